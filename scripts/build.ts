@@ -1,0 +1,97 @@
+// Bundles the bot with its dependencies, which about halves its start time and memory. Run by `npm run build`.
+import { existsSync, globSync, mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, join } from "node:path";
+import { build, type InputOptions, type Plugin } from "rolldown";
+import { dts } from "rolldown-plugin-dts";
+import manifest from "../package.json" with { type: "json" };
+import { licenseNotices } from "./licenses.ts";
+
+const PUBLIC_ENTRIES = { index: "src/index.ts", testing: "src/testing/index.ts" };
+
+/** Native add-ons that bundled libraries try to load and do without. */
+const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", "pg-native"];
+
+/** Matches the named packages and any path inside them. */
+function packages(names: string[]): (id: string) => boolean {
+  return (id) => names.some((name) => id === name || id.startsWith(`${name}/`));
+}
+
+/** Rolldown only warns of an import that it cannot find, and the bundle would then fail at first use. */
+const onLog: InputOptions["onLog"] = (level, log, report) => {
+  report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log);
+};
+
+/** npm gives discord.js and @discordjs/rest a copy each of the same undici. One is enough to load. */
+function oneUndiciForDiscord(): Plugin {
+  const undici = createRequire(import.meta.resolve("discord.js")).resolve("undici");
+  return {
+    name: "one-undici-for-discord",
+    resolveId: {
+      filter: { id: /^undici$/ },
+      handler: (_id, importer) => (importer?.includes("@discordjs") ? undici : null),
+    },
+  };
+}
+
+async function bundleCode(dir: string): Promise<void> {
+  const workers = globSync("src/**/*.worker.ts").map((path) => [basename(path, ".ts"), path]);
+  // zod is installed for the public types alone. The other dependencies carry wasm, workers or binaries.
+  const unbundled = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
+  // discord.js recognises a Collection by the name of its class.
+  const keepNames = { class: true, function: false };
+
+  const { output } = await build({
+    input: { cli: "src/cli/main.ts", ...PUBLIC_ENTRIES, ...Object.fromEntries(workers) },
+    platform: "node",
+    external: packages([...unbundled, ...OPTIONAL_ADDONS]),
+    // Makes Pi give extensions its bundled modules, where it would otherwise look in node_modules.
+    transform: { define: { PI_BUNDLED_NODE: "true" } },
+    plugins: [oneUndiciForDiscord()],
+    checks: { pluginTimings: false, eval: false },
+    onLog,
+    output: {
+      dir,
+      comments: false,
+      // V8 keeps each source in memory, at two bytes a character once a single one is beyond Latin-1.
+      minify: { compress: { keepNames }, mangle: { keepNames }, codegen: { asciiOnly: true } },
+    },
+  });
+
+  const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+  writeFileSync(join(dir, "THIRD-PARTY-LICENSES.md"), licenseNotices(modules));
+}
+
+async function bundleTypes(dir: string): Promise<void> {
+  const errorsOnly = { info: () => {}, warn: () => {}, error: console.error };
+  await build({
+    input: PUBLIC_ENTRIES,
+    platform: "node",
+    external: packages(Object.keys({ ...manifest.dependencies, ...manifest.devDependencies })),
+    plugins: [dts({ dtsOnly: true, logger: errorsOnly })],
+    checks: { pluginTimings: false },
+    onLog,
+    output: { dir },
+  });
+}
+
+/** Builds aside and renames, so that dist/ is never half written and a failed build leaves it as it was. */
+async function replaceDist(): Promise<void> {
+  const startedAt = new Date();
+  mkdirSync(".runtime", { recursive: true });
+  const staging = mkdtempSync(".runtime/build-");
+  const next = join(staging, "next");
+  try {
+    await bundleCode(next);
+    await bundleTypes(next);
+    // A source edited during the build must count as newer than the build.
+    utimesSync(join(next, "cli.js"), startedAt, startedAt);
+    if (existsSync("dist")) renameSync("dist", join(staging, "previous"));
+    renameSync(next, "dist");
+  } finally {
+    rmSync(staging, { recursive: true });
+  }
+  console.log(`Built dist/ in ${((Date.now() - startedAt.getTime()) / 1000).toFixed(1)} s.`);
+}
+
+await replaceDist();
