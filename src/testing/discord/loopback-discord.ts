@@ -1,0 +1,146 @@
+import { type Loopback, listenOnLoopback } from "../loopback.ts";
+import { createChannel, deleteChannel, deleteWebhook, editChannel } from "./channels.ts";
+import { Gateway, guildCreated } from "./gateway.ts";
+import { bitsOf, can, type PermissionName } from "./permissions.ts";
+import { Person } from "./person.ts";
+import type { Channel, DiscordOptions, Guild, Message, Overwrite, User, Webhook } from "./records.ts";
+import { ChannelType } from "./records.ts";
+import { type Fault, Rest, type RestRequest } from "./rest.ts";
+import { World } from "./world.ts";
+
+export interface ChannelOptions {
+  guild?: Guild;
+  /** Make a category instead of a text channel. */
+  category?: boolean;
+  parent?: Channel;
+  /** `id` is a person's or a role's. The server's id stands for @everyone. */
+  overwrites?: { id: string; allow?: PermissionName[]; deny?: PermissionName[] }[];
+}
+
+/** Discord's REST API, gateway and attachments on one loopback port. Each server starts with a #general. */
+export class LoopbackDiscord {
+  /** For discord.js's `rest.api`. */
+  readonly apiUrl: string;
+  readonly token: string;
+  readonly bot: User;
+  /** Owns the application and every server. */
+  readonly owner: Person;
+  readonly alice: Person;
+  readonly bob: Person;
+  readonly otherBot: Person;
+  readonly gateway: Gateway;
+  readonly requests: RestRequest[];
+  /** Requests that were malformed, over a limit, too late or to an unknown route. Injected faults are not among them. */
+  readonly refusals: string[];
+  readonly #world: World;
+  readonly #rest: Rest;
+  readonly #loopback: Loopback;
+
+  static async start(options: DiscordOptions = {}): Promise<LoopbackDiscord> {
+    return new LoopbackDiscord(await listenOnLoopback(), options);
+  }
+
+  private constructor(loopback: Loopback, options: DiscordOptions) {
+    const world = new World(loopback.origin, options);
+    this.#world = world;
+    this.#loopback = loopback;
+    this.#rest = new Rest(world, loopback.server);
+    this.gateway = new Gateway(world, loopback.server);
+    this.requests = this.#rest.requests;
+    this.refusals = this.#rest.refusals;
+    this.apiUrl = `${loopback.origin}/api`;
+    this.token = world.token;
+    this.bot = world.bot;
+    this.owner = new Person(world, world.people.owner);
+    this.alice = new Person(world, world.people.alice);
+    this.bob = new Person(world, world.people.bob);
+    this.otherBot = new Person(world, world.people.otherBot);
+    for (const name of options.guilds ?? ["Test Server"]) this.join(name);
+  }
+
+  get guilds(): Guild[] {
+    return [...this.#world.guilds.values()];
+  }
+
+  /** The first server. */
+  get guild(): Guild {
+    return this.guilds[0] ?? missing("a server; call join() first");
+  }
+
+  /** Channels, categories, threads and direct messages, oldest first. */
+  get channels(): Channel[] {
+    return [...this.#world.channels.values()];
+  }
+
+  channel(name: string): Channel {
+    const { channels } = this;
+    return channels.find((it) => it.name === name) ?? missing(`"${name}" among ${channels.map((it) => it.name)}`);
+  }
+
+  roleId(name: string, guild = this.guild): string {
+    return guild.roles.find((role) => role.name === name)?.id ?? missing(`the role "${name}"`);
+  }
+
+  webhooks(channel: Channel): Webhook[] {
+    return this.#world.webhooksOf(channel);
+  }
+
+  canSee(person: Person, channel: Channel): boolean {
+    return person === this.owner || can(this.#world.user(person.id), "ViewChannel", channel);
+  }
+
+  /** Calls back whenever a message that is not ephemeral is posted, edited or deleted. */
+  onMessage(listener: (message: Message) => void): void {
+    this.#world.events.on("message", listener);
+  }
+
+  /** The owner invites the bot to a new server. */
+  join(name = "Test Server"): Guild {
+    const guild = this.#world.addGuild(name);
+    this.#world.events.emit("dispatch", guildCreated(this.#world, guild));
+    this.createChannel("general", { guild });
+    return guild;
+  }
+
+  createChannel(name: string, { guild = this.guild, category, parent, overwrites }: ChannelOptions = {}): Channel {
+    const type = category ? ChannelType.category : ChannelType.text;
+    const permission_overwrites = overwrites && this.#toOverwrites(overwrites);
+    return createChannel(this.#world, guild, { name, type, parent_id: parent?.id, permission_overwrites });
+  }
+
+  setOverwrites(channel: Channel, overwrites: NonNullable<ChannelOptions["overwrites"]>): void {
+    editChannel(this.#world, channel, { permission_overwrites: this.#toOverwrites(overwrites) });
+  }
+
+  archiveThread(thread: Channel): void {
+    editChannel(this.#world, thread, { archived: true });
+  }
+
+  deleteChannel(channel: Channel): void {
+    deleteChannel(this.#world, channel);
+  }
+
+  deleteWebhook(webhook: Webhook): void {
+    deleteWebhook(this.#world, webhook);
+  }
+
+  /** Makes REST requests go wrong, and returns the function that lifts the fault. See also `gateway`. */
+  inject(fault: Fault): () => void {
+    return this.#rest.inject(fault);
+  }
+
+  close(): Promise<void> {
+    this.gateway.close();
+    return this.#loopback.close();
+  }
+
+  #toOverwrites(overwrites: NonNullable<ChannelOptions["overwrites"]>): Overwrite[] {
+    return overwrites.map(({ id, allow = [], deny = [] }) => {
+      return { id, type: this.#world.users.has(id) ? 1 : 0, allow: String(bitsOf(allow)), deny: String(bitsOf(deny)) };
+    });
+  }
+}
+
+function missing(what: string): never {
+  throw new Error(`The loopback Discord cannot find ${what}.`);
+}

@@ -1,0 +1,80 @@
+import { createThread, directChannel } from "./channels.ts";
+import { commandData, interact, type OptionValues } from "./interactions.ts";
+import { deleteMessage, editMessage, postMessage } from "./messages.ts";
+import { type Channel, ChannelType, type Interaction, InteractionType, type Message, type User } from "./records.ts";
+import type { World } from "./world.ts";
+
+export interface SayOptions {
+  files?: { name: string; data: Buffer | string; contentType?: string }[];
+  replyTo?: Message;
+  forward?: Message;
+}
+
+/** Someone at a Discord client. Their permissions are not checked: that the bot checks them is for tests to show. */
+export class Person {
+  readonly id: string;
+  readonly name: string;
+  /** Put this in a message to mention them. */
+  readonly mention: string;
+  readonly #world: World;
+  readonly #user: User;
+
+  constructor(world: World, user: User) {
+    this.id = user.id;
+    this.name = user.name;
+    this.mention = `<@${user.id}>`;
+    this.#world = world;
+    this.#user = user;
+  }
+
+  /** Their direct messages with the bot. */
+  get dm(): Channel {
+    return directChannel(this.#world, this.#user);
+  }
+
+  /** From now on the bot cannot write to them. */
+  closeDm(): void {
+    this.#world.closedToDirectMessages.add(this.#user);
+  }
+
+  say(channel: Channel, content: string, { files = [], replyTo, forward }: SayOptions = {}): Message {
+    const uploads = files.map((file) => ({ ...file, data: Buffer.from(file.data) }));
+    const origin = { author: this.#user, replyTo, forwarded: forward && { ...forward } };
+    return postMessage(this.#world, channel, origin, { content, uploads });
+  }
+
+  edit(message: Message, content: string): void {
+    editMessage(this.#world, message, { content });
+  }
+
+  delete(message: Message): void {
+    deleteMessage(this.#world, message);
+  }
+
+  openThread(channel: Channel, name: string, options: { from?: Message; private?: boolean } = {}): Channel {
+    const type = options.private ? ChannelType.privateThread : ChannelType.thread;
+    return createThread(this.#world, this.#user, channel, { name, type }, options.from);
+  }
+
+  /** With `stale`, the button may be one that an edit has since removed, as on a client that is behind. */
+  async press(message: Message, label: string, { stale = false } = {}): Promise<Interaction> {
+    const shown = (stale ? message.versions : [message]).flatMap(({ buttons }) => buttons.flat());
+    const button = shown.findLast((it) => it.label === label && !it.disabled);
+    if (!button) throw new Error(`No "${label}" button to press on "${message.content}".`);
+    const data = { component_type: 2, custom_id: button.custom_id };
+    return interact(this.#world, this.#user, { type: InteractionType.button, channel: message.channel, data, message });
+  }
+
+  /** Runs a slash command, given like "/roundtable schedule list". */
+  async run(channel: Channel, command: string, options: OptionValues = {}): Promise<Interaction> {
+    const data = commandData(channel, command, options);
+    return interact(this.#world, this.#user, { type: InteractionType.command, channel, data });
+  }
+
+  /** The choices offered while they type the last of `options`. */
+  async autocomplete(channel: Channel, command: string, options: OptionValues): Promise<Interaction["choices"]> {
+    const data = commandData(channel, command, options, Object.keys(options).at(-1));
+    const { choices } = await interact(this.#world, this.#user, { type: InteractionType.autocomplete, channel, data });
+    return choices;
+  }
+}

@@ -1,0 +1,8 @@
+export { LoopbackDiscord } from "./discord/loopback-discord.ts";
+export type { PermissionName } from "./discord/permissions.ts";
+export type { Person, SayOptions } from "./discord/person.ts";
+export type { Channel, DiscordOptions, Guild, Interaction, Message, User, Webhook } from "./discord/records.ts";
+export type { Fault, RestRequest } from "./discord/rest.ts";
+export type { ModelRequest } from "./model/request.ts";
+export { type ModelReply, type ModelScript, ScriptedModel } from "./model/scripted-model.ts";
+export { until } from "./until.ts";

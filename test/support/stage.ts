@@ -1,0 +1,206 @@
+// The end-to-end harness: the built bot in a temporary project, between a loopback Discord and a scripted model.
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, type TestContext } from "vitest";
+import type { Channel, DiscordOptions, Message, ModelRequest, ModelScript } from "../../src/testing/index.ts";
+import { LoopbackDiscord, type Person, type SayOptions, ScriptedModel, until } from "../../src/testing/index.ts";
+import { Command, type Outcome } from "./command.ts";
+import { code, Project } from "./project.ts";
+
+export { code };
+
+const WAIT_MS = 30_000;
+const cost = { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 0 };
+
+/** In a config these are "scripted/<id>". */
+const MODELS = [
+  { id: "main", cost },
+  { id: "second", cost },
+  { id: "third", cost },
+  { id: "always-thinks", cost, thinkingLevelMap: { off: null, minimal: null, xhigh: "xhigh" } },
+  { id: "judge", cost, reasoning: false },
+  { id: "worker", cost },
+];
+
+type Role = "agent" | "judge" | "worker";
+type Config = { discord?: object; judge?: object; delegation?: object; [key: string]: unknown };
+type Expected = string | RegExp | ((message: Message) => unknown);
+
+export interface StageOptions extends Partial<Record<Role, ModelScript>> {
+  /** Laid over a config that works; a function can use the ids of people and roles. */
+  config?: Config | ((discord: LoopbackDiscord) => Config);
+  discord?: DiscordOptions;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** Sets the stage without starting the bot. When the test ends it is cleared, and Discord must have refused nothing. */
+export async function createStage(context: TestContext, options: StageOptions = {}): Promise<Stage> {
+  // Discord's 3 s for an interaction would make every test a test of the machine's speed.
+  const discord = await LoopbackDiscord.start({ interactionMs: WAIT_MS, ...options.discord });
+  const model = await ScriptedModel.start((request) => stage[roleOf(request)](request));
+  const stage: Stage = new Stage(discord, model, options);
+  context.onTestFailed(() => console.error(stage.describe()));
+  context.onTestFinished(async () => {
+    await stage.close();
+    expect(discord.refusals, "requests that Discord refused").toEqual([]);
+    expect(model.errors, "errors in the model scripts").toEqual([]);
+  });
+  return stage;
+}
+
+/** `createStage`, then `start`. */
+export async function startStage(context: TestContext, options: StageOptions = {}): Promise<Stage> {
+  const stage = await createStage(context, options);
+  await stage.start();
+  return stage;
+}
+
+export class Stage {
+  readonly project = new Project();
+  readonly discord: LoopbackDiscord;
+  readonly model: ScriptedModel;
+  /** The scripts, which may be replaced at any time. `agent` plays every model but the judge and the worker. */
+  agent: ModelScript;
+  judge: ModelScript;
+  worker: ModelScript;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #commands: Command[] = [];
+  #bot?: Command;
+
+  constructor(discord: LoopbackDiscord, model: ScriptedModel, options: StageOptions) {
+    this.discord = discord;
+    this.model = model;
+    this.agent = options.agent ?? (() => "Done.");
+    this.judge = options.judge ?? (() => JSON.stringify({ thinking: { level: "low", confidence: 0.9 } }));
+    this.worker = options.worker ?? (() => "Nothing to report.");
+    this.#env = { PATH: process.env.PATH, HOME: this.project.home, PI_OFFLINE: "1", TZ: "UTC", ...options.env };
+    this.project.write(".env", `DISCORD_TOKEN=${discord.token}\n`);
+    this.project.write("data/pi/models.json", model.modelsJson(MODELS));
+    this.configure(typeof options.config === "function" ? options.config(discord) : options.config);
+  }
+
+  /** Writes the config file afresh, for the next start. */
+  configure(config: Config = {}): void {
+    this.project.writeConfig({
+      model: "scripted/main",
+      ...config,
+      judge: { model: "scripted/judge", ...config.judge },
+      delegation: { model: "scripted/worker", ...config.delegation },
+      discord: { token: code('env("DISCORD_TOKEN")'), apiUrl: this.discord.apiUrl, ...config.discord },
+    });
+  }
+
+  /** The latest `roundtable start`. */
+  get bot(): Command {
+    if (!this.#bot) throw new Error("The bot has not been started.");
+    return this.#bot;
+  }
+
+  get entry(): Channel {
+    return this.discord.channel("roundtable");
+  }
+
+  requests(role: Role): ModelRequest[] {
+    return this.model.requests.filter((request) => roleOf(request) === role);
+  }
+
+  /** Starts a command and leaves it running, at most until the test ends. */
+  spawn(args: string[], env: NodeJS.ProcessEnv = {}): Command {
+    const command = new Command(args, this.project.dir, { ...this.#env, ...env });
+    this.#commands.push(command);
+    return command;
+  }
+
+  /** Runs a command to its end. */
+  run(args: string[], { stdin = "", env = {} }: { stdin?: string; env?: NodeJS.ProcessEnv } = {}): Promise<Outcome> {
+    const command = this.spawn(args, env);
+    command.child.stdin.end(stdin);
+    return command.ended;
+  }
+
+  async start(): Promise<void> {
+    const bot = this.spawn(["start"]);
+    this.#bot = bot;
+    const isReady = () => bot.logs.some(({ msg }) => msg === "ready");
+    await this.until('the log line "ready"', () => isReady() || !bot.running);
+    if (!isReady()) throw new Error(`The bot exited before it was ready:\n${bot.output}`);
+  }
+
+  stop(): Promise<Outcome> {
+    return this.bot.end("SIGTERM");
+  }
+
+  kill(): Promise<Outcome> {
+    return this.bot.end("SIGKILL");
+  }
+
+  async restart(how: "stop" | "kill" = "stop"): Promise<void> {
+    await this[how]();
+    await this.start();
+  }
+
+  until<T>(what: string, probe: () => T | false | null | undefined, timeoutMs = WAIT_MS): Promise<T> {
+    return until(what, probe, timeoutMs);
+  }
+
+  /** What the bot and its agents have posted in a channel, without Discord's own notices. */
+  posts(channel = this.entry): Message[] {
+    const isOurs = ({ author, webhookId }: Message) => webhookId || author === this.discord.bot;
+    return channel.messages.filter((message) => isOurs(message) && [0, 19].includes(message.type));
+  }
+
+  /** Waits for a post that contains, matches or satisfies `expected`. */
+  waitForPost(expected: Expected, { channel = this.entry, after }: { channel?: Channel; after?: Message } = {}) {
+    const isNew = ({ id }: Message) => !after || BigInt(id) > BigInt(after.id);
+    const find = () => this.posts(channel).find((post) => isNew(post) && fits(post, expected));
+    return this.until(`a post in #${channel.name} that fits: ${expected}`, find);
+  }
+
+  /** Says something, by default as the owner in the entry channel, and waits for a later post that fits `expected`. */
+  ask(text: string, expected: Expected, options: SayOptions & { channel?: Channel; as?: Person } = {}) {
+    const { channel = this.entry, as: person = this.discord.owner } = options;
+    return this.waitForPost(expected, { channel, after: person.say(channel, text, options) });
+  }
+
+  /** Waits until the bot has left both servers alone for a while. Call it before asserting that nothing happened. */
+  async settle(quietMs = 1000): Promise<void> {
+    const count = () => this.discord.requests.length + this.model.requests.length;
+    let seen: number;
+    do {
+      seen = count();
+      await sleep(quietMs);
+    } while (count() > seen);
+  }
+
+  /** All that happened, printed when a test fails. */
+  describe(): string {
+    const brief = (text = "") => JSON.stringify(text.length > 300 ? `${text.slice(0, 150)}…${text.slice(-150)}` : text);
+    const chat = this.discord.channels.flatMap(({ name, messages }) =>
+      messages.map(({ author, content }) => `#${name} ${author.name}: ${brief(content)}`),
+    );
+    const failures = this.discord.requests.filter(({ status = 0 }) => status >= 400);
+    const sections = {
+      Chat: chat,
+      "Failed Discord requests": [...failures.map((it) => `${it.status} ${it.line}`), ...this.discord.refusals],
+      "Model requests": this.model.requests.map((it) => `${it.model} ${it.state}: ${brief(it.toolResult ?? it.text)}`),
+      Output: this.#commands.flatMap(({ output }) => output.trimEnd().split("\n")),
+    };
+    return Object.entries(sections)
+      .map(([title, lines]) => [`${title}:`, ...lines.slice(-40)].join("\n  "))
+      .join("\n");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#commands.map((command) => command.end("SIGKILL")));
+    await Promise.all([this.discord.close(), this.model.close()]);
+    this.project.remove();
+  }
+}
+
+function roleOf({ model }: ModelRequest): Role {
+  return model === "judge" || model === "worker" ? model : "agent";
+}
+
+function fits(message: Message, expected: Expected): boolean {
+  if (typeof expected === "string") return message.content.includes(expected);
+  return expected instanceof RegExp ? expected.test(message.content) : Boolean(expected(message));
+}
