@@ -1,0 +1,26 @@
+import { lstat, realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+/** Whether `path` is `folder` or lies beneath it. Compares names only, so resolve links first. */
+export function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== ".." && !isAbsolute(route);
+}
+
+/** Where `path` really is, or would be once created. Fails with ENOENT at a link that leads nowhere. */
+export async function realLocation(path: string): Promise<string> {
+  const absolute = resolve(path);
+  const entry = await lstat(absolute).catch(() => undefined);
+  if (entry || dirname(absolute) === absolute) return realpath(absolute);
+  return join(await realLocation(dirname(absolute)), basename(absolute));
+}
+
+/** Agents can read all of `workDir`, so a layout that puts one of the bot's own files there is refused. */
+export async function assertHiddenOutside(workDir: string, hidden: readonly string[]): Promise<void> {
+  const root = await realLocation(workDir);
+  for (const path of hidden) {
+    if (isWithin(root, await realLocation(path))) {
+      throw new Error(`workDir (${workDir}) holds ${path}, which agents must not read. Give workDir its own folder.`);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { mkdir, mkdtempDisposable, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Output } from "./output.ts";
+import { assertHiddenOutside } from "./paths.ts";
+import { type Runner, ShellUnavailableError } from "./runner.ts";
+import type { Redact } from "./text.ts";
+
+/** Linux passes at most 128 KiB to a program in one piece. */
+const MAX_COMMAND_BYTES = 100_000;
+
+export type ShellMode = "virtual" | "sandbox" | "host";
+
+export interface ShellOptions {
+  mode: ShellMode;
+  /** Where every command starts. Created if it is missing. */
+  workDir: string;
+  /** The time limit of one command. */
+  seconds: number;
+  /** The bot's own files and folders, which the sandbox hides. `workDir` may be inside one, but may not hold one. */
+  hidden: readonly string[];
+  /** The hosts that sandboxed commands may reach. */
+  domains: readonly string[];
+  /** Variables for sandboxed commands. */
+  env: Readonly<Record<string, string>>;
+  redact: Redact;
+}
+
+export interface Shell {
+  /**
+   * Runs a command in a fresh shell and returns the text for the model, also when it fails, times out or is stopped.
+   * Throws only if the command was not run.
+   */
+  run(command: string, signal: AbortSignal): Promise<string>;
+  /** Ends the commands that are still running. */
+  close(): Promise<void>;
+}
+
+export interface ShellCheck {
+  ok: boolean;
+  detail: string;
+  fix?: string;
+}
+
+export async function openShell(options: ShellOptions): Promise<Shell> {
+  await assertHiddenOutside(options.workDir, options.hidden);
+  await mkdir(options.workDir, { recursive: true });
+  const runner = await openRunner({ ...options, workDir: await realpath(options.workDir) });
+  const closing = new AbortController();
+  const running = new Set<Promise<string>>();
+
+  return {
+    run(command: string, signal: AbortSignal): Promise<string> {
+      const result = runWithinLimits(runner, command, AbortSignal.any([signal, closing.signal]), options);
+      running.add(result);
+      return result.finally(() => running.delete(result));
+    },
+    async close(): Promise<void> {
+      closing.abort();
+      await Promise.allSettled(running);
+      await runner.close?.();
+    },
+  };
+}
+
+/** Runs a real command in the chosen mode, in a temporary folder, so that nothing is created in the project. */
+export async function checkShell(options: ShellOptions): Promise<ShellCheck> {
+  try {
+    await assertHiddenOutside(options.workDir, options.hidden);
+    await using folder = await mkdtempDisposable(join(tmpdir(), "roundtable-check-"));
+    const shell = await openShell({ ...options, workDir: folder.path, seconds: 30 });
+    const answer = await shell.run("echo ready", new AbortController().signal).finally(() => shell.close());
+    if (answer.endsWith("ready")) return { ok: true, detail: `The ${options.mode} shell runs commands.` };
+    return { ok: false, detail: `The ${options.mode} shell failed a test command: ${answer}` };
+  } catch (error) {
+    if (error instanceof ShellUnavailableError) return { ok: false, detail: error.detail, fix: error.fix };
+    return { ok: false, detail: (error as Error).message };
+  }
+}
+
+async function openRunner(options: ShellOptions): Promise<Runner> {
+  switch (options.mode) {
+    case "virtual":
+      return new (await import("./virtual.ts")).VirtualRunner(options.workDir);
+    case "sandbox":
+      return (await import("./sandbox.ts")).sandboxRunner(options);
+    case "host":
+      return (await import("./host.ts")).hostRunner(options.workDir);
+  }
+}
+
+async function runWithinLimits(
+  runner: Runner,
+  command: string,
+  stop: AbortSignal,
+  { seconds, redact }: ShellOptions,
+): Promise<string> {
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+    throw new Error(`The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write long text to a file first.`);
+  }
+  if (command.includes("\0")) throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
+  if (stop.aborted) return "[Stopped before it started.]";
+
+  const output = new Output();
+  const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  const exitCode = await runner.run(command, output, AbortSignal.any([stop, timeLimit]));
+
+  const text = output.text(redact).trimEnd();
+  const withNote = (note: string): string => (text ? `${text}\n${note}` : note);
+  if (stop.aborted) return withNote("[Stopped before it finished.]");
+  if (timeLimit.aborted) return withNote(`[Timed out after ${seconds} s and was ended.]`);
+  if (exitCode !== 0) return withNote(`[Exit code ${exitCode}]`);
+  return text || "[Done, with no output.]";
+}

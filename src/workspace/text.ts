@@ -1,0 +1,61 @@
+/** Replaces the bot's secrets in a text. */
+export type Redact = (text: string) => string;
+
+/** The most characters of a file or of a command's output that a model gets in one tool result. */
+export const MAX_RESULT_CHARS = 30_000;
+
+const DEFAULT_PAGE_LINES = 2000;
+
+export interface PageOptions {
+  /** The first line to show, counting from 1. */
+  offset?: number | undefined;
+  /** The most lines to show. */
+  limit?: number | undefined;
+}
+
+/** Whole lines of `text`, as many as fit in one result, and a note on how to read on if any are left. */
+export function page(text: string, { offset = 1, limit = DEFAULT_PAGE_LINES }: PageOptions): string {
+  for (const [name, value] of Object.entries({ offset, limit })) {
+    if (!Number.isInteger(value) || value < 1) throw new Error(`${name} must be a whole number from 1, not ${value}.`);
+  }
+  if (text === "") return "[The file is empty.]";
+
+  const lines = text.split(/(?<=\n)/);
+  if (offset > lines.length) throw new Error(`offset ${offset} is past the end: the last line is ${lines.length}.`);
+
+  let shown = "";
+  let last = offset - 1;
+  for (const line of lines.slice(last, last + limit)) {
+    if (shown !== "" && shown.length + line.length > MAX_RESULT_CHARS) break;
+    shown += line;
+    last += 1;
+  }
+  if (shown.length > MAX_RESULT_CHARS) {
+    const start = shown.slice(0, MAX_RESULT_CHARS).toWellFormed();
+    shown = `${start}\n[Line ${last} is cut after ${MAX_RESULT_CHARS} characters. Use a shell command for the rest.]\n`;
+  }
+  if (last === lines.length) return shown;
+  return `${shown}[Lines ${offset}-${last} of ${lines.length}. Read on with offset ${last + 1}.]`;
+}
+
+/** Replaces the one occurrence of `oldText`. Line breaks match in either style and are written in the file's own. */
+export function replaceOnce(text: string, oldText: string, newText: string): string {
+  if (oldText === "") throw new Error("The text to replace is empty. Quote the text as it stands in the file.");
+
+  const spellings = [oldText, withLineBreaks(oldText, "\r\n"), withLineBreaks(oldText, "\n")];
+  const lineBreak = /\r?\n/.exec(text)?.[0];
+  // The file's own style goes first, so that a leading "\n" does not match half of a "\r\n".
+  const target = [withLineBreaks(oldText, lineBreak), ...spellings].find((spelling) => text.includes(spelling));
+  if (target === undefined) {
+    throw new Error("The text to replace is not in the file. Read the file and quote it exactly, spaces included.");
+  }
+  const start = text.indexOf(target);
+  if (start !== text.lastIndexOf(target)) {
+    throw new Error("The text to replace is in the file more than once. Include more of the lines around it.");
+  }
+  return text.slice(0, start) + withLineBreaks(newText, lineBreak) + text.slice(start + target.length);
+}
+
+function withLineBreaks(text: string, lineBreak: string | undefined): string {
+  return lineBreak === undefined ? text : text.replace(/\r?\n/g, lineBreak);
+}
