@@ -1,0 +1,159 @@
+import { resolve } from "node:path";
+import {
+  createMcpToolName,
+  isMcpInputSchemaDeclarable,
+  JSON_RPC_ERROR_CODES,
+  McpClient,
+  McpError,
+  McpHttpError,
+  McpTimeoutError,
+  normalizeMcpInputSchema,
+  StdioTransport,
+  StreamableHttpTransport,
+  toLlmContent,
+} from "@earendil-works/pi-mcp";
+import manifest from "../../package.json" with { type: "json" };
+import type { McpEntry } from "../config/schema.ts";
+import { explain, Problem } from "../runtime/problem.ts";
+import type { Secrets } from "../runtime/secrets.ts";
+import { cutMiddle, oneLine } from "../text/words.ts";
+import { minimalEnv } from "../workspace/process.ts";
+import type { ToolOutcome } from "./transcript.ts";
+
+const PING_MS = 3000;
+
+export interface McpTool {
+  /** What models call it. */
+  name: string;
+  /** What its server calls it. */
+  original: string;
+  description: string;
+  schema: object;
+  readOnly: boolean;
+}
+
+export interface McpSetup {
+  name: string;
+  entry: McpEntry;
+  projectDir: string;
+  secrets: Secrets;
+  /** Whether a tool of another server could have this name. */
+  contested?(toolName: string): boolean;
+}
+
+/** One process of a stdio server, or one session with an HTTP server. It opens once. */
+export class McpConnection {
+  readonly #setup: McpSetup;
+  readonly #client: McpClient;
+  readonly #transport: StdioTransport | StreamableHttpTransport;
+  #callsRunning = 0;
+  #timedOut = false;
+
+  constructor(setup: McpSetup) {
+    const { command, args, env, cwd = ".", url = "", headers, timeout } = setup.entry;
+    this.#setup = setup;
+    this.#client = new McpClient({ name: "roundtable", version: manifest.version, requestTimeoutMs: timeout * 1000 });
+    this.#transport = command
+      ? new StdioTransport({
+          command,
+          args,
+          cwd: resolve(setup.projectDir, cwd),
+          // Launchers such as npx find their interpreter and their program through PATH.
+          env: { PATH: minimalEnv().PATH, ...env },
+          inheritEnv: false,
+        })
+      : new StreamableHttpTransport({ url, headers, openGetStream: false });
+  }
+
+  /** The tools by name. `leftOut` names those whose schema would make a provider refuse the whole request. */
+  async open(): Promise<{ tools: McpTool[]; leftOut: string[] }> {
+    try {
+      const { capabilities } = await this.#client.connect(this.#transport);
+      const listed = capabilities.tools ? await this.#client.listTools() : [];
+      const { name: server, secrets, contested } = this.#setup;
+      const byName = new Map(listed.map((tool) => [tool.name, tool]));
+      const namesakes = Map.groupBy(byName.keys(), (original) => createMcpToolName(server, original));
+      const taken = (name: string): boolean => namesakes.get(name)?.length !== 1 || contested?.(name) === true;
+      const tools: McpTool[] = [];
+      const leftOut: string[] = [];
+      for (const { name: original, description, inputSchema, annotations } of byName.values()) {
+        const schema = normalizeMcpInputSchema(inputSchema);
+        if (schema.type !== "object" || !isMcpInputSchemaDeclarable(schema)) {
+          leftOut.push(original);
+          continue;
+        }
+        tools.push({
+          name: createMcpToolName(server, original, taken),
+          original,
+          description: secrets.redact(description || original),
+          schema: JSON.parse(JSON.stringify(schema), (_, part) =>
+            typeof part === "string" ? secrets.redact(part) : part,
+          ),
+          readOnly: annotations?.readOnlyHint === true,
+        });
+      }
+      return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)), leftOut };
+    } catch (error) {
+      await this.close();
+      throw this.#problem("did not start", error, this.#fixFor(error));
+    }
+  }
+
+  /** Asked before a call, because a call that goes to a forgotten session or a stuck process cannot be sent again. */
+  async alive(): Promise<boolean> {
+    if (this.#client.connectionState !== "connected") return false;
+    const inDoubt = this.#timedOut || this.#transport instanceof StreamableHttpTransport;
+    // A server that is busy with a call may be slow to answer, and giving up on it would cut that call off.
+    if (!inDoubt || this.#callsRunning > 0) return true;
+    this.#timedOut = false;
+    return this.#client.ping({ timeoutMs: PING_MS }).then(() => true, isRefusal);
+  }
+
+  async call(tool: string, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutcome> {
+    this.#callsRunning++;
+    try {
+      const result = await this.#client.callTool(tool, args, { signal });
+      const parts = toLlmContent(result).map((part) =>
+        part.type === "text" ? part.text : `[${part.mimeType} omitted]`,
+      );
+      const failed = result.isError === true;
+      return { text: parts.join("\n") || (failed ? "The call failed, and the server gave no reason." : ""), failed };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (isRefusal(error)) return { text: explain(error), failed: true };
+      this.#timedOut ||= error instanceof McpTimeoutError;
+      throw this.#problem("gave no result", error, "The call may have taken effect: check before you repeat it.");
+    } finally {
+      this.#callsRunning--;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+
+  #problem(what: string, error: unknown, fix: string): Problem {
+    const { name, secrets } = this.#setup;
+    const brief = (text: string): string => cutMiddle(oneLine(secrets.redact(text)), 600);
+    // fetch says only "fetch failed", and keeps the reason in the cause.
+    const reason = explain((error as Error).cause ?? "") || explain(error);
+    const stderr = this.#transport instanceof StdioTransport ? brief(this.#transport.stderr) : "";
+    const cause = `The MCP server ${name} ${what}: ${brief(reason)}${stderr && ` (it wrote: ${stderr})`}.`;
+    return new Problem(cause, fix);
+  }
+
+  #fixFor(error: unknown): string {
+    const key = `mcp.${this.#setup.name}`;
+    if (error instanceof McpTimeoutError) return `Check that it speaks MCP, or raise ${key}.timeout.`;
+    if (error instanceof McpHttpError && [401, 403].includes(error.status))
+      return `Put a valid token in ${key}.headers.`;
+    if (this.#transport instanceof StreamableHttpTransport) return `Check ${key}.url, and that the server is running.`;
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return `Check that ${key}.command and ${key}.cwd exist.`;
+    return `Check ${key}.command and ${key}.args, and name each variable that it needs in ${key}.env.`;
+  }
+}
+
+/** The server itself said no. Pi reports a broken response stream as an internal error, so that code proves nothing. */
+function isRefusal(error: unknown): boolean {
+  return error instanceof McpError && error.code !== JSON_RPC_ERROR_CODES.internalError;
+}
