@@ -1,0 +1,77 @@
+import querystring from "node:querystring";
+import type { Config } from "../../config/schema.ts";
+
+/**
+ * The variable that selects each search provider, in order of preference. Left out are those that answer with a chat
+ * model, which would bypass the ledger, and those whose key may be there for a chat model's sake.
+ */
+const PROVIDER_KEYS = {
+  exa: "EXA_API_KEY",
+  brave: "BRAVE_API_KEY",
+  tavily: "TAVILY_API_KEY",
+  kagi: "KAGI_API_KEY",
+  parallel: "PARALLEL_API_KEY",
+  jina: "JINA_API_KEY",
+  you: "YDC_API_KEY",
+  linkup: "LINKUP_API_KEY",
+  serper: "SERPER_API_KEY",
+  serpapi: "SERPAPI_KEY",
+  searchapi: "SEARCHAPI_API_KEY",
+  serpbase: "SERPBASE_API_KEY",
+  serply: "SERPLY_API_KEY",
+  serpdive: "SERPDIVE_API_KEY",
+  search1api: "SEARCH1API_KEY",
+  searchinfinity: "SEARCHINFINITY_API_KEY",
+  tinyfish: "TINYFISH_API_KEY",
+  querit: "QUERIT_API_KEY",
+  bocha: "BOCHA_API_KEY",
+  valyu: "VALYU_API_KEY",
+};
+
+export const FETCH_SECONDS = 30;
+
+const OFF = { enabled: false };
+
+/** The package takes no range with a prefix of 0, so such a range goes in two halves. */
+const HALVES: Record<string, string[]> = { "0.0.0.0/0": ["0.0.0.0/1", "128.0.0.0/1"], "::/0": ["::/1", "8000::/1"] };
+
+/** The one provider that gets every search, and the only variables that the package sees. Exa needs no key. */
+export function chooseProvider(
+  { searxngUrl }: Config["web"],
+  env: NodeJS.ProcessEnv,
+): { provider: string; env: NodeJS.ProcessEnv } {
+  if (searxngUrl) return { provider: "searxng", env: {} };
+  for (const [provider, key] of Object.entries(PROVIDER_KEYS)) {
+    if (env[key]?.trim()) return { provider, env: { [key]: env[key] } };
+  }
+  return { provider: "exa", env: {} };
+}
+
+/** The package's web-search.json: one search provider, plain HTTP for pages, and all else off. */
+export function packageSettings({ searxngUrl, allowRanges }: Config["web"], provider: string): object {
+  return {
+    provider,
+    webSearch: { allowedProviders: [provider] },
+    ...(searxngUrl && searxngSettings(new URL(searxngUrl))),
+    ssrf: { allowRanges: allowRanges.flatMap((range) => HALVES[range] ?? range) },
+    fetch: { allowedModes: ["readable"], timeout: FETCH_SECONDS },
+    fetchRouting: { providers: ["http"] },
+    // By default the package passes itself off as other companies' crawlers.
+    fetchContent: { userAgent: "Mozilla/5.0 (compatible; Roundtable)" },
+    pdf: { provider: "unpdf" },
+    // The most that it allows. We divide pages ourselves, so that each task keeps its own.
+    maxInlineContentChars: 200_000,
+    tools: { getSearchContent: OFF, sourceCheck: OFF },
+    githubClone: OFF,
+    githubPrIssue: OFF,
+    youtube: OFF,
+    video: OFF,
+    image: OFF,
+  };
+}
+
+/** The package takes a password only as a header. */
+function searxngSettings({ origin, pathname, username, password }: URL): object {
+  const login = Buffer.from(querystring.unescape(`${username}:${password}`)).toString("base64");
+  return { searxngBaseUrl: origin + pathname, searxngHeaders: username ? { authorization: `Basic ${login}` } : {} };
+}
