@@ -1,0 +1,190 @@
+import { z } from "zod";
+import { TIERS } from "../people/access.ts";
+import type { Plugin } from "../plugins/plugin.ts";
+import { LEVELS } from "../thinking/levels.ts";
+import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
+
+const text = z.string().min(1);
+const texts = z.array(text).default([]);
+const whole = z.int().positive();
+const seconds = z.number().positive().max(86_400);
+const cap = z.union([z.number().nonnegative(), z.literal(false)], {
+  error: "expected an amount, or false.\nWrite a number without quotes, or false to lift the cap.",
+});
+
+const circle = { users: z.array(discordId).default([]), roles: z.array(discordId).default([]) };
+const route = z.strictObject({ model: modelRef, thinking: level.optional() });
+
+const agent = z.strictObject({
+  name: teamName,
+  displayName: z.string().trim().min(1).max(80),
+  prompt: z.string(),
+  model: optional(modelRef),
+  thinking: z.enum([...LEVELS, "auto", "default", "provider"]).optional(),
+  tools: z.array(text).optional(),
+});
+
+const mcpServer = z
+  .strictObject({
+    type: z
+      .enum(["stdio", "http", "streamable-http"], {
+        error: "expected stdio or http.\nFor an SSE server, use its streamable HTTP address, which often ends in /mcp.",
+      })
+      .optional(),
+    command: text.optional(),
+    args: z.array(z.string()).default([]),
+    env: z.record(z.string(), z.string()).default({}),
+    cwd: text.optional(),
+    url: webUrl.optional(),
+    headers: z.record(z.string(), z.string()).default({}),
+    enabled: z.boolean().default(true),
+    timeout: seconds.default(60),
+    agents: z.array(teamName).optional(),
+    allow: texts,
+  })
+  .refine((server) => !server.command !== !server.url, "a server has a command or a url.\nGive exactly one of them.")
+  .refine(
+    ({ type, command }) => !type || (type === "stdio") === Boolean(command),
+    "a stdio server has a command, and an http server a url.\nCorrect type, or leave it out.",
+  );
+
+export type McpEntry = z.output<typeof mcpServer>;
+
+const compactionTokens = { reserveTokens: whole.optional(), keepRecentTokens: whole.optional() };
+
+const piSettings = z.strictObject({
+  thinkingBudgets: z.partialRecord(z.enum(["minimal", "low", "medium", "high"]), whole).optional(),
+  modelThinkingLevels: z.record(modelRef, level).default({}),
+  cacheWarming: z.enum(["off", "streaming", "idle"]).default("off"),
+  compaction: z
+    .strictObject({
+      enabled: z.boolean().optional(),
+      ...compactionTokens,
+      modelOverrides: z.record(modelRef, z.strictObject(compactionTokens)).optional(),
+    })
+    .optional(),
+  retry: z
+    .strictObject({
+      enabled: z.boolean().optional(),
+      maxRetries: z.int().nonnegative().optional(),
+      baseDelayMs: z.int().nonnegative().optional(),
+      maxAgentDelayMs: z.int().nonnegative().optional(),
+      provider: z
+        .strictObject({
+          timeoutMs: whole.max(86_400_000).optional(),
+          maxRetries: z.int().nonnegative().optional(),
+          maxRetryDelayMs: z.int().nonnegative().optional(),
+        })
+        .optional(),
+    })
+    .optional(),
+});
+
+const plugin = z.custom<Plugin>(
+  (value) => typeof (value as Partial<Plugin> | null)?.name === "string" && typeof value === "object",
+  "not a plugin.\nList what definePlugin({ name, ... }) returns.",
+);
+
+export const configSchema = z.strictObject({
+  model: modelRef,
+  thinking: level.default("medium"),
+  judge: z
+    .strictObject({
+      model: optional(modelRef),
+      thinking: level.optional(),
+      threshold: z.number().min(0).max(1).default(0.6),
+      timeoutMs: whole.max(600_000).default(8000),
+    })
+    .prefault({}),
+  delegation: z.strictObject({ model: optional(modelRef), thinking: level.default("medium") }).prefault({}),
+  dataDir: optional(text),
+  agentDir: optional(text),
+  workDir: optional(text),
+  discord: z
+    .strictObject({
+      token: optional(botToken),
+      guild: optional(idOrLink("guild")),
+      entryChannel: optional(idOrLink("channel")),
+      apiUrl: optional(webUrl),
+    })
+    .prefault({}),
+  owner: z.strictObject({ id: optional(discordId), name: optional(text) }).prefault({}),
+  agents: z
+    .array(agent)
+    .refine(
+      (agents) => new Set(agents.map(({ name }) => name)).size === agents.length,
+      "two agents have the same name.\nGive each its own.",
+    )
+    .default([]),
+  access: z
+    .strictObject({
+      admins: z.strictObject(circle).prefault({}),
+      members: z.strictObject({ ...circle, everyone: z.boolean().default(false) }).prefault({}),
+    })
+    .prefault({}),
+  toolTiers: z.record(text, z.enum(TIERS)).default({}),
+  hold: texts,
+  shell: z.literal(["virtual", "sandbox", "host", false]).default("virtual"),
+  sandbox: z
+    .strictObject({
+      domains: texts,
+      env: z
+        .union([z.record(text, z.string()), z.array(text)], {
+          error: 'expected variables.\nWrite { GIT_TOKEN: env("GIT_TOKEN") }, or a list of names to pass on.',
+        })
+        .default({}),
+    })
+    .prefault({}),
+  limits: z
+    .strictObject({
+      toolRounds: whole.default(40),
+      commandSeconds: seconds.default(120),
+      modelCalls: whole.default(16),
+      queue: whole.default(500),
+      messagesPerMinute: whole.default(300),
+    })
+    .prefault({}),
+  web: z
+    .strictObject({
+      searxngUrl: optional(webUrl),
+      allowRanges: z
+        .array(z.union([z.cidrv4(), z.cidrv6()], { error: "not an address range.\nWrite it like 192.168.1.0/24." }))
+        .default([]),
+    })
+    .prefault({}),
+  routing: z.strictObject({ simple: route, standard: route.optional(), complex: route }).optional(),
+  fallbackModels: z.array(modelRef).default([]),
+  enabledModels: z.array(text).optional(),
+  pi: piSettings.prefault({}),
+  budget: z
+    .strictObject({ dailyUsd: cap.default(25), agentDailyUsd: cap.default(false), dailyCalls: cap.default(5000) })
+    .prefault({}),
+  display: z.strictObject({ footer: z.boolean().default(true), working: z.boolean().default(true) }).prefault({}),
+  timeZone: optional(timeZone),
+  mcp: z
+    .record(z.string().regex(/^[\w-]{1,32}$/, "not a server name.\nUse up to 32 letters, digits, - and _."), mcpServer)
+    .default({}),
+  plugins: z.array(plugin).default([]),
+  database: z
+    .strictObject({
+      url: optional(
+        z
+          .string()
+          .regex(/^postgres(ql)?:\/\//, "not a Postgres URL.\nWrite it like postgres://user:password@host/name."),
+      ),
+    })
+    .prefault({}),
+  http: z.strictObject({ port: whole.max(65_535).optional(), host: optional(text) }).prefault({}),
+});
+
+/** What roundtable.config.ts exports. */
+export type RoundtableConfig = z.input<typeof configSchema>;
+
+/** The config with its defaults filled in and its folders absolute. */
+export type Config = z.output<typeof configSchema> & {
+  projectDir: string;
+  dataDir: string;
+  agentDir: string;
+  workDir: string;
+  timeZone: string;
+};

@@ -1,0 +1,14 @@
+export { z } from "zod";
+export { env } from "./config/env.ts";
+export type { RoundtableConfig } from "./config/schema.ts";
+export type { Speaker, Tier } from "./people/access.ts";
+export {
+  type Command,
+  type CommandContext,
+  definePlugin,
+  defineTool,
+  type Plugin,
+  type Tool,
+  type ToolContext,
+  type TurnContext,
+} from "./plugins/plugin.ts";

@@ -1,0 +1,40 @@
+export const TIERS = ["member", "admin", "owner"] as const;
+export type Tier = (typeof TIERS)[number];
+
+export interface Person {
+  id: string;
+  name: string;
+}
+
+/** A person whom the bot hears. */
+export interface Speaker extends Person {
+  tier: Tier;
+}
+
+interface Circle {
+  users: string[];
+  roles: string[];
+  everyone?: boolean;
+}
+
+export interface Access {
+  admins: Circle;
+  members: Circle;
+}
+
+export function reaches(tier: Tier, needed: Tier): boolean {
+  return TIERS.indexOf(tier) >= TIERS.indexOf(needed);
+}
+
+/** `roles` is undefined for someone who is not on the server: `everyone` does not include them. */
+export function tierOf(access: Access, ownerId: string, id: string, roles: string[] | undefined): Tier | undefined {
+  const within = (circle: Circle): boolean =>
+    circle.users.includes(id) ||
+    (roles !== undefined && (circle.everyone === true || circle.roles.some((role) => roles.includes(role))));
+  if (id === ownerId) return "owner";
+  if (within(access.admins)) return "admin";
+  return within(access.members) ? "member" : undefined;
+}
+
+/** The id of whoever is at the terminal, until the owner's Discord id is known. */
+export const TERMINAL_PERSON = "terminal";

@@ -1,0 +1,21 @@
+import { type DestinationStream, type Logger, pino } from "pino";
+import { explain } from "./problem.ts";
+import type { Secrets } from "./secrets.ts";
+
+export type Log = Logger;
+
+/** Readable on a terminal, JSON lines otherwise. */
+export async function openLog(secrets: Secrets, output: NodeJS.WriteStream, level: string): Promise<Log> {
+  const destination: DestinationStream = output.isTTY
+    ? (await import("pino-pretty")).default({ destination: output, ignore: "pid,hostname", singleLine: true })
+    : output;
+  return pino(
+    {
+      level: process.env.LOG_LEVEL || level,
+      // Errors of HTTP clients carry whole requests, so only their message and stack are kept.
+      serializers: { err: (error: unknown) => ({ message: explain(error), stack: (error as Error | null)?.stack }) },
+      hooks: { streamWrite: (line) => secrets.redact(line) },
+    },
+    destination,
+  );
+}

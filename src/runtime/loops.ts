@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "./log.ts";
+import { SECOND } from "./time.ts";
+
+const LONGEST_PAUSE = 15 * SECOND;
+
+/**
+ * One loop per key, side by side. A loop runs `work` until no wake-up is outstanding, so wake-ups that arrive during
+ * a run cost one further run. Work that throws is run again after a growing pause: it must be safe to repeat.
+ */
+export class Loops {
+  readonly #work: (key: string) => Promise<void>;
+  readonly #log: Log;
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #woken = new Set<string>();
+  readonly #closing = new AbortController();
+
+  constructor(log: Log, work: (key: string) => Promise<void>) {
+    this.#log = log;
+    this.#work = work;
+  }
+
+  get busy(): boolean {
+    return this.#running.size > 0;
+  }
+
+  wake(key: string): void {
+    if (this.#closing.signal.aborted) return;
+    this.#woken.add(key);
+    if (!this.#running.has(key)) this.#running.set(key, this.#loop(key));
+  }
+
+  async idle(): Promise<void> {
+    while (this.busy) await Promise.all(this.#running.values());
+  }
+
+  /** Starts no further run, and resolves when those under way have ended. */
+  close(): Promise<void> {
+    this.#closing.abort();
+    return this.idle();
+  }
+
+  async #loop(key: string): Promise<void> {
+    const closing = this.#closing.signal;
+    let failures = 0;
+    while (this.#woken.delete(key) && !closing.aborted) {
+      try {
+        await this.#work(key);
+        failures = 0;
+      } catch (error) {
+        if (closing.aborted) break;
+        const pause = Math.min(SECOND * 2 ** failures++, LONGEST_PAUSE);
+        this.#log.warn({ err: error, key }, `trying again in ${pause / SECOND} s`);
+        await sleep(pause, undefined, { signal: closing }).catch(() => {});
+        this.#woken.add(key);
+      }
+    }
+    this.#running.delete(key);
+  }
+}

@@ -1,0 +1,15 @@
+/** Something that a person can put right. Its message names the cause, and neither part holds a secret. */
+export class Problem extends Error {
+  readonly fix: string;
+
+  constructor(cause: string, fix: string, options?: ErrorOptions) {
+    super(cause, options);
+    this.fix = fix;
+  }
+}
+
+/** One line for a person or a model: the cause, then the fix where there is one. */
+export function explain(error: unknown): string {
+  if (error instanceof Problem) return `${error.message} ${error.fix}`;
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,56 @@
+const MASK = "[secret]";
+/** Shorter values are placeholders such as `ollama`, and masking them would damage ordinary text. */
+const SHORTEST_SECRET = 8;
+const SECRET_NAME = /key|token|secret|passw|credential|authorization|cookie|^(access|refresh)$|(^|_)(pat|pass|auth)$/i;
+/** These name where a secret is, or whose it is. */
+const POINTER_NAME = /_(file|path|dir|id|url)$|^GOOGLE_APPLICATION_CREDENTIALS$/i;
+
+/** The bot's credentials, so that they can be masked wherever text leaves for a model, a chat or a log. */
+export class Secrets {
+  /** Longest first, so that a secret which contains another is masked whole. */
+  #values: string[] = [];
+
+  add(secret: string | null | undefined): void {
+    const value = secret?.replace(/^(Bearer|Basic|Bot|token) /i, "").trim();
+    if (!value || value.length < SHORTEST_SECRET || this.#values.includes(value)) return;
+    const spellings = [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+    this.#values = [...new Set([...this.#values, ...spellings])].sort((a, b) => b.length - a.length);
+  }
+
+  /** Adds each value, at any depth, whose name marks it as a credential, and the password of each URL. */
+  collect(settings: unknown): void {
+    if (typeof settings !== "object" || settings === null) return;
+    for (const [name, value] of Object.entries(settings)) {
+      if (typeof value !== "string") {
+        this.collect(value);
+        continue;
+      }
+      if (SECRET_NAME.test(name) && !POINTER_NAME.test(name)) this.add(value);
+      const url = URL.parse(value);
+      if (!url) continue;
+      this.add(url.password);
+      this.add(new URLSearchParams(`p=${url.password.replaceAll("+", "%2B")}`).get("p"));
+      this.collect(Object.fromEntries(url.searchParams));
+    }
+  }
+
+  redact(text: string): string {
+    return this.#values.reduce((masked, value) => masked.replaceAll(value, MASK), text);
+  }
+
+  /** For text that is still growing: also withholds an ending that may be the start of a secret. */
+  redactDraft(text: string): string {
+    const masked = this.redact(text);
+    const longest = this.#values[0]?.length ?? 0;
+    for (let start = Math.max(0, masked.length - longest); start < masked.length; start++) {
+      const ending = masked.slice(start);
+      if (this.#values.some((value) => value.startsWith(ending))) return masked.slice(0, start);
+    }
+    return masked;
+  }
+
+  /** Latin-1 maps bytes to characters one to one, so a file without a secret comes back unchanged. */
+  redactBytes(bytes: Uint8Array): Buffer {
+    return Buffer.from(this.redact(Buffer.from(bytes).toString("latin1")), "latin1");
+  }
+}

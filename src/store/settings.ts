@@ -1,0 +1,30 @@
+import type { Store } from "./store.ts";
+
+/** One stored value. Each feature names and types its own. */
+export class Setting<Value> {
+  readonly #store: Store;
+  readonly #key: string;
+
+  constructor(store: Store, key: string) {
+    this.#store = store;
+    this.#key = key;
+  }
+
+  async get(): Promise<Value | undefined> {
+    const row = await this.#store.db
+      .selectFrom("settings")
+      .select("value")
+      .where("key", "=", this.#key)
+      .executeTakeFirst();
+    return row && JSON.parse(row.value);
+  }
+
+  async set(value: Value): Promise<void> {
+    const row = { key: this.#key, value: JSON.stringify(value) };
+    await this.#store.db
+      .insertInto("settings")
+      .values(row)
+      .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
+      .execute();
+  }
+}

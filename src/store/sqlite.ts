@@ -1,0 +1,84 @@
+import { chmodSync, closeSync, openSync } from "node:fs";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import { Problem } from "../runtime/problem.ts";
+import { Store } from "./store.ts";
+
+export const DATABASE_FILE = "roundtable.db";
+
+const SQLITE_BUSY = 5;
+const SQLITE_IOERR = 10;
+const SQLITE_FULL = 13;
+
+/** Opens the file, creating it readable by this user only. SQLite gives its journal the same mode. */
+export function openSqlite(path: string): Store {
+  closeSync(openSync(path, "a", 0o600));
+  chmodSync(path, 0o600);
+  const database = new DatabaseSync(path, { timeout: 10_000 });
+  database.exec("pragma journal_mode = wal; pragma synchronous = full");
+  return storeOver(database);
+}
+
+export function storeOver(database: DatabaseSync): Store {
+  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }));
+}
+
+/** Holds a lock that the system frees however this process ends. Gives undefined when another process has it. */
+export function lockFile(path: string): { release(): void } | undefined {
+  const lock = new DatabaseSync(path);
+  try {
+    lock.exec("pragma journal_mode = memory; begin exclusive");
+    return { release: () => lock.close() };
+  } catch (error) {
+    lock.close();
+    if (resultCode(error) === SQLITE_BUSY) return undefined;
+    throw error;
+  }
+}
+
+function adapt(database: DatabaseSync): SqliteDatabase {
+  const statements = new Map<string, SqliteStatement>();
+  return {
+    close: () => database.close(),
+    get inTransaction() {
+      return database.isTransaction;
+    },
+    prepare(text) {
+      // A deferred transaction fails, without waiting, when it comes to write after another process has.
+      if (text === "begin") return wrap(database.prepare("begin immediate"));
+      // After a full disk SQLite has rolled back by itself, and a second rollback would hide that error.
+      if (text === "rollback" && !database.isTransaction) return wrap(database.prepare("select 1"));
+      if (statements.size > 500) statements.clear();
+      const statement = statements.get(text) ?? wrap(database.prepare(text));
+      statements.set(text, statement);
+      return statement;
+    },
+  };
+}
+
+function wrap(statement: StatementSync): SqliteStatement {
+  return {
+    reader: statement.columns().length > 0,
+    all: (values) => explainingFullDisk(() => statement.all(...(values as SQLInputValue[]))),
+    run: (values) => explainingFullDisk(() => statement.run(...(values as SQLInputValue[]))),
+    iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
+  };
+}
+
+function explainingFullDisk<T>(query: () => T): T {
+  try {
+    return query();
+  } catch (cause) {
+    if (resultCode(cause) !== SQLITE_FULL && resultCode(cause) !== SQLITE_IOERR) throw cause;
+    throw new Problem(
+      "database: it cannot be written, because the disk is full or failing.",
+      "Free some space in dataDir. What was stored is intact, and waiting work carries on.",
+      { cause },
+    );
+  }
+}
+
+/** The low byte of an extended result code is the primary one. */
+function resultCode(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+}

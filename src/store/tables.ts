@@ -1,0 +1,92 @@
+import type { Generated } from "kysely";
+
+/** JSON is kept as text: both databases treat it alike, and it escapes the NUL that Postgres text cannot hold. */
+type Json = string;
+/** Milliseconds since the epoch. */
+type Time = number;
+
+export interface Tables {
+  settings: { key: string; value: Json };
+  agents: { name: string; profile: Json };
+  groups: { name: string; profile: Json };
+  conversations: {
+    id: string;
+    surface: string;
+    kind: string;
+    host: string | null;
+    channel: string | null;
+    parent: string | null;
+    title: string | null;
+    person: string | null;
+    epoch: Generated<number>;
+  };
+  cursors: { channel: string; message: string; unheard: string | null };
+  inbox: {
+    id: Generated<number>;
+    key: string;
+    conversation: string;
+    kind: string;
+    person: string;
+    rank: number;
+    input: Json;
+    at: Time;
+    /** Null while the row waits, and 0 once it is dropped. */
+    turn: number | null;
+  };
+  turns: {
+    id: Generated<number>;
+    conversation: string;
+    errand: string;
+    person: string;
+    plan: Json | null;
+    trace: Json | null;
+    crashes: Generated<number>;
+    stopped_by: string | null;
+    ended_at: Time | null;
+  };
+  sessions: {
+    id: Generated<number>;
+    conversation: string;
+    agent: string;
+    state: Json;
+    /** The first entry that is still in the model's context. */
+    first_entry: Generated<number>;
+    retired_at: Time | null;
+  };
+  entries: { id: Generated<number>; session: number; turn: number; entry_id: string; entry: Json };
+  calls: { key: string; result: Json | null };
+  outbox: {
+    id: Generated<number>;
+    key: string;
+    bundle: string;
+    conversation: string;
+    speaker: string | null;
+    /** What the message should say, or null when it should be removed. */
+    post: Json | null;
+    file: Json | null;
+    version: Generated<number>;
+    delivered: Generated<number>;
+    /** A send whose outcome is not known yet. */
+    attempt: Json | null;
+    message: string | null;
+  };
+  cards: { id: string; conversation: string; card: Json; expires_at: Time; outcome: string | null };
+  counters: { key: string; used: number };
+  allowed: { id: string; agent: string; call: Json };
+  /** `agent` has the remark already: it wrote it, or was the first to answer it. */
+  remarks: { id: Generated<number>; conversation: string; agent: string | null; remark: Json };
+  tasks: { id: string; conversation: string; task: Json; state: string; starts: Generated<number>; at: Time };
+  ledger: {
+    day: string;
+    agent: string;
+    purpose: string;
+    calls: number;
+    input: number;
+    output: number;
+    cache_read: number;
+    cache_write: number;
+    usd: number;
+  };
+  memories: { id: Generated<number>; person: string; kind: string; text: Json; date: string | null };
+  schedules: { id: Generated<number>; conversation: string; person: string; schedule: Json; due_at: Time | null };
+}

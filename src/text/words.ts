@@ -1,0 +1,60 @@
+import { distance } from "fastest-levenshtein";
+
+/** At most `limit` UTF-16 units, with no surrogate pair torn. */
+export function cut(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Keeps both ends, where a long message says what it is about and what it asks. */
+export function cutMiddle(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  return `${cut(text, half)}${text.slice(-half).toWellFormed()}`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** The candidates in order of likeness to `word`; those that contain it come first. */
+export function nearest(word: string, candidates: readonly string[]): string[] {
+  const wanted = cut(word.toLowerCase(), 200);
+  const gap = (candidate: string): number => distance(wanted, candidate) - (candidate.includes(wanted) ? 1000 : 0);
+  return candidates
+    .map((candidate) => ({ candidate, gap: gap(candidate.toLowerCase()) }))
+    .sort((a, b) => a.gap - b.gap)
+    .map(({ candidate }) => candidate);
+}
+
+/** Whether a name fits a pattern, which is a name or `prefix*`. */
+export function fits(name: string, pattern: string): boolean {
+  return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}
+
+/** Discord's small, dim text. */
+export function small(text: string): string {
+  return text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => `-# ${line.trim()}`)
+    .join("\n");
+}
+
+/** The candidates that hold every word that was typed, for completion. */
+export function matching(typed: string, candidates: readonly string[]): string[] {
+  const words = typed.toLowerCase().split(/\s+/);
+  return candidates.filter((candidate) => words.every((word) => candidate.toLowerCase().includes(word)));
+}
+
+/** Rows of names and numbers, lined up for a fixed-width font. */
+export function columns(rows: string[][], flushRight: number[] = []): string {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widths = Array.from({ length: Math.max(0, ...rows.map((row) => row.length)) }, (_, column) => widthOf(column));
+  const pad = (cell: string, column: number): string =>
+    flushRight.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
