@@ -1,0 +1,195 @@
+import {
+  type AnyModel,
+  type Api,
+  type AssistantMessageEvent,
+  type AssistantMessageEventStream,
+  type ClassifierContext,
+  type ClassifierResult,
+  type Context,
+  calculateCost,
+  contentText,
+  lazyStream,
+  type Model,
+  type ModelsSimpleStreamOptions,
+  type Usage,
+} from "@earendil-works/pi-ai";
+import { explain } from "../runtime/problem.ts";
+import type { Secrets } from "../runtime/secrets.ts";
+import { SECOND } from "../runtime/time.ts";
+import type { Level } from "../thinking/levels.ts";
+import { type Meter, NO_SPEND, type Purpose, type Spend } from "../usage/meter.ts";
+import { type Models, splitRef, storedLogins } from "./models.ts";
+
+export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
+
+/** Whom a call is counted under, and what they want to hear of it. */
+export interface Account {
+  purpose: Purpose;
+  agent: string;
+  /** The call has left the queue and is about to be sent. */
+  admitted?(): Promise<void>;
+  spent?(spend: Spend, ms: number): void;
+}
+
+export interface OneCall {
+  model: string;
+  account: Account;
+  /** Counted from when the call is sent, not while it waits its turn. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export class ModelSilent extends Error {
+  constructor(ms: number) {
+    super(`it sent nothing for ${ms / SECOND} seconds`);
+  }
+}
+
+interface Watch {
+  silenceMs: number;
+  /** Priority processing, whose price Pi counts only when the provider's answer mentions it. */
+  fast?: boolean;
+  /** The call was refused or fell silent. Pi would retry some of these by their wording, so the caller ends the run. */
+  halt(reason: unknown): void;
+}
+
+/** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
+export class ModelCalls {
+  readonly #models: Models;
+  readonly #meter: Meter;
+  readonly #secrets: Secrets;
+
+  constructor(models: Models, meter: Meter, secrets: Secrets) {
+    this.#models = models;
+    this.#meter = meter;
+    this.#secrets = secrets;
+  }
+
+  /** One question to a chat model. Throws when there is no answer in time. */
+  async complete(call: OneCall, ask: { system: string; user: string; level: Level }): Promise<string> {
+    const model = this.#models.runtime.getModel(...splitRef(call.model));
+    if (!model) throw new Error(`${call.model} is not a chat model`);
+    const context: Context = {
+      systemPrompt: ask.system,
+      messages: [{ role: "user", content: ask.user, timestamp: 0 }],
+    };
+    const thinks = ask.level !== "off";
+    const answer = await this.#once(model, call, (signal) =>
+      this.#models.runtime.completeSimple(model, context, {
+        signal,
+        reasoning: ask.level === "off" ? undefined : ask.level,
+        maxTokens: Math.min(model.maxTokens, thinks ? 4096 : 512),
+      }),
+    );
+    return contentText(answer.content, "");
+  }
+
+  async classify(call: OneCall, context: ClassifierContext): Promise<ClassifierResult["answers"]> {
+    const { runtime } = this.#models;
+    const model = runtime.getModelOfType("classifier", ...splitRef(call.model));
+    if (!model) throw new Error(`${call.model} is not a classifier`);
+    const result = await this.#once(model, call, (signal) =>
+      runtime.classify(model, context, { signal, maxRetries: 0 }),
+    );
+    return result.answers;
+  }
+
+  /** For src/pi only: a session's request. */
+  stream(
+    model: Model<Api>,
+    context: Context,
+    options: ModelsSimpleStreamOptions,
+    account: Account,
+    watch: Watch,
+  ): AssistantMessageEventStream {
+    return lazyStream(model, async () => this.#events(model, context, options, account, watch), {}, options.signal);
+  }
+
+  async *#events(
+    model: Model<Api>,
+    context: Context,
+    options: ModelsSimpleStreamOptions,
+    account: Account,
+    watch: Watch,
+  ): AsyncGenerator<AssistantMessageEvent> {
+    const settle = await this.#admit(model, account, options.signal).catch((refusal: unknown) => {
+      watch.halt(refusal);
+      throw refusal;
+    });
+    const watchdog = setTimeout(() => watch.halt(new ModelSilent(watch.silenceMs)), watch.silenceMs);
+    // The HTTP client's own limit comes later, so that silence is reported as silence and not retried.
+    const timeoutMs = watch.silenceMs + SECOND;
+    let spend = NO_SPEND;
+    let last: AssistantMessageEvent | undefined;
+    try {
+      for await (const event of this.#models.runtime.streamSimple(model, context, { ...options, timeoutMs })) {
+        watchdog.refresh();
+        if (event.type !== "done" && event.type !== "error") {
+          yield event;
+          continue;
+        }
+        last = event;
+        const { usage } = event.type === "done" ? event.message : event.error;
+        spend = spendOf(watch.fast ? atPriorityPrice(model, usage) : usage);
+      }
+    } finally {
+      clearTimeout(watchdog);
+      await settle(spend);
+    }
+    // Held back until the call is counted, so that the next call's budget check sees it.
+    if (last) yield last;
+  }
+
+  async #once<Result extends { stopReason: string; errorMessage?: string; usage?: Usage }>(
+    model: AnyModel,
+    call: OneCall,
+    send: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const settle = await this.#admit(model, call.account, call.signal);
+    const deadline = AbortSignal.timeout(call.timeoutMs);
+    let result: Result | undefined;
+    try {
+      result = await send(AbortSignal.any(call.signal ? [deadline, call.signal] : [deadline]));
+    } finally {
+      await settle(result?.usage ? spendOf(result.usage) : NO_SPEND);
+    }
+    if (result.stopReason !== "error" && result.stopReason !== "aborted") return result;
+    throw new Error(deadline.aborted ? `no answer within ${call.timeoutMs} ms` : explain(result.errorMessage));
+  }
+
+  async #admit(model: AnyModel, account: Account, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
+    const { runtime, agentDir } = this.#models;
+    const { provider, cost } = model;
+    const billed = this.#models.isBilled(provider, cost);
+    const settle = await this.#meter.admit(
+      { purpose: account.purpose, agent: account.agent, provider, billed },
+      signal,
+    );
+    try {
+      await account.admitted?.();
+      // Resolving here renews an expired token, so its new value is known before anything can repeat it.
+      this.#secrets.collect((await runtime.getAuth(model, { signal }).catch(() => undefined))?.auth);
+      if (runtime.isUsingOAuth(provider)) this.#secrets.collect(storedLogins(agentDir));
+    } catch (error) {
+      await settle(NO_SPEND);
+      throw error;
+    }
+    const began = performance.now();
+    return (spend) => {
+      const counted = billed ? spend : { ...spend, usd: 0 };
+      account.spent?.(counted, performance.now() - began);
+      return settle(counted);
+    };
+  }
+}
+
+function spendOf({ input, output, cacheRead, cacheWrite, cost }: Usage): Spend {
+  return { input, output, cacheRead, cacheWrite, usd: cost.total };
+}
+
+/** Pi's multipliers for priority processing, applied to the list price so that they count once. */
+function atPriorityPrice(model: Model<Api>, usage: Usage): Usage {
+  const listPrice = calculateCost(model, structuredClone(usage)).total;
+  const total = Math.max(usage.cost.total, listPrice * (model.id === "gpt-5.5" ? 2.5 : 2));
+  return { ...usage, cost: { ...usage.cost, total } };
+}

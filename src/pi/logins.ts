@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { findEnvKeys } from "@earendil-works/pi-ai/compat";
+import { Problem } from "../runtime/problem.ts";
+import type { Secrets } from "../runtime/secrets.ts";
+import { nearest } from "../text/words.ts";
+import { Models, splitRef, storedLogins } from "./models.ts";
+
+/** The variable that holds a built-in provider's API key. */
+export function keyVariable(provider: string): string | undefined {
+  // Pi names only the variables that are set, so show it an environment in which all are.
+  const variables = findEnvKeys(provider, new Proxy({}, { get: () => "set" }));
+  return variables?.find((name) => name.endsWith("_API_KEY")) ?? variables?.[0];
+}
+
+/** Where a provider's login comes from, highest rank first. Only the first is used. */
+export async function loginSources(models: Models, provider: string): Promise<string[]> {
+  const { configured, source, label } = models.runtime.getProviderAuthStatus(provider);
+  if (!configured) return [];
+  if (source === "stored") {
+    const withoutStored = await Models.open(models.agentDir, { readOnly: true, logins: {} });
+    return [join(models.agentDir, "auth.json"), ...(await loginSources(withoutStored, provider))];
+  }
+  const inUse = label ?? join(models.agentDir, "models.json");
+  return [inUse, ...(findEnvKeys(provider) ?? []).filter((variable) => variable !== inUse)];
+}
+
+/** Why a chat model cannot run, or undefined when it can. */
+export function whyUnusable(models: Models, ref: string): Problem | undefined {
+  const [provider] = splitRef(ref);
+  if (!models.find(ref)) {
+    const siblings = models.known(provider);
+    const known = (siblings.length > 0 ? siblings : models.known()).map((model) => model.ref);
+    return new Problem(
+      `${ref} is not a model that Pi knows.`,
+      `The nearest are ${nearest(ref, known).slice(0, 3).join(", ")}. For a new model run roundtable models --refresh; ` +
+        `describe your own endpoint in ${join(models.agentDir, "models.json")}.`,
+    );
+  }
+  if (models.hasLogin(provider)) return undefined;
+  const variable = keyVariable(provider);
+  const byKey = variable ? `Put ${variable} in .env, or sign in` : "Set the key that models.json names, or sign in";
+  return new Problem(
+    `no login for ${provider}, the provider of ${ref}.`,
+    `${byKey} with roundtable login ${provider}, which stores a Pi sign-in in ${join(models.agentDir, "auth.json")}.`,
+  );
+}
+
+/** Learns every login's secret values. A sign-in token is read as stored, since resolving it may renew it. */
+export async function collectLogins(models: Models, secrets: Secrets): Promise<void> {
+  const { runtime } = models;
+  secrets.collect(storedLogins(models.agentDir));
+  const keyed = runtime.getProviders().filter(({ id }) => models.hasLogin(id) && !runtime.isUsingOAuth(id));
+  for (const { id } of keyed) {
+    // A login that fails to resolve has no value to leak, and its first call will report it.
+    const resolved = await runtime.getAuth(id).catch(() => undefined);
+    secrets.collect(resolved?.auth);
+  }
+}

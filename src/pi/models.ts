@@ -1,0 +1,182 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type Api,
+  type Credential,
+  type CredentialStore,
+  clampThinkingLevel,
+  getSupportedThinkingLevels,
+  InMemoryModelsStore,
+  type Model,
+} from "@earendil-works/pi-ai";
+import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
+import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
+import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
+import { explain, Problem } from "../runtime/problem.ts";
+import type { Level } from "../thinking/levels.ts";
+
+export interface ModelInfo {
+  /** `<provider>/<id>` */
+  ref: string;
+  provider: string;
+  id: string;
+  api: string;
+  /** Lowest first. A model that cannot think has only `off`. */
+  levels: Level[];
+  contextWindow: number;
+  /** USD per million tokens. */
+  price: { input: number; output: number };
+  /** The nearest level that the model supports. */
+  fit(level: Level): Level;
+}
+
+interface Opening {
+  /** No file or folder is created or changed. */
+  readOnly?: boolean;
+  /** With `readOnly`, stands in for the content of auth.json. */
+  logins?: Record<string, Credential>;
+}
+
+export function splitRef(ref: string): [provider: string, id: string] {
+  const slash = ref.indexOf("/");
+  return [ref.slice(0, slash), ref.slice(slash + 1)];
+}
+
+/** Pi's catalogue, the endpoints in models.json, and which of them have a login. */
+export class Models {
+  /** For src/pi only. */
+  readonly runtime: ModelRuntime;
+  readonly agentDir: string;
+
+  private constructor(runtime: ModelRuntime, agentDir: string) {
+    this.runtime = runtime;
+    this.agentDir = agentDir;
+  }
+
+  static async open(agentDir: string, { readOnly, logins = storedLogins(agentDir) }: Opening = {}): Promise<Models> {
+    // A bundle cannot find these by path at their first use.
+    registerLazyOAuthFlows();
+    registerLazyBedrockProvider();
+    const storage = readOnly
+      ? { credentials: readOnlyCredentials(logins), modelsStore: await copyOfCatalogue(agentDir) }
+      : { authPath: join(agentDir, "auth.json") };
+    return new Models(await ModelRuntime.create({ ...storage, modelsPath: join(agentDir, "models.json") }), agentDir);
+  }
+
+  /** What is wrong with models.json, which Pi otherwise passes over. */
+  get fileError(): string | undefined {
+    return this.runtime.getError();
+  }
+
+  /** A chat model, whether or not it has a login. */
+  find(ref: string): ModelInfo | undefined {
+    const model = this.runtime.getModel(...splitRef(ref));
+    return model && describe(model);
+  }
+
+  /** A chat model that has a login. */
+  usable(ref: string): ModelInfo | undefined {
+    return this.hasLogin(splitRef(ref)[0]) ? this.find(ref) : undefined;
+  }
+
+  isClassifier(ref: string): boolean {
+    return this.runtime.getModelOfType("classifier", ...splitRef(ref)) !== undefined;
+  }
+
+  canJudge(ref: string): boolean {
+    return this.hasLogin(splitRef(ref)[0]) && (this.isClassifier(ref) || this.find(ref) !== undefined);
+  }
+
+  /** Whether its calls cost money: subscription logins and unpriced models do not. */
+  isBilled(provider: string, price: ModelInfo["price"]): boolean {
+    return !this.runtime.isUsingSubscription(provider) && price.input + price.output > 0;
+  }
+
+  hasLogin(provider: string): boolean {
+    return this.runtime.hasConfiguredAuth(provider);
+  }
+
+  /** Every chat model that Pi knows, of one provider or of all. */
+  known(provider?: string): ModelInfo[] {
+    return this.runtime.getModels(provider).map(describe);
+  }
+
+  /** Reads models.json and the logins again. */
+  async reload(): Promise<void> {
+    await this.runtime.refresh({ allowNetwork: false });
+  }
+
+  /** The chat models with a login, freshly read, narrowed by Pi's patterns when there are any. */
+  async list(patterns?: string[]): Promise<ModelInfo[]> {
+    await this.reload();
+    if (!patterns) return this.runtime.getAvailableSnapshot().map(describe);
+    const { scopedModels } = await resolveModelScopeWithDiagnostics(patterns, this.runtime);
+    return scopedModels.map(({ model }) => describe(model));
+  }
+
+  /** The chat and classifier models with a login, freshly read. */
+  async judges(): Promise<string[]> {
+    const chat = await this.list();
+    const classifiers = await this.runtime.getAvailableOfType("classifier");
+    return [...chat, ...classifiers].map(({ provider, id }) => `${provider}/${id}`);
+  }
+
+  /** Downloads the newest catalogue. Returns a line for each provider whose part could not be had. */
+  async refreshCatalogue(): Promise<string[]> {
+    const { errors, aborted } = await this.runtime.refresh({ force: true, signal: AbortSignal.timeout(30_000) });
+    const lines = [...errors].map(([provider, error]) => `${provider}: ${error.message}`);
+    if (process.env.PI_OFFLINE !== undefined) lines.push("PI_OFFLINE is set, so nothing was downloaded.");
+    return aborted ? [...lines, "The download timed out."] : lines;
+  }
+
+  /** Waits for a sign-in token that is being renewed, which would otherwise be lost. */
+  close(): Promise<void> {
+    return this.runtime.dispose();
+  }
+}
+
+function describe(model: Model<Api>): ModelInfo {
+  return {
+    ref: `${model.provider}/${model.id}`,
+    provider: model.provider,
+    id: model.id,
+    api: model.api,
+    levels: getSupportedThinkingLevels(model),
+    contextWindow: model.contextWindow,
+    price: model.cost,
+    fit: (level) => clampThinkingLevel(model, level),
+  };
+}
+
+export function storedLogins(agentDir: string): Record<string, Credential> {
+  const path = join(agentDir, "auth.json");
+  try {
+    return readJson(path);
+  } catch (cause) {
+    // A syntax error quotes the file's text, which holds keys.
+    const reason = cause instanceof SyntaxError ? "it is not valid JSON" : explain(cause);
+    throw new Problem(`${path} cannot be read: ${reason}.`, "Repair it, or delete it and sign in again.");
+  }
+}
+
+function readJson<Value>(path: string): Record<string, Value> {
+  return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path)).trim() || "{}") : {};
+}
+
+function readOnlyCredentials(stored: Record<string, Credential>): CredentialStore {
+  const refuse = (): Promise<never> => Promise.reject(new Error("The logins are open for reading only."));
+  return {
+    read: async (provider) => stored[provider],
+    list: async () => Object.entries(stored).map(([providerId, { type }]) => ({ providerId, type })),
+    modify: refuse,
+    delete: refuse,
+  };
+}
+
+/** A model that only a refreshed catalogue knows must be found by readers too. */
+async function copyOfCatalogue(agentDir: string): Promise<InMemoryModelsStore> {
+  const copy = new InMemoryModelsStore();
+  const stored = readJson<Parameters<InMemoryModelsStore["write"]>[1]>(join(agentDir, "models-store.json"));
+  for (const [provider, entry] of Object.entries(stored)) await copy.write(provider, entry);
+  return copy;
+}

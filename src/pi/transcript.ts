@@ -1,0 +1,135 @@
+import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
+import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
+import { callsOf, isComplete, resultOf } from "./context.ts";
+
+/** A Pi session entry as the database keeps it. */
+export interface StoredEntry {
+  id: string;
+  json: string;
+  /** On a compaction: the oldest entry that the model still sees. */
+  keepsFrom?: string;
+}
+
+export interface ToolRequest {
+  /** Names this call for good, whatever ids the provider gives out. */
+  key: string;
+  name: string;
+  args: unknown;
+  /** The calls that follow it in the same batch. */
+  later: { name: string; args: unknown }[];
+}
+
+export interface ToolOutcome {
+  text: string;
+  failed?: boolean;
+  /** The turn ends after this batch, and the calls that follow in it are not run. */
+  ends?: boolean;
+  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
+  fleeting?: string;
+  /** The bot built the text with its own tags, which are to stay. */
+  enveloped?: boolean;
+}
+
+/** A Pi session's entries, in memory, and which of them the database has yet to get. */
+export class Transcript {
+  /** For src/pi only. */
+  readonly manager: SessionManager;
+  /** Entries before this index belong to earlier turns. */
+  readonly #turnStart: number;
+  #saved: number;
+
+  /** `id` goes to providers as the key of their prompt cache. */
+  constructor(id: string, earlier: string[] = [], ofThisTurn: string[] = []) {
+    const entries: SessionEntry[] = [...earlier, ...ofThisTurn].map((json) => JSON.parse(json));
+    // A transcript never branches. Linking it afresh means that a lost row cannot hide all that came before it.
+    for (const [index, entry] of entries.entries()) entry.parentId = entries[index - 1]?.id ?? null;
+    this.manager = SessionManager.inMemory("/", { id }, entries);
+    this.#turnStart = earlier.length;
+    this.#saved = entries.length;
+  }
+
+  /** Whether this turn's opening message is in the transcript already. */
+  get opened(): boolean {
+    return this.#ofThisTurn().some((entry) => entry.type === "message" && entry.message.role === "user");
+  }
+
+  unsaved(): StoredEntry[] {
+    return this.manager
+      .getEntries()
+      .slice(this.#saved)
+      .map((entry) => ({
+        id: entry.id,
+        json: JSON.stringify(entry),
+        keepsFrom: entry.type === "compaction" ? entry.firstKeptEntryId : undefined,
+      }));
+  }
+
+  markSaved(count: number): void {
+    this.#saved += count;
+  }
+
+  /** What the agent has said in this turn, one text for each finished request. */
+  texts(): string[] {
+    return this.answers().map(({ message }) => contentText(message.content, ""));
+  }
+
+  /** The answers of this turn that were completed and not withdrawn for a retry. */
+  answers(): { id: string; message: AssistantMessage }[] {
+    const entries = this.#ofThisTurn();
+    const withdrawn = entries.flatMap((entry) =>
+      entry.type === "context_edit" && entry.replacement === null ? [entry.targetId] : [],
+    );
+    return entries.flatMap((entry) =>
+      entry.type === "message" &&
+      entry.message.role === "assistant" &&
+      isComplete(entry.message) &&
+      !withdrawn.includes(entry.id)
+        ? [{ id: entry.id, message: entry.message }]
+        : [],
+    );
+  }
+
+  /** The calls of the turn's newest answer, and how many of them have their result. */
+  batch(): { requests: ToolRequest[]; calls: ToolCall[]; answered: number } {
+    const answer = this.answers().at(-1);
+    if (!answer) return { requests: [], calls: [], answered: 0 };
+    const entries = this.#ofThisTurn();
+    const since = entries.slice(entries.findIndex(({ id }) => id === answer.id));
+    const calls = callsOf(answer.message);
+    const plain = calls.map((call) => ({ name: call.name, args: call.arguments }));
+    return {
+      requests: plain.map((call, index) => ({ ...call, key: `${answer.id}.${index}`, later: plain.slice(index + 1) })),
+      calls,
+      answered: since.filter((entry) => entry.type === "message" && entry.message.role === "toolResult").length,
+    };
+  }
+
+  addResult(call: ToolCall, key: string, outcome: ToolOutcome): void {
+    this.manager.appendMessage({ ...resultOf(call, outcome.text, outcome.failed === true), details: { key } });
+  }
+
+  /** Tells the model something with its next request. */
+  addNote(text: string): void {
+    this.manager.appendCustomMessageEntry("note", text, false);
+  }
+
+  /** An image that a provider rejects would fail every later request. Returns whether there was one. */
+  dropImages(scope: "this turn" | "all"): boolean {
+    const recent = new Set(this.#ofThisTurn().map(({ id }) => id));
+    let dropped = false;
+    for (const { sourceEntry, messages } of this.manager.buildSessionProjection().entries) {
+      const [message] = messages;
+      if (message?.role !== "user" || typeof message.content === "string") continue;
+      if (scope === "this turn" && !recent.has(sourceEntry.id)) continue;
+      if (!message.content.some((part) => part.type === "image")) continue;
+      const content = `${contentText(message.content, "\n")}\n[An image was removed here after a request failed.]`;
+      this.manager.appendContextEdit(sourceEntry.id, { content });
+      dropped = true;
+    }
+    return dropped;
+  }
+
+  #ofThisTurn(): SessionEntry[] {
+    return this.manager.getEntries().slice(this.#turnStart);
+  }
+}

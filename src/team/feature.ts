@@ -1,0 +1,37 @@
+import { fits } from "../text/words.ts";
+import type { Feature } from "../turns/feature.ts";
+import { type AgentToolParts, changingTools, readingTools } from "./agent-tools.ts";
+import type { Archive } from "./archive.ts";
+import { COORDINATOR } from "./names.ts";
+import { promptFor } from "./prompt.ts";
+import type { Agent } from "./team.ts";
+
+export function mayUse(agent: Agent, tool: string): boolean {
+  return agent.tools?.some((pattern) => fits(tool, pattern)) ?? true;
+}
+
+export function archivedReason(name: string): string {
+  return `${name} is archived, so nothing answers here. Ask the coordinator to unarchive it.`;
+}
+
+export function teamFeature(parts: AgentToolParts, archive: Archive): Feature {
+  const { team } = parts;
+  const forAll = readingTools(parts);
+  const forCoordinator = [...forAll, ...changingTools(parts), ...archive.tools];
+  return {
+    name: "team",
+    tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
+    prompt: async ({ agent }) => promptFor(await team.agent(agent), await team.agents(), await team.groups()),
+    async permits(seat) {
+      const agent = await team.agent(seat.agent);
+      return (tool) => mayUse(agent, tool.name);
+    },
+    async consider({ conversation, plan, inputs }) {
+      for (const name of new Set([conversation.host, plan.agent])) {
+        if (!name || !(await team.find(name))?.archived) continue;
+        plan.halt = { reason: archivedReason(name), shown: inputs[0].kind === "choice" };
+      }
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,2 @@
+/** The agent that always exists and lives in the entry channel. */
+export const COORDINATOR = "coordinator";

@@ -1,0 +1,126 @@
+import { reaches, type Speaker } from "../people/access.ts";
+import { whyUnusable } from "../pi/logins.ts";
+import type { ModelInfo, Models } from "../pi/models.ts";
+import type { Route, Routes } from "../routing/routes.ts";
+import { MINUTE } from "../runtime/time.ts";
+import type { Agent, Team } from "../team/team.ts";
+import type { Choices, Chooser } from "../turns/answer.ts";
+import type { Core } from "../turns/core.ts";
+import type { Session } from "../turns/sessions.ts";
+import { tierOfTool } from "../turns/toolbox.ts";
+import type { Choice, Turn } from "../turns/turn.ts";
+import { fastApplies, THINK, whyNotAloud } from "./capabilities.ts";
+import { type Claims, chooseEffort, effortWords, isOpen, readEffort } from "./effort.ts";
+import { LEVELS } from "./levels.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  models: Models;
+  routes: Routes;
+  /** A word of /effort that stands in for every agent's setting, for this process only. */
+  effort?: string;
+}
+
+/** After an outage, turns go straight to a fallback for this long. */
+const REST = MINUTE;
+const FORCING_REFUSED = /tool.?choice|forced? tool|function.?calling/i;
+
+/** Which model a turn runs on, and how it thinks. */
+export class ModelChooser implements Chooser {
+  readonly #parts: Parts;
+  readonly #restsUntil = new Map<string, number>();
+  /** Models whose provider has refused a forced tool call. */
+  readonly #unforceable = new Set<string>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** The model that an agent is meant to use in a conversation. */
+  async intended(agent: Agent, conversation: string): Promise<{ ref: string; by: string; route?: Route }> {
+    if (agent.model) return { ref: agent.model, by: "the agent's setting" };
+    const route = await this.#parts.routes.of(conversation);
+    if (route) return { ref: route.model, by: `the ${route.tier} tier`, route };
+    return { ref: this.#parts.core.config.model, by: "the config" };
+  }
+
+  /** Whether the judge has a say in the agent's level, in a conversation on that route. */
+  needsJudge(agent: Agent, routed: Route | undefined): boolean {
+    const route = agent.model ? undefined : routed;
+    const model = this.#parts.models.find(agent.model ?? route?.model ?? this.#parts.core.config.model);
+    return model !== undefined && isOpen(model, this.#claims(agent, model, route, this.whyPaused(agent, model)));
+  }
+
+  /** Why visible thinking is not in force for an agent that has it on. */
+  whyPaused(agent: Agent, model: ModelInfo, person?: Speaker): string | undefined {
+    if (!agent.visibleThinking?.on) return undefined;
+    const needed = tierOfTool({ name: THINK, tier: "member" }, this.#parts.core.config.toolTiers);
+    if (person && !reaches(person.tier, needed)) return `toolTiers keeps ${THINK} from this person`;
+    const unforceable = agent.visibleThinking.mode === "hard" && this.#unforceable.has(model.ref);
+    return unforceable ? `${model.ref} refuses a forced tool call` : whyNotAloud(agent, model);
+  }
+
+  async choose(turn: Turn, session: Session, person?: Speaker): Promise<Choices> {
+    const { core, team, models } = this.#parts;
+    const agent = await team.agent(session.agent);
+    const { ref, by, route } = await this.intended(agent, turn.conversation.id);
+    // Someone may have signed in, or mended models.json, since they were last read.
+    if (!models.usable(ref)) await models.reload();
+    const previous = session.state.level;
+
+    const on = (model: ModelInfo): Choice => {
+      const paused = this.whyPaused(agent, model, person);
+      const claims = { ...this.#claims(agent, model, route, paused), judged: turn.plan.verdict.thinking, previous };
+      const fallback = model.ref !== ref;
+      return {
+        model,
+        ...chooseEffort(model, claims),
+        modelBy: fallback ? `fallbackModels, since ${ref} failed` : by,
+        fallback,
+        fast: agent.fast && fastApplies(model),
+        thinksAloud: claims.thinksAloud,
+        forceTool: claims.thinksAloud && agent.visibleThinking?.mode === "hard" ? THINK : undefined,
+        paused,
+      };
+    };
+    const usable = [...new Set([ref, ...core.config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
+    const rests = (model: ModelInfo): number => Number(core.clock() < (this.#restsUntil.get(model.ref) ?? 0));
+    const [first, ...untried] = usable.toSorted((a, b) => rests(a) - rests(b));
+    if (!first) throw whyUnusable(models, ref);
+    return {
+      first: on(first),
+      after: ({ model, forceTool }, { error, outage }) => {
+        if (forceTool && FORCING_REFUSED.test(error)) {
+          this.#unforceable.add(model.ref);
+          return on(model);
+        }
+        if (!outage) return undefined;
+        this.#restsUntil.set(model.ref, core.clock() + REST);
+        const next = untried.shift();
+        return next && on(next);
+      },
+    };
+  }
+
+  #claims(agent: Agent, model: ModelInfo, route: Route | undefined, paused: string | undefined): Claims {
+    const { config } = this.#parts.core;
+    return {
+      thinksAloud: agent.visibleThinking?.on === true && !paused,
+      fixed: this.#fixedEffort(agent, model),
+      routed: route?.thinking,
+      threshold: config.judge.threshold,
+      perModel: config.pi.modelThinkingLevels[model.ref],
+      configured: config.thinking,
+    };
+  }
+
+  #fixedEffort(agent: Agent, model: ModelInfo): Claims["fixed"] {
+    const word = this.#parts.effort;
+    if (!word) return agent.thinking;
+    // The word was checked against the coordinator's model. On another, a level is fitted as usual.
+    if (!effortWords(model).includes(word)) return LEVELS.find((level) => level === word);
+    const effort = readEffort(model, word);
+    return effort === "auto" ? undefined : effort;
+  }
+}

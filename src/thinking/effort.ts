@@ -1,0 +1,87 @@
+import type { Verdict } from "../judge/questions.ts";
+import type { ModelInfo } from "../pi/models.ts";
+import type { Agent } from "../team/team.ts";
+import { cut } from "../text/words.ts";
+import { type Effort, effortLabel, type Level } from "./levels.ts";
+
+/** Everything that has a say in a turn's level, in order of rank. */
+export interface Claims {
+  thinksAloud: boolean;
+  fixed?: Effort;
+  routed?: Level;
+  judged?: Verdict["thinking"];
+  threshold: number;
+  previous?: Level;
+  perModel?: Level;
+  configured: Level;
+}
+
+export interface EffortChoice {
+  effort: Effort;
+  wanted?: Level;
+  effortBy: string;
+}
+
+export function chooseEffort(model: ModelInfo, claims: Claims): EffortChoice {
+  const { thinksAloud, fixed, judged, threshold } = claims;
+  if (thinksAloud) return { effort: "off", effortBy: "visible thinking" };
+  if (fixed === "provider" && supports(model, fixed)) return { effort: fixed, effortBy: "the agent's setting" };
+  const ranked: [Level | undefined, string][] = [
+    [fixed === "provider" ? undefined : fixed, "the agent's setting"],
+    [claims.routed, "the routed tier"],
+    [judged && judged.confidence >= threshold ? judged.level : undefined, "the judge"],
+    [claims.previous, "the previous turn"],
+    [claims.perModel, "pi.modelThinkingLevels"],
+  ];
+  const [wanted = claims.configured, by = "the config's thinking"] = ranked.find(([level]) => level) ?? [];
+  const effort = model.fit(wanted);
+  return { effort, wanted, effortBy: effort === wanted ? by : `${by}, fitted from ${wanted}` };
+}
+
+/** Whether the judge's answer could change the level. */
+export function isOpen(model: ModelInfo, { thinksAloud, fixed, routed }: Claims): boolean {
+  const isFixed = fixed !== undefined && (fixed !== "provider" || supports(model, fixed));
+  return model.levels.length > 1 && !thinksAloud && !isFixed && !routed;
+}
+
+/** The provider's default is had by sending no thinking field, which a model that must think does not allow. */
+export function supports(model: ModelInfo, effort: Effort): boolean {
+  return model.levels.includes(effort === "provider" ? "off" : effort);
+}
+
+/** What /effort offers for a model. */
+export function effortWords(model: ModelInfo): string[] {
+  const thinks = model.levels.some((level) => level !== "off");
+  const extras = [...(thinks ? ["min", "max"] : []), ...(supports(model, "provider") ? ["default"] : [])];
+  return [...new Set(["auto", ...model.levels, ...extras])];
+}
+
+/** Reads a word of /effort. Throws, with the model's levels, for one that the model does not offer. */
+export function readEffort(model: ModelInfo, written: string): Effort | "auto" {
+  const word = written
+    .trim()
+    .toLowerCase()
+    .replace(/^provider$/, effortLabel("provider"));
+  const offered = effortWords(model);
+  if (!offered.includes(word)) {
+    const cause = ["off", "default"].includes(word) ? "cannot turn thinking off" : `has no level "${cut(written, 30)}"`;
+    throw new Error(`${model.ref} ${cause}. Choose one of: ${offered.join(", ")}.`);
+  }
+  if (word === "min") return model.fit("minimal");
+  if (word === "max") return model.fit("max");
+  return word === "default" ? "provider" : (word as Level | "auto");
+}
+
+/** A level that the model supports is remembered for it. One that has to be fitted is only kept as the wish. */
+export function withEffort(agent: Agent, model: ModelInfo, effort: Effort | "auto"): Agent {
+  const { [model.ref]: _, ...remembered } = agent.remembered ?? {};
+  if (effort === "auto") return { ...agent, thinking: undefined, remembered };
+  if (supports(model, effort)) remembered[model.ref] = effort;
+  return { ...agent, thinking: effort, remembered };
+}
+
+/** The level that was chosen for this model returns. Without one, the agent's setting carries over. */
+export function recallEffort(agent: Agent, model: ModelInfo): Agent {
+  const remembered = agent.remembered?.[model.ref];
+  return remembered && supports(model, remembered) ? { ...agent, thinking: remembered } : agent;
+}

@@ -1,0 +1,147 @@
+import type { SelectQueryBuilder } from "kysely";
+import type { Person, Speaker } from "../people/access.ts";
+import { DAY } from "../runtime/time.ts";
+import type { Tables } from "../store/tables.ts";
+import { plain } from "../text/fence.ts";
+import type { Core } from "./core.ts";
+import type { ButtonHandler } from "./feature.ts";
+import { type Input, needsPing, type Trail } from "./input.ts";
+import type { Button, FileToSend } from "./outbox.ts";
+import type { Turn } from "./turn.ts";
+
+/** A post with buttons that waits for a person. It is stored, so it outlives restarts. */
+export interface Card<Data = unknown> {
+  id: string;
+  /** Also the action of its buttons. */
+  kind: string;
+  conversation: string;
+  agent?: string;
+  /** Whose turn raised it. */
+  person: Person;
+  trail: Trail;
+  text: string;
+  openedAt: number;
+  data: Data;
+}
+
+interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data"> {
+  choices: (Omit<Button, "id"> & { value: string })[];
+  file?: FileToSend;
+}
+
+/** The longest text that fits one message together with the line that settles it. */
+export const CARD_TEXT = 1500;
+const LIFETIME = DAY;
+
+export function mayAnswer(card: Card, person: Speaker): boolean {
+  return person.tier === "owner" || person.id === card.person.id;
+}
+
+export function notYours(card: Card): string {
+  return `No: only ${plain(card.person.name)} or the owner may answer that card.`;
+}
+
+export function bundleOf(card: Card): string {
+  return `card/${card.id}`;
+}
+
+export class Cards {
+  readonly #core: Core;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** Call it inside one of the turn's commits. */
+  async open<Data>(turn: Turn, { kind, text, data, choices, file }: NewCard<Data>): Promise<void> {
+    const { store, outbox, clock } = this.#core;
+    const { agent, person, trail } = turn.plan;
+    const id = crypto.randomUUID();
+    const conversation = turn.conversation.id;
+    const openedAt = clock();
+    const card: Card<Data> = { id, kind, conversation, agent, person, trail, text, openedAt, data };
+    await store.db
+      .insertInto("cards")
+      .values({ id, conversation, card: JSON.stringify(card), expires_at: openedAt + LIFETIME })
+      .execute();
+    const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
+    const ping = needsPing(trail, openedAt) ? person.id : undefined;
+    await outbox.say(bundleOf(card), conversation, { speaker: agent, text, buttons, file, ping });
+  }
+
+  /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */
+  settle(card: Card, outcome: string): Promise<boolean> {
+    const { store, outbox } = this.#core;
+    return store.transaction(async () => {
+      await store.exclude(bundleOf(card));
+      const { numUpdatedRows } = await store.db
+        .updateTable("cards")
+        .set({ outcome })
+        .where("id", "=", card.id)
+        .where("outcome", "is", null)
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) return false;
+      await outbox.say(bundleOf(card), card.conversation, {
+        speaker: card.agent,
+        text: `${card.text}
+${outcome}`,
+      });
+      return true;
+    });
+  }
+
+  async expire(): Promise<void> {
+    const overdue = await this.#open().where("expires_at", "<=", this.#core.clock()).execute();
+    for (const row of overdue) {
+      await this.settle(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
+    }
+  }
+
+  async get<Data>(id: string): Promise<{ card: Card<Data>; outcome: string | null } | undefined> {
+    const row = await this.#core.store.db.selectFrom("cards").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && { card: JSON.parse(row.card), outcome: row.outcome };
+  }
+
+  /** Of one conversation, or of all. */
+  async openIn(conversation?: string): Promise<Card[]> {
+    const all = this.#open().where("expires_at", ">", this.#core.clock());
+    const rows = await (conversation ? all.where("conversation", "=", conversation) : all).execute();
+    return rows.map((row) => JSON.parse(row.card));
+  }
+
+  /**
+   * Handles the buttons of one kind of card. `act` runs in a transaction in which the card is open and stays so,
+   * and only for someone who may answer it.
+   */
+  buttons<Data>(act: (card: Card<Data>, value: string, person: Speaker) => Promise<string | undefined>): ButtonHandler {
+    return (argument, person) =>
+      this.#core.store.transaction(async () => {
+        const [id = "", value = ""] = argument.split(":");
+        await this.#core.store.exclude(`card/${id}`);
+        const found = await this.get<Data>(id);
+        if (!found) return "That card is not known here any more.";
+        if (!mayAnswer(found.card, person)) return notYours(found.card);
+        if (found.outcome !== null) return `That card is settled already. ${found.outcome}`;
+        const expired = this.#core.clock() >= found.card.openedAt + LIFETIME;
+        return expired ? "That card has expired." : act(found.card, value, person);
+      });
+  }
+
+  /** Starts the turn that follows from a pressed button, for the person whose card it was. */
+  follow(card: Card, input: Partial<Input>): Promise<void> {
+    const { inbox, clock } = this.#core;
+    const { id, conversation, person, agent } = card;
+    const trail = resumedTrail(card, `card/${id}`, clock());
+    const choice: Input = { kind: "choice", person, agent, card: id, text: "", at: clock(), trail };
+    return inbox.add(`card/${id}`, conversation, { ...choice, ...input });
+  }
+
+  #open(): SelectQueryBuilder<Tables, "cards", { card: string }> {
+    return this.#core.store.db.selectFrom("cards").select("card").where("outcome", "is", null);
+  }
+}
+
+/** A person's answer begins a new errand, which is as wary as the card's was, and is awaited by the same agents. */
+export function resumedTrail({ trail }: Card, errand: string, began: number): Trail {
+  return { errand, began, untrusted: trail.untrusted, askedBy: trail.askedBy, schedule: trail.schedule };
+}

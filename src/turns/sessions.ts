@@ -1,0 +1,104 @@
+import type { Expression } from "kysely";
+import type { StoredEntry } from "../pi/transcript.ts";
+import type { Store } from "../store/store.ts";
+import type { Level } from "../thinking/levels.ts";
+
+export interface SessionState {
+  /** The key of the provider's prompt cache. */
+  uuid: string;
+  /** The level that the previous turn wanted, before it was fitted to a model. */
+  level?: Level;
+  /** The share of the model's window that the last request filled. */
+  contextUse?: number;
+  /** What people were last told about visible thinking, so that they are told once. */
+  thinkingNotice?: string;
+  /** In a group: the last remark that this member has read. */
+  heard?: number;
+}
+
+export interface Session {
+  id: number;
+  conversation: string;
+  agent: string;
+  state: SessionState;
+}
+
+/** One transcript for each agent in each conversation. */
+export class Sessions {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async live(conversation: string, agent?: string): Promise<Session[]> {
+    const all = this.#store.db
+      .selectFrom("sessions")
+      .select(["id", "conversation", "agent", "state"])
+      .where("conversation", "=", conversation)
+      .where("retired_at", "is", null);
+    const rows = await (agent ? all.where("agent", "=", agent) : all).execute();
+    return rows.map((row) => ({ ...row, state: JSON.parse(row.state) }));
+  }
+
+  async create(conversation: string, agent: string): Promise<Session> {
+    const state = { uuid: crypto.randomUUID() };
+    const { id } = await this.#store.db
+      .insertInto("sessions")
+      .values({ conversation, agent, state: JSON.stringify(state) })
+      .returning("id")
+      .executeTakeFirstOrThrow();
+    return { id, conversation, agent, state };
+  }
+
+  /** The conversation starts afresh. Its transcripts stay in the database. */
+  async retire(conversation: string, now: number): Promise<void> {
+    await this.#store.db
+      .updateTable("sessions")
+      .set({ retired_at: now })
+      .where("conversation", "=", conversation)
+      .where("retired_at", "is", null)
+      .execute();
+  }
+
+  /** The entries since the last compaction: all that a model will see, however long the conversation is. */
+  async entries(session: Session, turn: number): Promise<{ earlier: string[]; ofThisTurn: string[] }> {
+    const { db } = this.#store;
+    const rows = await db
+      .selectFrom("entries")
+      .select(["turn", "entry"])
+      .where("session", "=", session.id)
+      .where("id", ">=", db.selectFrom("sessions").select("first_entry").where("id", "=", session.id))
+      .orderBy("id")
+      .execute();
+    return {
+      earlier: rows.filter((row) => row.turn !== turn).map((row) => row.entry),
+      ofThisTurn: rows.filter((row) => row.turn === turn).map((row) => row.entry),
+    };
+  }
+
+  async save(session: Session, turn: number, entries: StoredEntry[]): Promise<void> {
+    const { db } = this.#store;
+    const rows = entries.map(({ id, json }) => ({ session: session.id, turn, entry_id: id, entry: json }));
+    if (rows.length > 0) await db.insertInto("entries").values(rows).execute();
+    const keepsFrom = entries.findLast((entry) => entry.keepsFrom)?.keepsFrom;
+    await db
+      .updateTable("sessions")
+      .set({ state: JSON.stringify(session.state) })
+      .$if(keepsFrom !== undefined, (update) =>
+        update.set({ first_entry: this.#firstNeeded(session, turn, keepsFrom) }),
+      )
+      .where("id", "=", session.id)
+      .execute();
+  }
+
+  /** The oldest entry that a compaction kept, or this turn's first: a turn resumes from all of its own entries. */
+  #firstNeeded(session: Session, turn: number, keepsFrom = ""): Expression<number> {
+    return this.#store.db
+      .selectFrom("entries")
+      .select((row) => row.fn.min("id").as("id"))
+      .where("session", "=", session.id)
+      .where((row) => row.or([row("entry_id", "=", keepsFrom), row("turn", "=", turn)]))
+      .$asScalar();
+  }
+}

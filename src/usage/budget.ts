@@ -1,0 +1,48 @@
+import type { Config } from "../config/schema.ts";
+import { Problem } from "../runtime/problem.ts";
+
+/** What one day has used so far. */
+export interface Used {
+  calls: number;
+  usd: number;
+  agentUsd: number;
+}
+
+export interface Cap {
+  key: `budget.${keyof Config["budget"]}`;
+  /** The agent, for a cap that each has by itself. */
+  of?: string;
+  used: number;
+  limit: number;
+}
+
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}
+
+/** The caps that a call counts against. A call that costs nothing counts against `dailyCalls` only. */
+export function capsFor(budget: Config["budget"], used: Used, call: { agent: string; billed: boolean }): Cap[] {
+  const caps: Cap[] = [];
+  const { dailyUsd, agentDailyUsd, dailyCalls } = budget;
+  if (call.billed && dailyUsd !== false) caps.push({ key: "budget.dailyUsd", used: used.usd, limit: dailyUsd });
+  if (call.billed && agentDailyUsd !== false) {
+    caps.push({ key: "budget.agentDailyUsd", of: call.agent, used: used.agentUsd, limit: agentDailyUsd });
+  }
+  if (dailyCalls !== false) caps.push({ key: "budget.dailyCalls", used: used.calls, limit: dailyCalls });
+  return caps;
+}
+
+export function describeCap({ key, of, used, limit }: Cap): string {
+  const amounts =
+    key === "budget.dailyCalls" ? `${used} of ${limit} model calls` : `${dollars(used)} of ${dollars(limit)}`;
+  return of ? `${amounts} for ${of}` : amounts;
+}
+
+export function refusalOf(caps: Cap[], timeZone: string): Problem | undefined {
+  const spent = caps.find(({ used, limit }) => used >= limit);
+  if (!spent) return undefined;
+  return new Problem(
+    `Today's budget is spent: ${describeCap(spent)}.`,
+    `Raise ${spent.key} in roundtable.config.ts and restart, or write again after midnight (${timeZone}).`,
+  );
+}

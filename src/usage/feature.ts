@@ -1,0 +1,45 @@
+import type { Models } from "../pi/models.ts";
+import { explain } from "../runtime/problem.ts";
+import type { Team } from "../team/team.ts";
+import { fenced } from "../text/fence.ts";
+import type { ModelChooser } from "../thinking/chooser.ts";
+import type { Core } from "../turns/core.ts";
+import type { Feature } from "../turns/feature.ts";
+import type { Ledger } from "./ledger.ts";
+import { usageReport } from "./report.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  models: Models;
+  chooser: ModelChooser;
+  ledger: Ledger;
+}
+
+export function usageFeature({ core, team, models, chooser, ledger }: Parts): Feature {
+  return {
+    name: "usage",
+    commands: [
+      {
+        name: "roundtable usage",
+        description: "Show tokens, cache hits and cost by day, agent and purpose",
+        tier: "admin",
+        run: async () => fenced(await usageReport(core.store, core.calendar, core.clock())),
+      },
+    ],
+    /** The ledger checks every call. This check only keeps a message that cannot be answered out of the transcript. */
+    async consider({ plan, conversation, inputs }) {
+      const name = plan.agent ?? conversation.host;
+      if (!name || inputs[0].approves) return undefined;
+      let refusal: Error | undefined;
+      for (const agent of await team.agentsOf(name)) {
+        const model = models.find((await chooser.intended(agent, conversation.id)).ref);
+        const billed = model !== undefined && models.isBilled(model.provider, model.price);
+        refusal = await ledger.refusal({ agent: agent.name, billed });
+        if (!refusal) return undefined;
+      }
+      if (refusal) plan.halt = { reason: `⚠️ ${explain(refusal)}`, shown: true };
+      return undefined;
+    },
+  };
+}

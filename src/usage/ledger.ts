@@ -1,0 +1,96 @@
+import { sql } from "kysely";
+import pLimit, { type LimitFunction } from "p-limit";
+import { untilAborted } from "../runtime/async.ts";
+import type { Problem } from "../runtime/problem.ts";
+import type { Core } from "../turns/core.ts";
+import { type Cap, capsFor, describeCap, refusalOf, type Used } from "./budget.ts";
+import { type Meter, type ModelCall, NO_SPEND, type Spend } from "./meter.ts";
+
+const WARN_AT = 0.8;
+
+/** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
+export class Ledger implements Meter {
+  readonly #core: Core;
+  /** By provider. A conversation asks for one call at a time, so first come, first served is fair between them. */
+  readonly #slots = new Map<string, LimitFunction>();
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** A call is counted as it starts, so one that a crash cuts off still counts. */
+  async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
+    const { store, config, log } = this.#core;
+    const release = await this.#slot(call.provider, signal);
+    try {
+      await store.transaction(async () => {
+        await store.exclude("ledger");
+        const refusal = refusalOf(await this.#caps(call), config.timeZone);
+        if (refusal) throw refusal;
+        await this.#add(call, 1, NO_SPEND);
+      });
+    } catch (error) {
+      release();
+      throw error;
+    }
+    return (spend) =>
+      store
+        .transaction(() => this.#add(call, 0, spend).then(() => this.#warn(call)))
+        // An answer that has been paid for is not thrown away because its price could not be written down.
+        .catch((error: unknown) => log.error({ err: error, spend }, "a model call's cost was not recorded"))
+        .finally(release);
+  }
+
+  /** Why such a call would be refused now, if it would. */
+  async refusal(call: Pick<ModelCall, "agent" | "billed">): Promise<Problem | undefined> {
+    return refusalOf(await this.#caps(call), this.#core.config.timeZone);
+  }
+
+  async #slot(provider: string, signal: AbortSignal): Promise<() => void> {
+    const limit = this.#slots.get(provider) ?? pLimit(this.#core.config.limits.modelCalls);
+    this.#slots.set(provider, limit);
+    const granted = Promise.withResolvers<void>();
+    const released = Promise.withResolvers<void>();
+    void limit(() => {
+      granted.resolve();
+      return released.promise;
+    });
+    await untilAborted(granted.promise, signal).catch((reason: unknown) => {
+      released.resolve();
+      throw reason;
+    });
+    return released.resolve;
+  }
+
+  async #caps(call: Pick<ModelCall, "agent" | "billed">): Promise<Cap[]> {
+    const { store, config } = this.#core;
+    const { rows } = await sql<Used>`
+      select cast(coalesce(sum(calls), 0) as bigint) as calls, coalesce(sum(usd), 0) as usd,
+        coalesce(sum(usd) filter (where agent = ${call.agent}), 0) as "agentUsd"
+      from ledger where day = ${this.#today}`.execute(store.db);
+    return capsFor(config.budget, rows[0] as Used, call);
+  }
+
+  async #add({ agent, purpose }: ModelCall, calls: number, spend: Spend): Promise<void> {
+    const { input, output, cacheRead, cacheWrite, usd } = spend;
+    await sql`
+      insert into ledger (day, agent, purpose, calls, input, output, cache_read, cache_write, usd)
+      values (${sql.join([this.#today, agent, purpose, calls, input, output, cacheRead, cacheWrite, usd])})
+      on conflict (day, agent, purpose) do update set calls = ledger.calls + excluded.calls,
+        input = ledger.input + excluded.input, output = ledger.output + excluded.output,
+        cache_read = ledger.cache_read + excluded.cache_read, cache_write = ledger.cache_write + excluded.cache_write,
+        usd = ledger.usd + excluded.usd`.execute(this.#core.store.db);
+  }
+
+  async #warn(call: ModelCall): Promise<void> {
+    for (const cap of await this.#caps(call)) {
+      if (cap.used < cap.limit * WARN_AT) continue;
+      const text = `80% of today's budget is used: ${describeCap(cap)}. At the cap, model calls stop until midnight; ${cap.key} raises it.`;
+      await this.#core.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, text);
+    }
+  }
+
+  get #today(): string {
+    return this.#core.calendar.day(this.#core.clock());
+  }
+}
