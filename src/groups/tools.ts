@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { teamName } from "../config/fields.ts";
+import { claimName } from "../team/agent-tools.ts";
+import { defaultHost } from "../team/archive.ts";
+import { type Group, isGroup, type Team } from "../team/team.ts";
+import { announceChange } from "../turns/changes.ts";
+import type { Core } from "../turns/core.ts";
+import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";
+
+const members = z.array(z.string());
+
+export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
+  async function seat(written: string[]): Promise<string[]> {
+    const agents = await Promise.all(written.map((name) => team.agent(name)));
+    const archived = agents.find((agent) => agent.archived);
+    if (archived) throw new Error(`${archived.name} is archived. Unarchive it first.`);
+    const names = [...new Set(agents.map(({ name }) => name))];
+    if (names.length < 2 || names.length > 6) throw new Error("A group has 2 to 6 different agents.");
+    return names;
+  }
+
+  async function save(call: Call, verb: string, group: Group, host: string | undefined): Promise<string> {
+    const kept = group.members.includes(group.host) ? group.host : defaultHost(group.members);
+    const chosen = host ? (await team.agent(host)).name : kept;
+    if (!group.members.includes(chosen)) throw new Error(`The host must be a member: ${group.members.join(", ")}.`);
+    await team.save({ ...group, host: chosen });
+    const change = `${verb} the group ${group.name}: ${group.members.join(", ")}; host ${chosen}`;
+    await announceChange(outbox, call, change);
+    return `Done: ${change}.`;
+  }
+
+  return [
+    turnTool({
+      name: "group_create",
+      description: "Create a channel where 2 to 6 agents talk together. The host answers when nobody else fits.",
+      parameters: z.object({ name: teamName, members, host: z.string().optional() }),
+      tier: "admin",
+      consequential: true,
+      run: ({ name, members, host }, call) =>
+        call.commit(() =>
+          team.edit(async () => {
+            await claimName(team, name);
+            return save(call, "created", { name, members: await seat(members), host: "" }, host);
+          }),
+        ),
+    }),
+    turnTool({
+      name: "group_update",
+      description: "Replace a group's members or host.",
+      parameters: z.object({ name: z.string(), members: members.optional(), host: z.string().optional() }),
+      tier: "admin",
+      consequential: true,
+      run: ({ name, members, host }, call) =>
+        call.commit(() =>
+          team.edit(async () => {
+            const group = await team.lookUp(name);
+            if (!isGroup(group)) throw new Error(`${group.name} is an agent, not a group.`);
+            return save(call, "changed", { ...group, members: members ? await seat(members) : group.members }, host);
+          }),
+        ),
+    }),
+  ];
+}
