@@ -1,0 +1,50 @@
+import type { Base } from "../app.ts";
+import type { Config } from "../config/schema.ts";
+import { secretsOf } from "../config/secrets.ts";
+import { ChecksFailed } from "../doctor/check.ts";
+import { readChosen } from "../doctor/chosen.ts";
+import { mainModelFailures, otherModelChecks } from "../doctor/models.ts";
+import { checkSetup } from "../doctor/setup.ts";
+import { collectLogins } from "../pi/logins.ts";
+import { Models } from "../pi/models.ts";
+import { openLog } from "../runtime/log.ts";
+import { Problem } from "../runtime/problem.ts";
+import type { Clock } from "../runtime/time.ts";
+import { openBackend, type Role } from "../store/open.ts";
+
+interface Options {
+  role: Role;
+  logTo: NodeJS.WriteStream;
+  logLevel: string;
+  clock?: Clock;
+}
+
+/** Runs the checks that need no network, and opens what every running process needs. */
+export async function openBase(config: Config, { role, logTo, logLevel, clock = Date.now }: Options): Promise<Base> {
+  await checkSetup(config);
+  const secrets = secretsOf(config);
+  const log = await openLog(secrets, logTo, logLevel);
+  const backend = await openBackend(config, log, role);
+  if (role !== "worker" && !(await backend.claim(role))) {
+    throw new Problem(
+      `another roundtable ${role} is already running on this data.`,
+      "Stop that one first, or give this one its own dataDir.",
+    );
+  }
+  const models = await Models.open(config.agentDir);
+  const broken = mainModelFailures(config, models);
+  if (broken.length > 0) throw new ChecksFailed(broken);
+  await collectLogins(models, secrets);
+  for (const { ok, name, detail, fix } of await otherModelChecks(
+    config,
+    models,
+    await readChosen(config, backend.store),
+  )) {
+    if (!ok) log.warn(`${name}: ${detail} ${fix}`);
+  }
+  return { config, secrets, log, clock, models, backend };
+}
+
+export async function closeBase({ models, backend }: Base): Promise<void> {
+  await Promise.all([models.close(), backend.close()]);
+}

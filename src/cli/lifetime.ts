@@ -1,0 +1,34 @@
+import { flushCompileCache } from "node:module";
+import { atMost } from "../runtime/async.ts";
+import type { Log } from "../runtime/log.ts";
+import { SECOND } from "../runtime/time.ts";
+
+const SHUTDOWN_LIMIT = 9 * SECOND;
+
+/** Resolves at the first SIGTERM or Ctrl-C. Later ones, as npm and the launcher pass on, change nothing. */
+export function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
+  });
+}
+
+/** Keeps a long-running process's errors in its log, where secrets are masked. */
+export function logStrayErrors(log: Log): void {
+  process.on("unhandledRejection", (error) =>
+    log.error({ err: error }, "a promise was rejected and nothing handled it"),
+  );
+  process.on("uncaughtException", (error) => {
+    log.fatal({ err: error }, "crashed");
+    process.exit(1);
+  });
+  // Node writes its compile cache at a clean exit, which a killed process never has.
+  setTimeout(flushCompileCache, 10 * SECOND).unref();
+}
+
+export function shutDown(log: Log, steps: () => Promise<void>): Promise<void> {
+  log.info("shutting down");
+  return atMost(
+    SHUTDOWN_LIMIT,
+    steps().catch((error: unknown) => log.warn({ err: error }, "the shutdown was not clean")),
+  );
+}

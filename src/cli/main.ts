@@ -1,0 +1,53 @@
+import { Command } from "commander";
+import packageJson from "../../package.json" with { type: "json" };
+
+/** Each command is imported when it runs, so that `--help` and the light ones load none of the rest. */
+export async function main(argv: string[]): Promise<void> {
+  const program = new Command("roundtable").description(packageJson.description).version(packageJson.version);
+  program
+    .command("start")
+    .description("run the bot")
+    .action(async () => (await import("./start.ts")).start());
+  program
+    .command("chat")
+    .description("talk to the same team in this terminal")
+    .option("--effort <level>", "how hard agents think in this run, as for /effort")
+    .action(async (options) => (await import("./chat.ts")).chat(options));
+  program
+    .command("doctor")
+    .description("check the set-up, changing nothing")
+    .option("--json", "print the checks as JSON")
+    .option("--live", "also make one tiny call to each model")
+    .action(async (options) => (await import("./doctor.ts")).doctor(options));
+  program
+    .command("models")
+    .description("list the models that have a login")
+    .option("--refresh", "download the newest catalogue first")
+    .action(async (options) => (await import("./models.ts")).models(options));
+  program
+    .command("usage")
+    .description("show tokens, cache hits and cost")
+    .action(async () => (await import("./usage.ts")).usage());
+  program
+    .command("judge")
+    .description("work with the judge")
+    .command("eval <file>")
+    .description("score the judge on labelled cases, one JSON object a line")
+    .option("--local", "score only the stage that needs no model")
+    .option("--json", "print the result as JSON")
+    .action(async (file, options) => (await import("./judge-eval.ts")).judgeEval(file, options));
+
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    const { ChecksFailed, failures, formatCheck } = await import("../doctor/check.ts");
+    const checks = error instanceof ChecksFailed ? error.checks : failures(program.args[0] ?? "roundtable", error);
+    console.error(checks.map(formatCheck).join("\n"));
+    process.exitCode = 1;
+  }
+  // Provider clients and plugins may leave sockets and timers open.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+  );
+  process.exit();
+}

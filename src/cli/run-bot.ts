@@ -1,0 +1,43 @@
+import { type App, buildApp } from "../app.ts";
+import type { Config } from "../config/schema.ts";
+import { DiscordBot } from "../discord/bot.ts";
+import { createClient } from "../discord/client.ts";
+import { findServer } from "../discord/connect.ts";
+import { CrashLoopGuard } from "../discord/crash-loop.ts";
+import { DiscordSurface } from "../discord/surface.ts";
+import { atMost } from "../runtime/async.ts";
+import { SECOND } from "../runtime/time.ts";
+import { closeBase, openBase } from "./base.ts";
+import { logStrayErrors, shutDown } from "./lifetime.ts";
+
+/** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
+export async function runBot(config: Config, stop: Promise<void>): Promise<void> {
+  const client = createClient(config.discord);
+  const base = await openBase(config, { role: "start", logTo: process.stdout, logLevel: "info" });
+  const { log, backend } = base;
+  const guard = new CrashLoopGuard(backend.store, log);
+  let running: { app: App; bot: DiscordBot } | undefined;
+  logStrayErrors(log);
+
+  async function run(): Promise<never> {
+    const server = await findServer(client, config, backend.store, log);
+    const surface = new DiscordSurface(client, config, backend.store, server);
+    const app = await buildApp(base, surface);
+    const bot = new DiscordBot(client, app, surface, server);
+    running = { app, bot };
+    await guard.beforeLogin();
+    return Promise.race([bot.failed, bot.start().then(() => bot.failed)]);
+  }
+
+  try {
+    await Promise.race([stop, run()]);
+    await guard.clear();
+  } finally {
+    await shutDown(log, async () => {
+      await atMost(SECOND / 2, Promise.resolve(running?.bot.stopListening()));
+      await running?.app.service.close();
+      await atMost(SECOND / 2, client.destroy());
+      await closeBase(base);
+    });
+  }
+}

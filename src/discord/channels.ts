@@ -1,0 +1,55 @@
+import { type CategoryChannel, ChannelType, type Guild, type TextChannel } from "discord.js";
+import { type Rule, toOverwrites } from "./visibility.ts";
+
+const CHANNELS_PER_CATEGORY = 50;
+
+export function textChannel(guild: Guild, id: string | null | undefined): TextChannel | undefined {
+  const channel = id ? guild.channels.cache.get(id) : undefined;
+  return channel?.type === ChannelType.GuildText ? channel : undefined;
+}
+
+/**
+ * The topic marks a channel as ours. One that was made just before a crash is found by it, while someone else's
+ * channel of the same name is left alone.
+ */
+export async function findOrMakeChannel(
+  guild: Guild,
+  wanted: { name: string; topic: string; rules: Rule[]; category?: string },
+): Promise<TextChannel> {
+  const { name, topic, rules, category } = wanted;
+  const made = guild.channels.cache.find((channel) => textChannel(guild, channel.id)?.topic === topic);
+  if (made) return made as TextChannel;
+  const parent = category ? await categoryWithRoom(guild, category, rules) : undefined;
+  return guild.channels.create({
+    type: ChannelType.GuildText,
+    name,
+    topic,
+    parent,
+    permissionOverwrites: toOverwrites(rules),
+  });
+}
+
+/** The channel keeps its own visibility, whatever the category's is. */
+export async function moveChannel(channel: TextChannel, category: string, rules: Rule[]): Promise<void> {
+  if (channel.parent?.name === category) return;
+  await channel.setParent(await categoryWithRoom(channel.guild, category, rules), { lockPermissions: false });
+}
+
+/** A full category is continued in "Agents 2", "Agents 3" and so on. */
+async function categoryWithRoom(guild: Guild, base: string, rules: Rule[]): Promise<CategoryChannel> {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? base : `${base} ${number}`;
+    const category = guild.channels.cache.find(
+      (channel): channel is CategoryChannel =>
+        channel.type === ChannelType.GuildCategory && channel.name.toLowerCase() === name.toLowerCase(),
+    );
+    if (!category) {
+      return guild.channels.create({
+        type: ChannelType.GuildCategory,
+        name,
+        permissionOverwrites: toOverwrites(rules),
+      });
+    }
+    if (category.children.cache.size < CHANNELS_PER_CATEGORY) return category;
+  }
+}

@@ -1,0 +1,63 @@
+import { Client, DiscordAPIError, GatewayIntentBits, Options, Partials, type RESTOptions } from "discord.js";
+import type { Config } from "../config/schema.ts";
+import { Problem } from "../runtime/problem.ts";
+
+export const PORTAL = "https://discord.com/developers/applications";
+
+type Connection = Pick<Config["discord"], "token" | "apiUrl">;
+
+export function tokenRefused(): Problem {
+  return new Problem(
+    "Discord does not accept the bot token.",
+    `Reset the token on the Bot page at ${PORTAL} and put the new one in .env as DISCORD_TOKEN.`,
+  );
+}
+
+export function intentDisabled(): Problem {
+  return new Problem(
+    "the Message Content intent is off, so the bot cannot read messages.",
+    `Switch on Message Content Intent on the Bot page at ${PORTAL}.`,
+  );
+}
+
+export function requireToken({ token }: Connection): string {
+  if (token) return token;
+  throw new Problem(
+    "config discord.token: no bot token is set.",
+    `Copy it from the Bot page at ${PORTAL} into .env as DISCORD_TOKEN, and set discord: { token: env("DISCORD_TOKEN") }.`,
+  );
+}
+
+/** discord.js would repeat a POST whose answer was lost, and so post twice. Whoever can tell does the retrying. */
+export function restOptions({ apiUrl }: Connection): Partial<RESTOptions> {
+  return { retries: 0, ...(apiUrl && { api: apiUrl.replace(/(\/v\d+)?\/*$/, "") }) };
+}
+
+/** A client that can make requests at once. Only `roundtable start` also logs it in to the gateway. */
+export function createClient(connection: Connection): Client {
+  const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
+  const client = new Client({
+    intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
+    partials: [Partials.Channel, Partials.Message],
+    makeCache: Options.cacheWithLimits({ ...Options.DefaultMakeCacheSettings, MessageManager: 0 }),
+    allowedMentions: { parse: [] },
+    rest: restOptions(connection),
+  });
+  client.rest.setToken(requireToken(connection));
+  return client;
+}
+
+/** Discord understood the request and said no. Asking again would not help. */
+export function isRefusal(error: unknown): error is DiscordAPIError {
+  return error instanceof DiscordAPIError && error.status !== 401;
+}
+
+/** For `catch`: something that is gone or out of the bot's reach is simply not there. */
+export function absent(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+  return undefined;
+}
+
+export function hasCode(error: unknown, ...codes: number[]): boolean {
+  return error instanceof DiscordAPIError && codes.includes(Number(error.code));
+}

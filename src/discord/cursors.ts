@@ -1,0 +1,40 @@
+import type { Store } from "../store/store.ts";
+
+export interface Cursor {
+  /** Everything in the channel up to this message has been handled. */
+  message: string;
+  /** Why the newest message from a person started nothing. */
+  unheard: string | null;
+}
+
+export function isAfter(id: string, other: string): boolean {
+  return BigInt(id) > BigInt(other);
+}
+
+/** How far each channel has been read. */
+export class Cursors {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  get(channel: string): Promise<Cursor | undefined> {
+    return this.#store.db.selectFrom("cursors").selectAll().where("channel", "=", channel).executeTakeFirst();
+  }
+
+  /** Never moves back. `unheard` stays as it is when left out. */
+  async advance(channel: string, message: string, unheard?: string | null): Promise<void> {
+    const before = await this.get(channel);
+    const row = {
+      channel,
+      message: before && isAfter(before.message, message) ? before.message : message,
+      unheard: unheard === undefined ? (before?.unheard ?? null) : unheard,
+    };
+    await this.#store.db
+      .insertInto("cursors")
+      .values(row)
+      .onConflict((conflict) => conflict.column("channel").doUpdateSet(row))
+      .execute();
+  }
+}

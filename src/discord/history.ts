@@ -1,0 +1,27 @@
+import { SnowflakeUtil } from "discord.js";
+import { isAfter } from "./cursors.ts";
+
+const PAGE = 100;
+
+/** The lowest id that a message written at that moment can have. */
+export function idAt(timestamp: number): string {
+  return String(SnowflakeUtil.generate({ timestamp, increment: 0n, workerId: 0n, processId: 0n }));
+}
+
+export function latest(...ids: string[]): string {
+  return ids.reduce((a, b) => (isAfter(a, b) ? a : b));
+}
+
+/** Every message after an id, oldest first. Discord gives the oldest page, and lists it newest first. */
+export async function* messagesAfter<Message extends { id: string }>(
+  start: string,
+  fetchPage: (query: { after: string; limit: number }) => Promise<Message[]>,
+): AsyncGenerator<Message> {
+  let after: string | undefined = start;
+  while (after) {
+    const page: Message[] = await fetchPage({ after, limit: PAGE });
+    const inOrder = page.toSorted((a, b) => (isAfter(a.id, b.id) ? 1 : -1));
+    yield* inOrder;
+    after = page.length < PAGE ? undefined : inOrder.at(-1)?.id;
+  }
+}

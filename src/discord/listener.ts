@@ -1,0 +1,179 @@
+import {
+  ChannelType,
+  type Client,
+  DiscordjsError,
+  Events,
+  type Guild,
+  type Message,
+  type TextBasedChannel,
+} from "discord.js";
+import { Loops } from "../runtime/loops.ts";
+import { DAY } from "../runtime/time.ts";
+import { Setting } from "../store/settings.ts";
+import { count } from "../text/words.ts";
+import type { Core } from "../turns/core.ts";
+import { absent, isRefusal } from "./client.ts";
+import { Cursors, isAfter } from "./cursors.ts";
+import { idAt, latest, messagesAfter } from "./history.ts";
+import { isFromPerson } from "./reading.ts";
+import type { Receiver } from "./receiver.ts";
+
+/** What is still to do in one channel. */
+interface Lane {
+  channel: TextBasedChannel;
+  events: (() => Promise<void>)[];
+}
+
+interface Parts {
+  core: Core;
+  guild: Guild;
+  receiver: Receiver;
+  ownerId: string;
+}
+
+interface Started extends Parts {
+  loops: Loops;
+  cursors: Cursors;
+  /** Where a channel without a cursor starts: a first install answers no old history. */
+  installedAt: string;
+}
+
+const EVERYWHERE = "catch-up";
+
+/**
+ * Hands each channel's messages to the receiver in order, with none left out. A fresh login replays nothing, so after
+ * each one a channel's history is read before anything live. Events wait here until `start`.
+ */
+export class Listener {
+  readonly #client: Client;
+  readonly #lanes = new Map<string, Lane>();
+  /** The channels that have been caught up since the last login. */
+  #current = new Set<string>();
+  #started: Started | undefined;
+
+  constructor(client: Client, guildId: string) {
+    this.#client = client;
+    const queue = (channel: TextBasedChannel | null, handle: (receiver: Receiver) => Promise<void>): void => {
+      if (!channel || (!channel.isDMBased() && channel.guildId !== guildId)) return;
+      this.#visit(channel, () => handle(this.#parts.receiver));
+    };
+    client.on(Events.MessageCreate, (message) => queue(message.channel, (receiver) => receiver.receive(message)));
+    client.on(Events.MessageUpdate, (_, message) => queue(message.channel, (receiver) => receiver.edited(message)));
+    client.on(Events.MessageDelete, ({ channel, id }) => queue(channel, (receiver) => receiver.deleted(id)));
+    client.on(Events.MessageBulkDelete, (messages, channel) => {
+      for (const id of messages.keys()) queue(channel, (receiver) => receiver.deleted(id));
+    });
+    client.on(Events.Raw, ({ t: event }: { t?: string }) => {
+      if (event === "READY") this.#current = new Set();
+    });
+    client.on(Events.ShardReady, () => this.#started?.loops.wake(EVERYWHERE));
+  }
+
+  async start(parts: Parts): Promise<void> {
+    const { core, guild } = parts;
+    const installed = new Setting<string>(core.store, "discord.installedAt");
+    const lastSeen = guild.channels.cache.map((channel) => (channel.isTextBased() && channel.lastMessageId) || "0");
+    const installedAt = (await installed.get()) ?? latest(idAt(core.clock()), ...lastSeen);
+    await installed.set(installedAt);
+    const loops = new Loops(core.log, (key) => (key === EVERYWHERE ? this.#visitAll() : this.#work(key)));
+    this.#started = { ...parts, loops, cursors: new Cursors(core.store), installedAt };
+    for (const channel of [...this.#lanes.keys(), EVERYWHERE]) loops.wake(channel);
+  }
+
+  /** What has not been handled is read from history at the next start. */
+  async close(): Promise<void> {
+    await this.#started?.loops.close();
+  }
+
+  get #parts(): Started {
+    if (!this.#started) throw new Error("The listener has not been started.");
+    return this.#started;
+  }
+
+  #visit(channel: TextBasedChannel, event?: () => Promise<void>): void {
+    const lane = this.#lanes.get(channel.id) ?? { channel, events: [] };
+    if (event) lane.events.push(event);
+    this.#lanes.set(channel.id, lane);
+    this.#started?.loops.wake(channel.id);
+  }
+
+  async #visitAll(): Promise<void> {
+    const { core, guild, ownerId } = this.#parts;
+    for (const channel of guild.channels.cache.values()) {
+      if (channel.isTextBased() && channel.viewable) this.#visit(channel);
+    }
+    // A bot is not told of its direct conversations, so it asks for those of the people it knows.
+    const conversations = await core.conversations.all();
+    const { admins, members } = core.config.access;
+    const people = [ownerId, ...admins.users, ...members.users, ...conversations.flatMap(({ person }) => person ?? [])];
+    for (const person of new Set(people)) {
+      const direct = await this.#client.users.createDM(person, { force: true }).catch(absent);
+      if (direct) this.#visit(direct);
+    }
+    // A thread may have been written in and then archived.
+    for (const { kind, channel: id } of conversations) {
+      const channel = kind === "home" && id ? guild.channels.cache.get(id) : undefined;
+      if (channel?.type !== ChannelType.GuildText || !channel.lastMessageId) continue;
+      const archived = await channel.threads.fetchArchived({ limit: 100 }).catch(absent);
+      for (const thread of archived?.threads.values() ?? []) this.#visit(thread);
+    }
+  }
+
+  /** An event leaves its lane only once it is handled, so a failure delays the channel and loses nothing. */
+  async #work(id: string): Promise<void> {
+    const lane = this.#lanes.get(id);
+    if (!lane) return;
+    do {
+      const current = this.#current;
+      if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent);
+      current.add(id);
+      const [event] = lane.events;
+      await event?.().catch((error: unknown) => this.#skipIfHopeless(error));
+      if (event) lane.events.shift();
+    } while (lane.events.length > 0);
+    this.#lanes.delete(id);
+  }
+
+  async #catchUp(channel: TextBasedChannel): Promise<void> {
+    const { core, receiver, cursors, installedAt } = this.#parts;
+    const cursor = (await cursors.get(channel.id))?.message ?? installedAt;
+    const last = this.#client.channels.cache.get(channel.id) ?? channel;
+    if (last.isTextBased() && !last.partial && !isAfter(last.lastMessageId ?? "0", cursor)) return;
+
+    const oldest = core.clock() - DAY;
+    const conversation = await receiver.conversationAt(channel);
+    const start = conversation || channel.isDMBased() ? cursor : latest(cursor, idAt(oldest));
+    const history = messagesAfter(start, async (query) => [...(await channel.messages.fetch(query)).values()]);
+    const stale: Message[] = [];
+    for await (const message of history) {
+      if (message.createdTimestamp < oldest) {
+        stale.push(message);
+        continue;
+      }
+      await this.#skip(stale.splice(0));
+      await receiver.receive(message).catch((error: unknown) => this.#skipIfHopeless(error));
+    }
+    await this.#skip(stale);
+  }
+
+  async #skip(stale: Message[]): Promise<void> {
+    const { core, receiver, cursors } = this.#parts;
+    const last = stale.at(-1);
+    if (!last) return;
+    let skipped = 0;
+    for (const message of stale.filter(isFromPerson)) if (await receiver.speakerOf(message)) skipped++;
+    const conversation = await receiver.conversationAt(last.channel);
+    const text = `Skipped ${count(skipped, "message")} from over 24 hours ago, when the bot was away. Send again what still matters.`;
+    await core.store.transaction(async () => {
+      if (skipped > 0 && conversation?.host) await core.outbox.say(`stale/${last.id}`, conversation.id, { text });
+      await cursors.advance(last.channelId, last.id, skipped > 0 ? text : undefined);
+    });
+  }
+
+  /** Discord's refusal, or a message in a shape that the code cannot read, would block the channel for ever. */
+  #skipIfHopeless(error: unknown): void {
+    const hopeless = isRefusal(error) || error instanceof DiscordjsError || error instanceof RangeError;
+    if (!hopeless) throw error;
+    this.#parts.core.log.error({ err: error }, "a message could not be read and was passed over");
+  }
+}

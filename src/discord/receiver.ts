@@ -1,0 +1,145 @@
+import { type AnyThreadChannel, type Message, RESTJSONErrorCodes } from "discord.js";
+import { receiveFiles } from "../files/receive.ts";
+import type { Speaker } from "../people/access.ts";
+import { atMost } from "../runtime/async.ts";
+import { SECOND } from "../runtime/time.ts";
+import { archivedReason } from "../team/feature.ts";
+import { COORDINATOR } from "../team/names.ts";
+import type { Team } from "../team/team.ts";
+import { plain } from "../text/fence.ts";
+import { anchorOf, type Conversation } from "../turns/conversations.ts";
+import type { Core } from "../turns/core.ts";
+import type { Enclosure } from "../turns/input.ts";
+import { accept, messageKey, type Written } from "../turns/intake.ts";
+import { absent, hasCode } from "./client.ts";
+import { Cursors } from "./cursors.ts";
+import { threadName } from "./destinations.ts";
+import type { Layout } from "./layout.ts";
+import { isFromPerson, mentionsBot, quote, readMessage } from "./reading.ts";
+import type { DiscordSurface } from "./surface.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  surface: DiscordSurface;
+  layout: Layout;
+}
+
+const LAYOUT_PATIENCE = 30 * SECOND;
+const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or an agent's, or mention the bot here.";
+
+/** Decides what one Discord message starts, if anything. Handling a message twice does no harm. */
+export class Receiver {
+  readonly #parts: Parts;
+  readonly #cursors: Cursors;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#cursors = new Cursors(parts.core.store);
+  }
+
+  async receive(message: Message): Promise<void> {
+    const { core, team } = this.#parts;
+    const { channelId, id } = message;
+    const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
+    if (!isFromPerson(message) || (await core.inbox.find(messageKey(id)))) return pass();
+
+    const known = await this.conversationAt(message.channel);
+    if (message.inGuild() && !known?.host && !mentionsBot(message)) return pass(ELSEWHERE);
+    const speaker = await this.speakerOf(message);
+    if (!speaker) {
+      return pass(
+        `${plain(message.author.displayName)} has no access. The owner can add them under access in the config.`,
+      );
+    }
+    const conversation = known?.host ? known : await this.#open(message);
+    if (!conversation?.host) return pass("The bot could not open a thread here. Give it Create Public Threads.");
+    if ((await team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
+
+    const { written, skipped } = await this.#read(message, conversation, speaker);
+    await core.store.transaction(async () => {
+      if (skipped) await core.outbox.say(`skipped/${id}`, conversation.id, { text: skipped });
+      await this.#cursors.advance(channelId, id, (await accept(core, conversation.id, speaker, written)) ?? null);
+    });
+  }
+
+  /** A message that still waits is taken as edited. Discord also calls it an update when a preview is added. */
+  async edited(message: Message): Promise<void> {
+    const { inbox } = this.#parts.core;
+    const key = messageKey(message.id);
+    const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
+    if (queued?.waiting) await inbox.revise(key, { ...queued.input, text: message.cleanContent, edited: true });
+  }
+
+  deleted(message: string): Promise<void> {
+    return this.#parts.core.inbox.revise(messageKey(message));
+  }
+
+  speakerOf({ author, member }: Message): Promise<Speaker | undefined> {
+    return this.#parts.surface.admit({ id: author.id, name: member?.displayName ?? author.displayName });
+  }
+
+  /** The conversation in a channel. A thread under an agent's or a group's channel is one of its own. */
+  async conversationAt(channel: Message["channel"]): Promise<Conversation | undefined> {
+    const { core, layout } = this.#parts;
+    const { conversations } = core;
+    const known = await conversations.inChannel(channel.id);
+    if (known || channel.isDMBased()) return known;
+    if (!channel.isThread()) {
+      // The bot may be making this very channel.
+      await atMost(LAYOUT_PATIENCE, layout.settled());
+      return conversations.inChannel(channel.id);
+    }
+    const parent = channel.parentId ? await conversations.inChannel(channel.parentId) : undefined;
+    // A thread that the bot is opening gets its conversation from the sender.
+    const opening = (await core.outbox.identify(channel.id))?.bundle.startsWith(anchorOf(""));
+    if (parent?.kind !== "home" || opening) return undefined;
+    return conversations.thread(channel.id, { host: parent.host, channel: channel.id, parent: parent.id });
+  }
+
+  /** A direct message, or a mention elsewhere, opens a conversation with the coordinator. */
+  async #open(message: Message): Promise<Conversation | undefined> {
+    const { conversations } = this.#parts.core;
+    if (!message.inGuild()) {
+      const direct = await conversations.direct(message.author.id, COORDINATOR);
+      await conversations.attach(direct.id, message.channelId);
+      return direct;
+    }
+    const channel = message.channel.isThread() ? message.channelId : await this.#threadOn(message);
+    if (!channel) return undefined;
+    return (await conversations.inChannel(channel)) ?? conversations.thread(channel, { host: COORDINATOR, channel });
+  }
+
+  async #threadOn(message: Message<true>): Promise<string | undefined> {
+    if (message.hasThread) return message.id;
+    if (!("threads" in message.channel)) return undefined;
+    try {
+      return (await message.startThread({ name: threadName(message.cleanContent) })).id;
+    } catch (error) {
+      return hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage) ? message.id : absent(error);
+    }
+  }
+
+  async #read(
+    message: Message,
+    conversation: Conversation,
+    speaker: Speaker,
+  ): Promise<{ written: Written; skipped?: string }> {
+    const written = await readMessage(message);
+    const attached = [message, ...message.messageSnapshots.values()].flatMap(({ attachments }) => [
+      ...attachments.values(),
+    ]);
+    const files = await receiveFiles(this.#parts.core, conversation, speaker, attached);
+    const opening = message.channel.isThread() ? await this.#opening(message.channel, conversation) : [];
+    const enclosures = [...opening, ...(written.enclosures ?? []), ...files.enclosures];
+    return { written: { ...written, enclosures, images: files.images }, skipped: files.skipped };
+  }
+
+  /** A thread starts from the message that it hangs on. */
+  async #opening(thread: AnyThreadChannel, { id }: Conversation): Promise<Enclosure[]> {
+    const { sessions, inbox } = this.#parts.core;
+    if ((await sessions.live(id)).length > 0 || (await inbox.waiting(id)).length > 0) return [];
+    const starter = await thread.fetchStarterMessage().catch(absent);
+    return [starter ? quote("thread-start", starter) : { kind: "thread-start", label: "title", text: thread.name }];
+  }
+}

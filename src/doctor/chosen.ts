@@ -1,0 +1,18 @@
+import type { Config } from "../config/schema.ts";
+import { chosenJudge, configuredJudge } from "../judge/judge.ts";
+import { storedRouting } from "../routing/routes.ts";
+import type { Store } from "../store/store.ts";
+import { storedAgents } from "../team/team.ts";
+import type { Chosen } from "./models.ts";
+
+/** The models in use. What is stored outranks the config; before the first start there is no store. */
+export async function readChosen(config: Config, store: Store | undefined): Promise<Chosen> {
+  const stored = store ? await storedAgents(store) : [];
+  const yetToBeMade = config.agents.filter(({ name }) => !stored.some((agent) => agent.name === name));
+  const { on, routes } = await storedRouting(config, store);
+  return {
+    agents: [...stored, ...yetToBeMade],
+    judge: ((store && (await chosenJudge(store).get())) || configuredJudge(config)).model,
+    tiers: on ? routes : [],
+  };
+}

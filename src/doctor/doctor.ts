@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { CONFIG_FILE, loadConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import { secretsOf } from "../config/secrets.ts";
+import { adoptedEntry, remembered } from "../discord/remembered.ts";
+import { Problem } from "../runtime/problem.ts";
+import type { Secrets } from "../runtime/secrets.ts";
+import { peek } from "../store/peek.ts";
+import { DATABASE_FILE } from "../store/sqlite.ts";
+import type { Store } from "../store/store.ts";
+import { shellOptions } from "../workspace/options.ts";
+import { type Check, check, failure, failures } from "./check.ts";
+import { checkSetup } from "./setup.ts";
+
+/** Every check, as it finishes. Nothing in the project is created or changed. */
+export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
+  yield { name: "Node", ok: true, detail: process.version };
+  let config: Config;
+  try {
+    config = await loadConfig(projectDir);
+    await checkSetup(config);
+  } catch (error) {
+    return yield* failures("config", error);
+  }
+  yield { name: "config", ok: true, detail: CONFIG_FILE };
+
+  const secrets = secretsOf(config);
+  let store: Store | undefined;
+  const masked = (each: Check): Check => ({ ...each, detail: secrets.redact(each.detail) });
+  yield masked(
+    await check("database", async () => {
+      store = await peek(config);
+      const where = config.database.url ? "Postgres" : join(config.dataDir, DATABASE_FILE);
+      return store ? where : `${where}, which the first start sets up`;
+    }),
+  );
+  try {
+    for (const group of [
+      checkModels(config, store, secrets, live),
+      checkTools(config, secrets),
+      checkChat(config, store),
+    ]) {
+      for await (const each of group) yield masked(each);
+    }
+  } finally {
+    await store?.close();
+  }
+}
+
+async function* checkModels(
+  config: Config,
+  store: Store | undefined,
+  secrets: Secrets,
+  live: boolean,
+): AsyncGenerator<Check> {
+  try {
+    const { Models } = await import("../pi/models.ts");
+    const { loginChecks, mainModelFailures, otherModelChecks } = await import("./models.ts");
+    const chosen = await (await import("./chosen.ts")).readChosen(config, store);
+    const models = await Models.open(config.agentDir, { readOnly: true });
+    const broken = mainModelFailures(config, models);
+    yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];
+    yield* await loginChecks(config, models, chosen);
+    // One that only repeats the main model's failure would be noise.
+    yield* (await otherModelChecks(config, models, chosen)).filter(({ detail }) => detail !== broken[0]?.detail);
+    if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
+  } catch (error) {
+    yield failure("model login", error);
+  }
+}
+
+async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
+  const { shell } = config;
+  yield await check("shell", async () => {
+    if (!shell) return "off";
+    const { checkShell } = await import("../workspace/shell.ts");
+    const {
+      ok,
+      detail,
+      fix = "Choose another shell in the config.",
+    } = await checkShell(shellOptions(config, shell, secrets));
+    if (!ok) throw new Problem(detail, fix);
+    return detail;
+  });
+  for (const [name, server] of Object.entries(config.mcp)) {
+    const { checkMcpServer } = await import("../mcp/check.ts");
+    yield await check(`MCP server ${name}`, () => checkMcpServer(name, server, config.projectDir));
+  }
+}
+
+async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {
+  const { checkDiscord } = await import("../discord/checks.ts");
+  const known = store
+    ? { guild: (await remembered(store).get())?.guild, adoptedEntry: await adoptedEntry(store).get() }
+    : {};
+  yield* await checkDiscord(config, known);
+}

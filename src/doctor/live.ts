@@ -1,0 +1,86 @@
+import type { Config } from "../config/schema.ts";
+import { consult } from "../judge/consult.ts";
+import { ModelCalls } from "../pi/calls.ts";
+import { Engine } from "../pi/engine.ts";
+import type { ModelInfo, Models } from "../pi/models.ts";
+import { Transcript } from "../pi/transcript.ts";
+import { explain, Problem } from "../runtime/problem.ts";
+import type { Secrets } from "../runtime/secrets.ts";
+import { MINUTE } from "../runtime/time.ts";
+import { cut, oneLine } from "../text/words.ts";
+import { UNMETERED } from "../usage/meter.ts";
+import { type Check, check } from "./check.ts";
+import type { Chosen } from "./models.ts";
+
+const PATIENCE = 2 * MINUTE;
+
+/** One tiny call to each model in use. They are not in the ledger, since doctor writes nothing. */
+export async function* liveChecks(
+  config: Config,
+  models: Models,
+  chosen: Chosen,
+  secrets: Secrets,
+): AsyncGenerator<Check> {
+  const calls = new ModelCalls(models, UNMETERED, secrets);
+  const once = { ...config, pi: { ...config.pi, cacheWarming: "off" as const, retry: { enabled: false } } };
+  const engine = new Engine(once, models, calls);
+  const others = [...chosen.agents.filter(({ archived }) => !archived), ...chosen.tiers, config.delegation];
+  const refs = new Set([config.model, ...others.flatMap(({ model }) => model ?? []), ...config.fallbackModels]);
+  for (const model of [...refs].flatMap((ref) => models.usable(ref) ?? [])) {
+    yield await check(`live ${model.ref}`, () => timed("called a tool", () => askForToolCall(engine, model)));
+  }
+  if (!models.canJudge(chosen.judge)) return;
+  const { thinking, timeoutMs } = config.judge;
+  const call = { model: chosen.judge, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+  yield await check(`live judge ${chosen.judge}`, () =>
+    timed(`answered in its format, within the limit of ${timeoutMs} ms,`, () =>
+      consult({ models, calls, secrets }, call, { message: "Good morning!", questions: { thinking: true } }).catch(
+        (cause: unknown) => {
+          throw new Problem(
+            `${brief(explain(cause))}.`,
+            "Choose another judge.model, or raise judge.timeoutMs if it is only slow.",
+          );
+        },
+      ),
+    ),
+  );
+}
+
+async function timed(success: string, work: () => Promise<unknown>): Promise<string> {
+  const began = performance.now();
+  await work();
+  return `${success} in ${Math.round(performance.now() - began)} ms`;
+}
+
+async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
+  const ending = await engine.run(
+    {
+      transcript: new Transcript(crypto.randomUUID()),
+      model: model.ref,
+      effort: model.fit("off"),
+      prompt: "This is a test of tool calling.",
+      tools: [{ name: "ping", description: "Shows that tools work.", schema: { type: "object", properties: {} } }],
+      maxRounds: 1,
+      signal: AbortSignal.timeout(PATIENCE),
+      callTool: async () => ({ text: "pong", ends: true }),
+    },
+    { purpose: "agent", agent: "" },
+    async () => ({ text: "Call the ping tool now.", images: [] }),
+  );
+  if (ending.kind === "failed") {
+    throw new Problem(
+      brief(ending.error),
+      "Check the login and the endpoint. A sign-in that has expired is renewed by roundtable start.",
+    );
+  }
+  if (ending.kind !== "ended by tool") {
+    throw new Problem(
+      "it answered, but did not call the tool.",
+      "Agents need a model that can call tools. Choose another.",
+    );
+  }
+}
+
+function brief(error: string): string {
+  return cut(oneLine(error), 300);
+}
