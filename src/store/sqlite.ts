@@ -1,4 +1,5 @@
 import { chmodSync, closeSync, openSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { Problem } from "../runtime/problem.ts";
@@ -15,12 +16,16 @@ export function openSqlite(path: string): Store {
   closeSync(openSync(path, "a", 0o600));
   chmodSync(path, 0o600);
   const database = new DatabaseSync(path, { timeout: 10_000 });
-  database.exec("pragma journal_mode = wal; pragma synchronous = full");
-  return storeOver(database);
+  database.exec("pragma journal_mode = wal; pragma synchronous = normal");
+  // `synchronous = full` would do this at every commit, and on the main thread.
+  return storeOver(database, async () => {
+    await using journal = await open(`${path}-wal`, "r+");
+    await journal.datasync();
+  });
 }
 
-export function storeOver(database: DatabaseSync): Store {
-  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }));
+export function storeOver(database: DatabaseSync, flush?: () => Promise<void>): Store {
+  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }), flush);
 }
 
 /** Holds a lock that the system frees however this process ends. Gives undefined when another process has it. */

@@ -16,10 +16,16 @@ interface Scope {
  */
 export class Store {
   readonly dialect: Dialect;
+  /**
+   * A commit survives a crash of the process at once, and a power cut after this. Call it before acting on the world
+   * outside, so that the database never forgets something that has happened there.
+   */
+  readonly flush: () => Promise<void>;
   readonly #root: Kysely<Tables>;
   readonly #scopes = new AsyncLocalStorage<Scope>();
 
-  constructor(dialect: Dialect, db: Kysely<Tables>) {
+  constructor(dialect: Dialect, db: Kysely<Tables>, flush: () => Promise<void> = async () => {}) {
+    this.flush = flush;
     this.dialect = dialect;
     this.#root = db;
   }

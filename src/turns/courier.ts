@@ -95,6 +95,7 @@ export class Courier {
     let message = row.message ?? landed ?? null;
     if (landed) await this.#update(row, { message, attempt: null, file: null });
 
+    if (message) await this.#core.store.flush();
     if (message && !page) {
       await this.#transport.remove(to, message);
       message = null;
@@ -108,6 +109,7 @@ export class Courier {
   async #send(to: Address, row: Row, page: Page, nonce = randomBytes(12).toString("hex")): Promise<string> {
     const attempt: Attempt = { page, nonce, at: this.#core.clock() };
     await this.#update(row, { message: null, attempt: JSON.stringify(attempt) });
+    await this.#core.store.flush();
     return this.#transport.send(to, page, unpack(row.file), nonce);
   }
 

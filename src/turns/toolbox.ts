@@ -79,6 +79,7 @@ export class Toolbox {
       if (withheld) return withheld;
       entry.result = "ran";
       await turn.commit(() => this.#core.store.db.insertInto("calls").values({ key }).execute());
+      await this.#core.store.flush();
       return await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.
