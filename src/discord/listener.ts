@@ -66,7 +66,13 @@ export class Listener {
     client.on(Events.Raw, ({ t: event }: { t?: string }) => {
       if (event === "READY") this.#current = new Set();
     });
-    client.on(Events.ShardReady, () => this.#started?.loops.wake(EVERYWHERE));
+    // Only now are the channels' newest ids known again, so a catch-up since READY may have been misled.
+    const catchUpEverywhere = (): void => {
+      this.#current = new Set();
+      this.#started?.loops.wake(EVERYWHERE);
+    };
+    client.on(Events.ShardReady, catchUpEverywhere);
+    client.on(Events.GuildAvailable, catchUpEverywhere);
   }
 
   async start(parts: Parts): Promise<void> {
@@ -172,7 +178,7 @@ export class Listener {
 
   /** Discord's refusal, or a message in a shape that the code cannot read, would block the channel for ever. */
   #skipIfHopeless(error: unknown): void {
-    const hopeless = isRefusal(error) || error instanceof DiscordjsError || error instanceof RangeError;
+    const hopeless = isRefusal(error) || error instanceof DiscordjsError;
     if (!hopeless) throw error;
     this.#parts.core.log.error({ err: error }, "a message could not be read and was passed over");
   }

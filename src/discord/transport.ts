@@ -27,6 +27,8 @@ interface Way {
   rest: REST;
   route(message?: string): RouteLike;
   options: { auth: boolean; query?: URLSearchParams };
+  /** The author of its messages: the webhook, or the bot. */
+  author: string;
   webhook: boolean;
 }
 
@@ -69,17 +71,18 @@ export class DiscordTransport implements Transport {
   }
 
   search(to: Address, page: Page, since: number): Promise<string[]> {
-    const { rest, user, application } = this.#client;
+    const { rest, application } = this.#client;
     // Discord trims and tidies white space.
     const bare = (text: string): string => text.replace(/[\s\p{C}]/gu, "");
-    return this.#refusing(to, async () => {
+    return this.#through(to, async ({ author }) => {
       const { channel } = await this.#destinations.of(to.conversation);
       const history = messagesAfter(idAt(since - CLOCK_SLACK), async (query) => {
         return (await rest.get(Routes.channelMessages(channel), { query: makeURLSearchParams(query) })) as APIMessage[];
       });
       const found: string[] = [];
       for await (const message of history) {
-        const ours = message.author.id === user.id || message.application_id === application.id;
+        // The application's id also finds a message from a webhook that has been deleted since.
+        const ours = message.author.id === author || message.application_id === application.id;
         if (ours && !message.interaction_metadata && bare(message.content) === bare(contentOf(page))) {
           found.unshift(message.id);
         }
@@ -127,7 +130,7 @@ export class DiscordTransport implements Transport {
   #asBot(channel: string): Way {
     const route = (message?: string): RouteLike =>
       message ? Routes.channelMessage(channel, message) : Routes.channelMessages(channel);
-    return { rest: this.#client.rest, route, options: { auth: true }, webhook: false };
+    return { rest: this.#client.rest, route, options: { auth: true }, author: this.#client.user.id, webhook: false };
   }
 
   async #asAgent(agent: string, channel: string, webhookChannel: string): Promise<Way> {
@@ -135,7 +138,7 @@ export class DiscordTransport implements Transport {
     const route = (message?: string): RouteLike =>
       message ? Routes.webhookMessage(id, token, message) : Routes.webhook(id, token);
     const query = makeURLSearchParams({ wait: true, thread_id: channel === webhookChannel ? undefined : channel });
-    return { rest: this.#webhookRest, route, options: { auth: false, query }, webhook: true };
+    return { rest: this.#webhookRest, route, options: { auth: false, query }, author: id, webhook: true };
   }
 
   async #refusing<T>({ conversation }: Address, work: () => Promise<T>): Promise<T> {

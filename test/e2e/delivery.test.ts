@@ -1,0 +1,124 @@
+import { execFileSync } from "node:child_process";
+import { DatabaseSync } from "node:sqlite";
+import { expect, test } from "vitest";
+import { answered, echo, sendOf } from "../support/echo.ts";
+import { startStage } from "../support/stage.ts";
+
+const scout = { agents: [{ name: "scout", displayName: "Scout", prompt: "" }] };
+
+test("a send whose answer is lost posts once, and two replies with the same text are still two", async (context) => {
+  const stage = await startStage(context, { agent: () => "Same words." });
+  const replies = () => stage.posts().filter(({ content }) => content.includes("Same words."));
+  await stage.ask("first", "Same words.");
+
+  stage.discord.inject({ on: sendOf("Same words."), times: 1, loseAnswer: "reset" });
+  await stage.ask("the answer is lost", "Same words.");
+  stage.discord.inject({ on: sendOf("Same words."), times: 1, status: 502 });
+  await stage.ask("the request is lost", "Same words.");
+  await stage.settle(2000);
+  expect(replies()).toHaveLength(3);
+});
+
+test("a kill while a send is unanswered does not post it again", async (context) => {
+  const stage = await startStage(context, { agent: echo });
+  stage.discord.inject({ on: sendOf("m1"), times: 1, loseAnswer: "hang" });
+  await stage.ask("m1", "m1.");
+  await stage.restart("kill");
+  await stage.ask("m2", "m2.");
+  expect(answered(stage)).toEqual(["m1", "m2"]);
+});
+
+test("with all of Discord down across a restart, the stored reply arrives once and the model is not asked again", async (context) => {
+  const stage = await startStage(context);
+  let lift = () => {};
+  stage.agent = (request) => {
+    lift = stage.discord.inject({ on: /./, status: 503 });
+    return echo(request);
+  };
+  stage.discord.owner.say(stage.entry, "m1");
+  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  await stage.kill();
+  const bot = stage.spawn(["start"]);
+  await stage.until("the bot to wait", () => bot.output.includes("Discord cannot be reached"));
+  lift();
+  await stage.waitForPost("m1.");
+  await stage.settle();
+  expect([answered(stage), stage.requests("agent").length]).toEqual([["m1"], 1]);
+});
+
+test("a rate limit holds back its own channel and no other", async (context) => {
+  const stage = await startStage(context, { agent: echo, config: scout });
+  const channel = stage.discord.channel("scout");
+  stage.discord.inject({ on: sendOf("m1"), times: 1, retryAfterMs: 8000 });
+  stage.discord.owner.say(stage.entry, "m1");
+  const limited = await stage.until("the 429", () => stage.discord.requests.find(({ status }) => status === 429));
+  await stage.ask("m2", "m2.", { channel });
+  expect(answered(stage)).toEqual([]);
+
+  await stage.waitForPost("m1.");
+  const [, again] = stage.discord.requests.filter(sendOf("m1"));
+  expect(again?.at).toBeGreaterThanOrEqual(limited.at + 8000);
+});
+
+test("a refused reply does not block the queue, and the owner hears of it once", async (context) => {
+  const stage = await startStage(context, { agent: echo });
+  const { owner } = stage.discord;
+  const refusals = () => stage.discord.requests.filter(({ status }) => status === 403).length;
+  const lift = stage.discord.inject({ on: sendOf("heard"), status: 403, code: 50013 });
+  for (const [index, marker] of ["m1", "m2"].entries()) {
+    owner.say(stage.entry, marker);
+    await stage.until("the refusal", () => refusals() > index);
+  }
+  lift();
+  await stage.ask("m3", "m3.");
+  await stage.waitForPost(/refused a message in <#\d+>.*roundtable doctor/, { channel: owner.dm });
+  expect([answered(stage), stage.posts(owner.dm).length]).toEqual([["m3"], 1]);
+});
+
+test("a reply for a channel that was deleted is given up, and the owner hears of it", async (context) => {
+  const stage = await startStage(context, { agent: echo });
+  const { owner } = stage.discord;
+  const thread = owner.openThread(stage.entry, "brief");
+  stage.agent = (request) => {
+    stage.discord.deleteChannel(thread);
+    return echo(request);
+  };
+  owner.say(thread, "m1");
+  await stage.waitForPost("not delivered", { channel: owner.dm });
+  stage.discord.refusals.splice(0);
+  stage.agent = echo;
+  await stage.ask("m2", "m2.");
+});
+
+test("a webhook deleted in mid-stream is made again, and its draft does not stay beside the reply", async (context) => {
+  const stage = await startStage(context, {
+    agent: () => ({ text: `Dear all, ${"word ".repeat(30)}the end.`, tokenMs: 100 }),
+  });
+  await stage.ask("Write", "Dear all");
+  for (const webhook of stage.discord.webhooks(stage.entry)) stage.discord.deleteWebhook(webhook);
+  await stage.waitForPost("the end.");
+  await stage.settle();
+  expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toHaveLength(1);
+  expect(stage.discord.webhooks(stage.entry)).toHaveLength(1);
+});
+
+test.runIf(process.platform === "linux")(
+  "a full disk is a clear error, and the message is answered when there is room",
+  async (context) => {
+    const stage = await startStage(context, { agent: echo });
+    const limitFileSize = (bytes: string) =>
+      execFileSync("prlimit", [`--pid=${stage.bot.child.pid}`, `--fsize=${bytes}:`]);
+    await stage.ask("m1", "m1.");
+    await stage.settle();
+    limitFileSize("1");
+    stage.discord.owner.say(stage.entry, "m2");
+    await stage.until("the error", () => /disk is full.*Free some space/.test(stage.bot.output));
+    limitFileSize("unlimited");
+    await stage.waitForPost("m2.");
+    await stage.stop();
+
+    using db = new DatabaseSync(stage.project.path("data/roundtable.db"));
+    expect(db.prepare("pragma integrity_check").get()).toEqual({ integrity_check: "ok" });
+    expect(answered(stage)).toEqual(["m1", "m2"]);
+  },
+);
