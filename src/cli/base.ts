@@ -8,7 +8,6 @@ import { checkSetup } from "../doctor/setup.ts";
 import { collectLogins } from "../pi/logins.ts";
 import { Models } from "../pi/models.ts";
 import { openLog } from "../runtime/log.ts";
-import { Problem } from "../runtime/problem.ts";
 import type { Clock } from "../runtime/time.ts";
 import { openBackend, type Role } from "../store/open.ts";
 
@@ -25,12 +24,6 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
   const secrets = secretsOf(config);
   const log = await openLog(secrets, logTo, logLevel);
   const backend = await openBackend(config, log, role);
-  if (role !== "worker" && !(await backend.claim(role))) {
-    throw new Problem(
-      `another roundtable ${role} is already running on this data.`,
-      "Stop that one first, or give this one its own dataDir.",
-    );
-  }
   const models = await Models.open(config.agentDir);
   const broken = mainModelFailures(config, models);
   if (broken.length > 0) throw new ChecksFailed(broken);

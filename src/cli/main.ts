@@ -9,6 +9,10 @@ export async function main(argv: string[]): Promise<void> {
     .description("run the bot")
     .action(async () => (await import("./start.ts")).start());
   program
+    .command("worker")
+    .description("take turns and research beside a running bot, on Postgres")
+    .action(async () => (await import("./worker.ts")).worker());
+  program
     .command("chat")
     .description("talk to the same team in this terminal")
     .option("--effort <level>", "how hard agents think in this run, as for /effort")

@@ -5,7 +5,7 @@ import { createClient } from "../discord/client.ts";
 import { findServer } from "../discord/connect.ts";
 import { CrashLoopGuard } from "../discord/crash-loop.ts";
 import { DiscordSurface } from "../discord/surface.ts";
-import { atMost } from "../runtime/async.ts";
+import { atMost, untilAborted } from "../runtime/async.ts";
 import { SECOND } from "../runtime/time.ts";
 import { closeBase, openBase } from "./base.ts";
 import { logStrayErrors, shutDown } from "./lifetime.ts";
@@ -30,7 +30,7 @@ export async function runBot(config: Config, stop: Promise<void>): Promise<void>
   }
 
   try {
-    await Promise.race([stop, run()]);
+    await untilAborted(Promise.race([stop, run()]), backend.deposed);
     await guard.clear();
   } finally {
     await shutDown(log, async () => {

@@ -10,7 +10,8 @@ export interface Queue {
   close(): Promise<void>;
 }
 
-export type Topic = "outbox" | "stop" | "stop-task" | "team";
+/** `missed` has no key: this process was cut off for a while, and any other signal may have passed it by. */
+export type Topic = "outbox" | "stop" | "stop-task" | "team" | "job" | "missed";
 
 /** Tells every process, once the open transaction commits, that rows have changed. Listeners then read the rows. */
 export interface Signals {
@@ -25,5 +26,7 @@ export interface Backend {
   queue(name: "turns" | "tasks"): Queue;
   /** Claims a role that only one process may have, for as long as this one lives. */
   claim(role: string): Promise<boolean>;
+  /** Aborts, with a Problem, if another process has taken a claimed role after all. The store then refuses queries. */
+  deposed: AbortSignal;
   close(): Promise<void>;
 }

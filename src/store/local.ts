@@ -23,6 +23,7 @@ export function openLocal(dataDir: string, log: Log): Backend {
       if (lock) locks.push(lock);
       return lock !== undefined;
     },
+    deposed: new AbortController().signal,
     async close() {
       await store.close();
       for (const lock of locks) lock.release();

@@ -10,15 +10,43 @@ import { peek, unusable } from "./peek.ts";
 /** The command that opens the database. `chat` runs its own conversations and shares no queue. */
 export type Role = "start" | "chat" | "worker";
 
-/** Opens the configured database at today's format. One from a newer release is refused before anything touches it. */
-export async function openBackend(config: Config, log: Log, _role: Role): Promise<Backend> {
+/** Opens the configured database at today's format, for a role that no other process has, unless it is `worker`. */
+export async function openBackend(config: Config, log: Log, role: Role): Promise<Backend> {
+  const { url } = config.database;
+  if (role === "worker" && !url) {
+    throw new Problem(
+      "config database.url: workers need Postgres, and none is set.",
+      "Set it to a Postgres URL for the bot and its workers; docs/operations.md says how to move the data. On SQLite, roundtable start does all the work.",
+    );
+  }
+  const backend = await connect(config, log);
+  try {
+    // First, so that a newer release does not change the format under an older one that is still running.
+    if (role !== "worker" && !(await backend.claim(role))) {
+      throw new Problem(
+        `another roundtable ${role} is already running on this data.`,
+        url
+          ? "Stop that one first. To add a process, run roundtable worker."
+          : "Stop that one first, or give this one its own dataDir.",
+      );
+    }
+    await migrate(backend.store);
+    if (!url || role === "chat") return backend;
+    return await (await import("./postgres/backend.ts")).withSharedQueues(backend, url, log);
+  } catch (cause) {
+    await backend.close();
+    throw unusable(config, cause);
+  }
+}
+
+/** Opens the configured database as it is. One from a newer release is refused before anything touches it. */
+export async function connect(config: Config, log: Log): Promise<Backend> {
+  const { url } = config.database;
   await (await peek(config))?.close();
   try {
     mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
-    const backend = openLocal(config.dataDir, log);
-    await migrate(backend.store);
-    return backend;
+    return url ? await (await import("./postgres/backend.ts")).openPostgres(url, log) : openLocal(config.dataDir, log);
   } catch (cause) {
-    throw cause instanceof Problem ? cause : unusable(config.dataDir, cause);
+    throw unusable(config, cause);
   }
 }

@@ -7,6 +7,7 @@ export type Dialect = "sqlite" | "postgres";
 interface Scope {
   db: Kysely<Tables>;
   open: boolean;
+  beforeCommit: Map<string, () => Promise<void>>;
   afterCommit: (() => void)[];
 }
 
@@ -38,16 +39,36 @@ export class Store {
   async transaction<T>(work: () => Promise<T>): Promise<T> {
     if (this.#scope) return work();
     const afterCommit: Scope["afterCommit"] = [];
-    const result = await this.#root.transaction().execute(async (db) => {
-      const scope = { db, open: true, afterCommit };
-      try {
-        return await this.#scopes.run(scope, work);
-      } finally {
-        scope.open = false;
-      }
-    });
+    const result = await this.#root.transaction().execute((db) => this.#within(db, work, afterCommit));
     for (const callback of afterCommit) callback();
     return result;
+  }
+
+  /** Reads the database as it is at one moment, for as long as `work` takes, and keeps no writer waiting. */
+  snapshot<T>(work: () => Promise<T>): Promise<T> {
+    const begin =
+      this.dialect === "sqlite" ? sql`begin deferred` : sql`begin isolation level repeatable read read only`;
+    return this.#root.connection().execute(async (db) => {
+      await begin.execute(db);
+      try {
+        return await this.#within(db, () => this.takeTime().then(work), []);
+      } finally {
+        await sql`rollback`.execute(db);
+      }
+    });
+  }
+
+  /** Lets the open transaction wait on other things. Postgres would otherwise take its process for a paused one. */
+  async takeTime(): Promise<void> {
+    if (this.dialect === "postgres") await sql`set local idle_in_transaction_session_timeout = 0`.execute(this.db);
+  }
+
+  /**
+   * Makes `step` the end of the open transaction, once for each name, or gives it a transaction of its own.
+   * Steps run in the order of their names, so the locks that they take cannot deadlock.
+   */
+  async beforeCommit(name: string, step: () => Promise<void>): Promise<void> {
+    await this.transaction(async () => this.#scope?.beforeCommit.set(name, step));
   }
 
   /** Calls back once the open transaction has committed, or at once outside a transaction. */
@@ -63,6 +84,19 @@ export class Store {
 
   close(): Promise<void> {
     return this.#root.destroy();
+  }
+
+  async #within<T>(db: Kysely<Tables>, work: () => Promise<T>, afterCommit: Scope["afterCommit"]): Promise<T> {
+    const scope: Scope = { db, open: true, beforeCommit: new Map(), afterCommit };
+    try {
+      return await this.#scopes.run(scope, async () => {
+        const result = await work();
+        for (const name of [...scope.beforeCommit.keys()].sort()) await scope.beforeCommit.get(name)?.();
+        return result;
+      });
+    } finally {
+      scope.open = false;
+    }
   }
 
   get #scope(): Scope | undefined {

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type App, type Base, buildApp } from "../app.ts";
+import type { Config } from "../config/schema.ts";
+import { createClient, tokenRefused } from "../discord/client.ts";
+import { type Remembered, remembered } from "../discord/remembered.ts";
+import { DiscordSurface } from "../discord/surface.ts";
+import { SECOND } from "../runtime/time.ts";
+import { closeBase, openBase } from "./base.ts";
+import { logStrayErrors, shutDown } from "./lifetime.ts";
+
+/** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
+export async function runWorker(config: Config, stop: Promise<void>): Promise<void> {
+  const base = await openBase(config, { role: "worker", logTo: process.stdout, logLevel: "info" });
+  const { log, backend } = base;
+  let app: App | undefined;
+  logStrayErrors(log);
+
+  async function run(): Promise<never> {
+    const client = createClient(config.discord);
+    const failed = Promise.withResolvers<never>();
+    // After a 401 no request can succeed, and the turns that are held here would wait for ever.
+    client.rest.on("response", (_, { status }) => status === 401 && failed.reject(tokenRefused()));
+    const server = await learnServer(base);
+    app = await buildApp(base, new DiscordSurface(client, config, backend.store, server));
+    await app.service.work();
+    log.info("ready");
+    return failed.promise;
+  }
+
+  try {
+    await Promise.race([stop, run()]);
+  } finally {
+    await shutDown(log, async () => {
+      await app?.service.close();
+      await closeBase(base);
+    });
+  }
+}
+
+/** Only `start` asks Discord which server and owner this is. */
+async function learnServer({ backend, log }: Base): Promise<Remembered> {
+  const memory = remembered(backend.store);
+  let server = await memory.get();
+  if (!server) log.info("waiting for the first roundtable start on this database");
+  while (!server) {
+    await sleep(SECOND);
+    server = await memory.get();
+  }
+  return server;
+}
