@@ -7,7 +7,8 @@ import { isSupported, rerunOnSupportedNode } from "./node-runtime.js";
 if (isSupported(process.version)) {
   // Keeps V8's young generation small, which saves 15 to 20 MB. It only helps when set before the bundle loads.
   v8.setFlagsFromString("--semi-space-growth-factor=1");
-  modules.enableCompileCache();
+  // The cache is a folder in the system's temporary one, and the demo leaves nothing behind.
+  if (process.argv[2] !== "demo") modules.enableCompileCache();
   const { main } = await import("../dist/cli.js");
   await main(process.argv);
 } else {

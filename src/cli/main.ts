@@ -6,8 +6,33 @@ export async function main(argv: string[]): Promise<void> {
   const program = new Command("roundtable").description(packageJson.description).version(packageJson.version);
   program
     .command("start")
-    .description("run the bot")
+    .description("run the bot, setting it up first if need be")
     .action(async () => (await import("./start.ts")).start());
+  program
+    .command("init [dir]")
+    .description("set a project up, asking for what the options leave open")
+    .option("--provider <name>", "where the models come from, such as anthropic or openai")
+    .option("--api-key <key>", "its key; or set its own variable, such as ANTHROPIC_API_KEY")
+    .option("--base-url <url>", "a local, OpenAI-compatible endpoint")
+    .option("--model <model>", "the agents' model, as <provider>/<id>")
+    .option("--judge-model <model>", "a cheap model that reads every message")
+    .option("--time-zone <zone>", "such as Europe/Lisbon")
+    .option("--token <token>", "the Discord bot token; or set DISCORD_TOKEN")
+    .option("--guild <id>", "the server to work in, if the bot is in several")
+    .option("--discord-api-url <url>", "a proxy or test server in place of Discord's API")
+    .option("-y, --yes", "ask nothing: take each suggestion, and switch the Message Content intent on")
+    .option("--wait", "wait until the bot has joined a server, even when asking nothing")
+    .option("--no-check", "only write the files: try no key or token, and skip doctor")
+    .action(async (dir, options) => (await import("./init.ts")).init(dir, options));
+  program
+    .command("login [provider]")
+    .description("sign in to a model provider; needs no browser on this machine")
+    .option("--key", "store an API key instead of signing in to an account")
+    .action(async (provider, options) => (await import("./login.ts")).login(provider, options));
+  program
+    .command("demo")
+    .description("watch the bot play a short story, with a scripted model and no account")
+    .action(async () => (await import("./demo.ts")).demo());
   program
     .command("worker")
     .description("take turns and research beside a running bot, on Postgres")

@@ -1,9 +1,11 @@
-import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
+import { existsSync } from "node:fs";
+import { CONFIG_FILE, loadConfig } from "../config/load.ts";
 import { stopRequested } from "./lifetime.ts";
 
 export async function start(): Promise<void> {
+  const config = existsSync(CONFIG_FILE) ? await loadConfig(process.cwd()) : undefined;
+  // The token is the last thing that the walk saves, so this also resumes a walk that was cut short.
+  if (!config?.discord.token) return (await import("./first-start.ts")).firstStart();
   const stop = stopRequested();
-  const config: Config = await loadConfig(process.cwd());
   await (await import("./run-bot.ts")).runBot(config, stop);
 }

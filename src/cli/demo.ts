@@ -1,0 +1,23 @@
+import { once } from "node:events";
+import { Screen } from "../demo/screen.ts";
+import { Stage } from "../demo/stage.ts";
+import { Story } from "../demo/story.ts";
+import { stopRequested } from "./lifetime.ts";
+
+const INTERRUPTED_CODE = 130;
+
+export async function demo(): Promise<void> {
+  // The terminal may close, or the reader of a pipe leave, and the stage must be cleared then too.
+  const readerLeft = new Promise((resolve) => process.stdout.on("error", resolve));
+  const interrupted = Promise.race([stopRequested(), once(process, "SIGHUP"), readerLeft]);
+  const screen = new Screen(process.stdout);
+  const stage = await Stage.open();
+  const told = new Story(stage, screen).tell().then(() => true);
+  const finished = await Promise.race([told, interrupted.then(() => false)]).finally(() => stage.close());
+  if (finished) {
+    await screen.chapter("The end");
+    await screen.narrate("The demo's files are deleted. For a team of your own, run roundtable init.");
+  } else {
+    process.exitCode = INTERRUPTED_CODE;
+  }
+}

@@ -1,0 +1,33 @@
+import { once } from "node:events";
+import { ChecksFailed } from "../doctor/check.ts";
+import { examine } from "../doctor/doctor.ts";
+import { spawnRoundtable } from "../runtime/self.ts";
+import { CANCELLED_CODE, hasTerminal, outro } from "../setup/prompts.ts";
+import { walk } from "../setup/walk.ts";
+import { stopRequested } from "./lifetime.ts";
+
+/** `roundtable start` where the set-up is not complete: it is walked through on a terminal, and otherwise listed. */
+export async function firstStart(): Promise<void> {
+  if (!hasTerminal()) {
+    const checks = await Array.fromAsync(examine(process.cwd()));
+    throw new ChecksFailed(checks.filter(({ ok }) => !ok));
+  }
+  const ending = await walk(process.cwd(), { check: true });
+  if (ending === "cancelled") {
+    process.exitCode = CANCELLED_CODE;
+  } else if (ending === "ready") {
+    outro("All set. Starting the bot: say hello in Discord. Ctrl-C stops it.");
+    process.exitCode = await startAfresh();
+  } else {
+    outro("Put right what is marked ✗, then start again.");
+    process.exitCode = 1;
+  }
+}
+
+/** A process can import the config only once, and this one did so before .env was filled in. */
+async function startAfresh(): Promise<number> {
+  const bot = spawnRoundtable("start", { stdio: "inherit" });
+  void stopRequested().then(() => bot.kill());
+  const [code] = await once(bot, "exit");
+  return code ?? 1;
+}

@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { Problem } from "../runtime/problem.ts";
+import { lineDialogue, terminalDialogue } from "../setup/dialogue.ts";
+import { Project } from "../setup/project.ts";
+import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "../setup/prompts.ts";
+import { providerOption, rankProviders } from "../setup/suggestions.ts";
+
+export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
+  const { agentDir } = await Project.open(process.cwd());
+  const { Models } = await import("../pi/models.ts");
+  const { findProvider, listProviders, signIn } = await import("../pi/sign-in.ts");
+  const catalogue = await Models.open(agentDir, { readOnly: true });
+  const providers = rankProviders(listProviders(catalogue));
+  if (!named && !hasTerminal()) {
+    const withAccounts = providers.flatMap(({ id, account }) => (account ? id : []));
+    throw new Problem("no provider was named.", `Name one. These have a sign-in: ${withAccounts.join(", ")}.`);
+  }
+
+  try {
+    intro("Signing in");
+    const provider = findProvider(catalogue, named ?? (await choose("Which provider?", providers.map(providerOption))));
+    const way = provider.account && !key ? "account" : "key";
+    if (way === "key" && !provider.takesKey) {
+      throw new Problem(`${provider.id} takes no API key.`, "Leave --key out to sign in to an account.");
+    }
+    const models = await Models.open(agentDir);
+    const dialogue = hasTerminal() ? terminalDialogue() : lineDialogue();
+    await signIn(models, provider.id, way, dialogue).finally(() => models.close());
+    outro(`The login for ${provider.name} is in ${join(agentDir, "auth.json")}.`);
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    outro("Stopped. No login was stored.");
+    process.exitCode = CANCELLED_CODE;
+  }
+}

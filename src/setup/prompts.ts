@@ -1,0 +1,63 @@
+import * as clack from "@clack/prompts";
+import type { z } from "zod";
+
+export { intro, log, outro } from "@clack/prompts";
+
+/** The person pressed Ctrl-C or Escape at a question. */
+export class Cancelled extends Error {}
+
+/** As a shell reports a command that Ctrl-C ended. */
+export const CANCELLED_CODE = 130;
+
+export interface Option {
+  value: string;
+  label?: string;
+  hint?: string;
+}
+
+type Field = z.ZodType<string, string>;
+
+const MOST_ROWS = 10;
+
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY === true && process.stdout.isTTY === true;
+}
+
+/** The first option is the suggested one. A list that is too long to show is searched by typing. */
+export async function choose(message: string, options: Option[], signal?: AbortSignal): Promise<string> {
+  const question = { message, options, maxItems: MOST_ROWS, signal };
+  if (options.length <= MOST_ROWS) return answered(await clack.select(question));
+  const validate = (picked: unknown): string | undefined => (picked ? undefined : "Nothing matches that.");
+  return answered(await clack.autocomplete({ ...question, validate }));
+}
+
+/** Enter alone takes `suggested`. */
+export async function askText(message: string, field: Field, suggested = "", signal?: AbortSignal): Promise<string> {
+  const validate = (typed = ""): string | undefined => objection(field, typed || suggested);
+  const typed = await clack.text({ message, placeholder: suggested, defaultValue: suggested, validate, signal });
+  return field.parse(answered(typed).trim());
+}
+
+export async function askSecret(message: string, field: Field, signal?: AbortSignal): Promise<string> {
+  const validate = (typed = ""): string | undefined =>
+    typed ? objection(field, typed) : "Paste it, then press Enter.";
+  return field.parse(answered(await clack.password({ message, validate, clearOnError: true, signal })).trim());
+}
+
+export async function confirm(message: string): Promise<boolean> {
+  return answered(await clack.confirm({ message }));
+}
+
+/** On a line of its own and outside the frame, so that it can be clicked or copied whole. */
+export function showLink(url: string): void {
+  console.log(`\n${url}\n`);
+}
+
+function objection(field: Field, typed: string): string | undefined {
+  return field.safeParse(typed.trim()).error?.issues[0]?.message.replace("\n", " ");
+}
+
+function answered<Answer>(answer: Answer | typeof clack.CANCEL_SYMBOL): Answer {
+  if (clack.isCancel(answer)) throw new Cancelled();
+  return answer;
+}
