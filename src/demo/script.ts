@@ -13,8 +13,6 @@ export const LINES = {
   tidy: "Delete the old drafts.",
 };
 
-const PROMPTS = { scout: "You look things up.", planner: "You plan trips." };
-
 interface Scene {
   /** Words in the agent's turn that start the scene. */
   cue: string;
@@ -27,8 +25,8 @@ const SCENES: Scene[] = [
   {
     cue: LINES.create,
     calls: [
-      { name: "agent_create", args: { name: "scout", display_name: "Scout", prompt: PROMPTS.scout } },
-      { name: "agent_create", args: { name: "planner", display_name: "Planner", prompt: PROMPTS.planner } },
+      { name: "agent_create", args: { name: "scout", display_name: "Scout", prompt: "You look things up." } },
+      { name: "agent_create", args: { name: "planner", display_name: "Planner", prompt: "You plan trips." } },
     ],
     answer: "Scout and Planner are ready, each in a channel of its own.",
   },
@@ -50,8 +48,8 @@ const SCENES: Scene[] = [
   },
   {
     cue: LINES.round,
-    answer: ({ system }) =>
-      system.includes(PROMPTS.scout)
+    answer: ({ model }) =>
+      model === "large"
         ? "If the moon is new or full on Friday, Sunday has the lowest tide."
         : "Sunday, then. Arrive an hour before low water, and bring boots.",
   },
@@ -75,7 +73,7 @@ export function script(request: ModelRequest): ModelReply | string {
 
 function judge({ text }: ModelRequest): string {
   const level = text.includes(LINES.research) ? "high" : "low";
-  return JSON.stringify({ thinking: { level, confidence: 0.9 }, speakers: { scout: 0.9, planner: 0.8 } });
+  return JSON.stringify({ thinking: { level, confidence: 0.9 }, speakers: { scout: 0.8, planner: 0.9 } });
 }
 
 /** Searches, reads what it found, and reports. */
