@@ -28,8 +28,8 @@ const tasks = {
 
 function installIfStale() {
   if (modifiedAt("node_modules/.package-lock.json") >= modifiedAt("package-lock.json")) return;
-  // The last two flags undo what NODE_ENV=production and `npm pack --dry-run` would pass down.
-  const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--include=dev", "--no-dry-run"];
+  // The last three flags undo what NODE_ENV=production, `npm pack --dry-run` and `npm install -g` would pass down.
+  const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--include=dev", "--no-dry-run", "--no-global"];
   run("npm", ["ci", ...flags], SET_UP_STDIO);
 }
 

@@ -58,7 +58,7 @@ const SCENES: Scene[] = [
     calls: [{ name: "bash", args: { command: "rm -r drafts" } }],
     answer: "That needs your go-ahead.",
   },
-  { cue: "rm -r drafts", answer: "The old drafts are gone." },
+  { cue: 'outcome="done"', answer: "The old drafts are gone." },
 ];
 
 export function script(request: ModelRequest): ModelReply | string {

@@ -28,7 +28,10 @@ export class Story {
     await this.#say("roundtable", LINES.changeModel, "from its next turn");
 
     await screen.chapter("Research in the background");
-    await this.#say("scout", LINES.research, "Go at low water");
+    await this.#say("scout", LINES.research, "looking into it");
+    await this.#waitFor("Rock pools", "Done. 1 search made, 1 page read");
+    await this.#waitFor("Rock pools", "Spring tides");
+    await this.#waitFor("scout", "Go at low water");
 
     await screen.chapter("A group round");
     await this.#say("roundtable", LINES.group, "are waiting");
@@ -41,7 +44,7 @@ export class Story {
     await this.#stage.killBot();
     await screen.narrate("The bot is killed with SIGKILL while the card waits.");
     await this.#stage.startBot();
-    await screen.narrate("It has started again, and has posted nothing twice.");
+    await screen.narrate("It has started again.");
 
     await screen.chapter("The go-ahead");
     const { owner } = this.#stage.discord;

@@ -15,7 +15,7 @@ import { SECOND } from "../runtime/time.ts";
 import { askSecret, choose, confirm, log, showLink } from "./prompts.ts";
 import type { Setup } from "./setup.ts";
 
-export const TOKEN_VARIABLE = "DISCORD_TOKEN";
+const TOKEN_VARIABLE = "DISCORD_TOKEN";
 const LOOK_EVERY = 2 * SECOND;
 
 interface Bot {
@@ -36,9 +36,8 @@ export async function discordStep(setup: Setup): Promise<void> {
 async function settleToken(setup: Setup): Promise<Bot | undefined> {
   const { project, flags, attended } = setup;
   const fromEnvironment = botToken.safeParse(env(TOKEN_VARIABLE)).data;
-  const configured = project.config?.discord.token;
-  const found = flags.token ?? configured ?? fromEnvironment;
-  // One that the config gets from somewhere else stays there.
+  const found = flags.token ?? project.config?.discord.token ?? fromEnvironment;
+  // It is in .env already, or the config gets it from somewhere else.
   const isKept = !flags.token && found && (found !== fromEnvironment || project.isSaved(TOKEN_VARIABLE));
   if (!found && !attended) {
     project.saveVariable(TOKEN_VARIABLE, "");

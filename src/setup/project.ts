@@ -73,8 +73,13 @@ export class Project {
   saveVariable(name: string, value: string): void {
     this.#envFile.add(name, value);
     const saved = this.#envFile.get(name);
-    if (saved) process.env[name] = saved;
-    if (value && saved !== value) this.advice.push(`${name} in .env has another value and was kept. Change it there.`);
+    if (!value) return;
+    if (saved !== value) {
+      this.advice.push(`${name} in .env has another value, which was kept. Change it there.`);
+      return;
+    }
+    if (env(name) && env(name) !== value) this.advice.push(`Unset ${name} in your shell, where it outranks .env.`);
+    process.env[name] = value;
   }
 
   isSaved(name: string): boolean {

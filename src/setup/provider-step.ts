@@ -32,11 +32,12 @@ function namedProvider({ flags, project }: Setup): string | undefined {
   throw new Problem(`the model ${ref} names no provider.`, "Write it as <provider>/<id>, or add --provider.");
 }
 
-async function pickProvider({ flags, attended }: Setup, models: Models): Promise<string | undefined> {
+async function pickProvider({ project, flags, attended }: Setup, models: Models): Promise<string | undefined> {
   const providers = rankProviders(listProviders(models).filter(({ id }) => models.known(id).length > 0));
   if (!attended) {
     if (flags.apiKey) throw new Problem("--api-key: whose key is it?", "Add --provider or --model.");
-    return providers.find(({ hasLogin }) => hasLogin)?.id;
+    const configured = project.config && models.usable(project.config.model);
+    return configured?.provider ?? providers.find(({ hasLogin }) => hasLogin)?.id;
   }
   const picked = await choose("Where do the agents' models come from?", [
     ...providers.filter((provider) => provider.hasLogin || isUsual(provider)).map(providerOption),
