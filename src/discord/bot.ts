@@ -26,6 +26,7 @@ export class DiscordBot {
   readonly #server: Remembered;
   readonly #listener: Listener;
   #layout: Layout | undefined;
+  #listening = true;
 
   constructor(client: Client, app: App, surface: DiscordSurface, server: Remembered) {
     this.#client = client;
@@ -72,6 +73,7 @@ export class DiscordBot {
 
   /** Nothing further is taken in. Replies still go out until the client is destroyed. */
   async stopListening(): Promise<void> {
+    this.#listening = false;
     await Promise.all([this.#listener.close(), this.#layout?.close()]);
   }
 
@@ -103,7 +105,7 @@ export class DiscordBot {
     const { promise, reject } = Promise.withResolvers<never>();
     this.#client.on(Events.Error, (error) => log.warn({ err: error }, "discord.js reported an error"));
     this.#client.on(Events.ShardError, (error) => log.warn({ err: error }, "the gateway reported an error"));
-    this.#client.on(Events.ShardReconnecting, () => log.info("reconnecting to the gateway"));
+    this.#client.on(Events.ShardReconnecting, () => this.#listening && log.info("reconnecting to the gateway"));
     this.#client.on(Events.ShardDisconnect, ({ code }) => {
       if (code === GatewayCloseCodes.AuthenticationFailed) reject(tokenRefused());
       else if (code === GatewayCloseCodes.DisallowedIntents) reject(intentDisabled());

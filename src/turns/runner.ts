@@ -21,9 +21,9 @@ export class Runner {
 
   async start(): Promise<void> {
     const { signals, log } = this.#parts.core;
-    signals.on("stop", (conversation) => {
-      this.#obeyStop(conversation).catch((error: unknown) => log.warn({ err: error }, "a stop was not read"));
-    });
+    const warn = (error: unknown): void => log.warn({ err: error }, "a signal was not acted on");
+    signals.on("stop", (conversation) => this.#obeyStop(conversation).catch(warn));
+    signals.on("missed", () => this.sweep().catch(warn));
     await this.#queue.serve((conversation, lost) => this.#drain(conversation, lost));
     await this.sweep();
   }

@@ -17,7 +17,11 @@ export interface Load {
 
 /** The judge and the agents each take `MODEL_MS`. The daily caps are lifted, and every other limit is the default. */
 export function loadOptions({ agents }: Load, config: object = {}): StageOptions {
-  const team = Array.from({ length: agents }, (_, index) => ({ name: `agent-${index}`, displayName: `Agent ${index}`, prompt: "You repeat markers." }));
+  const team = Array.from({ length: agents }, (_, index) => ({
+    name: `agent-${index}`,
+    displayName: `Agent ${index}`,
+    prompt: "You repeat markers.",
+  }));
   return {
     config: { agents: team, budget: { dailyUsd: false, dailyCalls: false }, ...config },
     agent: (request) => ({ text: echo(request), delayMs: MODEL_MS }),
@@ -59,14 +63,38 @@ export function audit(stage: Stage, sent: Map<Channel, string[]>) {
     const once = [...new Set(got)];
     faults.lost += expected.filter((marker) => !once.includes(marker)).length;
     faults.doubled += got.length - once.length;
-    faults.outOfOrder += once.filter((marker, index) => index > 0 && expected.indexOf(marker) < expected.indexOf(once[index - 1])).length;
+    faults.outOfOrder += once.filter(
+      (marker, index) => index > 0 && expected.indexOf(marker) < expected.indexOf(once[index - 1]),
+    ).length;
   }
   return faults;
 }
 
 /** Kills and restarts the bot and its workers, each in turn, until `load` settles. Resolves to the number of kills. */
-export async function killDuring(load: Promise<unknown>, everyMs: number, restarts: (() => Promise<unknown>)[]) {
+export async function killDuring(
+  load: Promise<unknown>,
+  everyMs: number,
+  restarts: (() => Promise<unknown>)[],
+  most = Infinity,
+) {
   let kills = 0;
-  while (await Promise.race([load.then(() => false), sleep(everyMs, true)])) await restarts[kills++ % restarts.length]();
+  while (kills < most && (await Promise.race([load.then(() => false), sleep(everyMs, true)])))
+    await restarts[kills++ % restarts.length]();
   return kills;
+}
+
+/** Starts the workers. Gives, for the bot and for each of them, a function that kills it and starts another. */
+export async function restarters(stage: Stage, workers: number) {
+  const running = Array.from({ length: workers }, () => stage.spawn(["worker"]));
+  await stage.until("the workers", () => running.every(({ output }) => output.includes('"ready"')));
+  const restartWorker = (index: number) => async () => {
+    await running[index].end("SIGKILL");
+    running[index] = stage.spawn(["worker"]);
+  };
+  const restartBot = async () => {
+    await stage.kill();
+    // A start in a crash loop waits before it logs in.
+    await stage.start(10 * 60_000);
+  };
+  return [restartBot, ...running.map((_, index) => restartWorker(index))];
 }

@@ -117,11 +117,11 @@ export class Stage {
     return command.ended;
   }
 
-  async start(): Promise<void> {
+  async start(timeoutMs = WAIT_MS): Promise<void> {
     const bot = this.spawn(["start"]);
     this.#bot = bot;
     const isReady = () => bot.logs.some(({ msg }) => msg === "ready");
-    await this.until('the log line "ready"', () => isReady() || !bot.running);
+    await this.until('the log line "ready"', () => isReady() || !bot.running, timeoutMs);
     if (!isReady()) throw new Error(`The bot exited before it was ready:\n${bot.output}`);
   }
 

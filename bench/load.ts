@@ -1,0 +1,78 @@
+import type { Channel } from "../src/testing/index.ts";
+import { audit, killDuring, type Load, loadOptions, MODEL_MS, restarters, sendLoad } from "../test/support/load.ts";
+import { findPostgres, NO_POSTGRES, Postgres } from "../test/support/postgres.ts";
+import type { Stage } from "../test/support/stage.ts";
+import { onStage, peakMb, quantile } from "./measure.ts";
+
+const LOAD: Load = { agents: 200, messages: 2000, burst: 50, seed: 7 };
+const KILL_EVERY_MS = 5000;
+
+export async function load() {
+  return { "2,000 messages": await measure(LOAD) };
+}
+
+export async function scale() {
+  return { "20,000 messages": await measure({ ...LOAD, messages: 10 * LOAD.messages }) };
+}
+
+export async function kills() {
+  const results = { SQLite: await measureWithKills({}, 0) };
+  if (!findPostgres()) {
+    console.log(NO_POSTGRES);
+    return results;
+  }
+  const postgres = await Postgres.start({ durable: true });
+  try {
+    const database = { url: await postgres.createDatabase() };
+    return { ...results, "Postgres, 3 workers": await measureWithKills({ database }, 3) };
+  } finally {
+    await postgres.close();
+  }
+}
+
+function measure(size: Load) {
+  return onStage(loadOptions(size), async (stage) => {
+    const began = Date.now();
+    const { sent, lastAnswerAt } = await sendLoad(stage, size);
+    await stage.settle();
+    const own = ownTimes(stage, [...sent.keys()]);
+    return {
+      ...audit(stage, sent),
+      turns: own.length,
+      seconds: Math.round((lastAnswerAt - began) / 1000),
+      "own ms, median": quantile(own, 0.5),
+      "own ms, p95": quantile(own, 0.95),
+      "peak MB": peakMb(stage),
+    };
+  });
+}
+
+function measureWithKills(config: object, workers: number) {
+  return onStage(loadOptions(LOAD, config), async (stage) => {
+    const restarts = await restarters(stage, workers);
+    const began = Date.now();
+    const sending = sendLoad(stage, LOAD);
+    const killed = await killDuring(sending, KILL_EVERY_MS, restarts);
+    const { sent, lastAnswerAt } = await sending;
+    await stage.settle(4000);
+    return { ...audit(stage, sent), kills: killed, seconds: Math.round((lastAnswerAt - began) / 1000) };
+  });
+}
+
+/**
+ * From when a turn could begin (its first message is written and the turn before it has ended) until its reply is in
+ * Discord, less the model's time for two calls and the wait for a free one.
+ */
+function ownTimes(stage: Stage, channels: Channel[]): number[] {
+  const logged = stage.bot.logs.filter(({ msg }) => msg === "turn answered");
+  const turnsByAgent = Map.groupBy(logged, ({ agent }) => agent);
+  return channels.flatMap((channel) => {
+    const turns = turnsByAgent.get(channel.name) ?? [];
+    const writtenAt = new Map(channel.messages.map(({ content, createdAt }) => [content, createdAt]));
+    const replies = stage.posts(channel).filter(({ content }) => content.startsWith("heard "));
+    return replies.map((reply, index) => {
+      const couldBegin = Math.max(writtenAt.get(/m\d+/.exec(reply.content)[0]), turns[index - 1]?.time ?? 0);
+      return reply.createdAt - couldBegin - 2 * MODEL_MS - turns[index].waitedMs;
+    });
+  });
+}
