@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
-import type { Channel, Message } from "../testing/index.ts";
+import { type Channel, isThread, type Message } from "../testing/discord/records.ts";
 
 const PAUSE_MS = { word: 35, message: 500, chapter: 1200 };
 const INDENT = "    ";
@@ -51,8 +51,8 @@ export class Screen {
   }
 }
 
-function placeOf({ name, parent, type }: Channel): string {
-  return type === 0 ? `#${name}` : `#${parent?.name} > ${name}`;
+function placeOf(channel: Channel): string {
+  return isThread(channel) ? `#${channel.parent?.name} > ${channel.name}` : `#${channel.name}`;
 }
 
 /** Discord's Markdown as a terminal can show it. */

@@ -58,24 +58,18 @@ export class Story {
     return this.#waitFor(channel, expected);
   }
 
+  /** Waits for a post, and shows what is new in its channel up to there. */
   async #waitFor(name: string, expected: string): Promise<Message> {
     const { messages } = await this.#channel(name);
     const find = (): Message | undefined => messages.find(({ content }) => content.includes(expected));
     const post = await this.#stage.until(`"${expected}" in #${name}`, find);
-    await this.#catchUp();
+    const upToPost = messages.slice(0, messages.indexOf(post) + 1);
+    // Discord's own notices, such as a thread's first, have no text.
+    for (const message of upToPost.filter(({ content }) => content)) await this.#screen.show(message);
     return post;
   }
 
   #channel(name: string): Promise<Channel> {
     return this.#stage.until(`#${name}`, () => this.#stage.discord.channels.find((channel) => channel.name === name));
-  }
-
-  /** Shows all that is new, except the dashboard, which changes all the time, and Discord's empty notices. */
-  async #catchUp(): Promise<void> {
-    const channels = this.#stage.discord.channels.filter(({ name }) => name !== "dashboard");
-    const messages = channels.flatMap((channel) => channel.messages).filter(({ content }) => content);
-    for (const message of messages.toSorted((a, b) => Number(BigInt(a.id) - BigInt(b.id)))) {
-      await this.#screen.show(message);
-    }
   }
 }

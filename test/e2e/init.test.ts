@@ -1,0 +1,103 @@
+import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { localEndpoint, newcomer } from "../support/newcomer.ts";
+
+describe("init without a terminal", () => {
+  it("writes a project to fill in, which start then lists the gaps of and a second init completes", async () => {
+    const { project, discord, model, run, read, dotenv, modeOf, standInForDeepSeek } = await newcomer();
+    expect(await run(["start"])).toMatchObject({ code: 1, stderr: expect.stringMatching(/✗ config.*\n.*init/) });
+
+    expect((await run(["init"])).code).toBe(0);
+    expect(dotenv()).toEqual({ ROUNDTABLE_MODEL: "", ANTHROPIC_API_KEY: "", DISCORD_TOKEN: "" });
+    expect(modeOf(".env")).toBe(0o600);
+    expect(read(".gitignore")).toBe(".env\ndata/\nnode_modules\n");
+
+    const start = await run(["start"]);
+    expect(start.code).toBe(1);
+    expect(start.stderr).toMatch(/✗ model login: no login for anthropic[\s\S]*✗ config discord\.token: no bot token/);
+
+    standInForDeepSeek();
+    const config = read("roundtable.config.ts");
+    const env = { DEEPSEEK_API_KEY: model.apiKey, DISCORD_TOKEN: discord.token };
+    const second = await run(["init", "--provider", "deepseek"], { env });
+    expect(second.output).toContain("All set");
+    expect(dotenv()).toMatchObject({ ...env, ROUNDTABLE_MODEL: expect.stringMatching(/^deepseek\//) });
+    expect(read("roundtable.config.ts")).toBe(config);
+    expect(existsSync(project.path("data/pi/auth.json"))).toBe(false);
+    expect((await run(["doctor"])).code).toBe(0);
+  });
+
+  it("does the whole walk from flags, into a new folder, with secrets in .env alone", async () => {
+    const { discord, run, read, modeOf } = await newcomer({ guilds: [], messageContent: false });
+    const key = "local-key-123456";
+    const origin = await localEndpoint(["nomic-embed-text", "Qwen/Qwen3-8B", "tiny"], key);
+    const flags = ["--base-url", origin, "--api-key", key, "--model", "Qwen/Qwen3-8B", "--judge-model", "tiny"];
+    const more = ["--token", discord.token, "--time-zone", "Asia/Tokyo", "--discord-api-url", discord.apiUrl];
+    const running = run(["init", "my bot", ...flags, ...more, "--yes", "--wait"], { env: { DISCORD_API_URL: "" } });
+    const looks = () => discord.requests.filter(({ line }) => line.endsWith("/guilds")).length;
+    await expect.poll(looks, { timeout: 60_000 }).toBeGreaterThan(1);
+    discord.join();
+
+    const { code, output } = await running;
+    expect(code).toBe(0);
+    expect(output).toContain(`oauth2/authorize?client_id=${discord.bot.id}`);
+    expect(output).toMatch(/✓ Message Content intent[\s\S]*All set/);
+    const config = read("my bot/roundtable.config.ts");
+    expect(config).toContain('model: "local/Qwen/Qwen3-8B"');
+    expect(config).toContain('judge: { model: "local/tiny", timeoutMs: 60000 }');
+    expect(config).toContain('limits: { modelCalls: 1 },\n  timeZone: "Asia/Tokyo"');
+    const models = read("my bot/data/pi/models.json");
+    expect(JSON.parse(models).providers.local.models).toEqual([{ id: "Qwen/Qwen3-8B" }, { id: "tiny" }]);
+    for (const secret of [key, discord.token]) {
+      expect(read("my bot/.env")).toContain(secret);
+      expect(output + config + models).not.toContain(secret);
+    }
+    expect(modeOf("my bot/.env")).toBe(0o600);
+  });
+
+  it("overwrites nothing, and says what to add", async () => {
+    const { project, discord, run, read, modeOf, standInForDeepSeek } = await newcomer();
+    standInForDeepSeek();
+    project.writeConfig({ model: "deepseek/deepseek-flash" });
+    project.write(".env", "# mine\r\nDEEPSEEK_API_KEY=old-key\r\nDISCORD_TOKEN=\r\n");
+    project.write(".gitignore", "notes\n.env");
+    chmodSync(project.path(".env"), 0o644);
+    const untouched = () => [read("roundtable.config.ts"), read("data/pi/models.json")];
+    const before = untouched();
+
+    const flags = ["--model", "deepseek/deepseek-v4-pro", "--api-key", "new-key", "--token", discord.token];
+    const { output } = await run(["init", ...flags, "--no-check"]);
+    expect(output).toContain('Set model to "deepseek/deepseek-v4-pro"');
+    expect(output).toContain("DEEPSEEK_API_KEY in .env has another value");
+    expect(read(".env")).toBe(`# mine\r\nDEEPSEEK_API_KEY=old-key\r\nDISCORD_TOKEN=${discord.token}\r\n`);
+    expect(modeOf(".env")).toBe(0o600);
+    expect(read(".gitignore")).toBe("notes\n.env\ndata/\nnode_modules\n");
+    expect(discord.requests).toEqual([]);
+
+    const endpoint = await run(["init", "--base-url", await localEndpoint(["llama"])]);
+    expect(endpoint.stderr).toMatch(/Add this under "providers"[\s\S]*"local": \{[\s\S]*"llama"/);
+    expect(untouched()).toEqual(before);
+  });
+
+  it("names every bad flag before it writes anything", async () => {
+    const { project, run } = await newcomer();
+    const { code, stderr } = await run(["init", "--time-zone", "Mars", "--base-url", "localhost", "--token", "a b"]);
+    expect(code).toBe(1);
+    expect(stderr.match(/--[a-z-]+(?=:)/g)).toEqual(["--base-url", "--time-zone", "--token"]);
+    expect(readdirSync(project.dir)).toEqual(["package.json"]);
+  });
+
+  it("saves no unknown model, wrong key or wrong token", async () => {
+    const { project, model, run, dotenv, standInForDeepSeek } = await newcomer();
+    standInForDeepSeek();
+    const fails = async (flags, cause) =>
+      expect(await run(["init", ...flags])).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
+
+    await fails(["--provider", "deepsek"], /nearest are deepseek/);
+    await fails(["--model", "deepseek/flash"], /nearest are deepseek\/deepseek-flash/);
+    await fails(["--provider", "deepseek", "--api-key", "wrong-key"], /does not accept that key/);
+    expect(existsSync(project.path("roundtable.config.ts"))).toBe(false);
+    await fails(["--provider", "deepseek", "--api-key", model.apiKey, "--token", "wrong"], /not accept the bot token/);
+    expect(dotenv()).toEqual({ DEEPSEEK_API_KEY: model.apiKey });
+  });
+});

@@ -1,0 +1,46 @@
+import { describe, expect, it } from "vitest";
+import { newcomer } from "../support/newcomer.ts";
+import { Key } from "../support/terminal.ts";
+
+const KEY = "sk-a-key-123456";
+
+describe("login", () => {
+  it("stores a piped key in the configured agentDir, where doctor finds it", async () => {
+    const { project, run, read, modeOf } = await newcomer();
+    project.writeConfig({ model: "anthropic/claude-sonnet-5-5", agentDir: "logins" });
+
+    const { code, output } = await run(["login", "anthropic", "--key"], { stdin: `${KEY}\n` });
+    expect(code).toBe(0);
+    expect(output).not.toContain(KEY);
+    expect(JSON.parse(read("logins/auth.json"))).toEqual({ anthropic: { type: "api_key", key: KEY } });
+    expect(modeOf("logins/auth.json")).toBe(0o600);
+    expect((await run(["doctor"])).output).toContain(`anthropic login from ${project.path("logins/auth.json")}`);
+  });
+
+  it("says what is wrong when it has no provider, an unknown one or no answer", async () => {
+    const { run } = await newcomer();
+    const fails = async (args, cause) =>
+      expect(await run(["login", ...args])).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
+    await fails([], /These have a sign-in: anthropic, openai/);
+    await fails(["antropic"], /nearest are anthropic/);
+    await fails(["groq"], /input ended[\s\S]*ssh -t/);
+  });
+
+  it.runIf(process.platform === "linux")(
+    "asks on a terminal, echoes no key, and stores nothing at Ctrl-C",
+    async () => {
+      const { terminal, read } = await newcomer();
+      const first = terminal("login");
+      await first.answer("Which provider?", "groq");
+      await first.answer("Groq API key", KEY);
+      expect(await first.exitCode).toBe(0);
+      expect(first.output).not.toContain(KEY);
+
+      const second = terminal("login mistral");
+      await second.sees("Mistral API key");
+      second.type(Key.ctrlC);
+      expect(await second.exitCode).toBe(130);
+      expect(JSON.parse(read("data/pi/auth.json"))).toEqual({ groq: { type: "api_key", key: KEY } });
+    },
+  );
+});
