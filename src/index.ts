@@ -5,8 +5,11 @@ export type { Speaker, Tier } from "./people/access.ts";
 export {
   type Command,
   type CommandContext,
+  type CommandOption,
+  type CommandValues,
   definePlugin,
   defineTool,
+  type Menu,
   type Plugin,
   type Tool,
   type ToolContext,

@@ -5,4 +5,5 @@ export type { Channel, DiscordOptions, Guild, Interaction, Message, User, Webhoo
 export type { Fault, RestRequest } from "./discord/rest.ts";
 export type { ModelRequest } from "./model/request.ts";
 export { type ModelReply, type ModelScript, ScriptedModel } from "./model/scripted-model.ts";
+export { type PluginTest, type PluginTestOptions, type ToolCallResult, testPlugin } from "./plugin/test-plugin.ts";
 export { until } from "./until.ts";
