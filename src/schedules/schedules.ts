@@ -75,10 +75,12 @@ export class Schedules {
     return rows.map(parsed);
   }
 
-  describe({ id, title, cron, dueAt, agent }: Schedule): string {
+  /** Names the maker to anyone else. */
+  describe({ id, title, cron, dueAt, agent, person }: Schedule, reader: Person): string {
     const { calendar, clock } = this.#core;
     const next = dueAt === null ? "paused" : `next run ${calendar.inWords(dueAt, clock())}`;
-    return `#${id} "${title}" with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
+    const maker = person.id === reader.id ? "" : ` for ${person.name}`;
+    return `#${id} "${title}"${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
   }
 }
 

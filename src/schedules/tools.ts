@@ -8,7 +8,7 @@ import type { Timing, When } from "./timing.ts";
 const MOST_PER_MEMBER = 10;
 
 const title = z.string().trim().min(1).max(100);
-const prompt = z.string().trim().min(1);
+const prompt = z.string().trim().min(1).max(10_000);
 const when = { in_minutes: z.number().optional(), at: z.string().optional(), cron: z.string().optional() };
 
 /** Schedules that make schedules could go on for ever with nobody watching. */
@@ -20,11 +20,17 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
   const timingOf = async (wish: When): Promise<Timing> =>
     (await import("./timing.ts")).readWhen(wish, clock(), config.timeZone);
 
+  async function timingAfter({ dueAt, cron }: Schedule, wish: When): Promise<Timing> {
+    if (Object.keys(wish).length > 0) return timingOf(wish);
+    return dueAt === null ? timingOf({ cron }) : { dueAt, cron };
+  }
+
   function change(call: Call, verb: string, work: () => Promise<Schedule>): Promise<string> {
     return call.commit(() =>
       schedules.edit(async () => {
         const schedule = await work();
-        const summary = verb === "cancelled" ? `#${schedule.id} "${schedule.title}"` : schedules.describe(schedule);
+        const summary =
+          verb === "cancelled" ? `#${schedule.id} "${schedule.title}"` : schedules.describe(schedule, call.person);
         await announceChange(outbox, call, `${verb} the schedule ${summary}`);
         return `Schedule ${verb}: ${summary}.`;
       }),
@@ -58,7 +64,8 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       parameters: z.object({}),
       tier: "member",
       async run(_, { person }) {
-        const lines = (await schedules.managedBy(person)).map((each) => `${schedules.describe(each)}: ${each.prompt}`);
+        const managed = await schedules.managedBy(person);
+        const lines = managed.map((each) => `${schedules.describe(each, person)}: ${each.prompt}`);
         if (lines.length === 0) return "There are none.";
         return { text: "The list was shown for that turn only.", fleeting: lines.join("\n") };
       },
@@ -73,9 +80,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       run: ({ id, title, prompt, ...wish }, call) =>
         change(call, "changed", async () => {
           const before = await schedules.require(call.person, id);
-          const retimed = Object.keys(wish).length > 0;
-          const timing =
-            retimed || before.dueAt === null ? await timingOf(retimed ? wish : { cron: before.cron }) : before;
+          const timing = await timingAfter(before, wish);
           const texts = { title: title ?? before.title, prompt: prompt ?? before.prompt };
           const schedule = { ...before, ...texts, dueAt: timing.dueAt, cron: timing.cron, failuresInARow: 0 };
           await schedules.save(schedule);

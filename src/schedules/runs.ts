@@ -1,0 +1,89 @@
+import { SECOND } from "../runtime/time.ts";
+import { plain } from "../text/fence.ts";
+import { small } from "../text/words.ts";
+import type { Core } from "../turns/core.ts";
+import type { Enclosure } from "../turns/input.ts";
+import type { Outcome, Turn } from "../turns/turn.ts";
+import type { Schedule, Schedules } from "./schedules.ts";
+
+const FAILURES_BEFORE_PAUSE = 3;
+/** A running bot is never this far behind, though any lateness counts for a time that fell while it was down. */
+const LATE_AFTER = 30 * SECOND;
+
+/** Turns due times into turns, and keeps count of how they end. */
+export class Runs {
+  readonly #core: Core;
+  readonly #schedules: Schedules;
+  readonly #startedAt: number;
+
+  constructor(core: Core, schedules: Schedules) {
+    this.#core = core;
+    this.#schedules = schedules;
+    this.#startedAt = core.clock();
+  }
+
+  /** A run and the next due time are stored together, so each due time fires once. */
+  async fireDue(): Promise<void> {
+    if ((await this.#schedules.due()).length === 0) return;
+    await this.#schedules.edit(async () => {
+      for (const schedule of await this.#schedules.due()) await this.#fire(schedule);
+    });
+  }
+
+  /** A run that someone asked for. It leaves the next due time alone. */
+  extra(schedule: Schedule): Promise<void> {
+    return this.#enqueue(`schedule/${schedule.id}/${crypto.randomUUID()}`, schedule, []);
+  }
+
+  /** Call it in the transaction that ends a schedule's turn. */
+  async ended(turn: Turn, outcome: Outcome): Promise<void> {
+    const [{ trail, from: title = "" }] = turn.inputs;
+    await this.#schedules.edit(async () => {
+      const schedule = await this.#schedules.get(trail.schedule ?? 0);
+      if (schedule?.cron) return this.#count(schedule, turn, outcome);
+      if (outcome.kind !== "failed") return;
+      // A reminder has no next run, so its subject must get through without the model.
+      const text = `That was the reminder "${plain(title)}".`;
+      await this.#core.outbox.say(`unanswered/${turn.id}`, turn.conversation.id, { text });
+    });
+  }
+
+  async #count(schedule: Schedule, turn: Turn, { kind, notice }: Outcome): Promise<void> {
+    const { id, title, agent, dueAt } = schedule;
+    const failuresInARow = kind === "failed" ? schedule.failuresInARow + 1 : 0;
+    const pauses = failuresInARow >= FAILURES_BEFORE_PAUSE && dueAt !== null;
+    await this.#schedules.save({ ...schedule, failuresInARow, dueAt: pauses ? null : dueAt });
+    if (!pauses) return;
+    const text = `The schedule #${id} "${plain(title)}" is paused after three failures in a row. Ask ${agent} to resume it. The last failure:\n${notice}`;
+    await this.#core.alerts.tell(`paused/${turn.id}`, text);
+  }
+
+  async #fire(schedule: Schedule): Promise<void> {
+    const { outbox, calendar, clock, config } = this.#core;
+    const { id, cron, title, conversation } = schedule;
+    const dueAt = schedule.dueAt ?? 0;
+    const key = `schedule/${id}/${dueAt}`;
+    const isLate = dueAt < this.#startedAt || clock() - dueAt > LATE_AFTER;
+    const late = `This is late: it was due on ${calendar.moment(dueAt)}, when the bot was away.`;
+    if (isLate && !cron) await outbox.say(key, conversation, { text: small(`${plain(title)}. ${late}`) });
+    if (!(await this.#isWaiting(schedule))) {
+      await this.#enqueue(key, schedule, isLate ? [{ kind: "note", label: "late", text: late }] : []);
+    }
+    const next = cron && (await import("./timing.ts")).nextRun(cron, clock(), config.timeZone);
+    await (next ? this.#schedules.save({ ...schedule, dueAt: next }) : this.#schedules.remove(id));
+  }
+
+  /** Behind a long turn, or with no worker to take them, the runs of a repeating job would pile up. */
+  async #isWaiting({ id, cron, conversation }: Schedule): Promise<boolean> {
+    const waiting = cron ? await this.#core.inbox.waiting(conversation) : [];
+    return waiting.some(({ kind, trail }) => kind === "schedule" && trail.schedule === id);
+  }
+
+  async #enqueue(key: string, schedule: Schedule, enclosures: Enclosure[]): Promise<void> {
+    const { id, conversation, agent, person, title, prompt } = schedule;
+    const at = this.#core.clock();
+    const trail = { errand: key, began: at, schedule: id };
+    const run = { person, agent, from: title, text: prompt, at, ping: true, trail, enclosures };
+    await this.#core.inbox.add(key, conversation, { kind: "schedule", ...run });
+  }
+}
