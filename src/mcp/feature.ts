@@ -1,9 +1,11 @@
 import { z } from "zod";
+import type { Config } from "../config/schema.ts";
+import { reaches } from "../people/access.ts";
 import type { McpTool } from "../pi/mcp.ts";
 import type { Core } from "../turns/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../turns/feature.ts";
 import type { Seat } from "../turns/turn.ts";
-import { couldReach, isAllowed, isContested } from "./rules.ts";
+import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
 import { McpServer } from "./server.ts";
 
 /** The server checks the arguments against its own schema. */
@@ -27,9 +29,9 @@ export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log"
     async tools(seat) {
       const lists = serversFor(seat).map(async (server) => {
         const tools = await server.tools(seat.turn.signal);
-        return tools.map((tool) => offer(server, tool));
+        return tools.map((tool) => offer(server, tool, config));
       });
-      return (await Promise.all(lists)).flat();
+      return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(seat.person.tier, tier));
     },
     async aside(seat) {
       return serversFor(seat).flatMap(troubleWith).join("\n") || undefined;
@@ -40,16 +42,20 @@ export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log"
   };
 }
 
-function offer(server: McpServer, tool: McpTool): TurnTool {
+function offer(server: McpServer, tool: McpTool, config: Config): TurnTool {
   const { name, entry } = server.setup;
-  const free = tool.readOnly || isAllowed(tool, name, entry.allow);
   return turnTool({
     name: tool.name,
     description: tool.description,
     parameters: anyArguments,
     schema: tool.schema,
+    tier: tierOfMcpTool(tool, name, config.toolTiers),
     consequential: true,
-    hold: () => (free ? undefined : `the MCP server ${name} does not mark this tool as read-only.`),
+    hold() {
+      if (isListed(tool, name, config.hold)) return "the config holds this tool.";
+      if (tool.readOnly || isAllowed(tool, name, entry.allow)) return undefined;
+      return `the MCP server ${name} does not mark this tool as read-only.`;
+    },
     run: (args, { signal }) => server.call(tool.original, args, signal),
   });
 }

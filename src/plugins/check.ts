@@ -1,22 +1,35 @@
 import { TIERS } from "../people/access.ts";
 import { explain, Problem } from "../runtime/problem.ts";
+import { fits } from "../text/words.ts";
 import { schemaOf } from "../turns/toolbox.ts";
-import type { Command, Plugin, Tool } from "./plugin.ts";
+import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 
-/** Names of built-in tools and commands, as patterns. A test keeps this list complete. */
-const TAKEN_TOOLS =
-  /^(agent_(list|get|create|update)|group_(create|update)|(un)?archive|message_agent|channel_read|ask_user|web_read|think|delegate_task|memory_(add|search|remove)|schedule_(create|list|update|cancel)|skill_(read|write|delete)|attachment_read|bash|read|write|edit|send_file|notify_owner|mcp__.*)$/;
-const TAKEN_COMMANDS = /^(roundtable|model|effort|fast|automodel|external-thinking|talk|help|quit)( |$)/;
+/** Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete. */
+const TAKEN_TOOLS = [
+  ...["agent_list", "agent_get", "agent_create", "agent_update", "group_create", "group_update"],
+  ...["archive", "unarchive", "message_agent", "channel_read", "ask_user", "web_read", "think", "delegate_task"],
+  ...["memory_add", "memory_search", "memory_remove", "skill_read", "skill_write", "skill_delete"],
+  ...["schedule_create", "schedule_list", "schedule_update", "schedule_cancel", "notify_owner"],
+  ...["attachment_read", "bash", "read", "write", "edit", "send_file", "mcp__*"],
+];
+const TAKEN_COMMANDS = ["roundtable", "model", "effort", "fast", "automodel", "external-thinking"];
+const TERMINAL_COMMANDS = ["talk", "help", "quit"];
+/** Discord's limit on a command's options, and on an option's choices. */
+const MOST_CHOICES = 25;
 const WORD = /^[a-z0-9_-]{1,32}$/;
 
 /** Finds at start what would otherwise fail every request to a model, or the registration of all commands. */
 export function checkPlugins(plugins: Plugin[]): void {
-  const tools: string[] = [];
-  const commands: string[] = [];
+  const tools = [...TAKEN_TOOLS];
+  const commands = [...TAKEN_COMMANDS, ...TERMINAL_COMMANDS];
   for (const plugin of plugins) {
     const refuse = (what: string, fault: string | undefined): void => {
       if (fault) throw new Problem(`config plugins: in ${plugin.name}, ${what} ${fault}.`, "See docs/plugins.md.");
     };
+    for (const key of ["tools", "commands"] as const) {
+      const list = plugin[key] ?? [];
+      if (!Array.isArray(list) || !list.every(Boolean)) refuse(key, "must be an array, with nothing missing from it");
+    }
     for (const tool of plugin.tools ?? []) {
       refuse(`the tool ${tool.name}`, sharedFault(tool) ?? toolFault(tool, tools));
       tools.push(tool.name);
@@ -25,10 +38,7 @@ export function checkPlugins(plugins: Plugin[]): void {
       refuse(`the command ${command.name}`, sharedFault(command) ?? commandFault(command, commands));
       commands.push(command.name);
     }
-    refuse(
-      "prompt",
-      plugin.prompt !== undefined && typeof plugin.prompt !== "function" ? "must be a function" : undefined,
-    );
+    if (plugin.prompt !== undefined && typeof plugin.prompt !== "function") refuse("prompt", "must be a function");
   }
 }
 
@@ -40,7 +50,7 @@ function sharedFault({ name, description, tier, run }: Tool | Command): string |
 
 function toolFault(tool: Tool, others: string[]): string | undefined {
   if (!/^[\w-]{1,64}$/.test(tool.name)) return "needs a name of up to 64 letters, digits, _ and -";
-  if (TAKEN_TOOLS.test(tool.name) || others.includes(tool.name)) return "has a name that is taken";
+  if (others.some((other) => fits(tool.name, other))) return "has a name that is taken";
   if (tool.hold !== undefined && typeof tool.hold !== "function")
     return "needs hold to be a function, such as () => true";
   try {
@@ -55,9 +65,16 @@ function commandFault({ name, options = [] }: Command, others: string[]): string
   if (words.length > 3 || !words.every((word) => WORD.test(word)))
     return "needs a name of one to three lower-case words";
   const overlaps = (other: string): boolean => `${other} `.startsWith(`${name} `) || `${name} `.startsWith(`${other} `);
-  if (TAKEN_COMMANDS.test(name) || others.some(overlaps)) return "has a name that is taken, or begins another";
-  const wellFormed = options.every(
-    (option) => WORD.test(option.name) && option.description && (option.choices ?? []).length <= 25,
-  );
-  return wellFormed ? undefined : "needs options with a lower-case name, a description and at most 25 choices";
+  if (others.some(overlaps)) return "has a name that is taken, or begins another";
+  const distinct = new Set(options.map((option) => option.name)).size === options.length;
+  if (!distinct || options.length > MOST_CHOICES)
+    return `needs at most ${MOST_CHOICES} options, each with its own name`;
+  return options.map(optionFault).find(Boolean);
+}
+
+function optionFault({ name = "", description, choices = [] }: CommandOption): string | undefined {
+  if (!WORD.test(name) || !description) return "needs options with a lower-case name and a description";
+  const fitDiscord = choices.every((choice) => typeof choice === "string" && /^.{1,100}$/.test(choice));
+  if (fitDiscord && choices.length <= MOST_CHOICES) return undefined;
+  return `needs at most ${MOST_CHOICES} choices for ${name}, each a text of 1 to 100 characters`;
 }

@@ -1,22 +1,36 @@
-import type { Call, Feature } from "../turns/feature.ts";
-import type { Plugin, ToolContext } from "./plugin.ts";
+import { explain, Problem } from "../runtime/problem.ts";
+import { plain } from "../text/fence.ts";
+import type { Call, Feature, TurnTool } from "../turns/feature.ts";
+import type { Plugin, Tool, ToolContext } from "./plugin.ts";
 
 /** A plugin gets the public part of each context, and its tools are treated with the same care as an MCP server's. */
 export function pluginFeature(plugin: Plugin): Feature {
-  const contextOf = ({ person, agent, signal }: Call): ToolContext => ({ person: { ...person }, agent, signal });
   return {
     name: plugin.name,
-    prompt: ({ person, agent }) => plugin.prompt?.({ person: { ...person }, agent }),
+    tools: plugin.tools?.map(asTurnTool),
     commands: plugin.commands,
-    tools: plugin.tools?.map((tool) => ({
-      ...tool,
-      consequential: true,
-      hold: (args, call) => tool.hold?.(args, contextOf(call)),
-      async run(args, call) {
-        // One that is written without types may return anything.
-        const result: unknown = await tool.run(args, contextOf(call));
-        return typeof result === "string" ? result : (JSON.stringify(result) ?? "");
-      },
-    })),
+    async prompt({ person, agent }) {
+      try {
+        return await plugin.prompt?.({ person: { ...person }, agent });
+      } catch (cause) {
+        // The section may hold rules, so the turn does not go on without it.
+        const fault = plain(`The prompt of the plugin ${plugin.name} failed: ${explain(cause)}.`);
+        throw new Problem(fault, "Correct the plugin, or take it out of the config.", { cause });
+      }
+    },
+  };
+}
+
+function asTurnTool(tool: Tool): TurnTool {
+  const contextOf = ({ person, agent, signal }: Call): ToolContext => ({ person: { ...person }, agent, signal });
+  return {
+    ...tool,
+    consequential: true,
+    hold: (args, call) => tool.hold?.(args, contextOf(call)),
+    async run(args, call) {
+      // One that is written without types may return anything.
+      const result: unknown = await tool.run(args, contextOf(call));
+      return typeof result === "string" ? result : (JSON.stringify(result) ?? "");
+    },
   };
 }
