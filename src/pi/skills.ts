@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { loadSkillsFromDir, stripFrontmatter } from "@earendil-works/pi-coding-agent";
 
 export interface Skill {
@@ -8,11 +9,21 @@ export interface Skill {
   baseDir: string;
 }
 
-/** The SKILL.md folders under a directory, and what is wrong with those that could not be loaded. */
-export function findSkills(dir: string): { skills: Skill[]; problems: string[] } {
-  const { skills, diagnostics } = loadSkillsFromDir({ dir, source: "user" });
-  const failed = diagnostics.filter(({ path }) => !skills.some(({ filePath }) => filePath === path));
-  return { skills, problems: failed.map(({ path, message }) => `${path}: ${message.split("\n")[0]}`) };
+/** What is wrong with a file or folder, in a few words. */
+export interface Fault {
+  path: string;
+  reason: string;
+}
+
+/** The SKILL.md folders at or under a directory, and those that could not be loaded. */
+export function findSkills(dir: string): { skills: Skill[]; faults: Fault[] } {
+  const found = loadSkillsFromDir({ dir, source: "user" });
+  // Pi also takes other Markdown files for skills, which then have no folder of their own.
+  const skills = found.skills.filter(({ filePath }) => basename(filePath) === "SKILL.md");
+  const failed = found.diagnostics.filter(({ path }) => !found.skills.some(({ filePath }) => filePath === path));
+  // A YAML error goes on to quote the line.
+  const faults = failed.map(({ path = dir, message }) => ({ path, reason: message.replace(/:?\n.*/s, "") }));
+  return { skills, faults };
 }
 
 export async function skillBody({ filePath }: Skill): Promise<string> {

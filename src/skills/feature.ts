@@ -7,24 +7,26 @@ import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Feature, turnTool } from "../turns/feature.ts";
 import { Workspace } from "../workspace/files.ts";
-import type { SkillLibrary } from "./library.ts";
+import { skillsCommand } from "./command.ts";
+import { SKILL_FORMAT, type SkillLibrary } from "./library.ts";
 
 const skillName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/);
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export function skillsFeature({ outbox }: Core, team: Team, library: SkillLibrary): Feature {
+export function skillsFeature({ outbox, secrets, log }: Core, team: Team, library: SkillLibrary): Feature {
   const read = turnTool({
     name: "skill_read",
     description: "Load a skill's instructions, or a file in its folder.",
-    parameters: z.object({ name: z.string(), file: z.string().optional() }),
+    parameters: z.object({ name: z.string(), file: z.string().optional(), offset: z.number().optional() }),
     tier: "member",
-    async run({ name, file }, { agent }) {
+    async run({ name, file, offset }, { agent }) {
       const skill = library.require(name);
       // The coordinator hands skills out, so it may read them all.
       if (agent !== COORDINATOR && !(await team.agent(agent)).skills?.includes(name)) {
         throw new Error(`You do not carry ${name}. The coordinator can give it to you with agent_update.`);
       }
-      return file ? new Workspace(skill.baseDir).read(file) : skillBody(skill);
+      if (!file) return skillBody(skill);
+      return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset });
     },
   });
 
@@ -69,9 +71,13 @@ export function skillsFeature({ outbox }: Core, team: Team, library: SkillLibrar
   return {
     name: "skills",
     tools: [read, write, remove],
+    commands: [skillsCommand(team, library)],
+    async start() {
+      for (const problem of library.survey().problems) log.warn(`${problem} ${SKILL_FORMAT}`);
+    },
     async prompt({ agent }) {
       const { skills: names = [] } = await team.agent(agent);
-      const carried = names.length > 0 ? library.all().filter(({ name }) => names.includes(name)) : [];
+      const carried = names.length > 0 ? library.survey().skills.filter(({ name }) => names.includes(name)) : [];
       const lines = carried.map(({ name, description }) => `- ${name}: ${cut(oneLine(description), 1024)}`);
       return lines.length > 0
         ? `Your skills. When one fits, load it with skill_read first:\n${lines.join("\n")}`
