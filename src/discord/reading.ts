@@ -1,8 +1,17 @@
-import { cleanContent, type Message, MessageReferenceType, MessageType } from "discord.js";
+import {
+  type Attachment,
+  cleanContent,
+  type Message,
+  MessageReferenceType,
+  type MessageSnapshot,
+  MessageType,
+} from "discord.js";
 import { cut } from "../text/words.ts";
 import type { Enclosure } from "../turns/input.ts";
 import type { Written } from "../turns/intake.ts";
 import { absent } from "./client.ts";
+
+const LONGEST_QUOTE = 4000;
 
 /** Pins, new threads and the like arrive as messages too. */
 export function isFromPerson({ author, webhookId, type }: Message): boolean {
@@ -23,28 +32,52 @@ export function addressee(content: string): string | undefined {
   return opening?.[1] ?? (isObject ? undefined : ending?.[2]);
 }
 
+/** Other bots, and previews of links, often say all that they say in embeds. */
+function embedded({ embeds }: Message | MessageSnapshot): string[] {
+  return embeds.flatMap(({ title, description }) => [title ?? "", description ?? ""]);
+}
+
+function forwardedTexts({ messageSnapshots, channel }: Message): string[] {
+  return messageSnapshots.map((snapshot) => linesOf([cleanContent(snapshot.content, channel), ...embedded(snapshot)]));
+}
+
+function linesOf(parts: string[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+/** The files of a message, and of what it forwards. */
+export function attachmentsOf(message: Message): Attachment[] {
+  return [message, ...message.messageSnapshots.values()].flatMap(({ attachments }) => [...attachments.values()]);
+}
+
 export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
-  const files = message.attachments.map(({ name }) => `[file ${name}]`);
-  return { kind, label: message.author.displayName, text: cut([message.cleanContent, ...files].join("\n"), 4000) };
+  const files = attachmentsOf(message).map(({ name }) => `[file ${name}]`);
+  const text = linesOf([message.cleanContent, ...forwardedTexts(message), ...embedded(message), ...files]);
+  return { kind, label: message.author.displayName, text: cut(text, LONGEST_QUOTE) };
+}
+
+/** The message that this one replies to, unless it has been deleted. */
+export async function answeredBy(message: Message): Promise<Message | undefined> {
+  return replyTarget(message) ? message.fetchReference().catch(absent) : undefined;
+}
+
+function replyTarget({ type, reference }: Message): string | undefined {
+  const isReply = type === MessageType.Reply && reference?.type !== MessageReferenceType.Forward;
+  return isReply ? reference?.messageId : undefined;
 }
 
 /** A person's message with mentions as names, and with what it replies to or forwards. */
-export async function readMessage(message: Message): Promise<Written> {
-  const isReply = message.type === MessageType.Reply && message.reference?.type !== MessageReferenceType.Forward;
-  const replyTo = isReply ? message.reference?.messageId : undefined;
-  const answered = replyTo ? await message.fetchReference().catch(absent) : undefined;
-  const forwards = message.messageSnapshots.map((snapshot): Enclosure => {
-    const embedded = snapshot.embeds.flatMap(({ title, description }) => [title, description]);
-    const text = [cleanContent(snapshot.content, message.channel), ...embedded].filter(Boolean).join("\n");
-    return { kind: "forward", label: "forwarded message", text };
-  });
+export function readMessage(message: Message, answered: Message | undefined): Written {
+  const forwards = forwardedTexts(message).map(
+    (text): Enclosure => ({ kind: "forward", label: "forwarded message", text }),
+  );
   const addressed = message.mentions.users.get(addressee(message.content) ?? "");
   const other = addressed ?? (answered && isFromPerson(answered) ? answered.author : undefined);
   return {
     message: message.id,
     text: message.cleanContent,
     at: message.createdTimestamp,
-    replyTo,
+    replyTo: replyTarget(message),
     edited: message.editedTimestamp !== null,
     forOthers: other !== undefined && other.id !== message.author.id && !mentionsBot(message),
     enclosures: [...(answered ? [quote("reply-to", answered)] : []), ...forwards],

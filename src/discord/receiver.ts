@@ -1,4 +1,4 @@
-import { type AnyThreadChannel, type Message, RESTJSONErrorCodes } from "discord.js";
+import { type Message, RESTJSONErrorCodes } from "discord.js";
 import { receiveFiles } from "../files/receive.ts";
 import type { Speaker } from "../people/access.ts";
 import { atMost } from "../runtime/async.ts";
@@ -15,7 +15,7 @@ import { absent, hasCode } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { threadName } from "./destinations.ts";
 import type { Layout } from "./layout.ts";
-import { isFromPerson, mentionsBot, quote, readMessage } from "./reading.ts";
+import { answeredBy, attachmentsOf, isFromPerson, mentionsBot, quote, readMessage } from "./reading.ts";
 import type { DiscordSurface } from "./surface.ts";
 
 interface Parts {
@@ -68,7 +68,9 @@ export class Receiver {
     const { inbox } = this.#parts.core;
     const key = messageKey(message.id);
     const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
-    if (queued?.waiting) await inbox.revise(key, { ...queued.input, text: message.cleanContent, edited: true });
+    if (!queued?.waiting) return;
+    const { text, forOthers } = readMessage(message, await answeredBy(message));
+    await inbox.revise(key, { ...queued.input, text, forOthers, edited: true });
   }
 
   deleted(message: string): Promise<void> {
@@ -125,21 +127,30 @@ export class Receiver {
     conversation: Conversation,
     speaker: Speaker,
   ): Promise<{ written: Written; skipped?: string }> {
-    const written = await readMessage(message);
-    const attached = [message, ...message.messageSnapshots.values()].flatMap(({ attachments }) => [
-      ...attachments.values(),
-    ]);
-    const files = await receiveFiles(this.#parts.core, conversation, speaker, attached);
-    const opening = message.channel.isThread() ? await this.#opening(message.channel, conversation) : [];
-    const enclosures = [...opening, ...(written.enclosures ?? []), ...files.enclosures];
+    const { core } = this.#parts;
+    const answered = await answeredBy(message);
+    const written = readMessage(message, answered);
+    const opening = await this.#opening(message, conversation);
+    // The files of a message that was itself heard are in the conversation already.
+    const isNews = answered && isFromPerson(answered) && !(await core.inbox.find(messageKey(answered.id)));
+    const quoted = [opening?.starter, isNews ? answered : undefined].filter((each) => each !== undefined);
+    const own = attachmentsOf(message).map((file) => ({ ...file, fromOwner: speaker.tier === "owner" }));
+    const files = await receiveFiles(core, conversation.id, [...quoted.flatMap(attachmentsOf), ...own]);
+    const enclosures = [...(opening ? [opening.enclosure] : []), ...(written.enclosures ?? []), ...files.enclosures];
     return { written: { ...written, enclosures, images: files.images }, skipped: files.skipped };
   }
 
-  /** A thread starts from the message that it hangs on. */
-  async #opening(thread: AnyThreadChannel, { id }: Conversation): Promise<Enclosure[]> {
+  /** For the first message in a thread: the message that the thread hangs on, or else its title. */
+  async #opening(
+    { channel, id: first }: Message,
+    { id }: Conversation,
+  ): Promise<{ enclosure: Enclosure; starter?: Message } | undefined> {
     const { sessions, inbox } = this.#parts.core;
-    if ((await sessions.live(id)).length > 0 || (await inbox.waiting(id)).length > 0) return [];
-    const starter = await thread.fetchStarterMessage().catch(absent);
-    return [starter ? quote("thread-start", starter) : { kind: "thread-start", label: "title", text: thread.name }];
+    if (!channel.isThread()) return undefined;
+    if ((await sessions.live(id)).length > 0 || (await inbox.waiting(id)).length > 0) return undefined;
+    const starter = await channel.fetchStarterMessage().catch(absent);
+    // A post in a forum is its own thread's starter.
+    if (starter && starter.id !== first) return { enclosure: quote("thread-start", starter), starter };
+    return { enclosure: { kind: "thread-start", label: "title", text: channel.name } };
   }
 }

@@ -1,6 +1,6 @@
 import { shrinkImage } from "../pi/images.ts";
 
-export type Contents = { kind: "text"; text: string } | { kind: "image"; bytes: Buffer; mimeType: string };
+export type Contents = { kind: "text"; text: string } | { kind: "image"; bytes: Buffer };
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)\b/;
 
@@ -10,7 +10,7 @@ export async function contentsOf(bytes: Uint8Array, contentType: string): Promis
   if (imageType) {
     const image = await shrinkImage(bytes, imageType);
     if (!image) throw new Error("the image is damaged and cannot be read");
-    return { kind: "image", ...image };
+    return { kind: "image", bytes: image };
   }
   return {
     kind: "text",

@@ -2,12 +2,11 @@ import { hash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Speaker } from "../people/access.ts";
+import { imageTypeOf } from "../pi/images.ts";
 import { explain } from "../runtime/problem.ts";
 import { MINUTE, SECOND } from "../runtime/time.ts";
 import { plain } from "../text/fence.ts";
 import { small } from "../text/words.ts";
-import type { Conversation } from "../turns/conversations.ts";
 import type { Core } from "../turns/core.ts";
 import type { Enclosure, ImageFile } from "../turns/input.ts";
 import { Workspace } from "../workspace/files.ts";
@@ -19,6 +18,8 @@ export interface Attachment {
   url: string;
   size: number;
   contentType: string | null;
+  /** The owner sent it, so it goes in the workspace too. */
+  fromOwner?: boolean;
 }
 
 export interface Received {
@@ -40,47 +41,59 @@ export function attachmentPath(conversation: string, id: string): string {
 
 /** A portion of a text, which says how to get the next. */
 export function portionOf(text: string, id: string, offset: number): string {
-  const end = offset + PORTION;
+  const tearsCharacter = (text.codePointAt(offset + PORTION - 1) ?? 0) > 0xffff;
+  const end = offset + PORTION + (tearsCharacter ? 1 : 0);
   const portion = text.slice(offset, end).toWellFormed();
   if (end >= text.length) return portion;
   return `${portion}\n[Cut at character ${end} of ${text.length}. Read on with attachment_read {"id": "${id}", "offset": ${end}}.]`;
 }
 
 /** Downloads a message's files now, since their links expire. */
-export async function receiveFiles(
-  { config, secrets }: Core,
-  conversation: Conversation,
-  sender: Speaker,
-  attachments: Attachment[],
-): Promise<Received> {
+export async function receiveFiles(core: Core, conversation: string, attachments: Attachment[]): Promise<Received> {
   const received: Received = { enclosures: [], images: [] };
   const skipped: string[] = [];
   for (const attachment of attachments) {
-    const { id, name } = attachment;
-    const path = attachmentPath(conversation.id, id);
+    const { name } = attachment;
     const tell = (text: string): number => received.enclosures.push({ kind: "note", label: name, text });
+    let copy: string | undefined;
     try {
       const bytes = await download(attachment);
-      if (sender.tier === "owner") {
-        const copy = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
-        await new Workspace(config.workDir).write(copy, bytes);
-        tell(`A copy is in the workspace: ${copy}`);
-      }
-      const contents = await contentsOf(bytes, attachment.contentType ?? "");
-      if (contents.kind === "image") {
-        await keep(join(config.dataDir, path), contents.bytes);
-        received.images.push({ path, mimeType: contents.mimeType });
-      } else {
-        const text = secrets.redact(contents.text);
-        if (text.length > PORTION) await keep(join(config.dataDir, `${path}.txt`), text);
-        received.enclosures.push({ kind: "file", label: name, text: portionOf(text, id, 0) });
-      }
+      if (attachment.fromOwner) copy = await copyToWorkspace(core, attachment, bytes);
+      const read = await prepare(core, conversation, attachment, bytes);
+      if ("text" in read) received.enclosures.push(read);
+      else received.images.push(read);
     } catch (error) {
       tell(`This file was skipped, because ${explain(error)}.`);
-      skipped.push(plain(`${name} was skipped, because ${explain(error)}.`));
+      skipped.push(plain(`${name} was skipped, because ${explain(error)}.${copy ? " It is in the workspace." : ""}`));
     }
+    if (copy) tell(`A copy is in the workspace: ${copy}`);
   }
   return { ...received, skipped: skipped.length > 0 ? small(skipped.join("\n")) : undefined };
+}
+
+async function copyToWorkspace({ config }: Core, { id, name }: Attachment, bytes: Uint8Array): Promise<string> {
+  const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
+  await new Workspace(config.workDir).write(path, bytes);
+  return path;
+}
+
+/** What the agent gets of a file. An image, and a text that is cut, are kept on disk. */
+async function prepare(
+  { config, secrets }: Core,
+  conversation: string,
+  { id, name, contentType }: Attachment,
+  bytes: Uint8Array,
+): Promise<Enclosure | ImageFile> {
+  const path = attachmentPath(conversation, id);
+  const file = join(config.dataDir, path);
+  const contents = await contentsOf(bytes, contentType ?? "");
+  if (contents.kind === "image") {
+    await keep(file, contents.bytes);
+    return { path, mimeType: await imageTypeOf(file) };
+  }
+  const text = secrets.redact(contents.text);
+  if (text.length > PORTION) await keep(`${file}.txt`, text);
+  return { kind: "file", label: name, text: portionOf(text, id, 0) };
 }
 
 async function download({ url, size }: Attachment): Promise<Uint8Array> {
