@@ -1,4 +1,9 @@
-import { type AssistantMessage, contentText, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import {
+  type AssistantMessage,
+  contentText,
+  isContextOverflow,
+  isRetryableAssistantError,
+} from "@earendil-works/pi-ai";
 import { type AgentSession, convertToLlm, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Effort } from "../thinking/levels.ts";
 import { ModelSilent } from "./calls.ts";
@@ -33,15 +38,21 @@ export interface Job {
 }
 
 export type Ending =
-  | { kind: "answered"; truncated: boolean }
-  | { kind: "ended by tool" }
-  | { kind: "too many rounds" }
-  /** `outage`: the provider is down, silent, rate-limited or out of quota, so another one might do. */
-  | { kind: "failed"; error: string; outage: boolean };
+  { kind: "answered"; truncated: boolean } | { kind: "ended by tool" } | { kind: "too many rounds" } | Failure;
+
+export interface Failure {
+  kind: "failed";
+  error: string;
+  /** The provider is down, silent, rate-limited or out of quota, so another one might do. */
+  outage: boolean;
+  /** The provider objects to what the request holds, or to its size. */
+  rejected?: boolean;
+}
 
 /** Pi starts a run only on a new message. An empty one never reaches the model, which sees where it left off. */
 const CARRY_ON = "carry-on";
 const NOT_RUN: ToolOutcome = { text: "Not run: an earlier call in this batch ended the turn.", failed: true };
+const BAD_REQUEST = /\b(400|413|422)\b|content.?filter|safety|refus/i;
 const OUT_OF_QUOTA = /quota|billing|credit|balance|usage.?limit|rate.?limit|\b(402|429|5\d\d)\b/i;
 
 /** Drives a Pi session through one job, from its opening message or from where its transcript stops. */
@@ -177,6 +188,7 @@ export class Run {
     if (this.#halted) throw reason;
     const error = (last && !isComplete(last) && last.errorMessage) || "the conversation does not fit the model";
     const outage = last !== undefined && (isRetryableAssistantError(last) || OUT_OF_QUOTA.test(error));
-    return { kind: "failed", error, outage };
+    const rejected = !outage && (!last || isComplete(last) || isContextOverflow(last) || BAD_REQUEST.test(error));
+    return { kind: "failed", error, outage, rejected };
   }
 }

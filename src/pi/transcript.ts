@@ -129,6 +129,20 @@ export class Transcript {
     return dropped;
   }
 
+  /** Takes out the messages of earlier turns that the model never answered. Returns whether there were any. */
+  withdrawUnanswered(): boolean {
+    const recent = new Set(this.#ofThisTurn().map(({ id }) => id));
+    const { entries } = this.manager.buildSessionProjection();
+    const lastAnswer = entries.findLastIndex(
+      ({ messages: [message] }) => message?.role === "assistant" && isComplete(message),
+    );
+    const unanswered = entries
+      .slice(lastAnswer + 1)
+      .filter(({ sourceEntry, messages }) => messages[0]?.role === "user" && !recent.has(sourceEntry.id));
+    for (const { sourceEntry } of unanswered) this.manager.appendContextEdit(sourceEntry.id, null);
+    return unanswered.length > 0;
+  }
+
   #ofThisTurn(): SessionEntry[] {
     return this.manager.getEntries().slice(this.#turnStart);
   }

@@ -81,7 +81,9 @@ export class Answer {
     let choice = choices.first;
     let ending = await this.#runOn(choice);
     while (ending.kind === "failed") {
-      const next = choices.after(choice, ending);
+      // A message that failed its own turn stays in the transcript, and may be what fails this one.
+      const next =
+        choices.after(choice, ending) ?? (ending.rejected && this.#transcript.withdrawUnanswered() && choice);
       if (!next) break;
       core.log.warn({ model: choice.model.ref, next: next.model.ref, error: ending.error }, "a model failed");
       choice = next;

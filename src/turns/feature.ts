@@ -56,6 +56,8 @@ export interface Stop {
   by: string;
   /** Leaves the work of other people alone. */
   only?: string;
+  /** Ends only this agent's work, and leaves what waits in place. */
+  agent?: string;
   /** Also ends what the conversation has running in the background. */
   background?: boolean;
 }

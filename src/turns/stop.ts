@@ -7,7 +7,7 @@ export type StopWork = (stop: Stop) => Promise<{ running: boolean; dropped: numb
 export function stopper({ store, turns }: Core, features: Feature[]): StopWork {
   return (stop) =>
     store.transaction(async () => {
-      const { running, dropped } = await turns.stop(stop.conversation, stop.by, stop.only);
+      const { running, dropped } = await turns.stop(stop);
       let total = dropped.length;
       for (const feature of features) total += (await feature.stopped?.(stop, dropped)) ?? 0;
       return { running, dropped: total };

@@ -56,6 +56,8 @@ export class Toolbox {
     let committed: ToolOutcome | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
+        // A tool that did not notice a Stop must not take effect after it.
+        turn.signal.throwIfAborted();
         const result = await work();
         const outcome = await this.#record(key, result);
         store.afterCommit(() => {

@@ -3,6 +3,7 @@ import type { Clock } from "../runtime/time.ts";
 import type { Signals } from "../store/backend.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
+import type { Stop } from "./feature.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Input } from "./input.ts";
 import type { Plan, Trace, Turn } from "./turn.ts";
@@ -94,12 +95,14 @@ export class Turns {
     await this.#update(id, { ended_at: this.#clock() });
   }
 
-  /** Ends the running turn and drops what waits. With `only`, the work of other people is left alone. */
-  stop(conversation: string, by: string, only?: string): Promise<{ running: boolean; dropped: Input[] }> {
+  /** Ends the running turn and drops what waits. */
+  stop({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
     return this.#store.transaction(async () => {
       await this.#lock(conversation);
-      const dropped = await this.#inbox.drop(conversation, only);
-      const turn = (await this.running(conversation)).find(({ person }) => !only || person === only);
+      const dropped = agent ? [] : await this.#inbox.drop(conversation, only);
+      const turn = (await this.running(conversation)).find(
+        ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
+      );
       if (turn) {
         await this.#update(turn.id, { stopped_by: by });
         await this.#signals.emit("stop", conversation);
