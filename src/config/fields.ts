@@ -1,10 +1,11 @@
+import { inspect } from "node:util";
 import { z } from "zod";
 import { LEVELS } from "../thinking/levels.ts";
 
-/** In every message here, the first line is the cause and the second is the fix. */
+// In every message here, the first line is the cause and the second is the fix.
 
 function shown(value: unknown): string {
-  return JSON.stringify(typeof value === "string" ? value : String(value));
+  return JSON.stringify(typeof value === "object" ? inspect(value, { depth: 0 }) : String(value));
 }
 
 const modelError = (issue: { input?: unknown }): string =>

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { registerHooks } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { parse } from "dotenv";
 import { explain, Problem } from "../runtime/problem.ts";
+import { readVariables } from "./dotenv.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
 
@@ -19,17 +20,24 @@ export async function loadConfig(projectDir: string): Promise<Config> {
 
 /** A variable that the environment already sets wins over the file. */
 export function loadDotenv(path: string): void {
-  if (!existsSync(path)) return;
-  const text = readFileSync(path, "utf8");
-  if (text.includes("\0")) throw new Problem("config .env: the file is not UTF-8 text.", "Save it again as UTF-8.");
-  for (const [name, value] of Object.entries(parse(text))) {
-    if (value.trim()) process.env[name] ||= value.trim();
+  if (!existsSync(path)) {
+    if (existsSync(`${path}.txt`))
+      throw new Problem("config .env: the file was saved as .env.txt.", "Rename it to .env.");
+    return;
   }
+  if (statSync(path).isDirectory()) {
+    throw new Problem("config .env: it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
+  }
+  for (const [name, value] of Object.entries(readVariables(readFileSync(path, "utf8")))) process.env[name] ||= value;
 }
 
 async function importConfig(path: string): Promise<unknown> {
   if (!existsSync(path)) {
     throw new Problem(`config: there is no ${path}.`, "Run roundtable init, or change to the project's folder.");
+  }
+  // Node would replace the letters that it cannot read, in prompts too, and say nothing.
+  if (!isUtf8(readFileSync(path))) {
+    throw new Problem(`config: ${CONFIG_FILE} is not UTF-8 text.`, "Save it again as UTF-8.");
   }
   const hooks = registerHooks({
     resolve(specifier, context, next) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { TIERS } from "../people/access.ts";
 import type { Plugin } from "../plugins/plugin.ts";
+import { DASHBOARD } from "../team/names.ts";
 import { LEVELS } from "../thinking/levels.ts";
 import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
 
@@ -16,7 +17,7 @@ const circle = { users: z.array(discordId).default([]), roles: z.array(discordId
 const route = z.strictObject({ model: modelRef, thinking: level.optional() });
 
 const agent = z.strictObject({
-  name: teamName,
+  name: teamName.refine((name) => name !== DASHBOARD, "the bot has a channel of that name.\nChoose another."),
   displayName: z.string().trim().min(1).max(80),
   prompt: z.string(),
   model: optional(modelRef),

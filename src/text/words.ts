@@ -9,7 +9,8 @@ export function cut(text: string, limit: number): string {
 export function cutMiddle(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const half = Math.floor(limit / 2);
-  return `${cut(text, half)}${text.slice(-half).toWellFormed()}`;
+  const end = text.slice(text.length - half).replace(/^[\udc00-\udfff]/, "");
+  return `${cut(text, limit - half)}${end}`;
 }
 
 export function oneLine(text: string): string {

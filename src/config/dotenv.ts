@@ -1,0 +1,41 @@
+import { parse } from "dotenv";
+import { Problem } from "../runtime/problem.ts";
+
+const VARIABLE = /\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/;
+const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/;
+const HALF_QUOTED = /^"[^"]*$|^'[^']*$/;
+
+/**
+ * The variables of a .env file that have a value. Throws for a slip that would otherwise show only later, as a key
+ * that is missing or refused. No message quotes a value or a line, since either may be a secret.
+ */
+export function readVariables(text: string): Record<string, string> {
+  const entries = Object.entries(parse(text)).map(([name, value]) => [name, value.trim()] as const);
+  if (text.includes("\0") || entries.some(([, value]) => value.includes("\ufffd"))) {
+    throw new Problem("config .env: the file is not UTF-8 text.", "Save it again as UTF-8.");
+  }
+  for (const [name, value] of entries) {
+    if (CURLY_QUOTED.test(value)) {
+      throw new Problem(`config .env: ${name} is in curly quotes, as a word processor types them.`, "Remove them.");
+    }
+    if (HALF_QUOTED.test(value)) {
+      throw new Problem(`config .env: the quote that opens ${name} is not closed.`, "Close it, or remove it.");
+    }
+  }
+  const values = entries.map(([, value]) => value);
+  const unread = text.split(/\r\n?|\n/).findIndex((line) => isUnreadSetting(line.trim(), values));
+  if (unread >= 0) {
+    throw new Problem(
+      `config .env: line ${unread + 1} is not of the form NAME=value.`,
+      "Write it that way with nothing in front, or start it with # to make it a comment.",
+    );
+  }
+  return Object.fromEntries(entries.filter(([, value]) => value));
+}
+
+/** dotenv passes over lines such as `set NAME=value`. A line within a quoted value of several lines is not one. */
+function isUnreadSetting(line: string, values: string[]): boolean {
+  if (line.startsWith("#") || !VARIABLE.test(line) || Object.keys(parse(line)).length > 0) return false;
+  const unquoted = line.replace(/["'`]\s*(#.*)?$/, "");
+  return !values.some((value) => value.includes(unquoted));
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { Problem } from "../runtime/problem.ts";
+import { nearest } from "../text/words.ts";
+import { configSchema } from "./schema.ts";
+
+const HOW_TO_WRITE: Record<string, [expected: string, fix: string]> = {
+  string: ["text", "Put it in quotes."],
+  number: ["a number", 'Write it without quotes. For a variable, use Number(env("NAME")).'],
+  int: ["a whole number", "Round it."],
+  boolean: ["true or false", "Write it without quotes."],
+  array: ["a list", "Put it in [square brackets], even a single item."],
+  object: ["an object", "Write it as { key: value }. docs/configuration.md lists the keys."],
+  record: ["an object", "Write it as { name: value }."],
+};
+
+/** The cause and fix of an issue whose field has no message of its own. The value may be a secret, so it is not shown. */
+export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case "invalid_type": {
+      const [expected, fix] = HOW_TO_WRITE[issue.expected] ?? [];
+      if (issue.input === undefined) return `it is missing.\nAdd it, as ${expected ?? issue.expected}.`;
+      return expected && `expected ${expected}.\n${fix}`;
+    }
+    case "invalid_value": {
+      const choices = issue.values.map((value) => JSON.stringify(value));
+      const [likely] = nearest(`"${String(issue.input)}"`, choices);
+      return `expected one of ${choices.join(", ")}.\nDid you mean ${likely}?`;
+    }
+    case "too_small":
+      if (issue.origin === "string") return "it is empty.\nWrite a value, or leave it out.";
+      return `the number is too small.\nIt must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
+    case "too_big":
+      if (issue.origin === "string") return `the text is too long.\nUse at most ${issue.maximum} characters.`;
+      return `the number is too large.\nIt must be at most ${issue.maximum}.`;
+    default:
+      return undefined;
+  }
+}
+
+export function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map(
+      (key) => new Problem(`${subject([...issue.path, key])}: unknown key.`, hint(key, issue.path)),
+    );
+  }
+  const message = issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
+  const [cause, fix = "Correct it in roundtable.config.ts."] = message.split("\n");
+  return [new Problem(`${subject(issue.path)}: ${cause}`, fix)];
+}
+
+function subject(path: PropertyKey[]): string {
+  return `config ${z.core.toDotPath(path) || "export"}`;
+}
+
+/** A key is either misspelt, or spelt right and outside its section, as `token` is for `discord.token`. */
+function hint(key: string, path: PropertyKey[]): string {
+  const siblings = keysAt(configSchema, path);
+  const section = siblings.find((sibling) => path.length === 0 && keysAt(configSchema, [sibling]).includes(key));
+  if (section) return `Did you mean ${section}.${key}? Write it as ${section}: { ${key}: ... }.`;
+  const [likely] = nearest(key, siblings);
+  return likely ? `Did you mean ${likely}?` : "Remove it.";
+}
+
+function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodObject) {
+    return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(step)], rest);
+  }
+  if (schema instanceof z.ZodArray) return step === undefined ? [] : keysAt(schema.element, rest);
+  if (schema instanceof z.ZodRecord) return step === undefined ? [] : keysAt(schema.valueType, rest);
+  const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
+  return wraps ? keysAt(schema.unwrap(), path) : [];
+}
