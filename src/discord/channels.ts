@@ -1,5 +1,5 @@
 import { type CategoryChannel, ChannelType, type Guild, type TextChannel } from "discord.js";
-import { type Rule, toOverwrites } from "./visibility.ts";
+import { namesBot, type Rule, toOverwrites } from "./visibility.ts";
 
 const CHANNELS_PER_CATEGORY = 50;
 
@@ -9,15 +9,17 @@ export function textChannel(guild: Guild, id: string | null | undefined): TextCh
 }
 
 /**
- * The topic marks a channel as ours. One that was made just before a crash is found by it, while someone else's
- * channel of the same name is left alone.
+ * The topic and the bot's own rule mark a channel as ours. One that was made just before a crash is found by them,
+ * while a person's channel of the same name, or another Roundtable's, is left alone.
  */
 export async function findOrMakeChannel(
   guild: Guild,
   wanted: { name: string; topic: string; rules: Rule[]; category?: string },
 ): Promise<TextChannel> {
   const { name, topic, rules, category } = wanted;
-  const made = guild.channels.cache.find((channel) => textChannel(guild, channel.id)?.topic === topic);
+  const made = guild.channels.cache.find(
+    (channel) => textChannel(guild, channel.id)?.topic === topic && namesBot(channel),
+  );
   if (made) return made as TextChannel;
   const parent = category ? await categoryWithRoom(guild, category, rules) : undefined;
   return guild.channels.create({
@@ -25,7 +27,7 @@ export async function findOrMakeChannel(
     name,
     topic,
     parent,
-    permissionOverwrites: toOverwrites(rules),
+    permissionOverwrites: toOverwrites(guild, rules),
   });
 }
 
@@ -47,7 +49,7 @@ async function categoryWithRoom(guild: Guild, base: string, rules: Rule[]): Prom
       return guild.channels.create({
         type: ChannelType.GuildCategory,
         name,
-        permissionOverwrites: toOverwrites(rules),
+        permissionOverwrites: toOverwrites(guild, rules),
       });
     }
     if (category.children.cache.size < CHANNELS_PER_CATEGORY) return category;

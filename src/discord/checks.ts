@@ -1,9 +1,9 @@
-import { type APIApplication, ChannelType, type Client, type Guild } from "discord.js";
+import { type APIApplication, ChannelType, type Client, type Guild, type GuildMember } from "discord.js";
 import type { Config } from "../config/schema.ts";
-import { type Check, check } from "../doctor/check.ts";
+import { type Check, check, checked } from "../doctor/check.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { chooseServer, fetchApplication, readsMessages } from "./application.ts";
-import { absent, createClient, intentDisabled } from "./client.ts";
+import { createClient, intentDisabled } from "./client.ts";
 import { entryNotFound } from "./entry.ts";
 import { IN_CHANNEL, inviteLink, NEEDED, permissionName } from "./permissions.ts";
 
@@ -13,34 +13,34 @@ export interface Known {
 }
 
 /** Reads over REST only: no login is spent, and a running bot is not disturbed. */
-export async function checkDiscord(config: Config, known: Known): Promise<Check[]> {
-  let reached: { client: Client; application: APIApplication } | undefined;
-  const token = await check("Discord token", async () => {
-    const client = createClient(config.discord);
-    const application = await fetchApplication(client).catch((cause: unknown) => {
-      if (cause instanceof Problem) throw cause;
-      throw new Problem(`Discord cannot be reached: ${explain(cause)}.`, "Check the network and discord.apiUrl.");
-    });
-    reached = { client, application };
-    return `signed in as ${application.name}`;
-  });
-  if (!reached) return [token];
-  const { client, application } = reached;
-
-  let found: Guild | undefined;
-  const server = await check("Discord server", async () => {
-    const { id, name } = await chooseServer(client, application, config.discord, known.guild);
-    found = await client.guilds.fetch(id);
-    return `${name} (${id})`;
-  });
-  const intent = await check("Message Content intent", () => {
+export async function* checkDiscord(config: Config, known: Known): AsyncGenerator<Check> {
+  const signedIn = yield* checked(
+    "Discord token",
+    () => signIn(config),
+    ({ application }) => `signed in as ${application.name}`,
+  );
+  if (!signedIn) return;
+  const { client, application } = signedIn;
+  const guild = yield* checked(
+    "Discord server",
+    async () => client.guilds.fetch((await chooseServer(client, application, config.discord, known.guild)).id),
+    ({ name, id }) => `${name} (${id})`,
+  );
+  yield await check("Message Content intent", () => {
     if (!readsMessages(application)) throw intentDisabled();
     return "on";
   });
-  const guild = found;
-  const permissions = guild && (await check("permissions", () => checkPermissions(guild, application, config, known)));
+  if (guild) yield await check("permissions", () => checkPermissions(guild, application, config, known));
   await client.destroy();
-  return [token, server, intent, ...(permissions ? [permissions] : [])];
+}
+
+async function signIn(config: Config): Promise<{ client: Client; application: APIApplication }> {
+  const client = createClient(config.discord);
+  const application = await fetchApplication(client).catch((cause: unknown) => {
+    if (cause instanceof Problem) throw cause;
+    throw new Problem(`Discord cannot be reached: ${explain(cause)}.`, "Check the network and discord.apiUrl.");
+  });
+  return { client, application };
 }
 
 async function checkPermissions(
@@ -54,18 +54,19 @@ async function checkPermissions(
   if (missing.length > 0) {
     throw new Problem(`the bot lacks ${missing.join(", ")}.`, `Invite it again with ${inviteLink(application.id)}`);
   }
-  const { entryChannel } = config.discord;
-  const entry = entryChannel ? await guild.channels.fetch(entryChannel).catch(absent) : undefined;
-  if (entry?.type === ChannelType.GuildText) {
-    const denied = entry.permissionsFor(bot).missing(IN_CHANNEL).map(permissionName);
-    if (denied.length > 0) {
-      throw new Problem(
-        `in #${entry.name} the bot lacks ${denied.join(", ")}.`,
-        "Allow them in the channel's settings.",
-      );
-    }
-  } else if (entryChannel && entryChannel !== known.adoptedEntry) {
-    throw entryNotFound(entryChannel);
-  }
+  if (config.discord.entryChannel) await checkEntry(bot, config.discord.entryChannel, known);
   return "the bot has all that it needs";
+}
+
+async function checkEntry(bot: GuildMember, id: string, known: Known): Promise<void> {
+  const entry = (await bot.guild.channels.fetch()).get(id);
+  if (entry?.type !== ChannelType.GuildText) {
+    // One that was used before has been deleted, and the bot makes a successor.
+    if (id !== known.adoptedEntry) throw entryNotFound(id);
+    return;
+  }
+  const denied = entry.permissionsFor(bot).missing(IN_CHANNEL).map(permissionName);
+  if (denied.length > 0) {
+    throw new Problem(`in #${entry.name} the bot lacks ${denied.join(", ")}.`, "Allow them in the channel's settings.");
+  }
 }

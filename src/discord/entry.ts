@@ -8,14 +8,14 @@ import { isRefusal } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { inviteLink } from "./permissions.ts";
 import { adoptedEntry } from "./remembered.ts";
-import { type Rule, rulesForAccess, rulesOf, sameRules, toOverwrites } from "./visibility.ts";
+import { type Rule, rulesForAccess, rulesOf, sameRules, toOverwrites, withChanges } from "./visibility.ts";
 
 const TOPIC = "Talk to the coordinator of your Roundtable here.";
 
 export function entryNotFound(id: string): Problem {
   return new Problem(
     `config discord.entryChannel: the server has no text channel ${id} that the bot can see.`,
-    "Correct the id, or leave the key out and the bot makes #roundtable.",
+    "Correct the id or let the bot view the channel. Or leave the key out, and the bot makes #roundtable.",
   );
 }
 
@@ -29,18 +29,28 @@ export async function ensureEntry(core: Core, guild: Guild, ownerId: string): Pr
     if (home.channel !== chosen.id) await adopt(core, home.id, chosen);
     return chosen;
   }
-  if (configured && (await adoptedEntry(store).get()) !== configured) throw entryNotFound(configured);
+  // A configured channel that was there once has been deleted, and gets a successor.
+  const adopted = await adoptedEntry(store).get();
+  if (configured && adopted !== configured) throw entryNotFound(configured);
 
   const rules = rulesForAccess(guild, ownerId, config.access);
-  const entry = textChannel(guild, home.channel) ?? (await make(guild, rules));
+  const entry =
+    textChannel(guild, home.channel) ??
+    (await withPermission(guild, "make #roundtable", () =>
+      findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules }),
+    ));
   if (home.channel !== entry.id) await conversations.attach(home.id, entry.id);
-  if (entry.topic === TOPIC) await followAccess(core, entry, rules);
+  if (entry.id !== adopted) {
+    await withPermission(guild, `change who sees #${entry.name}`, () => followAccess(core, entry, rules));
+  }
   return entry;
 }
 
 /** What was said in a channel before it became the entry channel was not said to the bot. */
 function adopt({ store, conversations }: Core, home: string, channel: TextChannel): Promise<void> {
   const { id, lastMessageId } = channel;
+  // The gateway also lists the channels that the bot cannot see.
+  if (!channel.viewable) throw entryNotFound(id);
   return store.transaction(async () => {
     const other = await conversations.inChannel(id);
     if (other) {
@@ -53,13 +63,13 @@ function adopt({ store, conversations }: Core, home: string, channel: TextChanne
   });
 }
 
-async function make(guild: Guild, rules: Rule[]): Promise<TextChannel> {
+async function withPermission<T>(guild: Guild, task: string, work: () => Promise<T>): Promise<T> {
   try {
-    return await findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules });
+    return await work();
   } catch (cause) {
     if (!isRefusal(cause)) throw cause;
     const fix = `Give the bot its permissions with ${inviteLink(guild.client.application.id)}`;
-    throw new Problem(`the bot could not make #roundtable: ${cause.message}.`, fix, { cause });
+    throw new Problem(`the bot could not ${task}: ${cause.message}.`, fix, { cause });
   }
 }
 
@@ -69,10 +79,7 @@ async function followAccess({ store }: Core, entry: TextChannel, wanted: Rule[])
   const before = await applied.get();
   if (before && sameRules(before, wanted)) return;
   if (before) {
-    const names = (rules: Rule[], id: string): boolean => rules.some((rule) => rule.id === id);
-    const added = wanted.filter(({ id }) => !names(before, id));
-    const kept = rulesOf(entry).filter(({ id }) => !names(added, id) && (names(wanted, id) || !names(before, id)));
-    await entry.permissionOverwrites.set(toOverwrites([...kept, ...added]));
+    await entry.permissionOverwrites.set(toOverwrites(entry.guild, withChanges(rulesOf(entry), before, wanted)));
   }
   await applied.set(wanted);
 }

@@ -1,15 +1,14 @@
-import type { Guild, TextChannel } from "discord.js";
+import type { CategoryChannel, Guild, TextChannel } from "discord.js";
 import { Loops } from "../runtime/loops.ts";
 import { Setting } from "../store/settings.ts";
 import type { Archive } from "../team/archive.ts";
-import { COORDINATOR } from "../team/names.ts";
+import { COORDINATOR, DASHBOARD } from "../team/names.ts";
 import { type Agent, type Group, isGroup, type Team } from "../team/team.ts";
-import type { Conversation } from "../turns/conversations.ts";
 import type { Core } from "../turns/core.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
 import { isRefusal } from "./client.ts";
 import { ensureEntry } from "./entry.ts";
-import { type Rule, rulesOf, sameRules, toOverwrites } from "./visibility.ts";
+import { namesBot, type Rule, rulesOf, sameRules, toOverwrites, withRestrictions } from "./visibility.ts";
 
 interface Parts {
   core: Core;
@@ -73,22 +72,21 @@ export class Layout {
     if (!guild.available) throw new Error("The server is unavailable.");
     for (const id of this.#deleted) await this.#forget(id);
     this.#version = await team.version();
-    const rules = rulesOf(await ensureEntry(core, guild, ownerId));
-    const dashboard = await core.conversations.board("dashboard");
-    const conversations = await core.conversations.all();
-    await this.#trying("keep its channels as private as the entry channel", () => this.#follow(rules, conversations));
+    const entry = await ensureEntry(core, guild, ownerId);
+    const rules = rulesOf(entry);
+    await this.#follow(entry, rules);
     for (const member of await team.everyone()) {
       await this.#trying(`make or move the channel of ${member.name}`, () => this.#house(member, rules));
     }
-    if (textChannel(guild, dashboard.channel)) return;
-    await this.#trying("make #dashboard", async () => {
-      const made = await findOrMakeChannel(guild, {
-        name: "dashboard",
-        topic: "What your Roundtable is doing.",
-        rules,
-      });
-      await core.conversations.attach(dashboard.id, made.id);
-    });
+    await this.#trying(`make #${DASHBOARD}`, () => this.#houseDashboard(rules));
+  }
+
+  async #houseDashboard(rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const board = await core.conversations.board(DASHBOARD);
+    if (textChannel(guild, board.channel)) return;
+    const made = await findOrMakeChannel(guild, { name: DASHBOARD, topic: "What your Roundtable is doing.", rules });
+    await core.conversations.attach(board.id, made.id);
   }
 
   async #forget(channel: string): Promise<void> {
@@ -122,29 +120,51 @@ export class Layout {
     await placed.set(category);
   }
 
-  /** When the entry channel's visibility changes, so does that of each channel that had the same. */
-  async #follow(rules: Rule[], conversations: Conversation[]): Promise<void> {
-    const copied = new Setting<Rule[]>(this.#parts.core.store, "discord.visibility");
+  /**
+   * When the entry channel's visibility changes, so does that of each channel that had the same. One that a person has
+   * changed follows only the restrictions, so that it neither stays open nor opens against their wish.
+   */
+  async #follow(entry: TextChannel, rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const copied = new Setting<Rule[]>(core.store, "discord.visibility");
     const before = await copied.get();
-    if (before && sameRules(before, rules)) return;
-    const channels = conversations.flatMap(
-      ({ channel }): TextChannel | [] => textChannel(this.#parts.guild, channel) ?? [],
-    );
-    for (const channel of channels) {
-      if (before && sameRules(rulesOf(channel), before)) await channel.permissionOverwrites.set(toOverwrites(rules));
+    if (!before) return copied.set(rules);
+    if (sameRules(before, rules)) return;
+    let allFollowed = true;
+    for (const channel of await this.#followersOf(entry)) {
+      const current = rulesOf(channel);
+      const wanted = sameRules(current, before) ? rules : withRestrictions(current, before, rules);
+      if (sameRules(current, wanted)) continue;
+      const followed = await this.#trying(`keep #${channel.name} as private as the entry channel`, async () => {
+        await channel.permissionOverwrites.set(toOverwrites(guild, wanted));
+      });
+      allFollowed &&= followed;
     }
-    await copied.set(rules);
+    if (allFollowed) await copied.set(rules);
   }
 
-  async #trying(task: string, work: () => Promise<void>): Promise<void> {
+  /** The bot's other channels, and the categories that it made for them. */
+  async #followersOf(entry: TextChannel): Promise<Set<TextChannel | CategoryChannel>> {
+    const { core, guild } = this.#parts;
+    const conversations = await core.conversations.all();
+    const channels = conversations.flatMap(({ channel }) => textChannel(guild, channel) ?? []);
+    const others = channels.filter(({ id }) => id !== entry.id);
+    const categories = others.flatMap(({ parent }) => (parent && namesBot(parent) ? [parent] : []));
+    return new Set([...others, ...categories]);
+  }
+
+  /** A refusal by Discord is reported, and holds nothing else up. Returns whether the work was done. */
+  async #trying(task: string, work: () => Promise<void>): Promise<boolean> {
     try {
       await work();
+      return true;
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const { log, alerts } = this.#parts.core;
       const text = `The bot could not ${task}: ${error.message}. Run \`roundtable doctor\` to check its permissions.`;
       log.warn(text);
       await alerts.daily(`layout/${error.code}`, text);
+      return false;
     }
   }
 }

@@ -1,5 +1,6 @@
 import {
   type Guild,
+  type GuildBasedChannel,
   type NonThreadGuildBasedChannel,
   type OverwriteData,
   OverwriteType,
@@ -9,7 +10,10 @@ import {
 import type { Access } from "../people/access.ts";
 import { IN_CHANNEL } from "./permissions.ts";
 
-/** A permission overwrite in a form that can be stored and compared. */
+/**
+ * A permission overwrite in a form that can be stored and compared. Lists of rules are sorted by id, and leave out
+ * the bot's own, which is added when they are written.
+ */
 export interface Rule {
   id: string;
   type: OverwriteType;
@@ -20,13 +24,14 @@ export interface Rule {
 const { ViewChannel, SendMessages, SendMessagesInThreads, ReadMessageHistory } = PermissionFlagsBits;
 const TAKING_PART = ViewChannel | SendMessages | SendMessagesInThreads | ReadMessageHistory;
 
-/** Rules that let in the bot and those with access, and nobody else. */
+/** Rules that let in those with access, and nobody else. */
 export function rulesForAccess(guild: Guild, ownerId: string, { admins, members }: Access): Rule[] {
   const allowing = (type: OverwriteType, ids: string[]): Rule[] =>
     [...new Set(ids)].map((id) => ({ id, type, allow: String(ViewChannel), deny: "0" }));
   const roles = [...admins.roles, ...members.roles].filter((id) => guild.roles.cache.has(id));
+  // The role @everyone has the server's id.
   const open = members.everyone || roles.includes(guild.id);
-  return withBot(guild, [
+  return tidy([
     ...(open ? [] : [{ id: guild.id, type: OverwriteType.Role, allow: "0", deny: String(ViewChannel) }]),
     ...allowing(OverwriteType.Role, roles),
     ...allowing(OverwriteType.Member, [ownerId, ...admins.users, ...members.users]),
@@ -36,15 +41,14 @@ export function rulesForAccess(guild: Guild, ownerId: string, { admins, members 
 /** Who may see and write in a channel. A bot may set only permissions that it has, so the others are left out. */
 export function rulesOf(channel: NonThreadGuildBasedChannel): Rule[] {
   const kept = TAKING_PART & heldBy(channel.guild);
-  const rules = channel.permissionOverwrites.cache.map(({ id, type, allow, deny }) => ({
-    id,
-    type,
-    allow: String(allow.bitfield & kept),
-    deny: String(deny.bitfield & kept),
-  }));
-  return withBot(
-    channel.guild,
-    rules.filter(({ allow, deny }) => allow !== "0" || deny !== "0"),
+  const ofOthers = channel.permissionOverwrites.cache.filter(({ id }) => id !== channel.client.user.id);
+  return tidy(
+    ofOthers.map(({ id, type, allow, deny }) => ({
+      id,
+      type,
+      allow: String(allow.bitfield & kept),
+      deny: String(deny.bitfield & kept),
+    })),
   );
 }
 
@@ -52,15 +56,47 @@ export function sameRules(a: Rule[], b: Rule[]): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-export function toOverwrites(rules: Rule[]): OverwriteData[] {
-  return rules.map((rule) => ({ ...rule, allow: BigInt(rule.allow), deny: BigInt(rule.deny) }));
+/** Replaces the rules that differ between `before` and `after`. The others may have been set by hand, and stay. */
+export function withChanges(current: Rule[], before: Rule[], after: Rule[]): Rule[] {
+  const changed = ({ id }: Rule): boolean => !sameRules(about(id, before), about(id, after));
+  return tidy([...current.filter((rule) => !changed(rule)), ...after.filter(changed)]);
 }
 
-function withBot(guild: Guild, rules: Rule[]): Rule[] {
-  const id = guild.client.user.id;
-  const allow = String((PermissionsBitField.resolve(IN_CHANNEL) & heldBy(guild)) | ViewChannel);
-  const all = [...rules.filter((rule) => rule.id !== id), { id, type: OverwriteType.Member, allow, deny: "0" }];
-  return all.sort((a, b) => a.id.localeCompare(b.id));
+/** Takes from `current` what the change from `before` to `after` took away, and gives nothing that it gave. */
+export function withRestrictions(current: Rule[], before: Rule[], after: Rule[]): Rule[] {
+  const targets = new Map([...current, ...after].map(({ id, type }) => [id, type]));
+  const rules = [...targets].map(([id, type]) => {
+    const [own, was, now] = [bitsOf(id, current), bitsOf(id, before), bitsOf(id, after)];
+    const withdrawn = was.allow & ~now.allow;
+    const denied = now.deny & ~was.deny;
+    return { id, type, allow: String(own.allow & ~withdrawn & ~denied), deny: String(own.deny | denied) };
+  });
+  return tidy(rules);
+}
+
+/** The rules as Discord takes them, with one that lets the bot in. */
+export function toOverwrites(guild: Guild, rules: Rule[]): OverwriteData[] {
+  const bot = { id: guild.client.user.id, type: OverwriteType.Member, allow: heldBy(guild) };
+  const others = rules.filter(({ id }) => id !== bot.id);
+  return [...others.map((rule) => ({ ...rule, allow: BigInt(rule.allow), deny: BigInt(rule.deny) })), bot];
+}
+
+/** Every channel and category that the bot makes has a rule for the bot itself. */
+export function namesBot(channel: GuildBasedChannel): boolean {
+  return !channel.isThread() && channel.permissionOverwrites.cache.has(channel.client.user.id);
+}
+
+function about(id: string, rules: Rule[]): Rule[] {
+  return rules.filter((rule) => rule.id === id);
+}
+
+function bitsOf(id: string, rules: Rule[]): { allow: bigint; deny: bigint } {
+  const [rule] = about(id, rules);
+  return { allow: BigInt(rule?.allow ?? 0), deny: BigInt(rule?.deny ?? 0) };
+}
+
+function tidy(rules: Rule[]): Rule[] {
+  return rules.filter(({ allow, deny }) => allow !== "0" || deny !== "0").sort((a, b) => a.id.localeCompare(b.id));
 }
 
 function heldBy(guild: Guild): bigint {

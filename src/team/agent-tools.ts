@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { teamName } from "../config/fields.ts";
 import type { SkillLibrary } from "../skills/library.ts";
+import { fits, oneLine } from "../text/words.ts";
 import { LEVELS } from "../thinking/levels.ts";
 import type { Tuner } from "../thinking/tuner.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";
+import { COORDINATOR, DASHBOARD } from "./names.ts";
 import { roleOf } from "./prompt.ts";
 import type { Agent, Team } from "./team.ts";
 
@@ -88,7 +90,7 @@ export function changingTools({ core, team, tuner, skills }: AgentToolParts): Tu
       return call.commit(() =>
         team.edit(async () => {
           await claimName(team, name);
-          const agent = tune({ name, displayName: display_name, prompt, category });
+          const agent = tune({ name, displayName: oneLine(display_name), prompt, category });
           await team.save(agent);
           await announceChange(outbox, call, `created the agent ${name}`);
           if (task?.trim()) await startOn(task, agent, call);
@@ -116,18 +118,23 @@ export function changingTools({ core, team, tuner, skills }: AgentToolParts): Tu
     consequential: true,
     async run({ name, ...changes }, call) {
       const { display_name, model, thinking, ...plainChanges } = changes;
-      if (Object.keys(changes).length === 0)
+      if (Object.keys(changes).length === 0) {
         throw new Error("Nothing was changed: give at least one field besides name.");
+      }
       const tune = await tuner.prepare({ model, thinking });
       for (const skill of changes.skills ?? []) skills.require(skill);
       return call.commit(() =>
         team.edit(async () => {
           const before = await team.agent(name);
-          const agent = tune({ ...before, ...plainChanges, displayName: display_name ?? before.displayName });
-          await team.save(agent);
+          const agent = tune({ ...before, ...plainChanges, displayName: oneLine(display_name ?? before.displayName) });
+          // Nothing else changes an agent's tools, so without this one the coordinator could never get them back.
+          const keepsUpdate = changes.tools?.some((pattern) => fits("agent_update", pattern)) ?? true;
+          const lockedOut = agent.name === COORDINATOR && !keepsUpdate;
+          await team.save(lockedOut ? { ...agent, tools: [...(agent.tools ?? []), "agent_update"] } : agent);
           const shown = Object.entries(changes).map(([key, value]) => (key === "prompt" ? key : `${key} ${value}`));
           await announceChange(outbox, call, `changed ${agent.name}: ${shown.join("; ")}`);
-          return `Updated ${agent.name}, from its next turn: ${describeSettings(agent, config.model)}.`;
+          const kept = lockedOut ? " It keeps agent_update, so that this can be undone." : "";
+          return `Updated ${agent.name}, from its next turn: ${describeSettings(agent, config.model)}.${kept}`;
         }),
       );
     },
@@ -138,7 +145,7 @@ export function changingTools({ core, team, tuner, skills }: AgentToolParts): Tu
 export async function claimName(team: Team, name: string): Promise<void> {
   const taken = await team.find(name);
   if (taken?.archived) throw new Error(`${name} exists and is archived. Unarchive it, or choose another name.`);
-  if (taken || name === "dashboard") throw new Error(`The name ${name} is taken. Choose another.`);
+  if (taken || name === DASHBOARD) throw new Error(`The name ${name} is taken. Choose another.`);
 }
 
 function describeSettings(agent: Agent, defaultModel: string): string {
