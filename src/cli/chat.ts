@@ -1,64 +1,63 @@
-import { clearLine, createInterface, cursorTo, type Interface } from "node:readline";
+import { createInterface } from "node:readline";
+import type { Base } from "../app.ts";
 import { loadConfig } from "../config/load.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import type { TerminalChat } from "../terminal/chat.ts";
+import { Prompt } from "../terminal/prompt.ts";
 import { logStrayErrors, shutDown, stopRequested } from "./lifetime.ts";
 
-export async function chat({ effort }: { effort?: string }): Promise<void> {
+export async function chat(options: { effort?: string }): Promise<void> {
   const stop = stopRequested();
+  const attended = process.stdin.isTTY === true;
   const config = await loadConfig(process.cwd());
+  // Piped lines wait for each other's answers, so they are no flood, and nobody is there to send one again.
+  if (!attended) config.limits.messagesPerMinute = Infinity;
   const { closeBase, openBase } = await import("./base.ts");
   const { TerminalChat } = await import("../terminal/chat.ts");
   const base = await openBase(config, { role: "chat", logTo: process.stderr, logLevel: "warn" });
   logStrayErrors(base.log);
 
-  const attended = process.stdin.isTTY === true;
-  let prompt: Interface | undefined;
-  const print = (text: string): void => {
-    if (prompt) {
-      cursorTo(process.stdout, 0);
-      clearLine(process.stdout, 0);
-    }
-    process.stdout.write(`${text}\n`);
-    prompt?.prompt(true);
-  };
-  const word = effort
-    ?.trim()
-    .toLowerCase()
-    .replace(/^provider$/, "default");
-  const session = await TerminalChat.open(base, { print, attended, effort: word });
+  let prompt: Prompt | undefined;
+  const print = (text: string): void => (prompt ? prompt.printAbove(text) : console.log(text));
+  const word = options.effort?.trim().toLowerCase();
+  const effort = word === "provider" ? "default" : word;
+  const session = await TerminalChat.open(base, { print, attended, effort });
   try {
-    if (word) {
-      const { readEffort } = await import("../thinking/effort.ts");
-      const model = base.models.find((await session.app.team.agent(session.partner)).model ?? config.model);
-      try {
-        if (model) readEffort(model, word);
-      } catch (cause) {
-        throw new Problem(`--effort: ${explain(cause)}`, "Leave it out to use each agent's own setting.");
-      }
-    }
+    if (effort) await checkEffort(base, session, effort);
     await session.start();
-    if (attended) prompt = createInterface({ input: process.stdin, output: process.stdout });
-    await Promise.race([stop, prompt ? converse(session, prompt, print) : answerPiped(session)]);
+    if (attended) prompt = new Prompt(() => interrupt(session));
+    await Promise.race([stop, prompt ? converse(session, prompt) : answerPiped(session)]);
   } finally {
     prompt?.close();
-    prompt = undefined;
     await shutDown(base.log, () => session.app.service.close().then(() => closeBase(base)));
   }
 }
 
-async function converse(session: TerminalChat, prompt: Interface, print: (text: string) => void): Promise<void> {
-  prompt.setPrompt(`${session.partner}> `);
-  prompt.on("SIGINT", async () => {
-    if (await session.app.service.isQuiet()) prompt.close();
-    else await session.enter("/roundtable stop");
-  });
-  print("Type a message, or /help. Ctrl-C stops a turn; Ctrl-D leaves.");
-  for await (const line of prompt) {
+async function checkEffort({ config, models }: Base, session: TerminalChat, word: string): Promise<void> {
+  const { readEffort } = await import("../thinking/effort.ts");
+  const agent = await session.app.team.agent(session.partner);
+  const model = models.find(agent.model ?? config.model);
+  try {
+    if (model) readEffort(model, word);
+  } catch (cause) {
+    throw new Problem(`--effort: ${explain(cause)}`, "Leave it out to use each agent's own setting.");
+  }
+}
+
+/** Ctrl-C stops the work in this conversation. With nothing at work it leaves, and that gives true. */
+async function interrupt(session: TerminalChat): Promise<boolean> {
+  const idle = await session.app.service.isQuiet();
+  if (!idle) await session.enter("/roundtable stop");
+  return idle;
+}
+
+async function converse(session: TerminalChat, prompt: Prompt): Promise<void> {
+  prompt.printAbove("Type a message, or /help. Ctrl-C stops a turn; Ctrl-D leaves.");
+  prompt.show(`${session.partner}> `);
+  for await (const line of prompt.lines) {
     if (line.trim() === "/quit") return;
     await session.enter(line);
-    prompt.setPrompt(`${session.partner}> `);
-    prompt.prompt(true);
+    prompt.show(`${session.partner}> `);
   }
 }
 

@@ -17,6 +17,22 @@ export async function check(name: string, test: () => string | Promise<string>):
   }
 }
 
+/** A check whose finding later checks need. It gives undefined when it fails. */
+export async function* checked<Found>(
+  name: string,
+  find: () => Promise<Found>,
+  describe: (found: Found) => string,
+): AsyncGenerator<Check, Found | undefined> {
+  try {
+    const found = await find();
+    yield { name, ok: true, detail: describe(found) };
+    return found;
+  } catch (error) {
+    yield failure(name, error);
+    return undefined;
+  }
+}
+
 export function failure(name: string, error: unknown): Check {
   if (!(error instanceof Problem)) return { name, ok: false, detail: explain(error) };
   // A problem with a config key or the database names its own subject.

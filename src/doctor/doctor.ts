@@ -1,19 +1,18 @@
-import { join } from "node:path";
 import { CONFIG_FILE, loadConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { secretsOf } from "../config/secrets.ts";
 import { adoptedEntry, remembered } from "../discord/remembered.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
-import { peek } from "../store/peek.ts";
-import { DATABASE_FILE } from "../store/sqlite.ts";
+import { describeDatabase, peek } from "../store/peek.ts";
 import type { Store } from "../store/store.ts";
 import { shellOptions } from "../workspace/options.ts";
-import { type Check, check, failure, failures } from "./check.ts";
+import { type Check, check, checked, failure, failures } from "./check.ts";
 import { checkSetup } from "./setup.ts";
 
 /** Every check, as it finishes. Nothing in the project is created or changed. */
 export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
+  // On a Node that is too old, the launcher has already said so and stopped.
   yield { name: "Node", ok: true, detail: process.version };
   let config: Config;
   try {
@@ -25,23 +24,22 @@ export async function* examine(projectDir: string, { live = false } = {}): Async
   yield { name: "config", ok: true, detail: CONFIG_FILE };
 
   const secrets = secretsOf(config);
-  let store: Store | undefined;
-  const masked = (each: Check): Check => ({ ...each, detail: secrets.redact(each.detail) });
-  yield masked(
-    await check("database", async () => {
-      store = await peek(config);
-      const where = config.database.url ? "Postgres" : join(config.dataDir, DATABASE_FILE);
-      return store ? where : `${where}, which the first start sets up`;
-    }),
+  for await (const each of checkConfigured(config, secrets, live)) {
+    const fix = each.ok ? undefined : secrets.redact(each.fix ?? "Remove the cause, and run roundtable doctor again.");
+    yield { ...each, detail: secrets.redact(each.detail), fix };
+  }
+}
+
+async function* checkConfigured(config: Config, secrets: Secrets, live: boolean): AsyncGenerator<Check> {
+  const store = yield* checked(
+    "database",
+    () => peek(config),
+    (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
   );
   try {
-    for (const group of [
-      checkModels(config, store, secrets, live),
-      checkTools(config, secrets),
-      checkChat(config, store),
-    ]) {
-      for await (const each of group) yield masked(each);
-    }
+    yield* checkModels(config, store, secrets, live);
+    yield* checkTools(config, secrets);
+    yield* checkChat(config, store);
   } finally {
     await store?.close();
   }
@@ -74,12 +72,8 @@ async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Che
   yield await check("shell", async () => {
     if (!shell) return "off";
     const { checkShell } = await import("../workspace/shell.ts");
-    const {
-      ok,
-      detail,
-      fix = "Choose another shell in the config.",
-    } = await checkShell(shellOptions(config, shell, secrets));
-    if (!ok) throw new Problem(detail, fix);
+    const { ok, detail, fix } = await checkShell(shellOptions(config, shell, secrets));
+    if (!ok) throw new Problem(detail, fix ?? "Choose another shell in the config.");
     return detail;
   });
   for (const [name, server] of Object.entries(config.mcp)) {
@@ -93,5 +87,5 @@ async function* checkChat(config: Config, store: Store | undefined): AsyncGenera
   const known = store
     ? { guild: (await remembered(store).get())?.guild, adoptedEntry: await adoptedEntry(store).get() }
     : {};
-  yield* await checkDiscord(config, known);
+  yield* checkDiscord(config, known);
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { consult } from "../judge/consult.ts";
+import { type Bench, consult } from "../judge/consult.ts";
 import { ModelCalls } from "../pi/calls.ts";
 import { Engine } from "../pi/engine.ts";
 import type { ModelInfo, Models } from "../pi/models.ts";
@@ -10,7 +10,7 @@ import { MINUTE } from "../runtime/time.ts";
 import { cut, oneLine } from "../text/words.ts";
 import { UNMETERED } from "../usage/meter.ts";
 import { type Check, check } from "./check.ts";
-import type { Chosen } from "./models.ts";
+import { type Chosen, otherChatModels } from "./models.ts";
 
 const PATIENCE = 2 * MINUTE;
 
@@ -24,26 +24,27 @@ export async function* liveChecks(
   const calls = new ModelCalls(models, UNMETERED, secrets);
   const once = { ...config, pi: { ...config.pi, cacheWarming: "off" as const, retry: { enabled: false } } };
   const engine = new Engine(once, models, calls);
-  const others = [...chosen.agents.filter(({ archived }) => !archived), ...chosen.tiers, config.delegation];
-  const refs = new Set([config.model, ...others.flatMap(({ model }) => model ?? []), ...config.fallbackModels]);
+  const refs = new Set([config.model, ...otherChatModels(config, chosen).map(({ ref }) => ref)]);
   for (const model of [...refs].flatMap((ref) => models.usable(ref) ?? [])) {
     yield await check(`live ${model.ref}`, () => timed("called a tool", () => askForToolCall(engine, model)));
   }
   if (!models.canJudge(chosen.judge)) return;
-  const { thinking, timeoutMs } = config.judge;
-  const call = { model: chosen.judge, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+  const answered = `answered in its format, within the limit of ${config.judge.timeoutMs} ms,`;
   yield await check(`live judge ${chosen.judge}`, () =>
-    timed(`answered in its format, within the limit of ${timeoutMs} ms,`, () =>
-      consult({ models, calls, secrets }, call, { message: "Good morning!", questions: { thinking: true } }).catch(
-        (cause: unknown) => {
-          throw new Problem(
-            `${brief(explain(cause))}.`,
-            "Choose another judge.model, or raise judge.timeoutMs if it is only slow.",
-          );
-        },
-      ),
-    ),
+    timed(answered, () => askForVerdict({ models, calls, secrets }, chosen.judge, config.judge)),
   );
+}
+
+async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs }: Config["judge"]): Promise<void> {
+  try {
+    const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+    await consult(bench, call, { message: "Good morning!", questions: { thinking: true } });
+  } catch (cause) {
+    throw new Problem(
+      `${brief(explain(cause))}.`,
+      "Choose another judge.model, or raise judge.timeoutMs if it is only slow.",
+    );
+  }
 }
 
 async function timed(success: string, work: () => Promise<unknown>): Promise<string> {

@@ -7,7 +7,7 @@ import { Problem } from "../runtime/problem.ts";
 import type { Agent } from "../team/team.ts";
 import { type Check, check, failure } from "./check.ts";
 
-/** What chat has changed since the config was written. */
+/** The models that are chosen in the config and can then be changed in chat. */
 export interface Chosen {
   agents: Pick<Agent, "name" | "model" | "archived">[];
   judge: string;
@@ -25,37 +25,33 @@ export function mainModelFailures(config: Config, models: Models): Check[] {
 
 /** The judge, the worker, and every other model that something is set to use. The bot can start without them. */
 export async function otherModelChecks(config: Config, models: Models, chosen: Chosen): Promise<Check[]> {
-  const users: [string, string | undefined][] = [
-    ["worker model", config.delegation.model ?? config.model],
-    ...chosen.agents.map(({ name, model, archived }): [string, string | undefined] => [
-      `agent ${name}`,
-      archived ? undefined : model,
-    ]),
-    ...chosen.tiers.map(({ tier, model }): [string, string] => [`${tier} tier`, model]),
-    ...config.fallbackModels.map((model): [string, string] => ["fallback model", model]),
-  ];
-  const judge = check("judge model", () => {
+  const judge = await check("judge model", () => {
     if (!models.canJudge(chosen.judge)) throw judgeUnavailable(chosen.judge);
     return chosen.judge;
   });
-  const others = users.flatMap(([name, ref]): Check[] => {
-    const problem = ref && whyUnusable(models, ref);
-    if (problem) return [failure(name, problem)];
-    return ref ? [{ name, ok: true, detail: ref }] : [];
+  const others = otherChatModels(config, chosen).map(({ use, ref }): Check => {
+    const problem = whyUnusable(models, ref);
+    return problem ? failure(use, problem) : { name: use, ok: true, detail: ref };
   });
-  return [await judge, ...others];
+  return [judge, ...others];
+}
+
+/** The chat models that something besides `model` and the judge is set to use. */
+export function otherChatModels(config: Config, { agents, tiers }: Chosen): { use: string; ref: string }[] {
+  return [
+    { use: "worker model", ref: config.delegation.model ?? config.model },
+    ...agents.flatMap(({ name, model, archived }) =>
+      model && !archived ? [{ use: `agent ${name}`, ref: model }] : [],
+    ),
+    ...tiers.map(({ tier, model }) => ({ use: `${tier} tier`, ref: model })),
+    ...config.fallbackModels.map((ref) => ({ use: "fallback model", ref })),
+  ];
 }
 
 /** A line for each provider in use that has a login. */
 export async function loginChecks(config: Config, models: Models, chosen: Chosen): Promise<Check[]> {
-  const refs = [
-    config.model,
-    chosen.judge,
-    config.delegation.model,
-    ...[...chosen.agents, ...chosen.tiers].map(({ model }) => model),
-    ...config.fallbackModels,
-  ];
-  const providers = new Set(refs.flatMap((ref) => (ref ? splitRef(ref)[0] : [])));
+  const refs = [config.model, chosen.judge, ...otherChatModels(config, chosen).map(({ ref }) => ref)];
+  const providers = new Set(refs.map((ref) => splitRef(ref)[0]));
   const checks: Check[] = [];
   for (const provider of providers) {
     const [source, ...shadowed] = await loginSources(models, provider);

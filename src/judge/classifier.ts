@@ -31,7 +31,7 @@ export function classifierVerdict(answers: Record<string, ClassifierAnswer>, que
   const tier = questions.tier && chosen(answers.tier, TASK_TIERS);
   const scores = (questions.speakers ?? []).flatMap(({ name }) => {
     const answer = answers[speakerKey(name)];
-    return answer?.type === "bool" ? [[name, answer.probability]] : [];
+    return answer?.type === "bool" && isProbability(answer.probability) ? [[name, answer.probability]] : [];
   });
   if (thinking) verdict.thinking = { level: thinking.choice, confidence: thinking.confidence };
   if (goAhead) verdict.goAhead = { answer: goAhead.choice, confidence: goAhead.confidence };
@@ -45,5 +45,12 @@ function chosen<Name extends string>(
   options: Record<Name, string>,
 ): { choice: Name; confidence: number } | undefined {
   if (answer?.type !== "choice" || !Object.hasOwn(options, answer.choice)) return undefined;
-  return { choice: answer.choice as Name, confidence: answer.confidence };
+  return isProbability(answer.confidence)
+    ? { choice: answer.choice as Name, confidence: answer.confidence }
+    : undefined;
+}
+
+/** A service that counts in per cent would otherwise pass every threshold. */
+function isProbability(value: number): boolean {
+  return value >= 0 && value <= 1;
 }

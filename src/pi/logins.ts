@@ -26,22 +26,36 @@ export async function loginSources(models: Models, provider: string): Promise<st
 
 /** Why a chat model cannot run, or undefined when it can. */
 export function whyUnusable(models: Models, ref: string): Problem | undefined {
-  const [provider] = splitRef(ref);
-  if (!models.find(ref)) {
-    const siblings = models.known(provider);
-    const known = (siblings.length > 0 ? siblings : models.known()).map((model) => model.ref);
-    return new Problem(
-      `${ref} is not a model that Pi knows.`,
-      `The nearest are ${nearest(ref, known).slice(0, 3).join(", ")}. For a new model run roundtable models --refresh; ` +
-        `describe your own endpoint in ${join(models.agentDir, "models.json")}.`,
-    );
+  if (!models.find(ref)) return unknownModel(models, ref);
+  return models.hasLogin(splitRef(ref)[0]) ? undefined : missingLogin(models, ref);
+}
+
+function unknownModel(models: Models, ref: string): Problem {
+  if (models.isClassifier(ref)) {
+    return new Problem(`${ref} is a classifier, which cannot chat.`, "Use it as judge.model, and a chat model here.");
   }
-  if (models.hasLogin(provider)) return undefined;
-  const variable = keyVariable(provider);
-  const byKey = variable ? `Put ${variable} in .env, or sign in` : "Set the key that models.json names, or sign in";
+  const siblings = models.known(splitRef(ref)[0]);
+  const known = (siblings.length > 0 ? siblings : models.known()).map((model) => model.ref);
   return new Problem(
-    `no login for ${provider}, the provider of ${ref}.`,
-    `${byKey} with roundtable login ${provider}, which stores a Pi sign-in in ${join(models.agentDir, "auth.json")}.`,
+    `${ref} is not a model that Pi knows.`,
+    `The nearest are ${nearest(ref, known).slice(0, 3).join(", ")}. For a new model run roundtable models --refresh; ` +
+      `describe your own endpoint in ${join(models.agentDir, "models.json")}.`,
+  );
+}
+
+function missingLogin(models: Models, ref: string): Problem {
+  const [provider] = splitRef(ref);
+  const authFile = join(models.agentDir, "auth.json");
+  const cause = `no login for ${provider}, the provider of ${ref}.`;
+  const signIn = `sign in with roundtable login ${provider}, which stores a Pi sign-in in ${authFile}.`;
+  if (models.runtime.getProviderAuthStatus(provider).source === "stored") {
+    return new Problem(cause, `Its entry in auth.json gives no key, yet outranks any other. Remove it, or ${signIn}`);
+  }
+  const variable = keyVariable(provider);
+  if (variable) return new Problem(cause, `Put ${variable} in .env, or ${signIn}`);
+  return new Problem(
+    cause,
+    `Give it an apiKey in models.json (any text for a server that needs none) and set any variable that it names, or ${signIn}`,
   );
 }
 

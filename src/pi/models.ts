@@ -65,7 +65,8 @@ export class Models {
 
   /** What is wrong with models.json, which Pi otherwise passes over. */
   get fileError(): string | undefined {
-    return this.runtime.getError();
+    // A syntax error quotes the text around it, which may be a key.
+    return this.runtime.getError()?.replace(/, (\.\.\.)?".*is not valid JSON/s, "; the file is not valid JSON");
   }
 
   /** A chat model, whether or not it has a login. */
@@ -79,8 +80,11 @@ export class Models {
     return this.hasLogin(splitRef(ref)[0]) ? this.find(ref) : undefined;
   }
 
+  /** A model that is of both kinds classifies only with an API key. With a sign-in, it is a chat model. */
   isClassifier(ref: string): boolean {
-    return this.runtime.getModelOfType("classifier", ...splitRef(ref)) !== undefined;
+    const [provider, id] = splitRef(ref);
+    if (this.runtime.isUsingOAuth(provider) && this.find(ref)) return false;
+    return this.runtime.getModelOfType("classifier", provider, id) !== undefined;
   }
 
   canJudge(ref: string): boolean {
@@ -118,7 +122,7 @@ export class Models {
   async judges(): Promise<string[]> {
     const chat = await this.list();
     const classifiers = await this.runtime.getAvailableOfType("classifier");
-    return [...chat, ...classifiers].map(({ provider, id }) => `${provider}/${id}`);
+    return [...new Set([...chat, ...classifiers].map(({ provider, id }) => `${provider}/${id}`))];
   }
 
   /** Downloads the newest catalogue. Returns a line for each provider whose part could not be had. */

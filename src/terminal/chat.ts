@@ -40,7 +40,8 @@ export class TerminalChat {
     const app = await buildApp(base, new TerminalSurface(backend.store, attended), effort);
     const id = config.owner.id ?? (await remembered(backend.store).get())?.owner.id ?? TERMINAL_PERSON;
     const person: Speaker = { id, name: config.owner.name ?? "Owner", tier: "owner" };
-    return new TerminalChat(app, new Screen(print, clock), person, await app.core.conversations.home(COORDINATOR));
+    const screen = new Screen(print, clock, async (name) => (await app.team.agent(name)).displayName);
+    return new TerminalChat(app, screen, person, await app.core.conversations.home(COORDINATOR));
   }
 
   /** The agent or group that is being talked to. */
@@ -96,7 +97,8 @@ export class TerminalChat {
   }
 
   #help(): string {
-    const shared = this.app.commands.all.map(({ name, options = [], description }) => [
+    const commands = this.app.commands.all.toSorted((a, b) => a.name.localeCompare(b.name));
+    const shared = commands.map(({ name, options = [], description }) => [
       [`/${name}`, ...options.map((option) => `[${option.name}]`)].join(" "),
       description,
     ]);

@@ -3,6 +3,8 @@ import type { Clock } from "../runtime/time.ts";
 import type { Button, FileToSend, Page } from "../turns/outbox.ts";
 import type { Address, Transport } from "../turns/transport.ts";
 
+type DisplayNames = (agent: string) => Promise<string>;
+
 /** Prints the outbox. A terminal cannot take anything back, so an edit prints the lines that are new. */
 export class Screen implements Transport {
   readonly editGapMs = 0;
@@ -12,12 +14,14 @@ export class Screen implements Transport {
   readonly buttons: Button[] = [];
   readonly #print: (text: string) => void;
   readonly #clock: Clock;
+  readonly #displayNameOf: DisplayNames;
   readonly #shown = new Map<string, string>();
   #lastId = 0;
 
-  constructor(print: (text: string) => void, clock: Clock) {
+  constructor(print: (text: string) => void, clock: Clock, displayNameOf: DisplayNames = async (agent) => agent) {
     this.#print = print;
     this.#clock = clock;
+    this.#displayNameOf = displayNameOf;
   }
 
   /** Ids grow with time, as Discord's do, so that it can be told whether a "yes" came after a card. */
@@ -27,11 +31,12 @@ export class Screen implements Transport {
   }
 
   async send(to: Address, page: Page, file: FileToSend | undefined): Promise<string> {
+    const speaker = to.speaker && (await this.#displayNameOf(to.speaker));
     const id = this.nextId();
     const isText = file && /\.(txt|md)$/.test(file.name);
     const attached = file && `[file ${file.name}]${isText ? `\n${new TextDecoder().decode(file.bytes)}` : ""}`;
     this.#shown.set(id, page.text);
-    this.show({ ...page, text: [page.text, attached].filter(Boolean).join("\n") }, to);
+    this.show({ ...page, text: [page.text, attached].filter(Boolean).join("\n") }, { ...to, speaker });
     return id;
   }
 
@@ -53,7 +58,8 @@ export class Screen implements Transport {
     const elsewhere = to && to.conversation.id !== this.current ? `[${to.conversation.host}] ` : "";
     const heading = `${elsewhere}${to?.speaker ? `${to.speaker}: ` : ""}`;
     const numbered = buttons.map((button) => `/${this.buttons.push(button)} ${button.label}`).join("   ");
-    this.#print([heading && styleText("bold", heading), forTerminal([text, numbered].join("\n").trim())].join(""));
+    const body = forTerminal(`${text}\n${numbered}`.trim());
+    this.#print(heading ? styleText("bold", forTerminal(heading)) + body : body);
   }
 }
 
