@@ -5,6 +5,7 @@ import { ChecksFailed } from "../doctor/check.ts";
 import { readChosen } from "../doctor/chosen.ts";
 import { mainModelFailures, otherModelChecks } from "../doctor/models.ts";
 import { checkSetup } from "../doctor/setup.ts";
+import type { Watched } from "../operations/monitor.ts";
 import { collectLogins } from "../pi/logins.ts";
 import { Models } from "../pi/models.ts";
 import { openLog } from "../runtime/log.ts";
@@ -36,6 +37,11 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
     if (!ok) log.warn(`${name}: ${detail} ${fix}`);
   }
   return { config, secrets, log, clock, models, backend };
+}
+
+/** Serves health and metrics, if the config asks for them. */
+export async function monitor(base: Base, watched: Watched): Promise<void> {
+  if (base.config.http.port) await (await import("../operations/monitor.ts")).serveMonitor(base, watched);
 }
 
 export async function closeBase({ models, backend }: Base): Promise<void> {

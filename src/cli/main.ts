@@ -58,6 +58,14 @@ export async function main(argv: string[]): Promise<void> {
     .description("show tokens, cache hits and cost")
     .action(async () => (await import("./usage.ts")).usage());
   program
+    .command("backup <file>")
+    .description("write the data, skills and workspace to a new file, even while the bot runs")
+    .action(async (file) => (await import("./backup.ts")).backup(file));
+  program
+    .command("restore <file>")
+    .description("fill an empty SQLite or Postgres store from a backup")
+    .action(async (file) => (await import("./restore.ts")).restore(file));
+  program
     .command("judge")
     .description("work with the judge")
     .command("eval <file>")

@@ -7,7 +7,7 @@ import { CrashLoopGuard } from "../discord/crash-loop.ts";
 import { DiscordSurface } from "../discord/surface.ts";
 import { atMost, untilAborted } from "../runtime/async.ts";
 import { SECOND } from "../runtime/time.ts";
-import { closeBase, openBase } from "./base.ts";
+import { closeBase, monitor, openBase } from "./base.ts";
 import { logStrayErrors, shutDown } from "./lifetime.ts";
 
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
@@ -17,22 +17,28 @@ export async function runBot(config: Config, stop: Promise<void>): Promise<void>
   const { log, backend } = base;
   const guard = new CrashLoopGuard(backend.store, log);
   let running: { app: App; bot: DiscordBot } | undefined;
+  let ready = false;
   logStrayErrors(log);
 
   async function run(): Promise<never> {
+    const checks = { ready: () => ready, discord: () => running?.bot.connected ?? false };
+    await monitor(base, { checks, leads: true });
     const server = await findServer(client, config, backend.store, log);
     const surface = new DiscordSurface(client, config, backend.store, server);
     const app = await buildApp(base, surface);
     const bot = new DiscordBot(client, app, surface, server);
     running = { app, bot };
     await guard.beforeLogin();
-    return Promise.race([bot.failed, bot.start().then(() => bot.failed)]);
+    await Promise.race([bot.failed, bot.start()]);
+    ready = true;
+    return bot.failed;
   }
 
   try {
     await untilAborted(Promise.race([stop, run()]), backend.deposed);
     await guard.clear();
   } finally {
+    ready = false;
     await shutDown(log, async () => {
       await atMost(SECOND / 2, Promise.resolve(running?.bot.stopListening()));
       await running?.app.service.close();

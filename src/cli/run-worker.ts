@@ -4,8 +4,9 @@ import type { Config } from "../config/schema.ts";
 import { createClient, tokenRefused } from "../discord/client.ts";
 import { type Remembered, remembered } from "../discord/remembered.ts";
 import { DiscordSurface } from "../discord/surface.ts";
+import { explain } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
-import { closeBase, openBase } from "./base.ts";
+import { closeBase, monitor, openBase } from "./base.ts";
 import { logStrayErrors, shutDown } from "./lifetime.ts";
 
 /** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
@@ -13,6 +14,7 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
   const base = await openBase(config, { role: "worker", logTo: process.stdout, logLevel: "info" });
   const { log, backend } = base;
   let app: App | undefined;
+  let ready = false;
   logStrayErrors(log);
 
   async function run(): Promise<never> {
@@ -23,6 +25,11 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
     const server = await learnServer(base);
     app = await buildApp(base, new DiscordSurface(client, config, backend.store, server));
     await app.service.work();
+    ready = true;
+    // A worker that shares the bot's machine and config finds the port taken, and can work all the same.
+    await monitor(base, { checks: { ready: () => ready }, leads: false }).catch((error: unknown) =>
+      log.warn(`no health or metrics are served: ${explain(error)}`),
+    );
     log.info("ready");
     return failed.promise;
   }
@@ -30,6 +37,7 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
   try {
     await Promise.race([stop, run()]);
   } finally {
+    ready = false;
     await shutDown(log, async () => {
       await app?.service.close();
       await closeBase(base);

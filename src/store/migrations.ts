@@ -79,16 +79,20 @@ export async function storedFormat(store: Store): Promise<number> {
   return version;
 }
 
-/** Brings the database to today's format, wholly or not at all. */
-export async function migrate(store: Store): Promise<void> {
-  if ((await storedFormat(store)) === FORMAT) return;
+export function statementsBetween(from: number, to: number, dialect: Dialect): string[] {
+  return MIGRATIONS.slice(from, to).flatMap((migration) => migration(dialect));
+}
+
+/** Brings the database up to a format, wholly or not at all. */
+export async function migrate(store: Store, format = FORMAT): Promise<void> {
+  if ((await storedFormat(store)) === format) return;
   await store.transaction(async () => {
     await store.exclude("migrations");
     const statements = [
       "create table if not exists format (version integer not null)",
-      ...MIGRATIONS.slice(await storedFormat(store)).flatMap((migration) => migration(store.dialect)),
+      ...statementsBetween(await storedFormat(store), format, store.dialect),
       "delete from format",
-      `insert into format values (${FORMAT})`,
+      `insert into format values (${format})`,
     ];
     for (const statement of statements) await sql.raw(statement).execute(store.db);
   });

@@ -1,0 +1,15 @@
+import { loadConfig } from "../config/load.ts";
+import { secretsOf } from "../config/secrets.ts";
+import { describeContents } from "../operations/backup/format.ts";
+import { restoreBackup } from "../operations/backup/restore.ts";
+import { openLog } from "../runtime/log.ts";
+import { describeDatabase } from "../store/peek.ts";
+
+export async function restore(file: string): Promise<void> {
+  const config = await loadConfig(process.cwd());
+  const log = await openLog(secretsOf(config), process.stderr, "warn");
+  const manifest = await restoreBackup(config, file, log);
+  console.log(
+    `Restored the backup of ${manifest.madeAt} into ${describeDatabase(config)}: ${describeContents(manifest)}.`,
+  );
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import pg from "pg";
+import { expect, test } from "vitest";
+import { countOf, countUp } from "../../src/store/counters.ts";
+import { openBackend } from "../../src/store/open.ts";
+import { until } from "../../src/testing/index.ts";
+import { query } from "../support/postgres.ts";
+import { log, open, useDatabases } from "./setup.ts";
+
+const { configFor, postgres } = useDatabases();
+
+const OUR_LOCKS = "pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())";
+
+test("signals, queries and the claim all outlast a restart of the server", async (context) => {
+  const config = await configFor(context, "postgres");
+  const [leader, worker] = [await open(context, config), await open(context, config, "worker")];
+  const heard: string[] = [];
+  leader.signals.on("missed", () => heard.push("missed"));
+  leader.signals.on("team", (key) => heard.push(key));
+
+  const server = await postgres.server(context);
+  await server.halt();
+  const duringOutage = countUp(worker.store, "a");
+  await server.resume();
+  expect(await duringOutage).toBe(1);
+  await until("the leader to be back", () => heard.length > 0);
+  await worker.signals.emit("team", "editor");
+  await until("the signal", () => heard.length > 1);
+  expect(heard).toEqual(["missed", "editor"]);
+  await expect(openBackend(config, log, "start")).rejects.toThrow("already running");
+});
+
+test("a leader whose claim is taken while it is cut off is deposed, and can no longer write", async (context) => {
+  const config = await configFor(context, "postgres");
+  const url = config.database.url ?? "";
+  const { store, deposed } = await open(context, config);
+  const rival = new pg.Client(url);
+  await rival.connect();
+  context.onTestFinished(() => rival.end());
+  const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
+  await expect.poll(() => query(url, `select pid from ${OUR_LOCKS}`), { timeout: 10_000 }).toHaveLength(2);
+
+  await Promise.all([once(deposed, "abort"), query(url, `select pg_terminate_backend(pid) from ${OUR_LOCKS} and granted`)]);
+  await rivalLeads;
+  await expect(countUp(store, "a")).rejects.toThrow("another roundtable start took over");
+});
+
+test("a process that stalls inside a transaction loses its locks and its writes", async (context) => {
+  const config = await configFor(context, "postgres");
+  const [paused, other] = [await open(context, config, "worker"), await open(context, config, "worker")];
+  const locked = Promise.withResolvers<void>();
+  const woken = Promise.withResolvers<void>();
+  const stalled = paused.store.transaction(async () => {
+    await countUp(paused.store, "a");
+    locked.resolve();
+    await woken.promise;
+  });
+  await locked.promise;
+  expect(await countUp(other.store, "a")).toBe(1);
+  woken.resolve();
+  await expect(stalled).rejects.toThrow();
+  expect(await countOf(paused.store, "a")).toBe(1);
+});

@@ -1,0 +1,52 @@
+import { sql } from "kysely";
+import { tablesOf } from "../../src/store/catalogue.ts";
+import { storedFormat } from "../../src/store/migrations.ts";
+import { peek } from "../../src/store/peek.ts";
+import { pino } from "pino";
+import type { TestContext } from "vitest";
+import { parseConfig } from "../../src/config/parse.ts";
+import type { Config } from "../../src/config/schema.ts";
+import type { Backend } from "../../src/store/backend.ts";
+import type { Role } from "../../src/store/open.ts";
+import { openBackend } from "../../src/store/open.ts";
+import type { Dialect } from "../../src/store/store.ts";
+import { usePostgres } from "../support/databases.ts";
+import { Project } from "../support/project.ts";
+
+export const DIALECTS: Dialect[] = ["sqlite", "postgres"];
+export const log = pino({ level: "silent" });
+
+/** Call it at the top of a test file. `configFor` gives an empty project with a database of its own. */
+export function useDatabases() {
+  const postgres = usePostgres();
+  async function configFor(context: TestContext, dialect: Dialect): Promise<Config> {
+    const url = dialect === "postgres" ? await postgres.database(context) : undefined;
+    const project = new Project();
+    context.onTestFinished(() => project.remove());
+    return parseConfig({ model: "scripted/main", database: { url } }, project.dir);
+  }
+  return { postgres, configFor };
+}
+
+/** Opens a backend, as one process would, until the test ends or closes it. */
+export async function open(context: TestContext, config: Config, role: Role = "start"): Promise<Backend> {
+  const backend = await openBackend(config, log, role);
+  let closed: Promise<void> | undefined;
+  const close = () => (closed ??= backend.close());
+  context.onTestFinished(close);
+  return { ...backend, close };
+}
+
+/** Every row of every table, or undefined when there is no store. */
+export async function contentsOf(config: Config) {
+  const store = await peek(config);
+  if (!store) return undefined;
+  const contents: Record<string, Record<string, unknown>[]> = {};
+  for (const { name, columns } of tablesOf(await storedFormat(store))) {
+    const order = sql.join(columns.map((column) => sql.id(column)));
+    const all = sql<Record<string, unknown>>`select * from ${sql.id(name)} order by ${order}`;
+    contents[name] = (await all.execute(store.db)).rows;
+  }
+  await store.close();
+  return contents;
+}
