@@ -1,5 +1,5 @@
 # docker build -t roundtable .
-# docker run --env-file .env -v ./roundtable.config.ts:/app/roundtable.config.ts:ro -v roundtable:/app/data roundtable
+# docker run --init --env-file .env -e HTTP_PORT=8080 -v ./roundtable.config.ts:/app/roundtable.config.ts:ro -v roundtable:/app/data roundtable
 
 FROM node:24-bookworm-slim AS build
 WORKDIR /app
@@ -11,7 +11,9 @@ COPY src src
 RUN node scripts/build.ts && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
-ENV NODE_ENV=production
+# The host shell ends commands with pkill.
+RUN apt-get update && apt-get install -y --no-install-recommends procps && rm -rf /var/lib/apt/lists/*
+ENV NODE_ENV=production HTTP_PORT=8080
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
@@ -21,5 +23,8 @@ COPY bin bin
 RUN ln -s /app/bin/roundtable.js /usr/local/bin/roundtable && install -d -o node -g node data
 USER node
 VOLUME /app/data
+# The config must take http.port from HTTP_PORT, as the one in this repository does.
+HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
+  CMD node -e 'fetch(`http://127.0.0.1:${process.env.HTTP_PORT}/healthz`).then(({ ok }) => process.exit(ok ? 0 : 1))'
 ENTRYPOINT ["roundtable"]
 CMD ["start"]

@@ -26,8 +26,11 @@ function write(config: Config, path: string, content: string, mode = 0o644): str
 async function runningBot(context: TestContext, dialect: Dialect) {
   const config = await configFor(context, dialect);
   const { store } = await open(context, config);
-  const memory = (_: unknown, index: number) => ({ person: "ann", kind: "fact", text: `"🦉\u2028\n${index}"` });
-  await store.db.insertInto("memories").values(Array.from({ length: 451 }, memory)).execute();
+  const memory = (_: unknown, index: number) => ({ person: "ann", kind: "note", text: `"🦉\u2028\n${index}"` });
+  await store.db
+    .insertInto("memories")
+    .values(Array.from({ length: 451 }, memory))
+    .execute();
   await store.db.deleteFrom("memories").where("id", "=", 451).execute();
   write(config, "skills/tides/SKILL.md", "About tides.");
   write(config, "attachments/ab/1.txt", "");
@@ -123,14 +126,23 @@ describe.for(DIALECTS)("a restore into %s", (dialect) => {
       flipped(bytes.length - 6),
       await altered(file, (entries) => entries.slice(1)),
       await altered(file, (entries) => entries.filter(({ header }) => header.name !== "store/turns.jsonl")),
-      await altered(file, editing("store/memories.jsonl", (text) => text.slice(text.indexOf("\n") + 1))),
-      await altered(file, editing("store/memories.jsonl", (text) => text.replace('"person"', '"people"'))),
+      await altered(
+        file,
+        editing("store/memories.jsonl", (text) => text.slice(text.indexOf("\n") + 1)),
+      ),
+      await altered(
+        file,
+        editing("store/memories.jsonl", (text) => text.replace('"person"', '"people"')),
+      ),
     ];
     for (const broken of cases) {
       await expect(restoreBackup(target, broken, log)).rejects.toThrow("is damaged, or is not a Roundtable backup");
       await expectNothingRestored(target);
     }
-    const newer = await altered(file, editing("roundtable.json", () => JSON.stringify({ format: FORMAT + 1 })));
+    const newer = await altered(
+      file,
+      editing("roundtable.json", () => JSON.stringify({ format: FORMAT + 1 })),
+    );
     await expect(restoreBackup(target, newer, log)).rejects.toThrow("a newer release of Roundtable made this backup");
     await expectNothingRestored(target);
   });
@@ -170,7 +182,10 @@ test("links within a folder are kept; others, and pipes, are left out with a not
   fs.symlinkSync("../pi/auth.json", join(config.workDir, "login"));
   execFileSync("mkfifo", [join(config.workDir, "pipe")]);
   await makeBackup();
-  expect(notes).toEqual([expect.stringMatching(/^work\/login is left out/), expect.stringMatching(/^work\/pipe is left/)]);
+  expect(notes).toEqual([
+    expect.stringMatching(/^work\/login is left out/),
+    expect.stringMatching(/^work\/pipe is left/),
+  ]);
   const target = await configFor(context, "sqlite");
   await restoreBackup(target, file, log);
   expect(fs.readlinkSync(join(target.workDir, "latest"))).toBe("notes.txt");

@@ -9,7 +9,8 @@ import { log, open, useDatabases } from "./setup.ts";
 
 const { configFor, postgres } = useDatabases();
 
-const OUR_LOCKS = "pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())";
+const OUR_LOCKS =
+  "pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())";
 
 test("signals, queries and the claim all outlast a restart of the server", async (context) => {
   const config = await configFor(context, "postgres");
@@ -40,7 +41,10 @@ test("a leader whose claim is taken while it is cut off is deposed, and can no l
   const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
   await expect.poll(() => query(url, `select pid from ${OUR_LOCKS}`), { timeout: 10_000 }).toHaveLength(2);
 
-  await Promise.all([once(deposed, "abort"), query(url, `select pg_terminate_backend(pid) from ${OUR_LOCKS} and granted`)]);
+  await Promise.all([
+    once(deposed, "abort"),
+    query(url, `select pg_terminate_backend(pid) from ${OUR_LOCKS} and granted`),
+  ]);
   await rivalLeads;
   await expect(countUp(store, "a")).rejects.toThrow("another roundtable start took over");
 });

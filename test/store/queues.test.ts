@@ -93,9 +93,9 @@ describe("queues that processes share", () => {
     const writing = one.store.transaction(async () => {
       await turns.wake("a");
       await one.store.beforeCommit("zzz", async () => {
-sent.resolve();
-await mayCommit.promise;
-});
+        sent.resolve();
+        await mayCommit.promise;
+      });
     });
     await sent.promise;
     const { run } = await serveByHand(other);
@@ -127,7 +127,12 @@ await mayCommit.promise;
     const beaten = async () => query(url, "select id from pgboss.job where heartbeat_on > started_on");
     await expect.poll(beaten, { timeout: WAIT_MS }).toHaveLength(1);
     await query(url, "update pgboss.job set started_on = now() - interval '12 hours'");
-    await expect.poll(async () => query(url, "select state from pgboss.job")).toEqual([{ state: "active" }]);
+    const [{ now }] = await query(url, "select now() + interval '2 seconds' as now");
+    const supervised = () => query(url, "select 1 from pgboss.queue where name = 'turns' and monitor_on > $1", [now]);
+    await expect.poll(supervised, { timeout: WAIT_MS }).toHaveLength(1);
+    expect(await query(url, "select state, retry_count from pgboss.job")).toEqual([
+      { state: "active", retry_count: 0 },
+    ]);
     expect(lost.aborted).toBe(false);
     await Promise.all([once(lost, "abort"), query(url, "update pgboss.job set retry_count = retry_count + 1")]);
   });

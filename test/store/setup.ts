@@ -1,14 +1,14 @@
 import { sql } from "kysely";
-import { tablesOf } from "../../src/store/catalogue.ts";
-import { storedFormat } from "../../src/store/migrations.ts";
-import { peek } from "../../src/store/peek.ts";
 import { pino } from "pino";
 import type { TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import type { Config } from "../../src/config/schema.ts";
 import type { Backend } from "../../src/store/backend.ts";
+import { tablesOf } from "../../src/store/catalogue.ts";
+import { storedFormat } from "../../src/store/migrations.ts";
 import type { Role } from "../../src/store/open.ts";
 import { openBackend } from "../../src/store/open.ts";
+import { peek } from "../../src/store/peek.ts";
 import type { Dialect } from "../../src/store/store.ts";
 import { usePostgres } from "../support/databases.ts";
 import { Project } from "../support/project.ts";

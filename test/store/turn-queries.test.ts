@@ -90,11 +90,15 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
   test("a transcript is read back in order, from the first entry that a compaction kept", async (context) => {
     const { store, id } = await setUp(context);
     const sessions = new Sessions(store);
-    const session = await sessions.open(id, "editor");
+    const session = await sessions.create(id, "editor");
     const entry = (name: string, keepsFrom?: string) => ({ id: name, json: JSON.stringify({ id: name }), keepsFrom });
     await sessions.save(session, 1, [entry("a"), entry("b")]);
     await sessions.save(session, 2, [entry("c"), entry("summary", "b")]);
-    SESSION_CHECK
+    const { earlier, ofThisTurn } = await sessions.entries(session, 2);
+    expect([earlier, ofThisTurn]).toEqual([[entry("b").json], [entry("c").json, entry("summary").json]]);
+    await sessions.retire(id, NOW);
+    const next = await sessions.create(id, "editor");
+    expect(await sessions.live(id)).toEqual([next]);
   });
 
   test("a bundle of posts is sent, edited and removed row by row", async (context) => {

@@ -69,7 +69,8 @@ async function dumpTable(store: Store, table: Table, path: string): Promise<numb
   async function* lines(): AsyncGenerator<string> {
     for await (const row of readRows(store, table)) {
       rows++;
-      yield `${JSON.stringify(row)}\n`;
+      // JSON leaves these two as they are, but readers take them for the end of a line.
+      yield `${JSON.stringify(row).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
     }
   }
   await pipeline(lines, createWriteStream(path, { mode: 0o600 }));

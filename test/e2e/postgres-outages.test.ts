@@ -1,0 +1,96 @@
+import pg from "pg";
+import { expect, test } from "vitest";
+import { usePostgres } from "../support/databases.ts";
+import { query } from "../support/postgres.ts";
+import { type Stage, startStage } from "../support/stage.ts";
+import { byWorker, sayToWorker, startWithWorker, TAKEOVER_MS } from "../support/workers.ts";
+
+const postgres = usePostgres();
+
+const CLAIMS =
+  "pg_locks where locktype = 'advisory' and objsubid = 2 and database = (select oid from pg_database where datname = current_database())";
+
+const postsWith = (stage: Stage, text: string) => stage.posts().filter(({ content }) => content.includes(text));
+
+test("a dead worker's conversation moves, and its finished tool call is not run again", async (context) => {
+  const { stage, worker } = await startWithWorker(context, await postgres.database(context));
+  const append = { toolCalls: [{ name: "bash", args: { command: "echo once >> log; cat log" } }] };
+  await sayToWorker(stage, "go", append, (request) =>
+    byWorker(request) ? { hang: true } : `Taken over after ${JSON.stringify(request.toolResult?.match(/once/g))}.`,
+  );
+  await stage.until("the tool's result", () => stage.requests("agent").some(({ toolResult }) => toolResult));
+  await worker.end("SIGKILL");
+  await stage.until("the takeover", () => postsWith(stage, "Taken over")[0], TAKEOVER_MS);
+  await stage.settle();
+  expect(postsWith(stage, "Taken over").map(({ content }) => content)).toEqual([expect.stringContaining('["once"]')]);
+});
+
+test("a paused worker that wakes after a takeover cannot write, and then works on", async (context) => {
+  const url = await postgres.database(context);
+  const { stage, worker } = await startWithWorker(context, url);
+  const stale = { text: "Stale words.", toolCalls: [{ name: "memory_add", args: { text: "Stale", kind: "note" } }] };
+  const paused = Promise.withResolvers<typeof stale>();
+  await sayToWorker(stage, "go", paused.promise, () => "Fresh words.");
+  worker.child.kill("SIGSTOP");
+  paused.resolve(stale);
+  await stage.until("the takeover", () => postsWith(stage, "Fresh words.")[0], TAKEOVER_MS);
+
+  worker.child.kill("SIGCONT");
+  await stage.until("the worker to notice", () => worker.output.includes("taken this conversation over"));
+  await sayToWorker(stage, "again", "Awake.", () => "Unexpected.");
+  await stage.waitForPost("Awake.");
+  expect([postsWith(stage, "Stale").length, postsWith(stage, "Fresh words.").length]).toEqual([0, 1]);
+  expect(await query(url, "select id from memories union select id from entries where entry like '%Stale%'")).toEqual(
+    [],
+  );
+});
+
+test("a worker that shuts down hands its turn back", async (context) => {
+  const url = await postgres.database(context);
+  const { stage, worker } = await startWithWorker(context, url);
+  await sayToWorker(stage, "go", { hang: true }, () => ({ text: "Finished elsewhere.", hang: true }));
+  const [{ id }] = await query(url, "select id from pgboss.job where state = 'active'");
+  expect((await worker.end("SIGTERM")).code).toBe(0);
+  const untouched = "select id from pgboss.job where id = $1 and state = 'active' and retry_count = 0";
+  expect(await query(url, untouched, [id])).toEqual([]);
+  await stage.waitForPost("Finished elsewhere.");
+  expect(await query(url, "select id from pgboss.job where output::text like '%heartbeat%'")).toEqual([]);
+});
+
+test("the bot and its worker outlast a restart of Postgres, and a Stop that the worker did not hear", async (context) => {
+  const url = await postgres.database(context);
+  const { stage, worker } = await startWithWorker(context, url);
+  const hanging = await sayToWorker(stage, "go", { hang: true }, () => "Still here.");
+  const server = await postgres.server(context);
+  worker.child.kill("SIGSTOP");
+  await server.halt();
+  await server.resume();
+  await stage.discord.owner.run(stage.entry, "/roundtable stop");
+  worker.child.kill("SIGCONT");
+  await stage.waitForPost("Stopped by");
+  await stage.until("the worker to hang up", () => hanging.state === "aborted");
+
+  await server.halt();
+  const said = stage.discord.owner.say(stage.entry, "anyone there?");
+  await server.resume();
+  await stage.waitForPost("Still here.", { after: said });
+  expect([stage.bot.running, worker.running]).toEqual([true, true]);
+});
+
+test("a bot that loses its claim to another exits, and does not lead beside it", async (context) => {
+  const url = await postgres.database(context);
+  const stage = await startStage(context, { config: { database: { url } } });
+  const rival = new pg.Client(url);
+  await rival.connect();
+  context.onTestFinished(() => rival.end());
+  const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
+  await expect.poll(() => query(url, `select pid from ${CLAIMS}`), { timeout: 10_000 }).toHaveLength(2);
+  await query(url, `select pg_terminate_backend(pid) from ${CLAIMS} and granted`);
+  await rivalLeads;
+  await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
+  stage.discord.owner.say(stage.entry, "hello");
+
+  const { code, stderr } = await stage.bot.ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining("another roundtable start took over")]);
+  expect(await query(url, "select id from inbox where kind = 'message'")).toEqual([]);
+});

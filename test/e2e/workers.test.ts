@@ -1,0 +1,138 @@
+import { existsSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import type { Message, ModelRequest } from "../../src/testing/index.ts";
+import { usePostgres } from "../support/databases.ts";
+import { answered, echo, markers } from "../support/echo.ts";
+import { createStage, type Stage } from "../support/stage.ts";
+import { byWorker, sayToWorker, startWithWorker, startWorker } from "../support/workers.ts";
+
+const postgres = usePostgres();
+
+const call = (name: string, args: object) => ({ toolCalls: [{ name, args }] });
+const reportResult = ({ toolResult, text }: ModelRequest) => `Result: ${toolResult ?? text}`;
+const withButton = (label: string) => (post: Message) => post.buttons.flat().some((button) => button.label === label);
+
+test("workers share the turns of several conversations, each answered once and in order", async (context) => {
+  const names = ["one", "two", "three", "four"];
+  const url = await postgres.database(context);
+  const agents = names.map((name) => ({ name, displayName: name, prompt: "You echo." }));
+  const { stage, worker } = await startWithWorker(context, url, { agents });
+  const second = await startWorker(stage);
+  stage.agent = (request) => ({ text: echo(request), delayMs: 20 });
+  const channels = names.map((name) => stage.discord.channel(name));
+  for (const marker of markers(1, 8)) {
+    for (const channel of channels) stage.discord.owner.say(channel, marker);
+    await stage.waitForPost(new RegExp(`\\b${marker}\\b`), { channel: channels[0] });
+  }
+  for (const channel of channels) await stage.waitForPost(/\bm8\b/, { channel });
+  await stage.settle();
+
+  for (const channel of channels) expect(answered(stage, channel)).toEqual(markers(1, 8));
+  expect(stage.requests("agent").some(byWorker)).toBe(true);
+  expect(stage.discord.requests.filter(({ line }) => line === "GET /gateway/bot").length).toBeLessThanOrEqual(2);
+  for (const outcome of await Promise.all([worker.end("SIGTERM"), second.end("SIGTERM"), stage.stop()])) {
+    expect(outcome.code).toBe(0);
+    expect(outcome.output).not.toContain(new URL(url).password);
+    expect(outcome.output).not.toMatch(/"level":[456]0/);
+  }
+});
+
+test("holds, Stop, schedules and channel reading work for turns on a worker", async (context) => {
+  const url = await postgres.database(context);
+  const { stage } = await startWithWorker(context, url, { hold: ["write"] });
+  const { owner } = stage.discord;
+
+  const write = call("write", { path: "note.txt", content: "approved" });
+  await sayToWorker(stage, "write it", write, reportResult);
+  const card = await stage.waitForPost(withButton("Approve"));
+  expect(existsSync(stage.project.path("data/work/note.txt"))).toBe(false);
+  await owner.press(card, "Approve");
+  await stage.until("the file", () => existsSync(stage.project.path("data/work/note.txt")));
+  await stage.settle();
+  expect(readFileSync(stage.project.path("data/work/note.txt"), "utf8")).toBe("approved");
+
+  const hanging = await sayToWorker(stage, "think for ever", { hang: true }, reportResult);
+  await owner.run(stage.entry, "/roundtable stop");
+  await stage.waitForPost("Stopped by");
+  await stage.until("the worker to hang up", () => hanging.state === "aborted");
+
+  await sayToWorker(stage, "look back", call("channel_read", { channel: "roundtable" }), reportResult);
+  await stage.waitForPost(/Result: .*think for ever/s);
+
+  const remind = call("schedule_create", { title: "Tea", prompt: "The kettle boils.", in_minutes: 0.02 });
+  await sayToWorker(stage, "remind me", remind, ({ text }) => (text.includes("kettle") ? "Tea time." : "Set."));
+  await stage.waitForPost("Tea time.");
+
+  await sayToWorker(stage, "leak it", `It is ${url}`, reportResult);
+  expect((await stage.waitForPost("It is ")).content).not.toContain(new URL(url).password);
+  await stage.settle();
+  expect(stage.posts().filter(({ content }) => content.includes("Tea time."))).toHaveLength(1);
+});
+
+test("one budget holds across processes", async (context) => {
+  const names = ["one", "two", "three", "four", "five", "six"];
+  const agents = names.map((name) => ({ name, displayName: name, prompt: "You answer.", thinking: "low" }));
+  const { stage } = await startWithWorker(context, await postgres.database(context), {
+    agents,
+    budget: { dailyCalls: 4 },
+  });
+  const channels = names.map((name) => stage.discord.channel(name));
+  const replies = await Promise.all(channels.map((channel) => stage.ask("go", /Done\.|budget is spent/, { channel })));
+  expect(stage.model.requests).toHaveLength(4);
+  expect(replies.filter(({ content }) => content.includes("Done."))).toHaveLength(4);
+  expect((await stage.run(["usage"])).stdout).toMatch(/^\d{4}-\d\d-\d\d +4 +400 /m);
+});
+
+/** Delegates until a worker has the task, on which it then hangs. The leader's research ends at once. */
+async function researchOnWorker(stage: Stage): Promise<ModelRequest> {
+  const before = stage.model.requests.length;
+  const onWorker = () => stage.model.requests.slice(before).find(({ model }) => model === "third");
+  const reports = () => stage.posts().filter(({ content }) => content.startsWith("Report: ")).length;
+  stage.agent = ({ model, text, toolResult }) => {
+    if (model === "third") return { hang: true };
+    if (text.includes("Found by the leader")) return "Report: found.";
+    return text.includes("look into it") && !toolResult
+      ? call("delegate_task", { title: "Tides", task: "Why?" })
+      : "Noted.";
+  };
+  stage.worker = () => "Found by the leader.";
+  for (;;) {
+    const known = reports();
+    stage.discord.owner.say(stage.entry, "look into it");
+    await stage.until("a process to take the task", () => onWorker() || reports() > known);
+    const request = onWorker();
+    if (request) return request;
+  }
+}
+
+test("research on a worker can be stopped, and moves on when that worker shuts down", async (context) => {
+  const { stage, worker } = await startWithWorker(context, await postgres.database(context));
+  const first = await researchOnWorker(stage);
+  const researching = (post: Message) => post.content.startsWith("Researching") && withButton("Stop")(post);
+  const progress = await stage.until("the Stop button", () =>
+    stage.discord.channels.flatMap(({ messages }) => messages).findLast(researching),
+  );
+  await stage.discord.owner.press(progress, "Stop");
+  await stage.until("the worker to hang up", () => first.state === "aborted");
+  await stage.settle();
+
+  await researchOnWorker(stage);
+  const after = stage.posts().at(-1);
+  expect((await worker.end("SIGTERM")).code).toBe(0);
+  await stage.waitForPost("Report: found.", { after });
+});
+
+test("a worker that starts first waits for the bot, and one on SQLite is refused", async (context) => {
+  const stage = await createStage(context);
+  const refused = await stage.run(["worker"]);
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("workers need Postgres")]);
+
+  stage.configure({ database: { url: await postgres.database(context) } });
+  const worker = stage.spawn(["worker"]);
+  await stage.until("the worker to wait", () => worker.output.includes("waiting for the first roundtable start"));
+  await stage.start();
+  await stage.until("the worker to be ready", () => worker.logs.some(({ msg }) => msg === "ready"));
+  expect((await stage.run(["chat"], { stdin: "hello\n" })).stdout).toContain("Done.");
+  const checks = JSON.parse((await stage.run(["doctor", "--json"])).stdout);
+  expect(JSON.stringify(checks)).toMatch(/"name":"database","ok":true,"detail":"Postgres/);
+});
