@@ -53,6 +53,10 @@ interface Watch {
   halt(reason: unknown): void;
 }
 
+/** The most tokens that the answer to one question may take. */
+const ROOM_TO_ANSWER = 512;
+const ROOM_TO_THINK = 4096;
+
 /** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
 export class ModelCalls {
   readonly #models: Models;
@@ -73,13 +77,10 @@ export class ModelCalls {
       systemPrompt: ask.system,
       messages: [{ role: "user", content: ask.user, timestamp: 0 }],
     };
-    const thinks = ask.level !== "off";
+    const reasoning = ask.level === "off" ? undefined : ask.level;
+    const maxTokens = Math.min(model.maxTokens, reasoning ? ROOM_TO_THINK : ROOM_TO_ANSWER);
     const answer = await this.#once(model, call, (signal) =>
-      this.#models.runtime.completeSimple(model, context, {
-        signal,
-        reasoning: ask.level === "off" ? undefined : ask.level,
-        maxTokens: Math.min(model.maxTokens, thinks ? 4096 : 512),
-      }),
+      this.#models.runtime.completeSimple(model, context, { signal, reasoning, maxTokens }),
     );
     return contentText(answer.content, "");
   }

@@ -1,6 +1,6 @@
 import { chosenJudge, configuredJudge } from "../judge/judge.ts";
 import type { Models } from "../pi/models.ts";
-import type { Command, CommandOption } from "../plugins/plugin.ts";
+import type { Command, CommandOption, CommandValues } from "../plugins/plugin.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { Team } from "../team/team.ts";
 import { matching } from "../text/words.ts";
@@ -8,7 +8,7 @@ import { LEVELS, type Level } from "../thinking/levels.ts";
 import type { Tuner } from "../thinking/tuner.ts";
 import type { Core } from "../turns/core.ts";
 import type { Invocation } from "../turns/feature.ts";
-import { isComplete, type Route, type Routes, TIER_NAMES } from "./routes.ts";
+import { isComplete, type Overrides, type Route, type Routes, TIER_NAMES, type TierSetting } from "./routes.ts";
 
 export interface RoutingParts {
   core: Core;
@@ -38,7 +38,7 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
   const suggest = async (_: string, typed: string): Promise<string[]> =>
     matching(typed, [DEFAULT, ...(await tuner.choices())]);
 
-  async function status(): Promise<string> {
+  async function status({ explain = false } = {}): Promise<string> {
     const routing = await routes.current();
     const chosen = await judge.get();
     const classifier = chosen ?? configuredJudge(core.config);
@@ -48,26 +48,33 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
       `Model tiers are ${routing.on ? "on" : "off"} (${SOURCES[routing.switchedBy]}).`,
       ...routing.routes.map(line),
       `- classifier: ${classifier.model}, level ${classifier.thinking ?? "lowest"} (${SOURCES[chosen ? "chat" : "config"]})`,
-      ...(isComplete(routing.routes) ? [] : [HOW_TO_SET_UP]),
+      ...(explain || !isComplete(routing.routes) ? [HOW_TO_SET_UP] : []),
     ].join("\n");
   }
 
-  /** What a tier is to be. Undefined hands it back to the config. */
-  async function tierFrom(model: string, thinking?: Level): Promise<Pick<Route, "model" | "thinking"> | undefined> {
+  /** What a tier is to be: what is not given stays as it is. Undefined hands it back to the config. */
+  async function changedTier(tier: string, { model, thinking }: CommandValues): Promise<TierSetting | undefined> {
     if (model === DEFAULT) return undefined;
-    tuner.requireAmong(await tuner.choices(), model);
-    return { model, thinking };
+    if (model) tuner.requireAmong(await tuner.choices(), model);
+    const before = (await routes.current()).routes.find((route) => route.tier === tier);
+    const wanted = model ?? before?.model;
+    if (!wanted) throw new Problem(`The ${tier} tier has no model yet.`, "Give one with the model option.");
+    return { model: wanted, thinking: levelOf(thinking, before?.thinking) };
   }
 
   async function switchTo(on: boolean): Promise<string> {
-    if (on && !isComplete((await routes.current()).routes))
-      throw new Problem("The tiers are not set up.", HOW_TO_SET_UP);
+    const routing = await routes.current();
+    if (on && !isComplete(routing.routes)) throw new Problem("The tiers are not set up.", HOW_TO_SET_UP);
     await routes.change({ on });
     return status();
   }
 
   return [
-    { name: "automodel status", description: "Show the model tiers and where each value comes from", run: status },
+    {
+      name: "automodel status",
+      description: "Show the model tiers and where each value comes from",
+      run: () => status(),
+    },
     {
       name: "automodel on",
       description: "Route new conversations by the size of their task",
@@ -80,10 +87,10 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
       options: TIER_NAMES.map((name) => ({ name, description: `The model for ${name} tasks` })),
       suggest,
       async run(values) {
-        const tiers: Parameters<Routes["change"]>[0]["tiers"] = {};
-        for (const tier of TIER_NAMES) if (values[tier]) tiers[tier] = await tierFrom(values[tier]);
-        if (Object.keys(tiers).length === 0)
-          return [...new Set([...(await status()).split("\n"), HOW_TO_SET_UP])].join("\n");
+        const given = TIER_NAMES.filter((tier) => values[tier]);
+        if (given.length === 0) return status({ explain: true });
+        const tiers: Overrides["tiers"] = {};
+        for (const tier of given) tiers[tier] = await changedTier(tier, { model: values[tier] });
         await routes.change({ tiers, on: true });
         return status();
       },
@@ -98,12 +105,7 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
       ],
       suggest,
       async run({ tier = "", model, thinking }) {
-        const before = (await routes.current()).routes.find((route) => route.tier === tier);
-        const wanted = model ?? before?.model;
-        if (!wanted) throw new Problem(`The ${tier} tier has no model yet.`, "Give one with the model option.");
-        if (model || thinking) {
-          await routes.change({ tiers: { [tier]: await tierFrom(wanted, levelOf(thinking, before?.thinking)) } });
-        }
+        if (model || thinking) await routes.change({ tiers: { [tier]: await changedTier(tier, { model, thinking }) } });
         return status();
       },
     },

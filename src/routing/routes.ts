@@ -8,17 +8,20 @@ import type { Sessions } from "../turns/sessions.ts";
 
 export const TIER_NAMES = ["simple", "standard", "complex"] as const satisfies TaskTier[];
 
-export interface Route {
-  tier: TaskTier;
+export interface TierSetting {
   model: string;
   thinking?: Level;
+}
+
+export interface Route extends TierSetting {
+  tier: TaskTier;
   source: "chat" | "config";
 }
 
-/** What /automodel has changed. It outranks the config. */
-interface Overrides {
+/** What /automodel has changed. It outranks the config, and a tier that is undefined follows the config again. */
+export interface Overrides {
   on?: boolean;
-  tiers?: Partial<Record<TaskTier, Pick<Route, "model" | "thinking">>>;
+  tiers?: Partial<Record<TaskTier, TierSetting>>;
 }
 
 export interface Routing {
@@ -71,13 +74,16 @@ export class Routes {
 
   change({ on, tiers }: Overrides): Promise<void> {
     return this.#store.transaction(async () => {
+      await this.#store.exclude("routing");
       const before = (await this.#overrides.get()) ?? {};
       await this.#overrides.set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
     });
   }
 
-  tierOf(conversation: string): Setting<TaskTier | null> {
-    return new Setting(this.#store, `tier/${conversation}`);
+  /** Puts a conversation on a tier, or with none on the default model. */
+  async assign(conversation: string, tier: TaskTier | undefined): Promise<void> {
+    const stored = this.#tierOf(conversation);
+    if (tier || (await stored.get())) await stored.set(tier ?? null);
   }
 
   /** The routes that a conversation's next turn may run on: all of them while it has yet to be classed. */
@@ -94,7 +100,12 @@ export class Routes {
   /** The route that a conversation runs on, while routing is on. */
   async of(conversation: string): Promise<Route | undefined> {
     const routing = await this.current();
-    const tier = routing.on ? await this.tierOf(conversation).get() : undefined;
-    return tier ? routeFor(routing, tier) : undefined;
+    const tier = routing.on ? await this.#tierOf(conversation).get() : undefined;
+    // In an empty conversation the tier is left over from before /roundtable new.
+    return tier && !(await this.isEmpty(conversation)) ? routeFor(routing, tier) : undefined;
+  }
+
+  #tierOf(conversation: string): Setting<TaskTier | null> {
+    return new Setting(this.#store, `tier/${conversation}`);
   }
 }

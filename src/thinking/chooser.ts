@@ -45,11 +45,29 @@ export class ModelChooser implements Chooser {
     return { ref: this.#parts.core.config.model, by: "the config" };
   }
 
-  /** Whether the judge has a say in the agent's level, in a conversation on that route. */
-  needsJudge(agent: Agent, routed: Route | undefined): boolean {
-    const route = agent.model ? undefined : routed;
-    const model = this.#parts.models.find(agent.model ?? route?.model ?? this.#parts.core.config.model);
-    return model !== undefined && isOpen(model, this.#claims(agent, model, route, this.whyPaused(agent, model)));
+  /** What the agent's next turn may start on: one model, or each tier's while the conversation has yet to be classed. */
+  async prospects(agent: Agent, conversation: string): Promise<{ model: ModelInfo; route?: Route }[]> {
+    const { core, models, routes } = this.#parts;
+    const possible = agent.model ? [undefined] : await routes.possible(conversation);
+    return possible.flatMap((route) => {
+      const ref = agent.model ?? route?.model ?? core.config.model;
+      const model = this.#lineUp(ref)[0] ?? models.find(ref);
+      return model ? [{ model, route }] : [];
+    });
+  }
+
+  /** Whether the judge has a say in the level of the agent's next turn. */
+  async needsJudge(agent: Agent, conversation: string): Promise<boolean> {
+    const prospects = await this.prospects(agent, conversation);
+    return prospects.some(({ model, route }) =>
+      isOpen(model, this.#claims(agent, model, route, this.whyPaused(agent, model))),
+    );
+  }
+
+  /** What keeps the agent's own effort from applying, if anything does. */
+  overruledBy(agent: Agent, model: ModelInfo): string | undefined {
+    if (agent.visibleThinking?.on && !this.whyPaused(agent, model)) return "visible thinking";
+    return this.#parts.effort && `--effort ${this.#parts.effort}`;
   }
 
   /** Why visible thinking is not in force for an agent that has it on. */
@@ -84,9 +102,7 @@ export class ModelChooser implements Chooser {
         paused,
       };
     };
-    const usable = [...new Set([ref, ...core.config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
-    const rests = (model: ModelInfo): number => Number(core.clock() < (this.#restsUntil.get(model.ref) ?? 0));
-    const [first, ...untried] = usable.toSorted((a, b) => rests(a) - rests(b));
+    const [first, ...untried] = this.#lineUp(ref);
     if (!first) throw whyUnusable(models, ref);
     return {
       first: on(first),
@@ -103,11 +119,20 @@ export class ModelChooser implements Chooser {
     };
   }
 
+  /** A model and its fallbacks, in the order to try them: those that have just failed come last. */
+  #lineUp(ref: string): ModelInfo[] {
+    const { core, models } = this.#parts;
+    const usable = [...new Set([ref, ...core.config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
+    const rests = (model: ModelInfo): boolean => core.clock() < (this.#restsUntil.get(model.ref) ?? 0);
+    return [...usable.filter((model) => !rests(model)), ...usable.filter(rests)];
+  }
+
   #claims(agent: Agent, model: ModelInfo, route: Route | undefined, paused: string | undefined): Claims {
     const { config } = this.#parts.core;
     return {
       thinksAloud: agent.visibleThinking?.on === true && !paused,
       fixed: this.#fixedEffort(agent, model),
+      fixedBy: this.#parts.effort ? "--effort" : "the agent's setting",
       routed: route?.thinking,
       threshold: config.judge.threshold,
       perModel: config.pi.modelThinkingLevels[model.ref],

@@ -2,12 +2,13 @@ import type { Verdict } from "../judge/questions.ts";
 import type { ModelInfo } from "../pi/models.ts";
 import type { Agent } from "../team/team.ts";
 import { cut } from "../text/words.ts";
-import { type Effort, effortLabel, type Level } from "./levels.ts";
+import type { Effort, Level } from "./levels.ts";
 
 /** Everything that has a say in a turn's level, in order of rank. */
 export interface Claims {
   thinksAloud: boolean;
   fixed?: Effort;
+  fixedBy: string;
   routed?: Level;
   judged?: Verdict["thinking"];
   threshold: number;
@@ -18,16 +19,17 @@ export interface Claims {
 
 export interface EffortChoice {
   effort: Effort;
+  /** The level before it was fitted to the model. */
   wanted?: Level;
   effortBy: string;
 }
 
 export function chooseEffort(model: ModelInfo, claims: Claims): EffortChoice {
-  const { thinksAloud, fixed, judged, threshold } = claims;
+  const { thinksAloud, fixed, fixedBy, judged, threshold } = claims;
   if (thinksAloud) return { effort: "off", effortBy: "visible thinking" };
-  if (fixed === "provider" && supports(model, fixed)) return { effort: fixed, effortBy: "the agent's setting" };
+  if (fixed === "provider" && supports(model, fixed)) return { effort: fixed, effortBy: fixedBy };
   const ranked: [Level | undefined, string][] = [
-    [fixed === "provider" ? undefined : fixed, "the agent's setting"],
+    [fixed === "provider" ? undefined : fixed, fixedBy],
     [claims.routed, "the routed tier"],
     [judged && judged.confidence >= threshold ? judged.level : undefined, "the judge"],
     [claims.previous, "the previous turn"],
@@ -58,10 +60,8 @@ export function effortWords(model: ModelInfo): string[] {
 
 /** Reads a word of /effort. Throws, with the model's levels, for one that the model does not offer. */
 export function readEffort(model: ModelInfo, written: string): Effort | "auto" {
-  const word = written
-    .trim()
-    .toLowerCase()
-    .replace(/^provider$/, effortLabel("provider"));
+  const typed = written.trim().toLowerCase();
+  const word = typed === "provider" ? "default" : typed;
   const offered = effortWords(model);
   if (!offered.includes(word)) {
     const cause = ["off", "default"].includes(word) ? "cannot turn thinking off" : `has no level "${cut(written, 30)}"`;

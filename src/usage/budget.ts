@@ -16,6 +16,8 @@ export interface Cap {
   limit: number;
 }
 
+const WARN_AT_PERCENT = 80;
+
 export function dollars(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 }
@@ -32,10 +34,19 @@ export function capsFor(budget: Config["budget"], used: Used, call: { agent: str
   return caps;
 }
 
-export function describeCap({ key, of, used, limit }: Cap): string {
+function describeCap({ key, of, used, limit }: Cap): string {
   const amounts =
     key === "budget.dailyCalls" ? `${used} of ${limit} model calls` : `${dollars(used)} of ${dollars(limit)}`;
   return of ? `${amounts} for ${of}` : amounts;
+}
+
+/** What the owner is to hear of a cap that is nearly reached. */
+export function warningOf(cap: Cap): string | undefined {
+  if (cap.used * 100 < cap.limit * WARN_AT_PERCENT) return undefined;
+  return (
+    `At least ${WARN_AT_PERCENT}% of today's budget is used: ${describeCap(cap)}. ` +
+    `At the cap, model calls stop until midnight; ${cap.key} raises it.`
+  );
 }
 
 export function refusalOf(caps: Cap[], timeZone: string): Problem | undefined {

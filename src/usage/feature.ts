@@ -1,5 +1,5 @@
 import type { Models } from "../pi/models.ts";
-import { explain } from "../runtime/problem.ts";
+import { explain, type Problem } from "../runtime/problem.ts";
 import type { Team } from "../team/team.ts";
 import { fenced } from "../text/fence.ts";
 import type { ModelChooser } from "../thinking/chooser.ts";
@@ -17,6 +17,19 @@ interface Parts {
 }
 
 export function usageFeature({ core, team, models, chooser, ledger }: Parts): Feature {
+  /** The budget's refusal, if it leaves no agent of that name or group a model to answer on. */
+  async function refusalOfAll(name: string, conversation: string): Promise<Problem | undefined> {
+    let refusal: Problem | undefined;
+    for (const agent of await team.agentsOf(name)) {
+      const prospects = await chooser.prospects(agent, conversation);
+      const billed =
+        prospects.length > 0 && prospects.every(({ model }) => models.isBilled(model.provider, model.price));
+      refusal = await ledger.refusal({ agent: agent.name, billed });
+      if (!refusal) break;
+    }
+    return refusal;
+  }
+
   return {
     name: "usage",
     commands: [
@@ -31,13 +44,7 @@ export function usageFeature({ core, team, models, chooser, ledger }: Parts): Fe
     async consider({ plan, conversation, inputs }) {
       const name = plan.agent ?? conversation.host;
       if (!name || inputs[0].approves) return undefined;
-      let refusal: Error | undefined;
-      for (const agent of await team.agentsOf(name)) {
-        const model = models.find((await chooser.intended(agent, conversation.id)).ref);
-        const billed = model !== undefined && models.isBilled(model.provider, model.price);
-        refusal = await ledger.refusal({ agent: agent.name, billed });
-        if (!refusal) return undefined;
-      }
+      const refusal = await refusalOfAll(name, conversation.id);
       if (refusal) plan.halt = { reason: `⚠️ ${explain(refusal)}`, shown: true };
       return undefined;
     },

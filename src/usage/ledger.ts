@@ -3,10 +3,8 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { untilAborted } from "../runtime/async.ts";
 import type { Problem } from "../runtime/problem.ts";
 import type { Core } from "../turns/core.ts";
-import { type Cap, capsFor, describeCap, refusalOf, type Used } from "./budget.ts";
+import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
 import { type Meter, type ModelCall, NO_SPEND, type Spend } from "./meter.ts";
-
-const WARN_AT = 0.8;
 
 /** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
@@ -20,12 +18,12 @@ export class Ledger implements Meter {
 
   /** A call is counted as it starts, so one that a crash cuts off still counts. */
   async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
-    const { store, config, log } = this.#core;
+    const { store } = this.#core;
     const release = await this.#slot(call.provider, signal);
     try {
       await store.transaction(async () => {
         await store.exclude("ledger");
-        const refusal = refusalOf(await this.#caps(call), config.timeZone);
+        const refusal = await this.refusal(call);
         if (refusal) throw refusal;
         await this.#add(call, 1, NO_SPEND);
       });
@@ -33,12 +31,7 @@ export class Ledger implements Meter {
       release();
       throw error;
     }
-    return (spend) =>
-      store
-        .transaction(() => this.#add(call, 0, spend).then(() => this.#warn(call)))
-        // An answer that has been paid for is not thrown away because its price could not be written down.
-        .catch((error: unknown) => log.error({ err: error, spend }, "a model call's cost was not recorded"))
-        .finally(release);
+    return (spend) => this.#settle(call, spend).finally(release);
   }
 
   /** Why such a call would be refused now, if it would. */
@@ -46,6 +39,22 @@ export class Ledger implements Meter {
     return refusalOf(await this.#caps(call), this.#core.config.timeZone);
   }
 
+  /** Never throws: an answer that has been paid for is not thrown away because its price could not be written down. */
+  async #settle(call: ModelCall, spend: Spend): Promise<void> {
+    const { store, log } = this.#core;
+    try {
+      await store.transaction(async () => {
+        // Of two calls that end together, the second must see the first, or neither might find 80% reached.
+        await store.exclude("ledger");
+        await this.#add(call, 0, spend);
+        await this.#warn(call);
+      });
+    } catch (error) {
+      log.error({ err: error, spend }, "a model call's cost was not recorded");
+    }
+  }
+
+  /** Waits for one of the provider's slots, and gives the function that frees it. */
   async #slot(provider: string, signal: AbortSignal): Promise<() => void> {
     const limit = this.#slots.get(provider) ?? pLimit(this.#core.config.limits.modelCalls);
     this.#slots.set(provider, limit);
@@ -84,9 +93,9 @@ export class Ledger implements Meter {
 
   async #warn(call: ModelCall): Promise<void> {
     for (const cap of await this.#caps(call)) {
-      if (cap.used < cap.limit * WARN_AT) continue;
-      const text = `80% of today's budget is used: ${describeCap(cap)}. At the cap, model calls stop until midnight; ${cap.key} raises it.`;
-      await this.#core.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, text);
+      const warning = warningOf(cap);
+      // With the limit in the key, a cap that was raised warns again.
+      if (warning) await this.#core.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, warning);
     }
   }
 

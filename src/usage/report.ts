@@ -5,7 +5,9 @@ import { columns, cut } from "../text/words.ts";
 import { dollars } from "./budget.ts";
 
 type Row = Tables["ledger"];
+type Amount = (row: Row) => number;
 
+const SECTIONS = ["day", "agent", "purpose"] as const;
 const DAYS_SHOWN = 7;
 const MOST_LINES = 8;
 const BAR_WIDTH = 10;
@@ -18,33 +20,40 @@ export async function usageReport(store: Store, calendar: Calendar, now: number)
 }
 
 export function formatUsage(rows: Row[], timeZone: string): string {
-  const tokensIn = (row: Row): number => row.input + row.cache_read + row.cache_write;
   // Where nothing has a price, the chart shows calls.
-  const weight = rows.some(({ usd }) => usd > 0) ? (row: Row): number => row.usd : (row: Row): number => row.calls;
-
-  function section(key: "day" | "agent" | "purpose"): string[][] {
-    const groups = [...Map.groupBy(rows, (row) => row[key] || "other")];
-    if (key !== "day") groups.sort(([, a], [, b]) => sum(b, weight) - sum(a, weight));
-    const rest = groups.splice(MOST_LINES).flatMap(([, group]) => group);
-    if (rest.length > 0) groups.push(["the rest", rest]);
+  const weight: Amount = rows.some(({ usd }) => usd > 0) ? (row) => row.usd : (row) => row.calls;
+  const table = SECTIONS.flatMap((section) => {
+    const groups = groupsOf(rows, section, weight);
     const heaviest = Math.max(...groups.map(([, group]) => sum(group, weight)));
-    const lines = groups.map(([name, group]) => [
-      cut(name, 20),
-      String(sum(group, (row) => row.calls)),
-      compact(sum(group, tokensIn)),
-      compact(sum(group, (row) => row.output)),
-      `${Math.round((100 * sum(group, (row) => row.cache_read)) / (sum(group, tokensIn) || 1))}%`,
-      dollars(sum(group, (row) => row.usd)),
-      "█".repeat(Math.ceil((BAR_WIDTH * sum(group, weight)) / (heaviest || 1))),
-    ]);
-    return [[], [`By ${key}`, "calls", "tokens in", "out", "cache hits", "cost"], ...lines];
-  }
-
+    const bar = (group: Row[]): string => "█".repeat(Math.ceil(BAR_WIDTH * (sum(group, weight) / (heaviest || 1))));
+    const lines = groups.map(([name, group]) => [cut(name, 20), ...figuresOf(group), bar(group)]);
+    return [[], [`By ${section}`, "calls", "tokens in", "out", "cache hits", "cost"], ...lines];
+  });
   const total = `${dollars(sum(rows, (row) => row.usd))} in the last ${DAYS_SHOWN} days (${timeZone})`;
-  return [total, columns([...section("day"), ...section("agent"), ...section("purpose")], [1, 2, 3, 4, 5])].join("\n");
+  return [total, columns(table, [1, 2, 3, 4, 5])].join("\n");
 }
 
-function sum(rows: Row[], amount: (row: Row) => number): number {
+/** Days stay in order. Other groups come heaviest first, and the lightest share one line. */
+function groupsOf(rows: Row[], section: (typeof SECTIONS)[number], weight: Amount): [string, Row[]][] {
+  const groups = [...Map.groupBy(rows, (row) => row[section] || "other")];
+  if (section !== "day") groups.sort(([, a], [, b]) => sum(b, weight) - sum(a, weight));
+  const rest = groups.splice(MOST_LINES).flatMap(([, group]) => group);
+  return rest.length > 0 ? [...groups, ["the rest", rest]] : groups;
+}
+
+function figuresOf(rows: Row[]): string[] {
+  const tokensIn = sum(rows, (row) => row.input + row.cache_read + row.cache_write);
+  const cached = sum(rows, (row) => row.cache_read);
+  return [
+    String(sum(rows, (row) => row.calls)),
+    compact(tokensIn),
+    compact(sum(rows, (row) => row.output)),
+    `${Math.round((100 * cached) / (tokensIn || 1))}%`,
+    dollars(sum(rows, (row) => row.usd)),
+  ];
+}
+
+function sum(rows: Row[], amount: Amount): number {
   return rows.reduce((total, row) => total + amount(row), 0);
 }
 
