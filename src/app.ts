@@ -96,7 +96,7 @@ export async function buildApp(base: Base, surface: Surface, effort?: string): P
     questionsFeature(core, cards),
     routingFeature({ core, team, models, tuner, routes, cards }),
     groupsFeature(core, team),
-    thinkingFeature({ core, team, models, chooser, tuner, routes }),
+    thinkingFeature({ core, team, models, chooser, tuner }),
     conversationFeature({ core, cards, engine, chooser, stopWork }),
     statusFeature({ core, team, chooser, cards, tasks }),
     handoffsFeature(core, team),

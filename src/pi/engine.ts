@@ -77,7 +77,8 @@ export class Engine {
         const upkeep = new AbortController();
         const signal = AbortSignal.any(options.signal ? [options.signal, upkeep.signal] : [upkeep.signal]);
         const purpose = options.sessionId === sessionId ? "cache" : "compaction";
-        const watch = { silenceMs, halt: (reason: unknown) => upkeep.abort(reason) };
+        const fast = purpose === "cache" && job.fast;
+        const watch = { silenceMs, fast, halt: (reason: unknown) => upkeep.abort(reason) };
         return this.#calls.stream(requested, context, { ...options, signal }, { ...account, purpose }, watch);
       },
     });

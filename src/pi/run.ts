@@ -138,6 +138,7 @@ export class Run {
       tweakPayload(model.api, payload, {
         providerDefault: effort === "provider",
         fast,
+        aside,
         forceTool: transcript.answers().length === 0 ? forceTool : undefined,
       });
     agent.beforeToolCall = async (context, signal) => {

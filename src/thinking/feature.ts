@@ -1,11 +1,10 @@
-import type { Routes } from "../routing/routes.ts";
 import { cut } from "../text/words.ts";
 import type { Feature } from "../turns/feature.ts";
 import { type ThinkingParts, thinkingCommands } from "./commands.ts";
 import { visibleThinking } from "./visible.ts";
 
 /** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
-export function thinkingFeature(parts: ThinkingParts & { routes?: Routes }): Feature {
+export function thinkingFeature(parts: ThinkingParts): Feature {
   const { core, team, chooser } = parts;
   return {
     name: "thinking",
