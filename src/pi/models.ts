@@ -1,12 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   type Api,
   type Credential,
-  type CredentialStore,
   clampThinkingLevel,
   getSupportedThinkingLevels,
-  InMemoryModelsStore,
   type Model,
 } from "@earendil-works/pi-ai";
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
@@ -14,6 +11,7 @@ import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
 import { explain, Problem } from "../runtime/problem.ts";
 import type { Level } from "../thinking/levels.ts";
+import { readJson, readOnlyStorage } from "./read-only.ts";
 
 export interface ModelInfo {
   /** `<provider>/<id>` */
@@ -57,9 +55,7 @@ export class Models {
     // A bundle cannot find these by path at their first use.
     registerLazyOAuthFlows();
     registerLazyBedrockProvider();
-    const storage = readOnly
-      ? { credentials: readOnlyCredentials(logins), modelsStore: await copyOfCatalogue(agentDir) }
-      : { authPath: join(agentDir, "auth.json") };
+    const storage = readOnly ? await readOnlyStorage(agentDir, logins) : { authPath: join(agentDir, "auth.json") };
     return new Models(await ModelRuntime.create({ ...storage, modelsPath: join(agentDir, "models.json") }), agentDir);
   }
 
@@ -161,26 +157,4 @@ export function storedLogins(agentDir: string): Record<string, Credential> {
     const reason = cause instanceof SyntaxError ? "it is not valid JSON" : explain(cause);
     throw new Problem(`${path} cannot be read: ${reason}.`, "Repair it, or delete it and sign in again.");
   }
-}
-
-function readJson<Value>(path: string): Record<string, Value> {
-  return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path)).trim() || "{}") : {};
-}
-
-function readOnlyCredentials(stored: Record<string, Credential>): CredentialStore {
-  const refuse = (): Promise<never> => Promise.reject(new Error("The logins are open for reading only."));
-  return {
-    read: async (provider) => stored[provider],
-    list: async () => Object.entries(stored).map(([providerId, { type }]) => ({ providerId, type })),
-    modify: refuse,
-    delete: refuse,
-  };
-}
-
-/** A model that only a refreshed catalogue knows must be found by readers too. */
-async function copyOfCatalogue(agentDir: string): Promise<InMemoryModelsStore> {
-  const copy = new InMemoryModelsStore();
-  const stored = readJson<Parameters<InMemoryModelsStore["write"]>[1]>(join(agentDir, "models-store.json"));
-  for (const [provider, entry] of Object.entries(stored)) await copy.write(provider, entry);
-  return copy;
 }

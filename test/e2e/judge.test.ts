@@ -69,8 +69,8 @@ test("a classifier model judges too", async (context) => {
   });
   const stage = await createStage(context, { config: { judge: { model: "sorter/small" } } });
   const { providers } = JSON.parse(stage.model.modelsJson([{ id: "main" }, { id: "worker" }]));
-  const models = [{ id: "small", type: "classifier", contextWindow: 8000 }];
-  providers.sorter = { api: "typesafe-system-one", baseUrl: service.origin, apiKey: "sorter-key", models };
+  const models = [{ id: "small", type: "classifier", api: "typesafe-system-one", contextWindow: 8000 }];
+  providers.sorter = { baseUrl: service.origin, apiKey: "sorter-key", models };
   stage.project.write("data/pi/models.json", JSON.stringify({ providers }));
   await stage.start();
 

@@ -47,8 +47,16 @@ test("auth.json outranks models.json, which outranks the environment, and doctor
   expect(await loginInUse()).toEqual(["key-in-models", `${modelsFile}, which shadows ANTHROPIC_API_KEY`]);
   describeEndpoint();
   expect(await loginInUse()).toEqual(["key-in-environment", "ANTHROPIC_API_KEY"]);
+});
 
-  signIn({ type: "api_key", key: "!false" });
+test("doctor resolves a stored key that names a variable or a command, as the bot does", async (context) => {
+  const { stage, seen, signIn } = await stageWithProvider(context, "anthropic", "claude-haiku-4-5");
+  for (const key of ["$WORK_KEY", "!echo resolved-key"]) {
+    signIn({ type: "api_key", key });
+    await stage.run(["doctor", "--live"], { env: { WORK_KEY: "resolved-key" } });
+  }
+  expect(seen.map(({ key }) => key)).toEqual(Array(4).fill("resolved-key"));
+  signIn({ type: "api_key", key: "$WORK_KEY" });
   expect((await stage.run(["doctor"])).stdout).toMatch(/✗ model login: .*\n +Its entry in auth\.json gives no key/);
 });
 
