@@ -76,6 +76,7 @@ async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Che
     if (!ok) throw new Problem(detail, fix ?? "Choose another shell in the config.");
     return detail;
   });
+  yield await check("skills", async () => (await import("../skills/check.ts")).checkSkills(config.dataDir));
   for (const [name, server] of Object.entries(config.mcp)) {
     const { checkMcpServer } = await import("../mcp/check.ts");
     yield await check(`MCP server ${name}`, () => checkMcpServer(name, server, config.projectDir));

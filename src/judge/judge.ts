@@ -48,12 +48,13 @@ export class Judge {
       health.failures = 0;
       return verdict;
     } catch (error) {
+      const failure = cut(secrets.redact(explain(error)), 300);
       // A stop, a missing login or a spent budget costs no time, and says nothing about the model.
       if (!signal.aborted && !(error instanceof Problem)) {
-        log.warn({ err: error, model: judge.model }, "the judge failed");
+        log.warn({ model: judge.model, reason: failure }, "the judge failed");
         if (++health.failures >= FAILURES_BEFORE_REST) health.restsUntil = clock() + MINUTE;
       }
-      return { failure: cut(secrets.redact(explain(error)), 300) };
+      return { failure };
     }
   }
 }

@@ -6,8 +6,11 @@ import { COORDINATOR } from "./names.ts";
 import { promptFor } from "./prompt.ts";
 import type { Agent } from "./team.ts";
 
+/** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
 export function mayUse(agent: Agent, tool: string): boolean {
-  return agent.tools?.some((pattern) => fits(tool, pattern)) ?? true;
+  const spelled = (pattern: string): string =>
+    pattern.startsWith("mcp__") ? pattern.replace(/[^\w*]/g, "_") : pattern;
+  return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
 }
 
 export function archivedReason(name: string): string {

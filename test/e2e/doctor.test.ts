@@ -30,7 +30,7 @@ test("doctor passes on a .env saved on Windows, and only reads, before and after
       .checks.map(({ name }) => name)
       .join(", "),
   ).toBe(
-    "Node, config, database, model, model login, judge model, worker model, shell, Discord token, Discord server, Message Content intent, permissions",
+    "Node, config, database, model, model login, judge model, worker model, shell, skills, Discord token, Discord server, Message Content intent, permissions",
   );
   expect(filesOf(stage)).toEqual(untouched);
   expect(discord.requests.filter(({ line }) => !line.startsWith("GET "))).toEqual([]);
