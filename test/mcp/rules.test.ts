@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { couldReach, isAllowed } from "../../src/mcp/rules.ts";
+import { couldReach, isAllowed, isListed, tierOfMcpTool } from "../../src/mcp/rules.ts";
 import { reaches, TIERS } from "../../src/people/access.ts";
 import { tierOfTool } from "../../src/turns/toolbox.ts";
 
@@ -31,3 +31,21 @@ it.each([
 ])("reads %s in allow as %s for the tool add-note", (pattern, allowed) => {
   expect(isAllowed({ name: "mcp__my_s__add_note", original: "add-note" }, "my-s", [pattern])).toBe(allowed);
 });
+
+it.each([
+  ["mcp__my-s__add-note", true],
+  ["mcp__my_s__add-note", true],
+  ["mcp__my-s__*", true],
+  ["mcp__my-*", true],
+  ["mcp__my-s__add", false],
+  ["mcp__my-s2__*", false],
+])(
+  "reads %s in hold and toolTiers as %s for the tool add-note, with or without a hash in its name",
+  (pattern, fits) => {
+    for (const name of ["mcp__my_s__add_note", "mcp__my_s__add_note_0a1b2c3d"]) {
+      const tool = { name, original: "add-note" };
+      expect(isListed(tool, "my-s", [pattern])).toBe(fits);
+      expect(tierOfMcpTool(tool, "my-s", { "mcp__*": "member", [pattern]: "admin" })).toBe(fits ? "admin" : "member");
+    }
+  },
+);
