@@ -2,7 +2,7 @@ import type { Store } from "../store/store.ts";
 import type { Passage } from "../turns/envelope.ts";
 
 export interface Remark extends Passage {
-  /** Set when it was written after reading the web. */
+  /** The errand in which it was written, if that had read the web. */
   untrustedIn?: string;
 }
 

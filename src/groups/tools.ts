@@ -8,6 +8,8 @@ import type { Core } from "../turns/core.ts";
 import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";
 
 const members = z.array(z.string());
+const FEWEST = 2;
+const MOST = 6;
 
 export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
   async function seat(written: string[]): Promise<string[]> {
@@ -15,7 +17,9 @@ export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
     const archived = agents.find((agent) => agent.archived);
     if (archived) throw new Error(`${archived.name} is archived. Unarchive it first.`);
     const names = [...new Set(agents.map(({ name }) => name))];
-    if (names.length < 2 || names.length > 6) throw new Error("A group has 2 to 6 different agents.");
+    if (names.length < FEWEST || names.length > MOST) {
+      throw new Error(`A group has ${FEWEST} to ${MOST} different agents, not ${names.length}.`);
+    }
     return names;
   }
 
@@ -32,7 +36,7 @@ export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
   return [
     turnTool({
       name: "group_create",
-      description: "Create a channel where 2 to 6 agents talk together. The host answers when nobody else fits.",
+      description: `Create a channel where ${FEWEST} to ${MOST} agents talk together. The host answers when nobody else fits.`,
       parameters: z.object({ name: teamName, members, host: z.string().optional() }),
       tier: "admin",
       consequential: true,
@@ -53,6 +57,7 @@ export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
       run: ({ name, members, host }, call) =>
         call.commit(() =>
           team.edit(async () => {
+            if (!members && !host) throw new Error("Nothing was changed: give members, host or both.");
             const group = await team.lookUp(name);
             if (!isGroup(group)) throw new Error(`${group.name} is an agent, not a group.`);
             return save(call, "changed", { ...group, members: members ? await seat(members) : group.members }, host);
