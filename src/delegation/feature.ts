@@ -3,15 +3,15 @@ import type { Engine } from "../pi/engine.ts";
 import { atMost, lazy } from "../runtime/async.ts";
 import { SECOND } from "../runtime/time.ts";
 import type { Queue } from "../store/backend.ts";
-import { plain } from "../text/fence.ts";
 import { cut } from "../text/words.ts";
 import { requireAllowance } from "../turns/allowance.ts";
 import type { Core } from "../turns/core.ts";
 import { tag } from "../turns/envelope.ts";
 import { type Feature, turnTool } from "../turns/feature.ts";
 import { linksIn, pageOf } from "./links.ts";
+import { includesReport } from "./reports.ts";
 import { Researcher } from "./researcher.ts";
-import { STOP_TASK, type Task, type Tasks } from "./tasks.ts";
+import { STOP_TASK, type Tasks } from "./tasks.ts";
 
 interface Parts {
   core: Core;
@@ -22,7 +22,7 @@ interface Parts {
 
 /** Background research, and the reading of links that people paste. */
 export function delegationFeature({ core, engine, tasks, queue }: Parts): Feature {
-  const { config, inbox, signals, secrets } = core;
+  const { config, inbox, outbox, signals, secrets, log } = core;
   const web = lazy(async () => (await import("../pi/web.ts")).openWeb(config));
   const researcher = new Researcher({ core, engine, tasks, web });
 
@@ -54,39 +54,49 @@ export function delegationFeature({ core, engine, tasks, queue }: Parts): Featur
           "Refused: web_read takes only a URL that a person wrote in this conversation, exactly as written.",
         );
       }
-      const text = await (await web()).read(page, signal);
+      // Before the reading, since a failure quotes the server too.
       turn.plan.trail.untrusted = true;
+      const text = await (await web()).read(page, signal);
       return commit(async () => ({ text: tag("page", { untrusted: "true" }, text), enveloped: true }));
     },
   });
 
-  function stop(task: Task, by: string, quietly: boolean): Promise<void> {
-    const report = `The research was stopped by ${plain(by)} before it had a report.`;
-    return tasks.finish(task, { status: "Stopped.", report, quietly });
-  }
-
   return {
     name: "delegation",
     tools: [delegateTask, webRead],
+    prompt({ turn }) {
+      // Only the threads of research tasks have a title.
+      const { title, channel } = turn.conversation;
+      if (!title) return undefined;
+      return `This thread shows a research task and its report. To see them, call channel_read with ${channel}.`;
+    },
+    async open({ turn }, opening) {
+      const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
+      if (await includesReport(outbox, repliedTo)) turn.plan.trail.untrusted = true;
+      return opening;
+    },
     buttons: {
       async [STOP_TASK](id, person) {
         const task = await tasks.get(id);
         if (!task || task.state === "done") return "That task has ended already.";
         if (person.tier === "member" && person.id !== task.person.id) return "You may only stop your own work.";
-        await stop(task, person.name, false);
+        await tasks.stop(id, person.name);
         return undefined;
       },
     },
-    async stopped({ conversation, by, only, background }) {
+    async stopped({ conversation, by, only, agent, background }) {
       const all = background ? await tasks.unfinished() : [];
       const here = all.filter((task) => [task.conversation, task.thread].includes(conversation));
-      const own = here.filter(({ person }) => !only || person.id === only);
-      for (const task of own) await stop(task, by, true);
+      const own = here.filter((task) => (!only || task.person.id === only) && (!agent || task.agent === agent));
+      for (const { id } of own) await tasks.stop(id, by, { quietly: true });
       return own.length;
     },
     busy: async () => (await tasks.unfinished()).length > 0,
     async work() {
       signals.on("stop-task", (id) => researcher.abandon(id));
+      signals.on("missed", () => {
+        researcher.abandonEnded().catch((error: unknown) => log.warn({ err: error }, "a stop was not read"));
+      });
       await queue.serve((id, lost) => researcher.run(id, lost));
       await tasks.wake();
     },

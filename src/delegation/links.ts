@@ -8,7 +8,7 @@ export function pageOf(written: string): string | undefined {
 
 /** The pages that a text links to. Punctuation after a link may or may not be part of it, so both count. */
 export function linksIn(text: string): string[] {
-  const written = text.match(/https?:\/\/(?:(?!\]\()[^\s<>"`，。、）」])+/gi) ?? [];
+  const written = text.match(/https?:\/\/(?:(?!\]\()[^\s<>"`“”«»，。、）」])+/gi) ?? [];
   const readings = written.flatMap((link) => {
     const trailing = /[.,;:!?'*_~|)\]]{1,8}$/.exec(link)?.[0].length ?? 0;
     return Array.from({ length: trailing + 1 }, (_, dropped) => link.slice(0, link.length - dropped));

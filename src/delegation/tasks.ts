@@ -3,11 +3,14 @@ import type { Person } from "../people/access.ts";
 import type { Queue } from "../store/backend.ts";
 import type { Tables } from "../store/tables.ts";
 import { plain } from "../text/fence.ts";
-import { count, cut, cutMiddle, small } from "../text/words.ts";
+import { cutMiddle } from "../text/words.ts";
 import { anchorOf } from "../turns/conversations.ts";
 import type { Core } from "../turns/core.ts";
 import type { Call } from "../turns/feature.ts";
 import { needsPing, type Trail } from "../turns/input.ts";
+import type { Button } from "../turns/outbox.ts";
+import { describeProgress, noProgress, type Progress } from "./progress.ts";
+import { reportKey } from "./reports.ts";
 
 export interface Task {
   id: string;
@@ -22,12 +25,17 @@ export interface Task {
   state: "waiting" | "running" | "done";
   /** Also the fence: only the run that raised it last may write. */
   starts: number;
+  progress: Progress;
 }
 
-export interface Progress {
-  searched: string[];
-  read: string[];
+export interface TaskEnding {
+  status: string;
+  /** It is posted in the task's thread and, unless `quietly`, goes back to the agent as a new turn. */
+  report: string;
+  quietly?: boolean;
 }
+
+type Row = Selectable<Tables["tasks"]>;
 
 export const STOP_TASK = "task";
 const AT_ONCE = 3;
@@ -50,15 +58,16 @@ export class Tasks {
     const id = crypto.randomUUID();
     const threaded = asking.kind === "home" && surface.edits;
     const place = threaded ? await conversations.thread(id, { host: asking.host, parent: asking.id, title }) : asking;
-    const fields = { thread: place.id, agent, person: plan.person, trail: plan.trail, title, text };
-    const row = { id, conversation: asking.id, state: "waiting" as const, starts: 0 };
+    const { person, trail } = plan;
+    const asked = { id, conversation: asking.id, thread: place.id, agent, person, trail, title, text };
+    const task: Task = { ...asked, state: "waiting", starts: 0, progress: noProgress() };
     await store.db
       .insertInto("tasks")
-      .values({ ...row, task: JSON.stringify(fields), at: clock() })
+      .values({ ...rowOf(task), at: clock() })
       .execute();
     if (threaded) await outbox.say(anchorOf(place.id), asking.id, { text: `🔎 Research: ${plain(title)}` });
     await outbox.say(`task/${id}`, place.id, { text: `**Task from ${agent}**\n${text}` });
-    await this.#showProgress({ ...fields, ...row }, "Waiting to start…");
+    await this.#show(task, "Waiting to start…");
     await this.#queue.wake(id);
   }
 
@@ -91,66 +100,69 @@ export class Tasks {
     return this.#exclusively(async () => {
       const task = await this.get(id);
       if (!task || !mayRun(await this.unfinished(task.conversation)).some((each) => each.id === id)) return undefined;
-      await this.#update(id, { state: "running", starts: task.starts + 1 });
-      return { ...task, state: "running", starts: task.starts + 1 };
+      const claimed: Task = { ...task, state: "running", starts: task.starts + 1 };
+      await this.#save(claimed);
+      return claimed;
     });
   }
 
   /** After a clean shutdown the start does not count. */
   release(task: Task): Promise<void> {
-    return this.#whileOurs(task, () => this.#update(task.id, { starts: task.starts - 1 }));
+    return this.#whileOurs(task, (stored) => this.#save({ ...stored, starts: task.starts - 1 }));
   }
 
   progress(task: Task, progress: Progress): Promise<void> {
-    return this.#whileOurs(task, () => this.#showProgress(task, "Researching…", progress));
-  }
-
-  /** Ends a task, once. The report goes to its thread and, unless `quietly`, back to the agent as a new turn. */
-  finish(
-    task: Task,
-    ending: { status: string; report: string; progress?: Progress; quietly?: boolean },
-  ): Promise<void> {
-    const { outbox, inbox, signals, clock } = this.#core;
-    const { id, title, person, agent, trail } = task;
-    return this.#whileOurs(task, async () => {
-      await this.#update(id, { state: "done" });
-      await this.#showProgress({ ...task, state: "done" }, ending.status, ending.progress);
-      await outbox.say(`report/${id}`, task.thread, { text: ending.report });
-      await signals.emit("stop-task", id);
-      await this.wake(task.conversation);
-      if (ending.quietly) return;
-      await inbox.add(`report/${id}`, task.conversation, {
-        kind: "report",
-        from: `the research worker on ${title}`,
-        text: cutMiddle(ending.report, LONGEST_REPORT),
-        person,
-        agent,
-        at: clock(),
-        ping: !trail.askedBy?.length && needsPing(trail, clock()),
-        trail: { ...trail, untrusted: true },
-      });
+    return this.#whileOurs(task, async (stored) => {
+      await this.#save({ ...stored, progress });
+      await this.#show({ ...stored, progress }, "Researching…");
     });
   }
 
-  #showProgress(task: Task, status: string, { searched, read }: Progress = { searched: [], read: [] }): Promise<void> {
-    const recent = [
-      ...searched.slice(-3).map((query) => `searched ${query}`),
-      ...read.slice(-3).map((url) => `read ${url}`),
-    ];
-    const made = searched.length === 1 ? "1 search" : `${searched.length} searches`;
-    const lines = [
-      `${status} ${made} made, ${count(read.length, "page")} read.`,
-      ...recent.map((line) => small(plain(cut(line, 120)))),
-    ];
-    const buttons =
-      task.state === "done" ? [] : [{ id: `${STOP_TASK}:${task.id}`, label: "Stop", tone: "no" as const }];
-    return this.#core.outbox.say(`progress/${task.id}`, task.thread, { text: lines.join("\n"), buttons });
+  /** For the run that has claimed the task. */
+  finish(task: Task, ending: TaskEnding): Promise<void> {
+    return this.#whileOurs(task, (stored) => this.#end(stored, ending));
   }
 
-  #whileOurs(task: Task, work: () => Promise<void>): Promise<void> {
+  /** Ends a task whether it waits or runs, and wherever it runs. */
+  stop(id: string, by: string, { quietly = false } = {}): Promise<void> {
+    const report = `The research was stopped by ${plain(by)} before it had a report.`;
+    return this.#exclusively(async () => {
+      const task = await this.get(id);
+      if (task && task.state !== "done") await this.#end(task, { status: "Stopped.", report, quietly });
+    });
+  }
+
+  async #end(task: Task, { status, report, quietly }: TaskEnding): Promise<void> {
+    const { outbox, inbox, signals, clock } = this.#core;
+    const { id, title, person, agent, trail } = task;
+    const done: Task = { ...task, state: "done" };
+    await this.#save(done);
+    await this.#show(done, status);
+    await outbox.say(reportKey(id), task.thread, { text: report });
+    await signals.emit("stop-task", id);
+    await this.wake(task.conversation);
+    if (quietly) return;
+    await inbox.add(reportKey(id), task.conversation, {
+      kind: "report",
+      from: `the research worker on ${title}`,
+      text: cutMiddle(report, LONGEST_REPORT),
+      person,
+      agent,
+      at: clock(),
+      ping: !trail.askedBy?.length && needsPing(trail, clock()),
+      trail: { ...trail, untrusted: true },
+    });
+  }
+
+  #show({ id, thread, state, progress }: Task, status: string): Promise<void> {
+    const buttons: Button[] = state === "done" ? [] : [{ id: `${STOP_TASK}:${id}`, label: "Stop", tone: "no" }];
+    return this.#core.outbox.say(`progress/${id}`, thread, { text: describeProgress(status, progress), buttons });
+  }
+
+  #whileOurs(task: Task, work: (stored: Task) => Promise<void>): Promise<void> {
     return this.#exclusively(async () => {
       const stored = await this.get(task.id);
-      if (stored && stored.state !== "done" && stored.starts === task.starts) await work();
+      if (stored && stored.state !== "done" && stored.starts === task.starts) await work(stored);
     });
   }
 
@@ -159,8 +171,8 @@ export class Tasks {
     return store.transaction(() => store.exclude("tasks").then(work));
   }
 
-  async #update(id: string, change: Partial<Pick<Task, "state" | "starts">>): Promise<void> {
-    await this.#core.store.db.updateTable("tasks").set(change).where("id", "=", id).execute();
+  async #save(task: Task): Promise<void> {
+    await this.#core.store.db.updateTable("tasks").set(rowOf(task)).where("id", "=", task.id).execute();
   }
 }
 
@@ -169,6 +181,10 @@ function mayRun(tasks: Task[]): Task[] {
   return tasks.toSorted((a, b) => Number(a.state === "waiting") - Number(b.state === "waiting")).slice(0, AT_ONCE);
 }
 
-function parsed({ task, ...row }: Selectable<Tables["tasks"]>): Task {
+function rowOf({ id, conversation, state, starts, ...rest }: Task): Omit<Row, "at"> {
+  return { id, conversation, state, starts, task: JSON.stringify(rest) };
+}
+
+function parsed({ task, at: _, ...row }: Row): Task {
   return { ...JSON.parse(task), ...row };
 }

@@ -42,36 +42,41 @@ export class Destinations {
   async #channelOf(conversation: Conversation): Promise<string> {
     const { conversations } = this.#core;
     const { id, kind, person } = conversation;
-    const exists = (channel: string | null | undefined): channel is string =>
-      typeof channel === "string" &&
-      (kind === "direct" || kind === "thread" || this.#client.channels.cache.has(channel));
-    if (exists(conversation.channel)) return conversation.channel;
-    if (kind === "home" || kind === "board") await this.#layout.arranged();
-    const stored = (await conversations.get(id))?.channel;
-    if (exists(stored)) return stored;
-
-    let opened: string | undefined;
-    if (person) opened = (await this.#client.users.createDM(person)).id;
-    if (kind === "thread") opened = await this.#openThread(conversation);
-    if (!opened) {
-      const name = conversation.host ?? conversation.title;
-      throw new Refused(
-        `A message for ${name} was dropped, because its channel is gone.`,
-        "Unarchive it to get a new one.",
-      );
-    }
+    if (kind === "home" || kind === "board") return this.#arrangedChannel(conversation);
+    const known = conversation.channel ?? (await conversations.get(id))?.channel;
+    if (known) return known;
+    const opened = person ? (await this.#client.users.createDM(person)).id : await this.#openThread(conversation);
     await conversations.attach(id, opened);
     return opened;
   }
 
+  /** The layout makes these channels, and makes them again. */
+  async #arrangedChannel({ id, channel, host, title }: Conversation): Promise<string> {
+    const { cache } = this.#client.channels;
+    if (channel && cache.has(channel)) return channel;
+    await this.#layout.arranged();
+    const made = (await this.#core.conversations.get(id))?.channel;
+    if (made && cache.has(made)) return made;
+    throw new Refused(
+      `A message for ${host ?? title} was dropped, because it has no channel.`,
+      "If it is archived, unarchive it. Otherwise run `roundtable doctor` to check the bot's permissions.",
+    );
+  }
+
   /** A thread that the bot opens hangs on a post of its own and shares that post's id, so it is never opened twice. */
-  async #openThread({ id, parent, title }: Conversation): Promise<string | undefined> {
+  async #openThread({ id, parent, title }: Conversation): Promise<string> {
     const { conversations, outbox } = this.#core;
     await this.#anchored(id);
     const [anchor] = await outbox.rowsOf(anchorOf(id));
     const home = parent ? (await conversations.get(parent))?.channel : undefined;
     const channel = home ? this.#client.channels.cache.get(home) : undefined;
-    if (!anchor?.message || channel?.type !== ChannelType.GuildText) return undefined;
+    if (!anchor?.message || channel?.type !== ChannelType.GuildText) {
+      throw new Refused(
+        "A thread could not be opened, because its channel is gone or closed to the bot.",
+        "Run `roundtable doctor` to check the bot's permissions.",
+      );
+    }
+    if (channel.threads.cache.has(anchor.message)) return anchor.message;
     try {
       const autoArchiveDuration = ThreadAutoArchiveDuration.OneDay;
       await channel.threads.create({

@@ -133,8 +133,10 @@ export class DiscordSurface implements Surface {
   }
 }
 
+/** One line that starts with the id. Quoting keeps a message from passing itself off as several. */
 function transcribe(message: Message): string {
   const files = message.attachments.map(({ name }) => `[file ${name}]`);
-  const text = JSON.stringify([message.cleanContent, ...files].join(" ").trim());
+  const embeds = message.embeds.flatMap(({ title, description }) => [title, description]);
+  const text = JSON.stringify([message.cleanContent, ...embeds, ...files].filter(Boolean).join(" "));
   return `${message.id} ${message.createdAt.toISOString()} ${JSON.stringify(message.author.displayName)}: ${text}`;
 }
