@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
-import { type TurnTool, turnTool } from "../turns/feature.ts";
+import { type Stop, type TurnTool, turnTool } from "../turns/feature.ts";
 import type { StopWork } from "../turns/stop.ts";
 import { COORDINATOR } from "./names.ts";
 import { type Group, isGroup, type Team } from "./team.ts";
@@ -18,27 +18,36 @@ export class Archive {
     this.#stopWork = stopWork;
   }
 
-  /** `by` is shown on the work that it stops. */
+  /** Resolves to what has changed, in words. `by` is shown on the work that it stops. */
   put(written: string, by: string): Promise<string> {
-    const { conversations, turns } = this.#core;
-    return this.#team.edit(async () => {
-      const member = await this.#team.lookUp(written);
+    const team = this.#team;
+    return team.edit(async () => {
+      const member = await team.lookUp(written);
       const { name } = member;
       if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
-      await this.#team.save({ ...member, archived: true });
-      const hosted = (await conversations.hostedBy(name)).map(({ id }) => id);
-      const seats = (await turns.running()).filter(({ plan }) => plan?.agent === name);
-      for (const conversation of new Set([...hosted, ...seats.map((turn) => turn.conversation)])) {
-        await this.#stopWork({ conversation, by, background: hosted.includes(conversation) });
+      await team.save({ ...member, archived: true });
+      await this.#stopIn(name, { by });
+      const left: string[] = [];
+      for (const group of await team.groups()) {
+        await this.#stopIn(group.name, { by, agent: name });
+        if (!group.members.includes(name)) continue;
+        await team.save(without(group, name));
+        left.push(group.name);
       }
-      for (const group of await this.#team.groups()) {
-        if (group.members.includes(name)) await this.#team.save(without(group, name));
-      }
-      return name;
+      return left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
     });
   }
 
-  bringBack(written: string): Promise<string> {
+  get tools(): TurnTool[] {
+    return [
+      this.#tool("archive", "Put an agent or group away. Its work stops; nothing is deleted.", (name, by) =>
+        this.put(name, by),
+      ),
+      this.#tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => this.#bringBack(name)),
+    ];
+  }
+
+  #bringBack(written: string): Promise<string> {
     return this.#team.edit(async () => {
       const member = await this.#team.lookUp(written);
       if (!member.archived) throw new Error(`${member.name} is not archived.`);
@@ -46,31 +55,30 @@ export class Archive {
         throw new Error(`${member.name} has no members left. Give it some with group_update first.`);
       }
       await this.#team.save({ ...member, archived: undefined });
-      return member.name;
+      return `unarchived ${member.name}`;
     });
   }
 
-  get tools(): TurnTool[] {
-    const tool = (name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool =>
-      turnTool({
-        name,
-        description,
-        parameters: z.object({ name: z.string() }),
-        tier: "admin",
-        consequential: true,
-        run: (args, call) =>
-          call.commit(async () => {
-            const change = `${name}d ${await act(args.name, call.person.name)}`;
-            await announceChange(this.#core.outbox, call, change);
-            return `Done: ${change}.`;
-          }),
-      });
-    return [
-      tool("archive", "Put an agent or group away. Its work stops; nothing is deleted.", (name, by) =>
-        this.put(name, by),
-      ),
-      tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => this.bringBack(name)),
-    ];
+  async #stopIn(host: string, stop: Pick<Stop, "by" | "agent">): Promise<void> {
+    for (const { id } of await this.#core.conversations.hostedBy(host)) {
+      await this.#stopWork({ ...stop, conversation: id, background: true });
+    }
+  }
+
+  #tool(name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool {
+    return turnTool({
+      name,
+      description,
+      parameters: z.object({ name: z.string() }),
+      tier: "admin",
+      consequential: true,
+      run: (args, call) =>
+        call.commit(async () => {
+          const change = await act(args.name, call.person.name);
+          await announceChange(this.#core.outbox, call, change);
+          return `Done: ${change}.`;
+        }),
+    });
   }
 }
 
