@@ -59,11 +59,11 @@ export function statusFeature(parts: StatusParts): Feature {
     },
     async tick() {
       if (!surface.edits || clock() < nextUpdate) return;
-      nextUpdate = clock() + DASHBOARD_GAP;
       const { id, channel } = await conversations.board("dashboard");
-      // Keyed by the channel, so that one which is made again gets its message again.
-      if (channel) await outbox.say(`dashboard/${channel}`, id, { text: await overview(parts, ONE_MESSAGE) });
-      else nextUpdate = 0;
+      if (!channel) return;
+      nextUpdate = clock() + DASHBOARD_GAP;
+      // Named after the channel, so that one which is made again gets a new message in place of the old.
+      await outbox.show("dashboard", id, { [channel]: { text: await overview(parts, ONE_MESSAGE) } });
     },
   };
 }
