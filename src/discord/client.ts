@@ -1,4 +1,12 @@
-import { Client, DiscordAPIError, GatewayIntentBits, Options, Partials, type RESTOptions } from "discord.js";
+import {
+  Client,
+  DefaultRestOptions,
+  DiscordAPIError,
+  GatewayIntentBits,
+  Options,
+  Partials,
+  type RESTOptions,
+} from "discord.js";
 import type { Config } from "../config/schema.ts";
 import { Problem } from "../runtime/problem.ts";
 
@@ -28,9 +36,13 @@ export function requireToken({ token }: Connection): string {
   );
 }
 
+/** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
+const makeRequest: RESTOptions["makeRequest"] = (url, init) =>
+  (init.body instanceof FormData ? (fetch as RESTOptions["makeRequest"]) : DefaultRestOptions.makeRequest)(url, init);
+
 /** discord.js would repeat a POST whose answer was lost, and so post twice. Whoever can tell does the retrying. */
 export function restOptions({ apiUrl }: Connection): Partial<RESTOptions> {
-  return { retries: 0, ...(apiUrl && { api: apiUrl.replace(/(\/v\d+)?\/*$/, "") }) };
+  return { retries: 0, makeRequest, ...(apiUrl && { api: apiUrl.replace(/(\/v\d+)?\/*$/, "") }) };
 }
 
 /** A client that can make requests at once. Only `roundtable start` also logs it in to the gateway. */
