@@ -43,10 +43,7 @@ function bashTool(mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
       if (mode === "host") return "it would run on the bot's machine, with no sandbox.";
       return (await import("./danger.ts")).whyHeld(command);
     },
-    async run({ command }, { signal }) {
-      const text = await (await shell()).run(command, signal);
-      return { text, failed: /\[(Exit code \d+|Timed out .*)\]$/.test(text) };
-    },
+    run: async ({ command }, { signal }) => (await shell()).run(command, signal),
   });
 }
 
@@ -78,7 +75,7 @@ function fileTools({ config, secrets, outbox }: Core): TurnTool[] {
       parameters: z.object({ path }),
       async run({ path }, call) {
         const file = { name: basename(path), bytes: await workspace.bytes(path, LARGEST_FILE) };
-        const post = { speaker: call.agent, text: small(plain(path)), file };
+        const post = { speaker: call.agent, text: small(plain(secrets.redact(path))), file };
         return call.commit(() => outbox.say(`file/${call.key}`, call.turn.conversation.id, post).then(() => "Sent."));
       },
     }),

@@ -26,12 +26,18 @@ export interface ShellOptions {
   redact: Redact;
 }
 
+export interface CommandResult {
+  /** What the model reads: the output, and a last line that says how the command ended if it did not succeed. */
+  text: string;
+  failed: boolean;
+}
+
 export interface Shell {
   /**
-   * Runs a command in a fresh shell and returns the text for the model, also when it fails, times out or is stopped.
+   * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
    * Throws only if the command was not run.
    */
-  run(command: string, signal: AbortSignal): Promise<string>;
+  run(command: string, signal: AbortSignal): Promise<CommandResult>;
   /** Ends the commands that are still running. */
   close(): Promise<void>;
 }
@@ -47,10 +53,10 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   await mkdir(options.workDir, { recursive: true });
   const runner = await openRunner({ ...options, workDir: await realpath(options.workDir) });
   const closing = new AbortController();
-  const running = new Set<Promise<string>>();
+  const running = new Set<Promise<CommandResult>>();
 
   return {
-    run(command: string, signal: AbortSignal): Promise<string> {
+    run(command: string, signal: AbortSignal): Promise<CommandResult> {
       const result = runWithinLimits(runner, command, AbortSignal.any([signal, closing.signal]), options);
       running.add(result);
       return result.finally(() => running.delete(result));
@@ -69,9 +75,9 @@ export async function checkShell(options: ShellOptions): Promise<ShellCheck> {
     await assertHiddenOutside(options.workDir, options.hidden);
     await using folder = await mkdtempDisposable(join(tmpdir(), "roundtable-check-"));
     const shell = await openShell({ ...options, workDir: folder.path, seconds: 30 });
-    const answer = await shell.run("echo ready", new AbortController().signal).finally(() => shell.close());
-    if (answer.endsWith("ready")) return { ok: true, detail: `The ${options.mode} shell runs commands.` };
-    return { ok: false, detail: `The ${options.mode} shell failed a test command: ${answer}` };
+    const { text, failed } = await shell.run("echo ready", new AbortController().signal).finally(() => shell.close());
+    if (!failed && text.endsWith("ready")) return { ok: true, detail: `The ${options.mode} shell runs commands.` };
+    return { ok: false, detail: `The ${options.mode} shell failed a test command: ${text}` };
   } catch (error) {
     if (error instanceof ShellUnavailableError) return { ok: false, detail: error.detail, fix: error.fix };
     return { ok: false, detail: (error as Error).message };
@@ -94,21 +100,21 @@ async function runWithinLimits(
   command: string,
   stop: AbortSignal,
   { seconds, redact }: ShellOptions,
-): Promise<string> {
+): Promise<CommandResult> {
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new Error(`The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write long text to a file first.`);
   }
   if (command.includes("\0")) throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
-  if (stop.aborted) return "[Stopped before it started.]";
+  if (stop.aborted) return { text: "[Stopped before it started.]", failed: true };
 
   const output = new Output();
   const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const exitCode = await runner.run(command, output, AbortSignal.any([stop, timeLimit]));
 
   const text = output.text(redact).trimEnd();
-  const withNote = (note: string): string => (text ? `${text}\n${note}` : note);
-  if (stop.aborted) return withNote("[Stopped before it finished.]");
-  if (timeLimit.aborted) return withNote(`[Timed out after ${seconds} s and was ended.]`);
-  if (exitCode !== 0) return withNote(`[Exit code ${exitCode}]`);
-  return text || "[Done, with no output.]";
+  const failure = (note: string): CommandResult => ({ text: text ? `${text}\n${note}` : note, failed: true });
+  if (stop.aborted) return failure("[Stopped before it finished.]");
+  if (timeLimit.aborted) return failure(`[Timed out after ${seconds} s and was ended.]`);
+  if (exitCode !== 0) return failure(`[Exit code ${exitCode}]`);
+  return { text: text || "[Done, with no output.]", failed: false };
 }

@@ -26,5 +26,6 @@ export function createProject() {
 export async function startShell(mode, overrides = {}, project = createProject()) {
   const shell = await openShell({ ...project.options, mode, ...overrides });
   onTestFinished(() => shell.close());
-  return { ...project, shell, run: (command, signal = new AbortController().signal) => shell.run(command, signal) };
+  const result = (command, signal = new AbortController().signal) => shell.run(command, signal);
+  return { ...project, shell, result, run: async (command, signal?) => (await result(command, signal)).text };
 }

@@ -26,6 +26,13 @@ afterEach(() => {
 describe.each(["virtual", "sandbox", "host"])("the %s shell", (mode) => {
   beforeEach(({ skip }) => skip(mode === "sandbox" && !hasBubblewrap, NO_BUBBLEWRAP));
 
+  it("tells a failure by how the command ended, whatever it printed", async () => {
+    const { result } = await startShell(mode);
+    expect(await result("echo '[Exit code 1]'")).toEqual({ text: "[Exit code 1]", failed: false });
+    expect(await result("echo fine; exit 3")).toEqual({ text: "fine\n[Exit code 3]", failed: true });
+    expect(await result("echo late", AbortSignal.abort())).toMatchObject({ failed: true });
+  });
+
   it("shares files and paths with the file tools, and leaves nothing else behind", async () => {
     const { run, workDir } = await startShell(mode);
     const path = await run("cat > a.txt <<'END'\n  pêche $HOME\nEND\nls 2>/dev/null >/dev/null; echo $(pwd)/a.txt");
