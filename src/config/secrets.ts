@@ -1,15 +1,24 @@
 import { Secrets } from "../runtime/secrets.ts";
-import type { Config } from "./schema.ts";
+import type { Config, McpEntry } from "./schema.ts";
+
+const HARMLESS_HEADER = /^(accept.*|content-type|user-agent|.*-version)$/i;
+/** Some hosted MCP servers take their key as a part of the path. No ordinary part is this long. */
+const KEY_IN_PATH = /[\w=-]{24,}/g;
 
 /** The credentials in the config and the environment. Model logins and webhook tokens join as they are read. */
 export function secretsOf(config: Config): Secrets {
   const secrets = new Secrets();
   const { discord, database, web, mcp, sandbox } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox]);
-  for (const server of Object.values(config.mcp)) {
-    // A credential may also follow its flag, as in `--api-key VALUE` or `--token=VALUE`.
-    const words = server.args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : [arg]));
-    secrets.collect(words.map((word, index) => (word.startsWith("--") ? { [word]: words[index + 1] } : {})));
-  }
+  for (const server of Object.values(mcp)) collectFromServer(secrets, server);
   return secrets;
+}
+
+/** An MCP server's credentials need not have a name that marks them. */
+function collectFromServer(secrets: Secrets, { args, headers, url }: McpEntry): void {
+  // One may follow its flag, as in `--api-key VALUE` or `--token=VALUE`.
+  const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : [arg]));
+  secrets.collect(words.map((word, index) => (word.startsWith("--") ? { [word]: words[index + 1] } : {})));
+  for (const [name, value] of Object.entries(headers)) if (!HARMLESS_HEADER.test(name)) secrets.add(value);
+  for (const key of URL.parse(url ?? "")?.pathname.match(KEY_IN_PATH) ?? []) secrets.add(key);
 }

@@ -1,7 +1,10 @@
+import { unescape as decodeLeniently } from "node:querystring";
+
 const MASK = "[secret]";
 /** Shorter values are placeholders such as `ollama`, and masking them would damage ordinary text. */
 const SHORTEST_SECRET = 8;
-const SECRET_NAME = /key|token|secret|passw|credential|authorization|cookie|^(access|refresh)$|(^|_)(pat|pass|auth)$/i;
+const SECRET_NAME =
+  /key|token|secret|passw|credential|authorization|cookie|^(access|refresh)$|(^|[_-])(pat|pass|auth)$|_pwd$/i;
 /** These name where a secret is, or whose it is. */
 const POINTER_NAME = /_(file|path|dir|id|url)$|^GOOGLE_APPLICATION_CREDENTIALS$/i;
 
@@ -27,15 +30,12 @@ export class Secrets {
       }
       if (SECRET_NAME.test(name) && !POINTER_NAME.test(name)) this.add(value);
       const url = URL.parse(value);
-      if (!url) continue;
-      this.add(url.password);
-      this.add(new URLSearchParams(`p=${url.password.replaceAll("+", "%2B")}`).get("p"));
-      this.collect(Object.fromEntries(url.searchParams));
+      if (url) this.#collectFromUrl(url);
     }
   }
 
   redact(text: string): string {
-    return this.#values.reduce((masked, value) => masked.replaceAll(value, MASK), text);
+    return mask(text, this.#values);
   }
 
   /** For text that is still growing: also withholds an ending that may be the start of a secret. */
@@ -51,6 +51,20 @@ export class Secrets {
 
   /** Latin-1 maps bytes to characters one to one, so a file without a secret comes back unchanged. */
   redactBytes(bytes: Uint8Array): Buffer {
-    return Buffer.from(this.redact(Buffer.from(bytes).toString("latin1")), "latin1");
+    const asBytes = this.#values.map((value) => Buffer.from(value).toString("latin1"));
+    return Buffer.from(mask(Buffer.from(bytes).toString("latin1"), asBytes), "latin1");
   }
+
+  #collectFromUrl({ protocol, username, password, searchParams }: URL): void {
+    this.collect(Object.fromEntries(searchParams));
+    if (!password) return;
+    this.add(password);
+    this.add(decodeLeniently(password));
+    // A password that is too short to be masked alone is still masked where a URL shows it.
+    if (password.length < SHORTEST_SECRET) this.add(`${protocol}//${username}:${password}@`);
+  }
+}
+
+function mask(text: string, values: string[]): string {
+  return values.reduce((masked, value) => masked.replaceAll(value, MASK), text);
 }
