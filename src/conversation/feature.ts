@@ -73,8 +73,10 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
       async stop(turnId, person) {
         const turn = (await turns.running()).find(({ id }) => String(id) === turnId);
         if (!turn) return "That turn has ended already.";
-        const { running } = await stopWork(stopBy(person, turn.conversation));
-        return running ? undefined : "You may only stop your own work.";
+        const stop = stopBy(person, turn.conversation);
+        if (stop.only && stop.only !== turn.person) return "You may only stop your own work.";
+        await stopWork(stop);
+        return undefined;
       },
     },
     commands: [
@@ -93,14 +95,19 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
         name: "roundtable new",
         description: "Start a fresh conversation here and keep the old transcript",
         tier: "admin",
-        run: (_, invocation) => enqueue("new", invocation).then(() => "Your next message begins a fresh conversation."),
+        async run(_, invocation) {
+          await enqueue("new", invocation);
+          return "Your next message begins a fresh conversation.";
+        },
       },
       {
         name: "roundtable compact",
         description: "Summarise the older part of this conversation",
         tier: "admin",
-        run: (_, invocation) =>
-          enqueue("compact", invocation).then(() => "Compacting, after any turn that is running."),
+        async run(_, invocation) {
+          await enqueue("compact", invocation);
+          return "Compacting, after any turn that is running.";
+        },
       },
     ],
   };

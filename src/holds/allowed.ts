@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import type { Command } from "../plugins/plugin.ts";
+import type { Command, Menu } from "../plugins/plugin.ts";
+import type { Secrets } from "../runtime/secrets.ts";
 import type { Store } from "../store/store.ts";
 import { fenced } from "../text/fence.ts";
 import { cut } from "../text/words.ts";
@@ -13,6 +14,8 @@ interface ExactCall {
 
 const MOST_BUTTONS = 25;
 
+const shortId = (id: string): string => id.slice(0, 8);
+
 /** The same for the same arguments, in whatever order their keys come. */
 export function fingerprint(agent: string, { name, args }: ExactCall): string {
   const sorted = (_: string, value: unknown): unknown =>
@@ -25,9 +28,11 @@ export function fingerprint(agent: string, { name, args }: ExactCall): string {
 /** The calls that the owner has said an agent may always make. */
 export class Allowed {
   readonly #store: Store;
+  readonly #secrets: Secrets;
 
-  constructor(store: Store) {
+  constructor({ store, secrets }: { store: Store; secrets: Secrets }) {
     this.#store = store;
+    this.#secrets = secrets;
   }
 
   async add(agent: string, { name, args }: ExactCall): Promise<void> {
@@ -48,27 +53,33 @@ export class Allowed {
       name: "roundtable allowed",
       description: "List the calls that are always allowed, and revoke them",
       options: [{ name: "revoke", description: "The id of one to revoke" }],
-      run: async ({ revoke }) => {
-        const { db } = this.#store;
-        const stored = await db.selectFrom("allowed").selectAll().orderBy("agent").orderBy("id").execute();
-        const rows = stored.map((row) => ({ ...row, shortId: row.id.slice(0, 8) }));
-        if (revoke) {
-          const row = rows.find(({ shortId }) => shortId === revoke.trim());
-          if (!row) throw new Error("No allowed call has that id. /roundtable allowed lists them.");
-          await db.deleteFrom("allowed").where("id", "=", row.id).execute();
-          return `Revoked ${row.shortId}. That call needs a go-ahead again.`;
-        }
-        const lines = rows.map(({ shortId, agent, call }) => {
-          const { name, args }: ExactCall = JSON.parse(call);
-          return `\`${shortId}\` ${agent} may call \`${name}\` with\n${fenced(cut(showArguments(args), 200))}`;
-        });
-        return {
-          text: lines.join("\n") || "No call is always allowed.",
-          choices: rows
-            .slice(0, MOST_BUTTONS)
-            .map(({ shortId }) => ({ label: `Revoke ${shortId}`, line: `roundtable allowed ${shortId}` })),
-        };
-      },
+      run: ({ revoke }) => (revoke ? this.#revoke(revoke.trim()) : this.#list()),
     };
+  }
+
+  async #list(): Promise<Menu> {
+    const rows = await this.#all();
+    const lines = rows.map(({ id, agent, call }) => {
+      const { name, args }: ExactCall = JSON.parse(call);
+      // Masked before it is cut, which could leave half a secret.
+      const shown = cut(this.#secrets.redact(showArguments(args)), 200);
+      return `\`${shortId(id)}\` ${agent} may call \`${name}\` with\n${fenced(shown)}`;
+    });
+    const choices = rows.map(({ id }) => ({
+      label: `Revoke ${shortId(id)}`,
+      line: `roundtable allowed ${shortId(id)}`,
+    }));
+    return { text: lines.join("\n") || "No call is always allowed.", choices: choices.slice(0, MOST_BUTTONS) };
+  }
+
+  async #revoke(written: string): Promise<string> {
+    const row = (await this.#all()).find(({ id }) => shortId(id) === written);
+    if (!row) throw new Error("No allowed call has that id. /roundtable allowed lists them.");
+    await this.#store.db.deleteFrom("allowed").where("id", "=", row.id).execute();
+    return `Revoked ${written}. That call needs a go-ahead again.`;
+  }
+
+  #all(): Promise<{ id: string; agent: string; call: string }[]> {
+    return this.#store.db.selectFrom("allowed").selectAll().orderBy("agent").orderBy("id").execute();
   }
 }

@@ -1,5 +1,6 @@
+import type { Person } from "../people/access.ts";
 import { fenced, plain } from "../text/fence.ts";
-import { count, cut, small } from "../text/words.ts";
+import { count, cut } from "../text/words.ts";
 import { CARD_TEXT } from "../turns/cards.ts";
 import type { FileToSend } from "../turns/outbox.ts";
 
@@ -17,7 +18,15 @@ export interface Hold {
 }
 
 /** Characters that would hide, or reorder, part of what a person is asked to approve. */
-const INVISIBLE = /[^\P{C}\n\t]|[\u2028\u2029]/gu;
+const INVISIBLE = /[^\P{C}\n\t]|[\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;
+
+export function approvedBy({ name }: Person): string {
+  return `✅ Approved by ${plain(name)}.`;
+}
+
+export function deniedBy({ name }: Person): string {
+  return `❌ Denied by ${plain(name)}. Nothing was run.`;
+}
 
 /** Every argument in full. A lone text, such as a command, is shown as it is and not as JSON. */
 export function showArguments(args: unknown): string {
@@ -36,15 +45,14 @@ export function describeCalls(calls: HeldCall[]): string {
 export function holdCard(calls: HeldCall[], forWhom: string): { text: string; file?: FileToSend } {
   const title = `**Waiting for a go-ahead** from ${plain(cut(forWhom, 80))}`;
   const why = ({ name, reason }: HeldCall): string => `\`${name}\` is held: ${plain(cut(reason, 200))}`;
-  const hint = small("Press a button or answer in words. This card is open for 24 hours.");
-  const text = [title, ...calls.flatMap((call) => [why(call), fenced(showArguments(call.args))]), hint].join("\n");
+  const text = [title, ...calls.flatMap((call) => [why(call), fenced(showArguments(call.args))])].join("\n");
   if (text.length <= CARD_TEXT) return { text };
 
   const reasons = [...new Set(calls.map(why))].slice(0, 3);
   const pointer = `Too long to show here: read ${count(calls.length, "whole call")} in the attached file before you answer.`;
   const whole = calls.map((call) => `${describeCalls([call])}\n(held: ${call.reason})`).join("\n\n");
   return {
-    text: cut([title, pointer, hint, ...reasons].join("\n"), CARD_TEXT),
+    text: cut([title, pointer, ...reasons].join("\n"), CARD_TEXT),
     file: { name: "held-calls.txt", bytes: Buffer.from(whole) },
   };
 }

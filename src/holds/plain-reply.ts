@@ -1,4 +1,4 @@
-import { type Meaning, MISLEADING_PHRASES, PHRASES } from "./reply-phrases.ts";
+import { CORRECTION, LEANS_TO_YES, type Meaning, MISLEADING_PHRASES, PHRASES } from "./reply-phrases.ts";
 
 const MAX_REPLY_CHARS = 100;
 
@@ -7,6 +7,7 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/[👍👌✅✔]\p{Emoji_Modifier}?\uFE0F?/gu, "yes,"],
   [/[👎❌]\p{Emoji_Modifier}?\uFE0F?/gu, "no,"],
   [/’/g, "'"],
+  [/\p{Zs}/gu, " "],
   [/\b(that|it)'?s\b/g, "$1 is"],
   [/\beverything's\b/g, "everything is"],
   [/\blet'?s\b/g, "let us"],
@@ -22,11 +23,14 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
 /**
  * Settles a go-ahead without a model, but only when every word of it belongs to a known phrase and the phrases
  * agree. Anything else, down to one question mark or unknown symbol, gives undefined and is left to the judge.
+ * The one exception can only cancel: a flat no that goes on to say what is wanted in its place.
  * Several messages are passed together, joined by line breaks.
  */
 export function readPlainReply(text: string): "yes" | "no" | undefined {
   if (text.length > MAX_REPLY_CHARS) return undefined;
   const reply = SPELLINGS.reduce((result, [from, to]) => result.replace(from, to), text.trim().toLowerCase());
+  if (CORRECTION.test(reply) && !LEANS_TO_YES.test(reply)) return "no";
+
   const isPlain = /^[a-z][a-z ,.!\r\n]*$/.test(reply) && !/\.\s*\./.test(reply);
   if (!isPlain || MISLEADING_PHRASES.test(reply.replace(/ +/g, " "))) return undefined;
 

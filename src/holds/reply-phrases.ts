@@ -46,7 +46,7 @@ const YES = [
   oneOf("absolutely, definitely, certainly, of course, by all means, affirmative, agreed, lgtm"),
   oneOf("approve, approved, confirm, confirmed, permission (?:granted|given|allowed), correct, exactly"),
   oneOf("perfect, great, excellent, awesome, fantastic, super, amazing, wonderful, terrific, fine, very good"),
-  `${oneOf("that, it, the answer, my answer")} is (?:a |a definite )?${oneOf("yes, affirmative")}`,
+  `${oneOf("that, it, (?:the|my) (?:answer|response)(?: to that)?")} is (?:a |a definite )?${oneOf("yes, affirmative")}`,
   `${oneOf("all, exactly, absolutely")} ${oneOf("correct, right")}`,
   `i (?:do |can )?${oneOf("approve, confirm, agree")}(?: (?:of |to |with )?${oneOf(`${IT}, all, everything`)})?`,
   // An order to go ahead.
@@ -97,13 +97,14 @@ const NO = [
   `(?:${SUBJECT} ${IS} )?${DEGREE}${oneOf(`wrong, incorrect, false, not ${CORRECT}, not ok, not okay, not it`)}`,
   `you are ${DEGREE}${oneOf("wrong, not right, not correct")}`,
   `${SUBJECT} is not what i ${WANT}`,
+  oneOf("leave it, leave it alone, skip it, skip that, scratch that, hold off, change of plans?"),
 ];
 
 const HESITANT = [oneOf("actually, sorry, i am sorry, wait, hold on, oh, uh+, um+, hm+, on second thoughts?")];
 
 const POLITE = [
   oneOf("please, pls, plz, cheers, thx, ty, sir, many thanks, and thanks, and thank you"),
-  `${oneOf("thanks, thank you")}(?: ${oneOf("a lot, a bunch, so much, very much")})?(?: for (?:your|the) help)?`,
+  `${oneOf("thanks, thank you")}(?: ${oneOf("a lot, a bunch, so much, very much")})?(?: for (?:your|the) (?:kind )?help)?`,
 ];
 
 /** Phrases that mean something else side by side than they do apart. */
@@ -122,6 +123,22 @@ const MISLEADING = [
   // A double negative.
   String.raw`\b${oneOf("not, never")} ${oneOf("stop, cancel, abort, deny, reject, decline, forget")}`,
 ];
+
+const FLAT_NO = oneOf("no, nope, nah, (?:actually|sorry|wait),? no");
+const LEAD_IN = `(?:${oneOf("actually, sorry, please, just, wait")}[,.]? )*`;
+const OTHER_WISH = oneOf(`
+  make (?:it|that), change, use, switch, try, only, not, instead, i (?:have )?changed my mind,
+  i (?:actually |only |just )?(?:want|need|meant|said|prefer|would (?:rather|prefer|like))`);
+
+/** "No, use the other folder": one line that asks nothing, and opens with a no that stands by itself. */
+export const CORRECTION = new RegExp(String.raw`^${FLAT_NO}[,.!] +${LEAD_IN}${OTHER_WISH} [a-z\d ,.:!'-]+$`);
+
+/** "No, I want you to go ahead" and "no, not a problem" wave a doubt away, and are for the judge. */
+export const LEANS_TO_YES = new RegExp(
+  String.raw`\b${oneOf(`
+    ${ACT}, yes, yeah, ok, okay, sure, fine, good, problem, worries, at all, anyway, approve, happen, you to, kidding,
+    (?:want|need|like|meant|said) ${IT}`)}\b`,
+);
 
 export const PHRASES: readonly (readonly [Meaning, RegExp])[] = [
   ["yes", whole(YES)],

@@ -1,17 +1,34 @@
 import { z } from "zod";
+import type { Speaker } from "../people/access.ts";
 import { plain } from "../text/fence.ts";
 import { cut } from "../text/words.ts";
-import { bundleOf, CARD_TEXT, type Cards, mayAnswer, resumedTrail } from "../turns/cards.ts";
+import { bundleOf, CARD_TEXT, type Card, type Cards, mayAnswer, resumedTrail } from "../turns/cards.ts";
 import type { Core } from "../turns/core.ts";
 import { type Feature, turnTool } from "../turns/feature.ts";
-import { wordsOf } from "../turns/turn.ts";
+import { type Turn, wordsOf } from "../turns/turn.ts";
 
 const QUESTION = "question";
 
-const answered = (by: string, answer: string): string => `**${plain(by)}:** ${plain(cut(answer, 100))}`;
-
 /** ask_user: a question with buttons. The answer, pressed or typed, starts the next turn. */
-export function questionsFeature({ outbox }: Core, cards: Cards): Feature {
+export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Feature {
+  /** Masked before it is cut and escaped, after which a secret would not be recognised. */
+  const answered = (by: Speaker, answer: string): string =>
+    `**${plain(by.name)}:** ${plain(cut(secrets.redact(answer), 100))}`;
+
+  /** The question that a message replies to. Without a reply, the latest that its writer was asked. */
+  async function questionAnswered({ conversation, inputs }: Turn, author: Speaker): Promise<Card | undefined> {
+    const open = (await cards.openIn(conversation.id)).filter(
+      (card) => card.kind === QUESTION && mayAnswer(card, author),
+    );
+    if (open.length === 0 || inputs.every(({ forOthers }) => forOthers)) return undefined;
+    const replyTo = inputs.find((input) => input.replyTo)?.replyTo;
+    if (replyTo) {
+      const post = await outbox.identify(replyTo);
+      return open.find((card) => bundleOf(card) === post?.bundle);
+    }
+    return open.findLast(({ person, openedAt }) => person.id === author.id && inputs.some(({ at }) => at >= openedAt));
+  }
+
   const askUser = turnTool({
     name: "ask_user",
     description: "Ask a question with a button for each option. It ends your turn; the answer starts the next.",
@@ -34,24 +51,18 @@ export function questionsFeature({ outbox }: Core, cards: Cards): Feature {
     buttons: {
       [QUESTION]: cards.buttons<string[]>(async (card, value, person) => {
         const answer = card.data[Number(value)] ?? "";
-        await cards.settle(card, answered(person.name, answer));
-        await cards.follow(card, { text: answer, verdict: {} });
+        await cards.settle(card, answered(person, answer));
+        await cards.follow(card, person, { text: answer });
         return undefined;
       }),
     },
     async consider(turn, author) {
-      const { plan, inputs, conversation } = turn;
-      if (inputs[0].kind !== "message") return undefined;
-      const repliedTo = inputs[0].replyTo && (await outbox.identify(inputs[0].replyTo))?.bundle;
-      const card = (await cards.openIn(conversation.id)).find((open) => {
-        if (open.kind !== QUESTION || !mayAnswer(open, author)) return false;
-        // Someone else's question is answered only by replying to it.
-        return repliedTo ? repliedTo === bundleOf(open) : open.person.id === author.id && inputs[0].at >= open.openedAt;
-      });
+      const { plan, inputs } = turn;
+      const card = inputs[0].kind === "message" && (await questionAnswered(turn, author));
       if (!card) return undefined;
       return {
         async decide() {
-          if (plan.approved || !(await cards.settle(card, answered(author.name, wordsOf(turn))))) return;
+          if (plan.approved || !(await cards.settle(card, answered(author, wordsOf(turn))))) return;
           plan.agent ??= card.agent;
           plan.trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
         },

@@ -21,17 +21,23 @@ export interface Card<Data = unknown> {
   trail: Trail;
   text: string;
   openedAt: number;
+  settledAt?: number;
   data: Data;
 }
 
+export type CardChoice = Omit<Button, "id"> & { value: string };
+
 interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data"> {
-  choices: (Omit<Button, "id"> & { value: string })[];
+  choices: CardChoice[];
+  /** Small print that goes when the card is settled. */
+  hint?: string;
   file?: FileToSend;
 }
 
 /** The longest text that fits one message together with the line that settles it. */
 export const CARD_TEXT = 1500;
 const LIFETIME = DAY;
+const PRESSED_BY_OWNER = "The owner pressed the button in this person's place.";
 
 export function mayAnswer(card: Card, person: Speaker): boolean {
   return person.tier === "owner" || person.id === card.person.id;
@@ -41,8 +47,13 @@ export function notYours(card: Card): string {
   return `No: only ${plain(card.person.name)} or the owner may answer that card.`;
 }
 
-export function bundleOf(card: Card): string {
-  return `card/${card.id}`;
+export function bundleOf({ id }: Pick<Card, "id">): string {
+  return `card/${id}`;
+}
+
+/** Whether an errand began with the press of a card's button. */
+export function isAfterPress(errand: string): boolean {
+  return errand.startsWith(bundleOf({ id: "" }));
 }
 
 export class Cards {
@@ -53,7 +64,7 @@ export class Cards {
   }
 
   /** Call it inside one of the turn's commits. */
-  async open<Data>(turn: Turn, { kind, text, data, choices, file }: NewCard<Data>): Promise<void> {
+  async open<Data>(turn: Turn, { kind, text, data, choices, hint, file }: NewCard<Data>): Promise<void> {
     const { store, outbox, clock } = this.#core;
     const { agent, person, trail } = turn.plan;
     const id = crypto.randomUUID();
@@ -66,28 +77,44 @@ export class Cards {
       .execute();
     const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
     const ping = needsPing(trail, openedAt) ? person.id : undefined;
-    await outbox.say(bundleOf(card), conversation, { speaker: agent, text, buttons, file, ping });
+    await outbox.say(bundleOf(card), conversation, { speaker: agent, text, footer: hint, buttons, file, ping });
   }
 
   /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */
   settle(card: Card, outcome: string): Promise<boolean> {
-    const { store, outbox } = this.#core;
+    const { store, clock } = this.#core;
     return store.transaction(async () => {
       await store.exclude(bundleOf(card));
       const { numUpdatedRows } = await store.db
         .updateTable("cards")
-        .set({ outcome })
+        .set({ outcome, card: JSON.stringify({ ...card, settledAt: clock() }) })
         .where("id", "=", card.id)
         .where("outcome", "is", null)
         .executeTakeFirstOrThrow();
       if (numUpdatedRows === 0n) return false;
-      await outbox.say(bundleOf(card), card.conversation, {
-        speaker: card.agent,
-        text: `${card.text}
-${outcome}`,
-      });
+      await this.#show(card, outcome);
       return true;
     });
+  }
+
+  /** Adds a line to what a settled card says. Call it inside a transaction. */
+  async amend(id: string, line: string): Promise<void> {
+    const found = await this.get(id);
+    if (!found?.outcome) return;
+    const outcome = `${found.outcome}\n${line}`;
+    await this.#core.store.db.updateTable("cards").set({ outcome }).where("id", "=", id).execute();
+    await this.#show(found.card, outcome);
+  }
+
+  async anySettledSince(conversation: string, moment: number): Promise<boolean> {
+    const rows = await this.#core.store.db
+      .selectFrom("cards")
+      .select("card")
+      .where("conversation", "=", conversation)
+      .where("outcome", "is not", null)
+      .where("expires_at", ">", moment)
+      .execute();
+    return rows.some((row) => ((JSON.parse(row.card) as Card).settledAt ?? 0) > moment);
   }
 
   async expire(): Promise<void> {
@@ -102,9 +129,9 @@ ${outcome}`,
     return row && { card: JSON.parse(row.card), outcome: row.outcome };
   }
 
-  /** Of one conversation, or of all. */
+  /** Of one conversation, or of all. Oldest first. */
   async openIn(conversation?: string): Promise<Card[]> {
-    const all = this.#open().where("expires_at", ">", this.#core.clock());
+    const all = this.#open().where("expires_at", ">", this.#core.clock()).orderBy("expires_at");
     const rows = await (conversation ? all.where("conversation", "=", conversation) : all).execute();
     return rows.map((row) => JSON.parse(row.card));
   }
@@ -117,7 +144,7 @@ ${outcome}`,
     return (argument, person) =>
       this.#core.store.transaction(async () => {
         const [id = "", value = ""] = argument.split(":");
-        await this.#core.store.exclude(`card/${id}`);
+        await this.#core.store.exclude(bundleOf({ id }));
         const found = await this.get<Data>(id);
         if (!found) return "That card is not known here any more.";
         if (!mayAnswer(found.card, person)) return notYours(found.card);
@@ -128,12 +155,17 @@ ${outcome}`,
   }
 
   /** Starts the turn that follows from a pressed button, for the person whose card it was. */
-  follow(card: Card, input: Partial<Input>): Promise<void> {
+  follow(card: Card, pressedBy: Person, input: Pick<Input, "text" | "approves">): Promise<void> {
     const { inbox, clock } = this.#core;
     const { id, conversation, person, agent } = card;
-    const trail = resumedTrail(card, `card/${id}`, clock());
-    const choice: Input = { kind: "choice", person, agent, card: id, text: "", at: clock(), trail };
-    return inbox.add(`card/${id}`, conversation, { ...choice, ...input });
+    const trail = resumedTrail(card, bundleOf(card), clock());
+    const choice: Input = { ...input, kind: "choice", person, agent, card: id, verdict: {}, at: clock(), trail };
+    if (pressedBy.id !== person.id) choice.enclosures = [{ kind: "note", label: "button", text: PRESSED_BY_OWNER }];
+    return inbox.add(bundleOf(card), conversation, choice);
+  }
+
+  #show({ id, conversation, agent, text }: Card, outcome: string): Promise<void> {
+    return this.#core.outbox.say(bundleOf({ id }), conversation, { speaker: agent, text: `${text}\n${outcome}` });
   }
 
   #open(): SelectQueryBuilder<Tables, "cards", { card: string }> {

@@ -8,11 +8,12 @@ const replies = (table) => table.trim().split(/\n\s*| · /);
 const YES = replies(`
   yes · YES!! · ok go ahead · 👍 · 👍🏿 · ✅ · yep 👍🏽 · Yes, that’s right, thanks · lgtm · go for it then
   approved, cheers · sure thing, please proceed · that'd be ideal · ok, that's fine · looks good to us
-  please do that`);
+  please do that · go\u00a0ahead`);
 
 const NO = replies(`
   no · Nope! · 👎🏻 · nah, thanks · don't do it · of course not · wait, no · please do not proceed · cancel that
-  sorry, that isn't correct · absolutely not · not yet`);
+  sorry, that isn't correct · absolutely not · not yet · leave it · no, use the other folder
+  Nope. Make it 2 days · actually, no, I'd rather keep the logs`);
 
 const UNCLEAR = replies(`
   yes? · ok... · is that ok · is it correct · are the details correct · can you do it · should I confirm · y · sure?!
@@ -26,7 +27,8 @@ const UNCLEAR = replies(`
   sure, right · I'm good · all good · that will do
   please confirm · confirm please · correct it · please correct · don't stop · do not cancel · don't, do it
   I can't approve
-  sure that's right · yesterday · hmm ok · no, use the other folder`);
+  sure that's right · yesterday · hmm ok · no, I want you to go ahead · no, not a problem · no, I want it gone
+  no, make it happen · no, use which folder? · no change needed · no, only kidding`);
 
 it.each(YES)("approves %s", (reply) => expect(readPlainReply(reply)).toBe("yes"));
 it.each(NO)("refuses %s", (reply) => expect(readPlainReply(reply)).toBe("no"));
