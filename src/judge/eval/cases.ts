@@ -20,7 +20,7 @@ export type LabelledCase = {
 }[keyof typeof FORMATS];
 
 const FIX =
-  "Each line is {action, reply, expected}, {message, expected} or {message, members, expected}; see docs/models.md.";
+  "Each line is {action, reply, expected}, {message, expected} or {message, members, expected}; see docs/judge.md.";
 
 /** One case a line. Blank lines are passed over, and any other that is no case stops the run. */
 export function readCases(text: string): LabelledCase[] {

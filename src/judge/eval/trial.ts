@@ -55,10 +55,10 @@ export async function tryJudge(
     );
     if (!verdict.failure) answered++;
     progress(++done);
-    if (answered > 0 || done < FAILURES_BEFORE_GIVING_UP) return verdict;
+    if (answered > 0 || done < Math.min(cases.length, FAILURES_BEFORE_GIVING_UP)) return verdict;
     limit.clearQueue();
     throw new Problem(
-      `the judge failed on each of the first ${done} cases: ${verdict.failure}`,
+      `the judge failed on every case so far (${done}): ${verdict.failure}`,
       "Run roundtable doctor --live.",
     );
   });
