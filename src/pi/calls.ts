@@ -26,6 +26,8 @@ export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai
 export interface Account {
   purpose: Purpose;
   agent: string;
+  /** How long the call waited for one of its provider's slots. */
+  waited?(ms: number): void;
   /** The call has left the queue and is about to be sent. */
   admitted?(): Promise<void>;
   spent?(spend: Spend, ms: number): void;
@@ -162,11 +164,11 @@ export class ModelCalls {
     const { runtime, agentDir } = this.#models;
     const { provider, cost } = model;
     const billed = this.#models.isBilled(provider, cost);
-    const settle = await this.#meter.admit(
-      { purpose: account.purpose, agent: account.agent, provider, billed },
-      signal,
-    );
+    const { purpose, agent } = account;
+    const queued = performance.now();
+    const settle = await this.#meter.admit({ purpose, agent, provider, billed }, signal);
     try {
+      account.waited?.(performance.now() - queued);
       await account.admitted?.();
       // Resolving here renews an expired token, so its new value is known before anything can repeat it.
       this.#secrets.collect((await runtime.getAuth(model, { signal }).catch(() => undefined))?.auth);
