@@ -74,6 +74,6 @@ test("a model that both chats and classifies judges by chat when its login is a 
   await stage.run(["chat"], { stdin: "hello\n" });
   expect(seen.splice(0).map(({ path }) => path)).toEqual(["/decisions", "/responses"]);
   signIn(subscription("sample-access-token"));
-  await stage.run(["chat"], { stdin: "hello\n" });
+  await stage.run(["chat"], { stdin: "/roundtable new\nhello\n" });
   expect(seen.map(({ path }) => path)).toEqual(["/responses", "/responses"]);
 });
