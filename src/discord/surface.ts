@@ -23,6 +23,7 @@ import type { Remembered } from "./remembered.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
 const PAGE = 1850;
+const SPARE_REQUESTS = 20;
 
 /** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
 export class DiscordSurface implements Surface {
@@ -78,9 +79,18 @@ export class DiscordSurface implements Surface {
     return (await this.#cursors.get(channel))?.unheard ?? undefined;
   }
 
+  async writtenAfter({ channel }: Conversation, after: string): Promise<{ author: string; text: string }[]> {
+    const found = channel ? await this.#client.channels.fetch(channel).catch(absent) : undefined;
+    const messages = found?.isTextBased() ? await found.messages.fetch({ after, limit: 100 }).catch(absent) : undefined;
+    return messages?.map(({ author, cleanContent }) => ({ author: author.id, text: cleanContent })) ?? [];
+  }
+
   async typing({ id }: Conversation): Promise<void> {
     const channel = (await this.#conversations.get(id))?.channel;
-    if (channel) await this.#client.rest.post(Routes.channelTyping(channel));
+    const { rest } = this.#client;
+    // Near Discord's limit for the whole bot, typing would hold up requests that matter and show after its turn.
+    const crowded = rest.globalRemaining < SPARE_REQUESTS && Date.now() < rest.globalReset;
+    if (channel && !crowded) await rest.post(Routes.channelTyping(channel));
   }
 
   async paginate(text: string): Promise<string[]> {

@@ -17,6 +17,11 @@ const STILL_HELD =
   "A held call still waits and has not run: this message was no go-ahead. Do not make the call again. " +
   "People can press Approve on its card, or reply to the card.";
 
+interface Later {
+  author: string;
+  text: string;
+}
+
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
   readonly #core: Core;
@@ -42,12 +47,13 @@ export class TypedAnswers {
       const triedToAnswer = readPlainReply(reply.words) || inputs.some((input) => input.replyTo);
       return { decide: () => (triedToAnswer ? this.#refuse(turn, card).then(stillHeld) : stillHeld()) };
     }
+    const later = await this.#writtenSince(turn);
     return {
       settled: reply.local !== undefined,
       questions: { goAhead: { heldAction: describeCalls(card.data.calls), reply: reply.words } },
       decide: async (verdict) => {
         const answer = answerOf(reply, verdict, this.#core.config.judge.threshold);
-        if (answer === "other" || (answer === "yes" && (await this.#isOvertaken(card)))) return stillHeld();
+        if (answer === "other" || (answer === "yes" && (await this.#isOvertaken(card, later)))) return stillHeld();
         return this.#conclude(turn, card, answer, author);
       },
     };
@@ -76,12 +82,19 @@ export class TypedAnswers {
       .some(({ endedAt }) => endedAt !== null && endedAt > writtenAt);
   }
 
-  /** Whether someone who may answer has written again while the yes was being weighed, and may have taken it back. */
-  async #isOvertaken(card: Card): Promise<boolean> {
+  /** What the chat holds beyond this turn's messages. After downtime, the inbox has yet to hear of it. */
+  async #writtenSince({ conversation, inputs }: Turn): Promise<Later[]> {
+    const last = inputs.at(-1)?.message;
+    return (last && (await this.#core.surface.writtenAfter?.(conversation, last))) || [];
+  }
+
+  /** Whether someone who may answer has written again since the yes, and may have taken it back. */
+  async #isOvertaken(card: Card, inChat: Later[]): Promise<boolean> {
     const { inbox, surface } = this.#core;
     const answerers = [card.person.id, (await surface.owner())?.id];
-    const waiting = await inbox.waiting(card.conversation);
-    return !standsAfter(waiting.filter(({ kind, person }) => kind === "message" && answerers.includes(person.id)));
+    const waiting = (await inbox.waiting(card.conversation)).filter(({ kind }) => kind === "message");
+    const later = [...inChat, ...waiting.map(({ person, text }) => ({ author: person.id, text }))];
+    return !standsAfter(later.filter(({ author }) => answerers.includes(author)));
   }
 
   #refuse(turn: Turn, card: Card): Promise<void> {

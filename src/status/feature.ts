@@ -3,7 +3,7 @@ import { archivedReason } from "../team/feature.ts";
 import { COORDINATOR } from "../team/names.ts";
 import type { Feature, Invocation } from "../turns/feature.ts";
 import { overview, type StatusParts } from "./overview.ts";
-import { explainTurns } from "./why.ts";
+import { explainLastMessage } from "./why.ts";
 
 /** The gap is kept between stored changes. The extra half second covers the time that a delivery takes. */
 const DASHBOARD_GAP = 10.5 * SECOND;
@@ -29,9 +29,7 @@ export function statusFeature(parts: StatusParts): Feature {
     if ((await inbox.waiting(conversation.id)).some(({ kind }) => kind === "message")) {
       return "The last message is waiting for the turn before it to end. /roundtable stop ends that one.";
     }
-    const recent = await turns.recent(conversation.id, MOST_TURNS);
-    const ofLastMessage = recent.filter(({ errand }) => errand === recent[0]?.errand);
-    return explainTurns(ofLastMessage.reverse(), config.judge.threshold);
+    return explainLastMessage(await turns.recent(conversation.id, MOST_TURNS), config.judge.threshold);
   }
 
   return {

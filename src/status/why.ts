@@ -14,7 +14,7 @@ export function explainLastMessage(recent: StoredTurn[], threshold: number): str
 }
 
 /** What came of one message, from the turns that it led to, oldest first. */
-export function explainTurns(turns: StoredTurn[], threshold: number): string {
+function explainTurns(turns: StoredTurn[], threshold: number): string {
   const [first] = turns;
   if (!first) return "Nothing has been said here yet.";
   const traces = turns.flatMap(({ trace }) => trace ?? []);
@@ -86,6 +86,6 @@ function describeCost(traces: Trace[]): string {
 function describeTime(traces: Trace[]): string {
   const seconds = (part: keyof Trace["ms"]): string =>
     `${(traces.reduce((total, { ms }) => total + ms[part], 0) / 1000).toFixed(2)} s`;
-  const parts = `judge ${seconds("judge")}, model ${seconds("model")}, tools ${seconds("tools")}`;
+  const parts = `judge ${seconds("judge")}, model ${seconds("model")}, tools ${seconds("tools")}, waiting for a free model call ${seconds("slot")}`;
   return `**Time:** ${seconds("total")} in all: ${parts}; before that ${seconds("queue")} in the queue`;
 }

@@ -6,7 +6,7 @@ import type { Engine } from "../pi/engine.ts";
 import type { Ending, Opening } from "../pi/run.ts";
 import { Transcript } from "../pi/transcript.ts";
 import { small } from "../text/words.ts";
-import { addSpend } from "../usage/meter.ts";
+import { bookIn } from "./account.ts";
 import type { Core } from "./core.ts";
 import type { Display } from "./display.ts";
 import { envelop, joinPassages, note } from "./envelope.ts";
@@ -116,13 +116,14 @@ export class Answer {
     for (const feature of features) await feature.seated?.(seat);
 
     const toolbox = await Toolbox.open(core, features, seat);
+    const books = bookIn(turn.trace, "model");
     const account: Account = {
       purpose: "agent",
       agent: seat.agent,
       admitted: atRisk,
+      waited: books.waited,
       spent: (spend, ms) => {
-        turn.trace.spend = addSpend(turn.trace.spend, spend);
-        turn.trace.ms.model += ms;
+        books.spent(spend, ms);
         const sent = spend.input + spend.cacheRead + spend.cacheWrite;
         if (sent > 0) session.state.contextUse = sent / model.contextWindow;
       },

@@ -1,7 +1,7 @@
 import type { Judge } from "../judge/judge.ts";
 import type { Questions, Verdict } from "../judge/questions.ts";
 import type { Speaker } from "../people/access.ts";
-import { addSpend } from "../usage/meter.ts";
+import { bookIn } from "./account.ts";
 import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, isFollowUp, sayAllowanceSpent } from "./allowance.ts";
 import type { Core } from "./core.ts";
 import type { Consideration, Feature } from "./feature.ts";
@@ -47,19 +47,15 @@ export class Planner {
     const { conversation, trace, signal, inputs } = turn;
     const [, previous] = await this.#core.turns.recent(conversation.id, 2);
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
-    const began = performance.now();
     const verdict = await this.#judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
       {
         agent: turn.plan.agent ?? conversation.host ?? "",
-        spent: (spend) => {
-          trace.spend = addSpend(trace.spend, spend);
-        },
+        ...bookIn(trace, "judge"),
       },
       signal,
     );
     signal.throwIfAborted();
-    trace.ms.judge = performance.now() - began;
     return verdict;
   }
 

@@ -17,6 +17,8 @@ export interface Surface {
   read(person: Speaker, channel: string, range: { limit: number; around?: string }): Promise<string>;
   /** Why the newest message in a channel started nothing, if it did not. */
   unheard(channel: string): Promise<string | undefined>;
+  /** What has been written after a message, asked of the chat itself. Only for a surface whose inbox can lag behind. */
+  writtenAfter?(conversation: Conversation, message: string): Promise<{ author: string; text: string }[]>;
   typing(conversation: Conversation): Promise<void>;
   /** The messages that a text takes, with room left in each for a ping and a footer. */
   paginate(text: string): Promise<string[]>;

@@ -48,7 +48,7 @@ export class TurnRun {
     const { lease, conversation, stored, inputs } = taken;
     const { agent, person, trail, at } = inputs[0];
     const plan = stored.plan ?? { agent, person, trail: { ...trail }, verdict: {}, notes: [] };
-    const ms = { queue: Math.max(0, clock() - at), judge: 0, model: 0, tools: 0, total: 0 };
+    const ms = { queue: Math.max(0, clock() - at), slot: 0, judge: 0, model: 0, tools: 0, total: 0 };
     const trace = stored.trace ?? { tools: [], spend: NO_SPEND, ms };
     const inOrder = pLimit(1);
     const commit: Turn["commit"] = (work) =>
@@ -146,6 +146,7 @@ export class TurnRun {
         agent: turn.plan.agent,
         ...trace.choice,
         ms: Math.round(trace.ms.total),
+        waitedMs: Math.round(trace.ms.slot),
         notice,
       },
       `turn ${kind}`,

@@ -63,7 +63,8 @@ export interface Trace {
   choice?: Pick<Choice, "effort" | "modelBy" | "effortBy"> & { model: string };
   tools: { name: string; result: "ran" | "failed" | "held" }[];
   spend: Spend;
-  ms: { queue: number; judge: number; model: number; tools: number; total: number };
+  /** `queue` is before the turn began. `slot` is the wait for one of `limits.modelCalls`. */
+  ms: { queue: number; slot: number; judge: number; model: number; tools: number; total: number };
   outcome?: Outcome;
 }
 
