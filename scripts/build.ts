@@ -1,7 +1,8 @@
 // Bundles the bot with its dependencies, which about halves its start time and memory. Run by `npm run build`.
 import { existsSync, globSync, mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join } from "node:path";
+import { join, parse } from "node:path";
+import { fileURLToPath } from "node:url";
 import { build, type InputOptions, type Plugin } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
 import manifest from "../package.json" with { type: "json" };
@@ -34,15 +35,21 @@ function oneUndiciForDiscord(): Plugin {
   };
 }
 
+/** Each worker is an entry of its own. Pi would resize images on the main thread if it did not find its worker. */
+function workerEntries(): Record<string, string> {
+  const ofPi = new URL("utils/image-resize-worker.js", import.meta.resolve("@earendil-works/pi-coding-agent"));
+  const paths = [...globSync("src/**/*.worker.ts"), fileURLToPath(ofPi)];
+  return Object.fromEntries(paths.map((path) => [parse(path).name, path]));
+}
+
 async function bundleCode(dir: string): Promise<void> {
-  const workers = globSync("src/**/*.worker.ts").map((path) => [basename(path, ".ts"), path]);
   // zod is installed for the public types alone. The other dependencies carry wasm, workers or binaries.
   const unbundled = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
   // discord.js recognises a Collection by the name of its class.
   const keepNames = { class: true, function: false };
 
   const { output } = await build({
-    input: { cli: "src/cli/main.ts", ...PUBLIC_ENTRIES, ...Object.fromEntries(workers) },
+    input: { cli: "src/cli/main.ts", ...PUBLIC_ENTRIES, ...workerEntries() },
     platform: "node",
     external: packages([...unbundled, ...OPTIONAL_ADDONS]),
     // Makes Pi give extensions its bundled modules, where it would otherwise look in node_modules.
