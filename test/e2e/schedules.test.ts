@@ -120,15 +120,19 @@ test("a scheduled turn that makes a schedule is held, and its card pings", async
 test("three failures in a row pause a job and tell the owner, and a reminder that fails is still named", async (context) => {
   const stage = await startStage(context);
   const failure = { error: { status: 400, message: "Bad request" } };
-  const replies = [failure, failure, "Fine.", failure, failure];
-  const { use } = toolUser(stage, () => replies.shift() ?? failure);
+  let working = false;
+  const { use } = toolUser(stage, () => (working ? "Fine." : failure));
   const { owner } = stage.discord;
+  const runOnce = async (works) => {
+    working = works;
+    await command(stage, owner, "run", { id: "1" });
+    // The list waits its turn behind the run.
+    return use("schedule_list");
+  };
   await use("schedule_create", { title: "Digest", prompt: "digest", cron: "0 9 29 2 *" });
-  for (let run = 0; run < 5; run++) await command(stage, owner, "run", { id: "1" });
-  expect(await use("schedule_list")).toContain("next run");
-  await command(stage, owner, "run", { id: "1" });
+  for (const works of [false, false, true, false, false]) expect(await runOnce(works)).toContain("next run");
+  expect(await runOnce(false)).toContain("paused");
   await stage.waitForPost(/"Digest" is paused.*Bad request/s, { channel: owner.dm });
-  expect(await use("schedule_list")).toContain("paused");
   expect(await use("schedule_update", { id: 1 })).toContain("next run");
 
   await use("schedule_create", { title: "Dentist", prompt: "remind", in_minutes: 0.01 });

@@ -17,7 +17,7 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
     expect(offered).toEqual(offered.toSorted());
     const sum = await tool("mcp__ref__get_sum");
     expect(sum).toMatchObject({ consequential: true, schema: { type: "object", required: ["a", "b"] } });
-    expect(sum.tier).toBeUndefined();
+    expect(sum.tier).toBe("owner");
     expect(await call(sum.name, { a: 2, b: 40 })).toEqual({ text: expect.stringContaining("42"), failed: false });
     expect(await feature.aside(seat())).toBeUndefined();
   });
@@ -63,8 +63,8 @@ describe("starting a server", () => {
     expect(await names({ agent: "editor", tier: "member" })).toEqual([]);
     expect(pids()).toEqual([]);
     const [first, second] = await Promise.all([names({ agent: "editor", tier: "admin" }), names({ agent: "editor" })]);
-    expect(first).toContain("mcp__s__pid");
-    expect(second).toEqual(first);
+    expect(first).toEqual(["mcp__s__pid"]);
+    expect(second).toEqual(["die", "freeze", "pid", "wait"].map((name) => `mcp__s__${name}`));
     expect(pids()).toHaveLength(1);
   });
 
