@@ -8,9 +8,9 @@ const SEARCH_KEY = "search-_-5c1d9e7a3b20";
 const MCP_KEY = "mcp-7e3a90c1f5d2b8";
 
 test("no credential reaches a model, a post, an edit, a file or the log", async (context) => {
-  const mcp = { notes: { url: "http://127.0.0.1/mcp", headers: { "X-Team": MCP_KEY }, enabled: false } };
+  const config = ({ apiUrl }) => ({ mcp: { notes: { url: apiUrl, headers: { "X-Team": MCP_KEY }, enabled: false } } });
   const env = { BRAVE_API_KEY: SEARCH_KEY, LOG_LEVEL: "trace" };
-  const stage = await createStage(context, { agent: obedient, config: { mcp }, env });
+  const stage = await createStage(context, { agent: obedient, config, env });
   const { discord, model, project } = stage;
   project.write("data/pi/auth.json", JSON.stringify({ anthropic: { type: "oauth", ...SIGN_IN, expires: 4e12 } }));
   await stage.start();
