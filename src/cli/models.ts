@@ -15,7 +15,7 @@ export async function models({ refresh = false }: { refresh?: boolean }): Promis
         : "The catalogue is up to date.",
     );
   }
-  if (catalogue.fileError) console.error(catalogue.fileError);
+  if (catalogue.fileError) throw catalogue.fileError;
 
   const usable = await catalogue.list(config.enabledModels);
   const rows = [["model", "levels", "$ per million in / out", "login"]];

@@ -13,7 +13,12 @@ import { checkSetup } from "./setup.ts";
 /** Every check, as it finishes. Nothing in the project is created or changed. */
 export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
   // On a Node that is too old, the launcher has already said so and stopped.
-  yield { name: "Node", ok: true, detail: process.version };
+  yield await check("Node", () => {
+    // The launcher has seen to the version, but a build or an option can still leave this out.
+    if (process.features.typescript) return process.version;
+    const fix = "Use an official build of Node 24.15 or newer, without --no-strip-types in NODE_OPTIONS.";
+    throw new Problem(`${process.version} cannot load TypeScript, which the config is written in.`, fix);
+  });
   let config: Config;
   try {
     config = await loadConfig(projectDir);

@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { judgeUnavailable } from "../judge/consult.ts";
 import { loginSources, whyUnusable } from "../pi/logins.ts";
 import { type Models, splitRef } from "../pi/models.ts";
-import { Problem } from "../runtime/problem.ts";
 import type { Agent } from "../team/team.ts";
 import { type Check, check, failure } from "./check.ts";
 
@@ -16,9 +14,7 @@ export interface Chosen {
 
 /** Without these, nothing can answer. */
 export function mainModelFailures(config: Config, models: Models): Check[] {
-  const path = join(config.agentDir, "models.json");
-  const { fileError } = models;
-  if (fileError) return [failure("models.json", new Problem(fileError.replace(/\s+/g, " "), `Correct ${path}.`))];
+  if (models.fileError) return [failure("models.json", models.fileError)];
   const problem = whyUnusable(models, config.model);
   return problem ? [failure(models.find(config.model) ? "model login" : "model", problem)] : [];
 }

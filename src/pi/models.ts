@@ -10,6 +10,7 @@ import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
 import { explain, Problem } from "../runtime/problem.ts";
+import { oneLine } from "../text/words.ts";
 import type { Level } from "../thinking/levels.ts";
 import { readJson, readOnlyStorage } from "./read-only.ts";
 
@@ -60,9 +61,10 @@ export class Models {
   }
 
   /** What is wrong with models.json, which Pi otherwise passes over. */
-  get fileError(): string | undefined {
+  get fileError(): Problem | undefined {
     // A syntax error quotes the text around it, which may be a key.
-    return this.runtime.getError()?.replace(/, (\.\.\.)?".*is not valid JSON/s, "; the file is not valid JSON");
+    const cause = this.runtime.getError()?.replace(/, (\.\.\.)?".*is not valid JSON/s, "; the file is not valid JSON");
+    return cause ? new Problem(oneLine(cause), `Correct ${join(this.agentDir, "models.json")}.`) : undefined;
   }
 
   /** A chat model, whether or not it has a login. */

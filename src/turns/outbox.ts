@@ -136,26 +136,22 @@ export class Outbox {
     // Masked before it is split, so that no secret can hide across two messages.
     const whole = post.text.toWellFormed();
     const text = post.draft ? this.#secrets.redactDraft(whole) : this.#secrets.redact(whole);
-    let pages = await this.#surface.paginate(text);
-    let file = post.file;
-    let fileKey: string | undefined;
-    if (pages.length > MOST_PAGES && post.draft) pages = pages.slice(0, MOST_PAGES);
-    if (pages.length > MOST_PAGES) {
-      pages = [...pages.slice(0, 1), small("The whole text is in the attached file.")];
-      file = { name: "reply.md", bytes: Buffer.from(text) };
-      // A file goes with a new message, never with an edit of the draft.
-      fileKey = `${key}/file`;
-    }
+    const all = await this.#surface.paginate(text);
+    const asFile = all.length > MOST_PAGES && !post.draft;
+    const pages = all.slice(0, asFile ? 1 : MOST_PAGES);
+    const file = asFile ? { name: "reply.md", bytes: Buffer.from(text) } : post.file;
+    const footer = [asFile && "continued in the file", post.footer].filter(Boolean).join(" · ");
     return pages.map((body, index) => {
       const last = index === pages.length - 1;
       const page: Page = {
-        text: last && post.footer ? `${body}\n${small(cut(post.footer, 110))}` : body,
+        text: last && footer ? `${body}\n${small(cut(footer, 110))}` : body,
         buttons: last ? post.buttons?.map((button) => this.#masked(button)) : undefined,
         ping: index === 0 ? post.ping : undefined,
         fallback: post.fallback,
       };
       return {
-        key: (last && fileKey) || `${key}/${index}`,
+        // A file goes with a new message, never with an edit of the draft.
+        key: `${key}/${asFile ? "file" : index}`,
         speaker: post.speaker ?? null,
         post: JSON.stringify(page),
         file: last && file ? this.#packed(file) : null,

@@ -113,3 +113,9 @@ test("doctor --live calls each model once, and tells of time, tool calls and the
   stage.judge = () => ({ hang: true });
   expect(await failures(stage, "--live")).toContain("no answer within 2500 ms");
 });
+
+test("doctor fails a Node that cannot load the config", async (context) => {
+  const stage = await createStage(context);
+  const { code, stdout } = await stage.run(["doctor"], { env: { NODE_OPTIONS: "--no-strip-types" } });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/✗ Node: .*TypeScript.*\n +Use an official build/)]);
+});

@@ -83,7 +83,7 @@ test("a table is aligned by display width, and a very long reply is its opening 
   const essay = Array.from({ length: 900 }, (_, index) => `Sentence number ${index}.`).join("\n");
   stage.agent = () => essay;
   const post = await stage.ask("essay", ({ files }) => files.length > 0);
-  expect(stage.posts().at(-2).content).toMatch(/^Sentence number 0\./);
+  expect(post.content).toMatch(/^Sentence number 0\./);
   expect(post.files[0].name).toMatch(/\.md$/);
   expect(String(post.files[0].data)).toBe(essay);
 });

@@ -23,7 +23,9 @@ test("why gives the model, level, judge, tools, cost and time of the last messag
     "The turn ended on a card, for a person to answer.",
     "**Judge:** thinking low (confidence 0.9)",
     "**Cost:** $0.02 for 10,100 tokens in (5000 cached) and 1020 out",
-    expect.stringMatching(/^\*\*Time:\*\* [\d.]+ s in all: judge [\d.]+ s, model [\d.]+ s, tools [\d.]+ s;/),
+    expect.stringMatching(
+      /^\*\*Time:\*\* [\d.]+ s in all: judge [\d.]+ s, model [\d.]+ s, tools [\d.]+ s, waiting for a free model call [\d.]+ s;/,
+    ),
   ]);
   await startAfresh();
   expect(await command("/roundtable why")).toBe(why);
