@@ -1,3 +1,5 @@
+import { chmod } from "node:fs/promises";
+import { join } from "node:path";
 import type { Base } from "../app.ts";
 import type { Config } from "../config/schema.ts";
 import { secretsOf } from "../config/secrets.ts";
@@ -8,7 +10,7 @@ import { checkSetup } from "../doctor/setup.ts";
 import type { Watched } from "../operations/monitor.ts";
 import { collectLogins } from "../pi/logins.ts";
 import { Models } from "../pi/models.ts";
-import { openLog } from "../runtime/log.ts";
+import { type Log, openLog } from "../runtime/log.ts";
 import type { Clock } from "../runtime/time.ts";
 import { openBackend, type Role } from "../store/open.ts";
 
@@ -25,15 +27,13 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
   const secrets = secretsOf(config);
   const log = await openLog(secrets, logTo, logLevel);
   const backend = await openBackend(config, log, role);
+  await keepLoginsPrivate(config, log);
   const models = await Models.open(config.agentDir);
   const broken = mainModelFailures(config, models);
   if (broken.length > 0) throw new ChecksFailed(broken);
   await collectLogins(models, secrets);
-  for (const { ok, name, detail, fix } of await otherModelChecks(
-    config,
-    models,
-    await readChosen(config, backend.store),
-  )) {
+  const chosen = await readChosen(config, backend.store);
+  for (const { ok, name, detail, fix } of await otherModelChecks(config, models, chosen)) {
     if (!ok) log.warn(`${name}: ${detail} ${fix}`);
   }
   return { config, secrets, log, clock, models, backend };
@@ -46,4 +46,11 @@ export async function monitor(base: Base, watched: Watched): Promise<void> {
 
 export async function closeBase({ models, backend }: Base): Promise<void> {
   await Promise.all([models.close(), backend.close()]);
+}
+
+/** Pi makes the file private when it writes it, but one that was copied in has the mode that it came with. */
+async function keepLoginsPrivate({ agentDir }: Config, log: Log): Promise<void> {
+  await chmod(join(agentDir, "auth.json"), 0o600).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") log.warn({ err: error }, "auth.json could not be made private");
+  });
 }

@@ -21,6 +21,8 @@ export function logStrayErrors(log: Log): void {
     log.fatal({ err: error }, "crashed");
     process.exit(1);
   });
+  // A write past a file size limit must fail as on a full disk. A dependency would end the process on its signal.
+  process.on("SIGXFSZ", () => {});
   // Node writes its compile cache at a clean exit, which a killed process never has.
   setTimeout(flushCompileCache, 10 * SECOND).unref();
 }
