@@ -73,8 +73,14 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
     await take();
     await say("ann", "two");
     await say("bob", "three");
-    expect(await turns.stop(id, "Bob", "bob")).toMatchObject({ running: false, dropped: [{ text: "three" }] });
-    expect(await turns.stop(id, "Owner")).toMatchObject({ running: true, dropped: [{ text: "two" }] });
+    expect(await turns.stop({ conversation: id, by: "Bob", only: "bob" })).toMatchObject({
+      running: false,
+      dropped: [{ text: "three" }],
+    });
+    expect(await turns.stop({ conversation: id, by: "Owner" })).toMatchObject({
+      running: true,
+      dropped: [{ text: "two" }],
+    });
     expect(await turns.running(id)).toMatchObject([{ stoppedBy: "Owner" }]);
     expect((await inbox.backlog()).size).toBe(0);
   });
