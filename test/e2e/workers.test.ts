@@ -92,7 +92,7 @@ async function researchOnWorker(stage: Stage): Promise<ModelRequest> {
     if (model === "third") return { hang: true };
     if (text.includes("Found by the leader")) return "Report: found.";
     return text.includes("look into it") && !toolResult
-      ? call("delegate_task", { title: "Tides", task: "Why?" })
+      ? call("delegate_task", { title: "Tides", task: `Question ${crypto.randomUUID()}` })
       : "Noted.";
   };
   stage.worker = () => "Found by the leader.";
@@ -108,10 +108,12 @@ async function researchOnWorker(stage: Stage): Promise<ModelRequest> {
 test("research on a worker can be stopped, and moves on when that worker shuts down", async (context) => {
   const { stage, worker } = await startWithWorker(context, await postgres.database(context));
   const first = await researchOnWorker(stage);
-  const researching = (post: Message) => post.content.startsWith("Researching") && withButton("Stop")(post);
-  const progress = await stage.until("the Stop button", () =>
-    stage.discord.channels.flatMap(({ messages }) => messages).findLast(researching),
+  // The thread of an earlier task may still show its own Stop button.
+  const question = /Question [\w-]+/.exec(first.text)?.[0] ?? expect.fail("the task is not in the request");
+  const thread = await stage.until("the task's thread", () =>
+    stage.discord.channels.find(({ messages }) => messages.some(({ content }) => content.includes(question))),
   );
+  const progress = await stage.waitForPost(withButton("Stop"), { channel: thread });
   await stage.discord.owner.press(progress, "Stop");
   await stage.until("the worker to hang up", () => first.state === "aborted");
   await stage.settle();
