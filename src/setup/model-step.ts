@@ -15,7 +15,7 @@ const LOCAL_JUDGE_TIMEOUT = MINUTE;
 export async function modelStep(setup: Setup, provider: string): Promise<void> {
   const { project, flags } = setup;
   const models = await Models.open(project.agentDir, { readOnly: true });
-  if (models.fileError) throw new Problem(`models.json: ${models.fileError}`, "Correct it, and run init again.");
+  if (models.fileError) throw models.fileError;
   const runnable = (await models.list()).filter((model) => model.provider === provider);
   const offered = runnable.length > 0 ? runnable : models.known(provider);
   const isLocal = Boolean(flags.baseUrl) || (!keyVariable(provider) && offered.every((each) => priceOf(each) === 0));
