@@ -66,7 +66,6 @@ export class Engine {
       model,
       level: job.effort === "provider" ? "off" : job.effort,
       manager: job.transcript.manager,
-      prompt: job.prompt,
       tools: run.tools,
       stream: (requested, context, options = {}) => {
         if (options.sessionId === sessionId && options.signal === session.agent.signal) {

@@ -18,7 +18,7 @@ import { explain, Problem } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { cutMiddle, oneLine } from "../text/words.ts";
 import { minimalEnv } from "../workspace/process.ts";
-import type { ToolOutcome } from "./transcript.ts";
+import type { ToolOutcome } from "./batch.ts";
 
 const PING_MS = 3000;
 

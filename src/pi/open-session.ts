@@ -22,7 +22,6 @@ interface Parts {
   model: Model<Api>;
   level: Level;
   manager: SessionManager;
-  prompt: string;
   tools: ToolDefinition[];
 }
 
@@ -43,7 +42,7 @@ export async function openAgentSession(config: Config, parts: Parts): Promise<Ag
     model,
     thinkingLevel: parts.level,
     settingsManager: SettingsManager.inMemory({ ...config.pi, compaction: compactionFor(model, config.pi.compaction) }),
-    resourceLoader: onlyPrompt(parts.prompt),
+    resourceLoader: noResources(),
     sessionManager: parts.manager,
     customTools: tools,
     tools: tools.map(({ name }) => name),
@@ -61,7 +60,8 @@ function compactionFor(model: Model<Api>, chosen: Config["pi"]["compaction"]): C
   };
 }
 
-function onlyPrompt(prompt: string): ResourceLoader {
+/** Each request is given its prompt. This one only keeps Pi from building its coding assistant's. */
+function noResources(): ResourceLoader {
   const extensions = { extensions: [], errors: [], runtime: createExtensionRuntime() };
   return {
     getExtensions: () => extensions,
@@ -69,7 +69,7 @@ function onlyPrompt(prompt: string): ResourceLoader {
     getPrompts: () => ({ prompts: [], diagnostics: [] }),
     getThemes: () => ({ themes: [], diagnostics: [] }),
     getAgentsFiles: () => ({ agentsFiles: [] }),
-    getSystemPrompt: () => prompt,
+    getSystemPrompt: () => "Roundtable",
     getSystemPromptSource: () => undefined,
     getAppendSystemPrompt: () => [],
     getAppendSystemPromptSources: () => [],

@@ -6,10 +6,11 @@ import {
 } from "@earendil-works/pi-ai";
 import { type AgentSession, convertToLlm, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Effort } from "../thinking/levels.ts";
+import { requestAt, type ToolOutcome, type ToolRequest, type ToolSpec } from "./batch.ts";
 import { ModelSilent } from "./calls.ts";
 import { callsOf, frame, isComplete } from "./context.ts";
 import { tweakPayload } from "./payload.ts";
-import type { ToolOutcome, ToolRequest, Transcript } from "./transcript.ts";
+import type { Transcript } from "./transcript.ts";
 
 export interface Opening {
   text: string;
@@ -26,7 +27,7 @@ export interface Job {
   forceTool?: string;
   prompt: string;
   aside?: string;
-  tools: { name: string; description: string; schema: object }[];
+  tools: ToolSpec[];
   maxRounds: number;
   signal: AbortSignal;
   /** Throws only when the run cannot go on. The same `key` must give the same outcome, after a restart too. */
@@ -51,6 +52,7 @@ export interface Failure {
 
 /** Pi starts a run only on a new message. An empty one never reaches the model, which sees where it left off. */
 const CARRY_ON = "carry-on";
+const ANY_ARGUMENTS = { type: "object" } as ToolDefinition["parameters"];
 const NOT_RUN: ToolOutcome = { text: "Not run: an earlier call in this batch ended the turn.", failed: true };
 const BAD_REQUEST = /\b(400|413|422)\b|content.?filter|safety|refus/i;
 const OUT_OF_QUOTA = /quota|billing|credit|balance|usage.?limit|rate.?limit|\b(402|429|5\d\d)\b/i;
@@ -60,7 +62,8 @@ export class Run {
   readonly #job: Job;
   readonly #fleeting = new Map<string, string>();
   #session: AgentSession | undefined;
-  #request: ToolRequest | undefined;
+  /** Which call of the batch Pi is about to run. */
+  #index = 0;
   #ended = false;
   #halted: { reason: unknown } | undefined;
 
@@ -68,16 +71,16 @@ export class Run {
     this.#job = job;
   }
 
+  /** Names alone: Pi would store the rest and compare it at every turn, and each request is given it anyway. */
   get tools(): ToolDefinition[] {
-    return this.#job.tools.map(({ name, description, schema }) => ({
+    return this.#job.tools.map(({ name }) => ({
       name,
       label: name,
-      description,
-      parameters: schema as ToolDefinition["parameters"],
+      description: "",
+      parameters: ANY_ARGUMENTS,
       execute: async () => {
-        const request = this.#request as ToolRequest;
-        const { text, failed } = await this.#call(request);
-        return { content: [{ type: "text", text }], details: { key: request.key }, isError: failed };
+        const { key, text, failed } = await this.#call(this.#index);
+        return { content: [{ type: "text", text }], details: { key }, isError: failed };
       },
     }));
   }
@@ -91,13 +94,12 @@ export class Run {
   /** Settles the calls that a crash left open. Gives the ending if no further request is needed. */
   async catchUp(): Promise<Ending | undefined> {
     const { transcript } = this.#job;
-    const { requests, calls, answered } = transcript.batch();
+    const { calls, answered } = transcript.batch();
     // The arguments in an answer that ran out of room may be cut short, and Pi does not run them either.
-    const runnable = transcript.answers().at(-1)?.message.stopReason === "length" ? [] : requests;
-    for (const [index, request] of runnable.entries()) {
-      const outcome = await this.#call(request);
-      const call = calls[index];
-      if (call && index >= answered) transcript.addResult(call, request.key, outcome);
+    const runnable = transcript.answers().at(-1)?.message.stopReason === "length" ? [] : calls;
+    for (const [index, call] of runnable.entries()) {
+      const outcome = await this.#call(index);
+      if (index >= answered) transcript.addResult(call, outcome.key, outcome);
     }
     return this.#naturalEnding();
   }
@@ -142,7 +144,7 @@ export class Run {
         forceTool: transcript.answers().length === 0 ? forceTool : undefined,
       });
     agent.beforeToolCall = async (context, signal) => {
-      this.#request = transcript.batch().requests[callsOf(context.assistantMessage).indexOf(context.toolCall)];
+      this.#index = callsOf(context.assistantMessage).indexOf(context.toolCall);
       return beforeToolCall?.(context, signal);
     };
     agent.finishTurn = async (turn, signal) => {
@@ -161,14 +163,17 @@ export class Run {
     return () => last;
   }
 
-  async #call(request: ToolRequest): Promise<ToolOutcome> {
-    if (this.#ended) return NOT_RUN;
+  async #call(index: number): Promise<ToolOutcome & { key: string }> {
+    const { misfit, ...request } = requestAt(this.#job.transcript.batch(), index, this.#job.tools);
+    const { key } = request;
+    if (this.#ended) return { ...NOT_RUN, key };
+    if (misfit) return { text: misfit, failed: true, key };
     try {
       await this.#job.checkpoint?.();
       const outcome = await this.#job.callTool(request);
-      if (outcome.fleeting) this.#fleeting.set(request.key, outcome.fleeting);
+      if (outcome.fleeting) this.#fleeting.set(key, outcome.fleeting);
       this.#ended = outcome.ends === true;
-      return outcome;
+      return { ...outcome, key };
     } catch (error) {
       this.halt(error);
       throw error;

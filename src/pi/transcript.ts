@@ -1,5 +1,6 @@
 import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
+import type { Batch, ToolOutcome } from "./batch.ts";
 import { callsOf, isComplete, resultOf } from "./context.ts";
 
 /** A Pi session entry as the database keeps it. */
@@ -8,26 +9,6 @@ export interface StoredEntry {
   json: string;
   /** On a compaction: the oldest entry that the model still sees. */
   keepsFrom?: string;
-}
-
-export interface ToolRequest {
-  /** Names this call for good, whatever ids the provider gives out. */
-  key: string;
-  name: string;
-  args: unknown;
-  /** The calls that follow it in the same batch. */
-  later: { name: string; args: unknown }[];
-}
-
-export interface ToolOutcome {
-  text: string;
-  failed?: boolean;
-  /** The turn ends after this batch, and the calls that follow in it are not run. */
-  ends?: boolean;
-  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
-  fleeting?: string;
-  /** The bot built the text with its own tags, which are to stay. */
-  enveloped?: boolean;
 }
 
 /** A Pi session's entries, in memory, and which of them the database has yet to get. */
@@ -90,18 +71,13 @@ export class Transcript {
   }
 
   /** The calls of the turn's newest answer, and how many of them have their result. */
-  batch(): { requests: ToolRequest[]; calls: ToolCall[]; answered: number } {
+  batch(): Batch & { answered: number } {
     const answer = this.answers().at(-1);
-    if (!answer) return { requests: [], calls: [], answered: 0 };
+    if (!answer) return { answer: "", calls: [], answered: 0 };
     const entries = this.#ofThisTurn();
     const since = entries.slice(entries.findIndex(({ id }) => id === answer.id));
-    const calls = callsOf(answer.message);
-    const plain = calls.map((call) => ({ name: call.name, args: call.arguments }));
-    return {
-      requests: plain.map((call, index) => ({ ...call, key: `${answer.id}.${index}`, later: plain.slice(index + 1) })),
-      calls,
-      answered: since.filter((entry) => entry.type === "message" && entry.message.role === "toolResult").length,
-    };
+    const results = since.filter((entry) => entry.type === "message" && entry.message.role === "toolResult");
+    return { answer: answer.id, calls: callsOf(answer.message), answered: results.length };
   }
 
   addResult(call: ToolCall, key: string, outcome: ToolOutcome): void {

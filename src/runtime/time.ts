@@ -10,6 +10,8 @@ export const DAY = 24 * HOUR;
 export class Calendar {
   readonly timeZone: string;
   readonly #format: Intl.DateTimeFormat;
+  /** Formatting is slow, and a turn asks for the same minute many times. */
+  #last: { minute: number; parts: Record<string, string> } | undefined;
 
   constructor(timeZone: string) {
     this.timeZone = timeZone;
@@ -51,6 +53,11 @@ export class Calendar {
   }
 
   #parts(at: number): Record<string, string> {
-    return Object.fromEntries(this.#format.formatToParts(at).map((part) => [part.type, part.value]));
+    const minute = Math.floor(at / MINUTE);
+    if (this.#last?.minute !== minute) {
+      const parts = Object.fromEntries(this.#format.formatToParts(at).map((part) => [part.type, part.value]));
+      this.#last = { minute, parts };
+    }
+    return this.#last.parts;
   }
 }

@@ -52,6 +52,7 @@ function firstSchema(dialect: Dialect): string[] {
     `create table ledger (day text not null, agent text not null, purpose text not null, calls bigint not null,
       input bigint not null, output bigint not null, cache_read bigint not null, cache_write bigint not null,
       usd double precision not null, primary key (day, agent, purpose))`,
+    "create index ledger_totals on ledger (day, agent, calls, usd)",
     `create table memories (id ${serial}, person text not null, kind text not null, text text not null,
       date text)`,
     "create index memories_by_person on memories (person, kind)",

@@ -49,12 +49,9 @@ function adapt(database: DatabaseSync): SqliteDatabase {
       return database.isTransaction;
     },
     prepare(text) {
-      // A deferred transaction fails, without waiting, when it comes to write after another process has.
-      if (text === "begin") return wrap(database.prepare("begin immediate"));
-      // After a full disk SQLite has rolled back by itself, and a second rollback would hide that error.
-      if (text === "rollback" && !database.isTransaction) return wrap(database.prepare("select 1"));
       if (statements.size > 500) statements.clear();
-      const statement = statements.get(text) ?? wrap(database.prepare(text));
+      // A deferred transaction fails, without waiting, when it comes to write after another process has.
+      const statement = statements.get(text) ?? wrap(database.prepare(text === "begin" ? "begin immediate" : text));
       statements.set(text, statement);
       return statement;
     },

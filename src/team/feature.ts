@@ -4,7 +4,7 @@ import { type AgentToolParts, changingTools, readingTools } from "./agent-tools.
 import type { Archive } from "./archive.ts";
 import { COORDINATOR } from "./names.ts";
 import { promptFor } from "./prompt.ts";
-import type { Agent } from "./team.ts";
+import type { Agent, Group } from "./team.ts";
 
 /** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
 export function mayUse(agent: Agent, tool: string): boolean {
@@ -21,10 +21,15 @@ export function teamFeature(parts: AgentToolParts, archive: Archive): Feature {
   const { team } = parts;
   const forAll = readingTools(parts);
   const forCoordinator = [...forAll, ...changingTools(parts), ...archive.tools];
+  let roster: { version: number; agents: Agent[]; groups: Group[] } | undefined;
   return {
     name: "team",
     tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
-    prompt: async ({ agent }) => promptFor(await team.agent(agent), await team.agents(), await team.groups()),
+    async prompt({ agent }) {
+      const version = await team.version();
+      if (roster?.version !== version) roster = { version, agents: await team.agents(), groups: await team.groups() };
+      return promptFor(await team.agent(agent), roster.agents, roster.groups);
+    },
     async permits(seat) {
       const agent = await team.agent(seat.agent);
       return (tool) => mayUse(agent, tool.name);

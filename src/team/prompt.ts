@@ -15,7 +15,7 @@ export function roleOf(agent: Agent): string {
 export function promptFor(agent: Agent, agents: Agent[], groups: Group[]): string {
   const teammates = agents.filter((other) => other.name !== agent.name && !other.archived);
   const lines = [
-    ...teammates.map((other) => `- ${other.name} (${other.displayName}): ${roleOf(other)}`),
+    ...teammates.slice(0, MOST_LISTED + 1).map((other) => `- ${other.name} (${other.displayName}): ${roleOf(other)}`),
     ...groups.filter((group) => !group.archived).map((group) => `- group ${group.name}: ${group.members.join(", ")}`),
   ];
   const listed = lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), "- and more: see agent_list"] : lines;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { reaches, type Tier } from "../people/access.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
 import { OUTCOME_UNKNOWN } from "../pi/context.ts";
 import type { Job } from "../pi/run.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/transcript.ts";
 import { untilAborted } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import { cutMiddle, fits } from "../text/words.ts";

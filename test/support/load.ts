@@ -15,7 +15,7 @@ export interface Load {
   seed: number;
 }
 
-/** The judge and the agents each take `MODEL_MS`. The daily caps are lifted, and every other limit is the default. */
+/** The judge and the agents each take `MODEL_MS`. The daily caps are out of reach, and every other limit is the default. */
 export function loadOptions({ agents }: Load, config: object = {}): StageOptions {
   const team = Array.from({ length: agents }, (_, index) => ({
     name: `agent-${index}`,
@@ -23,7 +23,7 @@ export function loadOptions({ agents }: Load, config: object = {}): StageOptions
     prompt: "You repeat markers.",
   }));
   return {
-    config: { agents: team, budget: { dailyUsd: false, dailyCalls: false }, ...config },
+    config: { agents: team, budget: { dailyUsd: 1e6, dailyCalls: 1e6 }, ...config },
     agent: (request) => ({ text: echo(request), delayMs: MODEL_MS }),
     judge: () => ({ text: '{"thinking": {"level": "low", "confidence": 0.9}}', delayMs: MODEL_MS }),
   };

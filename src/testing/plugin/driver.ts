@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { ToolOutcome } from "../../pi/transcript.ts";
+import type { ToolOutcome } from "../../pi/batch.ts";
 import type { CommandValues, Plugin } from "../../plugins/plugin.ts";
 import { COORDINATOR } from "../../team/names.ts";
 import { Cards } from "../../turns/cards.ts";

@@ -1,0 +1,56 @@
+import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
+import { explain } from "../runtime/problem.ts";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  schema: object;
+}
+
+export interface ToolRequest {
+  /** Names this call for good, whatever ids the provider gives out. */
+  key: string;
+  name: string;
+  args: unknown;
+  /** The calls that follow it in the same batch, up to the first whose arguments do not fit. */
+  later: { name: string; args: unknown }[];
+}
+
+export interface ToolOutcome {
+  text: string;
+  failed?: boolean;
+  /** The turn ends after this batch, and the calls that follow in it are not run. */
+  ends?: boolean;
+  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
+  fleeting?: string;
+  /** The bot built the text with its own tags, which are to stay. */
+  enveloped?: boolean;
+}
+
+/** The calls of one answer. */
+export interface Batch {
+  answer: string;
+  calls: ToolCall[];
+}
+
+/** One call of a batch, with small slips such as "5" for 5 mended by Pi. `misfit` says why its arguments will not do. */
+export function requestAt(
+  { answer, calls }: Batch,
+  index: number,
+  tools: ToolSpec[],
+): ToolRequest & { misfit?: string } {
+  const [first, ...rest] = calls.slice(index).map((call) => read(call, tools));
+  if (!first) throw new RangeError(`The batch has no call ${index}.`);
+  const end = rest.findIndex(({ misfit }) => misfit);
+  return { ...first, key: `${answer}.${index}`, later: end < 0 ? rest : rest.slice(0, end) };
+}
+
+function read(call: ToolCall, tools: ToolSpec[]): { name: string; args: unknown; misfit?: string } {
+  const { name } = call;
+  const tool = tools.find((each) => each.name === name);
+  try {
+    return { name, args: tool ? validateToolArguments({ ...tool, parameters: tool.schema }, call) : call.arguments };
+  } catch (error) {
+    return { name, args: call.arguments, misfit: explain(error) };
+  }
+}
