@@ -2,8 +2,9 @@ import { chmodSync, closeSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import { lazy } from "../runtime/async.ts";
 import { Problem } from "../runtime/problem.ts";
-import { Store } from "./store.ts";
+import { type Disk, Store } from "./store.ts";
 
 export const DATABASE_FILE = "roundtable.db";
 
@@ -18,14 +19,15 @@ export function openSqlite(path: string): Store {
   const database = new DatabaseSync(path, { timeout: 10_000 });
   database.exec("pragma journal_mode = wal; pragma synchronous = normal");
   // `synchronous = full` would do this at every commit, and on the main thread.
-  return storeOver(database, async () => {
-    await using journal = await open(`${path}-wal`, "r+");
-    await journal.datasync();
+  const journal = lazy(() => open(`${path}-wal`, "r+"));
+  return storeOver(database, {
+    flush: async () => (await journal()).datasync(),
+    close: async () => (await journal.loaded())?.close(),
   });
 }
 
-export function storeOver(database: DatabaseSync, flush?: () => Promise<void>): Store {
-  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }), flush);
+export function storeOver(database: DatabaseSync, disk?: Disk): Store {
+  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }), disk);
 }
 
 /** Holds a lock that the system frees however this process ends. Gives undefined when another process has it. */

@@ -4,6 +4,12 @@ import type { Tables } from "./tables.ts";
 
 export type Dialect = "sqlite" | "postgres";
 
+/** For a database whose commits do not wait for the disk. */
+export interface Disk {
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
 interface Scope {
   db: Kysely<Tables>;
   open: boolean;
@@ -17,16 +23,12 @@ interface Scope {
  */
 export class Store {
   readonly dialect: Dialect;
-  /**
-   * A commit survives a crash of the process at once, and a power cut after this. Call it before acting on the world
-   * outside, so that the database never forgets something that has happened there.
-   */
-  readonly flush: () => Promise<void>;
+  readonly #disk: Disk | undefined;
   readonly #root: Kysely<Tables>;
   readonly #scopes = new AsyncLocalStorage<Scope>();
 
-  constructor(dialect: Dialect, db: Kysely<Tables>, flush: () => Promise<void> = async () => {}) {
-    this.flush = flush;
+  constructor(dialect: Dialect, db: Kysely<Tables>, disk?: Disk) {
+    this.#disk = disk;
     this.dialect = dialect;
     this.#root = db;
   }
@@ -82,8 +84,17 @@ export class Store {
     if (this.dialect === "postgres") await sql`select pg_advisory_xact_lock(hashtext(${name}))`.execute(this.db);
   }
 
-  close(): Promise<void> {
-    return this.#root.destroy();
+  /**
+   * A commit survives a crash of the process at once, and a power cut after this. Call it before acting on the world
+   * outside, so that the database never forgets something that has happened there.
+   */
+  async flush(): Promise<void> {
+    await this.#disk?.flush();
+  }
+
+  async close(): Promise<void> {
+    await this.#disk?.close();
+    await this.#root.destroy();
   }
 
   async #within<T>(db: Kysely<Tables>, work: () => Promise<T>, afterCommit: Scope["afterCommit"]): Promise<T> {
