@@ -4,15 +4,16 @@ import { findPostgres, NO_POSTGRES, Postgres } from "../test/support/postgres.ts
 import type { Stage } from "../test/support/stage.ts";
 import { onStage, peakMb, quantile } from "./measure.ts";
 
-const LOAD: Load = { agents: 200, messages: 2000, burst: 50, seed: 7 };
+const BURSTS: Load = { agents: 200, messages: 2000, burst: 5, gapMs: 100, seed: 7 };
+const FLAT_OUT: Load = { agents: 200, messages: 2000, burst: 50, seed: 7 };
 const KILL_EVERY_MS = 5000;
 
 export async function load() {
-  return { "2,000 messages": await measure(LOAD) };
+  return { bursts: await measure(BURSTS), "flat out": await measure(FLAT_OUT) };
 }
 
 export async function scale() {
-  return { "20,000 messages": await measure({ ...LOAD, messages: 10 * LOAD.messages }) };
+  return { "bursts, 20,000": await measure({ ...BURSTS, messages: 10 * BURSTS.messages }) };
 }
 
 export async function kills() {
@@ -48,10 +49,10 @@ function measure(size: Load) {
 }
 
 function measureWithKills(config: object, workers: number) {
-  return onStage(loadOptions(LOAD, config), async (stage) => {
+  return onStage(loadOptions(BURSTS, config), async (stage) => {
     const restarts = await restarters(stage, workers);
     const began = Date.now();
-    const sending = sendLoad(stage, LOAD);
+    const sending = sendLoad(stage, BURSTS);
     const killed = await killDuring(sending, KILL_EVERY_MS, restarts);
     const { sent, lastAnswerAt } = await sending;
     await stage.settle(4000);

@@ -85,7 +85,7 @@ export class Store {
   }
 
   /**
-   * A commit survives a crash of the process at once, and a power cut after this. Call it before acting on the world
+   * A commit survives a crash of the process at once, and a power cut after this. Call it when acting on the world
    * outside, so that the database never forgets something that has happened there.
    */
   async flush(): Promise<void> {

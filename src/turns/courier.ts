@@ -109,8 +109,12 @@ export class Courier {
   async #send(to: Address, row: Row, page: Page, nonce = randomBytes(12).toString("hex")): Promise<string> {
     const attempt: Attempt = { page, nonce, at: this.#core.clock() };
     await this.#update(row, { message: null, attempt: JSON.stringify(attempt) });
-    await this.#core.store.flush();
-    return this.#transport.send(to, page, unpack(row.file), nonce);
+    // The disk is quicker than the way to the chat, so the reply need not wait for it.
+    const [message] = await Promise.all([
+      this.#transport.send(to, page, unpack(row.file), nonce),
+      this.#core.store.flush(),
+    ]);
+    return message;
   }
 
   /** Equal text is not enough: an earlier reply with the same words has a row of its own. */

@@ -10,8 +10,13 @@ export const MODEL_MS = 200;
 export interface Load {
   agents: number;
   messages: number;
-  /** Messages in a burst. The next burst comes when at most this many are unanswered. */
+  /** Messages written at the same instant. */
   burst: number;
+  /**
+   * With a gap, each burst goes to one agent and they come at that pace. Without, each message goes to any agent, and
+   * the next burst comes as soon as at most one burst is unanswered, so that the bot is never idle.
+   */
+  gapMs?: number;
   seed: number;
 }
 
@@ -30,7 +35,7 @@ export function loadOptions({ agents }: Load, config: object = {}): StageOptions
 }
 
 /** Resolves when every message has been answered, or nothing has been for two minutes. */
-export async function sendLoad(stage: Stage, { agents, messages, burst, seed }: Load) {
+export async function sendLoad(stage: Stage, { agents, messages, burst, gapMs, seed }: Load) {
   const channels = Array.from({ length: agents }, (_, index) => stage.discord.channel(`agent-${index}`));
   const sent = new Map<Channel, string[]>(channels.map((channel) => [channel, []]));
   const waiting = new Set<string>();
@@ -45,8 +50,9 @@ export async function sendLoad(stage: Stage, { agents, messages, burst, seed }: 
   };
 
   const picks = await fc.sample(fc.noBias(fc.constantFrom(...channels)), { seed, numRuns: messages });
-  for (const [index, channel] of picks.entries()) {
-    if (index % burst === 0) await untilWaiting(burst);
+  for (const index of picks.keys()) {
+    if (index % burst === 0) await (gapMs ? sleep(gapMs) : untilWaiting(burst));
+    const channel = picks[gapMs ? index - (index % burst) : index];
     waiting.add(`m${index}`);
     sent.get(channel)?.push(`m${index}`);
     stage.discord.owner.say(channel, `m${index}`);
