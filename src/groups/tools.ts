@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { teamName } from "../config/fields.ts";
-import { claimName } from "../team/agent-tools.ts";
-import { defaultHost } from "../team/archive.ts";
+import { claimName, defaultHost } from "../team/rules.ts";
 import { type Group, isGroup, type Team } from "../team/team.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";

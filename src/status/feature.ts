@@ -1,6 +1,6 @@
 import { SECOND } from "../runtime/time.ts";
-import { archivedReason } from "../team/feature.ts";
 import { COORDINATOR } from "../team/names.ts";
+import { archivedReason } from "../team/rules.ts";
 import type { Feature, Invocation } from "../turns/feature.ts";
 import { overview, type StatusParts } from "./overview.ts";
 import { explainLastMessage } from "./why.ts";

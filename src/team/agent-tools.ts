@@ -7,8 +7,9 @@ import type { Tuner } from "../thinking/tuner.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";
-import { COORDINATOR, DASHBOARD } from "./names.ts";
+import { COORDINATOR } from "./names.ts";
 import { roleOf } from "./prompt.ts";
+import { claimName } from "./rules.ts";
 import type { Agent, Team } from "./team.ts";
 
 export interface AgentToolParts {
@@ -140,12 +141,6 @@ export function changingTools({ core, team, tuner, skills }: AgentToolParts): Tu
     },
   });
   return [create, update];
-}
-
-export async function claimName(team: Team, name: string): Promise<void> {
-  const taken = await team.find(name);
-  if (taken?.archived) throw new Error(`${name} exists and is archived. Unarchive it, or choose another name.`);
-  if (taken || name === DASHBOARD) throw new Error(`The name ${name} is taken. Choose another.`);
 }
 
 function describeSettings(agent: Agent, defaultModel: string): string {

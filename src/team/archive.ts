@@ -4,6 +4,7 @@ import type { Core } from "../turns/core.ts";
 import { type Stop, type TurnTool, turnTool } from "../turns/feature.ts";
 import type { StopWork } from "../turns/stop.ts";
 import { COORDINATOR } from "./names.ts";
+import { defaultHost } from "./rules.ts";
 import { type Group, isGroup, type Team } from "./team.ts";
 
 /** Puts agents and groups away and brings them back. Nothing is deleted. */
@@ -80,10 +81,6 @@ export class Archive {
         }),
     });
   }
-}
-
-export function defaultHost(members: string[]): string {
-  return members.includes(COORDINATOR) ? COORDINATOR : (members[0] ?? COORDINATOR);
 }
 
 function without(group: Group, agent: string): Group {

@@ -1,21 +1,10 @@
-import { fits } from "../text/words.ts";
 import type { Feature } from "../turns/feature.ts";
 import { type AgentToolParts, changingTools, readingTools } from "./agent-tools.ts";
 import type { Archive } from "./archive.ts";
 import { COORDINATOR } from "./names.ts";
 import { promptFor } from "./prompt.ts";
+import { archivedReason, mayUse } from "./rules.ts";
 import type { Agent, Group } from "./team.ts";
-
-/** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
-export function mayUse(agent: Agent, tool: string): boolean {
-  const spelled = (pattern: string): string =>
-    pattern.startsWith("mcp__") ? pattern.replace(/[^\w*]/g, "_") : pattern;
-  return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
-}
-
-export function archivedReason(name: string): string {
-  return `${name} is archived, so nothing answers here. Ask the coordinator to unarchive it.`;
-}
 
 export function teamFeature(parts: AgentToolParts, archive: Archive): Feature {
   const { team } = parts;

@@ -1,6 +1,6 @@
 import type { ModelInfo } from "../pi/models.ts";
 import { canForceTool } from "../pi/payload.ts";
-import { mayUse } from "../team/feature.ts";
+import { mayUse } from "../team/rules.ts";
 import type { Agent } from "../team/team.ts";
 
 export const THINK = "think";

@@ -1,16 +1,16 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Speaker } from "../people/access.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
 import type { Account } from "../pi/calls.ts";
 import type { Engine } from "../pi/engine.ts";
-import type { Ending, Opening } from "../pi/run.ts";
+import type { Ending, Failure, Opening } from "../pi/run.ts";
 import { Transcript } from "../pi/transcript.ts";
-import { small } from "../text/words.ts";
 import { bookIn } from "./account.ts";
 import type { Core } from "./core.ts";
 import type { Display } from "./display.ts";
 import { envelop, joinPassages, note } from "./envelope.ts";
-import { describeFailure } from "./failures.ts";
+import { describeFailure, IMAGES_DROPPED, NO_WORDS, OUT_OF_ROOM, tooManyRounds } from "./failures.ts";
 import type { Feature } from "./feature.ts";
 import type { Session } from "./sessions.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -24,7 +24,7 @@ export interface Chooser {
 export interface Choices {
   first: Choice;
   /** What to try after a failure, if anything. It runs out. */
-  after(failed: Choice, failure: Extract<Ending, { kind: "failed" }>): Choice | undefined;
+  after(failed: Choice, failure: Failure): Choice | undefined;
 }
 
 export interface AnswerParts {
@@ -116,22 +116,10 @@ export class Answer {
     for (const feature of features) await feature.seated?.(seat);
 
     const toolbox = await Toolbox.open(core, features, seat);
-    const books = bookIn(turn.trace, "model");
-    const account: Account = {
-      purpose: "agent",
-      agent: seat.agent,
-      admitted: atRisk,
-      waited: books.waited,
-      spent: (spend, ms) => {
-        books.spent(spend, ms);
-        const sent = spend.input + spend.cacheRead + spend.cacheWrite;
-        if (sent > 0) session.state.contextUse = sent / model.contextWindow;
-      },
-    };
-    const use = async (...call: Parameters<Toolbox["call"]>): ReturnType<Toolbox["call"]> => {
+    const use = async (request: ToolRequest, approved = false): Promise<ToolOutcome> => {
       await atRisk();
-      display.using(call[0].name);
-      return toolbox.call(...call).finally(() => display.using(undefined));
+      display.using(request.name);
+      return toolbox.call(request, { approved }).finally(() => display.using(undefined));
     };
     return engine.run(
       {
@@ -149,12 +137,29 @@ export class Answer {
         checkpoint: () => turn.commit(() => this.save().then(() => display.sync())),
         onText: (text) => display.stream(text),
       },
-      account,
-      () => this.#opening(seat, (request) => use(request, { approved: true })),
+      this.#account(choice),
+      () => this.#opening(seat, (request) => use(request, true)),
     );
   }
 
-  async #opening(seat: Seat, run: Parameters<NonNullable<Feature["open"]>>[2]): Promise<Opening> {
+  #account({ model }: Choice): Account {
+    const { turn, atRisk } = this.#assignment;
+    const { agent, state } = this.#session;
+    const books = bookIn(turn.trace, "model");
+    return {
+      purpose: "agent",
+      agent,
+      admitted: atRisk,
+      waited: books.waited,
+      spent(spend, ms) {
+        books.spent(spend, ms);
+        const sent = spend.input + spend.cacheRead + spend.cacheWrite;
+        if (sent > 0) state.contextUse = sent / model.contextWindow;
+      },
+    };
+  }
+
+  async #opening(seat: Seat, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Opening> {
     const { core, features } = this.#parts;
     const { turn, author } = this.#assignment;
     let passage = joinPassages(turn.inputs.map((input) => envelop(input, author, core.calendar)));
@@ -172,32 +177,22 @@ export class Answer {
     return this.#parts.core.secrets.redact(sections.filter(Boolean).join("\n\n"));
   }
 
-  #outcomeOf(ending: Ending, choice: Choice): Outcome {
+  #outcomeOf(ending: Ending, { model }: Choice): Outcome {
     const { config, secrets } = this.#parts.core;
     const answer = this.said;
     switch (ending.kind) {
       case "ended by tool":
         return { kind: "waiting", answer };
-      case "too many rounds": {
-        const notice = `⚠️ Stopped after ${config.limits.toolRounds} tool rounds, the limit of one turn. Write again to carry on, or raise limits.toolRounds.`;
-        return { kind: "failed", answer, notice };
-      }
+      case "too many rounds":
+        return { kind: "failed", answer, notice: tooManyRounds(config.limits.toolRounds) };
       case "failed": {
         const dropped = this.#transcript.dropImages(ending.outage ? "this turn" : "all");
-        const reason = describeFailure(choice.model.ref, secrets.redact(ending.error));
-        const hint = dropped
-          ? `\n${small("Images were taken out of the conversation, in case they were the cause.")}`
-          : "";
-        return { kind: "failed", answer, notice: reason + hint };
+        const reason = describeFailure(model.ref, secrets.redact(ending.error));
+        return { kind: "failed", answer, notice: dropped ? `${reason}\n${IMAGES_DROPPED}` : reason };
       }
-      case "answered": {
-        if (!answer && !this.#assignment.turn.plan.maySkip) {
-          const notice = "⚠️ The model ended its turn without a word. Write again, or choose another model with /model.";
-          return { kind: "failed", answer, notice };
-        }
-        const notice = ending.truncated ? small("The model ran out of room here. Ask it to go on.") : undefined;
-        return { kind: "answered", answer, notice };
-      }
+      case "answered":
+        if (!answer && !this.#assignment.turn.plan.maySkip) return { kind: "failed", answer, notice: NO_WORDS };
+        return { kind: "answered", answer, notice: ending.truncated ? OUT_OF_ROOM : undefined };
     }
   }
 }

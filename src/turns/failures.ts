@@ -1,5 +1,13 @@
 import { plain } from "../text/fence.ts";
-import { cut, oneLine } from "../text/words.ts";
+import { cut, oneLine, small } from "../text/words.ts";
+
+export const NO_WORDS = "⚠️ The model ended its turn without a word. Write again, or choose another model with /model.";
+export const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
+export const IMAGES_DROPPED = small("Images were taken out of the conversation, in case they were the cause.");
+
+export function tooManyRounds(limit: number): string {
+  return `⚠️ Stopped after ${limit} tool rounds, the limit of one turn. Write again to carry on, or raise limits.toolRounds.`;
+}
 
 const FIXES: [RegExp, string][] = [
   [/\b40[13]\b|api.?key|unauthori|authenticat|oauth/i, "Check the provider's login with `roundtable doctor`."],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mayUse } from "../../src/team/feature.ts";
+import { mayUse } from "../../src/team/rules.ts";
 
 const TOOLS = ["bash", "web_read", "mcp__my_server__look_up"];
 const usableWith = (tools?: string[]) =>
