@@ -137,10 +137,10 @@ test("in the terminal, /talk switches between agents and groups, each with its o
   expect(stdout.split("\n").filter((line) => line && !line.includes("think:"))).toEqual([
     "Type /talk and one of: coordinator, editor, researcher, review.",
     "Now talking to researcher.",
-    "researcher: View of second.",
+    "Fact Finder: View of second.",
     "Now talking to review.",
-    "editor: View of third.",
-    "researcher: View of second.",
+    "Editor: View of third.",
+    "Fact Finder: View of second.",
     expect.stringContaining('Nobody is named "edtor". Nearest: editor'),
   ]);
   expect(seenIn(lastOn(stage, "second"))).not.toContain("About tides");
