@@ -10,7 +10,7 @@ async function expectNoFaults(context: TestContext, config: object, workers: num
   const restarts = await restarters(stage, workers);
   const sending = sendLoad(stage, LOAD);
   // Two kills of each process: three would rightly set aside a turn that was running during all of them.
-  const kills = await killDuring(sending, 1200, restarts, 2 * restarts.length);
+  const kills = await killDuring(sending, 2000, restarts, 2 * restarts.length);
   const { sent } = await sending;
   await stage.settle(3500);
   expect(kills).toBeGreaterThanOrEqual(2);

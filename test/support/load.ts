@@ -91,16 +91,11 @@ export async function killDuring(
 
 /** Starts the workers. Gives, for the bot and for each of them, a function that kills it and starts another. */
 export async function restarters(stage: Stage, workers: number) {
-  const running = Array.from({ length: workers }, () => stage.spawn(["worker"]));
+  const commands = ["start", ...Array(workers).fill("worker")];
+  const running = commands.map((command) => (command === "start" ? stage.bot : stage.spawn([command])));
   await stage.until("the workers", () => running.every(({ output }) => output.includes('"ready"')));
-  const restartWorker = (index: number) => async () => {
+  return commands.map((command, index) => async () => {
     await running[index].end("SIGKILL");
-    running[index] = stage.spawn(["worker"]);
-  };
-  const restartBot = async () => {
-    await stage.kill();
-    // A start in a crash loop waits before it logs in.
-    await stage.start(10 * 60_000);
-  };
-  return [restartBot, ...running.map((_, index) => restartWorker(index))];
+    running[index] = stage.spawn([command]);
+  });
 }

@@ -117,11 +117,11 @@ export class Stage {
     return command.ended;
   }
 
-  async start(timeoutMs = WAIT_MS): Promise<void> {
+  async start(): Promise<void> {
     const bot = this.spawn(["start"]);
     this.#bot = bot;
     const isReady = () => bot.logs.some(({ msg }) => msg === "ready");
-    await this.until('the log line "ready"', () => isReady() || !bot.running, timeoutMs);
+    await this.until('the log line "ready"', () => isReady() || !bot.running);
     if (!isReady()) throw new Error(`The bot exited before it was ready:\n${bot.output}`);
   }
 
