@@ -37,6 +37,10 @@ export class Store {
     return this.#scope?.db ?? this.#root;
   }
 
+  get inTransaction(): boolean {
+    return this.#scope !== undefined;
+  }
+
   /** Joins the transaction that is open, if there is one. `work` must not wait on the network. */
   async transaction<T>(work: () => Promise<T>): Promise<T> {
     if (this.#scope) return work();

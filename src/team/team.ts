@@ -39,6 +39,7 @@ export function isGroup(member: Agent | Group): member is Group {
 }
 
 const VERSION = "team";
+const FRESH_MS = 50;
 
 const DEFAULT_COORDINATOR: Agent = {
   name: COORDINATOR,
@@ -61,10 +62,13 @@ async function readProfiles<Profile>(store: Store, table: "agents" | "groups", n
 export class Team {
   readonly #store: Store;
   readonly #signals: Signals;
+  /** Many features ask for the same agent in one step of a turn. */
+  readonly #justRead = new Map<string, Promise<Agent | Group | undefined>>();
 
   constructor(store: Store, signals: Signals) {
     this.#store = store;
     this.#signals = signals;
+    signals.on("team", () => this.#justRead.clear());
   }
 
   /** The config's agents are created once. After that, chat is where they change. */
@@ -93,6 +97,7 @@ export class Team {
       .values(row)
       .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
       .execute();
+    this.#store.afterCommit(() => this.#justRead.clear());
     await countUp(this.#store, VERSION);
     await this.#signals.emit("team", member.name);
   }
@@ -115,11 +120,20 @@ export class Team {
   }
 
   async group(name: string): Promise<Group | undefined> {
-    return (await readProfiles<Group>(this.#store, "groups", name))[0];
+    const member = await this.find(name);
+    return member && isGroup(member) ? member : undefined;
   }
 
-  async find(name: string): Promise<Agent | Group | undefined> {
-    return (await readProfiles<Agent>(this.#store, "agents", name))[0] ?? this.group(name);
+  /** A transaction always reads afresh, since it may go on to save what it has read. */
+  find(name: string): Promise<Agent | Group | undefined> {
+    const read = async (): Promise<Agent | Group | undefined> =>
+      (await readProfiles<Agent>(this.#store, "agents", name))[0] ??
+      (await readProfiles<Group>(this.#store, "groups", name))[0];
+    if (this.#store.inTransaction) return read();
+    if (this.#justRead.size === 0) setTimeout(() => this.#justRead.clear(), FRESH_MS).unref();
+    const member = this.#justRead.get(name) ?? read();
+    this.#justRead.set(name, member);
+    return member;
   }
 
   /** By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. */

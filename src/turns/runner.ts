@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { atMost } from "../runtime/async.ts";
 import { SECOND } from "../runtime/time.ts";
 import type { Queue } from "../store/backend.ts";
@@ -61,6 +62,8 @@ export class Runner {
         const taken = await store.transaction(take);
         if (!taken) return;
         await this.#run(taken, lost);
+        // Lets the reply leave before the next turn begins.
+        await setImmediate();
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
