@@ -167,8 +167,7 @@ export class Tasks {
   }
 
   #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const { store } = this.#core;
-    return store.transaction(() => store.exclude("tasks").then(work));
+    return this.#core.store.exclusively("tasks", work);
   }
 
   async #save(task: Task): Promise<void> {

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Store } from "../store/store.ts";
 
 export interface Cursor {
@@ -25,16 +26,13 @@ export class Cursors {
 
   /** Never moves back. `unheard` stays as it is when left out. */
   async advance(channel: string, message: string, unheard?: string | null): Promise<void> {
-    const before = await this.get(channel);
-    const row = {
-      channel,
-      message: before && isAfter(before.message, message) ? before.message : message,
-      unheard: unheard === undefined ? (before?.unheard ?? null) : unheard,
-    };
+    const furthest = sql<string>`
+      case when cast(cursors.message as bigint) > cast(excluded.message as bigint)
+      then cursors.message else excluded.message end`;
     await this.#store.db
       .insertInto("cursors")
-      .values(row)
-      .onConflict((conflict) => conflict.column("channel").doUpdateSet(row))
+      .values({ channel, message, unheard })
+      .onConflict((conflict) => conflict.column("channel").doUpdateSet({ message: furthest, unheard }))
       .execute();
   }
 }

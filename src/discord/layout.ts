@@ -2,8 +2,9 @@ import type { CategoryChannel, Guild, TextChannel } from "discord.js";
 import { Loops } from "../runtime/loops.ts";
 import { Setting } from "../store/settings.ts";
 import type { Archive } from "../team/archive.ts";
+import { type Agent, type Group, isGroup } from "../team/member.ts";
 import { COORDINATOR, DASHBOARD } from "../team/names.ts";
-import { type Agent, type Group, isGroup, type Team } from "../team/team.ts";
+import type { Team } from "../team/team.ts";
 import type { Core } from "../turns/core.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
 import { isRefusal } from "./client.ts";
@@ -75,9 +76,7 @@ export class Layout {
     const entry = await ensureEntry(core, guild, ownerId);
     const rules = rulesOf(entry);
     await this.#follow(entry, rules);
-    for (const member of await team.everyone()) {
-      await this.#trying(`make or move the channel of ${member.name}`, () => this.#house(member, rules));
-    }
+    await this.#houseTeam(rules);
     await this.#trying(`make #${DASHBOARD}`, () => this.#houseDashboard(rules));
   }
 
@@ -99,25 +98,34 @@ export class Layout {
     this.#deleted.delete(channel);
   }
 
-  /** A channel is moved when its wanted category changes, and otherwise stays where people put it. */
-  async #house(member: Agent | Group, rules: Rule[]): Promise<void> {
-    const { core, guild } = this.#parts;
-    const { name, archived } = member;
-    const home = await core.conversations.home(name);
-    const usual = name === COORDINATOR ? undefined : isGroup(member) ? "Groups" : "Agents";
-    const category = archived ? "Archive" : (member.category ?? usual);
-    const placed = new Setting<string>(core.store, `discord.category/${name}`);
-    const channel = textChannel(guild, home.channel);
-    if (!category || (home.channel && this.#deleted.has(home.channel))) return;
-    if (channel) {
-      if ((await placed.get()) === category) return;
-      await moveChannel(channel, category, rules);
-    } else {
-      if (archived) return;
-      const topic = `Talk to ${name}, of your Roundtable, here.`;
-      await core.conversations.attach(home.id, (await findOrMakeChannel(guild, { name, topic, rules, category })).id);
+  /**
+   * A channel is moved when its wanted category changes, and otherwise stays where people put it. A member that is in
+   * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
+   */
+  async #houseTeam(rules: Rule[]): Promise<void> {
+    const { core, team, guild } = this.#parts;
+    const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
+    const placed = new Map(await stored.get());
+    const channels = new Map((await core.conversations.all()).map(({ id, channel }) => [id, channel]));
+    for (const member of await team.everyone()) {
+      const { name, archived } = member;
+      const category = categoryOf(member);
+      const id = channels.get(core.conversations.homeId(name));
+      const channel = textChannel(guild, id);
+      const isInPlace = channel ? placed.get(name) === category : archived;
+      if (!category || isInPlace || (id && this.#deleted.has(id))) continue;
+      await this.#trying(`make or move the channel of ${name}`, async () => {
+        await (channel ? moveChannel(channel, category, rules) : this.#makeHome(name, category, rules));
+        await stored.set([...placed.set(name, category)]);
+      });
     }
-    await placed.set(category);
+  }
+
+  async #makeHome(name: string, category: string, rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const home = await core.conversations.home(name);
+    const topic = `Talk to ${name}, of your Roundtable, here.`;
+    await core.conversations.attach(home.id, (await findOrMakeChannel(guild, { name, topic, rules, category })).id);
   }
 
   /**
@@ -167,4 +175,11 @@ export class Layout {
       return false;
     }
   }
+}
+
+/** The entry channel stays where it is, unless the coordinator is given a category. */
+function categoryOf(member: Agent | Group): string | undefined {
+  if (member.archived) return "Archive";
+  if (member.category || member.name === COORDINATOR) return member.category;
+  return isGroup(member) ? "Groups" : "Agents";
 }

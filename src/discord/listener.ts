@@ -7,6 +7,7 @@ import {
   type Message,
   type TextBasedChannel,
 } from "discord.js";
+import { turnstile } from "../runtime/async.ts";
 import { Loops } from "../runtime/loops.ts";
 import { DAY } from "../runtime/time.ts";
 import { Setting } from "../store/settings.ts";
@@ -50,6 +51,7 @@ export class Listener {
   /** The channels that have been caught up since the last login. */
   #current = new Set<string>();
   #started: Started | undefined;
+  readonly #beforeEvent = turnstile();
 
   constructor(client: Client, guildId: string) {
     this.#client = client;
@@ -63,6 +65,8 @@ export class Listener {
     client.on(Events.MessageBulkDelete, (messages, channel) => {
       for (const id of messages.keys()) queue(channel, (receiver) => receiver.deleted(id));
     });
+    // A channel that was made during this login has no history that could have been missed.
+    client.on(Events.ChannelCreate, ({ id }) => this.#current.add(id));
     client.on(Events.Raw, ({ t: event }: { t?: string }) => {
       if (event === "READY") this.#current = new Set();
     });
@@ -130,6 +134,7 @@ export class Listener {
     const lane = this.#lanes.get(id);
     if (!lane) return;
     do {
+      await this.#beforeEvent();
       const current = this.#current;
       if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent);
       current.add(id);

@@ -2,7 +2,7 @@ import type { Config } from "../config/schema.ts";
 import { chosenJudge, configuredJudge } from "../judge/judge.ts";
 import { storedRouting } from "../routing/routes.ts";
 import type { Store } from "../store/store.ts";
-import { storedAgents } from "../team/team.ts";
+import { storedAgents } from "../team/roster.ts";
 import type { Chosen } from "./models.ts";
 
 /** The models in use. What is stored outranks the config; before the first start there is no store. */

@@ -2,7 +2,7 @@ import type { Config } from "../config/schema.ts";
 import { judgeUnavailable } from "../judge/consult.ts";
 import { loginSources, whyUnusable } from "../pi/logins.ts";
 import { type Models, splitRef } from "../pi/models.ts";
-import type { Agent } from "../team/team.ts";
+import type { Agent } from "../team/member.ts";
 import { type Check, check, failure } from "./check.ts";
 
 /** The models that are chosen in the config and can then be changed in chat. */

@@ -1,5 +1,6 @@
+import type { Group } from "../team/member.ts";
 import { COORDINATOR } from "../team/names.ts";
-import type { Group, Team } from "../team/team.ts";
+import type { Team } from "../team/team.ts";
 import type { Core } from "../turns/core.ts";
 import { envelop, joinPassages, tag } from "../turns/envelope.ts";
 import type { Feature } from "../turns/feature.ts";

@@ -1,5 +1,6 @@
 import { countOf, countUp } from "../store/counters.ts";
-import type { Group, Team } from "../team/team.ts";
+import type { Group } from "../team/member.ts";
+import type { Team } from "../team/team.ts";
 import type { Core } from "../turns/core.ts";
 import type { Consideration } from "../turns/feature.ts";
 import type { Input } from "../turns/input.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { teamName } from "../config/fields.ts";
+import { type Group, isGroup } from "../team/member.ts";
 import { claimName, defaultHost } from "../team/rules.ts";
-import { type Group, isGroup, type Team } from "../team/team.ts";
+import type { Team } from "../team/team.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";

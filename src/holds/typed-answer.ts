@@ -33,8 +33,8 @@ export class TypedAnswers {
   }
 
   async consider(turn: Turn, author: Speaker): Promise<Consideration | undefined> {
-    const { conversation, inputs, plan } = turn;
-    const open = await this.#cards.openIn(conversation.id);
+    const { inputs, plan } = turn;
+    const open = await this.#cards.openFor(turn);
     if (!open.some(({ kind }) => kind === HOLD)) return undefined;
 
     const shown = await Promise.all(open.map((card) => this.#asShown(card)));

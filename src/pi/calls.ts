@@ -13,6 +13,7 @@ import {
   type ModelsSimpleStreamOptions,
   type Usage,
 } from "@earendil-works/pi-ai";
+import { turnstile } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
@@ -64,6 +65,7 @@ export class ModelCalls {
   readonly #models: Models;
   readonly #meter: Meter;
   readonly #secrets: Secrets;
+  readonly #afterAnswer = turnstile();
 
   constructor(models: Models, meter: Meter, secrets: Secrets) {
     this.#models = models;
@@ -178,10 +180,11 @@ export class ModelCalls {
       throw error;
     }
     const began = performance.now();
-    return (spend) => {
+    return async (spend) => {
       const counted = billed ? spend : { ...spend, usd: 0 };
       account.spent?.(counted, performance.now() - began);
-      return settle(counted);
+      await this.#afterAnswer();
+      await settle(counted);
     };
   }
 }

@@ -16,10 +16,9 @@ export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Featu
     `**${plain(by.name)}:** ${plain(cut(secrets.redact(answer), 100))}`;
 
   /** The question that a message replies to. Without a reply, the latest that its writer was asked. */
-  async function questionAnswered({ conversation, inputs }: Turn, author: Speaker): Promise<Card | undefined> {
-    const open = (await cards.openIn(conversation.id)).filter(
-      (card) => card.kind === QUESTION && mayAnswer(card, author),
-    );
+  async function questionAnswered(turn: Turn, author: Speaker): Promise<Card | undefined> {
+    const { inputs } = turn;
+    const open = (await cards.openFor(turn)).filter((card) => card.kind === QUESTION && mayAnswer(card, author));
     if (open.length === 0 || inputs.every(({ forOthers }) => forOthers)) return undefined;
     const replyTo = inputs.find((input) => input.replyTo)?.replyTo;
     if (replyTo) {

@@ -73,8 +73,7 @@ export class Routes {
   }
 
   change({ on, tiers }: Overrides): Promise<void> {
-    return this.#store.transaction(async () => {
-      await this.#store.exclude("routing");
+    return this.#store.exclusively("routing", async () => {
       const before = (await this.#overrides.get()) ?? {};
       await this.#overrides.set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
     });

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+
 /** Settles like `work`, or rejects as soon as `signal` aborts, for work that may ignore the signal. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -26,4 +28,16 @@ export function lazy<T>(load: () => Promise<T>): (() => Promise<T>) & { loaded()
     return loading;
   };
   return Object.assign(get, { loaded: () => loading });
+}
+
+/**
+ * Lets those who wait on it go on in order, one in each round of the event loop. Requests leave only between rounds,
+ * so without it the first of a crowd would wait for the work of the last.
+ */
+export function turnstile(): () => Promise<void> {
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(() => setImmediate());
+    return last;
+  };
 }

@@ -27,8 +27,7 @@ export class Schedules {
 
   /** A transaction in which schedules can be read and then saved, with no other change in between. */
   edit<T>(work: () => Promise<T>): Promise<T> {
-    const { store } = this.#core;
-    return store.transaction(() => store.exclude("schedules").then(work));
+    return this.#core.store.exclusively("schedules", work);
   }
 
   async add(schedule: Omit<Schedule, "id">): Promise<Schedule> {

@@ -1,6 +1,7 @@
 import type { Task, Tasks } from "../delegation/tasks.ts";
+import type { Agent, Group } from "../team/member.ts";
 import { COORDINATOR } from "../team/names.ts";
-import type { Agent, Group, Team } from "../team/team.ts";
+import type { Team } from "../team/team.ts";
 import { plain } from "../text/fence.ts";
 import { count, cut } from "../text/words.ts";
 import type { ModelChooser } from "../thinking/chooser.ts";

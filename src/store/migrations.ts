@@ -20,7 +20,7 @@ function firstSchema(dialect: Dialect): string[] {
     `create table inbox (id ${serial}, key text not null unique, conversation text not null, kind text not null,
       person text not null, rank integer not null, input text not null, at bigint not null, turn bigint)`,
     "create index inbox_by_turn on inbox (turn, conversation, rank, id)",
-    "create index inbox_by_person on inbox (person, at)",
+    "create index inbox_by_person on inbox (person, at, kind, conversation)",
     `create table turns (id ${serial}, conversation text not null, errand text not null, person text not null,
       plan text, trace text, crashes integer not null default 0, stopped_by text, ended_at bigint)`,
     "create index turns_running on turns (conversation) where ended_at is null",
@@ -38,7 +38,8 @@ function firstSchema(dialect: Dialect): string[] {
     "create index outbox_due on outbox (conversation, id) where version > delivered",
     "create index outbox_by_bundle on outbox (bundle)",
     "create index outbox_by_message on outbox (message)",
-    "create index outbox_by_conversation on outbox (conversation, id)",
+    // Were it not partial, SQLite would look for what is due in this one, and read a conversation's whole past.
+    "create index outbox_shown on outbox (conversation, id) where post is not null",
     `create table cards (id text primary key, conversation text not null, card text not null,
       expires_at bigint not null, outcome text)`,
     "create index cards_open on cards (conversation) where outcome is null",
@@ -87,8 +88,7 @@ export function statementsBetween(from: number, to: number, dialect: Dialect): s
 /** Brings the database up to a format, wholly or not at all. */
 export async function migrate(store: Store, format = FORMAT): Promise<void> {
   if ((await storedFormat(store)) === format) return;
-  await store.transaction(async () => {
-    await store.exclude("migrations");
+  await store.exclusively("migrations", async () => {
     const statements = [
       "create table if not exists format (version integer not null)",
       ...statementsBetween(await storedFormat(store), format, store.dialect),

@@ -1,7 +1,14 @@
 import { chmodSync, closeSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import {
+  Kysely,
+  type QueryCompiler,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteQueryCompiler,
+  type SqliteStatement,
+} from "kysely";
 import { lazy } from "../runtime/async.ts";
 import { Problem } from "../runtime/problem.ts";
 import { type Disk, Store } from "./store.ts";
@@ -27,7 +34,7 @@ export function openSqlite(path: string): Store {
 }
 
 export function storeOver(database: DatabaseSync, disk?: Disk): Store {
-  return new Store("sqlite", new Kysely({ dialect: new SqliteDialect({ database: adapt(database) }) }), disk);
+  return new Store("sqlite", new Kysely({ dialect: new Dialect({ database: adapt(database) }) }), disk);
 }
 
 /** Holds a lock that the system frees however this process ends. Gives undefined when another process has it. */
@@ -40,6 +47,19 @@ export function lockFile(path: string): { release(): void } | undefined {
     lock.close();
     if (resultCode(error) === SQLITE_BUSY) return undefined;
     throw error;
+  }
+}
+
+class Dialect extends SqliteDialect {
+  override createQueryCompiler(): QueryCompiler {
+    return new Compiler();
+  }
+}
+
+/** SQLite plans a statement again at every run if a bare `?` might change the plan. The plus sign hides it. */
+class Compiler extends SqliteQueryCompiler {
+  protected override getCurrentParameterPlaceholder(): string {
+    return "+?";
   }
 }
 

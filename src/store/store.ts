@@ -83,9 +83,12 @@ export class Store {
     else callback();
   }
 
-  /** Until the open transaction ends, others that exclude the same name wait. SQLite has one writer anyway. */
-  async exclude(name: string): Promise<void> {
-    if (this.dialect === "postgres") await sql`select pg_advisory_xact_lock(hashtext(${name}))`.execute(this.db);
+  /** As `transaction`, and until that ends, others that give the same name wait. SQLite has one writer anyway. */
+  exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
+    return this.transaction(async () => {
+      if (this.dialect === "postgres") await sql`select pg_advisory_xact_lock(hashtext(${name}))`.execute(this.db);
+      return work();
+    });
   }
 
   /**

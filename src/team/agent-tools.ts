@@ -7,10 +7,11 @@ import type { Tuner } from "../thinking/tuner.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Call, type TurnTool, turnTool } from "../turns/feature.ts";
+import type { Agent } from "./member.ts";
 import { COORDINATOR } from "./names.ts";
 import { roleOf } from "./prompt.ts";
 import { claimName } from "./rules.ts";
-import type { Agent, Team } from "./team.ts";
+import type { Team } from "./team.ts";
 
 export interface AgentToolParts {
   core: Core;

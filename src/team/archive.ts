@@ -3,9 +3,10 @@ import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Stop, type TurnTool, turnTool } from "../turns/feature.ts";
 import type { StopWork } from "../turns/stop.ts";
+import { type Group, isGroup } from "./member.ts";
 import { COORDINATOR } from "./names.ts";
 import { defaultHost } from "./rules.ts";
-import { type Group, isGroup, type Team } from "./team.ts";
+import type { Team } from "./team.ts";
 
 /** Puts agents and groups away and brings them back. Nothing is deleted. */
 export class Archive {
@@ -21,20 +22,13 @@ export class Archive {
 
   /** Resolves to what has changed, in words. `by` is shown on the work that it stops. */
   put(written: string, by: string): Promise<string> {
-    const team = this.#team;
-    return team.edit(async () => {
-      const member = await team.lookUp(written);
-      const { name } = member;
+    return this.#core.store.transaction(async () => {
+      const { name } = await this.#team.lookUp(written);
       if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
-      await team.save({ ...member, archived: true });
+      // Conversations are locked before the team, as in a turn that edits it. The other order could deadlock.
       await this.#stopIn(name, { by });
-      const left: string[] = [];
-      for (const group of await team.groups()) {
-        await this.#stopIn(group.name, { by, agent: name });
-        if (!group.members.includes(name)) continue;
-        await team.save(without(group, name));
-        left.push(group.name);
-      }
+      for (const group of await this.#team.groups()) await this.#stopIn(group.name, { by, agent: name });
+      const left = await this.#putAway(name);
       return left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
     });
   }
@@ -46,6 +40,17 @@ export class Archive {
       ),
       this.#tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => this.#bringBack(name)),
     ];
+  }
+
+  /** Resolves to the groups that an agent has left. */
+  #putAway(name: string): Promise<string[]> {
+    const team = this.#team;
+    return team.edit(async () => {
+      await team.save({ ...(await team.lookUp(name)), archived: true });
+      const left = (await team.groups()).filter(({ members }) => members.includes(name));
+      for (const group of left) await team.save(without(group, name));
+      return left.map((group) => group.name);
+    });
   }
 
   #bringBack(written: string): Promise<string> {

@@ -4,20 +4,17 @@ import type { Archive } from "./archive.ts";
 import { COORDINATOR } from "./names.ts";
 import { promptFor } from "./prompt.ts";
 import { archivedReason, mayUse } from "./rules.ts";
-import type { Agent, Group } from "./team.ts";
 
 export function teamFeature(parts: AgentToolParts, archive: Archive): Feature {
   const { team } = parts;
   const forAll = readingTools(parts);
   const forCoordinator = [...forAll, ...changingTools(parts), ...archive.tools];
-  let roster: { version: number; agents: Agent[]; groups: Group[] } | undefined;
   return {
     name: "team",
     tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
     async prompt({ agent }) {
-      const version = await team.version();
-      if (roster?.version !== version) roster = { version, agents: await team.agents(), groups: await team.groups() };
-      return promptFor(await team.agent(agent), roster.agents, roster.groups);
+      const { agents, groups } = await team.roster();
+      return promptFor(await team.agent(agent), agents, groups);
     },
     async permits(seat) {
       const agent = await team.agent(seat.agent);

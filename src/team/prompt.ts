@@ -1,5 +1,5 @@
 import { cut, oneLine } from "../text/words.ts";
-import type { Agent, Group } from "./team.ts";
+import type { Agent, Group } from "./member.ts";
 
 const MOST_LISTED = 25;
 

@@ -1,6 +1,7 @@
 import { fits } from "../text/words.ts";
+import type { Agent } from "./member.ts";
 import { COORDINATOR, DASHBOARD } from "./names.ts";
-import type { Agent, Team } from "./team.ts";
+import type { Team } from "./team.ts";
 
 /** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
 export function mayUse(agent: Agent, tool: string): boolean {

@@ -3,43 +3,9 @@ import type { Signals } from "../store/backend.ts";
 import { countOf, countUp } from "../store/counters.ts";
 import type { Store } from "../store/store.ts";
 import { cut, nearest } from "../text/words.ts";
-import type { Effort } from "../thinking/levels.ts";
+import { type Agent, type Group, isGroup } from "./member.ts";
 import { COORDINATOR } from "./names.ts";
-
-interface Member {
-  name: string;
-  /** Where its channel goes, instead of under Agents or Groups. */
-  category?: string;
-  archived?: boolean;
-}
-
-export interface Agent extends Member {
-  displayName: string;
-  prompt: string;
-  /** Unset, it follows the config. */
-  model?: string;
-  /** Unset, the judge chooses. */
-  thinking?: Effort;
-  /** The levels that people chose for it, by model. */
-  remembered?: Record<string, Effort>;
-  fast?: boolean;
-  visibleThinking?: { on: boolean; mode: "hard" | "soft" };
-  /** Names or `prefix*`. Unset, it may use all. */
-  tools?: string[];
-  skills?: string[];
-}
-
-export interface Group extends Member {
-  members: string[];
-  host: string;
-}
-
-export function isGroup(member: Agent | Group): member is Group {
-  return "members" in member;
-}
-
-const VERSION = "team";
-const FRESH_MS = 50;
+import { type Roster, RosterCache, storedAgents, storedGroups, storedMember, VERSION } from "./roster.ts";
 
 const DEFAULT_COORDINATOR: Agent = {
   name: COORDINATOR,
@@ -48,27 +14,17 @@ const DEFAULT_COORDINATOR: Agent = {
     "You lead the team. Answer what you can yourself, hand specialised work to teammates, and set the team up when asked.",
 };
 
-export function storedAgents(store: Store): Promise<Agent[]> {
-  return readProfiles(store, "agents");
-}
-
-async function readProfiles<Profile>(store: Store, table: "agents" | "groups", name?: string): Promise<Profile[]> {
-  const all = store.db.selectFrom(table).select("profile");
-  const rows = await (name === undefined ? all.orderBy("name") : all.where("name", "=", name)).execute();
-  return rows.map((row) => JSON.parse(row.profile));
-}
-
 /** The agents and groups. They share one set of names, and every surface sees the same team. */
 export class Team {
   readonly #store: Store;
   readonly #signals: Signals;
-  /** Many features ask for the same agent in one step of a turn. */
-  readonly #justRead = new Map<string, Promise<Agent | Group | undefined>>();
+  readonly #cache: RosterCache;
 
   constructor(store: Store, signals: Signals) {
     this.#store = store;
     this.#signals = signals;
-    signals.on("team", () => this.#justRead.clear());
+    this.#cache = new RosterCache(store);
+    signals.on("team", () => this.#cache.lookAgain());
   }
 
   /** The config's agents are created once. After that, chat is where they change. */
@@ -84,10 +40,7 @@ export class Team {
 
   /** A transaction in which the team can be read and then saved, with no other change in between. */
   edit<T>(work: () => Promise<T>): Promise<T> {
-    return this.#store.transaction(async () => {
-      await this.#store.exclude(VERSION);
-      return work();
-    });
+    return this.#store.exclusively(VERSION, work);
   }
 
   async save(member: Agent | Group): Promise<void> {
@@ -97,7 +50,7 @@ export class Team {
       .values(row)
       .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
       .execute();
-    this.#store.afterCommit(() => this.#justRead.clear());
+    this.#store.afterCommit(() => this.#cache.lookAgain());
     await countUp(this.#store, VERSION);
     await this.#signals.emit("team", member.name);
   }
@@ -107,12 +60,17 @@ export class Team {
     return countOf(this.#store, VERSION);
   }
 
+  /** Cheap, but another process's change may take a moment to show. Call it outside a transaction. */
+  roster(): Promise<Roster> {
+    return this.#cache.get();
+  }
+
   agents(): Promise<Agent[]> {
     return storedAgents(this.#store);
   }
 
   groups(): Promise<Group[]> {
-    return readProfiles(this.#store, "groups");
+    return storedGroups(this.#store);
   }
 
   async everyone(): Promise<(Agent | Group)[]> {
@@ -125,15 +83,11 @@ export class Team {
   }
 
   /** A transaction always reads afresh, since it may go on to save what it has read. */
-  find(name: string): Promise<Agent | Group | undefined> {
-    const read = async (): Promise<Agent | Group | undefined> =>
-      (await readProfiles<Agent>(this.#store, "agents", name))[0] ??
-      (await readProfiles<Group>(this.#store, "groups", name))[0];
-    if (this.#store.inTransaction) return read();
-    if (this.#justRead.size === 0) setTimeout(() => this.#justRead.clear(), FRESH_MS).unref();
-    const member = this.#justRead.get(name) ?? read();
-    this.#justRead.set(name, member);
-    return member;
+  async find(name: string): Promise<Agent | Group | undefined> {
+    if (this.#store.inTransaction) return storedMember(this.#store, name);
+    const { agents, groups } = await this.roster();
+    const named = (member: Agent | Group): boolean => member.name === name;
+    return agents.find(named) ?? groups.find(named) ?? storedMember(this.#store, name);
   }
 
   /** By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. */

@@ -1,7 +1,7 @@
 import type { ModelInfo } from "../pi/models.ts";
 import { canForceTool } from "../pi/payload.ts";
+import type { Agent } from "../team/member.ts";
 import { mayUse } from "../team/rules.ts";
-import type { Agent } from "../team/team.ts";
 
 export const THINK = "think";
 

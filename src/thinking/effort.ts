@@ -1,6 +1,6 @@
 import type { Verdict } from "../judge/questions.ts";
 import type { ModelInfo } from "../pi/models.ts";
-import type { Agent } from "../team/team.ts";
+import type { Agent } from "../team/member.ts";
 import { cut } from "../text/words.ts";
 import type { Effort, Level } from "./levels.ts";
 

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import type { ModelInfo, Models } from "../pi/models.ts";
-import type { Agent } from "../team/team.ts";
+import type { Agent } from "../team/member.ts";
 import { cut, nearest } from "../text/words.ts";
 import { readEffort, recallEffort, withEffort } from "./effort.ts";
 import type { Effort } from "./levels.ts";

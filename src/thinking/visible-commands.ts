@@ -1,6 +1,6 @@
 import type { Command, CommandOption } from "../plugins/plugin.ts";
 import { Problem } from "../runtime/problem.ts";
-import type { Agent } from "../team/team.ts";
+import type { Agent } from "../team/member.ts";
 import type { Invocation } from "../turns/feature.ts";
 import { whyNotAloud } from "./capabilities.ts";
 import type { ModelChooser } from "./chooser.ts";

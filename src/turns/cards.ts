@@ -58,6 +58,7 @@ export function isAfterPress(errand: string): boolean {
 
 export class Cards {
   readonly #core: Core;
+  readonly #openAtPlanning = new WeakMap<Turn, Card[]>();
 
   constructor(core: Core) {
     this.#core = core;
@@ -83,8 +84,7 @@ export class Cards {
   /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */
   settle(card: Card, outcome: string): Promise<boolean> {
     const { store, clock } = this.#core;
-    return store.transaction(async () => {
-      await store.exclude(bundleOf(card));
+    return store.exclusively(bundleOf(card), async () => {
       const { numUpdatedRows } = await store.db
         .updateTable("cards")
         .set({ outcome, card: JSON.stringify({ ...card, settledAt: clock() }) })
@@ -136,15 +136,21 @@ export class Cards {
     return rows.map((row) => JSON.parse(row.card));
   }
 
+  /** Those open in a turn's conversation when the turn was planned. Every feature that considers it sees the same. */
+  async openFor(turn: Turn): Promise<Card[]> {
+    const open = this.#openAtPlanning.get(turn) ?? (await this.openIn(turn.conversation.id));
+    this.#openAtPlanning.set(turn, open);
+    return open;
+  }
+
   /**
    * Handles the buttons of one kind of card. `act` runs in a transaction in which the card is open and stays so,
    * and only for someone who may answer it.
    */
   buttons<Data>(act: (card: Card<Data>, value: string, person: Speaker) => Promise<string | undefined>): ButtonHandler {
-    return (argument, person) =>
-      this.#core.store.transaction(async () => {
-        const [id = "", value = ""] = argument.split(":");
-        await this.#core.store.exclude(bundleOf({ id }));
+    return (argument, person) => {
+      const [id = "", value = ""] = argument.split(":");
+      return this.#core.store.exclusively(bundleOf({ id }), async () => {
         const found = await this.get<Data>(id);
         if (!found) return "That card is not known here any more.";
         if (!mayAnswer(found.card, person)) return notYours(found.card);
@@ -152,6 +158,7 @@ export class Cards {
         const expired = this.#core.clock() >= found.card.openedAt + LIFETIME;
         return expired ? "That card has expired." : act(found.card, value, person);
       });
+    };
   }
 
   /** Starts the turn that follows from a pressed button, for the person whose card it was. */

@@ -1,28 +1,26 @@
 import { sql } from "kysely";
-import pLimit, { type LimitFunction } from "p-limit";
-import { untilAborted } from "../runtime/async.ts";
 import type { Problem } from "../runtime/problem.ts";
 import type { Core } from "../turns/core.ts";
 import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
 import { type Meter, type ModelCall, NO_SPEND, type Spend } from "./meter.ts";
+import { Slots } from "./slots.ts";
 
 /** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
   readonly #core: Core;
-  /** By provider. A conversation asks for one call at a time, so first come, first served is fair between them. */
-  readonly #slots = new Map<string, LimitFunction>();
+  readonly #slots: Slots;
 
   constructor(core: Core) {
     this.#core = core;
+    this.#slots = new Slots(core.config.limits.modelCalls);
   }
 
   /** A call is counted as it starts, so one that a crash cuts off still counts. */
   async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
     const { store } = this.#core;
-    const release = await this.#slot(call.provider, signal);
+    const release = await this.#slots.take(call.provider, signal);
     try {
-      await store.transaction(async () => {
-        await store.exclude("ledger");
+      await store.exclusively("ledger", async () => {
         const refusal = await this.refusal(call);
         if (refusal) throw refusal;
         await this.#add(call, 1, NO_SPEND);
@@ -43,32 +41,14 @@ export class Ledger implements Meter {
   async #settle(call: ModelCall, spend: Spend): Promise<void> {
     const { store, log } = this.#core;
     try {
-      await store.transaction(async () => {
-        // Of two calls that end together, the second must see the first, or neither might find 80% reached.
-        await store.exclude("ledger");
+      // Of two calls that end together, the second must see the first, or neither might find 80% reached.
+      await store.exclusively("ledger", async () => {
         await this.#add(call, 0, spend);
         await this.#warn(call);
       });
     } catch (error) {
       log.error({ err: error, spend }, "a model call's cost was not recorded");
     }
-  }
-
-  /** Waits for one of the provider's slots, and gives the function that frees it. */
-  async #slot(provider: string, signal: AbortSignal): Promise<() => void> {
-    const limit = this.#slots.get(provider) ?? pLimit(this.#core.config.limits.modelCalls);
-    this.#slots.set(provider, limit);
-    const granted = Promise.withResolvers<void>();
-    const released = Promise.withResolvers<void>();
-    void limit(() => {
-      granted.resolve();
-      return released.promise;
-    });
-    await untilAborted(granted.promise, signal).catch((reason: unknown) => {
-      released.resolve();
-      throw reason;
-    });
-    return released.resolve;
   }
 
   async #caps(call: Pick<ModelCall, "agent" | "billed">): Promise<Cap[]> {

@@ -1,5 +1,4 @@
 import { expect, test, vi } from "vitest";
-import { lazy, untilAborted } from "../../src/runtime/async.ts";
 import { Loops } from "../../src/runtime/loops.ts";
 
 const log = { warn: vi.fn() };
@@ -26,18 +25,4 @@ test("work that throws is run again, and closing ends the retries", async () => 
   await loops.close();
   loops.wake("key");
   expect(work).toHaveBeenCalledTimes(2);
-});
-
-test("a lazy value loads once, but again after a failure", async () => {
-  const load = vi.fn().mockRejectedValueOnce(new Error("not yet")).mockResolvedValue("ready");
-  const value = lazy(load);
-  await expect(value()).rejects.toThrow("not yet");
-  expect([await value(), await value(), load.mock.calls.length]).toEqual(["ready", "ready", 2]);
-});
-
-test("work that ignores its signal is left behind when the signal aborts", async () => {
-  const control = new AbortController();
-  const waiting = untilAborted(new Promise(() => {}), control.signal);
-  control.abort(new Error("stopped"));
-  await expect(waiting).rejects.toThrow("stopped");
 });

@@ -39,11 +39,7 @@ describe.for(DIALECTS)("the store on %s", (dialect) => {
   test("transactions that exclude each other lose no update, and counts are never given out twice", async (context) => {
     const { store } = await open(context, await configFor(context, dialect));
     const total = new Setting<number>(store, "total");
-    const addOne = () =>
-      store.transaction(async () => {
-        await store.exclude("total");
-        await total.set(((await total.get()) ?? 0) + 1);
-      });
+    const addOne = () => store.exclusively("total", async () => total.set(((await total.get()) ?? 0) + 1));
     await Promise.all(Array.from({ length: 30 }, addOne));
     const counts = await Promise.all(Array.from({ length: 30 }, () => countUp(store, "a")));
     expect([await total.get(), new Set(counts).size]).toEqual([30, 30]);

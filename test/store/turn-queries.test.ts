@@ -1,4 +1,5 @@
 import { describe, expect, type TestContext, test } from "vitest";
+import { Cursors } from "../../src/discord/cursors.ts";
 import { Secrets } from "../../src/runtime/secrets.ts";
 import { Conversations } from "../../src/turns/conversations.ts";
 import { Inbox } from "../../src/turns/inbox.ts";
@@ -83,6 +84,17 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
     });
     expect(await turns.running(id)).toMatchObject([{ stoppedBy: "Owner" }]);
     expect((await inbox.backlog()).size).toBe(0);
+  });
+
+  test("a channel's cursor never moves back, and keeps its reason until it is given another", async (context) => {
+    const cursors = new Cursors((await setUp(context)).store);
+    await cursors.advance("general", "999999999999999999", "no access");
+    await cursors.advance("general", "1000000000000000001");
+    await cursors.advance("general", "1000000000000000000");
+    await cursors.advance("general", "999999999999999999");
+    expect(await cursors.get("general")).toMatchObject({ message: "1000000000000000001", unheard: "no access" });
+    await cursors.advance("general", "5", null);
+    expect(await cursors.get("general")).toMatchObject({ message: "1000000000000000001", unheard: null });
   });
 
   test("only the newest lease can write", async (context) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { splitRef } from "../../src/pi/models.ts";
-import type { Agent } from "../../src/team/team.ts";
+import type { Agent } from "../../src/team/member.ts";
 import { fastApplies, whyNotAloud } from "../../src/thinking/capabilities.ts";
 import { CATALOGUE, model } from "./models.ts";
 

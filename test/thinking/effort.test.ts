@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Agent } from "../../src/team/team.ts";
+import type { Agent } from "../../src/team/member.ts";
 import {
   chooseEffort,
   effortWords,

@@ -50,9 +50,8 @@ async function fill(config: Config, backend: Backend, backup: Unpacked, file: st
   }
   const made: string[] = [];
   try {
-    await store.transaction(async () => {
+    await store.exclusively("migrations", async () => {
       await store.takeTime();
-      await store.exclude("migrations");
       await requireEmpty(config, store);
       // The rows go into the tables of their own format, and are then migrated like any database.
       await dropTables(store);

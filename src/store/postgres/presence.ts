@@ -114,7 +114,7 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
 
 async function lock(client: pg.Client, role: string): Promise<boolean> {
   try {
-    // Locks with two keys are apart from those with one, which `Store.exclude` takes.
+    // Locks with two keys are apart from those with one, which `Store.exclusively` takes.
     await client.query("select pg_advisory_lock(hashtext($1), hashtext($2))", [CHANNEL, role]);
     return true;
   } catch (error) {
