@@ -13,7 +13,7 @@ export async function load() {
 }
 
 export async function scale() {
-  return { "bursts, 20,000": await measure({ ...BURSTS, messages: 10 * BURSTS.messages }) };
+  return { "flat out, 20,000": await measure({ ...FLAT_OUT, messages: 10 * FLAT_OUT.messages }) };
 }
 
 export async function kills() {
@@ -36,13 +36,18 @@ function measure(size: Load) {
     const began = Date.now();
     const { sent, lastAnswerAt } = await sendLoad(stage, size);
     await stage.settle();
-    const own = ownTimes(stage, [...sent.keys()]);
+    const times = ownTimes(stage, [...sent.keys()]);
+    const own = times.map(({ queued, inTurn }) => queued + inTurn);
     return {
       ...audit(stage, sent),
       turns: own.length,
       seconds: Math.round((lastAnswerAt - began) / 1000),
       "own ms, median": quantile(own, 0.5),
       "own ms, p95": quantile(own, 0.95),
+      "in the turn, median": quantile(
+        times.map(({ inTurn }) => inTurn),
+        0.5,
+      ),
       "peak MB": peakMb(stage),
     };
   });
@@ -62,9 +67,9 @@ function measureWithKills(config: object, workers: number) {
 
 /**
  * From when a turn could begin (its first message is written and the turn before it has ended) until its reply is in
- * Discord, less the model's time for two calls and the wait for a free one.
+ * Discord, less the model's time for two calls and the wait for a free one. `queued` is the part before it began.
  */
-function ownTimes(stage: Stage, channels: Channel[]): number[] {
+function ownTimes(stage: Stage, channels: Channel[]): { queued: number; inTurn: number }[] {
   const logged = stage.bot.logs.filter(({ msg }) => msg === "turn answered");
   const turnsByAgent = Map.groupBy(logged, ({ agent }) => agent);
   return channels.flatMap((channel) => {
@@ -73,7 +78,9 @@ function ownTimes(stage: Stage, channels: Channel[]): number[] {
     const replies = stage.posts(channel).filter(({ content }) => content.startsWith("heard "));
     return replies.map((reply, index) => {
       const couldBegin = Math.max(writtenAt.get(/m\d+/.exec(reply.content)[0]), turns[index - 1]?.time ?? 0);
-      return reply.createdAt - couldBegin - 2 * MODEL_MS - turns[index].waitedMs;
+      const { time, ms, waitedMs } = turns[index];
+      const began = time - ms;
+      return { queued: began - couldBegin, inTurn: reply.createdAt - began - 2 * MODEL_MS - waitedMs };
     });
   });
 }

@@ -1,4 +1,4 @@
-import type { Config } from "./config/schema.ts";
+import type { Base } from "./base.ts";
 import { conversationFeature } from "./conversation/feature.ts";
 import { delegationFeature } from "./delegation/feature.ts";
 import { Tasks } from "./delegation/tasks.ts";
@@ -11,19 +11,16 @@ import { mcpFeature } from "./mcp/feature.ts";
 import { memoryFeature } from "./memory/feature.ts";
 import { ModelCalls } from "./pi/calls.ts";
 import { Engine } from "./pi/engine.ts";
-import type { Models } from "./pi/models.ts";
 import { pluginFeature } from "./plugins/feature.ts";
 import { questionsFeature } from "./questions/feature.ts";
 import { routingFeature } from "./routing/feature.ts";
 import { Routes } from "./routing/routes.ts";
-import type { Log } from "./runtime/log.ts";
-import type { Secrets } from "./runtime/secrets.ts";
-import { Calendar, type Clock } from "./runtime/time.ts";
+import { Calendar } from "./runtime/time.ts";
 import { schedulesFeature } from "./schedules/feature.ts";
 import { skillsFeature } from "./skills/feature.ts";
 import { SkillLibrary } from "./skills/library.ts";
 import { statusFeature } from "./status/feature.ts";
-import type { Backend, Queue } from "./store/backend.ts";
+import type { Queue } from "./store/backend.ts";
 import { Archive } from "./team/archive.ts";
 import { teamFeature } from "./team/feature.ts";
 import { Team } from "./team/team.ts";
@@ -48,16 +45,6 @@ import { Turns } from "./turns/turns.ts";
 import { usageFeature } from "./usage/feature.ts";
 import { Ledger } from "./usage/ledger.ts";
 import { workspaceFeature } from "./workspace/feature.ts";
-
-/** What a command has opened before it knows its surface. */
-export interface Base {
-  config: Config;
-  secrets: Secrets;
-  log: Log;
-  clock: Clock;
-  models: Models;
-  backend: Backend;
-}
 
 export interface App {
   core: Core;

@@ -1,6 +1,8 @@
 import { createInterface } from "node:readline";
-import type { Base } from "../app.ts";
+import { Writable } from "node:stream";
+import type { Base } from "../base.ts";
 import { loadConfig } from "../config/load.ts";
+import type { LogOutput } from "../runtime/log.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import type { TerminalChat } from "../terminal/chat.ts";
 import { Prompt } from "../terminal/prompt.ts";
@@ -12,12 +14,12 @@ export async function chat(options: { effort?: string }): Promise<void> {
   const config = await loadConfig(process.cwd());
   // Piped lines wait for each other's answers, so they are no flood, and nobody is there to send one again.
   if (!attended) config.limits.messagesPerMinute = Infinity;
-  const { closeBase, openBase } = await import("./base.ts");
+  const { closeBase, openBase } = await import("../base.ts");
   const { TerminalChat } = await import("../terminal/chat.ts");
-  const base = await openBase(config, { role: "chat", logTo: process.stderr, logLevel: "warn" });
+  let prompt: Prompt | undefined;
+  const base = await openBase(config, { role: "chat", logTo: errorsAbove(() => prompt), logLevel: "warn" });
   logStrayErrors(base.log);
 
-  let prompt: Prompt | undefined;
   const print = (text: string): void => (prompt ? prompt.printAbove(text) : console.log(text));
   const word = options.effort?.trim().toLowerCase();
   const effort = word === "provider" ? "default" : word;
@@ -31,6 +33,18 @@ export async function chat(options: { effort?: string }): Promise<void> {
     prompt?.close();
     await shutDown(base.log, () => session.app.service.close().then(() => closeBase(base)));
   }
+}
+
+/** Standard error, kept out of the line that is being typed. */
+function errorsAbove(prompt: () => Prompt | undefined): LogOutput {
+  if (!process.stderr.isTTY) return process.stderr;
+  const write = (chunk: Buffer, _: unknown, done: () => void): void => {
+    const open = prompt();
+    if (open) open.printAbove(String(chunk).trimEnd(), process.stderr);
+    else process.stderr.write(chunk);
+    done();
+  };
+  return Object.assign(new Writable({ write }), { isTTY: true });
 }
 
 async function checkEffort({ config, models }: Base, session: TerminalChat, word: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { ChecksFailed } from "../doctor/check.ts";
 import { examine } from "../doctor/doctor.ts";
-import { spawnRoundtable } from "../runtime/self.ts";
+import { spawnRoundtable } from "../runtime/programs.ts";
 import { CANCELLED_CODE, hasTerminal, outro } from "../setup/prompts.ts";
 import { walk } from "../setup/walk.ts";
 import { stopRequested } from "./lifetime.ts";

@@ -1,4 +1,6 @@
 import { flushCompileCache } from "node:module";
+import type { Base } from "../base.ts";
+import type { Watched } from "../operations/monitor.ts";
 import { atMost } from "../runtime/async.ts";
 import type { Log } from "../runtime/log.ts";
 import { SECOND } from "../runtime/time.ts";
@@ -25,6 +27,11 @@ export function logStrayErrors(log: Log): void {
   process.on("SIGXFSZ", () => {});
   // Node writes its compile cache at a clean exit, which a killed process never has.
   setTimeout(flushCompileCache, 10 * SECOND).unref();
+}
+
+/** Serves health and metrics, if the config asks for them. */
+export async function monitor(base: Base, watched: Watched): Promise<void> {
+  if (base.config.http.port) await (await import("../operations/monitor.ts")).serveMonitor(base, watched);
 }
 
 export function shutDown(log: Log, steps: () => Promise<void>): Promise<void> {

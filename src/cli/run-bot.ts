@@ -1,4 +1,5 @@
 import { type App, buildApp } from "../app.ts";
+import { closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
 import { DiscordBot } from "../discord/bot.ts";
 import { createClient } from "../discord/client.ts";
@@ -7,8 +8,7 @@ import { CrashLoopGuard } from "../discord/crash-loop.ts";
 import { DiscordSurface } from "../discord/surface.ts";
 import { atMost, untilAborted } from "../runtime/async.ts";
 import { SECOND } from "../runtime/time.ts";
-import { closeBase, monitor, openBase } from "./base.ts";
-import { logStrayErrors, shutDown } from "./lifetime.ts";
+import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
 export async function runBot(config: Config, stop: Promise<void>): Promise<void> {

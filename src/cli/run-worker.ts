@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type App, type Base, buildApp } from "../app.ts";
+import { type App, buildApp } from "../app.ts";
+import { type Base, closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
-import { createClient, tokenRefused } from "../discord/client.ts";
+import { createClient, tokenRevoked } from "../discord/client.ts";
 import { type Remembered, remembered } from "../discord/remembered.ts";
 import { DiscordSurface } from "../discord/surface.ts";
 import { explain } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
-import { closeBase, monitor, openBase } from "./base.ts";
-import { logStrayErrors, shutDown } from "./lifetime.ts";
+import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
 /** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
 export async function runWorker(config: Config, stop: Promise<void>): Promise<void> {
@@ -19,9 +19,7 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
 
   async function run(): Promise<never> {
     const client = createClient(config.discord);
-    const failed = Promise.withResolvers<never>();
-    // After a 401 no request can succeed, and the turns that are held here would wait for ever.
-    client.rest.on("response", (_, { status }) => status === 401 && failed.reject(tokenRefused()));
+    const revoked = tokenRevoked(client);
     const server = await learnServer(base);
     app = await buildApp(base, new DiscordSurface(client, config, backend.store, server));
     await app.service.work();
@@ -31,7 +29,7 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
       log.warn(`no health or metrics are served: ${explain(error)}`),
     );
     log.info("ready");
-    return failed.promise;
+    return revoked;
   }
 
   try {

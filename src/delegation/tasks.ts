@@ -78,12 +78,12 @@ export class Tasks {
 
   /** Oldest first: of one conversation, or of all on this surface. */
   async unfinished(conversation?: string): Promise<Task[]> {
-    const { store, surface } = this.#core;
+    const { store, conversations } = this.#core;
     const rows = await store.db
       .selectFrom("tasks")
       .selectAll()
       .where("state", "in", ["waiting", "running"])
-      .where("conversation", conversation ? "=" : "like", conversation ?? `${surface.name}:%`)
+      .where("conversation", conversation ? "=" : "like", conversation ?? conversations.ours)
       .orderBy("at")
       .execute();
     return rows.map(parsed);

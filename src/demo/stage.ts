@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { CONFIG_FILE } from "../config/load.ts";
 import type { RoundtableConfig } from "../config/schema.ts";
 import { Problem } from "../runtime/problem.ts";
-import { spawnRoundtable } from "../runtime/self.ts";
+import { spawnRoundtable } from "../runtime/programs.ts";
 import { MINUTE } from "../runtime/time.ts";
 import { LoopbackDiscord, ScriptedModel, until } from "../testing/index.ts";
 import type { Loopback } from "../testing/loopback.ts";

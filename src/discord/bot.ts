@@ -3,7 +3,7 @@ import { type Client, Events, GatewayCloseCodes, type Guild, Routes, Status } fr
 import type { App } from "../app.ts";
 import { Problem } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
-import { intentDisabled, requireToken, tokenRefused } from "./client.ts";
+import { intentDisabled, requireToken, tokenRefused, tokenRevoked } from "./client.ts";
 import { patiently } from "./connect.ts";
 import { Destinations } from "./destinations.ts";
 import { handleInteraction } from "./interactions.ts";
@@ -34,7 +34,7 @@ export class DiscordBot {
     this.#surface = surface;
     this.#server = server;
     this.#listener = new Listener(client, server.guild);
-    this.failed = this.#watch();
+    this.failed = Promise.race([this.#watch(), tokenRevoked(client)]);
   }
 
   get connected(): boolean {
@@ -110,10 +110,6 @@ export class DiscordBot {
       if (code === GatewayCloseCodes.AuthenticationFailed) reject(tokenRefused());
       else if (code === GatewayCloseCodes.DisallowedIntents) reject(intentDisabled());
       else reject(new Problem(`Discord closed the gateway for good, with code ${code}.`, "Run roundtable doctor."));
-    });
-    // A 401 makes discord.js forget the token, and no later request can succeed.
-    this.#client.rest.on("response", ({ data }, { status }) => {
-      if (status === 401 && data.auth !== false) reject(tokenRefused());
     });
     return promise;
   }

@@ -59,6 +59,15 @@ export function createClient(connection: Connection): Client {
   return client;
 }
 
+/** Rejects at a 401, which makes discord.js forget the token, so that no later request can succeed. */
+export function tokenRevoked(client: Client): Promise<never> {
+  return new Promise((_, reject) => {
+    client.rest.on("response", ({ data }, { status }) => {
+      if (status === 401 && data.auth !== false) reject(tokenRefused());
+    });
+  });
+}
+
 /** Discord understood the request and said no. Asking again would not help. */
 export function isRefusal(error: unknown): error is DiscordAPIError {
   return error instanceof DiscordAPIError && error.status !== 401;

@@ -1,6 +1,6 @@
 import { ChannelType, type Client, RESTJSONErrorCodes, ThreadAutoArchiveDuration } from "discord.js";
 import { SECOND } from "../runtime/time.ts";
-import { cut, oneLine } from "../text/words.ts";
+import { brief } from "../text/words.ts";
 import { anchorOf, type Conversation } from "../turns/conversations.ts";
 import type { Core } from "../turns/core.ts";
 import { Refused } from "../turns/transport.ts";
@@ -16,7 +16,7 @@ export interface Destination {
 const ANCHOR_PATIENCE = 5 * SECOND;
 
 export function threadName(text: string): string {
-  return cut(oneLine(text), 100) || "Roundtable";
+  return brief(text, 100) || "Roundtable";
 }
 
 /** Finds the channel of a conversation, and opens it first if it has none yet. */

@@ -50,10 +50,19 @@ export function attachmentsOf(message: Message): Attachment[] {
   return [message, ...message.messageSnapshots.values()].flatMap(({ attachments }) => [...attachments.values()]);
 }
 
-export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
+function allSaidIn(message: Message): string {
   const files = attachmentsOf(message).map(({ name }) => `[file ${name}]`);
-  const text = linesOf([message.cleanContent, ...forwardedTexts(message), ...embedded(message), ...files]);
-  return { kind, label: message.author.displayName, text: cut(text, LONGEST_QUOTE) };
+  return linesOf([message.cleanContent, ...forwardedTexts(message), ...embedded(message), ...files]);
+}
+
+export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
+  return { kind, label: message.author.displayName, text: cut(allSaidIn(message), LONGEST_QUOTE) };
+}
+
+/** One line that starts with the id. Quoting keeps a message from passing itself off as several. */
+export function transcribe(message: Message): string {
+  const { id, createdAt, author } = message;
+  return `${id} ${createdAt.toISOString()} ${JSON.stringify(author.displayName)}: ${JSON.stringify(allSaidIn(message))}`;
 }
 
 /** The message that this one replies to, unless it has been deleted. */

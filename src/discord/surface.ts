@@ -4,7 +4,6 @@ import {
   type Guild,
   type GuildBasedChannel,
   type GuildMember,
-  type Message,
   PermissionFlagsBits,
   type PermissionsString,
   Routes,
@@ -19,6 +18,7 @@ import { type Conversation, Conversations } from "../turns/conversations.ts";
 import type { Surface } from "../turns/surface.ts";
 import { absent } from "./client.ts";
 import { Cursors } from "./cursors.ts";
+import { transcribe } from "./reading.ts";
 import type { Remembered } from "./remembered.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
@@ -141,12 +141,4 @@ export class DiscordSurface implements Surface {
   #guild(): Promise<Guild> {
     return this.#client.guilds.fetch({ guild: this.#server.guild, force: !this.#client.isReady() });
   }
-}
-
-/** One line that starts with the id. Quoting keeps a message from passing itself off as several. */
-function transcribe(message: Message): string {
-  const files = message.attachments.map(({ name }) => `[file ${name}]`);
-  const embeds = message.embeds.flatMap(({ title, description }) => [title, description]);
-  const text = JSON.stringify([message.cleanContent, ...embeds, ...files].filter(Boolean).join(" "));
-  return `${message.id} ${message.createdAt.toISOString()} ${JSON.stringify(message.author.displayName)}: ${text}`;
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { chosenJudge, configuredJudge } from "../judge/judge.ts";
+import { judgeInForce } from "../judge/model.ts";
 import { storedRouting } from "../routing/routes.ts";
 import type { Store } from "../store/store.ts";
 import { storedAgents } from "../team/roster.ts";
@@ -12,7 +12,7 @@ export async function readChosen(config: Config, store: Store | undefined): Prom
   const { on, routes } = await storedRouting(config, store);
   return {
     agents: [...stored, ...yetToBeMade],
-    judge: ((store && (await chosenJudge(store).get())) || configuredJudge(config)).model,
+    judge: (await judgeInForce(config, store)).model,
     tiers: on ? routes : [],
   };
 }

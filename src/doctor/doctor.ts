@@ -76,10 +76,7 @@ async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Che
   const { shell } = config;
   yield await check("shell", async () => {
     if (!shell) return "off";
-    const { checkShell } = await import("../workspace/shell.ts");
-    const { ok, detail, fix } = await checkShell(shellOptions(config, shell, secrets));
-    if (!ok) throw new Problem(detail, fix ?? "Choose another shell in the config.");
-    return detail;
+    return (await import("../workspace/check.ts")).checkShell(shellOptions(config, shell, secrets));
   });
   yield await check("skills", async () => (await import("../skills/check.ts")).checkSkills(config.dataDir));
   for (const [name, server] of Object.entries(config.mcp)) {

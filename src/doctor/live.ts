@@ -7,12 +7,13 @@ import { Transcript } from "../pi/transcript.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { MINUTE } from "../runtime/time.ts";
-import { cut, oneLine } from "../text/words.ts";
+import { brief } from "../text/words.ts";
 import { UNMETERED } from "../usage/meter.ts";
 import { type Check, check } from "./check.ts";
 import { type Chosen, otherChatModels } from "./models.ts";
 
 const PATIENCE = 2 * MINUTE;
+const LONGEST_ERROR = 300;
 
 /** One tiny call to each model in use. They are not in the ledger, since doctor writes nothing. */
 export async function* liveChecks(
@@ -41,7 +42,7 @@ async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs 
     await consult(bench, call, { message: "Good morning!", questions: { thinking: true } });
   } catch (cause) {
     throw new Problem(
-      `${brief(explain(cause))}.`,
+      `${brief(explain(cause), LONGEST_ERROR)}.`,
       "Choose another judge.model, or raise judge.timeoutMs if it is only slow.",
     );
   }
@@ -70,7 +71,7 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
   );
   if (ending.kind === "failed") {
     throw new Problem(
-      brief(ending.error),
+      brief(ending.error, LONGEST_ERROR),
       "Check the login and the endpoint. A sign-in that has expired is renewed by roundtable start.",
     );
   }
@@ -80,8 +81,4 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
       "Agents need a model that can call tools. Choose another.",
     );
   }
-}
-
-function brief(error: string): string {
-  return cut(oneLine(error), 300);
 }

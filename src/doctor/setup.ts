@@ -1,7 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { explain, Problem } from "../runtime/problem.ts";
-import { hiddenPaths } from "../workspace/options.ts";
-import { assertHiddenOutside } from "../workspace/paths.ts";
+import { assertHiddenOutside, hiddenPaths } from "../workspace/hidden.ts";
 
 /** What the config's schema cannot tell by itself. */
 export async function checkSetup(config: Config): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Speaker } from "../people/access.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
-import { OUTCOME_UNKNOWN } from "../pi/context.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
+import { OUTCOME_UNKNOWN } from "../pi/tools.ts";
 import type { Card, Cards } from "../turns/cards.ts";
 import type { Core } from "../turns/core.ts";
 import { joinPassages, note, tag } from "../turns/envelope.ts";

@@ -1,4 +1,4 @@
-import type { ToolOutcome } from "../pi/batch.ts";
+import type { ToolOutcome } from "../pi/tools.ts";
 import { fits } from "../text/words.ts";
 import type { CardChoice, Cards } from "../turns/cards.ts";
 import type { Core } from "../turns/core.ts";

@@ -1,5 +1,5 @@
 import type { ClassifierAnswer, ClassifierQuestion } from "../pi/calls.ts";
-import { cut, oneLine } from "../text/words.ts";
+import { brief } from "../text/words.ts";
 import { GO_AHEADS, JUDGED_LEVELS, type Questions, TASK_TIERS, TIER_CRITERIA, type Verdict } from "./questions.ts";
 
 const speakerKey = (name: string): string => `speaker_${name}`;
@@ -17,7 +17,7 @@ export function classifierQuestions(questions: Questions): Record<string, Classi
   for (const { name, role } of questions.speakers ?? []) {
     asked[speakerKey(name)] = {
       type: "bool",
-      instructions: `Does the message call for ${name}, whose role is: ${cut(oneLine(role), 300)}`,
+      instructions: `Does the message call for ${name}, whose role is: ${brief(role, 300)}`,
       criteria: { true: "the message falls within this role", false: "the message is for another role, or for none" },
     };
   }

@@ -3,42 +3,34 @@ import type { Account } from "../pi/calls.ts";
 import type { Log } from "../runtime/log.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { type Clock, MINUTE } from "../runtime/time.ts";
-import { Setting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import { cut } from "../text/words.ts";
-import type { Level } from "../thinking/levels.ts";
 import { type Bench, consult } from "./consult.ts";
+import { judgeInForce } from "./model.ts";
 import type { Case, Verdict } from "./questions.ts";
 
-export interface JudgeModel {
-  model: string;
-  thinking?: Level;
+interface Parts extends Bench {
+  config: Config;
+  store: Store;
+  clock: Clock;
+  log: Log;
 }
 
 const FAILURES_BEFORE_REST = 3;
 
-export function configuredJudge(config: Config): JudgeModel {
-  return { model: config.judge.model ?? config.model, thinking: config.judge.thinking };
-}
-
-/** A judge's model that was chosen in chat, which outranks the config. */
-export function chosenJudge(store: Store): Setting<JudgeModel | null> {
-  return new Setting(store, "judge");
-}
-
 /** Asks the judge's model, and rests one that keeps failing so that it stops costing time. */
 export class Judge {
-  readonly #parts: Bench & { config: Config; store: Store; clock: Clock; log: Log };
+  readonly #parts: Parts;
   #health = { model: "", failures: 0, restsUntil: 0 };
 
-  constructor(parts: Bench & { config: Config; store: Store; clock: Clock; log: Log }) {
+  constructor(parts: Parts) {
     this.#parts = parts;
   }
 
   /** Never throws: a verdict with no answers says why. */
   async ask(matter: Case, account: Omit<Account, "purpose">, signal: AbortSignal): Promise<Verdict> {
     const { config, store, clock, log, secrets } = this.#parts;
-    const judge = (await chosenJudge(store).get()) ?? configuredJudge(config);
+    const judge = await judgeInForce(config, store);
     if (this.#health.model !== judge.model) this.#health = { model: judge.model, failures: 0, restsUntil: 0 };
     const health = this.#health;
     if (clock() < health.restsUntil) return { failure: "it is resting for a minute after three failures in a row" };

@@ -1,12 +1,12 @@
 import { reaches, type Tier } from "../people/access.ts";
+import { tierOfTool } from "../people/tool-tiers.ts";
 import type { McpTool } from "../pi/mcp.ts";
 import { fits } from "../text/words.ts";
-import { tierOfTool } from "../turns/toolbox.ts";
 
 type Named = Pick<McpTool, "name" | "original">;
 
 /** Pi puts `_` for whatever a provider might refuse in a tool's name. People write what the server calls it. */
-function respell(pattern: string): string {
+export function respell(pattern: string): string {
   return pattern.replace(/[^\w*]/g, "_");
 }
 

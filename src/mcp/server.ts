@@ -1,5 +1,5 @@
-import type { ToolOutcome } from "../pi/batch.ts";
 import type { McpConnection, McpSetup, McpTool } from "../pi/mcp.ts";
+import type { ToolOutcome } from "../pi/tools.ts";
 import { atMost, untilAborted } from "../runtime/async.ts";
 import type { Log } from "../runtime/log.ts";
 import { explain } from "../runtime/problem.ts";

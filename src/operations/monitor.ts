@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { sql } from "kysely";
 import { Registry } from "prom-client";
-import type { Base } from "../app.ts";
+import type { Base } from "../base.ts";
 import { untilAborted } from "../runtime/async.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";

@@ -1,31 +1,6 @@
 import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import { explain } from "../runtime/problem.ts";
-
-export interface ToolSpec {
-  name: string;
-  description: string;
-  schema: object;
-}
-
-export interface ToolRequest {
-  /** Names this call for good, whatever ids the provider gives out. */
-  key: string;
-  name: string;
-  args: unknown;
-  /** The calls that follow it in the same batch, up to the first whose arguments do not fit. */
-  later: { name: string; args: unknown }[];
-}
-
-export interface ToolOutcome {
-  text: string;
-  failed?: boolean;
-  /** The turn ends after this batch, and the calls that follow in it are not run. */
-  ends?: boolean;
-  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
-  fleeting?: string;
-  /** The bot built the text with its own tags, which are to stay. */
-  enveloped?: boolean;
-}
+import type { ToolRequest, ToolSpec } from "./tools.ts";
 
 /** The calls of one answer. */
 export interface Batch {

@@ -1,8 +1,5 @@
 import type { AssistantMessage, Message, Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-
-export const OUTCOME_UNKNOWN =
-  "Outcome unknown: this call was cut off, and may or may not have taken effect. It was not run again. " +
-  "Check before you repeat it.";
+import { OUTCOME_UNKNOWN } from "./tools.ts";
 
 export interface Framing {
   prompt: string;

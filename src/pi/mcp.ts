@@ -15,10 +15,10 @@ import {
 import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/schema.ts";
 import { explain, Problem } from "../runtime/problem.ts";
+import { minimalEnv } from "../runtime/programs.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { cutMiddle, oneLine } from "../text/words.ts";
-import { minimalEnv } from "../workspace/process.ts";
-import type { ToolOutcome } from "./batch.ts";
+import type { ToolOutcome } from "./tools.ts";
 
 const PING_MS = 3000;
 

@@ -6,10 +6,11 @@ import {
 } from "@earendil-works/pi-ai";
 import { type AgentSession, convertToLlm, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Effort } from "../thinking/levels.ts";
-import { requestAt, type ToolOutcome, type ToolRequest, type ToolSpec } from "./batch.ts";
+import { requestAt } from "./batch.ts";
 import { ModelSilent } from "./calls.ts";
 import { callsOf, frame, isComplete } from "./context.ts";
 import { tweakPayload } from "./payload.ts";
+import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface Opening {

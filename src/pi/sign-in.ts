@@ -3,7 +3,7 @@ import { SettingsManager } from "@earendil-works/pi-coding-agent";
 import { explain, Problem } from "../runtime/problem.ts";
 import { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
-import { cut, nearest, oneLine } from "../text/words.ts";
+import { brief, nearest } from "../text/words.ts";
 import { UNMETERED } from "../usage/meter.ts";
 import { ModelCalls } from "./calls.ts";
 import { keyVariable } from "./logins.ts";
@@ -77,7 +77,7 @@ export async function tryKey(models: Models, model: ModelInfo, key: string): Pro
     );
     return { verdict: "accepted" };
   } catch (error) {
-    const reason = cut(oneLine(secrets.redact(explain(error))), 200);
+    const reason = brief(secrets.redact(explain(error)), 200);
     return { verdict: REFUSAL.test(reason) ? "refused" : "unknown", reason };
   } finally {
     await models.runtime.removeRuntimeApiKey(model.provider);

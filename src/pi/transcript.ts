@@ -1,7 +1,8 @@
 import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
-import type { Batch, ToolOutcome } from "./batch.ts";
+import type { Batch } from "./batch.ts";
 import { callsOf, isComplete, resultOf } from "./context.ts";
+import type { ToolOutcome } from "./tools.ts";
 
 /** A Pi session entry as the database keeps it. */
 export interface StoredEntry {

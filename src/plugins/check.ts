@@ -1,7 +1,7 @@
 import { TIERS } from "../people/access.ts";
+import { schemaOf } from "../pi/tools.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { fits } from "../text/words.ts";
-import { schemaOf } from "../turns/toolbox.ts";
 import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 
 /** Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete. */
@@ -54,7 +54,7 @@ function toolFault(tool: Tool, others: string[]): string | undefined {
   if (tool.hold !== undefined && typeof tool.hold !== "function")
     return "needs hold to be a function, such as () => true";
   try {
-    return "properties" in schemaOf(tool) ? undefined : "needs z.object({ ... }) as its parameters";
+    return "properties" in schemaOf(tool.parameters) ? undefined : "needs z.object({ ... }) as its parameters";
   } catch (error) {
     return `needs z.object({ ... }) as its parameters, in a form that JSON Schema can express (${explain(error)})`;
   }

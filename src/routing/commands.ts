@@ -1,4 +1,4 @@
-import { chosenJudge, configuredJudge } from "../judge/judge.ts";
+import { chosenJudge, judgeInForce } from "../judge/model.ts";
 import type { Models } from "../pi/models.ts";
 import type { Command, CommandOption, CommandValues } from "../plugins/plugin.ts";
 import { Problem } from "../runtime/problem.ts";
@@ -41,7 +41,7 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
   async function status({ explain = false } = {}): Promise<string> {
     const routing = await routes.current();
     const chosen = await judge.get();
-    const classifier = chosen ?? configuredJudge(core.config);
+    const classifier = await judgeInForce(core.config, core.store);
     const line = ({ tier, model, thinking, source }: Route): string =>
       `- ${tier}: ${model}, level ${thinking ?? "auto"} (${SOURCES[source]})${models.usable(model) ? "" : ", which cannot run"}`;
     return [
@@ -115,7 +115,7 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
       options: [modelOption, thinkingOption],
       suggest: async (_, typed) => matching(typed, [DEFAULT, ...(await models.judges())]),
       async run({ model, thinking }) {
-        const before = (await judge.get()) ?? configuredJudge(core.config);
+        const before = await judgeInForce(core.config, core.store);
         if (model === DEFAULT) await judge.set(null);
         else if (model || thinking) {
           if (model) tuner.requireAmong(await models.judges(), model);

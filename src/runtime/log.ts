@@ -4,8 +4,10 @@ import type { Secrets } from "./secrets.ts";
 
 export type Log = Logger;
 
+export type LogOutput = NodeJS.WritableStream & { isTTY?: boolean };
+
 /** Readable on a terminal, JSON lines otherwise. */
-export async function openLog(secrets: Secrets, output: NodeJS.WriteStream, level: string): Promise<Log> {
+export async function openLog(secrets: Secrets, output: LogOutput, level: string): Promise<Log> {
   const destination: DestinationStream = output.isTTY
     ? (await import("pino-pretty")).default({ destination: output, ignore: "pid,hostname", singleLine: true })
     : output;

@@ -63,12 +63,12 @@ export class Schedules {
 
   /** Those of this surface whose time has come. */
   async due(): Promise<Schedule[]> {
-    const { store, clock, surface } = this.#core;
+    const { store, clock, conversations } = this.#core;
     const rows = await store.db
       .selectFrom("schedules")
       .selectAll()
       .where("due_at", "<=", clock())
-      .where("conversation", "like", `${surface.name}:%`)
+      .where("conversation", "like", conversations.ours)
       .orderBy("due_at")
       .execute();
     return rows.map(parsed);

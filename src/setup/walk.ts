@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { timeZone } from "../config/fields.ts";
 import { CONFIG_FILE } from "../config/load.ts";
-import { spawnRoundtable } from "../runtime/self.ts";
+import { spawnRoundtable } from "../runtime/programs.ts";
 import type { Flags } from "./flags.ts";
 import { Project } from "./project.ts";
 import { askText, Cancelled, hasTerminal, intro, log, outro } from "./prompts.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "../plugins/plugin.ts";
 import type { Team } from "../team/team.ts";
 import { plain } from "../text/fence.ts";
-import { cut, oneLine, small } from "../text/words.ts";
+import { brief, small } from "../text/words.ts";
 import { SKILL_FORMAT, type SkillLibrary } from "./library.ts";
 
 /** Where someone who has dropped a skill in sees whether it was taken. */
@@ -15,7 +15,7 @@ export function skillsCommand(team: Team, library: SkillLibrary): Command {
       const agents = await team.agents();
       const listed = skills.map(({ name, description }) => {
         const carriers = agents.filter((agent) => agent.skills?.includes(name)).map((agent) => agent.name);
-        return plain(`${name}, carried by ${carriers.join(", ") || "nobody"}: ${cut(oneLine(description), 100)}`);
+        return plain(`${name}, carried by ${carriers.join(", ") || "nobody"}: ${brief(description, 100)}`);
       });
       const warnings = problems.map((problem) => `⚠️ ${plain(problem)}`);
       if (warnings.length > 0) warnings.push(small(SKILL_FORMAT));

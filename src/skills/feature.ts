@@ -2,7 +2,7 @@ import { z } from "zod";
 import { skillBody } from "../pi/skills.ts";
 import { COORDINATOR } from "../team/names.ts";
 import type { Team } from "../team/team.ts";
-import { cut, oneLine } from "../text/words.ts";
+import { brief, oneLine } from "../text/words.ts";
 import { announceChange } from "../turns/changes.ts";
 import type { Core } from "../turns/core.ts";
 import { type Feature, turnTool } from "../turns/feature.ts";
@@ -78,7 +78,7 @@ export function skillsFeature({ outbox, secrets, log }: Core, team: Team, librar
     async prompt({ agent }) {
       const { skills: names = [] } = await team.agent(agent);
       const carried = names.length > 0 ? library.survey().skills.filter(({ name }) => names.includes(name)) : [];
-      const lines = carried.map(({ name, description }) => `- ${name}: ${cut(oneLine(description), 1024)}`);
+      const lines = carried.map(({ name, description }) => `- ${name}: ${brief(description, 1024)}`);
       return lines.length > 0
         ? `Your skills. When one fits, load it with skill_read first:\n${lines.join("\n")}`
         : undefined;

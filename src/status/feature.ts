@@ -1,5 +1,5 @@
 import { SECOND } from "../runtime/time.ts";
-import { COORDINATOR } from "../team/names.ts";
+import { COORDINATOR, DASHBOARD } from "../team/names.ts";
 import { archivedReason } from "../team/rules.ts";
 import type { Feature, Invocation } from "../turns/feature.ts";
 import { overview, type StatusParts } from "./overview.ts";
@@ -57,7 +57,7 @@ export function statusFeature(parts: StatusParts): Feature {
     },
     async tick() {
       if (!surface.edits || clock() < nextUpdate) return;
-      const { id, channel } = await conversations.board("dashboard");
+      const { id, channel } = await conversations.board(DASHBOARD);
       if (!channel) return;
       nextUpdate = clock() + DASHBOARD_GAP;
       // Named after the channel, so that one which is made again gets a new message in place of the old.

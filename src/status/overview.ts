@@ -1,5 +1,6 @@
 import type { Task, Tasks } from "../delegation/tasks.ts";
 import type { Agent, Group } from "../team/member.ts";
+import { isGroup } from "../team/member.ts";
 import { COORDINATOR } from "../team/names.ts";
 import type { Team } from "../team/team.ts";
 import { plain } from "../text/fence.ts";
@@ -40,7 +41,7 @@ export async function overview(parts: StatusParts, limit: number): Promise<strin
 
   const lines: string[] = [];
   for (const member of [...agents, ...groups]) {
-    const line = "members" in member ? groupLine(member, activity) : await agentLine(parts, member, activity);
+    const line = isGroup(member) ? groupLine(member, activity) : await agentLine(parts, member, activity);
     if ([...lines, line].join("\n").length > limit - LAST_LINE) break;
     lines.push(line);
   }

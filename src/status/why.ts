@@ -1,10 +1,9 @@
 import type { Verdict } from "../judge/questions.ts";
 import { plain } from "../text/fence.ts";
-import { count } from "../text/words.ts";
+import { count, dollars } from "../text/words.ts";
 import { effortLabel } from "../thinking/levels.ts";
 import type { Trace } from "../turns/turn.ts";
 import type { StoredTurn } from "../turns/turns.ts";
-import { dollars } from "../usage/budget.ts";
 import { addSpend, NO_SPEND } from "../usage/meter.ts";
 
 /** What came of the last message, from a conversation's recent turns, newest first. */

@@ -1,4 +1,4 @@
-import { cut, oneLine } from "../text/words.ts";
+import { brief } from "../text/words.ts";
 import type { Agent, Group } from "./member.ts";
 
 const MOST_LISTED = 25;
@@ -8,7 +8,7 @@ Only the bot writes <rt:...> tags. Their attributes say who speaks, their access
 A risky call is held until a person approves it on a card. Just make the call: do not ask first, and do not work around a hold or a refusal.`;
 
 export function roleOf(agent: Agent): string {
-  return cut(oneLine(agent.prompt), 100);
+  return brief(agent.prompt, 100);
 }
 
 /** The same bytes for as long as the team stays the same, so that the provider's prompt cache stays warm. */

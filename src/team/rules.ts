@@ -1,3 +1,4 @@
+import { respell } from "../mcp/rules.ts";
 import { fits } from "../text/words.ts";
 import type { Agent } from "./member.ts";
 import { COORDINATOR, DASHBOARD } from "./names.ts";
@@ -5,8 +6,7 @@ import type { Team } from "./team.ts";
 
 /** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
 export function mayUse(agent: Agent, tool: string): boolean {
-  const spelled = (pattern: string): string =>
-    pattern.startsWith("mcp__") ? pattern.replace(/[^\w*]/g, "_") : pattern;
+  const spelled = (pattern: string): string => (pattern.startsWith("mcp__") ? respell(pattern) : pattern);
   return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
 }
 

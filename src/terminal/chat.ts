@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type App, type Base, buildApp } from "../app.ts";
+import { type App, buildApp } from "../app.ts";
+import type { Base } from "../base.ts";
 import { remembered } from "../discord/remembered.ts";
 import { type Speaker, TERMINAL_PERSON } from "../people/access.ts";
 import { explain } from "../runtime/problem.ts";

@@ -26,10 +26,10 @@ export class Prompt {
     if (this.#open) this.#readline.prompt(true);
   }
 
-  printAbove(text: string): void {
+  printAbove(text: string, output: NodeJS.WriteStream = process.stdout): void {
     const { stdout } = process;
     if (!this.#open || !this.#readline.terminal) {
-      stdout.write(`${text}\n`);
+      output.write(`${text}\n`);
       return;
     }
     const { rows } = this.#readline.getCursorPos();
@@ -37,7 +37,7 @@ export class Prompt {
     cursorTo(stdout, 0);
     clearScreenDown(stdout);
     // To redraw a line that wraps, readline first moves up by as many rows, which must not be the text's.
-    stdout.write(`${text}\n${"\n".repeat(rows)}`);
+    output.write(`${text}\n${"\n".repeat(rows)}`);
     this.#readline.prompt(true);
   }
 

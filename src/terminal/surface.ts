@@ -1,6 +1,7 @@
 import type { Person, Speaker } from "../people/access.ts";
 import type { Store } from "../store/store.ts";
-import type { Page } from "../turns/outbox.ts";
+import { Conversations } from "../turns/conversations.ts";
+import { latestPages } from "../turns/outbox.ts";
 import type { Surface } from "../turns/surface.ts";
 
 /** Whoever is at the terminal can read the config and the data, so they are the owner. */
@@ -26,18 +27,9 @@ export class TerminalSurface implements Surface {
   }
 
   async read(_: Speaker, channel: string, { limit }: { limit: number }): Promise<string> {
-    const conversation = `${this.name}:${channel.replace(/^#/, "").toLowerCase()}`;
-    const posts = await this.#store.db
-      .selectFrom("outbox")
-      .select(["speaker", "post"])
-      .where("conversation", "=", conversation)
-      .where("post", "is not", null)
-      .orderBy("id", "desc")
-      .limit(limit)
-      .execute();
-    const lines = posts
-      .reverse()
-      .map(({ speaker, post }) => `${speaker ?? "bot"}: ${(JSON.parse(post ?? "") as Page).text}`);
+    const home = new Conversations(this.#store, this.name).homeId(channel.replace(/^#/, "").toLowerCase());
+    const pages = await latestPages(this.#store, home, limit);
+    const lines = pages.map(({ speaker, text }) => `${speaker ?? "bot"}: ${text}`);
     return lines.join("\n") || "No agent has said anything there, in the terminal.";
   }
 

@@ -1,4 +1,5 @@
 import { reaches, type Speaker } from "../people/access.ts";
+import { tierOfTool } from "../people/tool-tiers.ts";
 import { whyUnusable } from "../pi/logins.ts";
 import type { ModelInfo, Models } from "../pi/models.ts";
 import type { Route, Routes } from "../routing/routes.ts";
@@ -8,7 +9,6 @@ import type { Team } from "../team/team.ts";
 import type { Choices, Chooser } from "../turns/answer.ts";
 import type { Core } from "../turns/core.ts";
 import type { Session } from "../turns/sessions.ts";
-import { tierOfTool } from "../turns/toolbox.ts";
 import type { Choice, Turn } from "../turns/turn.ts";
 import { fastApplies, THINK, whyNotAloud } from "./capabilities.ts";
 import { type Claims, chooseEffort, effortWords, isOpen, readEffort } from "./effort.ts";

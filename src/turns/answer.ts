@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Speaker } from "../people/access.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
 import type { Account } from "../pi/calls.ts";
 import type { Engine } from "../pi/engine.ts";
 import type { Ending, Failure, Opening } from "../pi/run.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
 import { Transcript } from "../pi/transcript.ts";
 import { bookIn } from "./account.ts";
 import type { Core } from "./core.ts";

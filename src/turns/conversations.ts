@@ -39,6 +39,16 @@ export class Conversations {
     return `${this.surface}:${name}`;
   }
 
+  /** Whether a conversation is one of this surface's. */
+  isOurs(id: string): boolean {
+    return id.startsWith(`${this.surface}:`);
+  }
+
+  /** The same, as a pattern for `like`. */
+  get ours(): string {
+    return `${this.surface}:%`;
+  }
+
   home(name: string): Promise<Conversation> {
     return this.#ensure({ id: this.homeId(name), kind: "home", host: name });
   }

@@ -36,8 +36,8 @@ export class Courier {
   }
 
   async start(): Promise<void> {
-    const ours = `${this.#core.surface.name}:`;
-    this.#core.signals.on("outbox", (conversation) => conversation.startsWith(ours) && this.#loops.wake(conversation));
+    const { signals, conversations } = this.#core;
+    signals.on("outbox", (conversation) => conversations.isOurs(conversation) && this.#loops.wake(conversation));
     await this.sweep();
   }
 
@@ -48,7 +48,7 @@ export class Courier {
       .select("conversation")
       .distinct()
       .whereRef("version", ">", "delivered")
-      .where("conversation", "like", `${this.#core.surface.name}:%`)
+      .where("conversation", "like", this.#core.conversations.ours)
       .execute();
     for (const { conversation } of due) this.#loops.wake(conversation);
   }

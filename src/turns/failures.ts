@@ -1,5 +1,5 @@
 import { plain } from "../text/fence.ts";
-import { cut, oneLine, small } from "../text/words.ts";
+import { brief, small } from "../text/words.ts";
 
 export const NO_WORDS = "⚠️ The model ended its turn without a word. Write again, or choose another model with /model.";
 export const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
@@ -21,5 +21,5 @@ const FIXES: [RegExp, string][] = [
 /** A provider's error, in its own words, and what to do about it. */
 export function describeFailure(model: string, error: string): string {
   const fix = FIXES.find(([sign]) => sign.test(error))?.[1] ?? "Write again, or choose another model with /model.";
-  return `⚠️ ${plain(model)} did not answer: ${plain(cut(oneLine(error), 400))}\n${fix}`;
+  return `⚠️ ${plain(model)} did not answer: ${plain(brief(error, 400))}\n${fix}`;
 }

@@ -1,6 +1,6 @@
 import type { Questions, Verdict } from "../judge/questions.ts";
 import type { Speaker } from "../people/access.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
 import type { Command, CommandContext, Tool } from "../plugins/plugin.ts";
 import type { Conversation } from "./conversations.ts";
 import type { Passage } from "./envelope.ts";

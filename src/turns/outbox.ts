@@ -184,3 +184,20 @@ export class Outbox {
       .execute();
   }
 }
+
+/** What a conversation shows last, oldest first, for a surface that keeps no history of its own. */
+export async function latestPages(
+  store: Store,
+  conversation: string,
+  limit: number,
+): Promise<(Page & Pick<Row, "speaker">)[]> {
+  const rows = await store.db
+    .selectFrom("outbox")
+    .select(["speaker", "post"])
+    .where("conversation", "=", conversation)
+    .where("post", "is not", null)
+    .orderBy("id", "desc")
+    .limit(limit)
+    .execute();
+  return rows.reverse().map(({ speaker, post }) => ({ ...JSON.parse(post ?? ""), speaker }));
+}

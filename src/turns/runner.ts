@@ -31,11 +31,11 @@ export class Runner {
 
   /** Wakes every conversation with work that nobody here is on, those with an unfinished turn first. */
   async sweep(): Promise<void> {
-    const { turns, inbox, surface } = this.#parts.core;
+    const { turns, inbox, conversations } = this.#parts.core;
     const unfinished = (await turns.running()).map(({ conversation }) => conversation);
     for (const conversation of new Set([...unfinished, ...(await inbox.backlog()).keys()])) {
       if (this.#running.has(conversation)) await this.#obeyStop(conversation);
-      else if (conversation.startsWith(`${surface.name}:`)) await this.#queue.wake(conversation);
+      else if (conversations.isOurs(conversation)) await this.#queue.wake(conversation);
     }
   }
 

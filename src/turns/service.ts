@@ -55,11 +55,11 @@ export class Service {
 
   /** Whether every turn has ended and been shown. With `background`, research must have ended too. */
   async isQuiet({ background = false } = {}): Promise<boolean> {
-    const { store, turns, inbox, surface } = this.#core;
+    const { store, turns, inbox, conversations } = this.#core;
     const busy = await store.transaction(async () => {
       for (const feature of background ? this.#features : []) if (await feature.busy?.()) return true;
       const withWork = [...(await inbox.backlog()).keys(), ...(await turns.running()).map((turn) => turn.conversation)];
-      return withWork.some((conversation) => conversation.startsWith(`${surface.name}:`));
+      return withWork.some((conversation) => conversations.isOurs(conversation));
     });
     if (busy) return false;
     await this.#courier?.sweep();

@@ -1,35 +1,34 @@
 import { z } from "zod";
-import { reaches, type Tier } from "../people/access.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/batch.ts";
-import { OUTCOME_UNKNOWN } from "../pi/context.ts";
-import type { Job } from "../pi/run.ts";
+import { reaches } from "../people/access.ts";
+import { tierOfTool } from "../people/tool-tiers.ts";
+import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
+import { OUTCOME_UNKNOWN, schemaOf, type ToolSpec } from "../pi/tools.ts";
 import { untilAborted } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
-import { cutMiddle, fits } from "../text/words.ts";
+import { cutMiddle } from "../text/words.ts";
 import type { Core } from "./core.ts";
 import { defuse } from "./envelope.ts";
 import type { Call, CheckedCall, Feature, TurnTool } from "./feature.ts";
+import { callKey, Journal } from "./journal.ts";
 import type { Seat } from "./turn.ts";
 import { LeaseLost } from "./turns.ts";
 
 const LONGEST_RESULT = 60_000;
-const schemas = new WeakMap<object, object>();
 
-/**
- * The tools of one seat. Every call is written down before it runs and again with its result, so a finished call is
- * never run twice and one that was cut off is reported as unknown.
- */
+/** The tools of one seat: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
   readonly #core: Core;
   readonly #features: Feature[];
   readonly #seat: Seat;
   readonly #tools: TurnTool[];
+  readonly #journal: Journal;
 
   private constructor(core: Core, features: Feature[], seat: Seat, tools: TurnTool[]) {
     this.#core = core;
     this.#features = features;
     this.#seat = seat;
     this.#tools = tools;
+    this.#journal = new Journal(core.store);
   }
 
   static async open(core: Core, features: Feature[], seat: Seat): Promise<Toolbox> {
@@ -40,17 +39,21 @@ export class Toolbox {
     return new Toolbox(core, features, seat, withinTier);
   }
 
-  get declarations(): Job["tools"] {
-    return this.#tools.map((tool) => ({ name: tool.name, description: tool.description, schema: schemaOf(tool) }));
+  get declarations(): ToolSpec[] {
+    return this.#tools.map(({ name, description, schema, parameters }) => ({
+      name,
+      description,
+      schema: schema ?? schemaOf(parameters),
+    }));
   }
 
   /** A call that has its go-ahead passes the guards, and is checked in every other way. */
   async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
     const { store } = this.#core;
     const { turn } = this.#seat;
-    const key = `${turn.id}/${request.key}`;
-    const stored = await store.db.selectFrom("calls").select("result").where("key", "=", key).executeTakeFirst();
-    if (stored) return stored.result === null ? { text: OUTCOME_UNKNOWN, failed: true } : JSON.parse(stored.result);
+    const key = callKey(turn.id, request.key);
+    const known = await this.#journal.outcomeOf(key);
+    if (known) return known;
     turn.signal.throwIfAborted();
 
     let committed: ToolOutcome | undefined;
@@ -80,7 +83,7 @@ export class Toolbox {
       const withheld = approved ? undefined : await this.#guard(call, checked, request);
       if (withheld) return withheld;
       entry.result = "ran";
-      await turn.commit(() => this.#core.store.db.insertInto("calls").values({ key }).execute());
+      await turn.commit(() => this.#journal.begin(key));
       await this.#core.store.flush();
       return await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
     } catch (error) {
@@ -116,7 +119,7 @@ export class Toolbox {
   }
 
   async #record(key: string, result: string | ToolOutcome): Promise<ToolOutcome> {
-    const { store, secrets } = this.#core;
+    const { secrets } = this.#core;
     const raw: ToolOutcome = typeof result === "string" ? { text: result } : result;
     const text = cutMiddle(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), LONGEST_RESULT) || "Done.";
     const outcome = {
@@ -124,29 +127,7 @@ export class Toolbox {
       text,
       fleeting: raw.fleeting && cutMiddle(secrets.redact(defuse(raw.fleeting)), LONGEST_RESULT),
     };
-    const row = { key, result: JSON.stringify(outcome) };
-    await store.db
-      .insertInto("calls")
-      .values(row)
-      .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
-      .execute();
+    await this.#journal.end(key, outcome);
     return outcome;
   }
-}
-
-/** An exact name in `toolTiers` wins over a prefix, and a longer prefix over a shorter. */
-export function tierOfTool(tool: Pick<TurnTool, "name" | "tier">, moved: Record<string, Tier>): Tier {
-  const specific = (pattern: string): number => (pattern === tool.name ? Infinity : pattern.length);
-  const [best] = Object.entries(moved)
-    .filter(([pattern]) => fits(tool.name, pattern))
-    .sort(([a], [b]) => specific(b) - specific(a));
-  return best?.[1] ?? tool.tier ?? "owner";
-}
-
-export function schemaOf({ schema, parameters }: Pick<TurnTool, "schema" | "parameters">): object {
-  const known = schema ?? schemas.get(parameters);
-  if (known) return known;
-  const { $schema: _, ...converted } = z.toJSONSchema(parameters, { io: "input" });
-  schemas.set(parameters, converted);
-  return converted;
 }

@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { Problem } from "../runtime/problem.ts";
+import { dollars } from "../text/words.ts";
 
 /** What one day has used so far. */
 export interface Used {
@@ -17,10 +18,6 @@ export interface Cap {
 }
 
 const WARN_AT_PERCENT = 80;
-
-export function dollars(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
-}
 
 /** The caps that a call counts against. A call that costs nothing counts against `dailyCalls` only. */
 export function capsFor(budget: Config["budget"], used: Used, call: { agent: string; billed: boolean }): Cap[] {

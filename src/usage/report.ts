@@ -1,8 +1,7 @@
 import { type Calendar, DAY } from "../runtime/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { columns, cut } from "../text/words.ts";
-import { dollars } from "./budget.ts";
+import { columns, cut, dollars } from "../text/words.ts";
 
 type Row = Tables["ledger"];
 type Amount = (row: Row) => number;

@@ -3,7 +3,7 @@ import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import pLimit from "p-limit";
-import { isWithin, realLocation } from "./paths.ts";
+import { isWithin, realLocation } from "../runtime/paths.ts";
 import { type PageOptions, page, type Redact, replaceOnce } from "./text.ts";
 
 const MAX_TEXT_BYTES = 10 * 1024 * 1024;

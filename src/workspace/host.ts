@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
-import { minimalEnv, runProgram } from "./process.ts";
+import { minimalEnv } from "../runtime/programs.ts";
+import { runProgram } from "./process.ts";
 import type { Runner } from "./runner.ts";
 
 /** Runs commands as the bot's user, with nothing hidden but the bot's environment. The hold is the only guard. */

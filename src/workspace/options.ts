@@ -1,13 +1,7 @@
-import { join } from "node:path";
-import { CONFIG_FILE } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import type { Secrets } from "../runtime/secrets.ts";
+import { hiddenPaths } from "./hidden.ts";
 import type { ShellMode, ShellOptions } from "./shell.ts";
-
-/** The bot's own files, which no tool may reach. */
-export function hiddenPaths({ projectDir, agentDir, dataDir }: Config): string[] {
-  return [join(projectDir, ".env"), join(projectDir, CONFIG_FILE), agentDir, dataDir];
-}
 
 export function shellOptions(config: Config, mode: ShellMode, secrets: Secrets): ShellOptions {
   const { env, domains } = config.sandbox;

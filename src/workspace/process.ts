@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { delimiter, dirname, isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Problem } from "../runtime/problem.ts";
 import type { Output } from "./output.ts";
-import { ShellUnavailableError } from "./runner.ts";
 
 const GRACE_MS = 500;
 
@@ -24,12 +23,6 @@ export interface Program {
   env: NodeJS.ProcessEnv;
 }
 
-/** All that real programs inherit from the bot: where programs are, with the bot's own Node first. */
-export function minimalEnv(): { PATH: string } & NodeJS.ProcessEnv {
-  const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)].filter(isAbsolute);
-  return { PATH: [...new Set(folders)].join(delimiter), LANG: "C.UTF-8", TERM: "dumb", GIT_TERMINAL_PROMPT: "0" };
-}
-
 /** Resolves with the exit code. Whatever the program left running in the background ends with it. */
 export async function runProgram({ argv, cwd, env }: Program, output: Output, signal: AbortSignal): Promise<number> {
   const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", ...argv], {
@@ -40,7 +33,7 @@ export async function runProgram({ argv, cwd, env }: Program, output: Output, si
   });
   await once(child, "spawn").catch((cause: Error) => {
     const fix = `Check that ${cwd} exists. Real programs need Linux, macOS or WSL; shell: "virtual" works anywhere.`;
-    throw new ShellUnavailableError(`The shell could not start: ${cause.message}`, fix, { cause });
+    throw new Problem(`The shell could not start: ${cause.message}.`, fix, { cause });
   });
   child.stdout?.setEncoding("utf8").on("data", (text: string) => output.add(text));
   const closed = once(child, "close");

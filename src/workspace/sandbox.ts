@@ -3,9 +3,11 @@ import { mkdir, mkdtempDisposable, realpath } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Problem } from "../runtime/problem.ts";
+import { minimalEnv, workerFile } from "../runtime/programs.ts";
 import type { Output } from "./output.ts";
-import { minimalEnv, runProgram } from "./process.ts";
-import { type Runner, ShellUnavailableError, workerFile } from "./runner.ts";
+import { runProgram } from "./process.ts";
+import type { Runner } from "./runner.ts";
 import type { SandboxJob } from "./sandbox.worker.ts";
 import type { Redact } from "./text.ts";
 
@@ -60,7 +62,7 @@ export async function sandboxRunner({ workDir, hidden, domains, env, redact }: S
       readable: [relays, ...programFolders],
       writable: [workDir, scratch],
     };
-    const argv = [process.execPath, fileURLToPath(workerFile("sandbox")), JSON.stringify(job)];
+    const argv = [process.execPath, fileURLToPath(workerFile("sandbox", import.meta.url)), JSON.stringify(job)];
     const inputs = { RT_WORK_DIR: workDir, RT_SCRATCH: scratch, RT_NO_PROXY: ownLoopback.join(), RT_COMMAND: command };
     // Started in workDir, the library would litter it with placeholder dotfiles and lock each repository's settings.
     const program = { argv, cwd: relays, env: { ...baseEnv, ...inputs, TMPDIR: relays } };
@@ -68,7 +70,7 @@ export async function sandboxRunner({ workDir, hidden, domains, env, redact }: S
 
     if (exitCode === 0 || signal.aborted || existsSync(join(scratch, "started"))) return exitCode;
     const reason = output.text(redact).trim();
-    throw new ShellUnavailableError(`The sandbox could not start, so the command was not run: ${reason}`, FIX);
+    throw new Problem(`The sandbox could not start, so the command was not run: ${reason}`, FIX);
   }
 
   return { run };

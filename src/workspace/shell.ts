@@ -1,9 +1,7 @@
-import { mkdir, mkdtempDisposable, realpath } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { mkdir, realpath } from "node:fs/promises";
+import { assertHiddenOutside } from "./hidden.ts";
 import { Output } from "./output.ts";
-import { assertHiddenOutside } from "./paths.ts";
-import { type Runner, ShellUnavailableError } from "./runner.ts";
+import type { Runner } from "./runner.ts";
 import type { Redact } from "./text.ts";
 
 /** Linux passes at most 128 KiB to a program in one piece. */
@@ -42,12 +40,6 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-export interface ShellCheck {
-  ok: boolean;
-  detail: string;
-  fix?: string;
-}
-
 export async function openShell(options: ShellOptions): Promise<Shell> {
   await assertHiddenOutside(options.workDir, options.hidden);
   await mkdir(options.workDir, { recursive: true });
@@ -67,21 +59,6 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
       await runner.close?.();
     },
   };
-}
-
-/** Runs a real command in the chosen mode, in a temporary folder, so that nothing is created in the project. */
-export async function checkShell(options: ShellOptions): Promise<ShellCheck> {
-  try {
-    await assertHiddenOutside(options.workDir, options.hidden);
-    await using folder = await mkdtempDisposable(join(tmpdir(), "roundtable-check-"));
-    const shell = await openShell({ ...options, workDir: folder.path, seconds: 30 });
-    const { text, failed } = await shell.run("echo ready", new AbortController().signal).finally(() => shell.close());
-    if (!failed && text.endsWith("ready")) return { ok: true, detail: `The ${options.mode} shell runs commands.` };
-    return { ok: false, detail: `The ${options.mode} shell failed a test command: ${text}` };
-  } catch (error) {
-    if (error instanceof ShellUnavailableError) return { ok: false, detail: error.detail, fix: error.fix };
-    return { ok: false, detail: (error as Error).message };
-  }
 }
 
 async function openRunner(options: ShellOptions): Promise<Runner> {

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { workerFile } from "../runtime/programs.ts";
 import type { Output } from "./output.ts";
-import { type Runner, workerFile } from "./runner.ts";
+import type { Runner } from "./runner.ts";
 import type { VirtualResult } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;
@@ -42,7 +43,7 @@ export class VirtualRunner implements Runner {
   }
 
   #start(): Worker {
-    const worker = new Worker(workerFile("virtual"), {
+    const worker = new Worker(workerFile("virtual", import.meta.url), {
       workerData: this.#workDir,
       env: {},
       execArgv: [],

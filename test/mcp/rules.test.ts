@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { couldReach, isAllowed, isListed, tierOfMcpTool } from "../../src/mcp/rules.ts";
 import { reaches, TIERS } from "../../src/people/access.ts";
-import { tierOfTool } from "../../src/turns/toolbox.ts";
+import { tierOfTool } from "../../src/people/tool-tiers.ts";
 
 it("starts a server for exactly the tiers that toolTiers lets reach some tool of it", () => {
   const tools = ["get", "get_all", "get_one", "put", "other"].map((name) => `mcp__my_s__${name}`);

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { checkShell } from "../../src/workspace/shell.ts";
+import { checkShell } from "../../src/workspace/check.ts";
 import { git, startGitServer } from "./git-server.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP, startShell } from "./project.ts";
 
@@ -93,17 +93,16 @@ it("refuses the command when bubblewrap cannot start, and the doctor says why", 
   const { run, workDir, options } = await startShell("sandbox", {}, project);
   await expect(run("echo x > ran")).rejects.toThrow(/could not start.*no permission/s);
   expect(existsSync(join(workDir, "ran"))).toBe(false);
-  expect(await checkShell({ ...options, mode: "sandbox" })).toEqual({
-    ok: false,
-    detail: expect.stringContaining("no permission"),
+  await expect(checkShell({ ...options, mode: "sandbox" })).rejects.toMatchObject({
+    message: expect.stringContaining("no permission"),
     fix: expect.stringContaining("bubblewrap"),
   });
 });
 
 it("names missing programs and a malformed domain", async () => {
   const { options } = createProject();
-  const malformed = await checkShell({ ...options, mode: "sandbox", domains: ["https://example.com/"] });
-  expect(malformed.detail).toMatch(/invalid domain/i);
+  const malformed = checkShell({ ...options, mode: "sandbox", domains: ["https://example.com/"] });
+  await expect(malformed).rejects.toThrow(/invalid domain/i);
   vi.stubEnv("PATH", "");
-  expect((await checkShell({ ...options, mode: "sandbox" })).detail).toMatch(/bwrap|bubblewrap/);
+  await expect(checkShell({ ...options, mode: "sandbox" })).rejects.toThrow(/bwrap|bubblewrap/);
 });

@@ -3,8 +3,9 @@ import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs"
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { checkShell } from "../../src/workspace/check.ts";
 import { Workspace } from "../../src/workspace/files.ts";
-import { checkShell, openShell } from "../../src/workspace/shell.ts";
+import { openShell } from "../../src/workspace/shell.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP, startShell } from "./project.ts";
 
 const HEARTBEAT = "while :; do echo . >> beat; sleep 0.05; done";
@@ -98,7 +99,7 @@ describe.each(["virtual", "sandbox", "host"])("the %s shell", (mode) => {
   it("passes the doctor's check without creating the workspace", async () => {
     const { options, dir } = createProject();
     rmSync(join(dir, "data"), { recursive: true });
-    expect(await checkShell({ ...options, mode })).toMatchObject({ ok: true });
+    expect(await checkShell({ ...options, mode })).toBe(`The ${mode} shell runs commands.`);
     expect(readdirSync(dir)).toEqual([".env"]);
   });
 });
@@ -177,5 +178,5 @@ it("refuses a workDir that holds the bot's own files", async () => {
   const { options, dir } = createProject();
   const exposed = { ...options, mode: "virtual", workDir: dir };
   await expect(openShell(exposed)).rejects.toThrow(/holds .*\.env, which agents must not read/);
-  expect(await checkShell(exposed)).toMatchObject({ ok: false });
+  await expect(checkShell(exposed)).rejects.toThrow(/holds .*\.env, which agents must not read/);
 });

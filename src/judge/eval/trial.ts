@@ -7,7 +7,7 @@ import { explain, Problem } from "../../runtime/problem.ts";
 import { peek } from "../../store/peek.ts";
 import { type Spend, UNMETERED } from "../../usage/meter.ts";
 import { consult, judgeUnavailable } from "../consult.ts";
-import { chosenJudge, configuredJudge } from "../judge.ts";
+import { judgeInForce } from "../model.ts";
 import type { Verdict } from "../questions.ts";
 import type { LabelledCase } from "./cases.ts";
 import { questionOf } from "./score.ts";
@@ -29,7 +29,7 @@ export async function tryJudge(
   progress: (done: number) => void,
 ): Promise<Trial> {
   const store = await peek(config);
-  const judge = (store && (await chosenJudge(store).get())) || configuredJudge(config);
+  const judge = await judgeInForce(config, store);
   await store?.close();
   const secrets = secretsOf(config);
   const models = await Models.open(config.agentDir);

@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, readdir, readlink } from "node:fs/promises";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { isWithin } from "../../workspace/paths.ts";
+import { isWithin } from "../../runtime/paths.ts";
 import type { Entry } from "./archive.ts";
 
 const CHUNK = 64 * 1024;

@@ -1,5 +1,5 @@
 import { Problem } from "../../runtime/problem.ts";
-import { cut, oneLine } from "../../text/words.ts";
+import { brief } from "../../text/words.ts";
 import { FETCH_SECONDS } from "./settings.ts";
 import type { CallPackage } from "./threads.ts";
 
@@ -45,5 +45,5 @@ function failure(what: string, report: string): Error {
       'To allow it, write 127.0.0.1 instead, and add "127.0.0.1/32" to web.allowRanges in roundtable.config.ts.',
     );
   }
-  return new Error(`${what}: ${MEANINGS[cause] ?? cut(oneLine(cause), 500)}`);
+  return new Error(`${what}: ${MEANINGS[cause] ?? brief(cause, 500)}`);
 }

@@ -1,15 +1,17 @@
 // pi-web-access takes its settings from the environment, parses pages synchronously and leaves files behind. So each
 // use gets the package's MCP server in a fresh thread, with an environment and a folder of its own. It sees no login
 // or web-search.json of the user's, cannot stall the bot, and ends at once when told to.
+
 import { once } from "node:events";
 import { mkdtempDisposable, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { McpClient, PipeTransport } from "@earendil-works/pi-mcp";
 import pLimit from "p-limit";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../runtime/async.ts";
+import { workerFile } from "../../runtime/programs.ts";
 import { chooseProvider, packageSettings } from "./settings.ts";
 
 const THREADS = 4;
@@ -62,8 +64,7 @@ export class Threads {
 }
 
 function startThread(folder: string, env: NodeJS.ProcessEnv): Worker {
-  // The file lies beside this one, as TypeScript in the source tree and as JavaScript once built.
-  return new Worker(new URL(`./web.worker${extname(import.meta.url)}`, import.meta.url), {
+  return new Worker(workerFile("web", import.meta.url), {
     env: { ...env, PI_CODING_AGENT_DIR: folder, TMPDIR: folder, TEMP: folder },
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },

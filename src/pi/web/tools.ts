@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { explain } from "../../runtime/problem.ts";
 import { cut } from "../../text/words.ts";
+import { schemaOf, type ToolSpec } from "../tools.ts";
 import { readPage, search } from "./requests.ts";
 import type { Threads } from "./threads.ts";
 
@@ -15,7 +16,7 @@ export interface WebStep {
 }
 
 export interface WebTools {
-  tools: { name: string; description: string; schema: object }[];
+  tools: ToolSpec[];
   /** Rejects only when `signal` aborts. Any other failure is a step that says why. */
   call(name: string, args: unknown, signal: AbortSignal): Promise<WebStep>;
 }
@@ -43,8 +44,16 @@ const fetchArgs = z.object({
 
 export class TaskTools implements WebTools {
   readonly tools = [
-    declare("web_search", "Search the web. Gives titles, URLs and short extracts.", searchArgs),
-    declare("fetch_content", "Read the text of web pages or PDFs, given their http(s) URLs.", fetchArgs),
+    {
+      name: "web_search",
+      description: "Search the web. Gives titles, URLs and short extracts.",
+      schema: schemaOf(searchArgs),
+    },
+    {
+      name: "fetch_content",
+      description: "Read the text of web pages or PDFs, given their http(s) URLs.",
+      schema: schemaOf(fetchArgs),
+    },
   ];
   readonly #threads: Threads;
   /** Kept so that reading on needs no second download, in which the offsets might have moved. */
@@ -97,11 +106,6 @@ export function excerpt(page: string, offset: number, room: number): { text: str
   const shown = page.slice(offset, offset + room).replace(/[\ud800-\udbff]$/, "");
   const next = offset + shown.length;
   return { text: `${shown.toWellFormed()}\n\n[Characters ${offset} to ${next} of ${page.length}.]`, next };
-}
-
-function declare(name: string, description: string, parameters: z.ZodType): WebTools["tools"][number] {
-  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
-  return { name, description, schema };
 }
 
 /** Some models fill in both the single and the plural argument, one of them with blanks. */

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type App, buildApp } from "../../app.ts";
-import { closeBase, openBase } from "../../cli/base.ts";
+import { closeBase, openBase } from "../../base.ts";
 import { parseConfig } from "../../config/parse.ts";
 import type { RoundtableConfig } from "../../config/schema.ts";
 import type { Person, Speaker, Tier } from "../../people/access.ts";

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { ToolOutcome } from "../../pi/batch.ts";
 import type { CommandValues, Plugin } from "../../plugins/plugin.ts";
 import { COORDINATOR } from "../../team/names.ts";
 import { Cards } from "../../turns/cards.ts";
 import type { Conversation } from "../../turns/conversations.ts";
 import type { Invocation } from "../../turns/feature.ts";
 import { accept } from "../../turns/intake.ts";
+import { Journal } from "../../turns/journal.ts";
 import type { Button } from "../../turns/outbox.ts";
 import type { ModelRequest } from "../model/request.ts";
 import type { ModelReply } from "../model/scripted-model.ts";
@@ -135,11 +135,8 @@ export class PluginDriver implements PluginTest {
   async #journalled({ id }: Conversation): Promise<ToolCallResult | undefined> {
     const { store, turns } = this.#parts.bot.core;
     const [turn] = await turns.recent(id, 1);
-    const calls = store.db.selectFrom("calls").select("result");
-    const row = await calls.where("key", "like", `${turn?.id}/%`).executeTakeFirst();
-    if (!row?.result) return undefined;
-    const { text, failed }: ToolOutcome = JSON.parse(row.result);
-    return settled(failed ? "failed" : "done", text);
+    const [outcome] = turn ? await new Journal(store).outcomesOf(turn.id) : [];
+    return outcome && settled(outcome.failed ? "failed" : "done", outcome.text);
   }
 }
 

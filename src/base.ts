@@ -1,22 +1,32 @@
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
-import type { Base } from "../app.ts";
-import type { Config } from "../config/schema.ts";
-import { secretsOf } from "../config/secrets.ts";
-import { ChecksFailed } from "../doctor/check.ts";
-import { readChosen } from "../doctor/chosen.ts";
-import { mainModelFailures, otherModelChecks } from "../doctor/models.ts";
-import { checkSetup } from "../doctor/setup.ts";
-import type { Watched } from "../operations/monitor.ts";
-import { collectLogins } from "../pi/logins.ts";
-import { Models } from "../pi/models.ts";
-import { type Log, openLog } from "../runtime/log.ts";
-import type { Clock } from "../runtime/time.ts";
-import { openBackend, type Role } from "../store/open.ts";
+import type { Config } from "./config/schema.ts";
+import { secretsOf } from "./config/secrets.ts";
+import { ChecksFailed } from "./doctor/check.ts";
+import { readChosen } from "./doctor/chosen.ts";
+import { mainModelFailures, otherModelChecks } from "./doctor/models.ts";
+import { checkSetup } from "./doctor/setup.ts";
+import { collectLogins } from "./pi/logins.ts";
+import { Models } from "./pi/models.ts";
+import { type Log, type LogOutput, openLog } from "./runtime/log.ts";
+import type { Secrets } from "./runtime/secrets.ts";
+import type { Clock } from "./runtime/time.ts";
+import type { Backend } from "./store/backend.ts";
+import { openBackend, type Role } from "./store/open.ts";
+
+/** What a command has opened before it knows its surface. */
+export interface Base {
+  config: Config;
+  secrets: Secrets;
+  log: Log;
+  clock: Clock;
+  models: Models;
+  backend: Backend;
+}
 
 interface Options {
   role: Role;
-  logTo: NodeJS.WriteStream;
+  logTo: LogOutput;
   logLevel: string;
   clock?: Clock;
 }
@@ -37,11 +47,6 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
     if (!ok) log.warn(`${name}: ${detail} ${fix}`);
   }
   return { config, secrets, log, clock, models, backend };
-}
-
-/** Serves health and metrics, if the config asks for them. */
-export async function monitor(base: Base, watched: Watched): Promise<void> {
-  if (base.config.http.port) await (await import("../operations/monitor.ts")).serveMonitor(base, watched);
 }
 
 export async function closeBase({ models, backend }: Base): Promise<void> {

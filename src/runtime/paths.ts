@@ -14,13 +14,3 @@ export async function realLocation(path: string): Promise<string> {
   if (entry || dirname(absolute) === absolute) return realpath(absolute);
   return join(await realLocation(dirname(absolute)), basename(absolute));
 }
-
-/** Agents can read all of `workDir`, so a layout that puts one of the bot's own files there is refused. */
-export async function assertHiddenOutside(workDir: string, hidden: readonly string[]): Promise<void> {
-  const root = await realLocation(workDir);
-  for (const path of hidden) {
-    if (isWithin(root, await realLocation(path))) {
-      throw new Error(`workDir (${workDir}) holds ${path}, which agents must not read. Give workDir its own folder.`);
-    }
-  }
-}

@@ -1,0 +1,11 @@
+import { fits } from "../text/words.ts";
+import type { Tier } from "./access.ts";
+
+/** An exact name in `toolTiers` wins over a prefix, and a longer prefix over a shorter. */
+export function tierOfTool(tool: { name: string; tier?: Tier }, moved: Record<string, Tier>): Tier {
+  const specific = (pattern: string): number => (pattern === tool.name ? Infinity : pattern.length);
+  const [best] = Object.entries(moved)
+    .filter(([pattern]) => fits(tool.name, pattern))
+    .sort(([a], [b]) => specific(b) - specific(a));
+  return best?.[1] ?? tool.tier ?? "owner";
+}

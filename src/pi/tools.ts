@@ -1,0 +1,42 @@
+import { z } from "zod";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  schema: object;
+}
+
+export interface ToolRequest {
+  /** Names this call for good, whatever ids the provider gives out. */
+  key: string;
+  name: string;
+  args: unknown;
+  /** The calls that follow it in the same batch, up to the first whose arguments do not fit. */
+  later: { name: string; args: unknown }[];
+}
+
+export interface ToolOutcome {
+  text: string;
+  failed?: boolean;
+  /** The turn ends after this batch, and the calls that follow in it are not run. */
+  ends?: boolean;
+  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
+  fleeting?: string;
+  /** The bot built the text with its own tags, which are to stay. */
+  enveloped?: boolean;
+}
+
+export const OUTCOME_UNKNOWN =
+  "Outcome unknown: this call was cut off, and may or may not have taken effect. It was not run again. " +
+  "Check before you repeat it.";
+
+const schemas = new WeakMap<z.ZodType, object>();
+
+/** A tool's parameters as JSON Schema, which is how a model is shown them. */
+export function schemaOf(parameters: z.ZodType): object {
+  const known = schemas.get(parameters);
+  if (known) return known;
+  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+  schemas.set(parameters, schema);
+  return schema;
+}

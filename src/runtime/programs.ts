@@ -1,0 +1,21 @@
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { delimiter, dirname, extname, isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** Runs a command of this same installation in a process of its own. */
+export function spawnRoundtable(command: string, options: SpawnOptions): ChildProcess {
+  // In the bundle, every file is directly in dist/.
+  const launcher = fileURLToPath(new URL("../bin/roundtable.js", import.meta.url));
+  return spawn(process.execPath, [launcher, command], options);
+}
+
+/** All that real programs inherit from the bot: where programs are, with the bot's own Node first. */
+export function minimalEnv(): { PATH: string } & NodeJS.ProcessEnv {
+  const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)].filter(isAbsolute);
+  return { PATH: [...new Set(folders)].join(delimiter), LANG: "C.UTF-8", TERM: "dumb", GIT_TERMINAL_PROMPT: "0" };
+}
+
+/** A worker's file lies beside the module that starts it, as TypeScript in the source and as JavaScript once built. */
+export function workerFile(name: string, beside: string): URL {
+  return new URL(`./${name}.worker${extname(beside)}`, beside);
+}
