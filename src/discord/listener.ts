@@ -1,12 +1,4 @@
-import {
-  ChannelType,
-  type Client,
-  DiscordjsError,
-  Events,
-  type Guild,
-  type Message,
-  type TextBasedChannel,
-} from "discord.js";
+import { type Client, DiscordjsError, Events, type Guild, type Message, type TextBasedChannel } from "discord.js";
 import { turnstile } from "../runtime/async.ts";
 import { Loops } from "../runtime/loops.ts";
 import { DAY } from "../runtime/time.ts";
@@ -118,12 +110,11 @@ export class Listener {
     const people = [ownerId, ...admins.users, ...members.users, ...conversations.flatMap(({ person }) => person ?? [])];
     for (const person of new Set(people)) {
       const direct = await this.#client.users.createDM(person, { force: true }).catch(absent);
-      if (direct) this.#visit(direct);
+      if (direct?.lastMessageId) this.#visit(direct);
     }
-    // A thread may have been written in and then archived.
-    for (const { kind, channel: id } of conversations) {
-      const channel = kind === "home" && id ? guild.channels.cache.get(id) : undefined;
-      if (channel?.type !== ChannelType.GuildText || !channel.lastMessageId) continue;
+    // A thread may have been written in and then archived. A mention opens one under any channel.
+    for (const channel of [...guild.channels.cache.values()]) {
+      if (!("threads" in channel) || !channel.viewable || !channel.lastMessageId) continue;
       const archived = await channel.threads.fetchArchived({ limit: 100 }).catch(absent);
       for (const thread of archived?.threads.values() ?? []) this.#visit(thread);
     }
@@ -133,23 +124,26 @@ export class Listener {
   async #work(id: string): Promise<void> {
     const lane = this.#lanes.get(id);
     if (!lane) return;
-    do {
+    // A fresh login can come during any step, and an event from after it must not move the cursor past the gap.
+    while (lane.events.length > 0 || !this.#current.has(id)) {
       await this.#beforeEvent();
       const current = this.#current;
       if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent);
       current.add(id);
       const [event] = lane.events;
-      await event?.().catch((error: unknown) => this.#skipIfHopeless(error));
-      if (event) lane.events.shift();
-    } while (lane.events.length > 0);
+      if (!event || current !== this.#current) continue;
+      await event().catch((error: unknown) => this.#skipIfHopeless(error));
+      lane.events.shift();
+    }
     this.#lanes.delete(id);
   }
 
   async #catchUp(channel: TextBasedChannel): Promise<void> {
-    const { core, receiver, cursors, installedAt } = this.#parts;
+    const { core, guild, receiver, cursors, installedAt } = this.#parts;
     const cursor = (await cursors.get(channel.id))?.message ?? installedAt;
-    const last = this.#client.channels.cache.get(channel.id) ?? channel;
-    if (last.isTextBased() && !last.partial && !isAfter(last.lastMessageId ?? "0", cursor)) return;
+    // A login renews this list alone. Any other channel's newest id may be from before it.
+    const listed = guild.channels.cache.get(channel.id);
+    if (listed?.isTextBased() && !isAfter(listed.lastMessageId ?? "0", cursor)) return;
 
     const oldest = core.clock() - DAY;
     const conversation = await receiver.conversationAt(channel);
@@ -171,13 +165,15 @@ export class Listener {
     const { core, receiver, cursors } = this.#parts;
     const last = stale.at(-1);
     if (!last) return;
-    let skipped = 0;
-    for (const message of stale.filter(isFromPerson)) if (await receiver.speakerOf(message)) skipped++;
-    const conversation = await receiver.conversationAt(last.channel);
-    const text = `Skipped ${count(skipped, "message")} from over 24 hours ago, when the bot was away. Send again what still matters.`;
+    const skipped: Message[] = [];
+    for (const message of stale.filter(isFromPerson)) if (await receiver.speakerOf(message)) skipped.push(message);
+    const [first] = skipped;
+    const conversation =
+      first && (await (first.inGuild() ? receiver.conversationAt(last.channel) : receiver.openDirect(first)));
+    const text = `Skipped ${count(skipped.length, "message")} from over 24 hours ago, when the bot was away. Send again what still matters.`;
     await core.store.transaction(async () => {
-      if (skipped > 0 && conversation?.host) await core.outbox.say(`stale/${last.id}`, conversation.id, { text });
-      await cursors.advance(last.channelId, last.id, skipped > 0 ? text : undefined);
+      if (conversation?.host) await core.outbox.say(`stale/${last.id}`, conversation.id, { text });
+      await cursors.advance(last.channelId, last.id, first ? text : undefined);
     });
   }
 

@@ -99,14 +99,17 @@ export class Receiver {
     return conversations.thread(channel.id, { host: parent.host, channel: channel.id, parent: parent.id });
   }
 
+  async openDirect({ author, channelId }: Message): Promise<Conversation> {
+    const { conversations } = this.#parts.core;
+    const direct = await conversations.direct(author.id, COORDINATOR);
+    await conversations.attach(direct.id, channelId);
+    return direct;
+  }
+
   /** A direct message, or a mention elsewhere, opens a conversation with the coordinator. */
   async #open(message: Message): Promise<Conversation | undefined> {
     const { conversations } = this.#parts.core;
-    if (!message.inGuild()) {
-      const direct = await conversations.direct(message.author.id, COORDINATOR);
-      await conversations.attach(direct.id, message.channelId);
-      return direct;
-    }
+    if (!message.inGuild()) return this.openDirect(message);
     const channel = message.channel.isThread() ? message.channelId : await this.#threadOn(message);
     if (!channel) return undefined;
     return (await conversations.inChannel(channel)) ?? conversations.thread(channel, { host: COORDINATOR, channel });

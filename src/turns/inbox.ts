@@ -120,13 +120,14 @@ export class Inbox {
     return new Map(rows.map((row) => [row.conversation, row.waiting]));
   }
 
-  /** How many messages a person has had accepted since a moment, in one conversation or in all. */
-  async sentSince(person: string, since: number, conversation?: string): Promise<number> {
+  /** How many messages, written after `since` and up to `until`, a person has had accepted in one conversation or all. */
+  async sentBetween(person: string, since: number, until: number, conversation?: string): Promise<number> {
     const all = this.#store.db
       .selectFrom("inbox")
       .select((row) => row.fn.countAll<number>().as("sent"))
       .where("person", "=", person)
       .where("at", ">", since)
+      .where("at", "<=", until)
       .where("kind", "=", "message");
     return (await (conversation ? all.where("conversation", "=", conversation) : all).executeTakeFirstOrThrow()).sent;
   }

@@ -29,7 +29,8 @@ async function pastLimit(core: Core, conversation: string, speaker: Speaker, at:
   const { queue, messagesPerMinute } = core.config.limits;
   // The owner is trusted to keep many agents busy at once, so each conversation counts by itself.
   const within = speaker.tier === "owner" ? conversation : undefined;
-  if ((await core.inbox.sentSince(speaker.id, at - MINUTE, within)) >= messagesPerMinute) {
+  // A catch-up may already have taken hours of later messages from other channels.
+  if ((await core.inbox.sentBetween(speaker.id, at - MINUTE, at, within)) >= messagesPerMinute) {
     return `That is more than ${messagesPerMinute} messages in a minute, the limit. The ones past it are not taken: wait a minute and send them again, or raise limits.messagesPerMinute.`;
   }
   if (((await core.inbox.backlog(conversation)).get(conversation) ?? 0) >= queue) {

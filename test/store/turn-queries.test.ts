@@ -44,7 +44,8 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
     await say("ann", "two");
     await say("bob", "see HTTP://example.org");
     expect(await inbox.backlog()).toEqual(new Map([[id, 3]]));
-    expect(await inbox.sentSince("ann", NOW - 1)).toBe(2);
+    expect(await inbox.sentBetween("ann", NOW - 1, NOW)).toBe(2);
+    expect(await inbox.sentBetween("ann", NOW - 2, NOW - 1)).toBe(0);
 
     const first = await take();
     expect(first.inputs.map(({ text }) => text)).toEqual(["one", "two"]);

@@ -26,6 +26,8 @@ export interface Fault {
   times?: number;
   /** Wait before handling the request. */
   delayMs?: number;
+  /** Handle the request only once this resolves, even if its sender has gone by then. */
+  heldUntil?: Promise<unknown>;
   /** Answer with this error instead of handling it. */
   status?: number;
   code?: number;
@@ -78,6 +80,7 @@ export class Rest {
     this.requests.push(request);
     const fault = this.#takeFault(request);
     if (fault?.delayMs) await sleep(fault.delayMs, undefined, { ref: false });
+    if (fault?.heldUntil) await fault.heldUntil;
     const { status, body, headers } = (fault && faultyAnswer(fault)) ?? this.#handle(request, incoming);
     request.status = status;
     if (fault?.loseAnswer === "reset") incoming.socket.resetAndDestroy();

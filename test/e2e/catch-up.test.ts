@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { movableClock } from "../support/clock.ts";
+import { answered, echo, markers } from "../support/echo.ts";
+import { type Stage, startStage } from "../support/stage.ts";
+
+const MINUTE = 60_000;
+const files = [{ name: "notes.txt", data: "Some notes." }];
+
+/** Keeps the bot reading the next message that has a file, until `release`. */
+function holdDownload(stage: Stage) {
+  const gate = Promise.withResolvers<void>();
+  const on = /^GET \/attachments/;
+  stage.discord.inject({ on, times: 1, heldUntil: gate.promise });
+  const reached = () => stage.until("the download", () => stage.discord.requests.some(({ line }) => on.test(line)));
+  return { reached, release: gate.resolve };
+}
+
+async function betweenLogins(stage: Stage, happen: () => void): Promise<void> {
+  const { gateway } = stage.discord;
+  const before = gateway.counts.identifies;
+  gateway.drop({ resumable: false, stayDown: true });
+  happen();
+  gateway.restore();
+  await stage.until("the login", () => gateway.counts.identifies > before);
+}
+
+test.for(["channel", "direct message"])(
+  "a fresh login in the middle of a catch-up loses nothing in a %s",
+  async (place, context) => {
+    const stage = await startStage(context, { agent: echo });
+    const { owner } = stage.discord;
+    const channel = place === "channel" ? stage.entry : owner.dm;
+    const download = holdDownload(stage);
+    await betweenLogins(stage, () => owner.say(channel, "m1", { files }));
+    await download.reached();
+    await betweenLogins(stage, () => owner.say(channel, "m2"));
+    owner.say(channel, "m3");
+    await stage.settle();
+    download.release();
+    await stage.waitForPost("m3.", { channel });
+    expect(answered(stage, channel)).toEqual(markers(1, 3));
+  },
+);
+
+test("a thread that a mention opened is caught up although it has been archived", async (context) => {
+  const stage = await startStage(context, { agent: echo });
+  const { owner, bot } = stage.discord;
+  const thread = owner.openThread(stage.discord.channel("general"), "elsewhere");
+  owner.say(stage.discord.channel("general"), "Not for the bot.");
+  await stage.ask(`<@${bot.id}> m1`, "m1.", { channel: thread });
+  await betweenLogins(stage, () => {
+    owner.say(thread, "m2");
+    stage.discord.archiveThread(thread);
+  });
+  await stage.waitForPost("m2.", { channel: thread });
+  expect(answered(stage, thread)).toEqual(["m1", "m2"]);
+});
+
+test("a first direct message that is over 24 hours old is not skipped in silence", async (context) => {
+  const clock = movableClock(context);
+  const stage = await startStage(context, { agent: echo, ...clock.options });
+  const { owner } = stage.discord;
+  await stage.stop();
+  owner.say(owner.dm, "m1");
+  clock.advance(25 * 60 * MINUTE);
+  await stage.start();
+  await stage.waitForPost("Skipped 1 message", { channel: owner.dm });
+  expect(stage.requests("agent")).toEqual([]);
+});
+
+test("messages that were written minutes apart are no flood, in whatever order they are caught up", async (context) => {
+  const clock = movableClock(context);
+  const stage = await startStage(context, {
+    ...clock.options,
+    agent: echo,
+    config: ({ alice }) => ({ access: { members: { users: [alice.id] } }, limits: { messagesPerMinute: 2 } }),
+  });
+  const { alice } = stage.discord;
+  await stage.stop();
+  alice.say(alice.dm, "m1", { files });
+  for (const marker of markers(2, 4)) {
+    clock.advance(2 * MINUTE);
+    alice.say(stage.entry, marker);
+  }
+  const download = holdDownload(stage);
+  await stage.start();
+  await stage.waitForPost("m4.");
+  download.release();
+  await stage.waitForPost(/./, { channel: alice.dm });
+  expect(answered(stage, alice.dm)).toEqual(["m1"]);
+});
