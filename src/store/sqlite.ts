@@ -24,7 +24,7 @@ export function openSqlite(path: string): Store {
   closeSync(openSync(path, "a", 0o600));
   chmodSync(path, 0o600);
   const database = new DatabaseSync(path, { timeout: 10_000 });
-  database.exec("pragma journal_mode = wal; pragma synchronous = normal");
+  explainingFullDisk(() => database.exec("pragma journal_mode = wal; pragma synchronous = normal"));
   // `synchronous = full` would do this at every commit, and on the main thread.
   const journal = lazy(() => open(`${path}-wal`, "r+"));
   return storeOver(database, {
@@ -73,7 +73,9 @@ function adapt(database: DatabaseSync): SqliteDatabase {
     prepare(text) {
       if (statements.size > 500) statements.clear();
       // A deferred transaction fails, without waiting, when it comes to write after another process has.
-      const statement = statements.get(text) ?? wrap(database.prepare(text === "begin" ? "begin immediate" : text));
+      const source = text === "begin" ? "begin immediate" : text;
+      // The first statement makes the journal's index, so even one that only reads needs room.
+      const statement = statements.get(text) ?? wrap(explainingFullDisk(() => database.prepare(source)));
       statements.set(text, statement);
       return statement;
     },

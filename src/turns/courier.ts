@@ -6,6 +6,7 @@ import { SECOND } from "../runtime/time.ts";
 import type { Tables } from "../store/tables.ts";
 import type { Core } from "./core.ts";
 import type { FileToSend, Page } from "./outbox.ts";
+import { Stragglers } from "./stragglers.ts";
 import { type Address, Refused, type Transport } from "./transport.ts";
 
 type Row = Selectable<Tables["outbox"]>;
@@ -16,7 +17,7 @@ interface Attempt {
   at: number;
 }
 
-/** How long a send whose answer never came may still land. */
+/** How long a reply waits for a send whose answer never came to land. */
 const LANDING_TIME = 3 * SECOND;
 
 /**
@@ -27,12 +28,17 @@ export class Courier {
   readonly #core: Core;
   readonly #transport: Transport;
   readonly #loops: Loops;
+  readonly #stragglers: Stragglers;
   readonly #lastWrite = new Map<string, number>();
 
   constructor(core: Core, transport: Transport) {
     this.#core = core;
     this.#transport = transport;
-    this.#loops = new Loops(core.log, (conversation) => this.#deliverAll(conversation));
+    this.#stragglers = new Stragglers(core, transport);
+    this.#loops = new Loops(core.log, async (conversation) => {
+      await this.#deliverAll(conversation);
+      await this.#stragglers.remove(conversation);
+    });
   }
 
   async start(): Promise<void> {
@@ -41,7 +47,7 @@ export class Courier {
     await this.sweep();
   }
 
-  /** Finds rows whose signal this process did not get. */
+  /** Finds rows whose signal this process did not get, and sends that may have landed late. */
   async sweep(): Promise<void> {
     const due = await this.#core.store.db
       .selectFrom("outbox")
@@ -51,6 +57,7 @@ export class Courier {
       .where("conversation", "like", this.#core.conversations.ours)
       .execute();
     for (const { conversation } of due) this.#loops.wake(conversation);
+    for (const conversation of this.#stragglers.conversations) this.#loops.wake(conversation);
   }
 
   idle(): Promise<void> {
@@ -94,6 +101,7 @@ export class Courier {
     const landed = attempt && (await this.#findLanded(to, attempt));
     let message = row.message ?? landed ?? null;
     if (landed) await this.#update(row, { message, attempt: null, file: null });
+    else if (attempt) this.#stragglers.expect(to, attempt.page, attempt.at);
 
     if (message) await this.#core.store.flush();
     if (message && !page) {

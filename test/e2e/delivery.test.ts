@@ -28,6 +28,23 @@ test("a kill while a send is unanswered does not post it again", async (context)
   expect(answered(stage)).toEqual(["m1", "m2"]);
 });
 
+test("a send that lands after it has been made again is removed, and an earlier equal reply stays", async (context) => {
+  const stage = await startStage(context, { agent: () => "Same words." });
+  const replies = () => stage.posts().filter(({ content }) => content.includes("Same words."));
+  const sends = () => stage.discord.requests.filter(sendOf("Same words."));
+  const earlier = await stage.ask("first", "Same words.");
+  const gate = Promise.withResolvers<void>();
+  stage.discord.inject({ on: sendOf("Same words."), times: 1, heldUntil: gate.promise });
+  stage.discord.owner.say(stage.entry, "second");
+  await stage.until("the send", () => sends().length === 2);
+  await stage.restart("kill");
+  const repeated = await stage.waitForPost("Same words.", { after: earlier });
+  gate.resolve();
+  await stage.until("the late send", () => sends()[1]?.status === 200);
+  await stage.until("its removal", () => replies().length < 3);
+  expect(replies()).toEqual([earlier, repeated]);
+});
+
 test("with all of Discord down across a restart, the stored reply arrives once and the model is not asked again", async (context) => {
   const stage = await startStage(context);
   let lift = () => {};
@@ -122,3 +139,15 @@ test.runIf(process.platform === "linux")(
     expect(answered(stage)).toEqual(["m1", "m2"]);
   },
 );
+
+test.runIf(process.platform === "linux")("a start on a full disk says so, and harms nothing", async (context) => {
+  const stage = await startStage(context, { agent: echo });
+  await stage.ask("m1", "m1.");
+  await stage.stop();
+  const { child, ended } = stage.spawn(["start"]);
+  execFileSync("prlimit", [`--pid=${child.pid}`, "--fsize=1:"]);
+  expect(await ended).toMatchObject({ code: 1, stderr: expect.stringMatching(/disk is full[\s\S]*Free some space/) });
+  await stage.start();
+  await stage.ask("m2", "m2.");
+  expect(answered(stage)).toEqual(["m1", "m2"]);
+});
