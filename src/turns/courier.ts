@@ -80,7 +80,7 @@ export class Courier {
       .execute();
     const conversation = due.length > 0 ? await conversations.get(id) : undefined;
     if (!conversation) return;
-    for (const [index, seen] of due.entries()) {
+    for (const [index, seen] of removingFromTheEnd(due).entries()) {
       const edits = seen.message !== null && seen.post !== null;
       if (edits) await this.#pace(id);
       const row = edits || index > 0 ? await this.#reread(seen) : seen;
@@ -167,6 +167,13 @@ export class Courier {
   async #update(row: Row, change: Updateable<Tables["outbox"]>): Promise<void> {
     await this.#core.store.db.updateTable("outbox").set(change).where("id", "=", row.id).execute();
   }
+}
+
+/** A page that comes back is posted last, so a reply that shrinks and grows again keeps its order only this way. */
+function removingFromTheEnd(rows: Row[]): Row[] {
+  const isRemoval = (row: Row): boolean => row.post === null && row.message !== null;
+  const removals = rows.filter(isRemoval);
+  return rows.map((row) => (isRemoval(row) && removals.pop()) || row);
 }
 
 function unpack(file: string | null): FileToSend | undefined {

@@ -119,6 +119,35 @@ test("a webhook deleted in mid-stream is made again, and its draft does not stay
   expect(stage.discord.webhooks(stage.entry)).toHaveLength(1);
 });
 
+test("a split reply that is written again after a kill keeps its order, though a removal fails", async (context) => {
+  const parts = ["First", "Second", "Third"];
+  const text = parts.map((part) => `${part} part. ${"word ".repeat(330)}`).join("\n\n");
+  const stage = await startStage(context, { agent: () => ({ text: text + "more ".repeat(20_000), tokenMs: 1 }) });
+  const shown = () => stage.posts().flatMap(({ content }) => content.match(/^(\w+) part\./)?.[1] ?? []);
+  await stage.ask("Write", "Third part.");
+  await stage.kill();
+
+  const isRemovalOf = (part: string) => {
+    const id = stage.posts().find(({ content }) => content.startsWith(part))?.id;
+    return ({ line }: { line: string }) => line.startsWith("DELETE") && line.endsWith(`/${id}`);
+  };
+  const lift = stage.discord.inject({ on: isRemovalOf("Third"), status: 503 });
+  stage.agent = () => ({ text: `First part. ${"word ".repeat(20_000)}`, tokenMs: 100 });
+  await stage.start();
+  await stage.until("the failure", () => stage.discord.requests.some(({ status }) => status === 503));
+  await stage.kill();
+
+  lift();
+  stage.agent = () => `${text}The end.`;
+  const down = stage.discord.inject({ on: /^\w+ \/webhooks/, status: 503 });
+  await stage.start();
+  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  down();
+  await stage.waitForPost("The end.");
+  await stage.settle(2000);
+  expect(shown()).toEqual(parts);
+});
+
 test.runIf(process.platform === "linux")(
   "a full disk is a clear error, and the message is answered when there is room",
   async (context) => {
