@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Problem } from "../runtime/problem.ts";
-import { lineDialogue, terminalDialogue } from "../setup/dialogue.ts";
+import { lineDialogue, terminalDialogue, whySignInFailed } from "../setup/dialogue.ts";
 import { Project } from "../setup/project.ts";
 import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "../setup/prompts.ts";
 import { providerOption, rankProviders } from "../setup/suggestions.ts";
@@ -28,7 +28,11 @@ export async function login(named: string | undefined, { key = false }: { key?: 
     await signIn(models, provider.id, way, dialogue).finally(() => models.close());
     outro(`The login for ${provider.name} is in ${join(agentDir, "auth.json")}.`);
   } catch (error) {
-    if (!(error instanceof Cancelled)) throw error;
+    if (error instanceof Problem) throw error;
+    if (!(error instanceof Cancelled)) {
+      const fix = "No login was stored. Run the command again, with a fresh code if it asks for one.";
+      throw new Problem(`the sign-in failed: ${whySignInFailed(error)}`, fix, { cause: error });
+    }
     outro("Stopped. No login was stored.");
     process.exitCode = CANCELLED_CODE;
   }

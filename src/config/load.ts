@@ -33,7 +33,10 @@ export function loadDotenv(path: string): void {
 
 async function importConfig(path: string): Promise<unknown> {
   if (!existsSync(path)) {
-    throw new Problem(`config: there is no ${path}.`, "Run roundtable init, or change to the project's folder.");
+    throw new Problem(
+      `config: there is no ${path}.`,
+      "Run roundtable init to set up a model, its login and the Discord bot token, or change to the project's folder.",
+    );
   }
   // Node would replace the letters that it cannot read, in prompts too, and say nothing.
   if (!isUtf8(readFileSync(path))) {

@@ -22,8 +22,8 @@ export function mainModelFailures(config: Config, models: Models): Check[] {
 /** The judge, the worker, and every other model that something is set to use. The bot can start without them. */
 export async function otherModelChecks(config: Config, models: Models, chosen: Chosen): Promise<Check[]> {
   const judge = await check("judge model", () => {
-    if (!models.canJudge(chosen.judge)) throw judgeUnavailable(chosen.judge);
-    return chosen.judge;
+    if (models.canJudge(chosen.judge)) return chosen.judge;
+    throw (chosen.judge === config.model && whyUnusable(models, chosen.judge)) || judgeUnavailable(chosen.judge);
   });
   const others = otherChatModels(config, chosen).map(({ use, ref }): Check => {
     const problem = whyUnusable(models, ref);

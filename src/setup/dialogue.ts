@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import type { AuthEvent, AuthInteraction, AuthPrompt } from "../pi/sign-in.ts";
-import { Problem } from "../runtime/problem.ts";
+import { explain, Problem } from "../runtime/problem.ts";
 import { askSecret, askText, choose, log, showLink } from "./prompts.ts";
 
 type Menu = Extract<AuthPrompt, { type: "select" }>;
@@ -31,9 +31,17 @@ export function lineDialogue(): AuthInteraction {
         "Run it on a terminal (ssh -t, docker run -it), or pipe in one answer a line.",
       );
     }
-    return question.type === "select" ? optionNamed(question, value.trim()) : value.trim();
+    const answer = value.trim();
+    // Pi would store an empty key, in place of any login that the provider had.
+    if (!answer && question.type === "secret") throw new Problem("the key is empty.", "Put it on a line of the input.");
+    return question.type === "select" ? optionNamed(question, answer) : answer;
   }
   return { prompt, notify };
+}
+
+/** Pi writes a stack trace into the message of some errors. */
+export function whySignInFailed(error: unknown): string {
+  return explain(error).replace(/(; stack=|\n).*/s, "");
 }
 
 function optionNamed({ options }: Menu, answer: string): string {

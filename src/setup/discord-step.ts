@@ -77,10 +77,14 @@ async function identify(token: string, apiUrl: string | undefined): Promise<Bot 
 
 async function settleServer({ project, flags, attended }: Setup, { client, application }: Bot): Promise<void> {
   const wanted = project.get("guild");
-  const joined = async (): Promise<ServerSummary[]> =>
-    (await fetchServers(client)).filter(({ id }) => !wanted || id === wanted);
-  let servers = await joined();
+  const isWanted = ({ id }: ServerSummary): boolean => !wanted || id === wanted;
+  const present = await fetchServers(client);
+  let servers = present.filter(isWanted);
   if (servers.length === 0) {
+    if (present.length > 0) {
+      const others = present.map(({ name, id }) => `${name} (${id})`).join(", ");
+      log.warn(`The bot is in ${others}, but discord.guild is ${wanted}. If that id is wrong, correct it.`);
+    }
     log.info("Invite the bot to your server with this link.");
     showLink(inviteLink(application.id));
     if (!attended && !flags.wait) return;
@@ -89,7 +93,7 @@ async function settleServer({ project, flags, attended }: Setup, { client, appli
   while (servers.length === 0) {
     await sleep(LOOK_EVERY);
     // The wait may be long, and one failed request should not end it.
-    servers = await joined().catch(() => []);
+    servers = (await fetchServers(client).catch(() => [])).filter(isWanted);
   }
   log.success(`The bot is in ${servers.map(({ name }) => name).join(", ")}.`);
   if (servers.length > 1 && attended) {

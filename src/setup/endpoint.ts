@@ -5,9 +5,10 @@ import { env } from "../config/env.ts";
 import { Models } from "../pi/models.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
+import { nearest } from "../text/words.ts";
 import { endpointUrl, word } from "./flags.ts";
 import { askSecret, askText, log } from "./prompts.ts";
-import type { Setup } from "./setup.ts";
+import type { Setup, Source } from "./setup.ts";
 
 const KEY_VARIABLE = "LOCAL_API_KEY";
 const OLLAMA = "http://localhost:11434/v1";
@@ -22,12 +23,17 @@ interface Endpoint {
 
 type Answer = { ids: string[] } | { trouble: "key" | "address"; reason: string };
 
-/** Describes a person's own OpenAI-compatible server in models.json, and returns its name as a provider. */
-export async function addEndpoint(setup: Setup): Promise<string> {
+/** Describes a person's own OpenAI-compatible server in models.json. */
+export async function addEndpoint(setup: Setup): Promise<Source> {
   const { project, flags } = setup;
   const endpoint = await reach(setup);
   const provider = flags.provider ?? providerIn(flags.model, endpoint.ids) ?? "local";
   const named = [flags.model, flags.judgeModel].flatMap((name) => (name ? withoutProvider(name, provider) : []));
+  // Some servers also answer to names that they do not list, as Ollama does without ":latest".
+  for (const id of new Set(named)) {
+    if (endpoint.ids.length === 0 || endpoint.ids.includes(id)) continue;
+    log.warn(`${endpoint.baseUrl} does not list ${id}. It lists ${nearest(id, endpoint.ids).slice(0, 5).join(", ")}.`);
+  }
   const ids = [...new Set([...named, ...endpoint.ids])];
   if (ids.length === 0 && setup.attended) ids.push(await askText("It lists no models. Which one does it run?", word));
   if (ids.length === 0) throw new Problem(`no model is known at ${endpoint.baseUrl}.`, "Name one with --model.");
@@ -41,7 +47,7 @@ export async function addEndpoint(setup: Setup): Promise<string> {
     models: ids.map((id) => ({ id })),
   };
   await describeProvider(project.agentDir, provider, entry);
-  return provider;
+  return { provider, served: ids };
 }
 
 export function withoutProvider(name: string, provider: string): string {

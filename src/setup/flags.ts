@@ -7,10 +7,10 @@ export const word = z
   .trim()
   .regex(/^\S+$/, "it is empty or holds a space.\nGive it again, with nothing around it.");
 
-/** Servers show their address with and without the `/v1` that their API is under. */
+/** Servers show their address with and without the `/v1` that their API is under, or with the path of a request. */
 export const endpointUrl = webUrl
   .refine((url) => !URL.parse(url)?.password, "the address holds a password.\nGive the key separately.")
-  .transform((url) => url.replace(/\/+$/, "") + (new URL(url).pathname === "/" ? "/v1" : ""));
+  .transform((url) => url.replace(/(\/chat\/completions)?\/*$/, "") + (new URL(url).pathname === "/" ? "/v1" : ""));
 
 const flagsSchema = z
   .object({

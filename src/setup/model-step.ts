@@ -5,18 +5,19 @@ import { MINUTE } from "../runtime/time.ts";
 import { withoutProvider } from "./endpoint.ts";
 import { choose, log, type Option } from "./prompts.ts";
 import { DEFAULT_MODEL_KEY, SETTINGS } from "./settings.ts";
-import type { Setup } from "./setup.ts";
+import type { Setup, Source } from "./setup.ts";
 import { priceOf, rankModels } from "./suggestions.ts";
 
 /** A local server may have to load the judge's model first. */
 const LOCAL_JUDGE_TIMEOUT = MINUTE;
 
 /** Settles the agents' model and the judge, from what the provider's login can run. */
-export async function modelStep(setup: Setup, provider: string): Promise<void> {
+export async function modelStep(setup: Setup, { provider, served }: Source): Promise<void> {
   const { project, flags } = setup;
   const models = await Models.open(project.agentDir, { readOnly: true });
   if (models.fileError) throw models.fileError;
-  const runnable = (await models.list()).filter((model) => model.provider === provider);
+  const isOnOffer = (model: ModelInfo): boolean => model.provider === provider && (served?.includes(model.id) ?? true);
+  const runnable = (await models.list()).filter(isOnOffer);
   const offered = runnable.length > 0 ? runnable : models.known(provider);
   const isLocal = Boolean(flags.baseUrl) || (!keyVariable(provider) && offered.every((each) => priceOf(each) === 0));
 

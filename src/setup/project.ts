@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { env } from "../config/env.ts";
 import { CONFIG_FILE, loadConfig, loadDotenv } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
+import { explain, Problem } from "../runtime/problem.ts";
 import { EnvFile, withLines } from "./env-file.ts";
 import { type Choices, configText, SETTINGS, type Setting } from "./settings.ts";
 
@@ -41,7 +42,11 @@ export class Project {
 
   /** Makes the folder, and keeps its secrets out of git before there are any. */
   prepare(): void {
-    mkdirSync(this.dir, { recursive: true });
+    try {
+      mkdirSync(this.dir, { recursive: true });
+    } catch (cause) {
+      throw new Problem(`the project's folder cannot be made: ${explain(cause)}`, "Name another folder.", { cause });
+    }
     const ignored = this.#read(".gitignore") ?? "";
     const missing = Object.entries(IGNORED).flatMap(([line, present]) => (present.test(ignored) ? [] : line));
     if (missing.length > 0) writeFileSync(join(this.dir, ".gitignore"), withLines(ignored, missing));

@@ -1,12 +1,12 @@
 import { env } from "../config/env.ts";
 import { Models, splitRef } from "../pi/models.ts";
 import { findProvider, listProviders, type ProviderInfo, signIn, tryKey } from "../pi/sign-in.ts";
-import { explain, Problem } from "../runtime/problem.ts";
-import { terminalDialogue } from "./dialogue.ts";
+import { Problem } from "../runtime/problem.ts";
+import { terminalDialogue, whySignInFailed } from "./dialogue.ts";
 import { addEndpoint } from "./endpoint.ts";
 import { word } from "./flags.ts";
 import { askSecret, Cancelled, choose, log } from "./prompts.ts";
-import type { Setup } from "./setup.ts";
+import type { Setup, Source } from "./setup.ts";
 import { isUsual, providerOption, rankModels, rankProviders } from "./suggestions.ts";
 
 /** No provider's id holds a space. */
@@ -14,7 +14,7 @@ const OWN_SERVER = "own server";
 const ANOTHER = "another provider";
 
 /** Settles the provider and its login. Undefined means that nothing names one and nobody can be asked. */
-export async function providerStep(setup: Setup): Promise<string | undefined> {
+export async function providerStep(setup: Setup): Promise<Source | undefined> {
   if (setup.flags.baseUrl) return addEndpoint(setup);
   const models = await Models.open(setup.project.agentDir, { readOnly: true });
   const id = namedProvider(setup) ?? (await pickProvider(setup, models));
@@ -22,7 +22,7 @@ export async function providerStep(setup: Setup): Promise<string | undefined> {
   if (id === undefined) return undefined;
   const provider = findProvider(models, id);
   await settleLogin(setup, models, provider);
-  return provider.id;
+  return { provider: provider.id };
 }
 
 function namedProvider({ flags, project }: Setup): string | undefined {
@@ -111,7 +111,7 @@ async function trySignIn({ project }: Setup, provider: ProviderInfo, way: "accou
     return true;
   } catch (error) {
     if (error instanceof Cancelled || !provider.account) throw error;
-    log.error(`The sign-in failed: ${explain(error).split("\n")[0]}`);
+    log.error(`The sign-in failed: ${whySignInFailed(error)}`);
     return false;
   } finally {
     await models.close();

@@ -42,8 +42,8 @@ async function takeSteps(setup: Setup): Promise<void> {
 
   if (flags.discordApiUrl) project.choose("apiUrl", flags.discordApiUrl);
   if (flags.guild) project.choose("guild", flags.guild);
-  const provider = await providerStep(setup);
-  if (provider) await modelStep(setup, provider);
+  const source = await providerStep(setup);
+  if (source) await modelStep(setup, source);
   else blankModelStep(setup);
   await timeZoneStep(setup);
   project.writeConfig();

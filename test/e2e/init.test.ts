@@ -5,7 +5,10 @@ import { localEndpoint, newcomer } from "../support/newcomer.ts";
 describe("init without a terminal", () => {
   it("writes a project to fill in, which start then lists the gaps of and a second init completes", async () => {
     const { project, discord, model, run, read, dotenv, modeOf, standInForDeepSeek } = await newcomer();
-    expect(await run(["start"])).toMatchObject({ code: 1, stderr: expect.stringMatching(/✗ config.*\n.*init/) });
+    expect(await run(["start"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/✗ config.*\n.*init.*model.*token/),
+    });
 
     expect((await run(["init"])).code).toBe(0);
     expect(dotenv()).toEqual({ ROUNDTABLE_MODEL: "", ANTHROPIC_API_KEY: "", DISCORD_TOKEN: "" });
@@ -15,6 +18,7 @@ describe("init without a terminal", () => {
     const start = await run(["start"]);
     expect(start.code).toBe(1);
     expect(start.stderr).toMatch(/✗ model login: no login for anthropic[\s\S]*✗ config discord\.token: no bot token/);
+    expect(start.stderr.match(/✗/g)).toHaveLength(2);
 
     standInForDeepSeek();
     const config = read("roundtable.config.ts");
@@ -77,6 +81,30 @@ describe("init without a terminal", () => {
     const endpoint = await run(["init", "--base-url", await localEndpoint(["llama"])]);
     expect(endpoint.stderr).toMatch(/Add this under "providers"[\s\S]*"local": \{[\s\S]*"llama"/);
     expect(untouched()).toEqual(before);
+  });
+
+  it("suggests only what an endpoint serves, even under a built-in provider's name", async () => {
+    const { run, read } = await newcomer();
+    const origin = await localEndpoint(["llama", "qwen"]);
+    await run(["init", "--provider", "openai", "--base-url", `${origin}/v1/chat/completions`]);
+    expect(read("roundtable.config.ts")).toContain('model: "openai/llama",\n  judge: { model: "openai/llama"');
+    expect(JSON.parse(read("data/pi/models.json")).providers.openai.baseUrl).toBe(`${origin}/v1`);
+  });
+
+  it("points out a model that the endpoint does not list, and a server that the bot is not in", async () => {
+    const { discord, run } = await newcomer();
+    const ofModel = ["--base-url", await localEndpoint(["llama", "qwen"]), "--model", "qwn"];
+    const { output } = await run(["init", ...ofModel, "--token", discord.token, "--guild", "123456789012345678"]);
+    expect(output).toContain("does not list qwn. It lists qwen, llama.");
+    expect(output).toContain(`(${discord.guild.id}), but discord.guild is 123456789012345678`);
+  });
+
+  it("says so when a file is in the way of the folder", async () => {
+    const { run } = await newcomer();
+    expect(await run(["init", "package.json"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/folder cannot be made.*\n +Name another/),
+    });
   });
 
   it("names every bad flag before it writes anything", async () => {

@@ -26,6 +26,39 @@ describe("login", () => {
     await fails(["groq"], /input ended[\s\S]*ssh -t/);
   });
 
+  it("keeps the stored login when the piped key is empty", async () => {
+    const { run, read } = await newcomer();
+    await run(["login", "groq"], { stdin: `${KEY}\n` });
+    expect(await run(["login", "groq"], { stdin: "\n" })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("the key is empty"),
+    });
+    expect(JSON.parse(read("data/pi/auth.json")).groq.key).toBe(KEY);
+  });
+
+  it("runs Pi's account sign-in from a pasted code, and gives a refused one's cause without a stack trace", async () => {
+    const { project, run, read, modeOf } = await newcomer();
+    // Pi's sign-in has a fixed address, so the stand-in takes the place of fetch.
+    project.write(
+      "token-server.mjs",
+      `globalThis.fetch = async (_, { body }) => JSON.parse(body).code === "right-code"
+        ? Response.json({ access_token: "access-123456", refresh_token: "refresh-123456", expires_in: 3600 })
+        : Response.json({ error: "invalid_grant" }, { status: 400 });`,
+    );
+    const env = { NODE_OPTIONS: "--import ./token-server.mjs" };
+    const signIn = (code) => run(["login", "anthropic"], { stdin: `copy_code\n${code}\n`, env });
+
+    const refused = await signIn("wrong-code");
+    expect(refused.code).toBe(1);
+    expect(refused.stderr).toMatch(/^✗ login: the sign-in failed: .*invalid_grant.*\n +No login was stored.*\n$/);
+
+    const accepted = await signIn("right-code");
+    expect(accepted).toMatchObject({ code: 0, stdout: expect.stringMatching(/^https:\S+code_challenge=/m) });
+    expect(accepted.output).not.toContain("access-123456");
+    expect(JSON.parse(read("data/pi/auth.json")).anthropic).toMatchObject({ type: "oauth", access: "access-123456" });
+    expect(modeOf("data/pi/auth.json")).toBe(0o600);
+  });
+
   it.runIf(process.platform === "linux")(
     "asks on a terminal, echoes no key, and stores nothing at Ctrl-C",
     async () => {
