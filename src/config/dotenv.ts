@@ -4,6 +4,7 @@ import { Problem } from "../runtime/problem.ts";
 const VARIABLE = /\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/;
 const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/;
 const HALF_QUOTED = /^"[^"]*$|^'[^']*$/;
+const QUOTED_THEN_ENDED = /^(["']).*\1\s*[;,]$/;
 
 /**
  * The variables of a .env file that have a value. Throws for a slip that would otherwise show only later, as a key
@@ -14,6 +15,7 @@ export function readVariables(text: string): Record<string, string> {
   if (text.includes("\0") || entries.some(([, value]) => value.includes("\ufffd"))) {
     throw new Problem("config .env: the file is not UTF-8 text.", "Save it again as UTF-8.");
   }
+  const lines = text.split(/\r\n?|\n/);
   for (const [name, value] of entries) {
     if (CURLY_QUOTED.test(value)) {
       throw new Problem(`config .env: ${name} is in curly quotes, as a word processor types them.`, "Remove them.");
@@ -21,9 +23,19 @@ export function readVariables(text: string): Record<string, string> {
     if (HALF_QUOTED.test(value)) {
       throw new Problem(`config .env: the quote that opens ${name} is not closed.`, "Close it, or remove it.");
     }
+    if (QUOTED_THEN_ENDED.test(value)) {
+      throw new Problem(`config .env: ${name} has a ${value.at(-1)} after its closing quote.`, "Remove it.");
+    }
+    // The last line for a name wins, as the blank one does in a copy of .env.example with a value pasted at its top.
+    if (!value && lines.some((line) => parse(line)[name]?.trim())) {
+      throw new Problem(
+        `config .env: ${name} has a value, but a later line leaves it blank.`,
+        "Remove one of the two.",
+      );
+    }
   }
   const values = entries.map(([, value]) => value);
-  const unread = text.split(/\r\n?|\n/).findIndex((line) => isUnreadSetting(line.trim(), values));
+  const unread = lines.findIndex((line) => isUnreadSetting(line.trim(), values));
   if (unread >= 0) {
     throw new Problem(
       `config .env: line ${unread + 1} is not of the form NAME=value.`,

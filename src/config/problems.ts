@@ -19,6 +19,9 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     case "invalid_type": {
       const [expected, fix] = HOW_TO_WRITE[issue.expected] ?? [];
       if (issue.input === undefined) return `it is missing.\nAdd it, as ${expected ?? issue.expected}.`;
+      if (Number.isNaN(issue.input)) {
+        return "it is read from text that is not a number.\nWrite its variable in .env as digits alone, with no unit.";
+      }
       return expected && `expected ${expected}.\n${fix}`;
     }
     case "invalid_value": {

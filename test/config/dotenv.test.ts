@@ -44,6 +44,8 @@ test.for([
   ["MY_KEY hunter2", /line 1 is not of the form/],
   ["MY_KEY=“hunter2”", /MY_KEY is in curly quotes/],
   ['MY_KEY="hunter2\nOTHER_KEY=1', /opens MY_KEY is not closed/],
+  ['export MY_KEY="hunter2";', /MY_KEY has a ; after its closing quote/],
+  ["MY_KEY=hunter2\nOTHER_KEY=\nMY_KEY=", /MY_KEY has a value, but a later line leaves it blank/],
   [Buffer.from("\ufeffMY_KEY=hunter2", "utf16le").toString(), /not UTF-8/],
   [Buffer.from("MY_KEY=hunter2é", "latin1").toString(), /not UTF-8/],
 ] as const)("the slip in %j is named, and the value is not shown", ([text, cause]) => {

@@ -83,6 +83,7 @@ test.for([
   [{ thinking: "hihg" }, /^config thinking: expected one of "off", .*"max"\. Did you mean "high"\?/],
   [{ judge: { threshold: 60 } }, /^config judge\.threshold: .* at most 1\./],
   [{ http: { port: "8080" } }, /^config http\.port: expected a number\. Write it without quotes/],
+  [{ judge: { timeoutMs: Number("60s") } }, /^config judge\.timeoutMs: .* not a number\. .* \.env as digits alone/],
   [{ limits: { toolRounds: 0 } }, /^config limits\.toolRounds: .* more than 0\./],
   [{ hold: "bash" }, /^config hold: expected a list/],
   [{ agents: [{ name: "cook", prompt: "" }] }, /^config agents\[0\]\.displayName: it is missing/],
