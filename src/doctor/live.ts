@@ -50,8 +50,13 @@ async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs 
 
 async function timed(success: string, work: () => Promise<unknown>): Promise<string> {
   const began = performance.now();
-  await work();
-  return `${success} in ${Math.round(performance.now() - began)} ms`;
+  const elapsed = (): string => `${Math.round(performance.now() - began)} ms`;
+  try {
+    await work();
+    return `${success} in ${elapsed()}`;
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(`after ${elapsed()}, ${error.message}`, error.fix) : error;
+  }
 }
 
 async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {

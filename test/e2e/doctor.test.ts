@@ -107,7 +107,7 @@ test("doctor --live calls each model once, and tells of time, tool calls and the
   stage.agent = ({ model }) => (model === "main" ? "Pong." : { error: { status: 500, message: "out of order" } });
   stage.judge = () => "Good morning to you too!";
   expect(await failures(stage, "--live")).toMatch(
-    /main: .*did not call the tool[\s\S]*out of order[\s\S]*not in the format/,
+    /main: after \d+ ms, .*did not call the tool[\s\S]*out of order[\s\S]*after \d+ ms, .*not in the format/,
   );
   expect(stage.model.requests).toHaveLength(8);
   stage.judge = () => ({ hang: true });
