@@ -25,7 +25,7 @@ export function hasTerminal(): boolean {
 
 /** The first option is the suggested one. A list that is too long to show is searched by typing. */
 export async function choose(message: string, options: Option[], signal?: AbortSignal): Promise<string> {
-  const question = { message, options, maxItems: MOST_ROWS, signal };
+  const question = { message, options, maxItems: MOST_ROWS, signal, output: screen() };
   if (options.length <= MOST_ROWS) return answered(await clack.select(question));
   const validate = (picked: unknown): string | undefined => (picked ? undefined : "Nothing matches that.");
   return answered(await clack.autocomplete({ ...question, validate }));
@@ -34,23 +34,33 @@ export async function choose(message: string, options: Option[], signal?: AbortS
 /** Enter alone takes `suggested`. */
 export async function askText(message: string, field: Field, suggested = "", signal?: AbortSignal): Promise<string> {
   const validate = (typed = ""): string | undefined => objection(field, typed || suggested);
-  const typed = await clack.text({ message, placeholder: suggested, defaultValue: suggested, validate, signal });
+  const question = { message, placeholder: suggested, defaultValue: suggested, validate, signal, output: screen() };
+  const typed = await clack.text(question);
   return field.parse(answered(typed).trim());
 }
 
 export async function askSecret(message: string, field: Field, signal?: AbortSignal): Promise<string> {
   const validate = (typed = ""): string | undefined =>
     typed ? objection(field, typed) : "Paste it, then press Enter.";
-  return field.parse(answered(await clack.password({ message, validate, clearOnError: true, signal })).trim());
+  const typed = await clack.password({ message, validate, clearOnError: true, signal, output: screen() });
+  return field.parse(answered(typed).trim());
 }
 
 export async function confirm(message: string): Promise<boolean> {
-  return answered(await clack.confirm({ message }));
+  return answered(await clack.confirm({ message, output: screen() }));
 }
 
 /** On a line of its own and outside the frame, so that it can be clicked or copied whole. */
 export function showLink(url: string): void {
   console.log(`\n${url}\n`);
+}
+
+/** A terminal that was given no size, as in some containers, reports 0 by 0, and clack would wrap at every letter. */
+function screen(): NodeJS.WriteStream {
+  const { stdout } = process;
+  stdout.columns ||= 80;
+  stdout.rows ||= 24;
+  return stdout;
 }
 
 function objection(field: Field, typed: string): string | undefined {

@@ -53,6 +53,18 @@ describe.runIf(process.platform === "linux")("the walk on a terminal", () => {
     for (const secret of [model.apiKey, discord.token, "wrong-key-123"]) expect(terminal.output).not.toContain(secret);
   });
 
+  it("asks whole questions on a terminal that reports no size", async () => {
+    const user = await newcomer({ messageContent: false });
+    const terminal = user.terminal("init", { columns: 0, rows: 0 });
+    await terminal.answer("Where do the agents' models come from?", Key.up + Key.up);
+    await terminal.answer("What is its address?", await localEndpoint(["llama"]));
+    await terminal.answer("Which time zone");
+    await terminal.answer("Paste the bot token", user.discord.token);
+    await terminal.answer("The bot cannot read messages");
+    expect(await terminal.exitCode).toBe(0);
+    expect(terminal.output).toContain("All set");
+  });
+
   it("sets a local endpoint up, and after each Ctrl-C asks only for what is left", async () => {
     const user = await newcomer();
     const origin = await localEndpoint(["llama", "qwen"], "local-key-123456");

@@ -32,7 +32,7 @@ export async function newcomer(options: DiscordOptions = {}) {
     read,
     dotenv: () => parse(read(".env")),
     modeOf: (file: string) => statSync(project.path(file)).mode & 0o777,
-    terminal: (args: string) => new Terminal(args, project.dir, env),
+    terminal: (args: string, size = {}) => new Terminal(args, project.dir, env, size),
     run(args: string[], { stdin = "", env: more = {} } = {}) {
       const command = new Command(args, project.dir, { ...env, ...more });
       command.child.stdin.end(stdin);

@@ -17,8 +17,8 @@ export class Terminal {
   #readUpTo = 0;
 
   /** `args` is read by a shell. */
-  constructor(args: string, cwd: string, env: NodeJS.ProcessEnv) {
-    const command = `stty cols 200 rows 50; exec "$NODE" "$BIN" ${args}`;
+  constructor(args: string, cwd: string, env: NodeJS.ProcessEnv, { columns = 200, rows = 50 } = {}) {
+    const command = `stty cols ${columns} rows ${rows}; exec "$NODE" "$BIN" ${args}`;
     this.#child = spawn("script", ["--quiet", "--return", "--command", command, "/dev/null"], {
       cwd,
       env: { ...env, NODE: process.execPath, BIN, TERM: "xterm" },
