@@ -8,7 +8,8 @@ import { providerOption, rankProviders } from "../setup/suggestions.ts";
 export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
   const { agentDir } = await Project.open(process.cwd());
   const { Models } = await import("../pi/models.ts");
-  const { findProvider, listProviders, signIn } = await import("../pi/sign-in.ts");
+  const { findProvider, listProviders } = await import("../pi/sign-in.ts");
+  const { storeLogin } = await import("../setup/store-login.ts");
   const catalogue = await Models.open(agentDir, { readOnly: true });
   const providers = rankProviders(listProviders(catalogue));
   if (!named && !hasTerminal()) {
@@ -23,9 +24,7 @@ export async function login(named: string | undefined, { key = false }: { key?: 
     if (way === "key" && !provider.takesKey) {
       throw new Problem(`${provider.id} takes no API key.`, "Leave --key out to sign in to an account.");
     }
-    const models = await Models.open(agentDir);
-    const dialogue = hasTerminal() ? terminalDialogue() : lineDialogue();
-    await signIn(models, provider.id, way, dialogue).finally(() => models.close());
+    await storeLogin(agentDir, provider.id, way, hasTerminal() ? terminalDialogue() : lineDialogue());
     outro(`The login for ${provider.name} is in ${join(agentDir, "auth.json")}.`);
   } catch (error) {
     if (error instanceof Problem) throw error;

@@ -1,12 +1,13 @@
 import { env } from "../config/env.ts";
 import { Models, splitRef } from "../pi/models.ts";
-import { findProvider, listProviders, type ProviderInfo, signIn, tryKey } from "../pi/sign-in.ts";
+import { findProvider, listProviders, type ProviderInfo, tryKey } from "../pi/sign-in.ts";
 import { Problem } from "../runtime/problem.ts";
 import { terminalDialogue, whySignInFailed } from "./dialogue.ts";
 import { addEndpoint } from "./endpoint.ts";
 import { word } from "./flags.ts";
 import { askSecret, Cancelled, choose, log } from "./prompts.ts";
 import type { Setup, Source } from "./setup.ts";
+import { storeLogin } from "./store-login.ts";
 import { isUsual, providerOption, rankModels, rankProviders } from "./suggestions.ts";
 
 /** No provider's id holds a space. */
@@ -104,16 +105,13 @@ async function saveKeyIfAccepted(setup: Setup, models: Models, provider: Provide
 }
 
 async function trySignIn({ project }: Setup, provider: ProviderInfo, way: "account" | "key"): Promise<boolean> {
-  const models = await Models.open(project.agentDir);
   try {
-    await signIn(models, provider.id, way, terminalDialogue());
+    await storeLogin(project.agentDir, provider.id, way, terminalDialogue());
     log.success(`Signed in to ${provider.name}.`);
     return true;
   } catch (error) {
     if (error instanceof Cancelled || !provider.account) throw error;
     log.error(`The sign-in failed: ${whySignInFailed(error)}`);
     return false;
-  } finally {
-    await models.close();
   }
 }

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { newcomer } from "../support/newcomer.ts";
 import { Key } from "../support/terminal.ts";
@@ -24,6 +25,15 @@ describe("login", () => {
     await fails([], /These have a sign-in: anthropic, openai/);
     await fails(["antropic"], /nearest are anthropic/);
     await fails(["groq"], /input ended[\s\S]*ssh -t/);
+  });
+
+  it("makes an auth.json that was copied in private, and keeps its other logins", async () => {
+    const { project, run, read, modeOf } = await newcomer();
+    project.write("data/pi/auth.json", JSON.stringify({ mistral: { type: "api_key", key: "another-key" } }));
+    chmodSync(project.path("data/pi/auth.json"), 0o644);
+    await run(["login", "groq"], { stdin: `${KEY}\n` });
+    expect(Object.keys(JSON.parse(read("data/pi/auth.json")))).toEqual(["mistral", "groq"]);
+    expect(modeOf("data/pi/auth.json")).toBe(0o600);
   });
 
   it("keeps the stored login when the piped key is empty", async () => {
