@@ -3,7 +3,7 @@ import type { z } from "zod";
 
 export { intro, log, outro } from "@clack/prompts";
 
-/** The person pressed Ctrl-C or Escape at a question. */
+/** The person pressed Ctrl-C, Ctrl-D or Escape at a question. */
 export class Cancelled extends Error {}
 
 /** As a shell reports a command that Ctrl-C ended. */
@@ -18,6 +18,7 @@ export interface Option {
 type Field = z.ZodType<string, string>;
 
 const MOST_ROWS = 10;
+const CTRL_D = "\x04";
 
 export function hasTerminal(): boolean {
   return process.stdin.isTTY === true && process.stdout.isTTY === true;
@@ -55,8 +56,11 @@ export function showLink(url: string): void {
   console.log(`\n${url}\n`);
 }
 
-/** A terminal that was given no size, as in some containers, reports 0 by 0, and clack would wrap at every letter. */
+/** The terminal, made ready for a question. */
 function screen(): NodeJS.WriteStream {
+  // Ctrl-D closes clack's input, and the question would never be answered.
+  clack.updateSettings({ aliases: { [CTRL_D]: "cancel" } });
+  // One that was given no size, as in some containers, reports 0 by 0, and clack would wrap at every letter.
   const { stdout } = process;
   stdout.columns ||= 80;
   stdout.rows ||= 24;

@@ -65,6 +65,15 @@ describe.runIf(process.platform === "linux")("the walk on a terminal", () => {
     expect(terminal.output).toContain("All set");
   });
 
+  it("stops at Ctrl-D as at Ctrl-C, and keeps the answers", async () => {
+    const user = await newcomer();
+    const terminal = user.terminal(`init --base-url ${await localEndpoint(["llama"])}`);
+    await terminal.sees("Which time zone");
+    terminal.type(Key.ctrlD);
+    expect(await terminal.exitCode).toBe(130);
+    expect(user.read("roundtable.config.ts")).toContain('model: "local/llama"');
+  });
+
   it("sets a local endpoint up, and after each Ctrl-C asks only for what is left", async () => {
     const user = await newcomer();
     const origin = await localEndpoint(["llama", "qwen"], "local-key-123456");

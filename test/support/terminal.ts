@@ -7,7 +7,7 @@ import { until } from "../../src/testing/index.ts";
 
 const BIN = fileURLToPath(new URL("../../bin/roundtable.js", import.meta.url));
 
-export const Key = { enter: "\r", up: "\x1b[A", down: "\x1b[B", ctrlC: "\x03" };
+export const Key = { enter: "\r", up: "\x1b[A", down: "\x1b[B", ctrlC: "\x03", ctrlD: "\x04" };
 
 /** The built `roundtable` command on a pseudo-terminal, which util-linux's `script` provides. */
 export class Terminal {
