@@ -1,12 +1,10 @@
-import { chmod } from "node:fs/promises";
-import { join } from "node:path";
 import type { Config } from "./config/schema.ts";
 import { secretsOf } from "./config/secrets.ts";
 import { ChecksFailed } from "./doctor/check.ts";
 import { readChosen } from "./doctor/chosen.ts";
 import { mainModelFailures, otherModelChecks } from "./doctor/models.ts";
 import { checkSetup } from "./doctor/setup.ts";
-import { collectLogins } from "./pi/logins.ts";
+import { collectLogins, keepLoginsPrivate } from "./pi/logins.ts";
 import { Models } from "./pi/models.ts";
 import { type Log, type LogOutput, openLog } from "./runtime/log.ts";
 import type { Secrets } from "./runtime/secrets.ts";
@@ -37,7 +35,9 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
   const secrets = secretsOf(config);
   const log = await openLog(secrets, logTo, logLevel);
   const backend = await openBackend(config, log, role);
-  await keepLoginsPrivate(config, log);
+  await keepLoginsPrivate(config.agentDir).catch((error: unknown) =>
+    log.warn({ err: error }, "auth.json could not be made private"),
+  );
   const models = await Models.open(config.agentDir);
   const broken = mainModelFailures(config, models);
   if (broken.length > 0) throw new ChecksFailed(broken);
@@ -51,11 +51,4 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
 
 export async function closeBase({ models, backend }: Base): Promise<void> {
   await Promise.all([models.close(), backend.close()]);
-}
-
-/** Pi makes the file private when it writes it, but one that was copied in has the mode that it came with. */
-async function keepLoginsPrivate({ agentDir }: Config, log: Log): Promise<void> {
-  await chmod(join(agentDir, "auth.json"), 0o600).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ENOENT") log.warn({ err: error }, "auth.json could not be made private");
-  });
 }

@@ -32,7 +32,7 @@ export function requireToken({ token }: Connection): string {
   if (token) return token;
   throw new Problem(
     "config discord.token: no bot token is set.",
-    `Copy it from the Bot page at ${PORTAL} into .env as DISCORD_TOKEN, and set discord: { token: env("DISCORD_TOKEN") }.`,
+    `Copy it from the Bot page at ${PORTAL} into .env as DISCORD_TOKEN, which the config reads with discord: { token: env("DISCORD_TOKEN") }.`,
   );
 }
 

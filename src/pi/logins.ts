@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { findEnvKeys } from "@earendil-works/pi-ai/compat";
 import { Problem } from "../runtime/problem.ts";
@@ -69,4 +71,10 @@ export async function collectLogins(models: Models, secrets: Secrets): Promise<v
     const resolved = await runtime.getAuth(id).catch(() => undefined);
     secrets.collect(resolved?.auth);
   }
+}
+
+/** Pi sets the mode only of a file that it creates. One that was copied in has the mode that it came with. */
+export async function keepLoginsPrivate(agentDir: string): Promise<void> {
+  const path = join(agentDir, "auth.json");
+  if (existsSync(path)) await chmod(path, 0o600);
 }

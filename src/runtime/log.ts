@@ -1,10 +1,18 @@
 import { type DestinationStream, type Logger, pino } from "pino";
-import { explain } from "./problem.ts";
+import { explain, Problem } from "./problem.ts";
 import type { Secrets } from "./secrets.ts";
 
 export type Log = Logger;
 
 export type LogOutput = NodeJS.WritableStream & { isTTY?: boolean };
+
+const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
+
+export function chosenLogLevel(): string | undefined {
+  const level = process.env.LOG_LEVEL?.trim().toLowerCase() || undefined;
+  if (!level || LEVELS.includes(level)) return level;
+  throw new Problem(`config LOG_LEVEL: "${level}" is not a level.`, `Unset it, or use one of ${LEVELS.join(", ")}.`);
+}
 
 /** Readable on a terminal, JSON lines otherwise. */
 export async function openLog(secrets: Secrets, output: LogOutput, level: string): Promise<Log> {
@@ -13,7 +21,7 @@ export async function openLog(secrets: Secrets, output: LogOutput, level: string
     : output;
   return pino(
     {
-      level: process.env.LOG_LEVEL || level,
+      level: chosenLogLevel() ?? level,
       // Errors of HTTP clients carry whole requests, so only their message and stack are kept.
       serializers: { err: (error: unknown) => ({ message: explain(error), stack: (error as Error | null)?.stack }) },
       hooks: { streamWrite: (line) => secrets.redact(line) },

@@ -1,5 +1,4 @@
-import { chmodSync, existsSync } from "node:fs";
-import { join } from "node:path";
+import { keepLoginsPrivate } from "../pi/logins.ts";
 import { Models } from "../pi/models.ts";
 import { type AuthInteraction, signIn } from "../pi/sign-in.ts";
 
@@ -10,9 +9,7 @@ export async function storeLogin(
   way: "account" | "key",
   dialogue: AuthInteraction,
 ): Promise<void> {
-  // Pi sets the mode only of a file that it creates.
-  const authFile = join(agentDir, "auth.json");
-  if (existsSync(authFile)) chmodSync(authFile, 0o600);
+  await keepLoginsPrivate(agentDir);
   const models = await Models.open(agentDir);
   await signIn(models, provider, way, dialogue).finally(() => models.close());
 }

@@ -76,6 +76,21 @@ test("doctor names the intent, the missing permissions and a token that is refus
   expect(await failures(stage)).toMatch(/^✗ config discord\.token: no bot token is set/);
 });
 
+test("a log level that does not exist is named by doctor and by chat, and its case does not matter", async (context) => {
+  const stage = await createStage(context);
+  for (const command of ["doctor", "chat"]) {
+    const { code, output } = await stage.run([command], { env: { LOG_LEVEL: "verbose" } });
+    expect([code, output]).toEqual([
+      1,
+      expect.stringMatching(/✗ config LOG_LEVEL: "verbose" is not a level\.\n.*debug/),
+    ]);
+  }
+  expect(await stage.run(["chat"], { stdin: "Hello\n", env: { LOG_LEVEL: "INFO" } })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("turn answered"),
+  });
+});
+
 test("doctor names damaged files and an entry channel of another server, and quotes no key", async (context) => {
   const stage = await createStage(context, { discord: { guilds: ["Harbour", "Hill"] } });
   const { discord, project } = stage;
