@@ -2,7 +2,7 @@ import type { Engine } from "../pi/engine.ts";
 import type { Ending } from "../pi/run.ts";
 import { Transcript } from "../pi/transcript.ts";
 import type { Web } from "../pi/web.ts";
-import { untilAborted } from "../runtime/async.ts";
+import { deadline, untilAborted } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import { MINUTE } from "../runtime/time.ts";
 import { cut } from "../text/words.ts";
@@ -68,13 +68,13 @@ export class Researcher {
   /** Whatever goes wrong becomes the report. */
   async #attempt(task: Task, signal: AbortSignal): Promise<TaskEnding> {
     const { store, secrets } = this.#parts.core;
-    const timeUp = AbortSignal.timeout(TIME_LIMIT_MINUTES * MINUTE);
+    using timeUp = deadline(TIME_LIMIT_MINUTES * MINUTE);
     try {
       if (task.starts > MOST_STARTS) throw new Error(`the bot crashed ${MOST_STARTS} times while it ran.`);
       if (!(await hasAllowance(store, task.trail))) throw new Error(NO_ALLOWANCE);
-      return { status: "Done.", report: await this.#research(task, AbortSignal.any([signal, timeUp])) };
+      return { status: "Done.", report: await this.#research(task, AbortSignal.any([signal, timeUp.signal])) };
     } catch (error) {
-      const reason = timeUp.aborted ? `it timed out after ${TIME_LIMIT_MINUTES} minutes.` : explain(error);
+      const reason = timeUp.signal.aborted ? `it timed out after ${TIME_LIMIT_MINUTES} minutes.` : explain(error);
       return { status: "Failed.", report: `The research failed: ${cut(secrets.redact(reason), 600)}` };
     }
   }

@@ -13,7 +13,7 @@ import {
   type ModelsSimpleStreamOptions,
   type Usage,
 } from "@earendil-works/pi-ai";
-import { turnstile } from "../runtime/async.ts";
+import { deadline, turnstile } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
@@ -151,15 +151,15 @@ export class ModelCalls {
     send: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
     const settle = await this.#admit(model, call.account, call.signal);
-    const deadline = AbortSignal.timeout(call.timeoutMs);
+    using timeUp = deadline(call.timeoutMs);
     let result: Result | undefined;
     try {
-      result = await send(AbortSignal.any(call.signal ? [deadline, call.signal] : [deadline]));
+      result = await send(call.signal ? AbortSignal.any([timeUp.signal, call.signal]) : timeUp.signal);
     } finally {
       await settle(result?.usage ? spendOf(result.usage) : NO_SPEND);
     }
     if (result.stopReason !== "error" && result.stopReason !== "aborted") return result;
-    throw new Error(deadline.aborted ? `no answer within ${call.timeoutMs} ms` : explain(result.errorMessage));
+    throw new Error(timeUp.signal.aborted ? `no answer within ${call.timeoutMs} ms` : explain(result.errorMessage));
   }
 
   async #admit(model: AnyModel, account: Account, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {

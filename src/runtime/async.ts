@@ -17,6 +17,13 @@ export async function atMost(ms: number, work: Promise<unknown>): Promise<void> 
   await Promise.race([work, timeUp.promise]).finally(() => clearTimeout(timer));
 }
 
+/** As `AbortSignal.timeout`. Node never frees a signal that combines one of those, once it is combined again. */
+export function deadline(ms: number): { signal: AbortSignal } & Disposable {
+  const control = new AbortController();
+  const timer = setTimeout(() => control.abort(), ms);
+  return { signal: control.signal, [Symbol.dispose]: () => clearTimeout(timer) };
+}
+
 /** Loads on first use and keeps the result. A failed load is tried again at the next use. */
 export function lazy<T>(load: () => Promise<T>): (() => Promise<T>) & { loaded(): Promise<T> | undefined } {
   let loading: Promise<T> | undefined;

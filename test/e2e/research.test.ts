@@ -85,12 +85,10 @@ test("three tasks run at once, and Stop ends one and makes room for the next", a
 
 test("a failure, an empty report and a time-out each come back with their reason", async (context) => {
   // The bot's 20-minute timers fire when it is sent SIGUSR2.
-  const hurry = `const { timeout } = AbortSignal;
-    AbortSignal.timeout = (ms) => {
-      if (ms !== 20 * 60000) return timeout(ms);
-      const control = new AbortController();
-      process.once("SIGUSR2", () => control.abort());
-      return control.signal;
+  const hurry = `const { setTimeout } = globalThis;
+    globalThis.setTimeout = (fire, ms, ...rest) => {
+      if (ms === 20 * 60000) process.once("SIGUSR2", fire);
+      return setTimeout(fire, ms, ...rest);
     };`;
   const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(hurry)}` };
   const { stage } = await startResearch(context, { env });

@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, test, vi } from "vitest";
-import { lazy, turnstile, untilAborted } from "../../src/runtime/async.ts";
+import { deadline, lazy, turnstile, untilAborted } from "../../src/runtime/async.ts";
 
 test("a lazy value loads once, but again after a failure", async () => {
   const load = vi.fn().mockRejectedValueOnce(new Error("not yet")).mockResolvedValue("ready");
@@ -25,4 +28,28 @@ test("a crowd passes a turnstile in order, and what each leaves for the event lo
   });
   await Promise.all(crowd);
   expect(steps).toEqual(["a works", "a sends", "b works", "b sends", "c works"]);
+});
+
+test("a deadline aborts unless it is disposed of first", async () => {
+  const [disposed, kept] = [deadline(1), deadline(2)];
+  disposed[Symbol.dispose]();
+  await once(kept.signal, "abort");
+  expect(disposed.signal.aborted).toBe(false);
+});
+
+test("a deadline's signal is freed although it was combined twice, as Pi does with a call's", async () => {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const combineTwice = () => {
+    using timeUp = deadline(1);
+    const combined = AbortSignal.any([timeUp.signal, new AbortController().signal]);
+    AbortSignal.any([combined, new AbortController().signal]);
+    return new WeakRef(combined);
+  };
+  const signal = combineTwice();
+  const isFreed = () => {
+    collect();
+    return signal.deref() === undefined;
+  };
+  await expect.poll(isFreed, { timeout: 10_000 }).toBe(true);
 });
