@@ -99,6 +99,8 @@ test("channel_read shows what the speaker can see, for that turn only", async (c
   expect(await asAlice({ channel: "#general", limit: 2 })).toMatch(/^Result: .*"four"\n.*"five"\n-#/);
   const around = await asAlice({ channel: `<#${general.id}>`, limit: 3, around: said[1].id });
   expect(around).toMatch(/"one"\n.*"two"\n.*"three"\n-#/);
+  owner.say(general, "", { forward: said[0] });
+  expect(await asAlice({ channel: "general", limit: 1 }), "a forward shows its text").toContain(': "one"');
   for (const channel of ["board", board.id, aside.id, owner.dm.id, "nowhere"]) {
     expect(await asAlice({ channel })).toContain("Refused: there is no channel");
   }
