@@ -43,6 +43,10 @@ export async function fetchServers(client: Client): Promise<ServerSummary[]> {
   return (await client.rest.get(Routes.userGuilds())) as ServerSummary[];
 }
 
+export function listServers(servers: ServerSummary[]): string {
+  return servers.map(({ name, id }) => `${name} (${id})`).join(", ");
+}
+
 /** The configured server, else the entry channel's, else the one used before, else the only one. */
 export async function chooseServer(
   client: Client,
@@ -52,7 +56,7 @@ export async function chooseServer(
 ): Promise<ServerSummary> {
   const servers = await fetchServers(client);
   const named = (id: string | undefined): ServerSummary | undefined => servers.find((server) => server.id === id);
-  const listed = servers.map(({ name, id }) => `${name} (${id})`).join(", ");
+  const listed = listServers(servers);
   const invite = inviteLink(application.id);
   if (servers.length === 0) throw new Problem("the bot is in no server.", `Invite it with ${invite}`);
   if (guild && !named(guild)) {

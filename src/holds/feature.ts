@@ -1,6 +1,5 @@
 import type { Speaker } from "../people/access.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
-import { OUTCOME_UNKNOWN } from "../pi/tools.ts";
+import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../pi/tools.ts";
 import type { Card, Cards } from "../turns/cards.ts";
 import type { Core } from "../turns/core.ts";
 import { joinPassages, note, tag } from "../turns/envelope.ts";

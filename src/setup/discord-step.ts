@@ -4,6 +4,7 @@ import { botToken } from "../config/fields.ts";
 import {
   fetchApplication,
   fetchServers,
+  listServers,
   readsMessages,
   type ServerSummary,
   switchMessageContentOn,
@@ -82,8 +83,9 @@ async function settleServer({ project, flags, attended }: Setup, { client, appli
   let servers = present.filter(isWanted);
   if (servers.length === 0) {
     if (present.length > 0) {
-      const others = present.map(({ name, id }) => `${name} (${id})`).join(", ");
-      log.warn(`The bot is in ${others}, but discord.guild is ${wanted}. If that id is wrong, correct it.`);
+      log.warn(
+        `The bot is in ${listServers(present)}, but discord.guild is ${wanted}. If that id is wrong, correct it.`,
+      );
     }
     log.info("Invite the bot to your server with this link.");
     showLink(inviteLink(application.id));

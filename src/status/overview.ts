@@ -1,6 +1,5 @@
 import type { Task, Tasks } from "../delegation/tasks.ts";
-import type { Agent, Group } from "../team/member.ts";
-import { isGroup } from "../team/member.ts";
+import { type Agent, type Group, isGroup } from "../team/member.ts";
 import { COORDINATOR } from "../team/names.ts";
 import type { Team } from "../team/team.ts";
 import { plain } from "../text/fence.ts";

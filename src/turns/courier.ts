@@ -125,14 +125,9 @@ export class Courier {
     return message;
   }
 
-  /** Equal text is not enough: an earlier reply with the same words has a row of its own. */
   async #findLanded(to: Address, attempt: Attempt): Promise<string | undefined> {
-    const look = async (): Promise<string | undefined> => {
-      for (const message of await this.#transport.search(to, attempt.page, attempt.at)) {
-        if (!(await this.#core.outbox.identify(message))) return message;
-      }
-      return undefined;
-    };
+    const look = async (): Promise<string | undefined> =>
+      (await this.#stragglers.find(to, attempt.page, attempt.at))[0];
     const found = await look();
     const stillFlying = attempt.at + LANDING_TIME - this.#core.clock();
     if (found || stillFlying <= 0) return found;

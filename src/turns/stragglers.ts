@@ -52,10 +52,17 @@ export class Stragglers {
     }
   }
 
-  async #removeCopies({ to, page, sentAt }: Expected): Promise<void> {
+  /** What a send may have left in the chat. Equal text is not enough: an earlier reply with the same words has a row. */
+  async find(to: Address, page: Page, sentAt: number): Promise<string[]> {
+    const withoutRow: string[] = [];
     for (const message of await this.#transport.search(to, page, sentAt)) {
-      if (!(await this.#core.outbox.identify(message))) await this.#transport.remove(to, message);
+      if (!(await this.#core.outbox.identify(message))) withoutRow.push(message);
     }
+    return withoutRow;
+  }
+
+  async #removeCopies({ to, page, sentAt }: Expected): Promise<void> {
+    for (const message of await this.find(to, page, sentAt)) await this.#transport.remove(to, message);
   }
 
   #due(): [string, Expected][] {

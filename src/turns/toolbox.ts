@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { reaches } from "../people/access.ts";
 import { tierOfTool } from "../people/tool-tiers.ts";
-import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
-import { OUTCOME_UNKNOWN, schemaOf, type ToolSpec } from "../pi/tools.ts";
+import { OUTCOME_UNKNOWN, schemaOf, type ToolOutcome, type ToolRequest, type ToolSpec } from "../pi/tools.ts";
 import { untilAborted } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import { cutMiddle } from "../text/words.ts";
