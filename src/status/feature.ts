@@ -5,7 +5,7 @@ import type { Feature, Invocation } from "../turns/feature.ts";
 import { overview, type StatusParts } from "./overview.ts";
 import { explainLastMessage } from "./why.ts";
 
-/** The gap is kept between stored changes. The extra half second covers the time that a delivery takes. */
+/** Counted from the last tick before a delivery. Ticks come a second apart, so edits come at least ten apart. */
 const DASHBOARD_GAP = 10.5 * SECOND;
 const ONE_MESSAGE = 1800;
 const MOST_TURNS = 20;
@@ -56,7 +56,9 @@ export function statusFeature(parts: StatusParts): Feature {
       });
     },
     async tick() {
-      if (!surface.edits || clock() < nextUpdate) return;
+      if (!surface.edits) return;
+      if (await outbox.isOnItsWay("dashboard")) nextUpdate = clock() + DASHBOARD_GAP;
+      if (clock() < nextUpdate) return;
       const { id, channel } = await conversations.board(DASHBOARD);
       if (!channel) return;
       nextUpdate = clock() + DASHBOARD_GAP;

@@ -109,6 +109,17 @@ export class Outbox {
     return false;
   }
 
+  /** Whether the chat has yet to catch up with a bundle. */
+  async isOnItsWay(bundle: string): Promise<boolean> {
+    const due = await this.#store.db
+      .selectFrom("outbox")
+      .select("id")
+      .where("bundle", "=", bundle)
+      .whereRef("version", ">", "delivered")
+      .executeTakeFirst();
+    return due !== undefined;
+  }
+
   /** Which of our posts a chat message is, if any. */
   identify(message: string): Promise<{ bundle: string; speaker: string | null } | undefined> {
     return this.#store.db

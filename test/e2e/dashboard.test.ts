@@ -3,10 +3,9 @@ import { movableClock } from "../support/clock.ts";
 import { type Stage, startStage } from "../support/stage.ts";
 import { AGENTS, channelNamed, obedient, use } from "../support/team.ts";
 
-async function status(stage: Stage): Promise<string> {
+async function status(stage: Stage, pages = 1): Promise<string> {
   const { replies } = await stage.discord.owner.run(stage.entry, "/roundtable status");
-  await stage.until("the status", () => replies[0]?.content);
-  await stage.settle(300);
+  await stage.until("the status", () => replies[pages - 1]?.content);
   return replies.map(({ content }) => content).join("\n");
 }
 
@@ -31,6 +30,8 @@ test("status and the dashboard show what each agent does, in one message that ch
   const busy =
     "**Fact Finder** (researcher) · scripted/second · think:auto (low) · busy · queue 1 · context 1% · 1 task";
   expect((await status(stage)).split("\n")[0]).toBe(busy);
+  const isEdit = ({ line }: { line: string }) => line.startsWith("PATCH") && line.endsWith(`/${shown.id}`);
+  stage.discord.inject({ on: isEdit, times: 1, retryAfterMs: 3000 });
   clock.advance(11_000);
   await stage.waitForPost(busy, { channel: board });
   await owner.run(desk, "/roundtable stop");
@@ -55,7 +56,7 @@ test("a dashboard that is deleted comes back with one message, which counts the 
   }));
   const stage = await startStage(context, { ...clock.options, config: { agents }, agent: obedient() });
   await stage.waitForPost(/and \d+ more$/, { channel: await channelNamed(stage, "dashboard") });
-  expect((await status(stage)).match(/\(clerk\d+\)/g)).toHaveLength(30);
+  expect((await status(stage, 2)).match(/\(clerk\d+\)/g)).toHaveLength(30);
 
   await use(stage, "archive", { name: "clerk0" });
   stage.discord.deleteChannel(stage.discord.channel("dashboard"));
