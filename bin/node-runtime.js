@@ -27,9 +27,10 @@ export async function rerunOnSupportedNode() {
 /** Lets another program stand in for this process: it gets our signals, and we end the way it ends. */
 export async function handOver(program, args, env = process.env) {
   const { spawn } = await import("node:child_process");
-  const child = spawn(program, args, { stdio: "inherit", env });
+  // Before the child exists, or a signal in between would end this process and orphan it.
   const forward = (signal) => child.kill(signal);
   for (const signal of FORWARDED_SIGNALS) process.on(signal, forward);
+  const child = spawn(program, args, { stdio: "inherit", env });
   child.on("exit", (code, fatalSignal) => {
     for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
     process.exitCode = code ?? 1;
