@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { movableClock } from "../support/clock.ts";
+import { movableClock, zoneAtMidday } from "../support/clock.ts";
 import { addProviders, addToModelsJson } from "../support/providers.ts";
 import { createStage, type Stage, startStage } from "../support/stage.ts";
 import { talk } from "../support/talk.ts";
@@ -117,7 +117,9 @@ test("the owner is warned once, calls stop at the cap even within a turn, and th
 test("one agent's cap leaves the others alone, and a free model counts against dailyCalls only", async (context) => {
   const agents = [{ name: "scout", displayName: "Scout", prompt: "" }];
   const budget = { agentDailyUsd: 0.5, dailyCalls: 7 };
-  const stage = await createStage(context, { config: { agents, budget, judge: { model: "free/judge" } } });
+  const stage = await createStage(context, {
+    config: { agents, budget, timeZone: zoneAtMidday(), judge: { model: "free/judge" } },
+  });
   addToModelsJson(stage, JSON.parse(stage.model.modelsJson([{ id: "local" }, { id: "judge" }], "free")).providers);
   stage.agent = costing(0.6);
   stage.judge = () => JSON.stringify({ tier: "simple", thinking: { level: "low", confidence: 0.9 } });

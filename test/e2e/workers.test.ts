@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { Message, ModelRequest } from "../../src/testing/index.ts";
+import { zoneAtMidday } from "../support/clock.ts";
 import { usePostgres } from "../support/databases.ts";
 import { answered, echo, markers } from "../support/echo.ts";
 import { createStage, type Stage } from "../support/stage.ts";
@@ -20,15 +21,17 @@ test("workers share the turns of several conversations, each answered once and i
   const second = await startWorker(stage);
   stage.agent = (request) => ({ text: echo(request), delayMs: 20 });
   const channels = names.map((name) => stage.discord.channel(name));
-  for (const marker of markers(1, 8)) {
+  // The leader may win any number of rounds.
+  let rounds = 0;
+  while (rounds < 8 || !stage.requests("agent").some(byWorker)) {
+    const marker = `m${++rounds}`;
     for (const channel of channels) stage.discord.owner.say(channel, marker);
-    await stage.waitForPost(new RegExp(`\\b${marker}\\b`), { channel: channels[0] });
+    await stage.waitForPost(`${marker}.`, { channel: channels[0] });
   }
-  for (const channel of channels) await stage.waitForPost(/\bm8\b/, { channel });
+  for (const channel of channels) await stage.waitForPost(`m${rounds}.`, { channel });
   await stage.settle();
 
-  for (const channel of channels) expect(answered(stage, channel)).toEqual(markers(1, 8));
-  expect(stage.requests("agent").some(byWorker)).toBe(true);
+  for (const channel of channels) expect(answered(stage, channel)).toEqual(markers(1, rounds));
   expect(stage.discord.requests.filter(({ line }) => line === "GET /gateway/bot").length).toBeLessThanOrEqual(2);
   for (const outcome of await Promise.all([worker.end("SIGTERM"), second.end("SIGTERM"), stage.stop()])) {
     expect(outcome.code).toBe(0);
@@ -53,18 +56,19 @@ test("holds, Stop, schedules and channel reading work for turns on a worker", as
 
   const hanging = await sayToWorker(stage, "think for ever", { hang: true }, reportResult);
   await owner.run(stage.entry, "/roundtable stop");
-  await stage.waitForPost("Stopped by");
+  const stopped = await stage.waitForPost("Stopped by");
   await stage.until("the worker to hang up", () => hanging.state === "aborted");
 
-  await sayToWorker(stage, "look back", call("channel_read", { channel: "roundtable" }), reportResult);
+  const read = call("channel_read", { channel: "roundtable", around: stopped.id, limit: 7 });
+  await sayToWorker(stage, "look back", read, reportResult);
   await stage.waitForPost(/Result: .*think for ever/s);
 
   const remind = call("schedule_create", { title: "Tea", prompt: "The kettle boils.", in_minutes: 0.02 });
   await sayToWorker(stage, "remind me", remind, ({ text }) => (text.includes("kettle") ? "Tea time." : "Set."));
   await stage.waitForPost("Tea time.");
 
-  await sayToWorker(stage, "leak it", `It is ${url}`, reportResult);
-  expect((await stage.waitForPost("It is ")).content).not.toContain(new URL(url).password);
+  await sayToWorker(stage, "leak it", `The address: ${url}`, reportResult);
+  expect((await stage.waitForPost("The address: ")).content).not.toContain(new URL(url).password);
   await stage.settle();
   expect(stage.posts().filter(({ content }) => content.includes("Tea time."))).toHaveLength(1);
 });
@@ -75,6 +79,7 @@ test("one budget holds across processes", async (context) => {
   const { stage } = await startWithWorker(context, await postgres.database(context), {
     agents,
     budget: { dailyCalls: 4 },
+    timeZone: zoneAtMidday(),
   });
   const channels = names.map((name) => stage.discord.channel(name));
   const replies = await Promise.all(channels.map((channel) => stage.ask("go", /Done\.|budget is spent/, { channel })));

@@ -24,3 +24,9 @@ export function movableClock(context: TestContext) {
     options: { discord: { now }, env: { NODE_OPTIONS: `--import=${preload}`, CLOCK_SHIFT_FILE: file } },
   };
 }
+
+/** A time zone in which the day, and with it the budget, cannot change while a test runs. */
+export function zoneAtMidday(): string {
+  const hoursBehind = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hoursBehind < 0 ? "" : "+"}${hoursBehind}`;
+}

@@ -3,7 +3,6 @@ import type { ModelRequest, ModelScript } from "../../src/testing/index.ts";
 import type { Command } from "./command.ts";
 import { code, type Stage, startStage } from "./stage.ts";
 
-const NOT_HERE = "The leader took this one.";
 /** A dead or paused worker's conversation has to move within 20 s. The rest is room for a busy machine. */
 export const TAKEOVER_MS = 45_000;
 
@@ -35,16 +34,17 @@ export async function startWorker(stage: Stage, env: NodeJS.ProcessEnv = {}): Pr
  */
 export async function sayToWorker(stage: Stage, text: string, reply: ReturnType<ModelScript>, then: ModelScript) {
   let taken: ModelRequest | undefined;
+  let passOver = "";
   stage.agent = (request) => {
     if (taken) return then(request);
-    if (!byWorker(request)) return NOT_HERE;
+    if (!byWorker(request)) return passOver;
     taken = request;
     return reply;
   };
   for (;;) {
-    const said = stage.discord.owner.say(stage.entry, text);
-    const passedOver = () =>
-      stage.posts().some(({ id, content }) => BigInt(id) > BigInt(said.id) && content.includes(NOT_HERE));
+    // Only its own answer may start the next try: the leader keeps a conversation for as long as a message waits.
+    passOver = `The leader took ${stage.discord.owner.say(stage.entry, text).id}.`;
+    const passedOver = () => stage.posts().some(({ content }) => content.startsWith(passOver));
     await stage.until("a process to take the turn", () => taken || passedOver());
     if (taken) return taken;
   }
