@@ -8,6 +8,7 @@ export default defineConfig({
     // An end-to-end test starts the bot, often more than once, and each worker brings a bot process of its own.
     testTimeout: 120_000,
     hookTimeout: 30_000,
+    expect: { poll: { timeout: 30_000 } },
     maxWorkers: 2,
   },
 });

@@ -86,6 +86,6 @@ test("messages that were written minutes apart are no flood, in whatever order t
   await stage.start();
   await stage.waitForPost("m4.");
   download.release();
-  await stage.waitForPost(/./, { channel: alice.dm });
+  await stage.waitForPost("m1.", { channel: alice.dm });
   expect(answered(stage, alice.dm)).toEqual(["m1"]);
 });

@@ -72,8 +72,9 @@ test("a reply that was half streamed at a kill is finished in place", async (con
 test("SIGTERM lets a short turn finish, leaves a long one for the next start, and exits 0", async (context) => {
   const stage = await startStage(context, {
     config: { agents: [{ name: "slow", displayName: "Slow", prompt: "", model: "scripted/second" }] },
-    agent: (request) => (request.model === "second" ? hang() : { text: echo(request), delayMs: 1000 }),
   });
+  const shuttingDown = () => stage.until("the shutdown", () => stage.bot.output.includes("shutting down"));
+  stage.agent = (request) => (request.model === "second" ? hang() : shuttingDown().then(() => echo(request)));
   const slow = stage.discord.channel("slow");
   stage.discord.owner.say(stage.entry, "m1");
   stage.discord.owner.say(slow, "m2");

@@ -108,11 +108,11 @@ test("a reply for a channel that was deleted is given up, and the owner hears of
 });
 
 test("a webhook deleted in mid-stream is made again, and its draft does not stay beside the reply", async (context) => {
-  const stage = await startStage(context, {
-    agent: () => ({ text: `Dear all, ${"word ".repeat(30)}the end.`, tokenMs: 100 }),
-  });
+  const deleted = Promise.withResolvers<string>();
+  const stage = await startStage(context, { agent: () => ({ text: "Dear all, this is ", more: deleted.promise }) });
   await stage.ask("Write", "Dear all");
   for (const webhook of stage.discord.webhooks(stage.entry)) stage.discord.deleteWebhook(webhook);
+  deleted.resolve("the end.");
   await stage.waitForPost("the end.");
   await stage.settle();
   expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toHaveLength(1);
@@ -122,9 +122,9 @@ test("a webhook deleted in mid-stream is made again, and its draft does not stay
 test("a split reply that is written again after a kill keeps its order, though a removal fails", async (context) => {
   const parts = ["First", "Second", "Third"];
   const text = parts.map((part) => `${part} part. ${"word ".repeat(330)}`).join("\n\n");
-  const stage = await startStage(context, { agent: () => ({ text: text + "more ".repeat(20_000), tokenMs: 1 }) });
+  const stage = await startStage(context, { agent: () => ({ text: `${text}More`, hang: true }) });
   const shown = () => stage.posts().flatMap(({ content }) => content.match(/^(\w+) part\./)?.[1] ?? []);
-  await stage.ask("Write", "Third part.");
+  await stage.ask("Write", /^Third part\./);
   await stage.kill();
 
   const isRemovalOf = (part: string) => {
@@ -132,7 +132,7 @@ test("a split reply that is written again after a kill keeps its order, though a
     return ({ line }: { line: string }) => line.startsWith("DELETE") && line.endsWith(`/${id}`);
   };
   const lift = stage.discord.inject({ on: isRemovalOf("Third"), status: 503 });
-  stage.agent = () => ({ text: `First part. ${"word ".repeat(20_000)}`, tokenMs: 100 });
+  stage.agent = () => ({ text: "First part. word", hang: true });
   await stage.start();
   await stage.until("the failure", () => stage.discord.requests.some(({ status }) => status === 503));
   await stage.kill();

@@ -99,7 +99,7 @@ test.for([
     await stage.until("the first turn", () => stage.requests("agent").length);
     for (const marker of markers(2, 20)) stage.discord.owner.say(stage.entry, marker);
     await stage.waitForPost(refusal);
-    await stage.settle();
+    await stage.heardAll();
     gate.resolve();
     await stage.waitForPost(`m${taken}.`);
     await stage.settle();

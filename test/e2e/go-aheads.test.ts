@@ -120,7 +120,7 @@ test("early, edited, quoted, forwarded and attached text is no go-ahead, nor is 
   const release = await occupy(stage);
   stage.judge = credulous.judge;
   owner.edit(owner.say(stage.entry, "hmm"), "yes");
-  await stage.settle();
+  await stage.heardAll();
   expect((await heardAfter(stage, release)).text).toContain("\nyes\n");
   expect(runs(stage)).toEqual([]);
 
@@ -135,7 +135,7 @@ test("messages taken together are judged together, and a yes that is taken back 
   const release = await occupy(stage);
   owner.say(stage.entry, "yes");
   owner.say(stage.entry, "wait, what?");
-  await stage.settle();
+  await stage.heardAll();
   await heardAfter(stage, release);
   expect(JSON.parse(stage.requests("judge").at(-1).text).message).toBe("yes\nwait, what?");
 

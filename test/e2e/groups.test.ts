@@ -97,7 +97,7 @@ test("a passed word waits for people, ends at 8 replies, and ends at Stop", asyn
     owner.say(room, "@editor again");
     await stage.until("the editor's request", () => lastOn(stage, "third")?.state === "open");
     owner.say(room, "@coordinator one moment");
-    await stage.settle();
+    await stage.heardAll(room);
     gate.resolve();
   });
   expect(interrupted).toEqual(["Editor", "Coordinator", "Fact Finder"]);

@@ -1,7 +1,7 @@
 import { expect, type TestContext, test } from "vitest";
 import type { ModelScript } from "../../src/testing/index.ts";
 import { type Stage, startStage } from "../support/stage.ts";
-import { AGENTS, call, channelNamed, obedient, postsWith, seenIn, use } from "../support/team.ts";
+import { AGENTS, call, channelNamed, obedient, order, postsWith, seenIn, use } from "../support/team.ts";
 
 const SHORTEN = { to: "Editor", text: "Shorten this." };
 const answers = (stage: Stage) => stage.requests("agent").filter(({ text }) => text.includes("<rt:answer"));
@@ -94,7 +94,8 @@ test("channel_read shows what the speaker can see, for that turn only", async (c
   const said = ["one", "two", "three", "four", "five"].map((word) => owner.say(general, word));
   for (const channel of [board, aside, owner.dm]) owner.say(channel, "The merger is off.");
   await stage.waitForPost("Back with you.", { channel: owner.dm });
-  const asAlice = (args: object) => use(stage, "channel_read", args, { as: alice });
+  const asAlice = async (args: object) =>
+    (await stage.ask(order("channel_read", args), /^Result: .*\n-# /s, { as: alice })).content;
 
   expect(await asAlice({ channel: "#general", limit: 2 })).toMatch(/^Result: .*"four"\n.*"five"\n-#/);
   const around = await asAlice({ channel: `<#${general.id}>`, limit: 3, around: said[1].id });

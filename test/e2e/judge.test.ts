@@ -14,12 +14,16 @@ async function levelOfTurn(stage: Stage, judge = stage.judge, text = "work this 
 }
 
 test("the judge's pick counts at the threshold; otherwise the last level stands, across restarts", async (context) => {
-  const stage = await startStage(context, { config: { thinking: "minimal", judge: { timeoutMs: 2500 } } });
+  const stage = await startStage(context, { config: { thinking: "minimal" } });
   expect(await levelOfTurn(stage, picks("high", 0.59))).toBe("minimal");
   expect(await levelOfTurn(stage, picks("xhigh", 0.6))).toBe("xhigh");
   expect(await levelOfTurn(stage, () => "I would say low")).toBe("xhigh");
-  expect(await levelOfTurn(stage, () => ({ hang: true }))).toBe("xhigh");
   expect(await levelOfTurn(stage, picks("high", 1))).toBe("high");
+  stage.configure({ thinking: "minimal", judge: { timeoutMs: 1000 } });
+  await stage.restart();
+  expect(await levelOfTurn(stage, () => ({ hang: true }))).toBe("high");
+  await stage.until("the reason", () => stage.bot.output.includes("no answer within 1000 ms"));
+  stage.configure({ thinking: "minimal" });
   await stage.restart();
   expect(await levelOfTurn(stage, fails)).toBe("high");
 

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { usePostgres } from "../support/databases.ts";
-import { freePort } from "../support/postgres.ts";
+import { freePort } from "../support/ports.ts";
 import { code, createStage, startStage } from "../support/stage.ts";
 import { startWorker } from "../support/workers.ts";
 

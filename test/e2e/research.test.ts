@@ -120,6 +120,7 @@ test("a task starts twice more after crashes, not counting a clean stop, and rep
     await stage.restart(how);
   }
   await stage.waitForPost("Relayed.");
+  await stage.waitForPost("The research failed", { channel: await channelNamed(stage, "Tides") });
   await stage.settle();
 
   expect(stage.requests("worker")).toHaveLength(4);

@@ -65,10 +65,13 @@ test("compact summarises, and new starts afresh, cancels cards and keeps the tra
 test("a turn that reaches the limit of tool rounds, or whose model falls silent, ends and says so", async (context) => {
   const stage = await startStage(context, {
     agent: () => ({ toolCalls: [{ name: "agent_list" }] }),
-    config: { limits: { toolRounds: 3 }, pi: { retry: { enabled: false, provider: { timeoutMs: 3000 } } } },
+    config: { limits: { toolRounds: 3 } },
   });
   await stage.ask("Loop", "Stopped after 3 tool rounds");
   expect(stage.requests("agent")).toHaveLength(3);
+
+  stage.configure({ pi: { retry: { enabled: false, provider: { timeoutMs: 1000 } } } });
+  await stage.restart();
   stage.agent = () => ({ hang: true });
   await stage.ask("Think", /silent|said nothing|sent nothing/i);
 });

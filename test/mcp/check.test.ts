@@ -3,7 +3,8 @@ import { parseConfig } from "../../src/config/parse.ts";
 import { checkMcpServer } from "../../src/mcp/check.ts";
 import { explain, Problem } from "../../src/runtime/problem.ts";
 import { listenOnLoopback } from "../../src/testing/loopback.ts";
-import { awkward, freePort, isRunning, KEY, reference, setUp } from "./setup.ts";
+import { freePort } from "../support/ports.ts";
+import { awkward, isRunning, KEY, reference, setUp } from "./setup.ts";
 
 const check = ({ config }) => checkMcpServer("s", config.mcp.s, config.projectDir);
 
@@ -40,7 +41,7 @@ it("quotes a server that exits, without its secrets", async () => {
 });
 
 it("gives up on a server that never answers, and ends it", async () => {
-  const setup = setUp({ s: { ...awkward("hang"), timeout: 2 } });
+  const setup = setUp({ s: { ...awkward("hang"), timeout: 5 } });
   expect(await problemWith(setup)).toContain("mcp.s.timeout");
   expect(setup.pids().map(isRunning)).toEqual([false]);
 });

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { until } from "../../src/testing/until.ts";
-import { awkward, freePort, isRunning, KEY, REPOSITORY, reference, seat, serveReference, setUp } from "./setup.ts";
+import { freePort } from "../support/ports.ts";
+import { awkward, isRunning, KEY, REPOSITORY, reference, seat, serveReference, setUp } from "./setup.ts";
 
 describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => {
   async function connect(settings = {}) {
@@ -34,8 +35,8 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
   });
 
   it("holds the tools that are neither read-only nor allowed", async () => {
-    const { feature } = await connect({ allow: ["toggle-*"] });
-    const held = (await feature.tools(seat())).filter((tool) => tool.hold({}, seat())).map(({ name }) => name);
+    const { tools } = await connect({ allow: ["toggle-*"] });
+    const held = (await tools()).filter((tool) => tool.hold({}, seat())).map(({ name }) => name);
     expect(held).toEqual(["mcp__ref__gzip_file_as_resource", "mcp__ref__simulate_research_query"]);
   });
 });
@@ -51,7 +52,7 @@ describe("starting a server", () => {
   it("finds npx, which finds the server", async () => {
     const args = ["--offline", "--no", "mcp-server-everything"];
     const { names } = setUp({ ref: { command: "npx", args, cwd: REPOSITORY } });
-    await expect.poll(names, { timeout: 60_000 }).toContain("mcp__ref__echo");
+    expect(await names()).toContain("mcp__ref__echo");
   });
 
   it("waits for the first turn that could use it, and starts it once", async () => {
@@ -106,11 +107,11 @@ describe("starting a server", () => {
 
   it("lets turns go on without a slow server, and offers its tools once it is ready", async () => {
     const { project, names, pids, feature } = setUp({ s: awkward("slow") });
-    expect(await names()).toEqual([]);
-    expect(await names()).toEqual([]);
+    expect(await feature.tools(seat())).toEqual([]);
+    expect(await feature.tools(seat())).toEqual([]);
     expect(await feature.aside(seat())).toContain("still starting");
     project.write("go", "");
-    await expect.poll(names, { timeout: 10_000 }).toContain("mcp__s__pid");
+    expect(await names()).toContain("mcp__s__pid");
     expect(pids()).toHaveLength(1);
   });
 
@@ -144,8 +145,8 @@ describe("a server in trouble", () => {
     ["is kept after a timeout if it still answers", "wait", 1],
     ["is replaced after a timeout if it is stuck", "freeze", 2],
   ])("%s", async (_, tool, starts) => {
-    const { call, pids } = setUp({ s: { ...awkward(), timeout: 2 } });
-    await expect(call(`mcp__s__${tool}`)).rejects.toThrow("timed out after 2000");
+    const { call, pids } = setUp({ s: { ...awkward(), timeout: 5 } });
+    await expect(call(`mcp__s__${tool}`)).rejects.toThrow("timed out after 5000");
     expect((await call("mcp__s__pid")).text).toBe(`pid ${pids().at(-1)}`);
     expect(pids()).toHaveLength(starts);
     expect(pids().filter(isRunning)).toHaveLength(1);

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { secretsOf } from "../../src/config/secrets.ts";
 import { mcpFeature } from "../../src/mcp/feature.ts";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { Project } from "../support/project.ts";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -36,16 +36,23 @@ export function setUp(mcp, settings = {}) {
   onTestFinished(() => feature.close().then(() => project.remove()));
   const journal = project.path("events.log");
   const events = () => (existsSync(journal) ? readFileSync(journal, "utf8").trim().split("\n") : []);
-  const tool = async (name) => (await feature.tools(seat())).find((each) => each.name === name);
+  /** A turn waits only so long for a server, and a busy machine may need longer. */
+  const tools = async (who) => {
+    await feature.tools(seat(who));
+    while ((await feature.aside(seat(who)))?.includes("still starting")) await sleep(20);
+    return feature.tools(seat(who));
+  };
+  const tool = async (name) => (await tools()).find((each) => each.name === name);
   return {
     project,
     config,
     feature,
     logged,
     events,
+    tools,
     tool,
     pids: () => events().flatMap((event) => (event.startsWith("start ") ? [Number(event.slice(6))] : [])),
-    names: async (who) => (await feature.tools(seat(who))).map(({ name }) => name),
+    names: async (who) => (await tools(who)).map(({ name }) => name),
     call: async (name, args = {}, who = {}) => (await tool(name)).run(args, seat(who)),
   };
 }
@@ -56,12 +63,6 @@ export function isRunning(pid) {
   } catch {
     return false;
   }
-}
-
-export async function freePort() {
-  const { origin, close } = await listenOnLoopback();
-  await close();
-  return new URL(origin).port;
 }
 
 /** Runs the reference server over HTTP, and returns what stops it. */

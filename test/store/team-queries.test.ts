@@ -61,7 +61,7 @@ test("on Postgres, archiving an agent whose own turn is editing the team does no
   await turnHasLock.promise;
   const archiving = archive.put("editor", "Owner");
   const waiting = "select pid from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
-  await expect.poll(() => query(config.database.url, waiting), { timeout: 5000 }).toHaveLength(1);
+  await expect.poll(() => query(config.database.url, waiting)).toHaveLength(1);
   archiveWaits.resolve();
 
   await Promise.all([turn, archiving]);

@@ -7,8 +7,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import pg from "pg";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { until } from "../../src/testing/until.ts";
+import { freePort } from "./ports.ts";
 
 const PLACES = ["/usr/lib/postgresql/*/bin", fileURLToPath(new URL("../../.runtime/postgres/bin", import.meta.url))];
 
@@ -19,12 +19,6 @@ export const NO_POSTGRES =
 export function findPostgres(): string | undefined {
   const [program] = globSync(PLACES.map((place) => join(place, "initdb")));
   return program && dirname(program);
-}
-
-export async function freePort(): Promise<number> {
-  const { origin, close } = await listenOnLoopback();
-  await close();
-  return Number(new URL(origin).port);
 }
 
 export class Postgres {

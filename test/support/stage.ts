@@ -1,4 +1,5 @@
 // The end-to-end harness: the built bot in a temporary project, between a loopback Discord and a scripted model.
+import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type TestContext } from "vitest";
 import type { Channel, DiscordOptions, Message, ModelRequest, ModelScript } from "../../src/testing/index.ts";
@@ -168,7 +169,17 @@ export class Stage {
     do {
       seen = count();
       await sleep(quietMs);
+      // After a stall of this process, the timer fires before the sockets are read.
+      await sleep(20);
     } while (count() > seen);
+  }
+
+  /** Waits until a bot on SQLite has handled all that happened in a channel: it does so in order, and keeps a cursor. */
+  async heardAll(channel = this.entry): Promise<void> {
+    const { id } = this.discord.otherBot.say(channel, "Over.");
+    using db = new DatabaseSync(this.project.path("data/roundtable.db"), { readOnly: true, timeout: WAIT_MS });
+    const past = db.prepare("select 1 from cursors where channel = ? and cast(message as bigint) >= ?");
+    await this.until(`the bot to hear all of #${channel.name}`, () => past.get(channel.id, BigInt(id)));
   }
 
   /** All that happened, printed when a test fails. */

@@ -17,6 +17,8 @@ export interface ModelReply {
   delayMs?: number;
   /** Stream the text word by word, with this wait after each. */
   tokenMs?: number;
+  /** More text, for which the stream waits. */
+  more?: Promise<string>;
   /** Send the rest of this reply, then stay silent until the client gives up. */
   hang?: boolean;
 }
@@ -106,6 +108,7 @@ async function stream(response: ServerResponse, model: string, reply: ModelReply
     sendDelta({ content });
     if (reply.tokenMs) await sleep(reply.tokenMs, undefined, { signal });
   }
+  if (reply.more) sendDelta({ content: await reply.more });
   for (const [index, { name, args = {} }] of toolCalls.entries()) {
     const call = { name, arguments: JSON.stringify(args) };
     sendDelta({ tool_calls: [{ index, id: `call_${randomUUID()}`, type: "function", function: call }] });
