@@ -68,13 +68,17 @@ export class Receiver {
     const { inbox } = this.#parts.core;
     const key = messageKey(message.id);
     const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
-    if (!queued?.waiting) return;
+    if (!queued) return;
+    await inbox.markEdited(key);
+    if (!queued.waiting) return;
     const { text, forOthers } = readMessage(message, await answeredBy(message));
     await inbox.revise(key, { ...queued.input, text, forOthers, edited: true });
   }
 
-  deleted(message: string): Promise<void> {
-    return this.#parts.core.inbox.revise(messageKey(message));
+  async deleted(message: string): Promise<void> {
+    const { inbox } = this.#parts.core;
+    await inbox.markEdited(messageKey(message));
+    await inbox.revise(messageKey(message));
   }
 
   speakerOf({ author, member }: Message): Promise<Speaker | undefined> {

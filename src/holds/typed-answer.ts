@@ -53,7 +53,8 @@ export class TypedAnswers {
       questions: { goAhead: { heldAction: describeCalls(card.data.calls), reply: reply.words } },
       decide: async (verdict) => {
         const answer = answerOf(reply, verdict, this.#core.config.judge.threshold);
-        if (answer === "other" || (answer === "yes" && (await this.#isOvertaken(card, later)))) return stillHeld();
+        if (answer === "other" || (answer === "yes" && (await this.#isOvertaken(turn, card, later))))
+          return stillHeld();
         return this.#conclude(turn, card, answer, author);
       },
     };
@@ -88,9 +89,10 @@ export class TypedAnswers {
     return (last && (await this.#core.surface.writtenAfter?.(conversation, last))) || [];
   }
 
-  /** Whether someone who may answer has written again since the yes, and may have taken it back. */
-  async #isOvertaken(card: Card, inChat: Later[]): Promise<boolean> {
+  /** Whether the yes may have been taken back: it was edited or deleted, or someone who may answer has written again. */
+  async #isOvertaken({ id, inputs }: Turn, card: Card, inChat: Later[]): Promise<boolean> {
     const { inbox, surface } = this.#core;
+    if ((await inbox.ofTurn(id)).some(({ edited }, index) => edited && !inputs[index]?.edited)) return true;
     const answerers = [card.person.id, (await surface.owner())?.id];
     const waiting = (await inbox.waiting(card.conversation)).filter(({ kind }) => kind === "message");
     const later = [...inChat, ...waiting.map(({ person, text }) => ({ author: person.id, text }))];

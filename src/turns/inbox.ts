@@ -49,6 +49,14 @@ export class Inbox {
       .execute();
   }
 
+  /** Notes that a message no longer says what its row says, for a turn that has taken it already. */
+  async markEdited(key: string): Promise<void> {
+    const found = await this.find(key);
+    if (!found) return;
+    const input = JSON.stringify({ ...found.input, edited: true });
+    await this.#store.db.updateTable("inbox").set({ input }).where("key", "=", key).execute();
+  }
+
   /** Drops what waits in a conversation, for one person or for all, and returns it. */
   async drop(conversation: string, person?: string): Promise<Input[]> {
     const waiting = this.#store.db

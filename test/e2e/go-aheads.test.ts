@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { HOUR } from "../../src/runtime/time.ts";
+import type { Message } from "../../src/testing/index.ts";
 import { movableClock } from "../support/clock.ts";
 import {
   cardSays,
@@ -148,4 +149,26 @@ test("messages taken together are judged together, and a yes that is taken back 
   await stage.ask("Get rid of it", "Heard");
   await stage.waitForPost("Denied");
   expect(runs(stage)).toEqual([]);
+});
+
+test("a yes that is edited or deleted while the judge reads it runs nothing", async (context) => {
+  const stage = await startStage(context, credulous);
+  const { owner } = stage.discord;
+  await raise(stage, [risky("a")]);
+  for (const takeBack of [(yes: Message) => owner.edit(yes, "Keep it"), (yes: Message) => owner.delete(yes)]) {
+    const request = await heardAfter(stage, () => {
+      const yes = owner.say(stage.entry, "Get rid of it");
+      stage.judge = async () => {
+        takeBack(yes);
+        await stage.heardAll();
+        return judgeSays("yes");
+      };
+    });
+    expect(request.text).toContain("A held call still waits");
+    expect(runs(stage)).toEqual([]);
+  }
+
+  stage.judge = credulous.judge;
+  await tell(stage, "Get rid of it");
+  expect(runs(stage)).toEqual(["a"]);
 });
