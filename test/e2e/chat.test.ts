@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { createStage, startStage } from "../support/stage.ts";
+import { Key, Terminal } from "../support/terminal.ts";
 
 const cook = { name: "cook", displayName: "Cook", prompt: "You cook." };
 const echo = ({ text }) => `Heard ${/word-\w+/.exec(text)?.[0]}.`;
@@ -43,4 +44,24 @@ test("chat runs beside the bot, sharing its team but not its conversations", asy
   await stage.until("the new agent's channel", () => stage.discord.channels.some(({ name }) => name === "cook"));
   expect(JSON.stringify(stage.requests("agent").at(-1)?.body)).not.toContain("a word in Discord");
   expect(stage.posts().filter(({ content }) => content.includes("terminal"))).toEqual([]);
+});
+
+test.runIf(process.platform === "linux")("a warning is shown above the line that is being typed", async (context) => {
+  const [typed, shown] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const stage = await createStage(context, {
+    judge: () => typed.promise.then(() => ({ error: { status: 400, message: "down" } })),
+    agent: (request) => shown.promise.then(() => echo(request)),
+  });
+  const { dir, home } = stage.project;
+  const terminal = new Terminal("chat", dir, { PATH: process.env.PATH, HOME: home, PI_OFFLINE: "1" });
+  await terminal.answer("> ", "word-a");
+  await stage.until("the judge's request", () => stage.requests("judge").length);
+  terminal.type("word-hal");
+  await terminal.sees("word-hal");
+  typed.resolve();
+  await terminal.sees("the judge failed");
+  await terminal.sees("> word-hal");
+  shown.resolve();
+  terminal.type(`ved${Key.enter}`);
+  await terminal.sees("Heard word-halved.");
 });
