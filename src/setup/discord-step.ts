@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { env } from "../config/env.ts";
-import { botToken } from "../config/fields.ts";
+import { botToken, idOrLink } from "../config/fields.ts";
 import {
   fetchApplication,
   fetchServers,
@@ -77,7 +77,8 @@ async function identify(token: string, apiUrl: string | undefined): Promise<Bot 
 }
 
 async function settleServer({ project, flags, attended }: Setup, { client, application }: Bot): Promise<void> {
-  const wanted = project.get("guild");
+  const written = project.get("guild");
+  const wanted = idOrLink("guild").safeParse(written).data ?? written;
   const isWanted = ({ id }: ServerSummary): boolean => !wanted || id === wanted;
   const present = await fetchServers(client);
   let servers = present.filter(isWanted);

@@ -99,6 +99,15 @@ describe("init without a terminal", () => {
     expect(output).toContain(`(${discord.guild.id}), but discord.guild is 123456789012345678`);
   });
 
+  it("finds the server that .env names by a channel link", async () => {
+    const { project, discord, run } = await newcomer();
+    const link = `https://discord.com/channels/${discord.guild.id}/${discord.channel("general").id}`;
+    project.write(".env", `DISCORD_TOKEN=${discord.token}\nDISCORD_GUILD=${link}\n`);
+    const { output } = await run(["init"]);
+    expect(output).toContain(`The bot is in ${discord.guild.name}.`);
+    expect(output).not.toContain("Invite the bot");
+  });
+
   it("says so when a file is in the way of the folder", async () => {
     const { run } = await newcomer();
     expect(await run(["init", "package.json"])).toMatchObject({
