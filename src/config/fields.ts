@@ -78,3 +78,9 @@ export const timeZone = z.string().refine(
   },
   { error: (issue) => `${shown(issue.input)} is not a time zone.\nWrite it like Europe/Lisbon.` },
 );
+
+/** Intl may name none, or one that it refuses itself, as it does when TZ is set but empty. */
+export function machineTimeZone(): string {
+  const name = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return name && name !== "Etc/Unknown" ? name : "UTC";
+}

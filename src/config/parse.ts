@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { machineTimeZone } from "./fields.ts";
 import { describeIssue, problemsOf } from "./problems.ts";
 import { type Config, configSchema } from "./schema.ts";
 
@@ -16,6 +17,6 @@ export function parseConfig(exported: unknown, projectDir: string): Config {
     dataDir,
     agentDir: folder(settings.agentDir ?? join(dataDir, "pi")),
     workDir: folder(settings.workDir ?? join(dataDir, "work")),
-    timeZone: settings.timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
+    timeZone: settings.timeZone ?? machineTimeZone(),
   };
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { timeZone } from "../config/fields.ts";
+import { machineTimeZone, timeZone } from "../config/fields.ts";
 import { CONFIG_FILE } from "../config/load.ts";
 import { spawnRoundtable } from "../runtime/programs.ts";
 import type { Flags } from "./flags.ts";
@@ -55,7 +55,6 @@ async function timeZoneStep({ project, flags, attended }: Setup): Promise<void> 
   if (flags.timeZone) {
     project.choose("timeZone", flags.timeZone);
   } else if (attended && project.isOpen("timeZone")) {
-    const here = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-    project.choose("timeZone", await askText("Which time zone are your schedules in?", timeZone, here));
+    project.choose("timeZone", await askText("Which time zone are your schedules in?", timeZone, machineTimeZone()));
   }
 }

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { explain, Problem } from "../../src/runtime/problem.ts";
@@ -33,6 +33,16 @@ test("a model is enough, and the rest has its default", () => {
     budget: { dailyUsd: 25, agentDailyUsd: false, dailyCalls: 5000 },
     pi: { cacheWarming: "off" },
   });
+});
+
+test.for([
+  ["Asia/Tokyo", "Asia/Tokyo"],
+  ["", "UTC"],
+  ["Nowhere/Land", "UTC"],
+])("with TZ=%j the time zone is %s", ([variable, zone], context) => {
+  context.onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("TZ", variable);
+  expect(parse({}).timeZone).toBe(zone);
 });
 
 test("folders follow dataDir, and ~ is the home directory", () => {
