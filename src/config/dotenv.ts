@@ -26,6 +26,12 @@ export function readVariables(text: string): Record<string, string> {
     if (QUOTED_THEN_ENDED.test(value)) {
       throw new Problem(`config .env: ${name} has a ${value.at(-1)} after its closing quote.`, "Remove it.");
     }
+    if (name.endsWith("_API_KEY") && /\P{ASCII}/u.test(value)) {
+      throw new Problem(
+        `config .env: ${name} holds an invisible or other character that no key has.`,
+        "Copy the whole key again from its provider.",
+      );
+    }
     // The last line for a name wins, as the blank one does in a copy of .env.example with a value pasted at its top.
     if (!value && lines.some((line) => parse(line)[name]?.trim())) {
       throw new Problem(

@@ -6,7 +6,7 @@ import { Models } from "../pi/models.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
 import { nearest } from "../text/words.ts";
-import { endpointUrl, word } from "./flags.ts";
+import { apiKey, endpointUrl, word } from "./flags.ts";
 import { askSecret, askText, log } from "./prompts.ts";
 import type { Setup, Source } from "./setup.ts";
 
@@ -69,7 +69,7 @@ async function reach({ flags, attended }: Setup): Promise<Endpoint> {
     if (!attended && answer.trouble === "key") throw new Problem(answer.reason, "Give its key with --api-key.");
     log.warn(answer.reason);
     if (!attended) return { baseUrl, key, ids: [] };
-    if (answer.trouble === "key") key = await askSecret("Paste its API key", word);
+    if (answer.trouble === "key") key = await askSecret("Paste its API key", apiKey);
     else baseUrl = await askAddress(baseUrl);
   }
 }

@@ -7,6 +7,12 @@ export const word = z
   .trim()
   .regex(/^\S+$/, "it is empty or holds a space.\nGive it again, with nothing around it.");
 
+/** A request with such a key fails before it is sent, so no trial would refuse it. */
+export const apiKey = word.regex(
+  /^\p{ASCII}*$/u,
+  "it holds an invisible or other character that no key has.\nCopy the whole key again from its provider.",
+);
+
 /** Servers show their address with and without the `/v1` that their API is under, or with the path of a request. */
 export const endpointUrl = webUrl
   .refine((url) => !URL.parse(url)?.password, "the address holds a password.\nGive the key separately.")
@@ -15,7 +21,7 @@ export const endpointUrl = webUrl
 const flagsSchema = z
   .object({
     provider: word.regex(/^[\w.-]*$/, "not a provider's name.\nWrite it like anthropic."),
-    apiKey: word,
+    apiKey,
     baseUrl: endpointUrl,
     model: word,
     judgeModel: word,

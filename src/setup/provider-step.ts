@@ -4,7 +4,7 @@ import { findProvider, listProviders, type ProviderInfo, tryKey } from "../pi/si
 import { Problem } from "../runtime/problem.ts";
 import { terminalDialogue, whySignInFailed } from "./dialogue.ts";
 import { addEndpoint } from "./endpoint.ts";
-import { word } from "./flags.ts";
+import { apiKey } from "./flags.ts";
 import { askSecret, Cancelled, choose, log } from "./prompts.ts";
 import type { Setup, Source } from "./setup.ts";
 import { storeLogin } from "./store-login.ts";
@@ -65,7 +65,7 @@ async function askForLogin(setup: Setup, models: Models, provider: ProviderInfo)
   for (let done = false; !done; ) {
     const way = await askForWay(provider);
     if (way === "key" && keyIsEnough(provider)) {
-      const key = await askSecret(`Paste your ${provider.name} API key`, word);
+      const key = await askSecret(`Paste your ${provider.name} API key`, apiKey);
       done = await saveKeyIfAccepted(setup, models, provider, key);
     } else {
       done = await trySignIn(setup, provider, way);

@@ -43,6 +43,8 @@ test.for([
   ['$env:MY_KEY = "hunter2"', /line 1 is not of the form/],
   ["MY_KEY hunter2", /line 1 is not of the form/],
   ["MY_KEY=“hunter2”", /MY_KEY is in curly quotes/],
+  ["MY_API_KEY=hunter2\u200b", /MY_API_KEY holds an invisible/],
+  ["MY_API_KEY=sk-…hunter2", /MY_API_KEY holds .* character that no key has/],
   ['MY_KEY="hunter2\nOTHER_KEY=1', /opens MY_KEY is not closed/],
   ['export MY_KEY="hunter2";', /MY_KEY has a ; after its closing quote/],
   ["MY_KEY=hunter2\nOTHER_KEY=\nMY_KEY=", /MY_KEY has a value, but a later line leaves it blank/],

@@ -108,6 +108,14 @@ describe("init without a terminal", () => {
     expect(output).not.toContain("Invite the bot");
   });
 
+  it("saves no key that was copied with an invisible character", async () => {
+    const { project, model, run, standInForDeepSeek } = await newcomer();
+    standInForDeepSeek();
+    const { code, stderr } = await run(["init", "--provider", "deepseek", "--api-key", `${model.apiKey}\u200b`]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/--api-key: .*character that no key has/)]);
+    expect(existsSync(project.path(".env"))).toBe(false);
+  });
+
   it("says so when a file is in the way of the folder", async () => {
     const { run } = await newcomer();
     expect(await run(["init", "package.json"])).toMatchObject({
