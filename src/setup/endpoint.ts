@@ -28,7 +28,8 @@ export async function addEndpoint(setup: Setup): Promise<Source> {
   const { project, flags } = setup;
   const endpoint = await reach(setup);
   const provider = flags.provider ?? providerIn(flags.model, endpoint.ids) ?? "local";
-  const named = [flags.model, flags.judgeModel].flatMap((name) => (name ? withoutProvider(name, provider) : []));
+  const judge = (await isJudgeElsewhere(setup, provider, endpoint.ids)) ? undefined : flags.judgeModel;
+  const named = [flags.model, judge].flatMap((name) => (name ? withoutProvider(name, provider) : []));
   // Some servers also answer to names that they do not list, as Ollama does without ":latest".
   for (const id of new Set(named)) {
     if (endpoint.ids.length === 0 || endpoint.ids.includes(id)) continue;
@@ -57,6 +58,14 @@ export function withoutProvider(name: string, provider: string): string {
 /** A model's own id may hold a slash, as in Qwen/Qwen3-8B. */
 function providerIn(model: string | undefined, ids: string[]): string | undefined {
   return model && !ids.includes(model) ? /^([a-z\d-]+)\//.exec(model)?.[1] : undefined;
+}
+
+/** Agents on a local model may have a judge at another provider. */
+async function isJudgeElsewhere({ project, flags }: Setup, provider: string, ids: string[]): Promise<boolean> {
+  const { judgeModel: ref } = flags;
+  if (!ref || ids.includes(ref) || ref.startsWith(`${provider}/`)) return false;
+  const models = await Models.open(project.agentDir, { readOnly: true });
+  return models.find(ref) !== undefined || models.isClassifier(ref);
 }
 
 async function reach({ flags, attended }: Setup): Promise<Endpoint> {

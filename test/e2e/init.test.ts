@@ -116,6 +116,16 @@ describe("init without a terminal", () => {
     expect(existsSync(project.path(".env"))).toBe(false);
   });
 
+  it("keeps a hosted judge beside a local endpoint with its own provider", async () => {
+    const { run, read } = await newcomer();
+    const origin = await localEndpoint(["llama"]);
+    await run(["init", "--base-url", origin, "--judge-model", "anthropic/claude-haiku-4-5"]);
+    expect(read("roundtable.config.ts")).toContain(
+      'model: "local/llama",\n  judge: { model: "anthropic/claude-haiku-4-5"',
+    );
+    expect(JSON.parse(read("data/pi/models.json")).providers.local.models).toEqual([{ id: "llama" }]);
+  });
+
   it("says so when a file is in the way of the folder", async () => {
     const { run } = await newcomer();
     expect(await run(["init", "package.json"])).toMatchObject({
