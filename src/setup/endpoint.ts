@@ -36,7 +36,7 @@ export async function addEndpoint(setup: Setup): Promise<Source> {
     log.warn(`${endpoint.baseUrl} does not list ${id}. It lists ${nearest(id, endpoint.ids).slice(0, 5).join(", ")}.`);
   }
   const ids = [...new Set([...named, ...endpoint.ids])];
-  if (ids.length === 0 && setup.attended) ids.push(await askText("It lists no models. Which one does it run?", word));
+  if (ids.length === 0 && setup.attended) ids.push(await askText("Which model does it run?", word));
   if (ids.length === 0) throw new Problem(`no model is known at ${endpoint.baseUrl}.`, "Name one with --model.");
 
   if (endpoint.key) project.saveVariable(KEY_VARIABLE, endpoint.key);
@@ -74,7 +74,12 @@ async function reach({ flags, attended }: Setup): Promise<Endpoint> {
   let key = flags.apiKey ?? (env(KEY_VARIABLE) || undefined);
   for (;;) {
     const answer = flags.check ? await listModels(baseUrl, key) : { ids: [] };
-    if ("ids" in answer) return { baseUrl, key, ids: answer.ids };
+    if ("ids" in answer) {
+      if (flags.check && answer.ids.length === 0) {
+        log.warn(`${baseUrl} lists no chat models. Check the address, and that the server has a model installed.`);
+      }
+      return { baseUrl, key, ids: answer.ids };
+    }
     if (!attended && answer.trouble === "key") throw new Problem(answer.reason, "Give its key with --api-key.");
     log.warn(answer.reason);
     if (!attended) return { baseUrl, key, ids: [] };

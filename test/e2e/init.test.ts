@@ -126,6 +126,15 @@ describe("init without a terminal", () => {
     expect(JSON.parse(read("data/pi/models.json")).providers.local.models).toEqual([{ id: "llama" }]);
   });
 
+  it.for([
+    ["has none", ""],
+    ["is at another path", "/api"],
+  ])("warns of an endpoint that lists no model because it %s", async ([, path]) => {
+    const { run } = await newcomer();
+    const { output } = await run(["init", "--base-url", (await localEndpoint([])) + path, "--model", "llama"]);
+    expect(output).toContain("lists no chat models");
+  });
+
   it("says so when a file is in the way of the folder", async () => {
     const { run } = await newcomer();
     expect(await run(["init", "package.json"])).toMatchObject({
