@@ -20,7 +20,10 @@ export function terminalDialogue(): AuthInteraction {
 
 /** The same without a terminal, as in a pipe: each answer is a line of standard input. */
 export function lineDialogue(): AuthInteraction {
-  const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+  // With only the output piped, a key is still typed at a terminal. Readline, given no output, stops its echo.
+  const input = createInterface({ input: process.stdin, terminal: process.stdin.isTTY });
+  input.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+  const lines = input[Symbol.asyncIterator]();
   async function prompt(question: AuthPrompt): Promise<string> {
     const menu = question.type === "select" ? question.options.map(({ label }, index) => `${index + 1}. ${label}`) : [];
     log.step([question.message, ...menu].join("\n"));

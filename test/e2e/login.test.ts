@@ -86,4 +86,13 @@ describe("login", () => {
       expect(JSON.parse(read("data/pi/auth.json"))).toEqual({ groq: { type: "api_key", key: KEY } });
     },
   );
+
+  it.runIf(process.platform === "linux")("echoes no typed key when only the output is piped", async () => {
+    const { terminal, read } = await newcomer();
+    const piped = terminal("login groq | cat");
+    await piped.answer("Groq API key", KEY);
+    await piped.exitCode;
+    expect(piped.output).not.toContain(KEY);
+    expect(JSON.parse(read("data/pi/auth.json")).groq.key).toBe(KEY);
+  });
 });
