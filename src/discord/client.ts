@@ -17,7 +17,7 @@ type Connection = Pick<Config["discord"], "token" | "apiUrl">;
 export function tokenRefused(): Problem {
   return new Problem(
     "Discord does not accept the bot token.",
-    `Reset the token on the Bot page at ${PORTAL} and put the new one in .env as DISCORD_TOKEN.`,
+    `Reset the token on the Bot page at ${PORTAL} and put the new one in .env as DISCORD_TOKEN. If the shell sets that variable too, unset it: it wins over .env.`,
   );
 }
 

@@ -43,7 +43,7 @@ async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs 
   } catch (cause) {
     throw new Problem(
       `${brief(explain(cause), LONGEST_ERROR)}.`,
-      "Choose another judge.model, or raise judge.timeoutMs if it is only slow.",
+      "Check its login and endpoint, raise judge.timeoutMs if it is only slow, or choose another judge.model.",
     );
   }
 }
