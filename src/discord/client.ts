@@ -9,8 +9,12 @@ import {
 } from "discord.js";
 import type { Config } from "../config/schema.ts";
 import { Problem } from "../runtime/problem.ts";
+import { SECOND } from "../runtime/time.ts";
 
 export const PORTAL = "https://discord.com/developers/applications";
+
+/** In bytes a second. */
+const SLOWEST_UPLOAD = 50_000;
 
 type Connection = Pick<Config["discord"], "token" | "apiUrl">;
 
@@ -38,7 +42,15 @@ export function requireToken({ token }: Connection): string {
 
 /** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
 const makeRequest: RESTOptions["makeRequest"] = (url, init) =>
-  (init.body instanceof FormData ? (fetch as RESTOptions["makeRequest"]) : DefaultRestOptions.makeRequest)(url, init);
+  init.body instanceof FormData
+    ? (fetch as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(timeToUpload(init.body)) })
+    : DefaultRestOptions.makeRequest(url, init);
+
+/** In the time that discord.js gives any request, a large file on a slow line would be cut off at every try. */
+function timeToUpload(form: FormData): number {
+  const bytes = [...form.values()].reduce((sum, part) => sum + (typeof part === "string" ? 0 : part.size), 0);
+  return DefaultRestOptions.timeout + Math.ceil(bytes / SLOWEST_UPLOAD) * SECOND;
+}
 
 /** discord.js would repeat a POST whose answer was lost, and so post twice. Whoever can tell does the retrying. */
 export function restOptions({ apiUrl }: Connection): Partial<RESTOptions> {

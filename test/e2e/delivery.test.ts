@@ -3,6 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { answered, echo, sendOf } from "../support/echo.ts";
 import { startStage } from "../support/stage.ts";
+import { obedient, order } from "../support/team.ts";
 
 const scout = { agents: [{ name: "scout", displayName: "Scout", prompt: "" }] };
 
@@ -146,6 +147,17 @@ test("a split reply that is written again after a kill keeps its order, though a
   await stage.waitForPost("The end.");
   await stage.settle(2000);
   expect(shown()).toEqual(parts);
+});
+
+test("a large file gets the time that a slow line needs", async (context) => {
+  const stage = await startStage(context, { agent: obedient() });
+  const isUpload = ({ uploads }: { uploads: unknown[] }) => uploads.length > 0;
+  stage.project.write("data/work/large.txt", "x".repeat(4_000_000));
+  stage.discord.inject({ on: isUpload, delayMs: 20_000 });
+  stage.discord.owner.say(stage.entry, order("send_file", { path: "large.txt" }));
+  await stage.until("the upload", () => stage.discord.requests.find(isUpload)?.status, 60_000);
+  await stage.waitForPost("Result: Sent.");
+  expect(stage.discord.requests.filter(isUpload)).toHaveLength(1);
 });
 
 test.runIf(process.platform === "linux")(
