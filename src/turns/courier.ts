@@ -109,7 +109,7 @@ export class Courier {
       message = null;
     }
     const upToDate = landed && JSON.stringify(attempt.page) === row.post;
-    if (message && page && !upToDate && !(await this.#transport.edit(to, message, page))) message = null;
+    if (message && page && !upToDate && !(await this.#edit(to, message, page))) message = null;
     if (page && !message) message = await this.#send(to, row, page, attempt?.nonce);
     await this.#update(row, { message, delivered: row.version, attempt: null, file: null });
   }
@@ -123,6 +123,16 @@ export class Courier {
       this.#core.store.flush(),
     ]);
     return message;
+  }
+
+  async #edit(to: Address, message: string, page: Page): Promise<boolean> {
+    const began = this.#core.clock();
+    try {
+      return await this.#transport.edit(to, message, page);
+    } catch (error) {
+      if (!(error instanceof Refused)) this.#stragglers.expect(to, page, began);
+      throw error;
+    }
   }
 
   async #findLanded(to: Address, attempt: Attempt): Promise<string | undefined> {

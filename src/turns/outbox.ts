@@ -129,6 +129,18 @@ export class Outbox {
       .executeTakeFirst();
   }
 
+  /** Makes a chat message due again if it should not say what it was seen to say. */
+  async correct(message: string, seen: Page): Promise<void> {
+    const row = await this.#store.db
+      .updateTable("outbox")
+      .set((row) => ({ version: row("version", "+", 1) }))
+      .where("message", "=", message)
+      .where("post", "!=", JSON.stringify(seen))
+      .returning("conversation")
+      .executeTakeFirst();
+    if (row) await this.#signals.emit("outbox", row.conversation);
+  }
+
   /** The bundle of the newest thing that any agent has said in a conversation. */
   async lastSaid(conversation: string): Promise<string | undefined> {
     const row = await this.#store.db

@@ -16,6 +16,7 @@ const LOOK_AFTER = [2 * SECOND, 15 * SECOND, 60 * SECOND];
 /**
  * A send that was neither answered nor found in the chat may still land, beside the one that was made in its place.
  * Nothing bounds how late, so the reply does not wait: the chat is looked at again, and such a copy is removed.
+ * So may an edit, or a send whose nonce the next one shares. Those leave old words in a message, which is edited again.
  */
 export class Stragglers {
   readonly #core: Core;
@@ -44,7 +45,7 @@ export class Stragglers {
     for (const [key, expected] of this.#due()) {
       if (expected.to.conversation.id !== conversation) continue;
       // A failure here must not make the conversation's next reply wait.
-      await this.#removeCopies(expected).catch((error: unknown) => {
+      await this.#undo(expected).catch((error: unknown) => {
         this.#core.log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
       });
       expected.looks = expected.looks.filter((at) => at > this.#core.clock());
@@ -61,8 +62,11 @@ export class Stragglers {
     return withoutRow;
   }
 
-  async #removeCopies({ to, page, sentAt }: Expected): Promise<void> {
-    for (const message of await this.find(to, page, sentAt)) await this.#transport.remove(to, message);
+  async #undo({ to, page, sentAt }: Expected): Promise<void> {
+    const { outbox } = this.#core;
+    for (const message of await this.#transport.search(to, page, sentAt)) {
+      await ((await outbox.identify(message)) ? outbox.correct(message, page) : this.#transport.remove(to, message));
+    }
   }
 
   #due(): [string, Expected][] {

@@ -160,6 +160,41 @@ test("a large file gets the time that a slow line needs", async (context) => {
   expect(stage.discord.requests.filter(isUpload)).toHaveLength(1);
 });
 
+test("a draft that lands just before its reply is sent again does not take the reply's place", async (context) => {
+  const more = Promise.withResolvers<string>();
+  const stage = await startStage(context, { agent: () => ({ text: "Dear all, this is ", more: more.promise }) });
+  const { owner } = stage.discord;
+  const isSend = ({ line }: { line: string }) => line === `POST /channels/${owner.dm.id}/messages`;
+  const sends = () => stage.discord.requests.filter(isSend);
+  const gates = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  for (const { promise } of gates) stage.discord.inject({ on: isSend, times: 1, heldUntil: promise });
+  owner.say(owner.dm, "Write");
+  await stage.until("the draft's send", () => sends().length === 1);
+  more.resolve("the end.");
+  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  await stage.restart("kill");
+  await stage.until("the reply's send", () => sends().length === 2);
+  for (const { resolve } of gates) resolve();
+  await stage.waitForPost("the end.", { channel: owner.dm });
+  expect(stage.posts(owner.dm)).toHaveLength(1);
+});
+
+test("an edit that lands after a later one is undone", async (context) => {
+  const more = Promise.withResolvers<string>();
+  const words = "word ".repeat(100);
+  const stage = await startStage(context, { agent: () => ({ text: words, tokenMs: 100, more: more.promise }) });
+  const gate = Promise.withResolvers<void>();
+  const isEdit = ({ line }: { line: string }) => line.startsWith("PATCH /webhooks/");
+  stage.discord.inject({ on: isEdit, times: 1, heldUntil: gate.promise });
+  const reply = await stage.ask("Write", "word");
+  const late = await stage.until("the edit", () => stage.discord.requests.find(isEdit));
+  more.resolve("The end.");
+  await stage.waitForPost(/The end\.\n-# /);
+  gate.resolve();
+  await stage.until("the late edit", () => late.status);
+  await stage.until("the whole reply", () => reply.content.includes("The end."), 70_000);
+});
+
 test.runIf(process.platform === "linux")(
   "a full disk is a clear error, and the message is answered when there is room",
   async (context) => {
