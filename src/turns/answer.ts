@@ -44,6 +44,14 @@ export interface Assignment {
   atRisk(): Promise<void>;
 }
 
+/** The texts of a turn that are stored already. */
+export async function storedTexts({ sessions }: Core, { id, conversation, plan }: Turn): Promise<string[]> {
+  const [session] = plan.agent ? await sessions.live(conversation.id, plan.agent) : [];
+  if (!session) return [];
+  const { earlier, ofThisTurn } = await sessions.entries(session, id);
+  return new Transcript(session.state.uuid, earlier, ofThisTurn).texts();
+}
+
 /** An agent's part of a turn: its transcript, its prompt and tools, and the models it tries. */
 export class Answer {
   readonly #parts: AnswerParts;

@@ -4,7 +4,7 @@ import { explain, Problem } from "../runtime/problem.ts";
 import { plain } from "../text/fence.ts";
 import { cutMiddle } from "../text/words.ts";
 import { NO_SPEND } from "../usage/meter.ts";
-import { Answer, type AnswerParts } from "./answer.ts";
+import { Answer, type AnswerParts, storedTexts } from "./answer.ts";
 import type { Conversation } from "./conversations.ts";
 import { Display } from "./display.ts";
 import type { Planner } from "./planner.ts";
@@ -71,6 +71,7 @@ export class TurnRun {
     const { core } = this.#parts;
     const { stored, inputs } = this.#taken;
     try {
+      if (this.#planned) await this.#recall();
       this.#turn.author = await core.surface.admit(inputs[0].person);
       await this.#finish(await this.#work().catch((error: unknown) => this.#outcomeOfError(error)));
     } catch (error) {
@@ -80,6 +81,14 @@ export class TurnRun {
     } finally {
       this.#display.close();
     }
+  }
+
+  /** A display that knew nothing of a resumed turn would remove its posts. As a commit, this comes before it shows any. */
+  #recall(): Promise<void> {
+    return this.#turn.commit(async () => {
+      const texts = await storedTexts(this.#parts.core, this.#turn);
+      this.#display.follow(() => texts);
+    });
   }
 
   async #work(): Promise<Outcome> {

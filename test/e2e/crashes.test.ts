@@ -69,6 +69,25 @@ test("a reply that was half streamed at a kill is finished in place", async (con
   expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toEqual([draft]);
 });
 
+test("what a turn said before a kill stays while Discord is slow to tell its person's roles", async (context) => {
+  const stage = await startStage(context, {
+    discord: { roles: { bob: ["crew"] } },
+    config: (discord) => ({ access: { members: { roles: [discord.roleId("crew")] } } }),
+    agent: ({ toolResult }) => (toolResult ? hang() : { text: "Looking.", toolCalls: [{ name: "agent_list" }] }),
+  });
+  const gate = Promise.withResolvers<void>();
+  const said = await stage.ask("Who is there?", "Looking.", { as: stage.discord.bob });
+  const working = await stage.waitForPost("Working (");
+  await stage.kill();
+  stage.discord.inject({ on: new RegExp(`/members/${stage.discord.bob.id}$`), heldUntil: gate.promise });
+  stage.agent = () => "Found.";
+  await stage.start();
+  await stage.until("the turn to be shown again", () => working.content === "Working…");
+  gate.resolve();
+  await stage.waitForPost("Found.");
+  expect(said.deleted).toBe(false);
+});
+
 test("SIGTERM lets a short turn finish, leaves a long one for the next start, and exits 0", async (context) => {
   const stage = await startStage(context, {
     config: { agents: [{ name: "slow", displayName: "Slow", prompt: "", model: "scripted/second" }] },
