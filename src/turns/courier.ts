@@ -100,7 +100,7 @@ export class Courier {
     const attempt: Attempt | null = row.attempt === null ? null : JSON.parse(row.attempt);
     const landed = attempt && (await this.#findLanded(to, attempt));
     let message = row.message ?? landed ?? null;
-    if (landed) await this.#update(row, { message, attempt: null, file: null });
+    if (landed) await this.#update(row, { message, attempt: null });
     else if (attempt) this.#stragglers.expect(to, attempt.page, attempt.at);
 
     if (message) await this.#core.store.flush();
@@ -111,7 +111,9 @@ export class Courier {
     const upToDate = landed && JSON.stringify(attempt.page) === row.post;
     if (message && page && !upToDate && !(await this.#edit(to, message, page))) message = null;
     if (page && !message) message = await this.#send(to, row, page, attempt?.nonce);
-    await this.#update(row, { message, delivered: row.version, attempt: null, file: null });
+    // A post with buttons is yet to be changed, and by then it may have to be sent again.
+    const file = page?.buttons?.length ? undefined : null;
+    await this.#update(row, { message, delivered: row.version, attempt: null, file });
   }
 
   async #send(to: Address, row: Row, page: Page, nonce = randomBytes(12).toString("hex")): Promise<string> {
@@ -153,7 +155,7 @@ export class Courier {
       await this.#update(row, { delivered: row.version, attempt: null, file: null });
       if (page?.fallback) {
         const { conversation: instead, ping } = page.fallback;
-        await outbox.say(`instead/${row.key}`, instead, { text: page.text, ping });
+        await outbox.say(`instead/${row.key}`, instead, { text: page.text, ping, file: unpack(row.file) });
       } else if (!row.bundle.startsWith("instead/")) {
         await alerts.daily(`refused/${conversation.id}`, `${refusal.message} ${refusal.fix}`);
       }

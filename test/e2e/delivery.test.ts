@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { answered, echo, sendOf } from "../support/echo.ts";
+import { risky } from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
-import { obedient, order } from "../support/team.ts";
+import { call, obedient, order } from "../support/team.ts";
 
 const scout = { agents: [{ name: "scout", displayName: "Scout", prompt: "" }] };
 
@@ -193,6 +194,26 @@ test("an edit that lands after a later one is undone", async (context) => {
   gate.resolve();
   await stage.until("the late edit", () => late.status);
   await stage.until("the whole reply", () => reply.content.includes("The end."), 70_000);
+});
+
+test("a card whose webhook was deleted is posted again with its file", async (context) => {
+  const stage = await startStage(context, { agent: () => ({ toolCalls: [risky("long".repeat(500))] }) });
+  const card = await stage.ask("Tidy up", "attached file");
+  stage.agent = () => "Tidied.";
+  for (const webhook of stage.discord.webhooks(stage.entry)) stage.discord.deleteWebhook(webhook);
+  await stage.discord.owner.press(card, "Approve");
+  const settled = await stage.waitForPost("Approved by");
+  expect(settled.files.map(({ data }) => String(data))).toEqual([expect.stringContaining("long".repeat(500))]);
+});
+
+test("a long message for an owner whose direct messages are closed reaches the channel with its file", async (context) => {
+  const text = `${"word ".repeat(2500)}The end.`;
+  const stage = await startStage(context, {
+    agent: ({ toolResult }) => (toolResult ? "Told." : call("notify_owner", { text })),
+  });
+  stage.discord.owner.closeDm();
+  const { files } = await stage.ask("Tell me", "continued in the file");
+  expect(files.map(({ data }) => String(data))).toEqual([expect.stringContaining(text)]);
 });
 
 test.runIf(process.platform === "linux")(
