@@ -146,12 +146,13 @@ export class DiscordTransport implements Transport {
       return await work();
     } catch (cause) {
       if (!isRefusal(cause)) throw cause;
-      const where = conversation.channel ? `<#${conversation.channel}>` : (conversation.title ?? "a direct message");
-      throw new Refused(
-        `Discord refused a message in ${where}, so it was not delivered: ${cause.message}.`,
-        "Check that the channel exists and that the bot has its permissions there; `roundtable doctor` lists them.",
-        { cause },
-      );
+      const { person, channel, title, host } = conversation;
+      const where = channel ? `<#${channel}>` : (title ?? `the channel of ${host}`);
+      const what = person ? `a direct message to <@${person}>` : `a message in ${where}`;
+      const fix = person
+        ? "They must allow direct messages from this server, and not block the bot."
+        : "Check that the channel exists and that the bot has its permissions there; `roundtable doctor` lists them.";
+      throw new Refused(`Discord refused ${what}, so it was not delivered: ${cause.message}.`, fix, { cause });
     }
   }
 }

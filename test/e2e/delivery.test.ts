@@ -216,6 +216,15 @@ test("a long message for an owner whose direct messages are closed reaches the c
   expect(files.map(({ data }) => String(data))).toEqual([expect.stringContaining(text)]);
 });
 
+test("the owner hears whose direct messages refused a reply", async (context) => {
+  const stage = await startStage(context, { config: ({ alice }) => ({ access: { members: { users: [alice.id] } } }) });
+  const { owner, alice } = stage.discord;
+  alice.closeDm();
+  alice.say(alice.dm, "Hello");
+  const { content } = await stage.waitForPost("not delivered", { channel: owner.dm });
+  expect(content).toMatch(new RegExp(`direct message to ${alice.mention}.*allow direct messages`));
+});
+
 test.runIf(process.platform === "linux")(
   "a full disk is a clear error, and the message is answered when there is room",
   async (context) => {
