@@ -192,6 +192,16 @@ test("links within a folder are kept; others, and pipes, are left out with a not
   expect(fs.readdirSync(target.workDir)).not.toContain("login");
 });
 
+test.runIf(process.platform === "linux")(
+  "a file whose name is not UTF-8 is not said to have been removed",
+  async (context) => {
+    const { config, notes, makeBackup } = await runningBot(context, "sqlite");
+    fs.writeFileSync(Buffer.concat([Buffer.from(config.workDir), Buffer.from("/café", "latin1")]), "");
+    await makeBackup();
+    expect(notes).toEqual([expect.stringMatching(/^work\/caf. is left out: its name is not UTF-8/)]);
+  },
+);
+
 test("a file that shrinks while it is read keeps the archive whole, with a note", async (context) => {
   const path = write(await configFor(context, "sqlite"), "work/log", "0123456789");
   const notes: string[] = [];

@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, readdir, readlink } from "node:fs/promises";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isWithin } from "../../runtime/paths.ts";
 import type { Entry } from "./archive.ts";
 
@@ -39,7 +39,9 @@ export async function* gather(options: Options, path = options.root): AsyncGener
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
-    note(`${name} is left out: it was removed during the backup.`);
+    // Node reads such a name with a replacement character, and then finds nothing by it.
+    if (basename(path).includes("\uFFFD")) note(`${name} is left out: its name is not UTF-8. Rename it.`);
+    else note(`${name} is left out: it was removed during the backup.`);
   }
 }
 
