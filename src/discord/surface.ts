@@ -6,6 +6,7 @@ import {
   type GuildMember,
   PermissionFlagsBits,
   type PermissionsString,
+  RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
 import type { Config } from "../config/schema.ts";
@@ -16,7 +17,7 @@ import { splitMessage } from "../text/split.ts";
 import { cut } from "../text/words.ts";
 import { type Conversation, Conversations } from "../turns/conversations.ts";
 import type { Surface } from "../turns/surface.ts";
-import { absent } from "./client.ts";
+import { absent, hasCode } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { transcribe } from "./reading.ts";
 import type { Remembered } from "./remembered.ts";
@@ -83,6 +84,14 @@ export class DiscordSurface implements Surface {
     const found = channel ? await this.#client.channels.fetch(channel).catch(absent) : undefined;
     const messages = found?.isTextBased() ? await found.messages.fetch({ after, limit: 100 }).catch(absent) : undefined;
     return messages?.map(({ author, cleanContent }) => ({ author: author.id, text: cleanContent })) ?? [];
+  }
+
+  async isDeleted({ channel }: Conversation): Promise<boolean> {
+    if (!channel) return false;
+    return this.#client.rest.get(Routes.channel(channel)).then(
+      () => false,
+      (error: unknown) => hasCode(error, RESTJSONErrorCodes.UnknownChannel),
+    );
   }
 
   async typing({ id }: Conversation): Promise<void> {

@@ -7,6 +7,8 @@ import { Runs } from "./runs.ts";
 import { Schedules } from "./schedules.ts";
 import { scheduleTools } from "./tools.ts";
 
+const THREAD_DELETED = "Its thread has been deleted. Cancel it, and make it again in another place.";
+
 /** Reminders and repeating jobs. A run is a turn like any other, for the person who made the schedule. */
 export function schedulesFeature(core: Core): Feature {
   const schedules = new Schedules(core);
@@ -16,8 +18,10 @@ export function schedulesFeature(core: Core): Feature {
     tools: [...scheduleTools(core, schedules), notifyOwner(core)],
     commands: scheduleCommands(schedules, runs),
     tick: () => runs.fireDue(),
-    async consider({ plan, inputs }) {
+    async consider(turn) {
+      const { plan, inputs } = turn;
       if (inputs[0].kind !== "schedule") return undefined;
+      if (await runs.isOrphaned(turn)) plan.halt = { reason: THREAD_DELETED, shown: true };
       plan.maySkip = true;
       plan.notes.push(`This schedule is due now. If there is nothing worth saying, answer exactly ${SILENCE}`);
       return undefined;

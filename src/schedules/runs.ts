@@ -35,6 +35,13 @@ export class Runs {
     return this.#enqueue(`schedule/${schedule.id}/${crypto.randomUUID()}`, schedule, []);
   }
 
+  /** A job that repeats in a deleted thread would go on costing money for answers that nobody can see. */
+  async isOrphaned({ conversation, inputs }: Turn): Promise<boolean> {
+    if (conversation.kind !== "thread") return false;
+    const schedule = await this.#schedules.get(inputs[0].trail.schedule ?? 0);
+    return Boolean(schedule?.cron && (await this.#core.surface.isDeleted?.(conversation)));
+  }
+
   /** Call it in the transaction that ends a schedule's turn. */
   async ended(turn: Turn, outcome: Outcome): Promise<void> {
     const [{ trail, from: title = "" }] = turn.inputs;

@@ -19,6 +19,8 @@ export interface Surface {
   unheard(channel: string): Promise<string | undefined>;
   /** What has been written after a message, asked of the chat itself. Only for a surface whose inbox can lag behind. */
   writtenAfter?(conversation: Conversation, message: string): Promise<{ author: string; text: string }[]>;
+  /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
+  isDeleted?(thread: Conversation): Promise<boolean>;
   typing(conversation: Conversation): Promise<void>;
   /** The messages that a text takes, with room left in each for a ping and a footer. */
   paginate(text: string): Promise<string[]>;

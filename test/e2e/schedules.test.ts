@@ -139,6 +139,23 @@ test("three failures in a row pause a job and tell the owner, and a reminder tha
   await stage.waitForPost('the reminder "Dentist"');
 });
 
+test("a job whose thread was deleted calls no model, and is paused", async (context) => {
+  const stage = await startStage(context);
+  const { use } = toolUser(stage, () => "The digest.");
+  const { owner } = stage.discord;
+  const thread = owner.openThread(stage.entry, "news");
+  await use("schedule_create", { title: "Digest", prompt: "digest", cron: "0 9 29 2 *" }, { channel: thread });
+  await command(stage, owner, "run", { id: "1" });
+  await stage.waitForPost("The digest.", { channel: thread });
+
+  stage.discord.deleteChannel(thread);
+  for (let run = 0; run < 3; run++) await command(stage, owner, "run", { id: "1" });
+  await stage.waitForPost(/"Digest" is paused.*thread has been deleted/s, { channel: owner.dm });
+  await stage.stop();
+  stage.discord.refusals.splice(0);
+  expect(runsOf(stage, "digest")).toHaveLength(1);
+});
+
 test("notify_owner sends a direct message, or pings in the channel when those are closed", async (context) => {
   const stage = await startStage(context);
   const { use } = toolUser(stage);
