@@ -1,4 +1,4 @@
-import { type Message, RESTJSONErrorCodes } from "discord.js";
+import { LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
 import { receiveFiles } from "../files/receive.ts";
 import type { Speaker } from "../people/access.ts";
 import { atMost } from "../runtime/async.ts";
@@ -26,12 +26,15 @@ interface Parts {
 }
 
 const LAYOUT_PATIENCE = 30 * SECOND;
+const REFUSALS_REMEMBERED = 10_000;
 const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or an agent's, or mention the bot here.";
 
 /** Decides what one Discord message starts, if anything. Handling a message twice does no harm. */
 export class Receiver {
   readonly #parts: Parts;
   readonly #cursors: Cursors;
+  /** These leave no row, and one that a catch-up has read may still come as a live event, when there is room again. */
+  readonly #refused = new LimitedCollection<string, true>({ maxSize: REFUSALS_REMEMBERED });
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -42,7 +45,7 @@ export class Receiver {
     const { core, team } = this.#parts;
     const { channelId, id } = message;
     const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
-    if (!isFromPerson(message) || (await core.inbox.find(messageKey(id)))) return pass();
+    if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
 
     const known = await this.conversationAt(message.channel);
     if (message.inGuild() && !known?.host && !mentionsBot(message)) return pass(ELSEWHERE);
@@ -59,7 +62,9 @@ export class Receiver {
     const { written, skipped } = await this.#read(message, conversation, speaker);
     await core.store.transaction(async () => {
       if (skipped) await core.outbox.say(`skipped/${id}`, conversation.id, { text: skipped });
-      await this.#cursors.advance(channelId, id, (await accept(core, conversation.id, speaker, written)) ?? null);
+      const refusal = await accept(core, conversation.id, speaker, written);
+      await this.#cursors.advance(channelId, id, refusal ?? null);
+      if (refusal) core.store.afterCommit(() => this.#refused.set(id, true));
     });
   }
 

@@ -89,3 +89,29 @@ test("messages that were written minutes apart are no flood, in whatever order t
   await stage.waitForPost("m1.", { channel: alice.dm });
   expect(answered(stage, alice.dm)).toEqual(["m1"]);
 });
+
+test("a message that a catch-up has refused is not taken when its live event follows", async (context) => {
+  const turn = Promise.withResolvers<void>();
+  const history = Promise.withResolvers<void>();
+  const stage = await startStage(context, {
+    config: { limits: { queue: 3 } },
+    agent: (request) => turn.promise.then(() => echo(request)),
+  });
+  const { discord, entry } = stage;
+  discord.owner.say(entry, "m1");
+  await stage.until("the first turn", () => stage.requests("agent").length);
+  discord.inject({ on: new RegExp(`^GET /channels/${entry.id}/messages$`), times: 1, heldUntil: history.promise });
+  const download = holdDownload(stage);
+  await betweenLogins(stage, () => discord.owner.say(entry, "m2"));
+  for (const marker of markers(3, 5)) discord.owner.say(entry, marker);
+  // Keeps the catch-up going until the queue has room again.
+  discord.owner.say(entry, "m6", { files });
+  history.resolve();
+  await stage.waitForPost("3 messages are waiting");
+  await download.reached();
+  turn.resolve();
+  await stage.waitForPost("m4.");
+  download.release();
+  await stage.ask("m7", "m7.");
+  expect(answered(stage)).toEqual([...markers(1, 4), "m6", "m7"]);
+});
