@@ -25,16 +25,17 @@ export class Layout {
   readonly #loop: Loops;
   readonly #deleted = new Set<string>();
   #version: number | undefined;
+  #cutShort = false;
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#loop = new Loops(parts.core.log, () => this.#arrange());
+    this.#loop = new Loops(parts.core.log, () => this.#attempt(() => this.#arrange()));
   }
 
   /** Resolves once the entry channel is there. The other channels follow. */
   async start(): Promise<void> {
     const { core, guild, ownerId } = this.#parts;
-    await ensureEntry(core, guild, ownerId);
+    await this.#attempt(() => ensureEntry(core, guild, ownerId));
     core.signals.on("team", () => this.wake());
     this.wake();
   }
@@ -65,6 +66,14 @@ export class Layout {
 
   close(): Promise<void> {
     return this.#loop.close();
+  }
+
+  /** Work that failed may have made a channel, and what lost Discord's answer may keep the gateway from telling too. */
+  async #attempt(work: () => Promise<unknown>): Promise<void> {
+    if (this.#cutShort) await this.#parts.guild.channels.fetch();
+    this.#cutShort = true;
+    await work();
+    this.#cutShort = false;
   }
 
   async #arrange(): Promise<void> {

@@ -112,3 +112,22 @@ test("an entry channel that the bot cannot see stops the start", async (context)
   expect(output).toMatch(/✗ config discord\.entryChannel: .*\n +.*let the bot view the channel/);
   expect((await stage.run(["doctor"])).stdout).toContain("in #hidden the bot lacks View Channel");
 });
+
+test.for(["roundtable", "Agents", "editor"])(
+  "%s is made once, though both Discord's answer and its event are lost",
+  async (name, context) => {
+    const stage = await createStage(context, { config: { agents: agentsNamed("editor") } });
+    const { discord } = stage;
+    discord.inject({
+      on: ({ line, body }) => {
+        const makesIt = /^POST \/guilds\/\d+\/channels$/.test(line) && (body as { name: string }).name === name;
+        if (makesIt) discord.gateway.silence();
+        return makesIt;
+      },
+      times: 1,
+      loseAnswer: "reset",
+    });
+    await stage.start();
+    expect(seenBy(stage, "owner")).toEqual(["Agents", "dashboard", "editor", "roundtable"]);
+  },
+);
