@@ -47,7 +47,9 @@ export class DiscordBot {
     this.#client.on(Events.InteractionCreate, (interaction) => {
       if (interaction.guildId && interaction.guildId !== this.#server.guild) return;
       wired.promise
-        .then((receiver) => handleInteraction(interaction, { commands, surface: this.#surface, receiver }))
+        .then((receiver) =>
+          handleInteraction(interaction, { commands, surface: this.#surface, receiver, log: core.log }),
+        )
         .catch((error: unknown) => core.log.warn({ err: error }, "an interaction was not answered"));
     });
 

@@ -6,9 +6,11 @@ import {
   type Interaction,
   MessageFlags,
 } from "discord.js";
+import type { Log } from "../runtime/log.ts";
 import type { Commands } from "../turns/commands.ts";
 import type { Invocation } from "../turns/feature.ts";
 import type { Page } from "../turns/outbox.ts";
+import { isRefusal } from "./client.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
 import type { DiscordSurface } from "./surface.ts";
@@ -17,9 +19,11 @@ interface Parts {
   commands: Commands;
   surface: DiscordSurface;
   receiver: Receiver;
+  log: Log;
 }
 
 const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };
+const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Discord or its database. Try again." };
 const MOST_SUGGESTIONS = 25;
 const MOST_PAGES = 5;
 const flags = MessageFlags.Ephemeral;
@@ -40,23 +44,46 @@ async function complete(interaction: AutocompleteInteraction, parts: Parts): Pro
 }
 
 async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts): Promise<void> {
-  await interaction.deferReply({ flags });
-  const invocation = await invocationOf(interaction, parts);
+  // discord.js lets only the webhook reply once an acknowledgement has seemed to fail.
+  const { webhook } = interaction;
+  await interaction.deferReply({ flags }).catch(async (error: unknown) => {
+    if (isRefusal(error)) throw error;
+    // This succeeds only if it did arrive. If not, the person is told that the command failed, and it must not run.
+    await webhook.editMessage("@original", "Working…");
+  });
   const values = Object.fromEntries(leavesOf(interaction.options.data).map(({ name, value }) => [name, String(value)]));
-  const answer = invocation ? await parts.commands.run(nameOf(interaction), values, invocation) : NO_ACCESS;
+  const answer = await answerTo(interaction, parts, (invocation) =>
+    parts.commands.run(nameOf(interaction), values, invocation),
+  );
   const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
-  await interaction.editReply(first);
-  for (const message of rest) await interaction.followUp({ ...message, flags });
+  await webhook.editMessage("@original", first);
+  for (const message of rest) await webhook.send({ ...message, flags });
 }
 
 async function press(interaction: ButtonInteraction, parts: Parts): Promise<void> {
   // The press counts even when its acknowledgement is lost.
   const acknowledged = interaction.deferUpdate();
   acknowledged.catch(() => {});
-  const invocation = await invocationOf(interaction, parts);
-  const answer = invocation ? await parts.commands.press(interaction.customId, invocation) : NO_ACCESS;
+  const answer = await answerTo(interaction, parts, (invocation) =>
+    parts.commands.press(interaction.customId, invocation),
+  );
   await acknowledged;
   for (const message of await messagesOf(answer, parts)) await interaction.followUp({ ...message, flags });
+}
+
+/** Once it is acknowledged, Discord shows no failure of its own. */
+function answerTo(
+  interaction: Interaction,
+  parts: Parts,
+  act: (invocation: Invocation) => Promise<Page>,
+): Promise<Page> {
+  return invocationOf(interaction, parts).then(
+    (invocation) => (invocation ? act(invocation) : NO_ACCESS),
+    (error: unknown) => {
+      parts.log.warn({ err: error }, "an interaction was not acted on");
+      return OUT_OF_REACH;
+    },
+  );
 }
 
 async function invocationOf(interaction: Interaction, { surface, receiver }: Parts): Promise<Invocation | undefined> {

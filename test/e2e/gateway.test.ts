@@ -107,3 +107,31 @@ test.for([
     expect(stage.posts().filter(({ content }) => refusal.test(content))).toHaveLength(1);
   },
 );
+
+test("a command is run and answered although the answer to its acknowledgement is lost", async (context) => {
+  const stage = await startStage(context, { agent: () => ({ hang: true }) });
+  const { discord, entry } = stage;
+  discord.owner.say(entry, "go");
+  await stage.until("the turn", () => stage.requests("agent").length);
+  discord.inject({ on: /^POST \/interactions\//, times: 1, loseAnswer: "reset" });
+  const { replies } = await discord.owner.run(entry, "/roundtable stop");
+  await stage.waitForPost("Stopped by");
+  await stage.until("the reply", () => /stop/i.test(replies[0].content));
+});
+
+test("a press that fails before it counts says so, and can be repeated", async (context) => {
+  const question = { name: "ask_user", args: { question: "Which one?", options: ["This", "That"] } };
+  const stage = await startStage(context, {
+    config: { access: { members: { everyone: true } } },
+    agent: () => ({ toolCalls: [question] }),
+  });
+  const { discord } = stage;
+  const card = await stage.ask("go", "Which one?", { as: discord.alice, channel: discord.alice.dm });
+  stage.agent = () => "Chosen.";
+  const lift = discord.inject({ on: /^GET \/guilds\/\d+\/members\//, status: 503 });
+  const { replies } = await discord.alice.press(card, "This");
+  await stage.until("the reason", () => replies[0]?.content.includes("Nothing was done"));
+  lift();
+  await discord.alice.press(card, "This");
+  await stage.waitForPost("Chosen.", { channel: discord.alice.dm });
+});
