@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../runtime/async.ts";
 import type { Log } from "../runtime/log.ts";
 import { MINUTE, SECOND } from "../runtime/time.ts";
 import { Setting } from "../store/settings.ts";
@@ -38,7 +39,10 @@ export class CrashLoopGuard {
     setTimeout(() => void this.clear(), STEADY_AFTER).unref();
   }
 
+  /** A database that is down or full neither holds up a shutdown nor fails it. The start then stays counted. */
   async clear(): Promise<void> {
-    if (this.#loggedIn) await this.#count.set(0);
+    if (!this.#loggedIn) return;
+    const warn = (error: unknown): void => this.#log.warn({ err: error }, "the count of unclean starts was not reset");
+    await atMost(SECOND / 2, this.#count.set(0).catch(warn));
   }
 }

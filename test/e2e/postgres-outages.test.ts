@@ -94,3 +94,13 @@ test("a bot that loses its claim to another exits, and does not lead beside it",
   expect([code, stderr]).toEqual([1, expect.stringContaining("another roundtable start took over")]);
   expect(await query(url, "select id from inbox where kind = 'message'")).toEqual([]);
 });
+
+test("a bot that is stopped while Postgres is down exits cleanly, without waiting for it", async (context) => {
+  const url = await postgres.database(context);
+  const stage = await startStage(context, { config: { database: { url } } });
+  const server = await postgres.server(context);
+  await server.halt();
+  context.onTestFinished(() => server.resume());
+  await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
+  expect((await stage.stop()).code).toBe(0);
+});
