@@ -84,8 +84,8 @@ test("a bot that loses its claim to another exits, and does not lead beside it",
   await rival.connect();
   context.onTestFinished(() => rival.end());
   const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
-  await expect.poll(() => query(url, `select pid from ${CLAIMS}`), { timeout: 10_000 }).toHaveLength(2);
-  await query(url, `select pg_terminate_backend(pid) from ${CLAIMS} and granted`);
+  await expect.poll(() => query(url, `select pid from ${CLAIMS} and not granted`), { timeout: 10_000 }).toHaveLength(1);
+  await query(url, `select pg_terminate_backend(pid) from ${CLAIMS} and granted limit 1`);
   await rivalLeads;
   await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
   stage.discord.owner.say(stage.entry, "hello");

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import pg from "pg";
 import { expect, test } from "vitest";
 import { countOf, countUp } from "../../src/store/counters.ts";
@@ -39,14 +40,46 @@ test("a leader whose claim is taken while it is cut off is deposed, and can no l
   await rival.connect();
   context.onTestFinished(() => rival.end());
   const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
-  await expect.poll(() => query(url, `select pid from ${OUR_LOCKS}`), { timeout: 10_000 }).toHaveLength(2);
+  await expect
+    .poll(() => query(url, `select pid from ${OUR_LOCKS} and not granted`), { timeout: 10_000 })
+    .toHaveLength(1);
 
   await Promise.all([
     once(deposed, "abort"),
-    query(url, `select pg_terminate_backend(pid) from ${OUR_LOCKS} and granted`),
+    query(url, `select pg_terminate_backend(pid) from ${OUR_LOCKS} and granted limit 1`),
   ]);
   await rivalLeads;
   await expect(countUp(store, "a")).rejects.toThrow("another roundtable start took over");
+});
+
+test("a leader does not take its own lost connection for a rival", async (context) => {
+  const config = await configFor(context, "postgres");
+  const url = new URL(config.database.url ?? "");
+  const port = Number(url.port);
+  const links: { near: Socket; far: Socket }[] = [];
+  let lasting: (typeof links)[number] | undefined;
+  const relay = createServer((near) => {
+    const far = connect(port, url.hostname);
+    for (const socket of [near, far]) socket.on("error", () => {});
+    near.pipe(far).pipe(near);
+    links.push({ near, far });
+    near.on("data", (bytes) => {
+      if (bytes.includes("listen roundtable")) lasting ??= { near, far };
+    });
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  context.onTestFinished(() => void relay.close());
+  url.port = String((relay.address() as AddressInfo).port);
+  const { store, deposed } = await open(context, { ...config, database: { url: url.href } });
+
+  // Only the leader's end breaks. The server keeps the session until an attempt to connect again has given up.
+  const known = links.length;
+  lasting?.near.destroy();
+  await until("the attempt to end", () => links[known]?.near.destroyed);
+  lasting?.far.destroy();
+  expect(await countUp(store, "a")).toBe(1);
+  expect(deposed.aborted).toBe(false);
+  await expect(openBackend(config, log, "start")).rejects.toThrow("already running");
 });
 
 test("a process that stalls inside a transaction loses its locks and its writes", async (context) => {

@@ -22,6 +22,8 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
   readonly #url: string;
   readonly #log: Log;
   readonly #roles = new Set<string>();
+  /** Locked beside the claims. While it is taken, they are held by our own lost connection and not by a rival. */
+  readonly #mark = crypto.randomUUID();
   readonly #deposed = new AbortController();
   #client: pg.Client | undefined;
   #pulse: NodeJS.Timeout | undefined;
@@ -49,7 +51,8 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
 
   async claim(role: string): Promise<boolean> {
     await this.confirmed();
-    const won = this.#client !== undefined && (await lock(this.#client, role));
+    const client = this.#client;
+    const won = client !== undefined && (await lock(client, this.#mark)) && (await lock(client, role));
     if (won) this.#roles.add(role);
     return won;
   }
@@ -78,6 +81,9 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
       await client.connect();
       // A process that has just been killed needs a moment to lose its locks.
       await client.query(`${LET_GO}; set lock_timeout = '2s'; listen ${CHANNEL}`);
+      if (this.#roles.size > 0 && !(await lock(client, this.#mark))) {
+        throw new Error("Postgres has not yet noticed that the last connection is gone.");
+      }
       for (const role of this.#roles) if (!(await lock(client, role))) this.#deposed.abort(takenOver(role));
       this.deposed.throwIfAborted();
     } catch (error) {
