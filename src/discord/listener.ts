@@ -15,6 +15,8 @@ import type { Receiver } from "./receiver.ts";
 interface Lane {
   channel: TextBasedChannel;
   events: (() => Promise<void>)[];
+  /** The threads that wait for this channel's next step. */
+  threads: Set<string>;
 }
 
 interface Parts {
@@ -93,7 +95,7 @@ export class Listener {
   }
 
   #visit(channel: TextBasedChannel, event?: () => Promise<void>): void {
-    const lane = this.#lanes.get(channel.id) ?? { channel, events: [] };
+    const lane = this.#lanes.get(channel.id) ?? { channel, events: [], threads: new Set() };
     if (event) lane.events.push(event);
     this.#lanes.set(channel.id, lane);
     this.#started?.loops.wake(channel.id);
@@ -127,6 +129,7 @@ export class Listener {
     // A fresh login can come during any step, and an event from after it must not move the cursor past the gap.
     while (lane.events.length > 0 || !this.#current.has(id)) {
       await this.#beforeEvent();
+      if (await this.#waitsForParent(lane.channel)) return;
       const current = this.#current;
       if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent);
       current.add(id);
@@ -134,8 +137,26 @@ export class Listener {
       if (!event || current !== this.#current) continue;
       await event().catch((error: unknown) => this.#skipIfHopeless(error));
       lane.events.shift();
+      this.#wakeThreads(lane);
     }
     this.#lanes.delete(id);
+    this.#wakeThreads(lane);
+  }
+
+  /** A thread shares the id of the message that it hangs on, which may be the mention that begins its conversation. */
+  async #waitsForParent(channel: TextBasedChannel): Promise<boolean> {
+    const id = channel.isThread() ? channel.parentId : null;
+    if (!id || !this.#lanes.has(id)) return false;
+    const cursor = await this.#parts.cursors.get(id);
+    const parent = this.#lanes.get(id);
+    if (!parent || (cursor && !isAfter(channel.id, cursor.message))) return false;
+    parent.threads.add(channel.id);
+    return true;
+  }
+
+  #wakeThreads({ threads }: Lane): void {
+    for (const id of threads) this.#parts.loops.wake(id);
+    threads.clear();
   }
 
   async #catchUp(channel: TextBasedChannel): Promise<void> {

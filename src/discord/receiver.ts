@@ -125,7 +125,7 @@ export class Receiver {
   }
 
   async #threadOn(message: Message<true>): Promise<string | undefined> {
-    if (message.hasThread) return message.id;
+    if (message.hasThread || message.thread) return message.id;
     if (!("threads" in message.channel)) return undefined;
     try {
       return (await message.startThread({ name: threadName(message.cleanContent) })).id;

@@ -115,3 +115,20 @@ test("a message that a catch-up has refused is not taken when its live event fol
   await stage.ask("m7", "m7.");
   expect(answered(stage)).toEqual([...markers(1, 4), "m6", "m7"]);
 });
+
+test.for([
+  ["its file is still being read", { on: /^GET \/attachments/ }],
+  ["the answer to opening it was lost", { on: /^POST .*\/threads$/, loseAnswer: "reset" }],
+] as const)("a message in a mention's thread follows the mention, though %s", async ([, fault], context) => {
+  const stage = await startStage(context, { agent: echo });
+  const { discord } = stage;
+  const gate = Promise.withResolvers<void>();
+  discord.inject({ ...fault, times: 1, heldUntil: "loseAnswer" in fault ? undefined : gate.promise });
+  const mention = discord.owner.say(discord.channel("general"), `<@${discord.bot.id}> m1`, { files });
+  const thread = await stage.until("the thread", () => discord.channels.find(({ id }) => id === mention.id));
+  discord.owner.say(thread, "m2");
+  await stage.settle();
+  gate.resolve();
+  await stage.ask("m3", "m3.", { channel: thread });
+  expect(answered(stage, thread)).toEqual(markers(1, 3));
+});
