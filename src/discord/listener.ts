@@ -116,7 +116,8 @@ export class Listener {
     }
     // A thread may have been written in and then archived. A mention opens one under any channel.
     for (const channel of [...guild.channels.cache.values()]) {
-      if (!("threads" in channel) || !channel.viewable || !channel.lastMessageId) continue;
+      const isUnused = channel.isTextBased() && !channel.lastMessageId;
+      if (!("threads" in channel) || !channel.viewable || isUnused) continue;
       const archived = await channel.threads.fetchArchived({ limit: 100 }).catch(absent);
       for (const thread of archived?.threads.values() ?? []) this.#visit(thread);
     }

@@ -42,19 +42,23 @@ test.for(["channel", "direct message"])(
   },
 );
 
-test("a thread that a mention opened is caught up although it has been archived", async (context) => {
-  const stage = await startStage(context, { agent: echo });
-  const { owner, bot } = stage.discord;
-  const thread = owner.openThread(stage.discord.channel("general"), "elsewhere");
-  owner.say(stage.discord.channel("general"), "Not for the bot.");
-  await stage.ask(`<@${bot.id}> m1`, "m1.", { channel: thread });
-  await betweenLogins(stage, () => {
-    owner.say(thread, "m2");
-    stage.discord.archiveThread(thread);
-  });
-  await stage.waitForPost("m2.", { channel: thread });
-  expect(answered(stage, thread)).toEqual(["m1", "m2"]);
-});
+test.for(["thread", "forum post"])(
+  "a %s with a mention is caught up although it has been archived",
+  async (place, context) => {
+    const stage = await startStage(context, { agent: echo });
+    const { owner, bot } = stage.discord;
+    const parent = stage.discord.createChannel("lounge", { forum: place === "forum post" });
+    const thread = owner.openThread(parent, "elsewhere");
+    if (place === "thread") owner.say(parent, "Not for the bot.");
+    await stage.ask(`<@${bot.id}> m1`, "m1.", { channel: thread });
+    await betweenLogins(stage, () => {
+      owner.say(thread, "m2");
+      stage.discord.archiveThread(thread);
+    });
+    await stage.waitForPost("m2.", { channel: thread });
+    expect(answered(stage, thread)).toEqual(["m1", "m2"]);
+  },
+);
 
 test("a first direct message that is over 24 hours old is not skipped in silence", async (context) => {
   const clock = movableClock(context);

@@ -3,7 +3,7 @@ import type { ChannelBody } from "./bodies.ts";
 import { fail } from "./errors.ts";
 import { postMessage } from "./messages.ts";
 import type { Channel, Guild, Message, User, Webhook } from "./records.ts";
-import { ChannelType, isThread, MessageType } from "./records.ts";
+import { ChannelType, hasThreads, isThread, MessageType } from "./records.ts";
 import { channelJson } from "./wire.ts";
 import { Intent, type World } from "./world.ts";
 
@@ -37,14 +37,14 @@ export function deleteChannel(world: World, channel: Channel): Channel {
 /** A thread that starts from a message shares that message's id. */
 export function createThread(world: World, maker: User, parent: Channel, body: ChannelBody, from?: Message): Channel {
   const { name, type = ChannelType.thread } = body;
-  if (parent.type !== ChannelType.text) fail("wrongChannelType");
+  if (!hasThreads(parent)) fail("wrongChannelType");
   if (from && world.channels.has(from.id)) fail("threadExists");
   const thread = { ...blankChannel(from?.id ?? world.nextId(), type), name, parent, guild: parent.guild };
   thread.members.add(maker);
   world.channels.set(thread.id, thread);
   world.dispatch("THREAD_CREATE", { ...channelJson(thread), newly_created: true }, Intent.guilds);
   if (from) postMessage(world, thread, { author: maker, type: MessageType.threadStarter, replyTo: from }, {});
-  else if (type === ChannelType.thread) {
+  else if (type === ChannelType.thread && parent.type === ChannelType.text) {
     postMessage(world, parent, { author: maker, type: MessageType.threadCreated }, { content: name });
   }
   return thread;

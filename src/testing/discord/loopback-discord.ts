@@ -12,6 +12,8 @@ export interface ChannelOptions {
   guild?: Guild;
   /** Make a category instead of a text channel. */
   category?: boolean;
+  /** Make a forum, whose posts are threads. */
+  forum?: boolean;
   parent?: Channel;
   /** `id` is a person's or a role's. The server's id stands for @everyone. */
   overwrites?: { id: string; allow?: PermissionName[]; deny?: PermissionName[] }[];
@@ -102,8 +104,9 @@ export class LoopbackDiscord {
     return guild;
   }
 
-  createChannel(name: string, { guild = this.guild, category, parent, overwrites }: ChannelOptions = {}): Channel {
-    const type = category ? ChannelType.category : ChannelType.text;
+  createChannel(name: string, options: ChannelOptions = {}): Channel {
+    const { guild = this.guild, category, forum, parent, overwrites } = options;
+    const type = category ? ChannelType.category : forum ? ChannelType.forum : ChannelType.text;
     const permission_overwrites = overwrites && this.#toOverwrites(overwrites);
     return createChannel(this.#world, guild, { name, type, parent_id: parent?.id, permission_overwrites });
   }

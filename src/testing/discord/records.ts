@@ -58,7 +58,7 @@ export interface Overwrite {
   deny: string;
 }
 
-export const ChannelType = { text: 0, direct: 1, category: 4, thread: 11, privateThread: 12 } as const;
+export const ChannelType = { text: 0, direct: 1, category: 4, thread: 11, privateThread: 12, forum: 15 } as const;
 
 export interface Channel {
   id: string;
@@ -80,6 +80,11 @@ export interface Channel {
 
 export function isThread(channel: Channel): boolean {
   return channel.type === ChannelType.thread || channel.type === ChannelType.privateThread;
+}
+
+/** The same kinds of channel have webhooks. */
+export function hasThreads(channel: Channel): boolean {
+  return channel.type === ChannelType.text || channel.type === ChannelType.forum;
 }
 
 export interface Button {

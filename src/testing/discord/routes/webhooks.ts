@@ -3,7 +3,7 @@ import { parse, webhookBody } from "../bodies.ts";
 import { deleteWebhook } from "../channels.ts";
 import { fail } from "../errors.ts";
 import { deleteMessage, editMessage, postMessage } from "../messages.ts";
-import { type Channel, ChannelType, type Message, type Webhook } from "../records.ts";
+import { type Channel, hasThreads, type Message, type Webhook } from "../records.ts";
 import { messageJson, webhookJson } from "../wire.ts";
 import type { World } from "../world.ts";
 import { type Call, draftOf, type Handler, type Routes } from "./route.ts";
@@ -39,7 +39,7 @@ export function webhookRoutes(world: World): Routes {
     "POST /channels/:channel/webhooks": ({ body }, id) => {
       const channel = world.channel(id, "ManageWebhooks");
       const { name, avatar = null } = parse(webhookBody, body);
-      if (channel.type !== ChannelType.text) fail("wrongChannelType");
+      if (!hasThreads(channel)) fail("wrongChannelType");
       if (world.webhooksOf(channel).length >= 15) fail("tooManyWebhooks");
       const webhook = { id: world.nextId(), token: `${randomUUID()}${randomUUID()}`, name, avatar, channel };
       world.webhooks.set(webhook.id, webhook);
