@@ -16,8 +16,7 @@ export interface Framing {
  */
 export function frame(messages: Message[], { prompt, tools, aside, fleeting }: Framing): Message[] {
   const body = repair(messages.filter((message) => message.role !== "system")).map((message): Message => {
-    const text =
-      message.role === "toolResult" && fleeting.get((message.details as { key?: string } | undefined)?.key ?? "");
+    const text = message.role === "toolResult" && fleeting.get(keyOf(message) ?? "");
     return text ? { ...message, content: [{ type: "text", text }] } : message;
   });
   const last = body.findLastIndex((message) => message.role === "user");
@@ -65,6 +64,10 @@ export function isComplete(message: AssistantMessage): boolean {
 export function resultOf(call: ToolCall, text: string, isError: boolean): ToolResultMessage {
   const content = [{ type: "text" as const, text }];
   return { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError, timestamp: 0 };
+}
+
+export function keyOf({ details }: ToolResultMessage): string | undefined {
+  return (details as { key?: string } | undefined)?.key;
 }
 
 function isEmpty(message: Message): boolean {

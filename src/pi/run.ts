@@ -95,12 +95,15 @@ export class Run {
   /** Settles the calls that a crash left open. Gives the ending if no further request is needed. */
   async catchUp(): Promise<Ending | undefined> {
     const { transcript } = this.#job;
-    const { calls, answered } = transcript.batch();
+    const { calls, results } = transcript.batch();
     // The arguments in an answer that ran out of room may be cut short, and Pi does not run them either.
     const runnable = transcript.answers().at(-1)?.message.stopReason === "length" ? [] : calls;
     for (const [index, call] of runnable.entries()) {
+      const answered = index < results.length;
+      // A call that Pi refused is in no journal, so it would run now if its tool has been offered since.
+      if (answered && !results[index]) continue;
       const outcome = await this.#call(index);
-      if (index >= answered) transcript.addResult(call, outcome.key, outcome);
+      if (!answered) transcript.addResult(call, outcome.key, outcome);
     }
     return this.#naturalEnding();
   }

@@ -1,7 +1,7 @@
 import { type AssistantMessage, contentText, type ToolCall } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Batch } from "./batch.ts";
-import { callsOf, isComplete, resultOf } from "./context.ts";
+import { callsOf, isComplete, keyOf, resultOf } from "./context.ts";
 import type { ToolOutcome } from "./tools.ts";
 
 /** A Pi session entry as the database keeps it. */
@@ -71,14 +71,16 @@ export class Transcript {
     );
   }
 
-  /** The calls of the turn's newest answer, and how many of them have their result. */
-  batch(): Batch & { answered: number } {
+  /** The calls of the turn's newest answer, and the results so far: the key of each, or none if Pi gave it. */
+  batch(): Batch & { results: (string | undefined)[] } {
     const answer = this.answers().at(-1);
-    if (!answer) return { answer: "", calls: [], answered: 0 };
+    if (!answer) return { answer: "", calls: [], results: [] };
     const entries = this.#ofThisTurn();
     const since = entries.slice(entries.findIndex(({ id }) => id === answer.id));
-    const results = since.filter((entry) => entry.type === "message" && entry.message.role === "toolResult");
-    return { answer: answer.id, calls: callsOf(answer.message), answered: results.length };
+    const results = since.flatMap((entry) =>
+      entry.type === "message" && entry.message.role === "toolResult" ? [keyOf(entry.message)] : [],
+    );
+    return { answer: answer.id, calls: callsOf(answer.message), results };
   }
 
   addResult(call: ToolCall, key: string, outcome: ToolOutcome): void {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { movableClock } from "../support/clock.ts";
+import { bash, obedient, order, runs, tell } from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
 import { talk } from "../support/talk.ts";
 
@@ -43,4 +44,15 @@ test("a bad request is not taken to a fallback, and when all are down the last o
   await say("two", /scripted\/second did not answer.*rate limit/);
   stage.agent = () => "Well again.";
   expect(await say("three")).toBe("-# main · think:low");
+});
+
+test("a call that was refused is not run unseen when a fallback is offered its tool", async (context) => {
+  const stage = await startStage(context, { config: { fallbackModels: ["scripted/second"], pi }, agent: obedient });
+  const allow = (...tools: string[]) => ({ name: "agent_update", args: { name: "coordinator", tools } });
+  await tell(stage, order(allow("agent_*")));
+  stage.agent = (request) =>
+    request.model === "main" && request.toolResult ? failing(503, "overloaded") : obedient(request);
+  const last = await tell(stage, order(allow("agent_*", "bash"), bash("echo a >> runs")));
+  expect(last).toMatchObject({ model: "second", toolResult: "Tool bash not found" });
+  expect(runs(stage)).toEqual([]);
 });
