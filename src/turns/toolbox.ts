@@ -81,9 +81,12 @@ export class Toolbox {
       const checked = this.#check(request);
       const withheld = approved ? undefined : await this.#guard(call, checked, request);
       if (withheld) return withheld;
+      // A tool that is handed an aborted signal never hears it fire.
+      signal.throwIfAborted();
       entry.result = "ran";
       await turn.commit(() => this.#journal.begin(key));
       await this.#core.store.flush();
+      signal.throwIfAborted();
       return await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.

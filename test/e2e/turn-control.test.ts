@@ -1,7 +1,7 @@
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { bash, cardSays, obedient, occupy, order, privately, raise, risky, runs, tell } from "../support/holds.ts";
-import { startStage } from "../support/stage.ts";
+import { code, startStage } from "../support/stage.ts";
 
 const members = ({ alice }) => ({ access: { members: { users: [alice.id] } } });
 
@@ -74,4 +74,24 @@ test("a turn that reaches the limit of tool rounds, or whose model falls silent,
   await stage.restart();
   stage.agent = () => ({ hang: true });
   await stage.ask("Think", /silent|said nothing|sent nothing/i);
+});
+
+test("a call that Stop overtakes while it is being checked does not start", async (context) => {
+  const launch = `{
+    name: "launch",
+    description: "Launches.",
+    parameters: (await import(${JSON.stringify(import.meta.resolve("zod"))})).z.object({}),
+    hold: (_, { signal }) => {
+      console.log("checking the launch");
+      return new Promise((resolve) => signal.addEventListener("abort", () => resolve(false)));
+    },
+    run: () => console.log("launched"),
+  }`;
+  const plugins = [{ name: "rockets", tools: [code(launch)] }];
+  const stage = await startStage(context, { agent: obedient, config: { plugins } });
+  stage.discord.owner.say(stage.entry, order({ name: "launch" }));
+  await stage.until("the check", () => stage.bot.output.includes("checking the launch"));
+  await stage.discord.owner.run(stage.entry, "/roundtable stop");
+  await stage.until("the turn to end", () => stage.bot.output.includes("turn stopped"));
+  expect(stage.bot.output).not.toContain("launched");
 });
