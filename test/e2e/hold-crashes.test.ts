@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sendOf } from "../support/echo.ts";
-import { bash, cardSays, heardAfter, judgeSays, obedient, occupy, raise, risky, runs } from "../support/holds.ts";
+import { bash, cardSays, heardAfter, judgeSays, obedient, occupy, raise, risky, runs, tell } from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
 
 test("a kill while the card is being sent leaves one card, which works", async (context) => {
@@ -59,4 +59,31 @@ test("a yes that was taken back while the bot was down runs nothing", async (con
   await stage.until("the card to be settled", () => card.buttons.length === 0);
   expect(card.content).toContain("Denied");
   expect(runs(stage)).toEqual([]);
+});
+
+test("after Stop among approved calls, the card and the agent tell which of them ran", async (context) => {
+  const stage = await startStage(context, { agent: obedient });
+  const card = await raise(stage, [risky("a"), bash("rm -f x; echo b >> runs; sleep 600"), risky("c")]);
+  await stage.discord.owner.press(card, "Approve");
+  await stage.until("the second call", () => runs(stage).includes("b"));
+  await stage.discord.owner.run(stage.entry, "/roundtable stop");
+  await stage.waitForPost("Stopped by");
+  expect((await tell(stage, "Where are we?")).text).toMatch(/bash: done.*bash: unknown.*bash: not run/s);
+  await cardSays(stage, card, "1 call of 3 did not start");
+  expect(runs(stage)).toEqual(["a", "b"]);
+});
+
+test("the agent learns that an approved call ran, although crashes set its turn aside", async (context) => {
+  const stage = await startStage(context, { agent: obedient });
+  const card = await raise(stage, [risky("a")]);
+  stage.agent = () => ({ hang: true });
+  await stage.discord.owner.press(card, "Approve");
+  for (const crash of [1, 2, 3]) {
+    await stage.until("the request", () => stage.requests("agent").length === 1 + crash);
+    await stage.restart("kill");
+  }
+  await stage.waitForPost("set aside");
+  stage.agent = obedient;
+  expect((await tell(stage, "Where are we?")).text).toContain("bash: done");
+  expect(runs(stage)).toEqual(["a"]);
 });
