@@ -87,6 +87,13 @@ export function holdsFeature(core: Core, cards: Cards): Feature {
       const approved = turn.plan.approved && (await cards.get<Hold>(turn.plan.approved));
       return approved ? joinPassages([opening, { text: await runHeld(approved.card, run), images: [] }]) : opening;
     },
+    // The opening is stored, so it cannot carry a result that is for this turn alone.
+    async aside({ turn }) {
+      const results = (await attemptsOf(turn)).flatMap(({ name, outcome }) =>
+        outcome?.fleeting ? [tag("result", { tool: name }, outcome.fleeting)] : [],
+      );
+      return results.join("\n");
+    },
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
     async finish(turn) {
       const id = turn.plan.approved ?? approvedCard(turn.inputs[0]);

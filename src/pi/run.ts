@@ -27,7 +27,8 @@ export interface Job {
   /** Forced on the turn's first request only. */
   forceTool?: string;
   prompt: string;
-  aside?: string;
+  /** Asked for after the opening, whose calls may add to it. */
+  aside?(): Promise<string>;
   tools: ToolSpec[];
   maxRounds: number;
   signal: AbortSignal;
@@ -111,11 +112,12 @@ export class Run {
   async drive(session: AgentSession, opening: () => Promise<Opening>): Promise<Ending> {
     const { transcript, signal } = this.#job;
     const message = transcript.opened ? undefined : await opening();
+    const aside = await this.#job.aside?.();
     const abort = (): void => this.halt(signal.reason);
     signal.throwIfAborted();
     signal.addEventListener("abort", abort);
     this.#session = session;
-    const lastAnswer = this.#attach(session);
+    const lastAnswer = this.#attach(session, aside);
     try {
       if (message) {
         const images = message.images.map((image) => ({ type: "image" as const, ...image }));
@@ -130,8 +132,8 @@ export class Run {
     return this.#naturalEnding() ?? this.#failure(lastAnswer());
   }
 
-  #attach(session: AgentSession): () => AssistantMessage | undefined {
-    const { transcript, prompt, aside, tools, effort, fast, forceTool, onText, checkpoint } = this.#job;
+  #attach(session: AgentSession, aside?: string): () => AssistantMessage | undefined {
+    const { transcript, prompt, tools, effort, fast, forceTool, onText, checkpoint } = this.#job;
     const { agent } = session;
     const { beforeToolCall, finishTurn } = agent;
     const declared = tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));

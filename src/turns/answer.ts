@@ -137,7 +137,7 @@ export class Answer {
         fast: choice.fast,
         forceTool: choice.forceTool,
         prompt: await this.#gather((feature) => feature.prompt?.(seat)),
-        aside: await this.#gather((feature) => feature.aside?.(seat)),
+        aside: () => this.#gather((feature) => feature.aside?.(seat)),
         tools: toolbox.declarations,
         maxRounds: core.config.limits.toolRounds,
         signal: turn.signal,

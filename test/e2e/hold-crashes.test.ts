@@ -1,6 +1,18 @@
 import { expect, test } from "vitest";
 import { sendOf } from "../support/echo.ts";
-import { bash, cardSays, heardAfter, judgeSays, obedient, occupy, raise, risky, runs, tell } from "../support/holds.ts";
+import {
+  bash,
+  cardSays,
+  heardAfter,
+  judgeSays,
+  obedient,
+  occupy,
+  order,
+  raise,
+  risky,
+  runs,
+  tell,
+} from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
 
 test("a kill while the card is being sent leaves one card, which works", async (context) => {
@@ -86,4 +98,19 @@ test("the agent learns that an approved call ran, although crashes set its turn 
   stage.agent = obedient;
   expect((await tell(stage, "Where are we?")).text).toContain("bash: done");
   expect(runs(stage)).toEqual(["a"]);
+});
+
+test("an approved call's private result is read in its own turn, after a kill too, and in no other", async (context) => {
+  const stage = await startStage(context, { agent: obedient, config: { hold: ["schedule_list"] } });
+  await tell(stage, order({ name: "schedule_create", args: { title: "Dentist", prompt: "Go.", in_minutes: 600 } }));
+  await stage.discord.owner.run(stage.entry, "/roundtable new");
+  await stage.waitForPost("A new conversation");
+  const card = await raise(stage, [{ name: "schedule_list" }]);
+  const asked = stage.requests("agent").length;
+  stage.agent = () => ({ hang: true });
+  await stage.discord.owner.press(card, "Approve");
+  expect((await stage.until("the request", () => stage.requests("agent")[asked])).text).toContain("Dentist");
+  stage.agent = obedient;
+  expect((await heardAfter(stage, () => stage.restart("kill"))).text).toContain("Dentist");
+  expect(JSON.stringify((await tell(stage, "Thanks")).body)).not.toContain("Dentist");
 });
