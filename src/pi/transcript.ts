@@ -12,6 +12,12 @@ export interface StoredEntry {
   keepsFrom?: string;
 }
 
+/** A stand-in is left, so that the agent does not take a call that was made for one that was not. */
+const REMOVED = {
+  user: "[A message was removed here after a request failed, with the results of any calls that it approved.]",
+  toolResult: "[The result was removed here after a request failed. Check what the call did before you repeat it.]",
+};
+
 /** A Pi session's entries, in memory, and which of them the database has yet to get. */
 export class Transcript {
   /** For src/pi only. */
@@ -108,18 +114,34 @@ export class Transcript {
     return dropped;
   }
 
-  /** Takes out the messages of earlier turns that the model never answered. Returns whether there were any. */
+  /** Blanks the messages and results of earlier turns that the model never answered. Returns whether there were any. */
   withdrawUnanswered(): boolean {
     const recent = new Set(this.#ofThisTurn().map(({ id }) => id));
     const { entries } = this.manager.buildSessionProjection();
     const lastAnswer = entries.findLastIndex(
       ({ messages: [message] }) => message?.role === "assistant" && isComplete(message),
     );
-    const unanswered = entries
-      .slice(lastAnswer + 1)
-      .filter(({ sourceEntry, messages }) => messages[0]?.role === "user" && !recent.has(sourceEntry.id));
-    for (const { sourceEntry } of unanswered) this.manager.appendContextEdit(sourceEntry.id, null);
-    return unanswered.length > 0;
+    let withdrawn = false;
+    for (const { sourceEntry, messages } of entries.slice(lastAnswer + 1)) {
+      const [message] = messages;
+      if ((message?.role !== "user" && message?.role !== "toolResult") || recent.has(sourceEntry.id)) continue;
+      if (message.role === "toolResult" && !this.#failedAfter(sourceEntry.id)) continue;
+      const text = REMOVED[message.role];
+      if (contentText(message.content, "") === text) continue;
+      this.manager.appendContextEdit(sourceEntry.id, { content: [{ type: "text", text }] });
+      withdrawn = true;
+    }
+    return withdrawn;
+  }
+
+  /** Whether a result's own turn sent it and got an error back. One that ended its turn, such as a hold's, was not sent. */
+  #failedAfter(result: string): boolean {
+    const entries = this.manager.getEntries();
+    const next = entries
+      .slice(entries.findIndex(({ id }) => id === result))
+      .flatMap((entry) => (entry.type === "message" ? [entry.message] : []))
+      .find(({ role }) => role === "user" || role === "assistant");
+    return next?.role === "assistant" && next.stopReason === "error";
   }
 
   #ofThisTurn(): SessionEntry[] {

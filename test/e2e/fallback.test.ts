@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { movableClock } from "../support/clock.ts";
-import { bash, obedient, order, runs, tell } from "../support/holds.ts";
+import { bash, obedient, order, raise, runs, tell } from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
 import { talk } from "../support/talk.ts";
 
@@ -55,4 +55,20 @@ test("a call that was refused is not run unseen when a fallback is offered its t
   const last = await tell(stage, order(allow("agent_*", "bash"), bash("echo a >> runs")));
   expect(last).toMatchObject({ model: "second", toolResult: "Tool bash not found" });
   expect(runs(stage)).toEqual([]);
+});
+
+test("a result that the provider objects to fails one turn, and the agent still knows of its call", async (context) => {
+  const stage = await startStage(context, {
+    agent: (request) => (JSON.stringify(request.body).includes("forbidden") ? failing(400, "No") : obedient(request)),
+  });
+  const print = "printf forb; echo idden";
+  await stage.ask(order(bash(print)), "did not answer");
+  await stage.ask("Hello", /Heard|did not answer/);
+  expect(stage.requests("agent").at(-1)?.toolResult).toContain("was removed");
+
+  const card = await raise(stage, [bash(`rm -f x; ${print}`)]);
+  await stage.discord.owner.press(card, "Approve");
+  await stage.waitForPost("did not answer", { after: card });
+  const { toolResult, text } = await tell(stage, "Hello");
+  expect(`${toolResult} ${text}`).toMatch(/Held for a go-ahead.*calls that it approved/s);
 });
