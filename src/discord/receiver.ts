@@ -157,12 +157,20 @@ export class Receiver {
     { channel, id: first }: Message,
     { id }: Conversation,
   ): Promise<{ enclosure: Enclosure; starter?: Message } | undefined> {
-    const { sessions, inbox } = this.#parts.core;
-    if (!channel.isThread()) return undefined;
-    if ((await sessions.live(id)).length > 0 || (await inbox.waiting(id)).length > 0) return undefined;
+    if (!channel.isThread() || (await this.#hasBegun(id))) return undefined;
     const starter = await channel.fetchStarterMessage().catch(absent);
     // A post in a forum is its own thread's starter.
     if (starter && starter.id !== first) return { enclosure: quote("thread-start", starter), starter };
     return { enclosure: { kind: "thread-start", label: "title", text: channel.name } };
+  }
+
+  /** Asked in the order that a message passes through them, so that it cannot slip between two. */
+  async #hasBegun(conversation: string): Promise<boolean> {
+    const { inbox, turns, sessions } = this.#parts.core;
+    return (
+      (await inbox.waiting(conversation)).length > 0 ||
+      (await turns.running(conversation)).length > 0 ||
+      (await sessions.live(conversation)).length > 0
+    );
   }
 }

@@ -136,3 +136,17 @@ test.for([
   await stage.ask("m3", "m3.", { channel: thread });
   expect(answered(stage, thread)).toEqual(markers(1, 3));
 });
+
+test("a thread's first message is not quoted again to a follow-up that comes while it is judged", async (context) => {
+  const gate = Promise.withResolvers<string>();
+  const stage = await startStage(context, { agent: echo, judge: () => gate.promise });
+  const { discord } = stage;
+  const mention = discord.owner.say(discord.channel("general"), `<@${discord.bot.id}> m1`);
+  const thread = await stage.until("the thread", () => discord.channels.find(({ id }) => id === mention.id));
+  await stage.until("the judge's request", () => stage.requests("judge").length);
+  discord.owner.say(thread, "m2");
+  await stage.heardAll(thread);
+  gate.resolve("{}");
+  await stage.waitForPost("m2", { channel: thread });
+  expect(answered(stage, thread)).toEqual(["m1", "m2"]);
+});
