@@ -1,6 +1,5 @@
 import { reaches, type Speaker } from "../people/access.ts";
 import type { Engine } from "../pi/engine.ts";
-import { Transcript } from "../pi/transcript.ts";
 import { explain } from "../runtime/problem.ts";
 import { count } from "../text/words.ts";
 import type { Chooser } from "../turns/answer.ts";
@@ -37,8 +36,7 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
   }
 
   async function compact(turn: Turn, session: Session): Promise<string> {
-    const { earlier, ofThisTurn } = await sessions.entries(session, turn.id);
-    const transcript = new Transcript(session.state.uuid, earlier, ofThisTurn);
+    const transcript = await sessions.transcript(session, turn.id);
     const { first } = await chooser.choose(turn, session);
     try {
       const job = { transcript, model: first.model.ref, effort: first.model.fit("low"), signal: turn.signal };

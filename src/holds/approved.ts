@@ -1,5 +1,4 @@
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../pi/tools.ts";
-import { Transcript } from "../pi/transcript.ts";
 import { count } from "../text/words.ts";
 import type { Cards } from "../turns/cards.ts";
 import type { Core } from "../turns/core.ts";
@@ -61,12 +60,11 @@ export class ApprovedCalls {
     const { sessions } = this.#core;
     const [session] = await sessions.live(turn.conversation.id, turn.plan.agent);
     if (!session) return;
-    const { earlier, ofThisTurn } = await sessions.entries(session, turn.id);
-    if (ofThisTurn.length > 0) return;
+    const transcript = await sessions.transcript(session, turn.id);
+    if (transcript.opened) return;
 
     const attempts = await this.#attemptsOf(turn);
     const lines = attempts.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
-    const transcript = new Transcript(session.state.uuid, earlier);
     transcript.addNote(note([CUT_SHORT, ...lines].join("\n")));
     await sessions.save(session, turn.id, transcript.unsaved());
 

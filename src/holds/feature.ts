@@ -50,9 +50,11 @@ export function holdsFeature(core: Core, cards: Cards): Feature {
     },
     aside: ({ turn }) => approved.fleetingResults(turn),
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
-    async finish(turn) {
+    async finish(turn, { kind }) {
       const id = turn.plan.approved ?? approvedCard(turn.inputs[0]);
-      if (id) await (turn.trace.tools.length === 0 ? cards.amend(id, NEVER_RAN) : approved.accountFor(turn, id));
+      if (!id) return;
+      if (turn.trace.tools.length === 0) await cards.amend(id, NEVER_RAN);
+      else if (kind !== "answered" && kind !== "waiting") await approved.accountFor(turn, id);
     },
     async stopped(_, dropped) {
       for (const id of dropped.flatMap((input) => approvedCard(input) ?? [])) await cards.amend(id, NEVER_RAN);

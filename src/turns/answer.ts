@@ -5,7 +5,7 @@ import type { Account } from "../pi/calls.ts";
 import type { Engine } from "../pi/engine.ts";
 import type { Ending, Failure, Opening } from "../pi/run.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
-import { Transcript } from "../pi/transcript.ts";
+import type { Transcript } from "../pi/transcript.ts";
 import { bookIn } from "./account.ts";
 import type { Core } from "./core.ts";
 import type { Display } from "./display.ts";
@@ -47,9 +47,7 @@ export interface Assignment {
 /** The texts of a turn that are stored already. */
 export async function storedTexts({ sessions }: Core, { id, conversation, plan }: Turn): Promise<string[]> {
   const [session] = plan.agent ? await sessions.live(conversation.id, plan.agent) : [];
-  if (!session) return [];
-  const { earlier, ofThisTurn } = await sessions.entries(session, id);
-  return new Transcript(session.state.uuid, earlier, ofThisTurn).texts();
+  return session ? (await sessions.transcript(session, id)).texts() : [];
 }
 
 /** An agent's part of a turn: its transcript, its prompt and tools, and the models it tries. */
@@ -71,8 +69,7 @@ export class Answer {
     const { turn } = assignment;
     const [live] = await sessions.live(turn.conversation.id, agent);
     const session = live ?? (await turn.commit(() => sessions.create(turn.conversation.id, agent)));
-    const { earlier, ofThisTurn } = await sessions.entries(session, turn.id);
-    const transcript = new Transcript(session.state.uuid, earlier, ofThisTurn);
+    const transcript = await sessions.transcript(session, turn.id);
     assignment.display.follow(() => transcript.texts());
     return new Answer(parts, assignment, session, transcript);
   }

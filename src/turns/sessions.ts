@@ -1,5 +1,5 @@
 import type { Expression } from "kysely";
-import type { StoredEntry } from "../pi/transcript.ts";
+import { type StoredEntry, Transcript } from "../pi/transcript.ts";
 import type { Store } from "../store/store.ts";
 import type { Level } from "../thinking/levels.ts";
 
@@ -75,6 +75,12 @@ export class Sessions {
       earlier: rows.filter((row) => row.turn !== turn).map((row) => row.entry),
       ofThisTurn: rows.filter((row) => row.turn === turn).map((row) => row.entry),
     };
+  }
+
+  /** Those entries, ready for the turn to read and add to. */
+  async transcript(session: Session, turn: number): Promise<Transcript> {
+    const { earlier, ofThisTurn } = await this.entries(session, turn);
+    return new Transcript(session.state.uuid, earlier, ofThisTurn);
   }
 
   async save(session: Session, turn: number, entries: StoredEntry[]): Promise<void> {
