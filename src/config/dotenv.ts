@@ -6,6 +6,13 @@ const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/;
 const HALF_QUOTED = /^"[^"]*$|^'[^']*$/;
 const QUOTED_THEN_ENDED = /^(["']).*\1\s*[;,]$/;
 
+/** A request with any other key fails before it is sent, so no provider would refuse it. */
+export const KEY_RULE = {
+  pattern: /^\p{ASCII}*$/u,
+  cause: "holds an invisible or other character that no key has.",
+  fix: "Copy the whole key again from its provider.",
+};
+
 /**
  * The variables of a .env file that have a value. Throws for a slip that would otherwise show only later, as a key
  * that is missing or refused. No message quotes a value or a line, since either may be a secret.
@@ -26,11 +33,8 @@ export function readVariables(text: string): Record<string, string> {
     if (QUOTED_THEN_ENDED.test(value)) {
       throw new Problem(`config .env: ${name} has a ${value.at(-1)} after its closing quote.`, "Remove it.");
     }
-    if (name.endsWith("_API_KEY") && /\P{ASCII}/u.test(value)) {
-      throw new Problem(
-        `config .env: ${name} holds an invisible or other character that no key has.`,
-        "Copy the whole key again from its provider.",
-      );
+    if (name.endsWith("_API_KEY") && !KEY_RULE.pattern.test(value)) {
+      throw new Problem(`config .env: ${name} ${KEY_RULE.cause}`, KEY_RULE.fix);
     }
     // The last line for a name wins, as the blank one does in a copy of .env.example with a value pasted at its top.
     if (!value && lines.some((line) => parse(line)[name]?.trim())) {

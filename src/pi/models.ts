@@ -85,8 +85,12 @@ export class Models {
     return this.runtime.getModelOfType("classifier", provider, id) !== undefined;
   }
 
+  isChatOrClassifier(ref: string): boolean {
+    return this.isClassifier(ref) || this.find(ref) !== undefined;
+  }
+
   canJudge(ref: string): boolean {
-    return this.hasLogin(splitRef(ref)[0]) && (this.isClassifier(ref) || this.find(ref) !== undefined);
+    return this.hasLogin(splitRef(ref)[0]) && this.isChatOrClassifier(ref);
   }
 
   /** Whether its calls cost money: subscription logins and unpriced models do not. */

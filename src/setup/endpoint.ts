@@ -65,7 +65,7 @@ async function isJudgeElsewhere({ project, flags }: Setup, provider: string, ids
   const { judgeModel: ref } = flags;
   if (!ref || ids.includes(ref) || ref.startsWith(`${provider}/`)) return false;
   const models = await Models.open(project.agentDir, { readOnly: true });
-  return models.find(ref) !== undefined || models.isClassifier(ref);
+  return models.isChatOrClassifier(ref);
 }
 
 async function reach({ flags, attended }: Setup): Promise<Endpoint> {

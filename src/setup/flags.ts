@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KEY_RULE } from "../config/dotenv.ts";
 import { botToken, idOrLink, timeZone, webUrl } from "../config/fields.ts";
 import { Problem } from "../runtime/problem.ts";
 
@@ -7,11 +8,7 @@ export const word = z
   .trim()
   .regex(/^\S+$/, "it is empty or holds a space.\nGive it again, with nothing around it.");
 
-/** A request with such a key fails before it is sent, so no trial would refuse it. */
-export const apiKey = word.regex(
-  /^\p{ASCII}*$/u,
-  "it holds an invisible or other character that no key has.\nCopy the whole key again from its provider.",
-);
+export const apiKey = word.regex(KEY_RULE.pattern, `it ${KEY_RULE.cause}\n${KEY_RULE.fix}`);
 
 /** Servers show their address with and without the `/v1` that their API is under, or with the path of a request. */
 export const endpointUrl = webUrl

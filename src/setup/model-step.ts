@@ -56,7 +56,8 @@ export function blankModelStep({ project, flags }: Setup): void {
 /** A flag gives `<provider>/<id>`, or an id of the chosen provider. */
 function known(models: Models, provider: string, name: string, role: "model" | "judge"): string {
   const ofProvider = `${provider}/${withoutProvider(name, provider)}`;
-  const exists = (ref: string): boolean => Boolean(models.find(ref)) || (role === "judge" && models.isClassifier(ref));
+  const exists = (ref: string): boolean =>
+    role === "judge" ? models.isChatOrClassifier(ref) : Boolean(models.find(ref));
   const found = [ofProvider, name].find(exists);
   if (found) return found;
   throw whyUnusable(models, ofProvider);
