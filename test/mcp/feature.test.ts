@@ -56,10 +56,12 @@ describe("starting a server", () => {
   });
 
   it("waits for the first turn that could use it, and starts it once", async () => {
-    const { names, pids } = setUp(
+    const { feature, pids } = setUp(
       { s: { ...awkward(), agents: ["editor"] }, off: { ...awkward(), enabled: false } },
       { toolTiers: { mcp__s__pid: "admin" } },
     );
+    // Asked once, as a turn does: the waiting has to be the feature's own.
+    const names = async (who) => (await feature.tools(seat(who))).map(({ name }) => name);
     expect(await names({ agent: "coordinator" })).toEqual([]);
     expect(await names({ agent: "editor", tier: "member" })).toEqual([]);
     expect(pids()).toEqual([]);
