@@ -17,9 +17,9 @@ import { deadline, turnstile } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
-import type { Level } from "../thinking/levels.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../usage/meter.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
+import { type Question, requestFor } from "./question.ts";
 
 export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
 
@@ -56,10 +56,6 @@ interface Watch {
   halt(reason: unknown): void;
 }
 
-/** The most tokens that the answer to one question may take. */
-const ROOM_TO_ANSWER = 512;
-const ROOM_TO_THINK = 4096;
-
 /** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
 export class ModelCalls {
   readonly #models: Models;
@@ -74,17 +70,12 @@ export class ModelCalls {
   }
 
   /** One question to a chat model. Throws when there is no answer in time. */
-  async complete(call: OneCall, ask: { system: string; user: string; level: Level }): Promise<string> {
-    const model = this.#models.runtime.getModel(...splitRef(call.model));
+  async complete(call: OneCall, question: Question): Promise<string> {
+    const model = this.#models.chat(call.model);
     if (!model) throw new Error(`${call.model} is not a chat model`);
-    const context: Context = {
-      systemPrompt: ask.system,
-      messages: [{ role: "user", content: ask.user, timestamp: 0 }],
-    };
-    const reasoning = ask.level === "off" ? undefined : ask.level;
-    const maxTokens = Math.min(model.maxTokens, reasoning ? ROOM_TO_THINK : ROOM_TO_ANSWER);
+    const { context, options } = requestFor(model, question);
     const answer = await this.#once(model, call, (signal) =>
-      this.#models.runtime.completeSimple(model, context, { signal, reasoning, maxTokens }),
+      this.#models.runtime.completeSimple(model, context, { ...options, signal }),
     );
     return contentText(answer.content, "");
   }

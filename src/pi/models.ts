@@ -24,7 +24,9 @@ export interface ModelInfo {
   levels: Level[];
   contextWindow: number;
   /** USD per million tokens. */
-  price: { input: number; output: number };
+  price: { input: number; output: number; cacheRead: number; cacheWrite: number };
+  /** Whether the provider's prompt cache survives a change of level. */
+  keepsCacheAcrossLevels: boolean;
   /** The nearest level that the model supports. */
   fit(level: Level): Level;
 }
@@ -46,6 +48,7 @@ export class Models {
   /** For src/pi only. */
   readonly runtime: ModelRuntime;
   readonly agentDir: string;
+  readonly #windows = new Map<string, number>();
 
   private constructor(runtime: ModelRuntime, agentDir: string) {
     this.runtime = runtime;
@@ -69,8 +72,22 @@ export class Models {
 
   /** A chat model, whether or not it has a login. */
   find(ref: string): ModelInfo | undefined {
-    const model = this.runtime.getModel(...splitRef(ref));
+    const model = this.chat(ref);
     return model && describe(model);
+  }
+
+  /** For src/pi only: a chat model, with the window that it really has as far as that is known. */
+  chat(ref: string): Model<Api> | undefined {
+    const model = this.runtime.getModel(...splitRef(ref));
+    const contextWindow = this.#windows.get(ref);
+    return model && contextWindow ? { ...model, contextWindow } : model;
+  }
+
+  /** Takes the window that a server named when it refused a request. Returns whether it is smaller than was thought. */
+  learnWindow(ref: string, tokens: number): boolean {
+    const smaller = tokens < (this.chat(ref)?.contextWindow ?? 0);
+    if (smaller) this.#windows.set(ref, tokens);
+    return smaller;
   }
 
   /** A chat model that has a login. */
@@ -94,7 +111,7 @@ export class Models {
   }
 
   /** Whether its calls cost money: subscription logins and unpriced models do not. */
-  isBilled(provider: string, price: ModelInfo["price"]): boolean {
+  isBilled(provider: string, price: Pick<ModelInfo["price"], "input" | "output">): boolean {
     return !this.runtime.isUsingSubscription(provider) && price.input + price.output > 0;
   }
 
@@ -150,6 +167,7 @@ function describe(model: Model<Api>): ModelInfo {
     levels: getSupportedThinkingLevels(model),
     contextWindow: model.contextWindow,
     price: model.cost,
+    keepsCacheAcrossLevels: (model.compat as { supportsMidConvoEffort?: boolean })?.supportsMidConvoEffort === true,
     fit: (level) => clampThinkingLevel(model, level),
   };
 }
