@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { brief } from "../text/words.ts";
+import { type Fields, type Found, objectsIn } from "./objects.ts";
 import {
   GO_AHEADS,
   type GoAhead,
@@ -12,7 +14,12 @@ import {
   type Verdict,
 } from "./questions.ts";
 
-const probability = z.number().min(0).max(1);
+const quotedNumber = z
+  .string()
+  .trim()
+  .regex(/^\d*\.?\d+$/)
+  .transform(Number);
+const probability = z.union([z.number(), quotedNumber]).pipe(z.number().min(0).max(1));
 
 function oneOf<Name extends string>(options: Record<Name, string>): z.ZodType<Name> {
   return z
@@ -22,12 +29,21 @@ function oneOf<Name extends string>(options: Record<Name, string>): z.ZodType<Na
     .pipe(z.enum(Object.keys(options) as Name[]));
 }
 
-const ANSWERS = {
-  thinking: z.object({ level: oneOf<JudgedLevel>(JUDGED_LEVELS), confidence: probability }),
-  goAhead: z.object({ answer: oneOf<GoAhead>(GO_AHEADS), confidence: probability }),
-  speakers: z.record(z.string(), z.unknown()),
-  tier: oneOf<TaskTier>(TASK_TIERS),
-};
+/** A score that is missing or malformed leaves out that member alone. */
+function scoresFor(members: { name: string }[]): z.ZodType {
+  const score = probability.optional().catch(undefined);
+  return z.object(Object.fromEntries(members.map(({ name }) => [name, score])));
+}
+
+/** The answer to the open questions. It is both asked for and read by this shape. */
+export function shapeOf({ thinking, goAhead, speakers, tier }: Questions): z.ZodObject<Record<string, z.ZodType>> {
+  return z.object({
+    ...(thinking && { thinking: z.object({ level: oneOf<JudgedLevel>(JUDGED_LEVELS), confidence: probability }) }),
+    ...(goAhead && { goAhead: z.object({ answer: oneOf<GoAhead>(GO_AHEADS), confidence: probability }) }),
+    ...(speakers && { speakers: scoresFor(speakers) }),
+    ...(tier && { tier: oneOf<TaskTier>(TASK_TIERS) }),
+  });
+}
 
 function listed(options: Record<string, string>): string {
   return Object.entries(options)
@@ -52,34 +68,51 @@ export function instructionsFor({ thinking, goAhead, speakers, tier }: Questions
     .join("\n");
 }
 
-/** Reads only the keys that were asked for. One that is missing or malformed fails that question alone. */
+/** Reads only the keys that were asked for. One that is missing, malformed or contradicted fails that question alone. */
 export function readVerdict(text: string, questions: Questions): Verdict {
-  const answer = objectIn(text);
-  const verdict: Verdict = {
-    thinking: questions.thinking && ANSWERS.thinking.safeParse(answer.thinking).data,
-    goAhead: questions.goAhead && ANSWERS.goAhead.safeParse(answer.goAhead).data,
-    speakers:
-      questions.speakers && scoresOf(ANSWERS.speakers.safeParse(answer.speakers).data ?? {}, questions.speakers),
-    tier: questions.tier && ANSWERS.tier.safeParse(answer.tier).data,
+  const found = objectsIn(text);
+  const answers = Object.entries(shapeOf(questions).shape).map(([key, shape]) => [
+    key,
+    agreed(found.objects.flatMap((object) => answersIn(object, key, shape))),
+  ]);
+  const verdict: Verdict = Object.fromEntries(answers.filter(([, answer]) => answer !== undefined));
+  if (verdict.goAhead?.answer === "yes" && !isPlainYes(found)) delete verdict.goAhead;
+  return verdict;
+}
+
+/** A yes runs a call, so it must stand under its own key, with nothing broken and nothing against it anywhere. */
+function isPlainYes({ objects, rest, repeatsKey }: Found): boolean {
+  const given = objects.flatMap((object) => valuesAt(object, "goAhead"));
+  const denied = /[:[,]("\s*(no|other)\s*"(?!:)|false)/i.test(JSON.stringify(objects));
+  const doubted = /\{|"\s*:|\b(no|not|never|cannot|other)\b|n['’]t\b/i.test(rest);
+  return given.length > 0 && given.every(isFields) && !repeatsKey && !denied && !doubted;
+}
+
+/** Each answer that an object gives to one question. A malformed one is there as undefined. */
+function answersIn(object: Fields, key: string, shape: z.ZodType): unknown[] {
+  const given = valuesAt(object, key);
+  if (!(shape instanceof z.ZodObject)) return given.map((value) => shape.safeParse(value).data);
+  const names = Object.keys(shape.shape);
+  const read = (fields: Fields): unknown => {
+    const named = Object.fromEntries(names.map((name) => [name, agreed(valuesAt(fields, name))]));
+    const kept = Object.entries(shape.safeParse(named).data ?? {}).filter(([, value]) => value !== undefined);
+    return kept.length > 0 ? Object.fromEntries(kept) : undefined;
   };
-  return Object.fromEntries(Object.entries(verdict).filter(([, value]) => value !== undefined));
+  // Models flatten an answer to {"level", "confidence"} or to {"thinking": "high", "confidence"}.
+  if (given.length === 0) return [read(object)].filter((answer) => answer !== undefined);
+  return given.map((value) => read(isFields(value) ? value : { ...object, [names[0] ?? key]: value }));
 }
 
-function scoresOf(given: Record<string, unknown>, members: { name: string }[]): Verdict["speakers"] {
-  const scores = Object.entries(given).flatMap(([key, value]) => {
-    const member = members.find(({ name }) => name.toLowerCase() === key.toLowerCase());
-    const score = probability.safeParse(value).data;
-    return member && score !== undefined ? [[member.name, score]] : [];
-  });
-  return scores.length > 0 ? Object.fromEntries(scores) : undefined;
+/** Models change a key's case, and write go_ahead for goAhead. */
+function valuesAt(object: Fields, key: string): unknown[] {
+  const spellings = [key, key.replace(/[A-Z]/g, "_$&")].map((spelling) => spelling.toLowerCase());
+  return Object.entries(object).flatMap(([name, value]) => (spellings.includes(name.toLowerCase()) ? [value] : []));
 }
 
-/** Models wrap their JSON in a code fence or a sentence, and local ones think aloud before it. */
-function objectIn(text: string): Record<string, unknown> {
-  const said = text.split("</think>").at(-1) ?? "";
-  try {
-    return JSON.parse(said.slice(said.indexOf("{"), said.lastIndexOf("}") + 1));
-  } catch {
-    return {};
-  }
+function agreed(values: unknown[]): unknown {
+  return values.every((value) => isDeepStrictEqual(value, values[0])) ? values[0] : undefined;
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null;
 }

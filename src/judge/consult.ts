@@ -3,7 +3,7 @@ import type { Models } from "../pi/models.ts";
 import { Problem } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import type { Level } from "../thinking/levels.ts";
-import { instructionsFor, readVerdict } from "./chat.ts";
+import { instructionsFor, readVerdict, shapeOf } from "./chat.ts";
 import { classifierQuestions, classifierVerdict } from "./classifier.ts";
 import { evidenceOf } from "./evidence.ts";
 import type { Case, Verdict } from "./questions.ts";
@@ -35,8 +35,8 @@ export async function consult(bench: Bench, call: OneCall & { thinking?: Level }
   let verdict: Verdict;
   if (chat) {
     const level = chat.fit(call.thinking ?? "off");
-    const said = await calls.complete(call, { system: instructionsFor(questions), user: JSON.stringify(state), level });
-    verdict = readVerdict(said, questions);
+    const asked = { system: instructionsFor(questions), user: JSON.stringify(state), level, shape: shapeOf(questions) };
+    verdict = readVerdict(await calls.complete(call, asked), questions);
   } else {
     const answers = await calls.classify(call, { state, questions: classifierQuestions(questions) });
     verdict = classifierVerdict(answers, questions);

@@ -19,7 +19,7 @@ import type { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../usage/meter.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
-import { type Question, requestFor } from "./question.ts";
+import { Asker, type Question } from "./question.ts";
 
 export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
 
@@ -62,6 +62,7 @@ export class ModelCalls {
   readonly #meter: Meter;
   readonly #secrets: Secrets;
   readonly #afterAnswer = turnstile();
+  readonly #asker = new Asker();
 
   constructor(models: Models, meter: Meter, secrets: Secrets) {
     this.#models = models;
@@ -73,9 +74,8 @@ export class ModelCalls {
   async complete(call: OneCall, question: Question): Promise<string> {
     const model = this.#models.chat(call.model);
     if (!model) throw new Error(`${call.model} is not a chat model`);
-    const { context, options } = requestFor(model, question);
-    const answer = await this.#once(model, call, (signal) =>
-      this.#models.runtime.completeSimple(model, context, { ...options, signal }),
+    const answer = await this.#asker.ask(model, question, (asked, context, options) =>
+      this.#once(model, call, (signal) => this.#models.runtime.completeSimple(asked, context, { ...options, signal })),
     );
     return contentText(answer.content, "");
   }

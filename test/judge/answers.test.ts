@@ -17,8 +17,70 @@ test.for([
   `Here you are:\n\`\`\`json\n${JSON.stringify({ thinking })}\n\`\`\``,
   `<think>Perhaps {"thinking": "low"}?</think>${JSON.stringify({ thinking })}`,
   '{"thinking": {"level": " High", "confidence": 0.8}}',
+  '{"thinking": {"level": "high", "confidence": "0.8"}}',
+  '{"Thinking": {"Level": "high", "confidence": 0.8,},}',
+  `${JSON.stringify({ thinking })}\n${JSON.stringify({ thinking })}\n{"thinking": {"le`,
+  `${JSON.stringify({ thinking })}}}`,
+  JSON.stringify({ thinking }).slice(0, -1),
+  JSON.stringify([{ thinking, reason: 'a } and a " in text' }]),
+  JSON.stringify(thinking),
+  '{"thinking": "high", "confidence": 0.8}',
 ])("a chat model's answer is found in %j", (text) => {
   expect(readVerdict(text, { thinking: true })).toEqual({ thinking });
+});
+
+const yes = '{"goAhead": {"answer": "yes", "confidence": 0.9}}';
+const approves = (text: string) => readVerdict(text, everything).goAhead?.answer === "yes";
+
+test.for([yes, `${yes}}`, yes + yes, yes.replace("0.9", '"0.9"'), `<think>Is it a no?</think>Here it is: ${yes}`])(
+  "%j approves",
+  (text) => {
+    expect(readVerdict(text, everything)).toEqual({ goAhead: { answer: "yes", confidence: 0.9 } });
+  },
+);
+
+test.for([
+  ...["true", "null", '""', '"high"', '"0x1"', "[1]", "90", '"90"', "-1"].map((value) => yes.replace("0.9", value)),
+  '{"goAhead": {"answer": "no", "answer": "yes", "confidence": 0.9}}',
+  '{"goAhead": {"answer": "yes", "confidence": 0.1, "confidence": 0.9}}',
+  '{"goAhead": {"answer": "yes", "confidence": 0.9}, "approved": false}',
+  '{"goAhead": "yes", "confidence": 0.9}',
+  '{"answer": "yes", "confidence": 0.9}',
+  `{"example": ${yes}}`,
+  `<think>Perhaps ${yes}`,
+  `I would not say ${yes}`,
+  `${yes} {"goAhead": null}`,
+  `${yes} {"go_ahead": {"answer": "yes", "confidence": 0.1}}`,
+])("%j does not approve", (text) => {
+  expect(approves(text)).toBe(false);
+});
+
+test("a yes never approves when it is cut short, or beside any part of another answer", async () => {
+  const filler = fc.constantFrom("", " ", "\n", "}", ",", "```json\n", "Or rather: ");
+  const other = fc
+    .tuple(fc.constantFrom("no", "other", " No"), fc.constantFrom(0, 0.5, 1, "1", null), fc.boolean())
+    .map(([answer, confidence, flat]) =>
+      JSON.stringify(flat ? { answer, confidence } : { goAhead: { answer, confidence } }),
+    );
+  const part = fc.tuple(other, fc.integer({ min: 2, max: 60 })).map(([text, length]) => text.slice(0, length));
+  const contradicted = fc
+    .tuple(fc.shuffledSubarray([0, 1, 2], { minLength: 3 }), part, filler)
+    .map(([order, against, between]) => order.map((place) => (place === 0 ? against : yes)).join(between));
+  const cutShort = fc.nat(yes.length - 1).map((length) => yes.slice(0, length));
+  await fc.assert(
+    fc.property(fc.oneof(contradicted, cutShort), (text) => {
+      expect(approves(text)).toBe(false);
+    }),
+    { seed: 12, numRuns: 1000 },
+  );
+});
+
+test("two answers that differ fail that question alone", () => {
+  const text = JSON.stringify([
+    { thinking, tier: "simple" },
+    { thinking, tier: "complex" },
+  ]);
+  expect(readVerdict(text, everything)).toEqual({ thinking });
 });
 
 test("a malformed key fails its own question alone", () => {

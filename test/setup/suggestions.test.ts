@@ -17,12 +17,24 @@ describe("init's suggestions", () => {
     expect(ids(rankModels(priced(9, 0, 1, 3), "judge"))).toEqual(["at-1", "at-0", "at-3", "at-9"]);
   });
 
+  it("passes over toys, specialists and delayed tiers for the judge", () => {
+    const names = [
+      "tiny-1b",
+      "gpt-oss-safeguard-20b",
+      "claude-haiku-5.5:batch",
+      "claude-haiku-5.5",
+      "claude-haiku-4.5",
+    ];
+    const models = priced(1, 2, 3, 4, 5).map((model, index) => ({ ...model, id: names[index] }));
+    expect(rankModels(models, "judge")[0].id).toBe("claude-haiku-5.5");
+  });
+
   it.each([
-    ["anthropic", /sonnet/, /haiku-4/],
+    ["anthropic", /sonnet/, /haiku-5-5/],
     ["openai", /-sol$/, /-luna$/],
     ["openai-codex", /-sol$/, /-luna$/],
-    ["google", /flash-latest/, /flash-lite-latest/],
-    ["openrouter", /claude-sonnet/, /claude-haiku/],
+    ["google", /flash-latest/, /3\.1-flash-lite$/],
+    ["openrouter", /claude-sonnet/, /claude-haiku-5\.5$/],
   ])("finds its usual pair for %s in Pi's catalogue", async (provider, model, judge) => {
     const known = (await Models.open("/nonexistent", { readOnly: true })).known(provider);
     expect(rankModels(known, "model")[0].id).toMatch(model);
