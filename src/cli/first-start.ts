@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { loadEnvironment } from "../config/load.ts";
 import { ChecksFailed } from "../doctor/check.ts";
 import { examine } from "../doctor/doctor.ts";
 import { spawnRoundtable } from "../runtime/programs.ts";
@@ -12,6 +13,7 @@ export async function firstStart(): Promise<void> {
     const checks = await Array.fromAsync(examine(process.cwd()));
     throw new ChecksFailed(checks.filter(({ ok }) => !ok));
   }
+  await loadEnvironment(process.cwd());
   const ending = await walk(process.cwd(), { check: true });
   if (ending === "cancelled") {
     process.exitCode = CANCELLED_CODE;

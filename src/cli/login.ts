@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { loadEnvironment } from "../config/load.ts";
 import { Problem } from "../runtime/problem.ts";
 import { lineDialogue, terminalDialogue, whySignInFailed } from "../setup/dialogue.ts";
 import { Project } from "../setup/project.ts";
@@ -6,6 +7,7 @@ import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "..
 import { providerOption, rankProviders } from "../setup/suggestions.ts";
 
 export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
+  await loadEnvironment(process.cwd());
   const { agentDir } = await Project.open(process.cwd());
   const { Models } = await import("../pi/models.ts");
   const { findProvider, listProviders } = await import("../pi/sign-in.ts");

@@ -4,6 +4,7 @@ import { registerHooks } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { explain, Problem } from "../runtime/problem.ts";
+import { PROXY_VARIABLE, proxyVariables, readProxies } from "../runtime/proxy/settings.ts";
 import { readVariables } from "./dotenv.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
@@ -12,13 +13,22 @@ export const CONFIG_FILE = "roundtable.config.ts";
 
 /** Loads .env and then the config, and points Pi at `agentDir`. Call it before anything imports Pi. */
 export async function loadConfig(projectDir: string): Promise<Config> {
-  loadDotenv(join(projectDir, ".env"));
+  await loadEnvironment(projectDir);
   const config = parseConfig(await importConfig(join(projectDir, CONFIG_FILE)), projectDir);
   process.env.PI_CODING_AGENT_DIR = config.agentDir;
   return config;
 }
 
-/** A variable that the environment already sets wins over the file. */
+/** Loads .env, and sends this process's requests through the proxy that it or the environment names. */
+export async function loadEnvironment(projectDir: string): Promise<void> {
+  loadDotenv(join(projectDir, ".env"));
+  const proxies = readProxies(process.env);
+  if (!proxies) return;
+  Object.assign(process.env, proxyVariables(proxies));
+  (await import("../runtime/proxy/install.ts")).installProxies(proxies);
+}
+
+/** A variable that the environment already sets wins over the file. A proxy's does so in either case. */
 export function loadDotenv(path: string): void {
   if (!existsSync(path)) {
     if (existsSync(`${path}.txt`))
@@ -28,7 +38,13 @@ export function loadDotenv(path: string): void {
   if (statSync(path).isDirectory()) {
     throw new Problem("config .env: it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
   }
-  for (const [name, value] of Object.entries(readVariables(readFileSync(path, "utf8")))) process.env[name] ||= value;
+  const unset = Object.entries(readVariables(readFileSync(path, "utf8"))).filter(([name]) => !isSet(name));
+  Object.assign(process.env, Object.fromEntries(unset));
+}
+
+function isSet(name: string): boolean {
+  const spellings = PROXY_VARIABLE.test(name) ? [name.toUpperCase(), name.toLowerCase()] : [name];
+  return spellings.some((spelling) => process.env[spelling]);
 }
 
 async function importConfig(path: string): Promise<unknown> {

@@ -1,3 +1,4 @@
+import { proxyLogins, readProxies } from "../runtime/proxy/settings.ts";
 import { Secrets } from "../runtime/secrets.ts";
 import type { Config, McpEntry } from "./schema.ts";
 
@@ -10,6 +11,7 @@ export function secretsOf(config: Config): Secrets {
   const secrets = new Secrets();
   const { discord, database, web, mcp, sandbox } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox]);
+  for (const login of proxyLogins(readProxies(process.env))) secrets.add(login);
   for (const server of Object.values(mcp)) collectFromServer(secrets, server);
   return secrets;
 }

@@ -16,6 +16,7 @@ import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/schema.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { minimalEnv } from "../runtime/programs.ts";
+import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../runtime/proxy/settings.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { cutMiddle, oneLine } from "../text/words.ts";
 import type { ToolOutcome } from "./tools.ts";
@@ -59,7 +60,7 @@ export class McpConnection {
           args,
           cwd: resolve(setup.projectDir, cwd),
           // Launchers such as npx find their interpreter and their program through PATH.
-          env: { PATH: minimalEnv().PATH, ...env },
+          env: { PATH: minimalEnv().PATH, ...inheritedProxy(env), ...env },
           inheritEnv: false,
         })
       : new StreamableHttpTransport({ url, headers, openGetStream: false });
@@ -151,6 +152,14 @@ export class McpConnection {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return `Check that ${key}.command and ${key}.cwd exist.`;
     return `Check ${key}.command and ${key}.args, and name each variable that it needs in ${key}.env.`;
   }
+}
+
+/** A server is given no secret that its entry does not name, so a proxy with a login is not passed on. */
+function inheritedProxy(own: McpEntry["env"]): Record<string, string> {
+  const proxies = readProxies(process.env);
+  const hasOwn = Object.keys(own).some((name) => PROXY_VARIABLE.test(name));
+  if (!proxies || hasOwn || proxyLogins(proxies).length > 0) return {};
+  return { ...proxyVariables(proxies), NODE_USE_ENV_PROXY: "1" };
 }
 
 /** The server itself said no. Pi reports a broken response stream as an internal error, so that code proves nothing. */

@@ -12,6 +12,7 @@ import pLimit from "p-limit";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../runtime/async.ts";
 import { workerFile } from "../../runtime/programs.ts";
+import { proxyVariables, readProxies } from "../../runtime/proxy/settings.ts";
 import { chooseProvider, packageSettings } from "./settings.ts";
 
 const THREADS = 4;
@@ -24,6 +25,7 @@ export type CallPackage = (tool: string, args: Record<string, unknown>) => Promi
 export class Threads {
   readonly #settings: object;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #searchOrigin: string | undefined;
   readonly #limit = pLimit(THREADS);
   readonly #closing = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
@@ -31,7 +33,9 @@ export class Threads {
   constructor(web: Config["web"]) {
     const { provider, env } = chooseProvider(web, process.env);
     this.#settings = packageSettings(web, provider);
-    this.#env = env;
+    const proxies = readProxies(process.env);
+    this.#env = { ...env, ...(proxies && proxyVariables(proxies)) };
+    this.#searchOrigin = URL.parse(web.searxngUrl ?? "")?.origin;
   }
 
   /** Rejects as soon as `signal` aborts, while waiting for a thread too. */
@@ -52,7 +56,7 @@ export class Threads {
     const folder = await mkdtempDisposable(join(tmpdir(), "roundtable-web-"));
     try {
       await writeFile(join(folder.path, "web-search.json"), JSON.stringify(this.#settings));
-      const worker = startThread(folder.path, this.#env);
+      const worker = startThread(folder.path, this.#env, this.#searchOrigin);
       // An error in the thread, such as running out of memory, rejects this with its cause.
       const crashed = once(worker, "error").then(([error]) => Promise.reject(error));
       const done = Promise.race([crashed, connect(worker).then(work)]);
@@ -63,9 +67,10 @@ export class Threads {
   }
 }
 
-function startThread(folder: string, env: NodeJS.ProcessEnv): Worker {
+function startThread(folder: string, env: NodeJS.ProcessEnv, searchOrigin?: string): Worker {
   return new Worker(workerFile("web", import.meta.url), {
     env: { ...env, PI_CODING_AGENT_DIR: folder, TMPDIR: folder, TEMP: folder },
+    workerData: { searchOrigin },
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     stdin: true,
