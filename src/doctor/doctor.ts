@@ -58,7 +58,7 @@ async function* checkModels(
 ): AsyncGenerator<Check> {
   try {
     const { Models } = await import("../pi/models.ts");
-    const { loginChecks, mainModelFailures, otherModelChecks } = await import("./models.ts");
+    const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("./models.ts");
     const chosen = await (await import("./chosen.ts")).readChosen(config, store);
     const models = await Models.open(config.agentDir, { readOnly: true });
     const broken = mainModelFailures(config, models);
@@ -66,6 +66,7 @@ async function* checkModels(
     yield* await loginChecks(config, models, chosen);
     // One that only repeats the main model's failure would be noise.
     yield* (await otherModelChecks(config, models, chosen)).filter(({ detail }) => detail !== broken[0]?.detail);
+    yield* (await import("./windows.ts")).windowChecks(models, refsInUse(config, chosen));
     if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
   } catch (error) {
     yield failure("model login", error);

@@ -44,10 +44,13 @@ export function otherChatModels(config: Config, { agents, tiers }: Chosen): { us
   ];
 }
 
+export function refsInUse(config: Config, chosen: Chosen): string[] {
+  return [config.model, chosen.judge, ...otherChatModels(config, chosen).map(({ ref }) => ref)];
+}
+
 /** A line for each provider in use that has a login. */
 export async function loginChecks(config: Config, models: Models, chosen: Chosen): Promise<Check[]> {
-  const refs = [config.model, chosen.judge, ...otherChatModels(config, chosen).map(({ ref }) => ref)];
-  const providers = new Set(refs.map((ref) => splitRef(ref)[0]));
+  const providers = new Set(refsInUse(config, chosen).map((ref) => splitRef(ref)[0]));
   const checks: Check[] = [];
   for (const provider of providers) {
     const [source, ...shadowed] = await loginSources(models, provider);

@@ -12,6 +12,7 @@ import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/
 import { explain, Problem } from "../runtime/problem.ts";
 import { oneLine } from "../text/words.ts";
 import type { Level } from "../thinking/levels.ts";
+import { type WindowFacts, Windows } from "./endpoints/windows.ts";
 import { readJson, readOnlyStorage } from "./read-only.ts";
 
 export interface ModelInfo {
@@ -38,6 +39,9 @@ interface Opening {
   logins?: Record<string, Credential>;
 }
 
+/** Subscriptions that are reached with an API key. The catalogue gives their models list prices all the same. */
+const PLANS_WITH_KEYS = ["kimi-coding", "zai", "zai-coding-cn"];
+
 export function splitRef(ref: string): [provider: string, id: string] {
   const slash = ref.indexOf("/");
   return [ref.slice(0, slash), ref.slice(slash + 1)];
@@ -48,11 +52,14 @@ export class Models {
   /** For src/pi only. */
   readonly runtime: ModelRuntime;
   readonly agentDir: string;
-  readonly #windows = new Map<string, number>();
+  readonly #windows: Windows;
 
   private constructor(runtime: ModelRuntime, agentDir: string) {
     this.runtime = runtime;
     this.agentDir = agentDir;
+    this.#windows = new Windows(runtime, join(agentDir, "models.json"));
+    // Every chat request passes here: an agent's, the judge's and a compaction's.
+    runtime.streamSimple = this.#windows.guard(runtime.streamSimple.bind(runtime));
   }
 
   static async open(agentDir: string, { readOnly, logins = storedLogins(agentDir) }: Opening = {}): Promise<Models> {
@@ -79,15 +86,30 @@ export class Models {
   /** For src/pi only: a chat model, with the window that it really has as far as that is known. */
   chat(ref: string): Model<Api> | undefined {
     const model = this.runtime.getModel(...splitRef(ref));
-    const contextWindow = this.#windows.get(ref);
-    return model && contextWindow ? { ...model, contextWindow } : model;
+    if (!model) return undefined;
+    const contextWindow = this.#windows.of(model);
+    return contextWindow === model.contextWindow ? model : { ...model, contextWindow };
+  }
+
+  /**
+   * Asks a person's own server for the model's window, which `chat` and `find` then give. Throws a Problem if it is
+   * too small to work in. A server that is down or does not say is no error, and other models cost nothing.
+   */
+  async prepare(ref: string): Promise<void> {
+    const model = this.runtime.getModel(...splitRef(ref));
+    if (model) await this.#windows.prepare(model);
+  }
+
+  /** Undefined for a model that is not on a person's own server. */
+  windowFacts(ref: string): WindowFacts | undefined {
+    const model = this.runtime.getModel(...splitRef(ref));
+    return model && this.#windows.facts(model);
   }
 
   /** Takes the window that a server named when it refused a request. Returns whether it is smaller than was thought. */
   learnWindow(ref: string, tokens: number): boolean {
-    const smaller = tokens < (this.chat(ref)?.contextWindow ?? 0);
-    if (smaller) this.#windows.set(ref, tokens);
-    return smaller;
+    const model = this.runtime.getModel(...splitRef(ref));
+    return model !== undefined && this.#windows.learn(model, tokens);
   }
 
   /** A chat model that has a login. */
@@ -110,9 +132,11 @@ export class Models {
     return this.hasLogin(splitRef(ref)[0]) && this.isChatOrClassifier(ref);
   }
 
-  /** Whether its calls cost money: subscription logins and unpriced models do not. */
+  /** Whether its calls cost money: subscriptions and unpriced models do not. */
   isBilled(provider: string, price: Pick<ModelInfo["price"], "input" | "output">): boolean {
-    return !this.runtime.isUsingSubscription(provider) && price.input + price.output > 0;
+    // Anthropic bills a sign-in's use by other programs per token, outside the plan.
+    const isSignedInToPlan = provider !== "anthropic" && this.runtime.isUsingSubscription(provider);
+    return !isSignedInToPlan && !PLANS_WITH_KEYS.includes(provider) && price.input + price.output > 0;
   }
 
   hasLogin(provider: string): boolean {
@@ -127,6 +151,7 @@ export class Models {
   /** Reads models.json and the logins again. */
   async reload(): Promise<void> {
     await this.runtime.refresh({ allowNetwork: false });
+    this.#windows.reload();
   }
 
   /** The chat models with a login, freshly read, narrowed by Pi's patterns when there are any. */

@@ -2,12 +2,14 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { env } from "../config/env.ts";
+import { isCopy } from "../pi/endpoints/ollama.ts";
 import { Models } from "../pi/models.ts";
 import { explain, Problem } from "../runtime/problem.ts";
 import { SECOND } from "../runtime/time.ts";
 import { nearest } from "../text/words.ts";
 import { apiKey, endpointUrl, word } from "./flags.ts";
 import { askSecret, askText, log } from "./prompts.ts";
+import { describeModels } from "./served-models.ts";
 import type { Setup, Source } from "./setup.ts";
 
 const KEY_VARIABLE = "LOCAL_API_KEY";
@@ -39,16 +41,18 @@ export async function addEndpoint(setup: Setup): Promise<Source> {
   if (ids.length === 0 && setup.attended) ids.push(await askText("Which model does it run?", word));
   if (ids.length === 0) throw new Problem(`no model is known at ${endpoint.baseUrl}.`, "Name one with --model.");
 
+  const server = { baseUrl: endpoint.baseUrl, headers: headersFor(endpoint.key) };
+  const models = endpoint.ids.length > 0 ? await describeModels(server, ids, named) : ids.map((id) => ({ id }));
   if (endpoint.key) project.saveVariable(KEY_VARIABLE, endpoint.key);
   const entry = {
     baseUrl: endpoint.baseUrl,
     api: "openai-completions",
     // Pi takes a provider without a key to have no login.
     apiKey: endpoint.key ? `$${KEY_VARIABLE}` : "none",
-    models: ids.map((id) => ({ id })),
+    models,
   };
   await describeProvider(project.agentDir, provider, entry);
-  return { provider, served: ids };
+  return { provider, served: models.map(({ id }) => id) };
 }
 
 export function withoutProvider(name: string, provider: string): string {
@@ -88,15 +92,19 @@ async function reach({ flags, attended }: Setup): Promise<Endpoint> {
   }
 }
 
+function headersFor(key: string | undefined): Record<string, string> {
+  return key ? { authorization: `Bearer ${key}` } : {};
+}
+
 async function listModels(baseUrl: string, key: string | undefined): Promise<Answer> {
   try {
-    const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
+    const headers = headersFor(key);
     const response = await fetch(`${baseUrl}/models`, { headers, signal: AbortSignal.timeout(10 * SECOND) });
     if (response.status === 401 || response.status === 403) {
       return { trouble: "key", reason: `${baseUrl} ${key ? "does not accept that key" : "needs a key"}.` };
     }
     const listed = listing.safeParse(await response.json().catch(() => undefined)).data?.data ?? [];
-    return { ids: listed.map(({ id }) => id).filter((id) => !/embed/i.test(id)) };
+    return { ids: listed.map(({ id }) => id).filter((id) => !/embed/i.test(id) && !isCopy(id)) };
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     return { trouble: "address", reason: `${baseUrl} does not answer (${explain(cause) || "no connection"}).` };

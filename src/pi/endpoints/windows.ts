@@ -1,0 +1,122 @@
+import { type Api, lazyStream, type Model } from "@earendil-works/pi-ai";
+import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { explain } from "../../runtime/problem.ts";
+import { MINUTE } from "../../runtime/time.ts";
+import { readEntries } from "./entries.ts";
+import type { Offer } from "./server.ts";
+import { howToRaise, SMALLEST_WINDOW, tooSmall } from "./too-small.ts";
+
+/** A server may be restarted with another window at any time. */
+const ASK_AGAIN_AFTER = 5 * MINUTE;
+
+/** What is known of the window of a model on a person's own server. */
+export interface WindowFacts {
+  /** Its `contextWindow` in models.json. */
+  written?: number;
+  offer?: Offer;
+}
+
+/** The window that each model really has: the least of what is written, what its server says, and what it refused. */
+export class Windows {
+  readonly #runtime: ModelRuntime;
+  readonly #path: string;
+  #written: Map<string, number | undefined>;
+  readonly #offers = new Map<string, Offer | undefined>();
+  readonly #learned = new Map<string, number>();
+  readonly #asked = new Map<string, { at: number; done: Promise<void> }>();
+
+  constructor(runtime: ModelRuntime, modelsPath: string) {
+    this.#runtime = runtime;
+    this.#path = modelsPath;
+    this.#written = readEntries(modelsPath);
+  }
+
+  reload(): void {
+    this.#written = readEntries(this.#path);
+    this.#asked.clear();
+  }
+
+  of(model: Model<Api>): number {
+    const ref = refOf(model);
+    const offered = this.#offers.get(ref)?.window ?? Infinity;
+    const written = this.#written.get(ref);
+    // A window too small to work in that is written for Ollama only describes its default, which a copy has overcome.
+    const isOutgrown = written !== undefined && written < SMALLEST_WINDOW && this.#offers.get(ref)?.server === "Ollama";
+    const stated = offered < Infinity && (written === undefined || isOutgrown) ? offered : model.contextWindow;
+    return Math.min(stated, offered, this.#learned.get(ref) ?? Infinity);
+  }
+
+  /** Undefined for a model that is not on a person's own server. */
+  facts(model: Model<Api>): WindowFacts | undefined {
+    const ref = refOf(model);
+    return this.#isOwn(model) ? { written: this.#written.get(ref), offer: this.#offers.get(ref) } : undefined;
+  }
+
+  learn(model: Model<Api>, tokens: number): boolean {
+    const smaller = tokens < this.of(model);
+    if (smaller) this.#learned.set(refOf(model), tokens);
+    return smaller;
+  }
+
+  async prepare(model: Model<Api>): Promise<void> {
+    if (!this.#isOwn(model)) return;
+    const ref = refOf(model);
+    let asked = this.#asked.get(ref);
+    if (!asked || Date.now() - asked.at > ASK_AGAIN_AFTER) {
+      // A server that is down is reported by the request that follows.
+      asked = { at: Date.now(), done: this.#ask(model).catch(() => void this.#asked.delete(ref)) };
+      this.#asked.set(ref, asked);
+    }
+    await asked.done;
+    const window = this.of(model);
+    if (window >= SMALLEST_WINDOW) return;
+    // Forgotten, so that the next turn sees a server that was put right.
+    this.#asked.delete(ref);
+    this.#learned.delete(ref);
+    const offer = this.#offers.get(ref);
+    const isOnlyWritten = window === this.#written.get(ref) && window !== offer?.window;
+    const rewrite = `Raise its contextWindow in ${this.#path}`;
+    if (!isOnlyWritten) throw tooSmall(ref, window, howToRaise(offer));
+    if (offer && offer.window >= SMALLEST_WINDOW) throw tooSmall(ref, window, `${rewrite} to ${offer.window}.`);
+    throw tooSmall(ref, window, `${howToRaise(offer)} ${rewrite} to match.`);
+  }
+
+  /** Makes every request to a person's own server wait for `prepare`, and go the way that the server needs. */
+  guard(stream: ModelRuntime["streamSimple"]): ModelRuntime["streamSimple"] {
+    return (model, context, options) => {
+      if (!this.#isOwn(model)) return stream(model, context, options);
+      const ref = refOf(model);
+      const send = async (): Promise<ReturnType<typeof stream>> => {
+        // A caller may pass the model with another window, to steer how Pi sizes the answer.
+        await this.prepare(this.#runtime.getModel(model.provider, model.id) ?? model).catch((cause: unknown) => {
+          throw new Error(explain(cause), { cause });
+        });
+        const events = stream(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch ?? options?.fetch });
+        void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
+        return events;
+      };
+      return lazyStream(model, send, {}, options?.signal);
+    };
+  }
+
+  #isOwn(model: Model<Api>): boolean {
+    return model.api === "openai-completions" && this.#written.has(refOf(model));
+  }
+
+  async #ask(model: Model<Api>): Promise<void> {
+    const ref = refOf(model);
+    const { askForOffer } = await import("./offer.ts");
+    const auth = (await this.#runtime.getAuth(model))?.auth;
+    const given = Object.entries({ authorization: auth?.apiKey && `Bearer ${auth.apiKey}`, ...auth?.headers });
+    const headers = Object.fromEntries(given.flatMap(([name, value]) => (value ? [[name.toLowerCase(), value]] : [])));
+    const written = this.#written.get(ref) ?? 0;
+    const wish = { window: written >= SMALLEST_WINDOW ? written : undefined };
+    const offer = await askForOffer({ baseUrl: auth?.baseUrl ?? model.baseUrl, headers }, model.id, wish);
+    if (offer?.window !== this.#offers.get(ref)?.window) this.#learned.delete(ref);
+    this.#offers.set(ref, offer);
+  }
+}
+
+function refOf({ provider, id }: Model<Api>): string {
+  return `${provider}/${id}`;
+}
