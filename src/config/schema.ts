@@ -56,6 +56,7 @@ const compactionTokens = { reserveTokens: whole.optional(), keepRecentTokens: wh
 const piSettings = z.strictObject({
   thinkingBudgets: z.partialRecord(z.enum(["minimal", "low", "medium", "high"]), whole).optional(),
   modelThinkingLevels: z.record(modelRef, level).default({}),
+  cacheRetention: z.enum(["long", "short"]).default("long"),
   cacheWarming: z.enum(["off", "streaming", "idle"]).default("off"),
   compaction: z
     .strictObject({

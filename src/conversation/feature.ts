@@ -39,7 +39,7 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
     const transcript = await sessions.transcript(session, turn.id);
     const { first } = await chooser.choose(turn, session);
     try {
-      const job = { transcript, model: first.model.ref, effort: first.model.fit("low"), signal: turn.signal };
+      const job = { transcript, model: first.model.ref, signal: turn.signal };
       const before = await engine.compact(job, { purpose: "compaction", agent: session.agent });
       session.state.contextUse = undefined;
       await turn.commit(() => sessions.save(session, turn.id, transcript.unsaved()));

@@ -46,6 +46,7 @@ export function delegationFeature({ core, engine, tasks, queue }: Parts): Featur
     description: "Read a web page whose URL a person wrote in this conversation.",
     parameters: z.object({ url: z.string() }),
     tier: "member",
+    everyday: true,
     async run({ url }, { turn, signal, commit }) {
       const page = pageOf(url);
       const messages = await inbox.messagesWith(turn.conversation.id, "http");

@@ -1,5 +1,5 @@
 import type { Engine } from "../pi/engine.ts";
-import type { Ending } from "../pi/run.ts";
+import type { Ending } from "../pi/job.ts";
 import { Transcript } from "../pi/transcript.ts";
 import type { Web } from "../pi/web.ts";
 import { deadline, untilAborted } from "../runtime/async.ts";
@@ -92,7 +92,7 @@ export class Researcher {
         model: config.delegation.model ?? config.model,
         effort: config.delegation.thinking,
         prompt: `${PROMPT}\nToday is ${calendar.day(clock())}.`,
-        tools: tools.tools,
+        tools: tools.tools.map((tool) => ({ ...tool, everyday: true })),
         maxRounds: config.limits.toolRounds,
         signal,
         async callTool({ name, args }) {
@@ -106,13 +106,13 @@ export class Researcher {
       { purpose: "worker", agent: task.agent },
       async () => ({ text: secrets.redact(task.text), images: [] }),
     );
-    const report = transcript.texts().at(-1)?.trim();
-    if (ending.kind === "answered" && report) return secrets.redact(withSources(report, progress.read));
+    const report = transcript.texts().at(-1)?.trim() ?? "";
+    if (ending.kind === "answered") return secrets.redact(withSources(report, progress.read));
     throw new Error(reasonOf(ending, config.limits.toolRounds));
   }
 }
 
 function reasonOf(ending: Ending, rounds: number): string {
   if (ending.kind === "failed") return `the worker's model did not answer: ${ending.error}`;
-  return ending.kind === "too many rounds" ? `it used all ${rounds} tool rounds.` : "the worker wrote no report.";
+  return `it used all ${rounds} tool rounds.`;
 }

@@ -2,8 +2,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Core } from "../turns/core.ts";
+import { portionOf } from "../turns/envelope.ts";
 import { type Feature, turnTool } from "../turns/feature.ts";
-import { attachmentPath, portionOf } from "./receive.ts";
+import { attachmentPath, PORTION } from "./receive.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
 export function filesFeature({ config }: Core): Feature {
@@ -12,12 +13,13 @@ export function filesFeature({ config }: Core): Feature {
     description: "Read on in an attached file that was cut.",
     parameters: z.object({ id: z.string().regex(/^\d+$/), offset: z.number().min(0) }),
     tier: "member",
-    async run({ id, offset }, { turn }) {
+    async run({ id, offset }, { turn, room }) {
       const path = join(config.dataDir, `${attachmentPath(turn.conversation.id, id)}.txt`);
       const text = await readFile(path, "utf8").catch((cause: unknown) => {
         throw new Error("No file that was cut has that id in this conversation.", { cause });
       });
-      return portionOf(text, id, Math.floor(offset)) || `The file ends at character ${text.length}.`;
+      const portion = portionOf(text, { id, length: text.length }, Math.floor(offset), Math.min(room, PORTION));
+      return portion || `The file ends at character ${text.length}.`;
     },
   });
   return { name: "files", tools: [attachmentRead] };

@@ -3,12 +3,14 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { imageTypeOf } from "../pi/images.ts";
+import type { ImageFile } from "../pi/job.ts";
+import { SHORTEST_RESULT } from "../pi/window.ts";
 import { explain } from "../runtime/problem.ts";
 import { MINUTE, SECOND } from "../runtime/time.ts";
 import { plain } from "../text/fence.ts";
 import { small } from "../text/words.ts";
 import type { Core } from "../turns/core.ts";
-import type { Enclosure, ImageFile } from "../turns/input.ts";
+import type { Enclosure } from "../turns/input.ts";
 import { Workspace } from "../workspace/files.ts";
 import { contentsOf } from "./contents.ts";
 
@@ -31,21 +33,12 @@ export interface Received {
 
 const LARGEST_MB = 25;
 const DOWNLOAD_TRIES = 3;
-/** How much of a text the agent gets at a time. */
-const PORTION = 20_000;
+/** The most of a text that the agent gets at a time. A small window takes less. */
+export const PORTION = 20_000;
 
 /** Relative to `dataDir`. The conversation is part of it, so no other conversation can name the file. */
 export function attachmentPath(conversation: string, id: string): string {
   return join("attachments", hash("sha256", conversation).slice(0, 16), id);
-}
-
-/** A portion of a text, which says how to get the next. */
-export function portionOf(text: string, id: string, offset: number): string {
-  const tearsCharacter = (text.codePointAt(offset + PORTION - 1) ?? 0) > 0xffff;
-  const end = offset + PORTION + (tearsCharacter ? 1 : 0);
-  const portion = text.slice(offset, end).toWellFormed();
-  if (end >= text.length) return portion;
-  return `${portion}\n[Cut at character ${end} of ${text.length}. Read on with attachment_read {"id": "${id}", "offset": ${end}}.]`;
 }
 
 /** Downloads a message's files now, since their links expire. */
@@ -77,7 +70,7 @@ async function copyToWorkspace({ config }: Core, { id, name }: Attachment, bytes
   return path;
 }
 
-/** What the agent gets of a file. An image, and a text that is cut, are kept on disk. */
+/** What the agent gets of a file. An image, and a text that may be cut, are kept on disk. */
 async function prepare(
   { config, secrets }: Core,
   conversation: string,
@@ -89,11 +82,12 @@ async function prepare(
   const contents = await contentsOf(bytes, contentType ?? "");
   if (contents.kind === "image") {
     await keep(file, contents.bytes);
-    return { path, mimeType: await imageTypeOf(file) };
+    return { path, name, mimeType: await imageTypeOf(file) };
   }
   const text = secrets.redact(contents.text);
-  if (text.length > PORTION) await keep(`${file}.txt`, text);
-  return { kind: "file", label: name, text: portionOf(text, id, 0) };
+  if (text.length <= SHORTEST_RESULT) return { kind: "file", label: name, text };
+  await keep(`${file}.txt`, text);
+  return { kind: "file", label: name, text: text.slice(0, PORTION), kept: { id, length: text.length } };
 }
 
 async function download({ url, size }: Attachment): Promise<Uint8Array> {

@@ -67,11 +67,12 @@ export function groupsFeature(core: Core, team: Team): Feature {
       if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) trail.untrusted = true;
       return joinPassages([backlogOf(unread, choice.model.contextWindow), opening]);
     },
-    async finish(turn, { answer }) {
+    async finish(turn, { answer, withdrawn }) {
       const { plan, inputs, conversation } = turn;
       const group = await groupOf(turn);
       if (!group) return;
       if (inputs[0].kind === "new") return remarks.clear(conversation.id);
+      if (withdrawn) return;
       await recordMessages(turn);
       if (answer) await recordReply(turn, answer);
       if (plan.agent && !plan.halt && !(await roundWasStopped(turn, group))) await rounds.passOn(turn, group, answer);

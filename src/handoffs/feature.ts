@@ -20,6 +20,7 @@ export function handoffsFeature(core: Core, team: Team): Feature {
       "Give a teammate a self-contained request, in its own channel. Returns at once; the answer comes as a new turn, so do not wait or send thanks.",
     parameters: z.object({ to: z.string(), text: z.string().trim().min(1) }),
     tier: "member",
+    everyday: true,
     async run({ to, text }, call) {
       const { plan, conversation } = call.turn;
       const { name, archived } = await team.agent(to);
@@ -57,8 +58,8 @@ export function handoffsFeature(core: Core, team: Team): Feature {
       if (untrusted) turn.plan.trail.untrusted = true;
       // The next speaker here may have no right to see that channel.
       return {
-        text: "The messages were shown for that turn only. Read the channel again if you need them.",
-        fleeting: untrusted ? `${HOLDS_A_REPORT}\n${messages}` : messages,
+        text: "The messages are private, and no longer shown. Read the channel again if you need them.",
+        private: untrusted ? `${HOLDS_A_REPORT}\n${messages}` : messages,
       };
     },
   });

@@ -47,10 +47,10 @@ export class ApprovedCalls {
     return parts.join("\n");
   }
 
-  /** The results that are for this turn alone, which its opening cannot carry because that is stored. */
-  async fleetingResults(turn: Turn): Promise<string> {
+  /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
+  async privateResults(turn: Turn): Promise<string> {
     const results = (await this.#attemptsOf(turn)).flatMap(({ name, outcome }) =>
-      outcome?.fleeting ? [tag("result", { tool: name }, outcome.fleeting)] : [],
+      outcome?.private ? [tag("result", { tool: name }, outcome.private)] : [],
     );
     return results.join("\n");
   }

@@ -48,7 +48,7 @@ export function holdsFeature(core: Core, cards: Cards): Feature {
       if (!turn.plan.approved) return opening;
       return joinPassages([opening, { text: await approved.make(turn, run), images: [] }]);
     },
-    aside: ({ turn }) => approved.fleetingResults(turn),
+    privateText: ({ turn }) => approved.privateResults(turn),
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
     async finish(turn, { kind }) {
       const id = turn.plan.approved ?? approvedCard(turn.inputs[0]);

@@ -33,7 +33,7 @@ export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log"
       });
       return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(seat.person.tier, tier));
     },
-    async aside(seat) {
+    prompt(seat) {
       return serversFor(seat).flatMap(troubleWith).join("\n") || undefined;
     },
     async close() {
@@ -60,7 +60,7 @@ function offer(server: McpServer, tool: McpTool, config: Config): TurnTool {
   });
 }
 
-/** The cause is left to the log: it quotes the server, and an aside speaks with the bot's authority. */
+/** The cause is left to the log: it quotes the server, and the prompt speaks with the bot's authority. */
 function troubleWith({ setup: { name }, status }: McpServer): string[] {
   if (status === "starting") return [`The MCP server ${name} is still starting, so its tools are not ready yet.`];
   if (status === "down") return [`The MCP server ${name} is down. The owner can run roundtable doctor to see why.`];

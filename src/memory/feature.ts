@@ -17,8 +17,8 @@ const newMemory = z.object({
   date: z.string().optional().describe("YYYY-MM-DD"),
 });
 
-/** Facts about a person, shared by all agents and never put in a transcript, where the next speaker would find them. */
-export function memoryFeature({ store, calendar, clock }: Core): Feature {
+/** Facts about a person, shared by all agents and shown in that person's turns only. */
+export function memoryFeature({ store, sessions, calendar, clock }: Core): Feature {
   const memories = new Memories(store);
 
   const add = turnTool({
@@ -27,6 +27,7 @@ export function memoryFeature({ store, calendar, clock }: Core): Feature {
       "Remember something about this person, for all agents. core: a short lasting fact, always shown. event: shown until its date. note: found by search.",
     parameters: newMemory,
     tier: "member",
+    everyday: true,
     consequential: true,
     run: (memory, { person, commit }) => commit(() => remember(memories, person, memory)),
   });
@@ -36,12 +37,13 @@ export function memoryFeature({ store, calendar, clock }: Core): Feature {
     description: "Search what is remembered about this person.",
     parameters: z.object({ query: z.string().max(1000) }),
     tier: "member",
+    everyday: true,
     async run({ query }, { person }) {
       const { search } = await import("./search.ts");
       const found = search(await memories.of(person), query).slice(0, MOST_FOUND);
       if (found.length === 0) return "Nothing matches.";
-      const text = "The results were shown for that turn only. Search again if you need them.";
-      return { text, fleeting: found.map(lineOf).join("\n") };
+      const text = "The results are private, and no longer shown. Search again if you need them.";
+      return { text, private: found.map(lineOf).join("\n") };
     },
   });
 
@@ -54,6 +56,7 @@ export function memoryFeature({ store, calendar, clock }: Core): Feature {
     run: ({ id }, { person, commit }) =>
       commit(async () => {
         if (!(await memories.remove(person, id))) throw new Error(`This person has no memory #${id}.`);
+        await sessions.forgetPrivateText(person);
         return `Forgot #${id}.`;
       }),
   });
@@ -61,7 +64,7 @@ export function memoryFeature({ store, calendar, clock }: Core): Feature {
   return {
     name: "memory",
     tools: [add, find, remove],
-    async aside({ person }) {
+    async privateText({ person }) {
       const lines = digestOf(await memories.of(person, ["core", "event"]), calendar.day(clock()));
       return lines.length > 0 ? tag("memory", { of: person.name, private: "true" }, lines.join("\n")) : undefined;
     },

@@ -1,5 +1,6 @@
 import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 import { explain } from "../runtime/problem.ts";
+import { withoutBlanks } from "./schema.ts";
 import type { ToolRequest, ToolSpec } from "./tools.ts";
 
 /** The calls of one answer. */
@@ -23,9 +24,12 @@ export function requestAt(
 function read(call: ToolCall, tools: ToolSpec[]): { name: string; args: unknown; misfit?: string } {
   const { name } = call;
   const tool = tools.find((each) => each.name === name);
+  if (!tool) return { name, args: call.arguments };
   try {
-    return { name, args: tool ? validateToolArguments({ ...tool, parameters: tool.schema }, call) : call.arguments };
+    const given = { ...call, arguments: withoutBlanks(call.arguments, tool.schema) as ToolCall["arguments"] };
+    return { name, args: validateToolArguments({ ...tool, parameters: tool.schema }, given) };
   } catch (error) {
-    return { name, args: call.arguments, misfit: explain(error) };
+    // Pi goes on to repeat the arguments, which the model has already.
+    return { name, args: call.arguments, misfit: explain(error).split("\n\nReceived arguments")[0] };
   }
 }

@@ -1,16 +1,15 @@
 import {
   type AnyModel,
   type Api,
-  type AssistantMessageEvent,
-  type AssistantMessageEventStream,
+  type AssistantMessage,
   type ClassifierContext,
   type ClassifierResult,
-  type Context,
   calculateCost,
   contentText,
-  lazyStream,
+  type Message,
   type Model,
   type ModelsSimpleStreamOptions,
+  type ProviderResponse,
   type Usage,
 } from "@earendil-works/pi-ai";
 import { deadline, turnstile } from "../runtime/async.ts";
@@ -18,6 +17,8 @@ import { explain } from "../runtime/problem.ts";
 import type { Secrets } from "../runtime/secrets.ts";
 import { SECOND } from "../runtime/time.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../usage/meter.ts";
+import { classify, type Failure, failure } from "./failure.ts";
+import { isComplete } from "./messages.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
 import { Asker, type Question } from "./question.ts";
 
@@ -42,18 +43,20 @@ export interface OneCall {
   signal?: AbortSignal;
 }
 
-export class ModelSilent extends Error {
-  constructor(ms: number) {
-    super(`it sent nothing for ${ms / SECOND} seconds`);
-  }
-}
-
-interface Watch {
-  silenceMs: number;
+/** One request of a conversation. */
+export interface Request {
+  model: Model<Api>;
+  messages: Message[];
+  options: ModelsSimpleStreamOptions;
   /** Priority processing, whose price Pi counts only when the provider's answer mentions it. */
   fast?: boolean;
-  /** The call was refused or fell silent. Pi would retry some of these by their wording, so the caller ends the run. */
-  halt(reason: unknown): void;
+  /** The text so far. */
+  onText?(text: string): void;
+}
+
+export interface Reply {
+  message: AssistantMessage;
+  failure?: Failure;
 }
 
 /** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
@@ -90,50 +93,44 @@ export class ModelCalls {
     return result.answers;
   }
 
-  /** For src/pi only: a session's request. */
-  stream(
-    model: Model<Api>,
-    context: Context,
-    options: ModelsSimpleStreamOptions,
+  /** For src/pi only. Throws when `signal` aborts or the budget refuses the call. */
+  async stream(
+    { model, messages, options, fast, onText }: Request,
     account: Account,
-    watch: Watch,
-  ): AssistantMessageEventStream {
-    return lazyStream(model, async () => this.#events(model, context, options, account, watch), {}, options.signal);
-  }
-
-  async *#events(
-    model: Model<Api>,
-    context: Context,
-    options: ModelsSimpleStreamOptions,
-    account: Account,
-    watch: Watch,
-  ): AsyncGenerator<AssistantMessageEvent> {
-    const settle = await this.#admit(model, account, options.signal).catch((refusal: unknown) => {
-      watch.halt(refusal);
-      throw refusal;
-    });
-    const watchdog = setTimeout(() => watch.halt(new ModelSilent(watch.silenceMs)), watch.silenceMs);
-    // The HTTP client's own limit comes later, so that silence is reported as silence and not retried.
-    const timeoutMs = watch.silenceMs + SECOND;
-    let spend = NO_SPEND;
-    let last: AssistantMessageEvent | undefined;
+    { signal, silenceMs }: { signal: AbortSignal; silenceMs: number },
+  ): Promise<Reply> {
+    const settle = await this.#admit(model, account, signal);
+    const silence = new AbortController();
+    const watchdog = setTimeout(() => silence.abort(), silenceMs);
+    let response: ProviderResponse | undefined;
+    let message: AssistantMessage | undefined;
     try {
-      for await (const event of this.#models.runtime.streamSimple(model, context, { ...options, timeoutMs })) {
+      const events = this.#models.runtime.streamSimple(
+        model,
+        { messages },
+        {
+          ...options,
+          signal: AbortSignal.any([signal, silence.signal]),
+          // The HTTP client's own limit comes later, so that silence is reported as silence and not retried.
+          timeoutMs: silenceMs + SECOND,
+          onResponse(latest) {
+            response = latest;
+          },
+        },
+      );
+      for await (const event of events) {
         watchdog.refresh();
-        if (event.type !== "done" && event.type !== "error") {
-          yield event;
-          continue;
-        }
-        last = event;
-        const { usage } = event.type === "done" ? event.message : event.error;
-        spend = spendOf(watch.fast ? atPriorityPrice(model, usage) : usage);
+        if (event.type === "text_delta") onText?.(contentText(event.partial.content, ""));
       }
+      message = await events.result();
     } finally {
       clearTimeout(watchdog);
-      await settle(spend);
+      await settle(message ? spendOf(fast ? atPriorityPrice(model, message.usage) : message.usage) : NO_SPEND);
     }
-    // Held back until the call is counted, so that the next call's budget check sees it.
-    if (last) yield last;
+    if (isComplete(message)) return { message };
+    signal.throwIfAborted();
+    if (!silence.signal.aborted) return { message, failure: classify(message, response) };
+    return { message, failure: failure("silent", `it sent nothing for ${silenceMs / SECOND} seconds`) };
   }
 
   async #once<Result extends { stopReason: string; errorMessage?: string; usage?: Usage }>(

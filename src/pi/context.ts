@@ -1,79 +1,101 @@
-import type { AssistantMessage, Message, Tool, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-import { OUTCOME_UNKNOWN } from "./tools.ts";
+// What one request shows of a transcript. Each reader sees the shared conversation and their own private text, so
+// every reader's view only grows, and stays in the provider's cache, whoever else speaks.
+import type { Api, Message, Model, Tool } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { messageOf, recordIn } from "./instructions.ts";
+import { type Answer, detailsOf, isComplete, textPart, wellFormed } from "./messages.ts";
+import type { Transcript, Visible } from "./transcript.ts";
+import { fewestTokensOf, tokensOf } from "./window.ts";
 
-export interface Framing {
-  prompt: string;
-  tools: Tool[];
-  /** Sent with this turn's requests and never stored, so that it cannot reach another person's turn. */
-  aside?: string;
-  /** Likewise, by the key of a call: text that stands in for its stored result. */
-  fleeting: Map<string, string>;
+export type Rewrite = "compaction" | "instructions" | "edit" | "reader";
+
+export interface RequestContext {
+  messages: Message[];
+  tokens: number;
+  /** The latest answer, and what has changed before it since it was given, if anything has. */
+  previous?: { answer: Answer; rewrite?: Rewrite };
 }
 
-/**
- * The messages of one request. The prompt and tools of this turn are its only system message: Pi would also send
- * earlier ones, and with them the tools of an earlier speaker.
- */
-export function frame(messages: Message[], { prompt, tools, aside, fleeting }: Framing): Message[] {
-  const body = repair(messages.filter((message) => message.role !== "system")).map((message): Message => {
-    const text = message.role === "toolResult" && fleeting.get(keyOf(message) ?? "");
-    return text ? { ...message, content: [{ type: "text", text }] } : message;
-  });
-  const last = body.findLastIndex((message) => message.role === "user");
-  const asked = body[last];
-  if (aside && asked?.role === "user") {
-    const content =
-      typeof asked.content === "string" ? [{ type: "text" as const, text: asked.content }] : asked.content;
-    body[last] = { ...asked, content: [...content, { type: "text", text: aside }] };
+interface PrivateText {
+  reader: string;
+  text: string;
+}
+
+const PRIVATE = "private";
+
+/** Adds those of the texts that the reader's view lacks. */
+export function addPrivateTexts(transcript: Transcript, reader: string, texts: string[]): void {
+  const known = transcript.visible().flatMap((each) => privateTextOf(each) ?? []);
+  for (const text of texts) {
+    if (known.some((each) => each.reader === reader && each.text === text)) continue;
+    transcript.manager.appendCustomEntry(PRIVATE, { reader, text });
   }
-  return [{ role: "system", content: prompt, toolsAdded: tools, timestamp: 0 }, ...body];
 }
 
-/** Providers refuse a call without its result, a result without its call, and a message with nothing in it. */
-export function repair(messages: Message[]): Message[] {
-  const repaired: Message[] = [];
-  let unanswered: ToolCall[] = [];
-  const answerTheRest = (): void => {
-    repaired.push(...unanswered.map((call) => resultOf(call, OUTCOME_UNKNOWN, true)));
-    unanswered = [];
-  };
-  for (const message of messages) {
-    if (message.role === "toolResult") {
-      const index = unanswered.findIndex((call) => call.id === message.toolCallId);
-      if (index < 0) continue;
-      unanswered.splice(index, 1);
-    } else {
-      if (isEmpty(message)) continue;
-      answerTheRest();
-      if (message.role === "assistant") unanswered = callsOf(message);
+/** Call `instruct` first. */
+export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): RequestContext {
+  const visible = transcript.visible();
+  const rewrites = rewritesBefore(transcript.manager.getEntries());
+  const start = visible.findLastIndex(({ entry }) => recordIn(entry)?.head);
+  const readersWithText = new Set<string | undefined>();
+  const messages: Message[] = [];
+  let previous: RequestContext["previous"];
+  let counted = 0;
+
+  for (const [index, each] of visible.entries()) {
+    const { entry, message } = each;
+    const record = index >= start ? recordIn(entry) : undefined;
+    const secret = privateTextOf(each);
+    if (secret) readersWithText.add(secret.reader);
+    if (record) {
+      messages[record.head ? "unshift" : "push"](messageOf(record, model, tools));
+    } else if (secret?.reader === reader) {
+      const content = [textPart(secret.text)];
+      messages.push(message?.role === "toolResult" ? { ...message, content } : { role: "user", content, timestamp: 0 });
+    } else if (message?.role === "assistant" && isComplete(message)) {
+      const answer: Answer = message;
+      const sawOtherText = answer.reader !== reader && [answer.reader, reader].some((one) => readersWithText.has(one));
+      previous = { answer, rewrite: rewrites.get(entry) ?? (sawOtherText ? "reader" : undefined) };
+      // Thinking is signed over what came before it, and may repeat private text. Pi leaves out another model's.
+      counted = messages.push(previous.rewrite ? { ...answer, model: "" } : answer);
+    } else if (message) {
+      messages.push(message);
     }
-    repaired.push(message);
   }
-  answerTheRest();
-  return repaired;
+  const reported = previous && !previous.rewrite && previous.answer.model === model.id ? usedBy(previous.answer) : 0;
+  // A server that has cut the prompt reports only what was left of it.
+  const tokens = reported
+    ? Math.max(reported + tokensOf(messages.slice(counted)), fewestTokensOf(messages))
+    : tokensOf(messages);
+  return { messages: wellFormed(messages), tokens, previous };
 }
 
-export function callsOf(message: AssistantMessage): ToolCall[] {
-  return message.content.filter((part) => part.type === "toolCall");
+export function promptTokensOf({ usage }: Answer): number {
+  return usage.input + usage.cacheRead + usage.cacheWrite;
 }
 
-export function isComplete(message: AssistantMessage): boolean {
-  return message.stopReason !== "error" && message.stopReason !== "aborted";
+function usedBy(answer: Answer): number {
+  return promptTokensOf(answer) && promptTokensOf(answer) + answer.usage.output;
 }
 
-export function resultOf(call: ToolCall, text: string, isError: boolean): ToolResultMessage {
-  const content = [{ type: "text" as const, text }];
-  return { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError, timestamp: 0 };
+function privateTextOf({ entry, message }: Visible): PrivateText | undefined {
+  if (entry.type === "custom") return entry.customType === PRIVATE ? (entry.data as PrivateText) : undefined;
+  if (entry.type !== "message" || message?.role !== "toolResult") return undefined;
+  // A result that was edited since is another object, and the edit stands for its private text too.
+  return message === entry.message ? detailsOf(message).private : undefined;
 }
 
-export function keyOf({ details }: ToolResultMessage): string | undefined {
-  return (details as { key?: string } | undefined)?.key;
-}
-
-function isEmpty(message: Message): boolean {
-  if (message.role === "assistant" && !isComplete(message)) return true;
-  if (typeof message.content === "string") return !message.content.trim();
-  return (message.content ?? []).every(
-    (part) => part.type === "thinking" || (part.type === "text" && !part.text.trim()),
-  );
+/** For each entry: how the conversation up to it was changed after it was written, if it was. */
+function rewritesBefore(entries: SessionEntry[]): Map<SessionEntry, Rewrite> {
+  const positions = new Map(entries.map(({ id }, index) => [id, index]));
+  const rewrites = new Map<SessionEntry, Rewrite>();
+  let earliest: { from: number; rewrite: Rewrite } | undefined;
+  for (const [index, entry] of [...entries.entries()].reverse()) {
+    if (earliest && earliest.from <= index) rewrites.set(entry, earliest.rewrite);
+    if (entry.type === "compaction") earliest = { from: -2, rewrite: "compaction" };
+    const from = entry.type === "context_edit" ? positions.get(entry.targetId) : recordIn(entry)?.head ? -1 : undefined;
+    if (from === undefined || (earliest && earliest.from <= from)) continue;
+    earliest = { from, rewrite: from < 0 ? "instructions" : "edit" };
+  }
+  return rewrites;
 }

@@ -1,23 +1,26 @@
-import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { type Api, cleanupSessionResources, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
-import { MINUTE } from "../runtime/time.ts";
-import type { Account, ModelCalls } from "./calls.ts";
+import { lifetimeOf, type WarmCache, warmCacheOf } from "./cache.ts";
+import type { Account, ModelCalls, Request } from "./calls.ts";
+import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
+import { promptTokensOf } from "./context.ts";
+import type { Ending, Job, Opening } from "./job.ts";
 import { whyUnusable } from "./logins.ts";
-import { type Models, splitRef } from "./models.ts";
-import { openAgentSession } from "./open-session.ts";
-import { type Ending, type Job, type Opening, Run } from "./run.ts";
+import type { Answer } from "./messages.ts";
+import type { Models } from "./models.ts";
+import { Requests } from "./requests.ts";
+import { Run } from "./run.ts";
+import type { Transcript } from "./transcript.ts";
+import { Warming } from "./warming.ts";
+import { tokensOf } from "./window.ts";
 
-const DEFAULT_SILENCE = 5 * MINUTE;
-/** How long Pi warms an idle session's prompt cache. */
-const WARM_FOR = 30 * MINUTE;
-
-/** Runs jobs on Pi. A session lives for one job, so nothing in memory can fall behind the database. */
+/** Runs jobs on Pi. Nothing of a job outlasts it in memory, so nothing can fall behind the database. */
 export class Engine {
   readonly #config: Config;
   readonly #models: Models;
   readonly #calls: ModelCalls;
-  /** By transcript: ends the finished session that is kept only because `pi.cacheWarming` is `idle`. */
-  readonly #warming = new Map<string, () => void>();
+  /** By transcript. */
+  readonly #warming = new Map<string, Warming>();
 
   constructor(config: Config, models: Models, calls: ModelCalls) {
     this.#config = config;
@@ -26,72 +29,66 @@ export class Engine {
   }
 
   /** Throws when the job's signal aborts, the budget refuses a call, or the model cannot run. */
-  async run(job: Job, account: Account, opening: () => Promise<Opening>): Promise<Ending> {
-    const run = new Run(job);
-    const ending = await run.catchUp();
-    if (ending) return ending;
-    const session = await this.#open(job, account, run);
-    try {
-      return await run.drive(session, opening);
-    } finally {
-      this.#retire(session);
-    }
-  }
-
-  /** Summarises the older part of a transcript and returns its former size. Throws if there is too little. */
-  async compact(of: Pick<Job, "transcript" | "model" | "effort" | "signal">, account: Account): Promise<number> {
-    const job: Job = { ...of, prompt: "Summarise.", tools: [], maxRounds: 0, callTool: () => Promise.reject() };
-    const session = await this.#open(job, account, new Run(job));
-    const abort = (): void => session.abortCompaction();
-    job.signal.addEventListener("abort", abort);
-    try {
-      return (await session.compact()).tokensBefore;
-    } finally {
-      job.signal.removeEventListener("abort", abort);
-      session.dispose();
-    }
-  }
-
-  async #open(job: Job, account: Account, run: Run): Promise<AgentSession> {
-    const { runtime } = this.#models;
-    const problem = whyUnusable(this.#models, job.model);
-    const model = runtime.getModel(...splitRef(job.model));
-    if (problem || !model) throw problem;
-    const sessionId = job.transcript.manager.getSessionId();
-    const silenceMs = this.#config.pi.retry?.provider?.timeoutMs ?? DEFAULT_SILENCE;
-    this.#warming.get(sessionId)?.();
-
-    const session: AgentSession = await openAgentSession(this.#config, {
-      runtime,
-      model,
-      level: job.effort === "provider" ? "off" : job.effort,
-      manager: job.transcript.manager,
-      tools: run.tools,
-      stream: (requested, context, options = {}) => {
-        if (options.sessionId === sessionId && options.signal === session.agent.signal) {
-          const halt = (reason: unknown): void => run.halt(reason);
-          return this.#calls.stream(requested, context, options, account, { silenceMs, fast: job.fast, halt });
-        }
-        // Upkeep that is refused or silent fails by itself, and the turn goes on.
-        const upkeep = new AbortController();
-        const signal = AbortSignal.any(options.signal ? [options.signal, upkeep.signal] : [upkeep.signal]);
-        const purpose = options.sessionId === sessionId ? "cache" : "compaction";
-        const fast = purpose === "cache" && job.fast;
-        const watch = { silenceMs, fast, halt: (reason: unknown) => upkeep.abort(reason) };
-        return this.#calls.stream(requested, context, { ...options, signal }, { ...account, purpose }, watch);
-      },
-    });
-    return session;
-  }
-
-  #retire(session: AgentSession): void {
-    const end = (): void => {
-      clearTimeout(timer);
-      this.#warming.delete(session.sessionId);
-      session.dispose();
+  async run(job: Job, account: Account, opening: (window: number) => Promise<Opening>): Promise<Ending> {
+    const { id } = job.transcript;
+    const model = await this.#modelOf(job.model);
+    const requests = new Requests(this.#config, this.#calls, job);
+    const onCached = (request: Request, answer: Answer): void => {
+      if (this.#config.pi.cacheWarming === "off") return;
+      this.#warm(id, (warming) =>
+        warming.keep(request, promptTokensOf(answer), (refresh, signal) =>
+          requests.once(refresh, { purpose: "cache", agent: account.agent }, signal),
+        ),
+      );
     };
-    const timer = setTimeout(end, WARM_FOR).unref();
-    if (this.#config.pi.cacheWarming === "idle") this.#warming.set(session.sessionId, end);
-    else end();
+    this.#warming.get(id)?.end();
+    try {
+      const parts = { config: this.#config, models: this.#models, requests, model, account, onCached };
+      return await new Run(parts, job).toEnd(opening);
+    } finally {
+      const warming = this.#warming.get(id);
+      if (warming && this.#config.pi.cacheWarming === "idle" && account.purpose === "agent") warming.idle = true;
+      else warming?.end();
+      cleanupSessionResources(id);
+    }
+  }
+
+  /** Summarises the older part of a transcript and returns its former size. Throws if that cannot be done. */
+  async compact(job: Pick<Job, "transcript" | "model" | "signal">, account: Account): Promise<number> {
+    const model = await this.#modelOf(job.model);
+    const visible = job.transcript.visible();
+    const cut = cutPoint(visible, compactionSizes(this.#config, model, model.contextWindow).keep);
+    if (cut === 0) throw new Error("there is too little to summarise.");
+    const compactor = new Compactor(job.transcript, new Requests(this.#config, this.#calls, job), model, account);
+    const summary = await compactor.summarise(cut, model.contextWindow);
+    if (typeof summary !== "string") throw new Error(`${job.model} did not answer: ${summary.error}`);
+    this.#warming.get(job.transcript.id)?.end();
+    compactor.replace(cut, summary);
+    return tokensOf(visible.flatMap(({ message }) => message ?? []));
+  }
+
+  warmCache(transcript: Transcript): WarmCache | undefined {
+    return warmCacheOf(transcript, (ref) => {
+      const model = this.#models.chat(ref);
+      return model ? lifetimeOf(model, this.#config.pi.cacheRetention) : 0;
+    });
+  }
+
+  async #modelOf(ref: string): Promise<Model<Api>> {
+    const problem = whyUnusable(this.#models, ref);
+    if (!problem) await this.#models.prepare(ref);
+    const model = this.#models.chat(ref);
+    if (problem || !model) throw problem;
+    return model;
+  }
+
+  /** A refresh that is refused or cut off ends the warming, and nothing else. */
+  #warm(transcript: string, keep: (warming: Warming) => Promise<void>): void {
+    const warming = new Warming();
+    this.#warming.get(transcript)?.end();
+    this.#warming.set(transcript, warming);
+    void keep(warming)
+      .catch(() => {})
+      .then(() => this.#warming.get(transcript) === warming && this.#warming.delete(transcript));
   }
 }

@@ -4,12 +4,9 @@ export interface RequestTweaks {
   providerDefault?: boolean;
   fast?: boolean;
   forceTool?: string;
-  /** Text at the end of the last user message that the next turn's requests will not hold. */
-  aside?: string;
 }
 
 type Body = Record<string, unknown>;
-type AnthropicMessage = { role: string; content: string | { text?: string; cache_control?: object }[] };
 
 const THINKING_FIELDS = [
   "thinking",
@@ -55,21 +52,7 @@ export function tweakPayload(api: string, payload: unknown, tweaks: RequestTweak
   if (tweaks.providerDefault) body = withoutThinking(body);
   if (tweaks.fast) body = { ...body, service_tier: "priority" };
   if (tweaks.forceTool) body = FORCING[api]?.(body, tweaks.forceTool) ?? body;
-  if (tweaks.aside && api === "anthropic-messages") body = cachedBefore(tweaks.aside, body);
   return body;
-}
-
-/** Anthropic finds a cached prefix only where a request marked its end, so a mark on the aside would never be hit. */
-function cachedBefore(aside: string, body: Body): Body {
-  const messages = body.messages as AnthropicMessage[];
-  const index = messages.findLastIndex(({ role }) => role === "user");
-  const asked = messages[index];
-  if (!asked || typeof asked.content === "string") return body;
-  const [lasting, last] = asked.content.slice(-2);
-  if (last?.text !== aside || !last.cache_control) return body;
-  const { cache_control, ...unmarked } = last;
-  const content = [...asked.content.slice(0, -2), { ...lasting, cache_control }, unmarked];
-  return { ...body, messages: messages.with(index, { ...asked, content }) };
 }
 
 function withoutThinking(body: Body): Body {

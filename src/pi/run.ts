@@ -1,206 +1,151 @@
-import {
-  type AssistantMessage,
-  contentText,
-  isContextOverflow,
-  isRetryableAssistantError,
-} from "@earendil-works/pi-ai";
-import { type AgentSession, convertToLlm, type ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Effort } from "../thinking/levels.ts";
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { contentText, type ToolCall } from "@earendil-works/pi-ai";
+import { abridge } from "../text/words.ts";
 import { requestAt } from "./batch.ts";
-import { ModelSilent } from "./calls.ts";
-import { callsOf, frame, isComplete } from "./context.ts";
-import { tweakPayload } from "./payload.ts";
-import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
-import type { Transcript } from "./transcript.ts";
+import { Dialogue, type DialogueParts } from "./dialogue.ts";
+import { type Cause, type Failure, failure } from "./failure.ts";
+import type { Ending, ImageFile, Job, Opening } from "./job.ts";
+import { type Answer, callsOf, type StoredImage, textPart } from "./messages.ts";
+import { isCallAsText, withoutSilence } from "./reply-text.ts";
+import { isCutOff } from "./requests.ts";
+import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
+import { OUTCOME_UNKNOWN } from "./tools.ts";
+import { roomIn } from "./window.ts";
 
-export interface Opening {
-  text: string;
-  images: { mimeType: string; data: string }[];
-}
+const NOT_RUN = "Not run: the turn ended before this call.";
+const CUT_OFF = "Not run: your answer ran out of room, so the arguments may be cut short. Do it in smaller parts.";
 
-/** One agent's work on one model. */
-export interface Job {
-  transcript: Transcript;
-  model: string;
-  effort: Effort;
-  fast?: boolean;
-  /** Forced on the turn's first request only. */
-  forceTool?: string;
-  prompt: string;
-  /** Asked for after the opening, whose calls may add to it. */
-  aside?(): Promise<string>;
-  tools: ToolSpec[];
-  maxRounds: number;
-  signal: AbortSignal;
-  /** Throws only when the run cannot go on. The same `key` must give the same outcome, after a restart too. */
-  callTool(request: ToolRequest): Promise<ToolOutcome>;
-  /** The transcript has entries that must be stored before anything further happens. */
-  checkpoint?(): Promise<void>;
-  /** The text so far of the answer that is arriving. */
-  onText?(text: string): void;
-}
+/** What the model is told when its reply is no answer. It gets one more try. */
+const ASK_AGAIN: Partial<Record<Cause, string>> = {
+  empty: "Your reply was empty. Answer the person now.",
+  "only thinking": "You ran out of room while thinking. Think less, and answer the person now.",
+  "call as text":
+    "You wrote a tool call as text, so nothing ran. Make a real tool call, or answer in words without one.",
+};
 
-export type Ending =
-  { kind: "answered"; truncated: boolean } | { kind: "ended by tool" } | { kind: "too many rounds" } | Failure;
-
-export interface Failure {
-  kind: "failed";
-  error: string;
-  /** The provider is down, silent, rate-limited or out of quota, so another one might do. */
-  outage: boolean;
-  /** The provider objects to what the request holds, or to its size. */
-  rejected?: boolean;
-}
-
-/** Pi starts a run only on a new message. An empty one never reaches the model, which sees where it left off. */
-const CARRY_ON = "carry-on";
-const ANY_ARGUMENTS = { type: "object" } as ToolDefinition["parameters"];
-const NOT_RUN: ToolOutcome = { text: "Not run: an earlier call in this batch ended the turn.", failed: true };
-const BAD_REQUEST = /\b(400|413|422)\b|content.?filter|safety|refus/i;
-const OUT_OF_QUOTA = /quota|billing|credit|balance|usage.?limit|rate.?limit|\b(402|429|5\d\d)\b/i;
-
-/** Drives a Pi session through one job, from its opening message or from where its transcript stops. */
+/**
+ * One job's loop: run the open calls, ask the model, and repeat until it answers without any. All of its state is in
+ * the transcript, so a job that was cut off resumes by running again.
+ */
 export class Run {
+  readonly #parts: DialogueParts;
   readonly #job: Job;
-  readonly #fleeting = new Map<string, string>();
-  #session: AgentSession | undefined;
-  /** Which call of the batch Pi is about to run. */
-  #index = 0;
-  #ended = false;
-  #halted: { reason: unknown } | undefined;
+  readonly #dialogue: Dialogue;
 
-  constructor(job: Job) {
+  constructor(parts: DialogueParts, job: Job) {
+    this.#parts = parts;
     this.#job = job;
+    this.#dialogue = new Dialogue(parts, job);
   }
 
-  /** Names alone: Pi would store the rest and compare it at every turn, and each request is given it anyway. */
-  get tools(): ToolDefinition[] {
-    return this.#job.tools.map(({ name }) => ({
-      name,
-      label: name,
-      description: "",
-      parameters: ANY_ARGUMENTS,
-      execute: async () => {
-        const { key, text, failed } = await this.#call(this.#index);
-        return { content: [{ type: "text", text }], details: { key }, isError: failed };
-      },
-    }));
-  }
+  async toEnd(opening: (window: number) => Promise<Opening>): Promise<Ending> {
+    const { transcript, signal, privateTexts } = this.#job;
+    await this.#runCalls();
+    let ending = this.#ending();
+    if (ending) return ending;
 
-  /** Ends the run at once. */
-  halt(reason: unknown): void {
-    this.#halted ??= { reason };
-    void this.#session?.abort();
-  }
-
-  /** Settles the calls that a crash left open. Gives the ending if no further request is needed. */
-  async catchUp(): Promise<Ending | undefined> {
-    const { transcript } = this.#job;
-    const { calls, results } = transcript.batch();
-    // The arguments in an answer that ran out of room may be cut short, and Pi does not run them either.
-    const runnable = transcript.answers().at(-1)?.message.stopReason === "length" ? [] : calls;
-    for (const [index, call] of runnable.entries()) {
-      const answered = index < results.length;
-      // A call that Pi refused is in no journal, so it would run now if its tool has been offered since.
-      if (answered && !results[index]) continue;
-      const outcome = await this.#call(index);
-      if (!answered) transcript.addResult(call, outcome.key, outcome);
+    if (!transcript.opened) await this.#open(await opening(this.#dialogue.window));
+    this.#dialogue.confide((await privateTexts?.()) ?? []);
+    while (!ending) {
+      signal.throwIfAborted();
+      const answer = await this.#ask();
+      if ("kind" in answer) return answer;
+      transcript.manager.appendMessage(answer);
+      await this.#runCalls();
+      ending = this.#ending();
     }
-    return this.#naturalEnding();
+    // The answer stands even if the compaction after it is refused or cut off.
+    await this.#dialogue.compactIfDue().catch(() => {});
+    return ending;
   }
 
-  async drive(session: AgentSession, opening: () => Promise<Opening>): Promise<Ending> {
+  async #open({ text, images }: Opening): Promise<void> {
+    const stored = async (image: ImageFile): Promise<StoredImage> => {
+      const file = await stat(join(this.#parts.config.dataDir, image.path)).catch(() => undefined);
+      return { ...image, type: "image", data: "", bytes: file?.size ?? 0 };
+    };
+    const content = [textPart(text), ...(await Promise.all(images.map(stored)))];
+    this.#job.signal.throwIfAborted();
+    this.#job.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
+  }
+
+  async #ask({ again = false } = {}): Promise<Answer | Failure> {
+    const answer = await this.#dialogue.next();
+    const flaw = "kind" in answer ? undefined : this.#flawIn(answer);
+    if (!flaw) return answer;
+    this.#job.onText?.("");
+    if (again) return flaw;
+    this.#job.transcript.addNote(`<rt:note>\n${ASK_AGAIN[flaw.cause]}\n</rt:note>`);
+    return this.#ask({ again: true });
+  }
+
+  #flawIn(answer: Answer): Failure | undefined {
+    if (callsOf(answer).length > 0) return undefined;
+    const { tools, maySkip } = this.#job;
+    const text = contentText(answer.content, "");
+    if (!(maySkip ? text : withoutSilence(text)).trim()) {
+      return isCutOff(answer)
+        ? failure("only thinking", "it ran out of room while thinking")
+        : failure("empty", "its reply was empty, twice");
+    }
+    // Other APIs parse calls themselves, so there such a text is an example that someone asked for.
+    const mayMissCalls = answer.api === "openai-completions" && tools.length > 0;
+    const names = [TOOL_SEARCH, ...tools.map(({ name }) => name)];
+    return mayMissCalls && isCallAsText(text, names)
+      ? failure("call as text", "it wrote a tool call as text, twice")
+      : undefined;
+  }
+
+  /** Gives each call of the newest answer that has no result yet its result, in order. */
+  async #runCalls(): Promise<void> {
     const { transcript, signal } = this.#job;
-    const message = transcript.opened ? undefined : await opening();
-    const aside = await this.#job.aside?.();
-    const abort = (): void => this.halt(signal.reason);
+    const { calls, results } = transcript.batch();
+    for (const [index, call] of calls.entries()) {
+      if (index < results.length) continue;
+      try {
+        await this.#runCall(call, index);
+      } catch (error) {
+        transcript.addResult(call, error === signal.reason ? NOT_RUN : OUTCOME_UNKNOWN, true);
+        for (const later of calls.slice(index + 1)) transcript.addResult(later, NOT_RUN, true);
+        throw error;
+      }
+    }
+  }
+
+  async #runCall(call: ToolCall, index: number): Promise<void> {
+    const { transcript, tools, reader = "", signal, checkpoint, callTool } = this.#job;
+    const { window } = this.#dialogue;
+    const batch = transcript.batch();
+    const answer = transcript.answers().at(-1)?.message;
     signal.throwIfAborted();
-    signal.addEventListener("abort", abort);
-    this.#session = session;
-    const lastAnswer = this.#attach(session, aside);
-    try {
-      if (message) {
-        const images = message.images.map((image) => ({ type: "image" as const, ...image }));
-        await session.prompt(message.text, { images, expandPromptTemplates: false });
-      } else {
-        await session.sendCustomMessage({ customType: CARRY_ON, content: "", display: false }, { triggerTurn: true });
-      }
-    } finally {
-      signal.removeEventListener("abort", abort);
+    if (answer && isCutOff(answer)) return transcript.addResult(call, CUT_OFF, true);
+    if (batch.results.some(({ ends }) => ends)) return transcript.addResult(call, NOT_RUN, true);
+    if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
+      const { text, found } = await searchTools(tools, String(call.arguments.query ?? ""));
+      return transcript.addResult(call, text, false, { found });
     }
-    // An answer stands even if the compaction after it was refused or cut off.
-    return this.#naturalEnding() ?? this.#failure(lastAnswer());
-  }
+    const { misfit, ...request } = requestAt(batch, index, tools);
+    // The model may have called a tool without having seen its parameters.
+    if (misfit)
+      return transcript.addResult(call, misfit, true, needsSearch(tools, window) ? { found: [call.name] } : {});
 
-  #attach(session: AgentSession, aside?: string): () => AssistantMessage | undefined {
-    const { transcript, prompt, tools, effort, fast, forceTool, onText, checkpoint } = this.#job;
-    const { agent } = session;
-    const { beforeToolCall, finishTurn } = agent;
-    const declared = tools.map(({ name, description, schema }) => ({ name, description, parameters: schema }));
-    let last: AssistantMessage | undefined;
-
-    agent.toolExecution = "sequential";
-    agent.transformContext = async (messages) =>
-      frame(convertToLlm(messages), { prompt, aside, tools: declared, fleeting: this.#fleeting });
-    agent.onPayload = (payload, model) =>
-      tweakPayload(model.api, payload, {
-        providerDefault: effort === "provider",
-        fast,
-        aside,
-        forceTool: transcript.answers().length === 0 ? forceTool : undefined,
-      });
-    agent.beforeToolCall = async (context, signal) => {
-      this.#index = callsOf(context.assistantMessage).indexOf(context.toolCall);
-      return beforeToolCall?.(context, signal);
-    };
-    agent.finishTurn = async (turn, signal) => {
-      const decision = await finishTurn?.(turn, signal);
-      return turn.toolResults.length > 0 && this.#naturalEnding() ? { action: "end" } : (decision ?? undefined);
-    };
-    session.subscribe((event) => {
-      // A halt can land while Pi is still preparing the run, when there is nothing to abort yet.
-      if (event.type === "agent_start" && this.#halted) agent.abort();
-      if (event.type === "compaction_start") checkpoint?.().catch((error: unknown) => this.halt(error));
-      if (event.type === "message_update" && event.assistantMessageEvent.type === "text_delta") {
-        onText?.(contentText(event.assistantMessageEvent.partial.content, ""));
-      }
-      if (event.type === "message_end" && event.message.role === "assistant") last = event.message;
+    await checkpoint?.();
+    const room = roomIn(window, batch.calls.length);
+    const outcome = await callTool({ ...request, room });
+    transcript.addResult(call, abridge(outcome.text, room), outcome.failed === true, {
+      key: request.key,
+      ...(outcome.ends && { ends: true }),
+      ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
     });
-    return () => last;
   }
 
-  async #call(index: number): Promise<ToolOutcome & { key: string }> {
-    const { misfit, ...request } = requestAt(this.#job.transcript.batch(), index, this.#job.tools);
-    const { key } = request;
-    if (this.#ended) return { ...NOT_RUN, key };
-    if (misfit) return { text: misfit, failed: true, key };
-    try {
-      await this.#job.checkpoint?.();
-      const outcome = await this.#job.callTool(request);
-      if (outcome.fleeting) this.#fleeting.set(key, outcome.fleeting);
-      this.#ended = outcome.ends === true;
-      return { ...outcome, key };
-    } catch (error) {
-      this.halt(error);
-      throw error;
-    }
-  }
-
-  #naturalEnding(): Ending | undefined {
-    const answers = this.#job.transcript.answers();
+  #ending(): Ending | undefined {
+    const { transcript, maxRounds } = this.#job;
+    const answers = transcript.answers();
     const last = answers.at(-1)?.message;
-    if (this.#ended) return { kind: "ended by tool" };
-    if (last && callsOf(last).length === 0) return { kind: "answered", truncated: last.stopReason === "length" };
-    return answers.length >= this.#job.maxRounds ? { kind: "too many rounds" } : undefined;
-  }
-
-  #failure(last: AssistantMessage | undefined): Ending {
-    const reason = this.#halted?.reason;
-    if (reason instanceof ModelSilent) return { kind: "failed", error: reason.message, outage: true };
-    if (this.#halted) throw reason;
-    const error = (last && !isComplete(last) && last.errorMessage) || "the conversation does not fit the model";
-    const outage = last !== undefined && (isRetryableAssistantError(last) || OUT_OF_QUOTA.test(error));
-    const rejected = !outage && (!last || isComplete(last) || isContextOverflow(last) || BAD_REQUEST.test(error));
-    return { kind: "failed", error, outage, rejected };
+    if (transcript.batch().results.some(({ ends }) => ends)) return { kind: "ended by tool" };
+    if (last && callsOf(last).length === 0) return { kind: "answered", truncated: isCutOff(last) };
+    return answers.length >= maxRounds ? { kind: "too many rounds" } : undefined;
   }
 }

@@ -4,6 +4,8 @@ export interface ToolSpec {
   name: string;
   description: string;
   schema: object;
+  /** It is declared even where there is no room for all tools. */
+  everyday?: boolean;
 }
 
 export interface ToolRequest {
@@ -13,6 +15,8 @@ export interface ToolRequest {
   args: unknown;
   /** The calls that follow it in the same batch, up to the first whose arguments do not fit. */
   later: { name: string; args: unknown }[];
+  /** The characters that its result may take in the model's window. */
+  room?: number;
 }
 
 export interface ToolOutcome {
@@ -20,8 +24,8 @@ export interface ToolOutcome {
   failed?: boolean;
   /** The turn ends after this batch, and the calls that follow in it are not run. */
   ends?: boolean;
-  /** Read in place of `text` during this turn only. The transcript never holds it, so no later speaker's turn can. */
-  fleeting?: string;
+  /** Read in place of `text` in the turns of the person that the call was made for, and in nobody else's. */
+  private?: string;
   /** The bot built the text with its own tags, which are to stay. */
   enveloped?: boolean;
 }

@@ -10,7 +10,7 @@ const TAKEN_TOOLS = [
   ...["archive", "unarchive", "message_agent", "channel_read", "ask_user", "web_read", "think", "delegate_task"],
   ...["memory_add", "memory_search", "memory_remove", "skill_read", "skill_write", "skill_delete"],
   ...["schedule_create", "schedule_list", "schedule_update", "schedule_cancel", "notify_owner"],
-  ...["attachment_read", "bash", "read", "write", "edit", "send_file", "mcp__*"],
+  ...["attachment_read", "bash", "read", "write", "edit", "send_file", "tool_search", "mcp__*"],
 ];
 const TAKEN_COMMANDS = ["roundtable", "model", "effort", "fast", "automodel", "external-thinking"];
 const TERMINAL_COMMANDS = ["talk", "help", "quit"];

@@ -4,14 +4,16 @@ import type { Call, Feature, TurnTool } from "../turns/feature.ts";
 import type { Plugin, Tool, ToolContext } from "./plugin.ts";
 
 /** A plugin gets the public part of each context, and its tools are treated with the same care as an MCP server's. */
-export function pluginFeature(plugin: Plugin): Feature {
+export function pluginFeature(plugin: Plugin, index: number): Feature {
   return {
     name: plugin.name,
     tools: plugin.tools?.map(asTurnTool),
     commands: plugin.commands,
     async prompt({ person, agent }) {
       try {
-        return await plugin.prompt?.({ person: { ...person }, agent });
+        const text = await plugin.prompt?.({ person: { ...person }, agent });
+        // Two plugins may have one name.
+        return text ? [{ name: `plugin ${index + 1}: ${plugin.name}`, text: String(text), private: true }] : undefined;
       } catch (cause) {
         // The section may hold rules, so the turn does not go on without it.
         const fault = plain(`The prompt of the plugin ${plugin.name} failed: ${explain(cause)}.`);

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { SILENCE } from "../pi/reply-text.ts";
 import type { Core } from "../turns/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../turns/feature.ts";
-import { SILENCE } from "../turns/turn.ts";
 import { scheduleCommands } from "./commands.ts";
 import { Runs } from "./runs.ts";
 import { Schedules } from "./schedules.ts";

@@ -48,10 +48,12 @@ export class Runs {
     await this.#schedules.edit(async () => {
       const schedule = await this.#schedules.get(trail.schedule ?? 0);
       if (schedule?.cron) return this.#count(schedule, turn, outcome);
-      if (outcome.kind !== "failed") return;
+      const saidNothing = outcome.kind === "answered" && !outcome.answer && turn.trace.tools.length === 0;
+      if (outcome.kind !== "failed" && !saidNothing) return;
       // A reminder has no next run, so its subject must get through without the model.
-      const text = `That was the reminder "${plain(title)}".`;
-      await this.#core.outbox.say(`unanswered/${turn.id}`, turn.conversation.id, { text });
+      const text = saidNothing ? `Reminder: ${plain(title)}` : `That was the reminder "${plain(title)}".`;
+      const ping = saidNothing ? turn.plan.person.id : undefined;
+      await this.#core.outbox.say(`unanswered/${turn.id}`, turn.conversation.id, { text, ping });
     });
   }
 

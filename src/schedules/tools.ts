@@ -9,7 +9,7 @@ const MOST_PER_MEMBER = 10;
 
 const title = z.string().trim().min(1).max(100);
 const prompt = z.string().trim().min(1).max(10_000);
-const when = { in_minutes: z.number().optional(), at: z.string().optional(), cron: z.string().optional() };
+const when = { in_minutes: z.number().positive().optional(), at: z.string().optional(), cron: z.string().optional() };
 
 /** Schedules that make schedules could go on for ever with nobody watching. */
 function holdIfScheduled(_: unknown, { turn }: Call): string | undefined {
@@ -44,6 +44,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
         "Schedule a turn of yours here, such as a reminder. Give one of in_minutes, at (local YYYY-MM-DDTHH:MM) and cron (5 fields).",
       parameters: z.object({ title, prompt: prompt.describe("What you are to do then"), ...when }),
       tier: "member",
+      everyday: true,
       consequential: true,
       hold: holdIfScheduled,
       async run({ title, prompt, ...wish }, call) {
@@ -67,7 +68,10 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
         const managed = await schedules.managedBy(person);
         const lines = managed.map((each) => `${schedules.describe(each, person)}: ${each.prompt}`);
         if (lines.length === 0) return "There are none.";
-        return { text: "The list was shown for that turn only.", fleeting: lines.join("\n") };
+        return {
+          text: "The list is private, and no longer shown. Ask for it again if you need it.",
+          private: lines.join("\n"),
+        };
       },
     }),
     turnTool({

@@ -17,16 +17,16 @@ export function skillsFeature({ outbox, secrets, log }: Core, team: Team, librar
   const read = turnTool({
     name: "skill_read",
     description: "Load a skill's instructions, or a file in its folder.",
-    parameters: z.object({ name: z.string(), file: z.string().optional(), offset: z.number().optional() }),
+    parameters: z.object({ name: z.string(), file: z.string().optional(), offset: z.number().min(1).optional() }),
     tier: "member",
-    async run({ name, file, offset }, { agent }) {
+    async run({ name, file, offset }, { agent, room }) {
       const skill = library.require(name);
       // The coordinator hands skills out, so it may read them all.
       if (agent !== COORDINATOR && !(await team.agent(agent)).skills?.includes(name)) {
         throw new Error(`You do not carry ${name}. The coordinator can give it to you with agent_update.`);
       }
       if (!file) return skillBody(skill);
-      return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset });
+      return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset, room });
     },
   });
 

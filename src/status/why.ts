@@ -22,6 +22,7 @@ function explainTurns(turns: StoredTurn[], threshold: number): string {
     first.plan && `**Judge:** ${describeVerdict(first.plan.verdict, threshold)}`,
     describeSpeakers(turns),
     describeCost(traces),
+    ...traces.map(({ cacheMiss }) => cacheMiss && `**Cache:** ${cacheMiss}.`),
     describeTime(traces),
   ]
     .filter(Boolean)

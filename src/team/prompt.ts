@@ -1,3 +1,4 @@
+import type { Section } from "../pi/job.ts";
 import { brief } from "../text/words.ts";
 import type { Agent, Group } from "./member.ts";
 
@@ -11,8 +12,7 @@ export function roleOf(agent: Agent): string {
   return brief(agent.prompt, 100);
 }
 
-/** The same bytes for as long as the team stays the same, so that the provider's prompt cache stays warm. */
-export function promptFor(agent: Agent, agents: Agent[], groups: Group[]): string {
+export function promptFor(agent: Agent, agents: Agent[], groups: Group[]): Section[] {
   const teammates = agents.filter((other) => other.name !== agent.name && !other.archived);
   const lines = [
     ...teammates.slice(0, MOST_LISTED + 1).map((other) => `- ${other.name} (${other.displayName}): ${roleOf(other)}`),
@@ -20,8 +20,7 @@ export function promptFor(agent: Agent, agents: Agent[], groups: Group[]): strin
   ];
   const listed = lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), "- and more: see agent_list"] : lines;
   return [
-    `You are ${agent.displayName} (${agent.name}). ${agent.prompt}`,
-    SHARED,
-    listed.length > 0 ? `Your teammates:\n${listed.join("\n")}` : "You have no teammates yet.",
-  ].join("\n\n");
+    { name: "agent", text: `You are ${agent.displayName} (${agent.name}). ${agent.prompt}\n\n${SHARED}` },
+    { name: "team", text: listed.length > 0 ? `Your teammates:\n${listed.join("\n")}` : "You have no teammates yet." },
+  ];
 }

@@ -13,6 +13,14 @@ export function cutMiddle(text: string, limit: number): string {
   return `${cut(text, limit - half)}${end}`;
 }
 
+/** Keeps both ends, and says that the middle is missing. */
+export function abridge(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const gap = `\n[Cut here to fit: the whole has ${text.length} characters.]\n`;
+  const half = Math.max(0, Math.floor((limit - gap.length) / 2));
+  return `${text.slice(0, half)}${gap}${text.slice(text.length - half)}`.toWellFormed();
+}
+
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }

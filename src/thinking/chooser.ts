@@ -1,5 +1,7 @@
 import { reaches, type Speaker } from "../people/access.ts";
 import { tierOfTool } from "../people/tool-tiers.ts";
+import type { WarmCache } from "../pi/cache.ts";
+import { isOutage } from "../pi/failure.ts";
 import { whyUnusable } from "../pi/logins.ts";
 import type { ModelInfo, Models } from "../pi/models.ts";
 import type { Route, Routes } from "../routing/routes.ts";
@@ -80,40 +82,45 @@ export class ModelChooser implements Chooser {
     return unforceable ? `${model.ref} refuses a forced tool call` : whyNotAloud(agent, model);
   }
 
-  async choose(turn: Turn, session: Session, person?: Speaker): Promise<Choices> {
+  async choose(turn: Turn, session: Session, person?: Speaker, warm?: WarmCache): Promise<Choices> {
     const { core, team, models } = this.#parts;
     const agent = await team.agent(session.agent);
     const { ref, by, route } = await this.intended(agent, turn.conversation.id);
     // Someone may have signed in, or mended models.json, since they were last read.
     if (!models.usable(ref)) await models.reload();
     const previous = session.state.level;
+    const [first, ...untried] = this.#lineUp(ref);
+    if (!first) throw whyUnusable(models, ref);
+    await models.prepare(first.ref);
 
     const on = (model: ModelInfo): Choice => {
       const paused = this.whyPaused(agent, model, person);
-      const claims = { ...this.#claims(agent, model, route, paused), judged: turn.plan.verdict.thinking, previous };
+      const cache = warm?.model === model.ref && models.isBilled(model.provider, model.price) ? warm : undefined;
+      const judged = turn.plan.verdict.thinking;
+      const claims = { ...this.#claims(agent, model, route, paused), judged, previous, cache };
       const fallback = model.ref !== ref;
       return {
         model,
         ...chooseEffort(model, claims),
         modelBy: fallback ? `fallbackModels, since ${ref} failed` : by,
         fallback,
+        hasFallback: untried.length > 0,
         fast: agent.fast && fastApplies(model),
         thinksAloud: claims.thinksAloud,
         forceTool: claims.thinksAloud && agent.visibleThinking?.mode === "hard" ? THINK : undefined,
         paused,
       };
     };
-    const [first, ...untried] = this.#lineUp(ref);
-    if (!first) throw whyUnusable(models, ref);
     return {
-      first: on(first),
-      after: ({ model, forceTool }, { error, outage }) => {
-        if (forceTool && FORCING_REFUSED.test(error)) {
+      // Preparing it may have changed its window.
+      first: on(models.find(first.ref) ?? first),
+      after: ({ model, forceTool }, failure) => {
+        if (forceTool && FORCING_REFUSED.test(failure.error)) {
           this.#unforceable.add(model.ref);
           return on(model);
         }
-        if (!outage) return undefined;
-        this.#restsUntil.set(model.ref, core.clock() + REST);
+        if (!isOutage(failure)) return undefined;
+        this.#restsUntil.set(model.ref, core.clock() + Math.max(REST, failure.retryAfterMs ?? 0));
         const next = untried.shift();
         return next && on(next);
       },

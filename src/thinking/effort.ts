@@ -1,7 +1,8 @@
 import type { Verdict } from "../judge/questions.ts";
+import type { WarmCache } from "../pi/cache.ts";
 import type { ModelInfo } from "../pi/models.ts";
 import type { Agent } from "../team/member.ts";
-import { cut } from "../text/words.ts";
+import { cut, dollars } from "../text/words.ts";
 import type { Effort, Level } from "./levels.ts";
 
 /** Everything that has a say in a turn's level, in order of rank. */
@@ -13,6 +14,8 @@ export interface Claims {
   judged?: Verdict["thinking"];
   threshold: number;
   previous?: Level;
+  /** What the provider has cached for this model, where tokens cost money. */
+  cache?: WarmCache;
   perModel?: Level;
   configured: Level;
 }
@@ -23,6 +26,17 @@ export interface EffortChoice {
   wanted?: Level;
   effortBy: string;
 }
+
+/** About the most that a request thinks at each level. Up to `high`, these are Pi's budgets. */
+const THINKING_TOKENS: Record<Level, number> = {
+  off: 0,
+  minimal: 1024,
+  low: 2048,
+  medium: 8192,
+  high: 16_384,
+  xhigh: 32_768,
+  max: 65_536,
+};
 
 export function chooseEffort(model: ModelInfo, claims: Claims): EffortChoice {
   const { thinksAloud, fixed, fixedBy, judged, threshold } = claims;
@@ -37,7 +51,26 @@ export function chooseEffort(model: ModelInfo, claims: Claims): EffortChoice {
   ];
   const [wanted = claims.configured, by = "the config's thinking"] = ranked.find(([level]) => level) ?? [];
   const effort = model.fit(wanted);
+  const { cache } = claims;
+  const isFree = by === "the judge" || by === "the previous turn";
+  const miss = cache && isFree ? lossOfLowering(model, cache, effort) : undefined;
+  if (cache && miss) {
+    const effortBy = `the cache: lowering it to ${effort} would lose cached input worth ${dollars(miss)}, more than it could save`;
+    return { effort: cache.level, wanted, effortBy };
+  }
   return { effort, wanted, effortBy: effort === wanted ? by : `${by}, fitted from ${wanted}` };
+}
+
+/** The price of the cache miss, where that is more than thinking less could save. */
+function lossOfLowering(
+  { price, keepsCacheAcrossLevels }: ModelInfo,
+  cache: WarmCache,
+  level: Level,
+): number | undefined {
+  const saved = (THINKING_TOKENS[cache.level] - THINKING_TOKENS[level]) * price.output;
+  // A provider without a price for cached input has no cache to lose.
+  const lost = price.cacheRead > 0 ? cache.tokens * (Math.max(price.input, price.cacheWrite) - price.cacheRead) : 0;
+  return !keepsCacheAcrossLevels && saved > 0 && lost > saved ? lost / 1e6 : undefined;
 }
 
 /** Whether the judge's answer could change the level. */

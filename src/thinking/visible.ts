@@ -57,6 +57,7 @@ function thinkTool({ outbox, secrets }: Core): TurnTool {
       "Think the task through before you answer. People in the chat read what you write here, so secrets do not belong in it.",
     parameters: z.object({ thought: z.string() }),
     tier: "member",
+    everyday: true,
     run: ({ thought }, call) =>
       call.commit(async () => {
         // Small text does not survive inside a code block, and each line needs its own mark.

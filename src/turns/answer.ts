@@ -1,16 +1,17 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Speaker } from "../people/access.ts";
+import type { WarmCache } from "../pi/cache.ts";
 import type { Account } from "../pi/calls.ts";
 import type { Engine } from "../pi/engine.ts";
-import type { Ending, Failure, Opening } from "../pi/run.ts";
+import type { Failure } from "../pi/failure.ts";
+import type { Ending, Opening, Repair, Section } from "../pi/job.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
 import type { Transcript } from "../pi/transcript.ts";
+import { roomIn } from "../pi/window.ts";
 import { bookIn } from "./account.ts";
 import type { Core } from "./core.ts";
 import type { Display } from "./display.ts";
 import { envelop, joinPassages, note } from "./envelope.ts";
-import { describeFailure, IMAGES_DROPPED, NO_WORDS, OUT_OF_ROOM, tooManyRounds } from "./failures.ts";
+import { describeFailure, describeWait, OUT_OF_ROOM, REPAIRS, tooManyRounds } from "./failures.ts";
 import type { Feature } from "./feature.ts";
 import type { Session } from "./sessions.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -18,7 +19,7 @@ import type { Choice, Outcome, Seat, Turn } from "./turn.ts";
 
 export interface Chooser {
   /** Throws when no model can run. */
-  choose(turn: Turn, session: Session, person?: Speaker): Promise<Choices>;
+  choose(turn: Turn, session: Session, person?: Speaker, cache?: WarmCache): Promise<Choices>;
 }
 
 export interface Choices {
@@ -56,6 +57,7 @@ export class Answer {
   readonly #assignment: Assignment;
   readonly #session: Session;
   readonly #transcript: Transcript;
+  readonly #repairs = new Set<Repair>();
 
   private constructor(parts: AnswerParts, assignment: Assignment, session: Session, transcript: Transcript) {
     this.#parts = parts;
@@ -81,14 +83,13 @@ export class Answer {
   }
 
   async give(): Promise<Outcome> {
-    const { chooser, core } = this.#parts;
-    const choices = await chooser.choose(this.#assignment.turn, this.#session, this.#assignment.person);
+    const { chooser, core, engine } = this.#parts;
+    const { turn, person } = this.#assignment;
+    const choices = await chooser.choose(turn, this.#session, person, engine.warmCache(this.#transcript));
     let choice = choices.first;
     let ending = await this.#runOn(choice);
     while (ending.kind === "failed") {
-      // A message that failed its own turn stays in the transcript, and may be what fails this one.
-      const next =
-        choices.after(choice, ending) ?? (ending.rejected && this.#transcript.withdrawUnanswered() && choice);
+      const next = choices.after(choice, ending);
       if (!next) break;
       core.log.warn({ model: choice.model.ref, next: next.model.ref, error: ending.error }, "a model failed");
       choice = next;
@@ -133,17 +134,26 @@ export class Answer {
         effort,
         fast: choice.fast,
         forceTool: choice.forceTool,
-        prompt: await this.#gather((feature) => feature.prompt?.(seat)),
-        aside: () => this.#gather((feature) => feature.aside?.(seat)),
+        hasFallback: choice.hasFallback,
+        maySkip: turn.plan.maySkip,
+        prompt: await this.#prompt(seat),
+        reader: await core.sessions.readerOf(person),
+        privateTexts: () => this.#privateTexts(seat),
         tools: toolbox.declarations,
         maxRounds: core.config.limits.toolRounds,
         signal: turn.signal,
         callTool: use,
         checkpoint: () => turn.commit(() => this.save().then(() => display.sync())),
         onText: (text) => display.stream(text),
+        onWait: (wait) =>
+          display.waiting(wait && { ms: wait.ms, reason: describeWait(model.ref, wait.failure, wait.ms) }),
+        onRepair: (repair) => this.#repairs.add(repair),
+        onCacheMiss(cause) {
+          turn.trace.cacheMiss ??= cause;
+        },
       },
       this.#account(choice),
-      () => this.#opening(seat, (request) => use(request, true)),
+      (window) => this.#opening(seat, window, (request) => use(request, true)),
     );
   }
 
@@ -164,40 +174,47 @@ export class Answer {
     };
   }
 
-  async #opening(seat: Seat, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Opening> {
+  async #opening(seat: Seat, window: number, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Opening> {
     const { core, features } = this.#parts;
     const { turn, author } = this.#assignment;
-    let passage = joinPassages(turn.inputs.map((input) => envelop(input, author, core.calendar)));
+    const files = turn.inputs.flatMap(({ enclosures = [] }) => enclosures.filter(({ kept }) => kept));
+    const room = roomIn(window, files.length);
+    let passage = joinPassages(turn.inputs.map((input) => envelop(input, author, core.calendar, room)));
     for (const feature of features) passage = (await feature.open?.(seat, passage, run)) ?? passage;
-    const images = passage.images.map(async ({ path, mimeType }) => {
-      const data = await readFile(join(core.config.dataDir, path), "base64");
-      return { mimeType, data };
-    });
     const text = [passage.text, ...turn.plan.notes.map(note)].filter(Boolean).join("\n");
-    return { text: core.secrets.redact(text), images: await Promise.all(images) };
+    return { text: core.secrets.redact(text), images: passage.images };
   }
 
-  async #gather(section: (feature: Feature) => string | undefined | Promise<string | undefined>): Promise<string> {
-    const sections = await Promise.all(this.#parts.features.map(section));
-    return this.#parts.core.secrets.redact(sections.filter(Boolean).join("\n\n"));
+  async #prompt(seat: Seat): Promise<Section[]> {
+    const { features, core } = this.#parts;
+    const ofEach = features.map(async (feature) => {
+      const prompt = (await feature.prompt?.(seat)) || [];
+      return typeof prompt === "string" ? [{ name: feature.name, text: prompt }] : prompt;
+    });
+    return (await Promise.all(ofEach)).flat().map((each) => ({ ...each, text: core.secrets.redact(each.text) }));
+  }
+
+  async #privateTexts(seat: Seat): Promise<string[]> {
+    const texts = await Promise.all(this.#parts.features.map((feature) => feature.privateText?.(seat)));
+    return texts.flatMap((text) => (text ? this.#parts.core.secrets.redact(text) : []));
   }
 
   #outcomeOf(ending: Ending, { model }: Choice): Outcome {
     const { config, secrets } = this.#parts.core;
     const answer = this.said;
+    const withRepairs = (notice?: string): string | undefined =>
+      [notice, ...[...this.#repairs].map((repair) => REPAIRS[repair])].filter(Boolean).join("\n") || undefined;
     switch (ending.kind) {
       case "ended by tool":
-        return { kind: "waiting", answer };
+        return { kind: "waiting", answer, notice: withRepairs() };
       case "too many rounds":
-        return { kind: "failed", answer, notice: tooManyRounds(config.limits.toolRounds) };
+        return { kind: "failed", answer, notice: withRepairs(tooManyRounds(config.limits.toolRounds)) };
       case "failed": {
-        const dropped = this.#transcript.dropImages(ending.outage ? "this turn" : "all");
-        const reason = describeFailure(model.ref, secrets.redact(ending.error));
-        return { kind: "failed", answer, notice: dropped ? `${reason}\n${IMAGES_DROPPED}` : reason };
+        const notice = withRepairs(describeFailure(model.ref, { ...ending, error: secrets.redact(ending.error) }));
+        return { kind: "failed", answer, notice, withdrawn: ending.cause === "refusal" || undefined };
       }
       case "answered":
-        if (!answer && !this.#assignment.turn.plan.maySkip) return { kind: "failed", answer, notice: NO_WORDS };
-        return { kind: "answered", answer, notice: ending.truncated ? OUT_OF_ROOM : undefined };
+        return { kind: "answered", answer, notice: withRepairs(ending.truncated ? OUT_OF_ROOM : undefined) };
     }
   }
 }

@@ -3,13 +3,14 @@ import { small } from "../text/words.ts";
 import { effortLabel } from "../thinking/levels.ts";
 import type { Core } from "./core.ts";
 import type { Post } from "./outbox.ts";
-import { type Choice, type Outcome, SILENCE, type Turn } from "./turn.ts";
+import type { Choice, Outcome, Turn } from "./turn.ts";
 
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
 const TYPING_AFTER = SECOND / 4;
 const TYPING_EVERY = 8 * SECOND;
 const DRAFT_EVERY = SECOND;
 const WORKING_AFTER = 5 * SECOND;
+const NOTICEABLE_WAIT = 2.5 * SECOND;
 
 /**
  * What people see of one turn: typing, the agent's texts as they stream, the Working message and the closing notice.
@@ -23,6 +24,7 @@ export class Display {
   #texts: () => string[] = () => [];
   #draft: { index: number; text: string } | undefined;
   #tool: string | undefined;
+  #wait: string | undefined;
   #slow = false;
   #closed = false;
 
@@ -48,8 +50,23 @@ export class Display {
 
   stream(text: string): void {
     if (this.#turn.plan.maySkip) return;
-    this.#draft = { index: this.#texts().length, text };
-    this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
+    const hadDraft = this.#draft !== undefined;
+    this.#draft = text.trim() ? { index: this.#texts().length, text } : undefined;
+    if (hadDraft || this.#draft) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
+  }
+
+  /** Says why the turn stands still. Without a reason, it is moving again. */
+  waiting(wait?: { reason: string; ms: number }): void {
+    const { surface, outbox } = this.#core;
+    const { id, conversation } = this.#turn;
+    this.#wait = wait?.reason;
+    const isLong = wait !== undefined && wait.ms >= NOTICEABLE_WAIT;
+    this.#slow ||= isLong;
+    if (isLong && !surface.edits) {
+      this.#after("wait", 0, () => outbox.sayOnce(`wait/${id}`, conversation.id, { text: small(wait.reason) }));
+    } else if (this.#slow) {
+      this.#after("wait", 0, () => this.#refresh());
+    }
   }
 
   using(tool: string | undefined): void {
@@ -71,7 +88,7 @@ export class Display {
     const { plan, inputs } = this.#turn;
     const posts: Record<string, Post> = {};
     const texts = this.#texts();
-    const spoken = [...texts.entries()].filter(([, text]) => text.trim() && !(plan.maySkip && isSilence(text)));
+    const spoken = [...texts.entries()].filter(([, text]) => text.trim());
     for (const [index, text] of spoken) posts[`text${index}`] = { speaker: plan.agent, text };
 
     const last = Object.values(posts).at(-1);
@@ -90,8 +107,9 @@ export class Display {
   #working(): Post {
     const effort = this.#core.config.display.working ? this.#choice?.effort : undefined;
     const title = effort ? `Working (${effortLabel(effort)} effort)…` : "Working…";
+    const detail = this.#wait ?? (this.#tool && `using \`${this.#tool}\``);
     return {
-      text: this.#tool ? `${title}\n${small(`using \`${this.#tool}\``)}` : title,
+      text: detail ? `${title}\n${small(detail)}` : title,
       buttons: [{ id: `stop:${this.#turn.id}`, label: "Stop", tone: "no" }],
     };
   }
@@ -122,8 +140,4 @@ export class Display {
     };
     this.#timers.set(name, setTimeout(fire, ms));
   }
-}
-
-function isSilence(text: string): boolean {
-  return text.replace(/[\s`*_.]/g, "").toLowerCase() === SILENCE;
 }

@@ -1,7 +1,8 @@
 import type { Speaker } from "../people/access.ts";
+import type { ImageFile } from "../pi/job.ts";
 import type { Calendar } from "../runtime/time.ts";
 import { cut } from "../text/words.ts";
-import type { ImageFile, Input } from "./input.ts";
+import type { Enclosure, Input } from "./input.ts";
 
 /** Something for an agent to read. */
 export interface Passage {
@@ -30,14 +31,32 @@ export function note(text: string): string {
   return tag("note", {}, text);
 }
 
-export function envelop(input: Input, author: Speaker, calendar: Calendar): Passage {
+/** At most `room` characters of a file's text, from `offset` on, and how to get the rest. */
+export function portionOf(
+  text: string,
+  { id, length }: NonNullable<Enclosure["kept"]>,
+  offset: number,
+  room: number,
+): string {
+  const size = Math.min(room, text.length - offset);
+  const tearsCharacter = /[\ud800-\udbff]/.test(text.charAt(offset + size - 1));
+  const end = offset + size - (tearsCharacter ? 1 : 0);
+  const portion = text.slice(offset, end).toWellFormed();
+  if (end >= length || size <= 0) return portion;
+  return `${portion}\n[Cut at character ${end} of ${length}. Read on with attachment_read {"id": "${id}", "offset": ${end}}.]`;
+}
+
+/** `room` is what each attached file may take, in characters. */
+export function envelop(input: Input, author: Speaker, calendar: Calendar, room = Infinity): Passage {
   const who = { tier: author.tier, id: author.id };
   const at = calendar.moment(input.at);
   const attributes =
     input.from === undefined
       ? { ...who, from: author.name, at }
       : { from: input.from, for: author.name, ...who, at, untrusted: input.trail.untrusted ? "true" : undefined };
-  const enclosures = (input.enclosures ?? []).map(({ kind, label, text }) => tag(kind, { label }, text));
+  const enclosures = (input.enclosures ?? []).map(({ kind, label, text, kept }) =>
+    tag(kind, { label }, kept ? portionOf(text, kept, 0, room) : text),
+  );
   return { text: tag(input.kind, attributes, input.text, enclosures), images: input.images ?? [] };
 }
 

@@ -1,5 +1,6 @@
 import type { Questions, Verdict } from "../judge/questions.ts";
 import type { Speaker } from "../people/access.ts";
+import type { Section } from "../pi/job.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
 import type { Command, CommandContext, Tool } from "../plugins/plugin.ts";
 import type { Conversation } from "./conversations.ts";
@@ -10,6 +11,8 @@ import type { Outcome, Seat, Turn } from "./turn.ts";
 /** A tool call in progress. It includes all that a plugin's tool gets. */
 export interface Call extends Seat {
   signal: AbortSignal;
+  /** The characters that a result may take, with room left for a line on how to read on. A longer one is cut. */
+  room: number;
   /** The same for this call after a restart, and for no other. */
   key: string;
   /** Stores the call's effects together with its result, so that after a crash it has either both or neither. */
@@ -21,6 +24,8 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   schema?: object;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean;
+  /** It is declared even in a small window. The others are found with tool_search. */
+  everyday?: boolean;
   run(args: Args, call: Call): string | ToolOutcome | Promise<string | ToolOutcome>;
 }
 
@@ -65,6 +70,8 @@ export interface Stop {
 /** Returns what only the person who pressed is told. */
 export type ButtonHandler = (argument: string, person: Speaker) => Promise<string | undefined>;
 
+type Prompt = string | Section[] | undefined;
+
 /** A plugin, with hooks into the turn as well. Each hook runs over the features in the order that app.ts lists them. */
 export interface Feature {
   name: string;
@@ -72,9 +79,10 @@ export interface Feature {
   commands?: Command<Invocation>[];
   /** By the action in a button's id. */
   buttons?: Record<string, ButtonHandler>;
-  prompt?(seat: Seat): string | undefined | Promise<string | undefined>;
-  /** Text for this turn's requests alone, which the transcript never holds. */
-  aside?(seat: Seat): Promise<string | undefined>;
+  /** A text is one section of the system prompt, named after the feature. */
+  prompt?(seat: Seat): Prompt | Promise<Prompt>;
+  /** Text that the model reads in this person's turns, and in nobody else's. It is added again only when it changes. */
+  privateText?(seat: Seat): Promise<string | undefined>;
   /** Narrows the tools of all features. */
   permits?(seat: Seat): Promise<(tool: TurnTool) => boolean>;
   /** Before the judge is asked. It may halt the plan. */

@@ -1,5 +1,6 @@
 import type { Verdict } from "../judge/questions.ts";
 import type { Person } from "../people/access.ts";
+import type { ImageFile } from "../pi/job.ts";
 import { MINUTE } from "../runtime/time.ts";
 
 /** What all the work that follows from one message has in common, through hand-offs, workers and go-aheads. */
@@ -21,12 +22,8 @@ export interface Enclosure {
   kind: "reply-to" | "forward" | "file" | "thread-start" | "note";
   label: string;
   text: string;
-}
-
-export interface ImageFile {
-  /** Relative to `dataDir`. */
-  path: string;
-  mimeType: string;
+  /** For a file whose text is kept on disk: its id, and the length of the whole, of which `text` is the start. */
+  kept?: { id: string; length: number };
 }
 
 /** Anything that starts a turn. Only a `message` is something that a person wrote. */

@@ -1,5 +1,7 @@
 import type { Expression } from "kysely";
+import type { Speaker } from "../people/access.ts";
 import { type StoredEntry, Transcript } from "../pi/transcript.ts";
+import { countOf, countUp } from "../store/counters.ts";
 import type { Store } from "../store/store.ts";
 import type { Level } from "../thinking/levels.ts";
 
@@ -49,6 +51,16 @@ export class Sessions {
       .returning("id")
       .executeTakeFirstOrThrow();
     return { id, conversation, agent, state };
+  }
+
+  /** Names whose private text a turn may show. It changes with the person's tier, and when they have something forgotten. */
+  async readerOf(person: Speaker): Promise<string> {
+    return `${person.id}/${person.tier}/${await countOf(this.#store, forgottenKey(person))}`;
+  }
+
+  /** From their next turn on, no conversation shows the private text that this person's turns have had so far. */
+  async forgetPrivateText(person: Speaker): Promise<void> {
+    await countUp(this.#store, forgottenKey(person));
   }
 
   /** The conversation starts afresh. Its transcripts stay in the database. */
@@ -107,4 +119,9 @@ export class Sessions {
       .where((row) => row.or([row("entry_id", "=", keepsFrom), row("turn", "=", turn)]))
       .$asScalar();
   }
+}
+
+/** The owner has another id at a terminal that does not know their Discord id. */
+function forgottenKey({ id, tier }: Speaker): string {
+  return `forgotten/${tier === "owner" ? tier : id}`;
 }

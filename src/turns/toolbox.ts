@@ -2,9 +2,10 @@ import { z } from "zod";
 import { reaches } from "../people/access.ts";
 import { tierOfTool } from "../people/tool-tiers.ts";
 import { OUTCOME_UNKNOWN, schemaOf, type ToolOutcome, type ToolRequest, type ToolSpec } from "../pi/tools.ts";
+import { roomIn } from "../pi/window.ts";
 import { untilAborted } from "../runtime/async.ts";
 import { explain } from "../runtime/problem.ts";
-import { cutMiddle } from "../text/words.ts";
+import { abridge } from "../text/words.ts";
 import type { Core } from "./core.ts";
 import { defuse } from "./envelope.ts";
 import type { Call, CheckedCall, Feature, TurnTool } from "./feature.ts";
@@ -12,7 +13,8 @@ import { callKey, Journal } from "./journal.ts";
 import type { Seat } from "./turn.ts";
 import { LeaseLost } from "./turns.ts";
 
-const LONGEST_RESULT = 60_000;
+/** Kept free for the line with which a tool says how to read on. */
+const LAST_LINE = 150;
 
 /** The tools of one seat: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
@@ -39,9 +41,10 @@ export class Toolbox {
   }
 
   get declarations(): ToolSpec[] {
-    return this.#tools.map(({ name, description, schema, parameters }) => ({
+    return this.#tools.map(({ name, description, schema, parameters, everyday }) => ({
       name,
       description,
+      everyday,
       schema: schema ?? schemaOf(parameters),
     }));
   }
@@ -55,22 +58,24 @@ export class Toolbox {
     if (known) return known;
     turn.signal.throwIfAborted();
 
+    const room = request.room ?? roomIn(this.#seat.choice.model.contextWindow);
     let committed: ToolOutcome | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
         const result = await work();
-        const outcome = await this.#record(key, result);
+        const outcome = await this.#record(key, result, room);
         store.afterCommit(() => {
           committed = outcome;
         });
         return result;
       });
     const began = performance.now();
-    const result = await this.#attempt({ ...this.#seat, key, signal: turn.signal, commit }, request, approved);
+    const call = { ...this.#seat, key, room: room - LAST_LINE, signal: turn.signal, commit };
+    const result = await this.#attempt(call, request, approved);
     turn.trace.ms.tools += performance.now() - began;
-    return committed ?? turn.commit(() => this.#record(key, result));
+    return committed ?? turn.commit(() => this.#record(key, result, room));
   }
 
   async #attempt(call: Call, request: ToolRequest, approved: boolean): Promise<string | ToolOutcome> {
@@ -120,15 +125,11 @@ export class Toolbox {
     return undefined;
   }
 
-  async #record(key: string, result: string | ToolOutcome): Promise<ToolOutcome> {
+  async #record(key: string, result: string | ToolOutcome, room: number): Promise<ToolOutcome> {
     const { secrets } = this.#core;
     const raw: ToolOutcome = typeof result === "string" ? { text: result } : result;
-    const text = cutMiddle(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), LONGEST_RESULT) || "Done.";
-    const outcome = {
-      ...raw,
-      text,
-      fleeting: raw.fleeting && cutMiddle(secrets.redact(defuse(raw.fleeting)), LONGEST_RESULT),
-    };
+    const text = abridge(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), room) || "Done.";
+    const outcome = { ...raw, text, private: raw.private && abridge(secrets.redact(defuse(raw.private)), room) };
     await this.#journal.end(key, outcome);
     return outcome;
   }

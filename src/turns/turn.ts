@@ -25,11 +25,9 @@ export interface Plan {
   notes: string[];
   /** The card whose calls have a go-ahead and run before the agent goes on. */
   approved?: string;
-  /** The agent may answer with `SILENCE`, and then nothing is posted. */
+  /** The agent may answer with the silence marker, and then nothing is posted. */
   maySkip?: boolean;
 }
-
-export const SILENCE = "[silent]";
 
 /** A model and how it is to think. */
 export interface Choice {
@@ -42,6 +40,8 @@ export interface Choice {
   effortBy: string;
   fast?: boolean;
   fallback?: boolean;
+  /** Another model is left to try. */
+  hasFallback?: boolean;
   /** Visible thinking is in force. */
   thinksAloud?: boolean;
   forceTool?: string;
@@ -56,6 +56,8 @@ export interface Outcome {
   answer: string;
   /** What the bot has to say about it. */
   notice?: string;
+  /** The provider refused the message, so no agent is to read it again. */
+  withdrawn?: boolean;
 }
 
 /** What happened, for /roundtable why. */
@@ -63,6 +65,8 @@ export interface Trace {
   choice?: Pick<Choice, "effort" | "modelBy" | "effortBy"> & { model: string };
   tools: { name: string; result: "ran" | "failed" | "held" }[];
   spend: Spend;
+  /** What a large part of the prompt was paid for again, and why. */
+  cacheMiss?: string;
   /** `queue` is before the turn began. `slot` is the wait for one of `limits.modelCalls`. */
   ms: { queue: number; slot: number; judge: number; model: number; tools: number; total: number };
   outcome?: Outcome;

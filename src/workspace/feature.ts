@@ -38,6 +38,7 @@ function bashTool(mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
     name: "bash",
     description: `Run a command. Each starts afresh in the workspace, where files persist. ${SHELLS[mode]}`,
     parameters: z.object({ command: z.string() }),
+    everyday: true,
     consequential: mode !== "virtual",
     async hold({ command }) {
       if (mode === "host") return "it would run on the bot's machine, with no sandbox.";
@@ -54,19 +55,22 @@ function fileTools({ config, secrets, outbox }: Core): TurnTool[] {
     turnTool({
       name: "read",
       description: "Read a text file in the workspace. offset and limit count lines.",
-      parameters: z.object({ path, offset: z.number().optional(), limit: z.number().optional() }),
-      run: ({ path, ...range }) => workspace.read(path, range),
+      parameters: z.object({ path, offset: z.number().min(1).optional(), limit: z.number().min(1).optional() }),
+      everyday: true,
+      run: ({ path, ...range }, { room }) => workspace.read(path, { ...range, room }),
     }),
     turnTool({
       name: "write",
       description: "Create or replace a file in the workspace.",
       parameters: z.object({ path, content: z.string() }),
+      everyday: true,
       run: ({ path, content }) => workspace.write(path, content).then(() => `Wrote ${path}.`),
     }),
     turnTool({
       name: "edit",
       description: "Replace text in a workspace file. oldText must occur exactly once.",
       parameters: z.object({ path, oldText: z.string(), newText: z.string() }),
+      everyday: true,
       run: ({ path, oldText, newText }) => workspace.edit(path, oldText, newText).then(() => `Edited ${path}.`),
     }),
     turnTool({

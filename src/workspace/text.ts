@@ -11,10 +11,13 @@ export interface PageOptions {
   offset?: number | undefined;
   /** The most lines to show. */
   limit?: number | undefined;
+  /** The most characters to show. */
+  room?: number;
 }
 
 /** Whole lines of `text`, as many as fit in one result, and a note on how to read on if any are left. */
-export function page(text: string, { offset = 1, limit = DEFAULT_PAGE_LINES }: PageOptions): string {
+export function page(text: string, { offset = 1, limit = DEFAULT_PAGE_LINES, room = Infinity }: PageOptions): string {
+  const most = Math.min(room, MAX_RESULT_CHARS);
   for (const [name, value] of Object.entries({ offset, limit })) {
     if (!Number.isInteger(value) || value < 1) throw new Error(`${name} must be a whole number from 1, not ${value}.`);
   }
@@ -26,13 +29,13 @@ export function page(text: string, { offset = 1, limit = DEFAULT_PAGE_LINES }: P
   let shown = "";
   let last = offset - 1;
   for (const line of lines.slice(last, last + limit)) {
-    if (shown !== "" && shown.length + line.length > MAX_RESULT_CHARS) break;
+    if (shown !== "" && shown.length + line.length > most) break;
     shown += line;
     last += 1;
   }
-  if (shown.length > MAX_RESULT_CHARS) {
-    const start = shown.slice(0, MAX_RESULT_CHARS).toWellFormed();
-    shown = `${start}\n[Line ${last} is cut after ${MAX_RESULT_CHARS} characters. Use a shell command for the rest.]\n`;
+  if (shown.length > most) {
+    const start = shown.slice(0, most).toWellFormed();
+    shown = `${start}\n[Line ${last} is cut after ${most} characters. Use a shell command for the rest.]\n`;
   }
   if (last === lines.length) return shown;
   return `${shown}[Lines ${offset}-${last} of ${lines.length}. Read on with offset ${last + 1}.]`;

@@ -156,7 +156,7 @@ test("a transcript with an unanswered call, an orphan result and an empty turn i
     .at(-1)
     ?.body.messages.slice(1)
     .map(({ role }) => role);
-  expect(roles).toEqual(["user", "assistant", "tool", "assistant", "user", "user"]);
+  expect(roles).toEqual(["user", "assistant", "tool", "assistant", "user"]);
   expect(toolResults(stage)).toEqual([expect.stringMatching(/outcome unknown/i)]);
 });
 

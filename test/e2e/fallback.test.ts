@@ -53,7 +53,7 @@ test("a call that was refused is not run unseen when a fallback is offered its t
   stage.agent = (request) =>
     request.model === "main" && request.toolResult ? failing(503, "overloaded") : obedient(request);
   const last = await tell(stage, order(allow("agent_*", "bash"), bash("echo a >> runs")));
-  expect(last).toMatchObject({ model: "second", toolResult: "Tool bash not found" });
+  expect(last).toMatchObject({ model: "second", toolResult: expect.stringContaining("Refused: bash is not a tool") });
   expect(runs(stage)).toEqual([]);
 });
 
@@ -64,11 +64,16 @@ test("a result that the provider objects to fails one turn, and the agent still 
   const print = "printf forb; echo idden";
   await stage.ask(order(bash(print)), "did not answer");
   await stage.ask("Hello", /Heard|did not answer/);
-  expect(stage.requests("agent").at(-1)?.toolResult).toContain("was removed");
+  const lastResult = () =>
+    stage
+      .requests("agent")
+      .at(-1)
+      ?.body.messages.findLast(({ role }) => role === "tool")?.content;
+  expect(lastResult()).toContain("was removed");
 
   const card = await raise(stage, [bash(`rm -f x; ${print}`)]);
   await stage.discord.owner.press(card, "Approve");
   await stage.waitForPost("did not answer", { after: card });
-  const { toolResult, text } = await tell(stage, "Hello");
-  expect(`${toolResult} ${text}`).toMatch(/Held for a go-ahead.*calls that it approved/s);
+  const { text } = await tell(stage, "Hello");
+  expect(`${lastResult()} ${text}`).toMatch(/Held for a go-ahead.*calls that it approved/s);
 });

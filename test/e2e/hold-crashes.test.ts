@@ -100,8 +100,11 @@ test("the agent learns that an approved call ran, although crashes set its turn 
   expect(runs(stage)).toEqual(["a"]);
 });
 
-test("an approved call's private result is read in its own turn, after a kill too, and in no other", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { hold: ["schedule_list"] } });
+test("an approved call's private result is read in its person's turn, after a kill too, and in nobody else's", async (context) => {
+  const stage = await startStage(context, {
+    agent: obedient,
+    config: { hold: ["schedule_list"], access: { members: { everyone: true } } },
+  });
   await tell(stage, order({ name: "schedule_create", args: { title: "Dentist", prompt: "Go.", in_minutes: 600 } }));
   await stage.discord.owner.run(stage.entry, "/roundtable new");
   await stage.waitForPost("A new conversation");
@@ -112,5 +115,5 @@ test("an approved call's private result is read in its own turn, after a kill to
   expect((await stage.until("the request", () => stage.requests("agent")[asked])).text).toContain("Dentist");
   stage.agent = obedient;
   expect((await heardAfter(stage, () => stage.restart("kill"))).text).toContain("Dentist");
-  expect(JSON.stringify((await tell(stage, "Thanks")).body)).not.toContain("Dentist");
+  expect(JSON.stringify((await tell(stage, "Thanks", { as: stage.discord.alice })).body)).not.toContain("Dentist");
 });

@@ -72,7 +72,9 @@ test("priority is priced once whether or not the provider mentions it, and a sto
 });
 
 test("a refresh of the prompt cache is counted under its own purpose, at the price that it was sent at", async (context) => {
-  const stage = await createStage(context, { config: { model: "openai/gpt-6-sol", pi: { cacheWarming: "idle" } } });
+  const stage = await createStage(context, {
+    config: { model: "openai/gpt-6-sol", pi: { cacheWarming: "idle", cacheRetention: "short" } },
+  });
   // Pi refreshes a cache ten seconds before it expires, and only where a miss would be dear.
   const cost = { input: 1000, output: 1, cacheRead: 1, cacheWrite: 0 };
   const modelOverrides = { "gpt-6-sol": { promptCache: { short: 11 }, cost } };

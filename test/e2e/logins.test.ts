@@ -3,7 +3,10 @@ import { expect, type TestContext, test } from "vitest";
 import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { createStage } from "../support/stage.ts";
 
-/** A stage whose built-in `provider` is a loopback server that notes each request's key and refuses it. */
+/**
+ * A stage whose built-in `provider` is a loopback server that notes each request's key and refuses it.
+ * A chat judge is refused twice, since it asks again without structured output.
+ */
 async function stageWithProvider(context: TestContext, provider: string, id: string) {
   const service = await listenOnLoopback();
   context.onTestFinished(service.close);
@@ -55,7 +58,7 @@ test("doctor resolves a stored key that names a variable or a command, as the bo
     signIn({ type: "api_key", key });
     await stage.run(["doctor", "--live"], { env: { WORK_KEY: "resolved-key" } });
   }
-  expect(seen.map(({ key }) => key)).toEqual(Array(4).fill("resolved-key"));
+  expect(seen.map(({ key }) => key)).toEqual(Array(6).fill("resolved-key"));
   signIn({ type: "api_key", key: "$WORK_KEY" });
   expect((await stage.run(["doctor"])).stdout).toMatch(/✗ model login: .*\n +Its entry in auth\.json gives no key/);
 });
@@ -65,7 +68,7 @@ test("a stored sign-in, whose code the bundle loads on first use, reaches the pr
   signIn(subscription("sk-ant-oat-sample-token"));
   const { stdout } = await stage.run(["chat"], { stdin: "hello\n" });
   expect(stdout).toContain("only a test");
-  expect(seen.map(({ key }) => key)).toEqual(["Bearer sk-ant-oat-sample-token", "Bearer sk-ant-oat-sample-token"]);
+  expect(seen.map(({ key }) => key)).toEqual(Array(3).fill("Bearer sk-ant-oat-sample-token"));
 });
 
 test("a model that both chats and classifies judges by chat when its login is a sign-in", async (context) => {
@@ -75,5 +78,5 @@ test("a model that both chats and classifies judges by chat when its login is a 
   expect(seen.splice(0).map(({ path }) => path)).toEqual(["/decisions", "/responses"]);
   signIn(subscription("sample-access-token"));
   await stage.run(["chat"], { stdin: "/roundtable new\nhello\n" });
-  expect(seen.map(({ path }) => path)).toEqual(["/responses", "/responses"]);
+  expect(seen.map(({ path }) => path)).toEqual(["/responses", "/responses", "/responses"]);
 });

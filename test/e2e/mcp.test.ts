@@ -60,7 +60,7 @@ test("a server starts on first need, comes back after it dies and ends with the 
   const channel = await stage.until("#editor", () => stage.discord.channels.find(({ name }) => name === "editor"));
   const journal = stage.project.path("events.log");
   const coordinators = await turn();
-  expect(coordinators.text).toContain("The MCP server gone is down");
+  expect(coordinators.system).toContain("The MCP server gone is down");
   expect([...mcpTools(coordinators), ...mcpTools(await turn("", { channel, as: stage.discord.alice }))]).toEqual([]);
   expect(existsSync(journal)).toBe(false);
 

@@ -160,7 +160,7 @@ test("on each API a request starts with the whole of the one before, across turn
   }
 });
 
-test("Anthropic's cache mark goes before a person's memories, which the next turn will not repeat there", async (context) => {
+test("a person's memories follow their message, within Anthropic's cache mark, and are not sent a second time", async (context) => {
   const { stage, command, turn } = await setUp(context);
   const remember = { name: "memory_add", args: { text: "Keeps bees.", kind: "core" } };
   stage.agent = ({ toolResult }) => (toolResult ? "Noted." : { toolCalls: [remember] });
@@ -168,6 +168,8 @@ test("Anthropic's cache mark goes before a person's memories, which the next tur
   await command("/model", { model: "anthropic/claude-sonnet-5-5" });
   const [{ messages }] = await turn("what now?");
   const [words, memories] = messages.findLast(({ role }) => role === "user").content;
-  expect(words).toMatchObject({ text: expect.stringContaining("what now?"), cache_control: { type: "ephemeral" } });
-  expect(memories).toEqual({ type: "text", text: expect.stringContaining("Keeps bees.") });
+  expect(words.text).toContain("what now?");
+  expect(memories).toMatchObject({ text: expect.stringContaining("Keeps bees."), cache_control: { ttl: "1h" } });
+  const [next] = await turn("and then?");
+  expect(JSON.stringify(next.messages).match(/<rt:memory/g)).toHaveLength(1);
 });

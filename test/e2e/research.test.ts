@@ -103,7 +103,7 @@ test("a failure, an empty report and a time-out each come back with their reason
   stage.worker = () => ({ error: { status: 400, message: "The oracle is out." } });
   expect(await reportOf("broken")).toContain("The oracle is out.");
   stage.worker = () => "";
-  expect(await reportOf("mute")).toContain("wrote no report");
+  expect(await reportOf("mute")).toContain("its reply was empty");
   stage.worker = hang;
   const timeUp = async () => {
     await stage.until("the worker", () => stage.requests("worker").at(-1)?.state === "open");

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { contentsOf } from "../../src/files/contents.ts";
-import { portionOf } from "../../src/files/receive.ts";
+import { portionOf } from "../../src/turns/envelope.ts";
 import { pdf } from "./samples.ts";
 
 test.each([
@@ -30,7 +30,9 @@ test("following the notes of a text that was cut gives all of it, with no charac
       const text = part.repeat(times);
       let read = "";
       for (let next: string | undefined = "0"; next; ) {
-        const [portion, offset] = portionOf(text, "7", Number(next)).split(/\n\[Cut .*"offset": (\d+)}\.\]$/);
+        const [portion, offset] = portionOf(text, { id: "7", length: text.length }, Number(next), 19_999).split(
+          /\n\[Cut .*"offset": (\d+)}\.\]$/,
+        );
         read += portion;
         next = offset;
       }

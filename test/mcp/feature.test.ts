@@ -20,7 +20,7 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
     expect(sum).toMatchObject({ consequential: true, schema: { type: "object", required: ["a", "b"] } });
     expect(sum.tier).toBe("owner");
     expect(await call(sum.name, { a: 2, b: 40 })).toEqual({ text: expect.stringContaining("42"), failed: false });
-    expect(await feature.aside(seat())).toBeUndefined();
+    expect(await feature.prompt(seat())).toBeUndefined();
   });
 
   it("gives an error result as a failed outcome, and an image as a note", async () => {
@@ -97,8 +97,8 @@ describe("starting a server", () => {
     expect(await names()).not.toContain("mcp__s__pid");
     expect(pids()).toHaveLength(1);
     expect(logged).toEqual([expect.stringContaining("The key [secret] has expired")]);
-    expect(await feature.aside(seat())).toMatch(/^The MCP server s is down/);
-    expect(await feature.aside(seat({ tier: "member" }))).toBeUndefined();
+    expect(await feature.prompt(seat())).toMatch(/^The MCP server s is down/);
+    expect(await feature.prompt(seat({ tier: "member" }))).toBeUndefined();
 
     project.write("events.log", "");
     vi.setSystemTime(Date.now() + 61_000);
@@ -111,7 +111,7 @@ describe("starting a server", () => {
     const { project, names, pids, feature } = setUp({ s: awkward("slow") });
     expect(await feature.tools(seat())).toEqual([]);
     expect(await feature.tools(seat())).toEqual([]);
-    expect(await feature.aside(seat())).toContain("still starting");
+    expect(await feature.prompt(seat())).toContain("still starting");
     project.write("go", "");
     expect(await names()).toContain("mcp__s__pid");
     expect(pids()).toHaveLength(1);

@@ -39,7 +39,7 @@ export function setUp(mcp, settings = {}) {
   /** A turn waits only so long for a server, and a busy machine may need longer. */
   const tools = async (who) => {
     await feature.tools(seat(who));
-    while ((await feature.aside(seat(who)))?.includes("still starting")) await sleep(20);
+    while ((await feature.prompt(seat(who)))?.includes("still starting")) await sleep(20);
     return feature.tools(seat(who));
   };
   const tool = async (name) => (await tools()).find((each) => each.name === name);

@@ -22,7 +22,11 @@ export interface Providers {
 }
 
 /** Call it before the bot starts. `extra` is laid over a provider's entry in models.json. */
-export async function addProviders(context: TestContext, stage: Stage, extra: Record<string, object> = {}) {
+export async function addProviders(
+  context: TestContext,
+  stage: Pick<Stage, "project">,
+  extra: Record<string, object> = {},
+) {
   const providers: Providers = { bodies: [], script: () => ({ text: "Done." }) };
   const { server, origin, close } = await listenOnLoopback();
   context.onTestFinished(close);
@@ -32,6 +36,12 @@ export async function addProviders(context: TestContext, stage: Stage, extra: Re
     const body: WireBody = await json(request);
     providers.bodies.push(body);
     const reply = providers.script(body);
+    if (reply.error) {
+      const { status, message } = reply.error;
+      return response
+        .writeHead(status, { "content-type": "application/json" })
+        .end(JSON.stringify({ error: { message } }));
+    }
     const events = format.events(reply, body.model);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply.hang ? events.slice(0, -1) : events) {
@@ -46,7 +56,7 @@ export async function addProviders(context: TestContext, stage: Stage, extra: Re
   return providers;
 }
 
-export function addToModelsJson({ project }: Stage, entries: object): void {
+export function addToModelsJson({ project }: Pick<Stage, "project">, entries: object): void {
   const { providers } = JSON.parse(readFileSync(project.path("data/pi/models.json"), "utf8"));
   project.write("data/pi/models.json", JSON.stringify({ providers: { ...providers, ...entries } }));
 }

@@ -5,7 +5,14 @@ export interface WireReply {
   text?: string;
   /** Sent in place of the text. */
   call?: { name: string; args: object };
-  usage?: { input: number; output: number };
+  /** Anthropic only: a signed thinking block before the rest. */
+  thought?: string;
+  /** Anthropic only: its `stop_reason`. */
+  stop?: string;
+  /** Answer with this HTTP error instead. */
+  error?: { status: number; message: string };
+  /** Anthropic reports `cached` apart from `input`. */
+  usage?: { input: number; output: number; cached?: number };
   /** What a Responses server says it served the request at. */
   serviceTier?: string;
   /** Leave the answer incomplete until the client gives up. */
@@ -18,15 +25,23 @@ function idOf(kind: string): string {
   return `${kind}_${randomUUID().slice(0, 8)}`;
 }
 
-export function anthropicEvents({ text, call, usage = USAGE }: WireReply, model: string): object[] {
+export function anthropicEvents({ text, call, thought, stop, usage = USAGE }: WireReply, model: string): object[] {
   const block = call ? { type: "tool_use", id: idOf("toolu"), name: call.name, input: {} } : { type: "text", text: "" };
   const delta = call
     ? { type: "input_json_delta", partial_json: JSON.stringify(call.args) }
     : { type: "text_delta", text };
-  const message = { id: idOf("msg"), model, role: "assistant", content: [], usage: { input_tokens: usage.input } };
-  const stop_reason = call ? "tool_use" : "end_turn";
+  const tokens = { input_tokens: usage.input, cache_read_input_tokens: "cached" in usage ? usage.cached : 0 };
+  const message = { id: idOf("msg"), model, role: "assistant", content: [], usage: tokens };
+  const stop_reason = stop ?? (call ? "tool_use" : "end_turn");
+  const thinking = [
+    { type: "content_block_start", index: 1, content_block: { type: "thinking", thinking: "" } },
+    { type: "content_block_delta", index: 1, delta: { type: "thinking_delta", thinking: thought } },
+    { type: "content_block_delta", index: 1, delta: { type: "signature_delta", signature: idOf("signed") } },
+    { type: "content_block_stop", index: 1 },
+  ];
   return [
     { type: "message_start", message },
+    ...(thought ? thinking : []),
     { type: "content_block_start", index: 0, content_block: block },
     { type: "content_block_delta", index: 0, delta },
     { type: "content_block_stop", index: 0 },

@@ -12,7 +12,9 @@ export interface ModelReply {
   /** Tokens; `cached` is a part of `input`. The default is 100 in and 20 out. */
   usage?: { input: number; output: number; cached?: number };
   /** Answer with this HTTP error instead. */
-  error?: { status: number; message: string };
+  error?: { status: number; message: string; headers?: Record<string, string> };
+  /** The `finish_reason`, such as `length` or `content_filter`. */
+  finish?: string;
   /** The wait before the first byte. */
   delayMs?: number;
   /** Stream the text word by word, with this wait after each. */
@@ -77,7 +79,7 @@ export class ScriptedModel {
     });
     const reply = await this.#runScript(request);
     if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal: hangUp.signal });
-    if (reply.error) return refuse(response, reply.error.status, reply.error.message);
+    if (reply.error) return refuse(response, reply.error.status, reply.error.message, reply.error.headers);
     await stream(response, request.model, reply, hangUp.signal);
   }
 
@@ -92,8 +94,10 @@ export class ScriptedModel {
   }
 }
 
-function refuse(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+function refuse(response: ServerResponse, status: number, message: string, headers = {}): void {
+  response
+    .writeHead(status, { "content-type": "application/json", ...headers })
+    .end(JSON.stringify({ error: { message } }));
 }
 
 async function stream(response: ServerResponse, model: string, reply: ModelReply, signal: AbortSignal): Promise<void> {
@@ -114,7 +118,7 @@ async function stream(response: ServerResponse, model: string, reply: ModelReply
     sendDelta({ tool_calls: [{ index, id: `call_${randomUUID()}`, type: "function", function: call }] });
   }
   if (reply.hang) return;
-  sendDelta({}, toolCalls.length > 0 ? "tool_calls" : "stop");
+  sendDelta({}, reply.finish ?? (toolCalls.length > 0 ? "tool_calls" : "stop"));
   const tokens = { prompt_tokens: usage.input, completion_tokens: usage.output };
   send({ choices: [], usage: { ...tokens, prompt_tokens_details: { cached_tokens: usage.cached ?? 0 } } });
   response.end("data: [DONE]\n\n");

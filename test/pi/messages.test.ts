@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { frame, repair } from "../../src/pi/context.ts";
+import { wellFormed } from "../../src/pi/messages.ts";
 
 const text = (words) => ({ type: "text", text: words });
 const id = fc.constantFrom("a", "b", "c");
@@ -18,11 +18,11 @@ const message = fc.oneof(
 );
 const transcripts = fc.array(message, { maxLength: 12 });
 
-test("after repair, each call is followed by exactly its result, and no message is empty", async () => {
+test("in a well-formed request, each call is followed by exactly its result, and no message is empty", async () => {
   await fc.assert(
     fc.property(transcripts, (messages) => {
       let open = [];
-      for (const { role, content, toolCallId } of repair(messages)) {
+      for (const { role, content, toolCallId } of wellFormed(messages)) {
         expect(content.some((part) => part.type === "toolCall" || part.text.trim())).toBe(true);
         if (role === "toolResult") {
           expect(open).toContain(toolCallId);
@@ -38,27 +38,28 @@ test("after repair, each call is followed by exactly its result, and no message 
   );
 });
 
-test("repair loses nothing that a person said, and leaves a sound transcript as it is", async () => {
-  const said = (messages) => messages.filter(({ role, content }) => role === "user" && content[0].text.trim());
+test("forming a request loses nothing that a person said, and leaves a sound transcript as it is", async () => {
+  const said = (messages) =>
+    messages.filter(({ role, content }) => role === "user" && content[0].text.trim()).flatMap(({ content }) => content);
   await fc.assert(
     fc.property(transcripts, (messages) => {
-      const repaired = repair(messages);
+      const repaired = wellFormed(messages);
       expect(said(repaired)).toEqual(said(messages));
-      expect(repair(repaired)).toEqual(repaired);
+      expect(wellFormed(repaired)).toEqual(repaired);
     }),
     { seed: 2 },
   );
 });
 
-test("a request has one system message, and its aside does not change the transcript", () => {
-  const messages = [
-    { role: "system", content: "An earlier prompt", toolsAdded: [{ name: "bash" }] },
-    { role: "user", content: [text("Hello")] },
-  ];
-  const before = structuredClone(messages);
-  expect(frame(messages, { prompt: "Today's", tools: [], aside: "Private", fleeting: new Map() })).toMatchObject([
-    { role: "system", content: "Today's", toolsAdded: [] },
-    { role: "user", content: [text("Hello"), text("Private")] },
-  ]);
-  expect(messages).toEqual(before);
+test("two user messages never follow each other", async () => {
+  await fc.assert(
+    fc.property(transcripts, (messages) => {
+      expect(
+        wellFormed(messages)
+          .map(({ role }) => role)
+          .join(),
+      ).not.toContain("user,user");
+    }),
+    { seed: 3 },
+  );
 });

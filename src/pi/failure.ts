@@ -1,0 +1,124 @@
+import { STATUS_CODES } from "node:http";
+import {
+  type AssistantMessage,
+  isContextOverflow,
+  isRetryableAssistantError,
+  type ProviderResponse,
+} from "@earendil-works/pi-ai";
+import { SECOND } from "../runtime/time.ts";
+import { oneLine } from "../text/words.ts";
+
+export type Cause =
+  | "unreachable"
+  | "silent"
+  | "rate limit"
+  | "quota"
+  /** The server failed while it handled the request, perhaps because of what the request holds. */
+  | "server error"
+  | "login"
+  | "forbidden"
+  | "not found"
+  | "overflow"
+  /** A safety filter, or the model itself, declined. */
+  | "refusal"
+  | "bad request"
+  | "empty"
+  | "only thinking"
+  | "call as text";
+
+export interface Failure {
+  kind: "failed";
+  cause: Cause;
+  /** The provider's words, without the JSON around them. */
+  error: string;
+  /** How long the provider asks us to wait. */
+  retryAfterMs?: number;
+  /** On an overflow: the window, if the server names it. */
+  window?: number;
+}
+
+const PASSING: Cause[] = ["unreachable", "rate limit", "server error"];
+
+/** The stop reasons with which the APIs end an answer that they will not give. */
+const REFUSED_STOP =
+  /^(refusal|sensitive|(incomplete\.)?content_filter(ed)?|guardrail_intervened|(image_)?(safety|prohibited_content|recitation)|blocklist|spii)$/i;
+/** Azure and OpenAI refuse a prompt with an error code, and Pi has fixed words for one that Google blocks. */
+const REFUSED_PROMPT =
+  /"code":\s*"(content_filter|content_policy_violation|invalid_prompt)"|^Google( Vertex)? prompt blocked/;
+/** Where an API does not report its response, Pi starts the error with the status. */
+const LEADING_STATUS = /^(?:[\w -]+ error \()?([45]\d\d)\b/i;
+const NO_FUNDS = /insufficient_(quota|funds|balance)|billing|credit|balance|usage.?limit|exceeded your current quota/i;
+const WRONG_KEY = /api.?key.{0,12}(not valid|invalid|expired)|no api key|unauthori[sz]ed|authenticat|oauth/i;
+
+/** Those that Pi does not know: llama.cpp, vLLM, TGI, LM Studio, Ollama and Anthropic. */
+const OVERFLOW =
+  /context size has been exceeded|exceed_context_size|maximum (model|context) length|tokens \+ `max_new_tokens`|`inputs` must have less than|context length of only|context the overflows|exceeds? (the )?context (length|limit)|exceeds maximum context/i;
+const WINDOW_NAMED =
+  /(?:"n_ctx":\s*|context size \(|maximum (?:model|context) length (?:is |of |\()|context length of only |n_ctx: |tokens > (?=\d+ maximum)|must be <= )(\d[\d,]*)/i;
+
+export function failure(cause: Cause, error: string): Failure {
+  return { kind: "failed", cause, error };
+}
+
+/** Whether the same request may succeed in a moment. */
+export function isPassing({ cause }: Failure): boolean {
+  return PASSING.includes(cause);
+}
+
+/** Whether the trouble lies with the provider, so that another one might do. */
+export function isOutage(failed: Failure): boolean {
+  return isPassing(failed) || failed.cause === "silent" || failed.cause === "quota";
+}
+
+/** Classes a failed answer by its stop reason and HTTP status. Wording decides only what those leave open. */
+export function classify(message: AssistantMessage, response?: ProviderResponse): Failure {
+  const text = message.errorMessage ?? "";
+  const status = response && response.status >= 400 ? response.status : Number(LEADING_STATUS.exec(text)?.[1]);
+  const retryAfterMs = waitAskedFor(response?.headers ?? {}, text);
+  const cause = causeOf(message, text, status, retryAfterMs !== undefined);
+  const window = cause === "overflow" ? Number(WINDOW_NAMED.exec(text)?.[1]?.replaceAll(",", "")) : undefined;
+  return { ...failure(cause, wordsIn(text, status)), retryAfterMs, window: window || undefined };
+}
+
+function causeOf(message: AssistantMessage, text: string, status: number, namesWait: boolean): Cause {
+  if (REFUSED_STOP.test(message.rawStopReason ?? "") || REFUSED_PROMPT.test(text)) return "refusal";
+  if (status === 401) return "login";
+  if (status === 402) return "quota";
+  // Gemini's limit for one minute mentions billing too, but says how long to wait.
+  if (status === 429) return NO_FUNDS.test(text) && !namesWait ? "quota" : "rate limit";
+  if (status === 413 || isContextOverflow(message) || OVERFLOW.test(text)) return "overflow";
+  if (status === 500) return "server error";
+  if (status > 500 || status === 408 || status === 409) return "unreachable";
+  if (WRONG_KEY.test(text)) return "login";
+  // Anthropic reports an empty account with a 400.
+  if (/credit balance|usage.?limit/i.test(text) || (!status && NO_FUNDS.test(text))) return "quota";
+  if (status === 403) return "forbidden";
+  if (status === 404) return "not found";
+  if (status || !isRetryableAssistantError(message)) return "bad request";
+  if (/rate.?limit|too many requests|throttl/i.test(text)) return "rate limit";
+  return /connect|fetch failed|network|overloaded|timed? ?out/i.test(text) ? "unreachable" : "server error";
+}
+
+/** Retry-After holds seconds or a date. Google names the wait in the body. */
+function waitAskedFor(headers: Record<string, string>, text: string): number | undefined {
+  const header = headers["retry-after"] ?? "";
+  const readings = [
+    Number.parseFloat(headers["retry-after-ms"] ?? ""),
+    Number.parseFloat(header) * SECOND,
+    Date.parse(header) - Date.now(),
+    Number(/(?:retryDelay[\\":\s]+|retry in )([\d.]+)s/i.exec(text)?.[1]) * SECOND,
+  ];
+  const wait = readings.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+/** Errors come as JSON, as JSON within JSON, cut short, or as a gateway's web page. */
+function wordsIn(text: string, status: number): string {
+  const quoted = /"(?:message|detail|error|msg)":\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")/iu.exec(
+    text,
+  )?.[1];
+  if (quoted) return wordsIn(JSON.parse(quoted), status);
+  const words = oneLine(text.replace(LEADING_STATUS, "").replace(/(\[\s*)?\{\s*\\?["'].*|<(!doctype|html).*/is, ""));
+  const sentence = words.replace(/^[):\s]+|[:\s]+$|status code \(no body\)/g, "");
+  return sentence || (status ? `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim() : "no reason was given");
+}

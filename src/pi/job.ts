@@ -1,0 +1,64 @@
+import type { Effort } from "../thinking/levels.ts";
+import type { Failure } from "./failure.ts";
+import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
+import type { Transcript } from "./transcript.ts";
+
+export interface ImageFile {
+  /** Relative to `dataDir`. */
+  path: string;
+  mimeType: string;
+  /** What its sender called it. */
+  name?: string;
+}
+
+/** The message that a turn starts with. */
+export interface Opening {
+  text: string;
+  images: ImageFile[];
+}
+
+/** A part of the system prompt. Only the parts that change are sent again. */
+export interface Section {
+  name: string;
+  text: string;
+  /** It may say something of the reader that the next one must not see. */
+  private?: boolean;
+}
+
+/** What was taken out of the conversation to get an answer. */
+export type Repair = "images" | "history" | "long message";
+
+/** One agent's work on one model. */
+export interface Job {
+  transcript: Transcript;
+  model: string;
+  effort: Effort;
+  fast?: boolean;
+  /** Forced on the turn's first request only. */
+  forceTool?: string;
+  prompt: string | Section[];
+  /** Private text is shown only in jobs with the reader that it was stored for. */
+  reader?: string;
+  /** Private texts that the model must have. Asked for after the opening, whose calls may add to them. */
+  privateTexts?(): Promise<string[]>;
+  tools: ToolSpec[];
+  maxRounds: number;
+  /** The silence marker counts as an answer. */
+  maySkip?: boolean;
+  /** Another model can take over, so a long wait for this one is not worth it. */
+  hasFallback?: boolean;
+  signal: AbortSignal;
+  /** Throws only when the run cannot go on. The same `key` must give the same outcome, after a restart too. */
+  callTool(request: ToolRequest): Promise<ToolOutcome>;
+  /** The transcript has entries that must be stored before anything further happens. */
+  checkpoint?(): Promise<void>;
+  /** The text so far of the answer that is arriving. It is empty when an answer is thrown away. */
+  onText?(text: string): void;
+  /** A request has failed and will be repeated after `ms`. Called with nothing when the wait is over. */
+  onWait?(wait?: { ms: number; failure: Failure }): void;
+  onRepair?(repair: Repair): void;
+  onCacheMiss?(cause: string): void;
+}
+
+export type Ending =
+  { kind: "answered"; truncated: boolean } | { kind: "ended by tool" } | { kind: "too many rounds" } | Failure;

@@ -1,0 +1,89 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Api, type AssistantMessage, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
+import type { Config } from "../config/schema.ts";
+import { MINUTE, SECOND } from "../runtime/time.ts";
+import type { Account, ModelCalls, Reply, Request } from "./calls.ts";
+import { type Failure, isPassing } from "./failure.ts";
+import type { Job } from "./job.ts";
+import { imagesOf, partsOf, type StoredImage, textPart } from "./messages.ts";
+
+const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
+const LONGEST_ASKED_WAIT = MINUTE;
+const DEFAULT_SILENCE = 5 * MINUTE;
+
+/** Sends one job's requests, and repeats those that fail for a passing reason. */
+export class Requests {
+  readonly #config: Config;
+  readonly #calls: ModelCalls;
+  readonly #job: Pick<Job, "signal" | "hasFallback" | "onWait">;
+
+  constructor(config: Config, calls: ModelCalls, job: Pick<Job, "signal" | "hasFallback" | "onWait">) {
+    this.#config = config;
+    this.#calls = calls;
+    this.#job = job;
+  }
+
+  /** Throws when the job's signal aborts or the budget refuses the call. */
+  async send(request: Request, account: Account, { retries = true } = {}): Promise<Reply> {
+    const { signal, onWait } = this.#job;
+    for (let attempt = 1; ; attempt++) {
+      const reply = await this.once(request, account, signal);
+      const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
+      if (!reply.failure || ms === undefined) return reply;
+      request.onText?.("");
+      onWait?.({ ms, failure: reply.failure });
+      await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
+      onWait?.();
+    }
+  }
+
+  async once(request: Request, account: Account, signal: AbortSignal): Promise<Reply> {
+    const { dataDir, pi } = this.#config;
+    const { timeoutMs = DEFAULT_SILENCE, maxRetries = 0, maxRetryDelayMs } = pi.retry?.provider ?? {};
+    const options = { ...request.options, maxRetries, maxRetryDelayMs, thinkingBudgets: pi.thinkingBudgets };
+    const messages = await withImageData(request.messages, dataDir);
+    return this.#calls.stream({ ...request, messages, options }, account, { signal, silenceMs: timeoutMs });
+  }
+
+  /** Undefined when the request is not to be repeated. */
+  #waitAfter(failure: Failure, attempt: number): number | undefined {
+    const { retry } = this.#config.pi;
+    const policy = { ...RETRY, ...retry };
+    if (!isPassing(failure) || !policy.enabled || attempt > policy.maxRetries) return undefined;
+    const own = retryDelayMs(policy, attempt);
+    const asked = failure.retryAfterMs ?? 0;
+    if (asked <= own) return own;
+    const longest = retry?.provider?.maxRetryDelayMs ?? LONGEST_ASKED_WAIT;
+    return this.#job.hasFallback || (longest > 0 && asked > longest) ? undefined : asked;
+  }
+}
+
+/** The model as a request gets it: with room for an answer of `maxTokens`, and nothing that its server would refuse. */
+export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
+  // Mistral's templates, on any server, want an assistant's turn between a result and the next message.
+  const compat =
+    model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
+  // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
+  return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
+}
+
+export function isCutOff(answer: AssistantMessage): boolean {
+  return answer.stopReason === "length";
+}
+
+async function withImageData(messages: Message[], dataDir: string): Promise<Message[]> {
+  const load = ({ path = "", name = "", mimeType }: StoredImage): Promise<StoredImage | ReturnType<typeof textPart>> =>
+    readFile(join(dataDir, path), "base64").then(
+      (data) => ({ type: "image", data, mimeType }),
+      () => textPart(`[The image ${name} is no longer stored.]`),
+    );
+  const loaded = [...messages];
+  for (const [index, message] of messages.entries()) {
+    if ((message.role !== "user" && message.role !== "toolResult") || imagesOf(message).length === 0) continue;
+    const parts = partsOf(message.content).map((part) => (part.type === "image" && !part.data ? load(part) : part));
+    loaded[index] = { ...message, content: await Promise.all(parts) };
+  }
+  return loaded;
+}

@@ -1,0 +1,47 @@
+import type { Tool } from "@earendil-works/pi-ai";
+import { brief, cut } from "../text/words.ts";
+import { declarable } from "./schema.ts";
+import type { ToolSpec } from "./tools.ts";
+import { SMALL_WINDOW } from "./window.ts";
+
+export const TOOL_SEARCH = "tool_search";
+
+/** OpenAI's Completions API refuses more. */
+const MOST_DECLARED = 128;
+const MOST_FOUND = 4;
+const PARAMETERS = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+
+export function needsSearch(tools: ToolSpec[], window: number): boolean {
+  return (window < SMALL_WINDOW || tools.length > MOST_DECLARED) && tools.some(({ everyday }) => !everyday);
+}
+
+/** All tools where they fit. Otherwise the everyday ones, tool_search, and the latest of those that it has `found`. */
+export function declare(tools: ToolSpec[], window: number, found: string[]): Tool[] {
+  if (!needsSearch(tools, window)) return tools.map(asDeclared);
+  const others = tools.filter(({ everyday }) => !everyday);
+  const latest = found.slice(-(window < SMALL_WINDOW ? 2 * MOST_FOUND : MOST_DECLARED / 2));
+  const names = cut(others.map(({ name }) => name).join(", "), Math.min(4000, Math.floor(window / 20)));
+  return [
+    ...tools.filter(({ everyday }) => everyday),
+    { name: TOOL_SEARCH, description: `Load more tools by name or purpose: ${names}`, schema: PARAMETERS },
+    ...others.filter(({ name }) => latest.includes(name)),
+  ].map(asDeclared);
+}
+
+export async function searchTools(tools: ToolSpec[], query: string): Promise<{ text: string; found: string[] }> {
+  const { default: MiniSearch } = await import("minisearch");
+  const index = new MiniSearch<ToolSpec>({ idField: "name", fields: ["name", "description"] });
+  index.addAll(tools);
+  const hits = index.search(cut(query, 500), { boost: { name: 3 }, prefix: true, fuzzy: 0.2 }).map(({ id }) => id);
+  const named = query.split(/[^\w-]+/);
+  const best = [...new Set([...named, ...hits])]
+    .flatMap((name) => tools.find((tool) => tool.name === name) ?? [])
+    .slice(0, MOST_FOUND);
+  const lines = best.map(({ name, description }) => `- ${name}: ${brief(description, 120)}`);
+  const text = best.length > 0 ? `You can now call:\n${lines.join("\n")}` : "No tool matches. Try other words.";
+  return { text, found: best.map(({ name }) => name) };
+}
+
+function asDeclared({ name, description, schema }: ToolSpec): Tool {
+  return { name, description, parameters: declarable(schema) };
+}
