@@ -1,14 +1,14 @@
+import { checkSetup } from "./config/check.ts";
 import type { Config } from "./config/schema.ts";
 import { secretsOf } from "./config/secrets.ts";
-import { ChecksFailed } from "./doctor/check.ts";
-import { readChosen } from "./doctor/chosen.ts";
-import { mainModelFailures, otherModelChecks } from "./doctor/models.ts";
-import { checkSetup } from "./doctor/setup.ts";
+import { mainModelFailures, otherModelChecks } from "./core/models/checks.ts";
+import { readChosen } from "./core/models/chosen.ts";
+import { ChecksFailed } from "./lib/check.ts";
+import { type Log, type LogOutput, openLog } from "./lib/log.ts";
+import type { Secrets } from "./lib/secrets.ts";
+import type { Clock } from "./lib/time.ts";
 import { collectLogins, keepLoginsPrivate } from "./pi/logins.ts";
 import { Models } from "./pi/models.ts";
-import { type Log, type LogOutput, openLog } from "./runtime/log.ts";
-import type { Secrets } from "./runtime/secrets.ts";
-import type { Clock } from "./runtime/time.ts";
 import type { Backend } from "./store/backend.ts";
 import { openBackend, type Role } from "./store/open.ts";
 

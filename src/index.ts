@@ -1,7 +1,5 @@
 export { z } from "zod";
 export { env } from "./config/env.ts";
-export type { RoundtableConfig } from "./config/schema.ts";
-export type { Speaker, Tier } from "./people/access.ts";
 export {
   type Command,
   type CommandContext,
@@ -14,4 +12,6 @@ export {
   type Tool,
   type ToolContext,
   type TurnContext,
-} from "./plugins/plugin.ts";
+} from "./config/plugin.ts";
+export type { RoundtableConfig } from "./config/schema.ts";
+export type { Speaker, Tier } from "./lib/access.ts";

@@ -1,6 +1,6 @@
 import { loadConfig } from "../config/load.ts";
-import { backUp } from "../operations/backup/back-up.ts";
-import { describeContents } from "../operations/backup/format.ts";
+import { backUp } from "./operations/backup/back-up.ts";
+import { describeContents } from "./operations/backup/format.ts";
 
 export async function backup(file: string): Promise<void> {
   const config = await loadConfig(process.cwd());

@@ -2,11 +2,11 @@ import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import type { Base } from "../base.ts";
 import { loadConfig } from "../config/load.ts";
-import type { LogOutput } from "../runtime/log.ts";
-import { explain, Problem } from "../runtime/problem.ts";
-import type { TerminalChat } from "../terminal/chat.ts";
-import { Prompt } from "../terminal/prompt.ts";
+import type { LogOutput } from "../lib/log.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { Prompt } from "../surfaces/terminal/prompt.ts";
 import { logStrayErrors, shutDown, stopRequested } from "./lifetime.ts";
+import type { TerminalChat } from "./terminal-chat.ts";
 
 export async function chat(options: { effort?: string }): Promise<void> {
   const stop = stopRequested();
@@ -15,7 +15,7 @@ export async function chat(options: { effort?: string }): Promise<void> {
   // Piped lines wait for each other's answers, so they are no flood, and nobody is there to send one again.
   if (!attended) config.limits.messagesPerMinute = Infinity;
   const { closeBase, openBase } = await import("../base.ts");
-  const { TerminalChat } = await import("../terminal/chat.ts");
+  const { TerminalChat } = await import("./terminal-chat.ts");
   let prompt: Prompt | undefined;
   const base = await openBase(config, { role: "chat", logTo: errorsAbove(() => prompt), logLevel: "warn" });
   logStrayErrors(base.log);
@@ -48,7 +48,7 @@ function errorsAbove(prompt: () => Prompt | undefined): LogOutput {
 }
 
 async function checkEffort({ config, models }: Base, session: TerminalChat, word: string): Promise<void> {
-  const { readEffort } = await import("../thinking/effort.ts");
+  const { readEffort } = await import("../core/models/effort.ts");
   const agent = await session.app.team.agent(session.partner);
   const model = models.find(agent.model ?? config.model);
   try {

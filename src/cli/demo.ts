@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { Screen } from "../demo/screen.ts";
-import { Stage } from "../demo/stage.ts";
-import { Story } from "../demo/story.ts";
+import { Screen } from "./demo/screen.ts";
+import { Stage } from "./demo/stage.ts";
+import { Story } from "./demo/story.ts";
 import { stopRequested } from "./lifetime.ts";
 
 const INTERRUPTED_CODE = 130;

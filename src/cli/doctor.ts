@@ -1,5 +1,5 @@
-import { type Check, formatCheck } from "../doctor/check.ts";
-import { examine } from "../doctor/doctor.ts";
+import { type Check, formatCheck } from "../lib/check.ts";
+import { examine } from "./doctor/doctor.ts";
 
 export async function doctor(
   { json, live }: { json?: boolean; live?: boolean },

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { loadEnvironment } from "../config/load.ts";
-import { ChecksFailed } from "../doctor/check.ts";
-import { examine } from "../doctor/doctor.ts";
-import { spawnRoundtable } from "../runtime/programs.ts";
-import { CANCELLED_CODE, hasTerminal, outro } from "../setup/prompts.ts";
-import { walk } from "../setup/walk.ts";
+import { ChecksFailed } from "../lib/check.ts";
+import { spawnRoundtable } from "../lib/programs.ts";
+import { examine } from "./doctor/doctor.ts";
 import { stopRequested } from "./lifetime.ts";
+import { CANCELLED_CODE, hasTerminal, outro } from "./setup/prompts.ts";
+import { walk } from "./setup/walk.ts";
 
 /** `roundtable start` where the set-up is not complete: it is walked through on a terminal, and otherwise listed. */
 export async function firstStart(): Promise<void> {

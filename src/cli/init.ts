@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import { loadEnvironment } from "../config/load.ts";
-import { parseFlags } from "../setup/flags.ts";
-import { CANCELLED_CODE, outro } from "../setup/prompts.ts";
-import { walk } from "../setup/walk.ts";
+import { parseFlags } from "./setup/flags.ts";
+import { CANCELLED_CODE, outro } from "./setup/prompts.ts";
+import { walk } from "./setup/walk.ts";
 
 /** A project that still has blanks counts as written. Only doctor's exit code says whether it is complete. */
 export async function init(dir: string | undefined, options: unknown): Promise<void> {

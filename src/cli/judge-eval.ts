@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { type LabelledCase, readCases } from "../judge/eval/cases.ts";
-import { localReport, type Report, tableByKind, trialReport } from "../judge/eval/report.ts";
-import { tally } from "../judge/eval/score.ts";
-import { explain, Problem } from "../runtime/problem.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { type LabelledCase, readCases } from "./judge-eval/cases.ts";
+import { localReport, type Report, tableByKind, trialReport } from "./judge-eval/report.ts";
+import { tally } from "./judge-eval/score.ts";
 
 export async function judgeEval(file: string, { local, json }: { local?: boolean; json?: boolean }): Promise<void> {
   const text = await readFile(file, "utf8").catch((cause: unknown) => {
@@ -15,7 +15,7 @@ export async function judgeEval(file: string, { local, json }: { local?: boolean
 
 async function tryModel(cases: LabelledCase[]): Promise<Report> {
   const config = await (await import("../config/load.ts")).loadConfig(process.cwd());
-  const { tryJudge } = await import("../judge/eval/trial.ts");
+  const { tryJudge } = await import("./judge-eval/trial.ts");
   const trial = await tryJudge(config, cases, (done) => {
     const isLast = done === cases.length;
     if (process.stderr.isTTY) process.stderr.write(`\r${done}/${cases.length}${isLast ? "\n" : ""}`);

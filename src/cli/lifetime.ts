@@ -1,9 +1,9 @@
 import { flushCompileCache } from "node:module";
 import type { Base } from "../base.ts";
-import type { Watched } from "../operations/monitor.ts";
-import { atMost } from "../runtime/async.ts";
-import type { Log } from "../runtime/log.ts";
-import { SECOND } from "../runtime/time.ts";
+import { atMost } from "../lib/async.ts";
+import type { Log } from "../lib/log.ts";
+import { SECOND } from "../lib/time.ts";
+import type { Watched } from "./operations/monitor.ts";
 
 const SHUTDOWN_LIMIT = 9 * SECOND;
 
@@ -31,7 +31,7 @@ export function logStrayErrors(log: Log): void {
 
 /** Serves health and metrics, if the config asks for them. */
 export async function monitor(base: Base, watched: Watched): Promise<void> {
-  if (base.config.http.port) await (await import("../operations/monitor.ts")).serveMonitor(base, watched);
+  if (base.config.http.port) await (await import("./operations/monitor.ts")).serveMonitor(base, watched);
 }
 
 export function shutDown(log: Log, steps: () => Promise<void>): Promise<void> {

@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { loadEnvironment } from "../config/load.ts";
-import { Problem } from "../runtime/problem.ts";
-import { lineDialogue, terminalDialogue, whySignInFailed } from "../setup/dialogue.ts";
-import { Project } from "../setup/project.ts";
-import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "../setup/prompts.ts";
-import { providerOption, rankProviders } from "../setup/suggestions.ts";
+import { Problem } from "../lib/problem.ts";
+import { lineDialogue, terminalDialogue, whySignInFailed } from "./setup/dialogue.ts";
+import { Project } from "./setup/project.ts";
+import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "./setup/prompts.ts";
+import { providerOption, rankProviders } from "./setup/suggestions.ts";
 
 export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
   await loadEnvironment(process.cwd());
   const { agentDir } = await Project.open(process.cwd());
   const { Models } = await import("../pi/models.ts");
   const { findProvider, listProviders } = await import("../pi/sign-in.ts");
-  const { storeLogin } = await import("../setup/store-login.ts");
+  const { storeLogin } = await import("./setup/store-login.ts");
   const catalogue = await Models.open(agentDir, { readOnly: true });
   const providers = rankProviders(listProviders(catalogue));
   if (!named && !hasTerminal()) {

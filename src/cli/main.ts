@@ -77,7 +77,7 @@ export async function main(argv: string[]): Promise<void> {
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    const { ChecksFailed, failures, formatCheck } = await import("../doctor/check.ts");
+    const { ChecksFailed, failures, formatCheck } = await import("../lib/check.ts");
     const checks = error instanceof ChecksFailed ? error.checks : failures(program.args[0] ?? "roundtable", error);
     console.error(checks.map(formatCheck).join("\n"));
     process.exitCode = 1;

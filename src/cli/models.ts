@@ -1,6 +1,6 @@
 import { loadConfig } from "../config/load.ts";
-import { Problem } from "../runtime/problem.ts";
-import { columns } from "../text/words.ts";
+import { Problem } from "../lib/problem.ts";
+import { columns } from "../lib/text/words.ts";
 
 export async function models({ refresh = false }: { refresh?: boolean }): Promise<void> {
   const config = await loadConfig(process.cwd());

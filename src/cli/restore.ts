@@ -1,9 +1,9 @@
 import { loadConfig } from "../config/load.ts";
 import { secretsOf } from "../config/secrets.ts";
-import { describeContents } from "../operations/backup/format.ts";
-import { restoreBackup } from "../operations/backup/restore.ts";
-import { openLog } from "../runtime/log.ts";
+import { openLog } from "../lib/log.ts";
 import { describeDatabase } from "../store/peek.ts";
+import { describeContents } from "./operations/backup/format.ts";
+import { restoreBackup } from "./operations/backup/restore.ts";
 
 export async function restore(file: string): Promise<void> {
   const config = await loadConfig(process.cwd());

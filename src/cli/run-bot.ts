@@ -1,13 +1,13 @@
 import { type App, buildApp } from "../app.ts";
 import { closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
-import { DiscordBot } from "../discord/bot.ts";
-import { createClient } from "../discord/client.ts";
-import { findServer } from "../discord/connect.ts";
-import { CrashLoopGuard } from "../discord/crash-loop.ts";
-import { DiscordSurface } from "../discord/surface.ts";
-import { atMost, untilAborted } from "../runtime/async.ts";
-import { SECOND } from "../runtime/time.ts";
+import { atMost, untilAborted } from "../lib/async.ts";
+import { SECOND } from "../lib/time.ts";
+import { DiscordBot } from "../surfaces/discord/bot.ts";
+import { createClient } from "../surfaces/discord/client.ts";
+import { findServer } from "../surfaces/discord/connect.ts";
+import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
+import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type App, buildApp } from "../app.ts";
 import { type Base, closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
-import { createClient, tokenRevoked } from "../discord/client.ts";
-import { type Remembered, remembered } from "../discord/remembered.ts";
-import { DiscordSurface } from "../discord/surface.ts";
-import { explain } from "../runtime/problem.ts";
-import { SECOND } from "../runtime/time.ts";
+import { explain } from "../lib/problem.ts";
+import { SECOND } from "../lib/time.ts";
+import { createClient, tokenRevoked } from "../surfaces/discord/client.ts";
+import { type ServerInfo, serverInfo } from "../surfaces/discord/server-info.ts";
+import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
 /** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
@@ -44,8 +44,8 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
 }
 
 /** Only `start` asks Discord which server and owner this is. */
-async function learnServer({ backend, log }: Base): Promise<Remembered> {
-  const memory = remembered(backend.store);
+async function learnServer({ backend, log }: Base): Promise<ServerInfo> {
+  const memory = serverInfo(backend.store);
   let server = await memory.get();
   if (!server) log.info("waiting for the first roundtable start on this database");
   while (!server) {

@@ -1,7 +1,7 @@
 import { loadConfig } from "../config/load.ts";
-import { Calendar } from "../runtime/time.ts";
+import { usageReport } from "../core/usage/report.ts";
+import { Calendar } from "../lib/time.ts";
 import { peek } from "../store/peek.ts";
-import { usageReport } from "../usage/report.ts";
 
 export async function usage(): Promise<void> {
   const config = await loadConfig(process.cwd());

@@ -1,5 +1,5 @@
 import { parse } from "dotenv";
-import { Problem } from "../runtime/problem.ts";
+import { Problem } from "../lib/problem.ts";
 
 const VARIABLE = /\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/;
 const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/;

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { z } from "zod";
-import { LEVELS } from "../thinking/levels.ts";
+import { LEVELS } from "../lib/levels.ts";
 
 // In every message here, the first line is the cause and the second is the fix.
 

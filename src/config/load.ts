@@ -3,8 +3,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { registerHooks } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { explain, Problem } from "../runtime/problem.ts";
-import { PROXY_VARIABLE, proxyVariables, readProxies } from "../runtime/proxy/settings.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { PROXY_VARIABLE, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
 import { readVariables } from "./dotenv.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
@@ -25,7 +25,7 @@ export async function loadEnvironment(projectDir: string): Promise<void> {
   const proxies = readProxies(process.env);
   if (!proxies) return;
   Object.assign(process.env, proxyVariables(proxies));
-  (await import("../runtime/proxy/install.ts")).installProxies(proxies);
+  (await import("../lib/proxy/install.ts")).installProxies(proxies);
 }
 
 /** A variable that the environment already sets wins over the file. A proxy's does so in either case. */

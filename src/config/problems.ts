@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Problem } from "../runtime/problem.ts";
-import { nearest } from "../text/words.ts";
+import { Problem } from "../lib/problem.ts";
+import { nearest } from "../lib/text/words.ts";
 import { configSchema } from "./schema.ts";
 
 const HOW_TO_WRITE: Record<string, [expected: string, fix: string]> = {

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { TIERS } from "../people/access.ts";
-import type { Plugin } from "../plugins/plugin.ts";
-import { DASHBOARD } from "../team/names.ts";
-import { LEVELS } from "../thinking/levels.ts";
+import { TIERS } from "../lib/access.ts";
+import { LEVELS } from "../lib/levels.ts";
 import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
+import { DASHBOARD } from "./names.ts";
+import type { Plugin } from "./plugin.ts";
 
 const text = z.string().min(1);
 const texts = z.array(text).default([]);

@@ -1,5 +1,5 @@
-import { proxyLogins, readProxies } from "../runtime/proxy/settings.ts";
-import { Secrets } from "../runtime/secrets.ts";
+import { proxyLogins, readProxies } from "../lib/proxy/settings.ts";
+import { Secrets } from "../lib/secrets.ts";
 import type { Config, McpEntry } from "./schema.ts";
 
 const HARMLESS_HEADER = /^(accept.*|content-type|user-agent|.*-version)$/i;

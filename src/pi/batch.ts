@@ -1,5 +1,5 @@
 import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
-import { explain } from "../runtime/problem.ts";
+import { explain } from "../lib/problem.ts";
 import { withoutBlanks } from "./schema.ts";
 import type { ToolRequest, ToolSpec } from "./tools.ts";
 

@@ -1,7 +1,7 @@
 import { type Api, getPromptCacheTtlMs, type Model } from "@earendil-works/pi-ai";
-import { MINUTE } from "../runtime/time.ts";
-import { count } from "../text/words.ts";
-import type { Level } from "../thinking/levels.ts";
+import type { Level } from "../lib/levels.ts";
+import { count } from "../lib/text/words.ts";
+import { MINUTE } from "../lib/time.ts";
 import { promptTokensOf, type RequestContext, type Rewrite } from "./context.ts";
 import { type Answer, isComplete } from "./messages.ts";
 import type { Transcript } from "./transcript.ts";

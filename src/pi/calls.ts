@@ -12,11 +12,11 @@ import {
   type ProviderResponse,
   type Usage,
 } from "@earendil-works/pi-ai";
-import { deadline, turnstile } from "../runtime/async.ts";
-import { explain } from "../runtime/problem.ts";
-import type { Secrets } from "../runtime/secrets.ts";
-import { SECOND } from "../runtime/time.ts";
-import { type Meter, NO_SPEND, type Purpose, type Spend } from "../usage/meter.ts";
+import { deadline, onePerTick } from "../lib/async.ts";
+import { type Meter, NO_SPEND, type Purpose, type Spend } from "../lib/meter.ts";
+import { explain } from "../lib/problem.ts";
+import type { Secrets } from "../lib/secrets.ts";
+import { SECOND } from "../lib/time.ts";
 import { classify, type Failure, failure } from "./failure.ts";
 import { isComplete } from "./messages.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
@@ -64,7 +64,7 @@ export class ModelCalls {
   readonly #models: Models;
   readonly #meter: Meter;
   readonly #secrets: Secrets;
-  readonly #afterAnswer = turnstile();
+  readonly #afterAnswer = onePerTick();
   readonly #asker = new Asker();
 
   constructor(models: Models, meter: Meter, secrets: Secrets) {

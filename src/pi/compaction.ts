@@ -1,7 +1,7 @@
 import { type Api, clampThinkingLevel, contentText, type Model } from "@earendil-works/pi-ai";
 import { serializeConversation } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../config/schema.ts";
-import { abridge } from "../text/words.ts";
+import { abridge } from "../lib/text/words.ts";
 import type { Account } from "./calls.ts";
 import { type Failure, failure } from "./failure.ts";
 import { wellFormed } from "./messages.ts";

@@ -1,7 +1,7 @@
 // Changes to what the model sees of earlier entries. Each returns whether it found anything to change. A stand-in is
 // always left, so that the agent does not take a call that was made for one that was not.
 import { contentText, type Message } from "@earendil-works/pi-ai";
-import { abridge } from "../text/words.ts";
+import { abridge } from "../lib/text/words.ts";
 import { detailsOf, imagesOf, isComplete, partsOf, type StoredImage, textPart } from "./messages.ts";
 import type { Transcript, Visible } from "./transcript.ts";
 

@@ -5,8 +5,8 @@ import {
   isRetryableAssistantError,
   type ProviderResponse,
 } from "@earendil-works/pi-ai";
-import { SECOND } from "../runtime/time.ts";
-import { oneLine } from "../text/words.ts";
+import { oneLine } from "../lib/text/words.ts";
+import { SECOND } from "../lib/time.ts";
 
 export type Cause =
   | "unreachable"

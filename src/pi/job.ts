@@ -1,4 +1,4 @@
-import type { Effort } from "../thinking/levels.ts";
+import type { Effort } from "../lib/levels.ts";
 import type { Failure } from "./failure.ts";
 import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";

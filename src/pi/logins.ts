@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import { findEnvKeys } from "@earendil-works/pi-ai/compat";
-import { Problem } from "../runtime/problem.ts";
-import type { Secrets } from "../runtime/secrets.ts";
-import { nearest } from "../text/words.ts";
+import { Problem } from "../lib/problem.ts";
+import type { Secrets } from "../lib/secrets.ts";
+import { nearest } from "../lib/text/words.ts";
 import { Models, splitRef, storedLogins } from "./models.ts";
 
 /** The variable that holds a built-in provider's API key. */

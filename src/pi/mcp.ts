@@ -14,11 +14,11 @@ import {
 } from "@earendil-works/pi-mcp";
 import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/schema.ts";
-import { explain, Problem } from "../runtime/problem.ts";
-import { minimalEnv } from "../runtime/programs.ts";
-import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../runtime/proxy/settings.ts";
-import type { Secrets } from "../runtime/secrets.ts";
-import { cutMiddle, oneLine } from "../text/words.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { minimalEnv } from "../lib/programs.ts";
+import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
+import type { Secrets } from "../lib/secrets.ts";
+import { cutMiddle, oneLine } from "../lib/text/words.ts";
 import type { ToolOutcome } from "./tools.ts";
 
 const PING_MS = 3000;

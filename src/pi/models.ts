@@ -9,9 +9,9 @@ import {
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
-import { explain, Problem } from "../runtime/problem.ts";
-import { oneLine } from "../text/words.ts";
-import type { Level } from "../thinking/levels.ts";
+import type { Level } from "../lib/levels.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { oneLine } from "../lib/text/words.ts";
 import { type WindowFacts, Windows } from "./endpoints/windows.ts";
 import { readJson, readOnlyStorage } from "./read-only.ts";
 

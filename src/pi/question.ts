@@ -1,7 +1,7 @@
 import type { Api, AssistantMessage, Context, Model, ModelsSimpleStreamOptions } from "@earendil-works/pi-ai";
 import type { z } from "zod";
-import { explain } from "../runtime/problem.ts";
-import type { Level } from "../thinking/levels.ts";
+import type { Level } from "../lib/levels.ts";
+import { explain } from "../lib/problem.ts";
 import { answerFormat } from "./answer-format.ts";
 
 /** One question to a chat model, outside any conversation. */

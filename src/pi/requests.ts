@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, type AssistantMessage, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
-import { MINUTE, SECOND } from "../runtime/time.ts";
+import { MINUTE, SECOND } from "../lib/time.ts";
 import type { Account, ModelCalls, Reply, Request } from "./calls.ts";
 import { type Failure, isPassing } from "./failure.ts";
 import type { Job } from "./job.ts";

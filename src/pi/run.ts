@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { contentText, type ToolCall } from "@earendil-works/pi-ai";
-import { abridge } from "../text/words.ts";
+import { abridge } from "../lib/text/words.ts";
 import { requestAt } from "./batch.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { type Cause, type Failure, failure } from "./failure.ts";

@@ -1,10 +1,10 @@
 import type { AuthInteraction } from "@earendil-works/pi-ai";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
-import { explain, Problem } from "../runtime/problem.ts";
-import { Secrets } from "../runtime/secrets.ts";
-import { SECOND } from "../runtime/time.ts";
-import { brief, nearest } from "../text/words.ts";
-import { UNMETERED } from "../usage/meter.ts";
+import { UNMETERED } from "../lib/meter.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { Secrets } from "../lib/secrets.ts";
+import { brief, nearest } from "../lib/text/words.ts";
+import { SECOND } from "../lib/time.ts";
 import { ModelCalls } from "./calls.ts";
 import { keyVariable } from "./logins.ts";
 import type { ModelInfo, Models } from "./models.ts";

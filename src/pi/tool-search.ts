@@ -1,5 +1,5 @@
 import type { Tool } from "@earendil-works/pi-ai";
-import { brief, cut } from "../text/words.ts";
+import { brief, cut } from "../lib/text/words.ts";
 import { declarable } from "./schema.ts";
 import type { ToolSpec } from "./tools.ts";
 import { SMALL_WINDOW } from "./window.ts";

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
-import type { Log } from "../runtime/log.ts";
-import { Loops } from "../runtime/loops.ts";
+import type { Log } from "../lib/log.ts";
+import { Loops } from "../lib/loops.ts";
 import type { Backend, Queue } from "./backend.ts";
 import { DATABASE_FILE, lockFile, openSqlite } from "./sqlite.ts";
 import type { Store } from "./store.ts";

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { Problem } from "../runtime/problem.ts";
+import { Problem } from "../lib/problem.ts";
 import type { Dialect, Store } from "./store.ts";
 
 /** Each migration is a list of statements. A released one never changes: add another. */

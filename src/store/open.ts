@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
-import type { Log } from "../runtime/log.ts";
-import { Problem } from "../runtime/problem.ts";
+import type { Log } from "../lib/log.ts";
+import { Problem } from "../lib/problem.ts";
 import type { Backend } from "./backend.ts";
 import { openLocal } from "./local.ts";
 import { migrate } from "./migrations.ts";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
 import type { Config } from "../config/schema.ts";
-import { explain, Problem } from "../runtime/problem.ts";
+import { explain, Problem } from "../lib/problem.ts";
 import { storedFormat } from "./migrations.ts";
 import { DATABASE_FILE, storeOver } from "./sqlite.ts";
 import type { Store } from "./store.ts";

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { readVariables } from "../../src/config/dotenv.ts";
 import { loadDotenv } from "../../src/config/load.ts";
-import { explain } from "../../src/runtime/problem.ts";
+import { explain } from "../../src/lib/problem.ts";
 import { Project } from "../support/project.ts";
 
 function complaintOf(work: () => unknown) {

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { configSchema } from "../../src/config/schema.ts";
-import { explain, Problem } from "../../src/runtime/problem.ts";
+import { explain, Problem } from "../../src/lib/problem.ts";
 
 const [SERVER, CHANNEL] = ["123456789012345678", "223456789012345678"];
 const cook = { name: "cook", displayName: "Cook", prompt: "You cook." };

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { PermissionsBitField } from "discord.js";
 import { expect, test } from "vitest";
-import { NEEDED } from "../../src/discord/permissions.ts";
+import { NEEDED } from "../../src/surfaces/discord/permissions.ts";
 import { code, createStage, type Stage } from "../support/stage.ts";
 
 function filesOf({ project }: Stage) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { pdf, png } from "../files/samples.ts";
+import { pdf, png } from "../core/inbox/samples.ts";
 import { createStage, startStage } from "../support/stage.ts";
 import { everythingIn, toolUser } from "../support/tool-user.ts";
 

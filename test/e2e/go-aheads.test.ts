@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR } from "../../src/runtime/time.ts";
+import { HOUR } from "../../src/lib/time.ts";
 import type { Message } from "../../src/testing/index.ts";
 import { movableClock } from "../support/clock.ts";
 import {

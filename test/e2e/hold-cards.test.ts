@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY } from "../../src/runtime/time.ts";
+import { DAY } from "../../src/lib/time.ts";
 import { movableClock } from "../support/clock.ts";
 import {
   bash,

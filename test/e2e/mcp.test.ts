@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { awkward, isRunning, reference, serveReference } from "../mcp/setup.ts";
+import { awkward, isRunning, reference, serveReference } from "../features/mcp/setup.ts";
 import { freePort } from "../support/ports.ts";
 import { startStage } from "../support/stage.ts";
 import { toolUser } from "../support/tool-user.ts";

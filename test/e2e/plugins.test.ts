@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { checkPlugins } from "../../src/plugins/check.ts";
+import { checkPlugins } from "../../src/config/check-plugins.ts";
 import { code, createStage, startStage } from "../support/stage.ts";
 import { toolUser } from "../support/tool-user.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/runtime/time.ts";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
 import { movableClock } from "../support/clock.ts";
 import { startStage } from "../support/stage.ts";
 import { toolUser } from "../support/tool-user.ts";

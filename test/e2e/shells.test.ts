@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { hasBubblewrap, NO_BUBBLEWRAP } from "../features/workspace/project.ts";
 import { bash, heardAfter, obedient, raise, resultOf, runs, tell } from "../support/holds.ts";
 import { startStage } from "../support/stage.ts";
-import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
 
 const call = (name, args) => ({ name, args });
 

@@ -1,14 +1,14 @@
 // One conversation on the real engine, in this process. Its transcript is stored as text between turns.
 import type { TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
+import { UNMETERED } from "../../src/lib/meter.ts";
+import { Secrets } from "../../src/lib/secrets.ts";
 import { ModelCalls } from "../../src/pi/calls.ts";
 import { Engine } from "../../src/pi/engine.ts";
 import type { ImageFile, Job } from "../../src/pi/job.ts";
 import { Models } from "../../src/pi/models.ts";
 import { Transcript } from "../../src/pi/transcript.ts";
-import { Secrets } from "../../src/runtime/secrets.ts";
 import { type ModelScript, ScriptedModel } from "../../src/testing/index.ts";
-import { UNMETERED } from "../../src/usage/meter.ts";
 import { Project } from "../support/project.ts";
 import { addProviders } from "../support/providers.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
+import { explain } from "../../src/lib/problem.ts";
 import { openWeb } from "../../src/pi/web.ts";
-import { explain } from "../../src/runtime/problem.ts";
 import { Project } from "../support/project.ts";
 import { type LoopbackWeb, pdfSaying, startWeb } from "../support/web.ts";
 

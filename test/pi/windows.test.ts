@@ -1,7 +1,7 @@
 import { isContextOverflow } from "@earendil-works/pi-ai";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { MINUTE } from "../../src/lib/time.ts";
 import { Models } from "../../src/pi/models.ts";
-import { MINUTE } from "../../src/runtime/time.ts";
 import { llamaCpp, ollama, refusal, serve } from "../support/local-servers.ts";
 import { freePort } from "../support/ports.ts";
 import { Project } from "../support/project.ts";

@@ -1,10 +1,10 @@
 import { describe, expect, type TestContext, test } from "vitest";
-import { Archive } from "../../src/team/archive.ts";
-import { Team } from "../../src/team/team.ts";
-import { Conversations } from "../../src/turns/conversations.ts";
-import { Inbox } from "../../src/turns/inbox.ts";
-import { stopper } from "../../src/turns/stop.ts";
-import { Turns } from "../../src/turns/turns.ts";
+import { Archive } from "../../src/core/archive.ts";
+import { Conversations } from "../../src/core/chat/conversations.ts";
+import { Inbox } from "../../src/core/inbox/inbox.ts";
+import { Turns } from "../../src/core/records/turns.ts";
+import { stopper } from "../../src/core/stop.ts";
+import { Team } from "../../src/core/team/team.ts";
 import { query } from "../support/postgres.ts";
 import { DIALECTS, open, useDatabases } from "./setup.ts";
 

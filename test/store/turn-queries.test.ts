@@ -1,13 +1,13 @@
 import { describe, expect, type TestContext, test } from "vitest";
-import { Cursors } from "../../src/discord/cursors.ts";
-import { Secrets } from "../../src/runtime/secrets.ts";
-import { Conversations } from "../../src/turns/conversations.ts";
-import { Inbox } from "../../src/turns/inbox.ts";
-import type { Input } from "../../src/turns/input.ts";
-import { Outbox } from "../../src/turns/outbox.ts";
-import { Sessions } from "../../src/turns/sessions.ts";
-import type { Surface } from "../../src/turns/surface.ts";
-import { LeaseLost, Turns } from "../../src/turns/turns.ts";
+import { Conversations } from "../../src/core/chat/conversations.ts";
+import type { Surface } from "../../src/core/chat/surface.ts";
+import { Inbox } from "../../src/core/inbox/inbox.ts";
+import type { Input } from "../../src/core/inbox/input.ts";
+import { Outbox } from "../../src/core/outbox/outbox.ts";
+import { Sessions } from "../../src/core/records/sessions.ts";
+import { LeaseLost, Turns } from "../../src/core/records/turns.ts";
+import { Secrets } from "../../src/lib/secrets.ts";
+import { Cursors } from "../../src/surfaces/discord/cursors.ts";
 import { DIALECTS, open, useDatabases } from "./setup.ts";
 
 const { configFor } = useDatabases();

@@ -1,5 +1,5 @@
 import { afterAll, type TestContext } from "vitest";
-import { lazy } from "../../src/runtime/async.ts";
+import { lazy } from "../../src/lib/async.ts";
 import { findPostgres, NO_POSTGRES, Postgres } from "./postgres.ts";
 
 /** Call it at the top of a test file. The file gets one server, on first use; without one, such tests are skipped. */

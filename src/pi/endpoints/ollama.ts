@@ -1,7 +1,7 @@
 // Ollama's OpenAI API takes no window. A model gets its own `num_ctx`, or else the server's default, which is 4,096 on
 // most machines and is told only while the model is loaded. So requests go to a copy whose `num_ctx` is known.
 import { z } from "zod";
-import { MINUTE, SECOND } from "../../runtime/time.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import { sendUncut } from "./ollama-chat.ts";
 import { ask, type Offer, type Server } from "./server.ts";
 import { SMALLEST_WINDOW } from "./too-small.ts";

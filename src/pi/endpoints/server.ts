@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { SECOND } from "../../runtime/time.ts";
+import { SECOND } from "../../lib/time.ts";
 
 /** A person's own OpenAI-compatible server. */
 export interface Server {

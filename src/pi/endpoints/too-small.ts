@@ -1,4 +1,4 @@
-import { Problem } from "../../runtime/problem.ts";
+import { Problem } from "../../lib/problem.ts";
 import type { Offer } from "./server.ts";
 
 /** The prompt, the everyday tools, a summary and an answer need this much. */

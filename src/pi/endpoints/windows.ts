@@ -1,7 +1,7 @@
 import { type Api, lazyStream, type Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
-import { explain } from "../../runtime/problem.ts";
-import { MINUTE } from "../../runtime/time.ts";
+import { explain } from "../../lib/problem.ts";
+import { MINUTE } from "../../lib/time.ts";
 import { readEntries } from "./entries.ts";
 import type { Offer } from "./server.ts";
 import { howToRaise, SMALLEST_WINDOW, tooSmall } from "./too-small.ts";

@@ -1,5 +1,5 @@
-import { Problem } from "../../runtime/problem.ts";
-import { brief } from "../../text/words.ts";
+import { Problem } from "../../lib/problem.ts";
+import { brief } from "../../lib/text/words.ts";
 import { FETCH_SECONDS } from "./settings.ts";
 import type { CallPackage } from "./threads.ts";
 

@@ -10,9 +10,9 @@ import { Worker } from "node:worker_threads";
 import { McpClient, PipeTransport } from "@earendil-works/pi-mcp";
 import pLimit from "p-limit";
 import type { Config } from "../../config/schema.ts";
-import { untilAborted } from "../../runtime/async.ts";
-import { workerFile } from "../../runtime/programs.ts";
-import { proxyVariables, readProxies } from "../../runtime/proxy/settings.ts";
+import { untilAborted } from "../../lib/async.ts";
+import { workerFile } from "../../lib/programs.ts";
+import { proxyVariables, readProxies } from "../../lib/proxy/settings.ts";
 import { chooseProvider, packageSettings } from "./settings.ts";
 
 const THREADS = 4;

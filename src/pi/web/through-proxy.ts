@@ -4,9 +4,9 @@ import dns, { type LookupAddress } from "node:dns";
 import { syncBuiltinESMExports } from "node:module";
 import { isIP } from "node:net";
 import { Agent, Dispatcher1Wrapper } from "undici";
-import { dispatcherFor, installProxies } from "../../runtime/proxy/install.ts";
-import { bare, proxyFor } from "../../runtime/proxy/route.ts";
-import type { Proxies } from "../../runtime/proxy/settings.ts";
+import { dispatcherFor, installProxies } from "../../lib/proxy/install.ts";
+import { bare, proxyFor } from "../../lib/proxy/route.ts";
+import type { Proxies } from "../../lib/proxy/settings.ts";
 
 /** A public address that nothing connects to. It gets a name that only the proxy knows past the package's check. */
 const UNKNOWN: LookupAddress[] = [{ address: "192.0.2.1", family: 4 }];

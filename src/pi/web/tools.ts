@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { explain } from "../../runtime/problem.ts";
-import { cut } from "../../text/words.ts";
+import { explain } from "../../lib/problem.ts";
+import { cut } from "../../lib/text/words.ts";
 import { schemaOf, type ToolSpec } from "../tools.ts";
 import { readPage, search } from "./requests.ts";
 import type { Threads } from "./threads.ts";

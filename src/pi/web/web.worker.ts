@@ -1,6 +1,6 @@
 // Serves pi-web-access over this thread's standard input and output.
 import { workerData } from "node:worker_threads";
-import { readProxies } from "../../runtime/proxy/settings.ts";
+import { readProxies } from "../../lib/proxy/settings.ts";
 import { pinLookups } from "./pin-lookups.ts";
 
 pinLookups();

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { sql } from "kysely";
 import { PgBoss } from "pg-boss";
-import type { Log } from "../../runtime/log.ts";
+import type { Log } from "../../lib/log.ts";
 import type { Backend, Signals } from "../backend.ts";
 import { localQueue } from "../local.ts";
 import type { Store } from "../store.ts";

@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, PostgresQueryCompiler, type QueryCompiler } from "kysely";
 import pg from "pg";
-import { SECOND } from "../../runtime/time.ts";
+import { SECOND } from "../../lib/time.ts";
 import { Store } from "../store.ts";
 
 /** So that no process can keep a lock by being paused in a transaction, or by its machine vanishing. */

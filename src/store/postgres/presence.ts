@@ -1,10 +1,10 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { atMost } from "../../runtime/async.ts";
-import type { Log } from "../../runtime/log.ts";
-import { Problem } from "../../runtime/problem.ts";
-import { SECOND } from "../../runtime/time.ts";
+import { atMost } from "../../lib/async.ts";
+import type { Log } from "../../lib/log.ts";
+import { Problem } from "../../lib/problem.ts";
+import { SECOND } from "../../lib/time.ts";
 import { connectionTo, LET_GO } from "./connection.ts";
 
 export const CHANNEL = "roundtable";

@@ -1,7 +1,7 @@
 import { fromKysely, type JobAttempt, type PgBoss } from "pg-boss";
-import type { Log } from "../../runtime/log.ts";
-import { Loops } from "../../runtime/loops.ts";
-import { SECOND } from "../../runtime/time.ts";
+import type { Log } from "../../lib/log.ts";
+import { Loops } from "../../lib/loops.ts";
+import { SECOND } from "../../lib/time.ts";
 import type { Queue, Signals } from "../backend.ts";
 import type { Store } from "../store.ts";
 

@@ -5,9 +5,9 @@ import { type App, buildApp } from "../../app.ts";
 import { closeBase, openBase } from "../../base.ts";
 import { parseConfig } from "../../config/parse.ts";
 import type { RoundtableConfig } from "../../config/schema.ts";
-import type { Person, Speaker, Tier } from "../../people/access.ts";
-import { Screen } from "../../terminal/screen.ts";
-import { TerminalSurface } from "../../terminal/surface.ts";
+import type { Person, Speaker, Tier } from "../../lib/access.ts";
+import { Screen } from "../../surfaces/terminal/screen.ts";
+import { TerminalSurface } from "../../surfaces/terminal/surface.ts";
 import { type ModelScript, ScriptedModel } from "../model/scripted-model.ts";
 
 export const PEOPLE: Readonly<Record<Tier, Speaker>> = {

@@ -1,6 +1,7 @@
 // Everything here is published in testing.d.ts, so it names no type of the app's.
-import type { Tier } from "../../people/access.ts";
-import type { CommandValues, Plugin } from "../../plugins/plugin.ts";
+
+import type { CommandValues, Plugin } from "../../config/plugin.ts";
+import type { Tier } from "../../lib/access.ts";
 
 /** These keys of the config, which change how a plugin's tools behave. */
 export interface PluginTestOptions {

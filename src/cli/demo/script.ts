@@ -1,0 +1,86 @@
+// Everything that the demo's model says. The bot around it is real, and so are the tools that these replies call.
+import type { ModelReply, ModelRequest } from "../../testing/index.ts";
+
+export const MODELS = [{ id: "small" }, { id: "large" }, { id: "worker" }, { id: "judge", reasoning: false }];
+
+/** What the owner types. */
+export const LINES = {
+  create: "I need a scout for research and a planner for trips.",
+  changeModel: "Give the scout the large model.",
+  research: "When is the best time to look at rock pools?",
+  group: "Put the two of them in a group called outing.",
+  round: "Shall we go this weekend?",
+  tidy: "Delete the old drafts.",
+};
+
+interface Scene {
+  /** Words in the agent's turn that start the scene. */
+  cue: string;
+  calls?: ModelReply["toolCalls"];
+  /** What the agent says once its calls have returned. */
+  answer: string | ((request: ModelRequest) => string);
+}
+
+const SCENES: Scene[] = [
+  {
+    cue: LINES.create,
+    calls: [
+      { name: "agent_create", args: { name: "scout", display_name: "Scout", prompt: "You look things up." } },
+      { name: "agent_create", args: { name: "planner", display_name: "Planner", prompt: "You plan trips." } },
+    ],
+    answer: "Scout and Planner are ready, each in a channel of its own.",
+  },
+  {
+    cue: LINES.changeModel,
+    calls: [{ name: "agent_update", args: { name: "scout", model: "scripted/large" } }],
+    answer: "Scout uses the large model from its next turn.",
+  },
+  {
+    cue: LINES.research,
+    calls: [{ name: "delegate_task", args: { title: "Rock pools", task: "Find the best tides for rock pools." } }],
+    answer: "A worker is looking into it. I will tell you what it finds.",
+  },
+  { cue: "<rt:report", answer: "Go at low water, a day or two after the new or the full moon." },
+  {
+    cue: LINES.group,
+    calls: [{ name: "group_create", args: { name: "outing", members: ["scout", "planner"] } }],
+    answer: "They are waiting for you in #outing.",
+  },
+  {
+    cue: LINES.round,
+    answer: ({ model }) =>
+      model === "large"
+        ? "If the moon is new or full on Friday, Sunday has the lowest tide."
+        : "Sunday, then. Arrive an hour before low water, and bring boots.",
+  },
+  {
+    cue: LINES.tidy,
+    calls: [{ name: "bash", args: { command: "rm -r drafts" } }],
+    answer: "That needs your go-ahead.",
+  },
+  { cue: 'outcome="done"', answer: "The old drafts are gone." },
+];
+
+export function script(request: ModelRequest): ModelReply | string {
+  if (request.model === "judge") return judge(request);
+  if (request.model === "worker") return worker(request);
+  const scene = SCENES.find(({ cue }) => request.text.includes(cue));
+  if (!scene) return "I have no line for that.";
+  const justCalled = request.body.messages.at(-1)?.role === "tool";
+  if (scene.calls && !justCalled) return { toolCalls: scene.calls };
+  return typeof scene.answer === "string" ? scene.answer : scene.answer(request);
+}
+
+function judge({ text }: ModelRequest): string {
+  const level = text.includes(LINES.research) ? "high" : "low";
+  return JSON.stringify({ thinking: { level, confidence: 0.9 }, speakers: { scout: 0.8, planner: 0.9 } });
+}
+
+/** Searches, reads what it found, and reports. */
+function worker({ body, toolResult = "" }: ModelRequest): ModelReply | string {
+  const rounds = body.messages.filter(({ role }) => role === "tool").length;
+  const [url] = /http:\/\/[\d.:]+\/tides/.exec(toolResult) ?? [];
+  if (rounds === 0) return { toolCalls: [{ name: "web_search", args: { query: "best tides for rock pools" } }] };
+  if (rounds === 1) return { toolCalls: [{ name: "fetch_content", args: { url } }] };
+  return "Spring tides uncover the most shore. They come a day or two after the new and the full moon.";
+}

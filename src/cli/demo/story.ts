@@ -1,0 +1,75 @@
+import type { Channel, Message } from "../../testing/index.ts";
+import type { Screen } from "./screen.ts";
+import { LINES } from "./script.ts";
+import type { Stage } from "./stage.ts";
+
+/** Plays the owner's part, and shows what the bot posts in return. */
+export class Story {
+  readonly #stage: Stage;
+  readonly #screen: Screen;
+
+  constructor(stage: Stage, screen: Screen) {
+    this.#stage = stage;
+    this.#screen = screen;
+  }
+
+  async tell(): Promise<void> {
+    const screen = this.#screen;
+    await screen.narrate("This is the real bot, on a stand-in for Discord that runs on this machine.");
+    await screen.narrate("The model is scripted: its words were written beforehand. No account or key is used.");
+    await screen.chapter("The first start");
+    await this.#stage.startBot();
+    await this.#waitFor("roundtable", "Welcome");
+
+    await screen.chapter("Create agents");
+    await this.#say("roundtable", LINES.create, "are ready");
+
+    await screen.chapter("Change an agent's model");
+    await this.#say("roundtable", LINES.changeModel, "from its next turn");
+
+    await screen.chapter("Research in the background");
+    await this.#say("scout", LINES.research, "looking into it");
+    await this.#waitFor("Rock pools", "Done. 1 search made, 1 page read");
+    await this.#waitFor("Rock pools", "Spring tides");
+    await this.#waitFor("scout", "Go at low water");
+
+    await screen.chapter("A group round");
+    await this.#say("roundtable", LINES.group, "are waiting");
+    await this.#say("outing", LINES.round, "bring boots");
+
+    await screen.chapter("A held action");
+    const card = await this.#say("roundtable", LINES.tidy, "rm -r drafts");
+
+    await screen.chapter("A restart in the middle");
+    await this.#stage.killBot();
+    await screen.narrate("The bot is killed with SIGKILL while the card waits.");
+    await this.#stage.startBot();
+    await screen.narrate("It has started again.");
+
+    await screen.chapter("The go-ahead");
+    const { owner } = this.#stage.discord;
+    await screen.narrate(`${owner.name} presses Approve.`);
+    await owner.press(card, "Approve");
+    await this.#waitFor("roundtable", "drafts are gone");
+  }
+
+  async #say(channel: string, line: string, expected: string): Promise<Message> {
+    await this.#screen.show(this.#stage.discord.owner.say(await this.#channel(channel), line));
+    return this.#waitFor(channel, expected);
+  }
+
+  /** Waits for a post, and shows what is new in its channel up to there. */
+  async #waitFor(name: string, expected: string): Promise<Message> {
+    const { messages } = await this.#channel(name);
+    const find = (): Message | undefined => messages.find(({ content }) => content.includes(expected));
+    const post = await this.#stage.until(`"${expected}" in #${name}`, find);
+    const upToPost = messages.slice(0, messages.indexOf(post) + 1);
+    // Discord's own notices, such as a thread's first, have no text.
+    for (const message of upToPost.filter(({ content }) => content)) await this.#screen.show(message);
+    return post;
+  }
+
+  #channel(name: string): Promise<Channel> {
+    return this.#stage.until(`#${name}`, () => this.#stage.discord.channels.find((channel) => channel.name === name));
+  }
+}

@@ -1,0 +1,95 @@
+import { checkSetup } from "../../config/check.ts";
+import { CONFIG_FILE, loadConfig } from "../../config/load.ts";
+import type { Config } from "../../config/schema.ts";
+import { secretsOf } from "../../config/secrets.ts";
+import { shellOptions } from "../../features/workspace/options.ts";
+import { type Check, check, checked, failure, failures } from "../../lib/check.ts";
+import { Problem } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { describeDatabase, peek } from "../../store/peek.ts";
+import type { Store } from "../../store/store.ts";
+import { adoptedEntry, serverInfo } from "../../surfaces/discord/server-info.ts";
+
+/** Every check, as it finishes. Nothing in the project is created or changed. */
+export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
+  // On a Node that is too old, the launcher has already said so and stopped.
+  yield await check("Node", () => {
+    // The launcher has seen to the version, but a build or an option can still leave this out.
+    if (process.features.typescript) return process.version;
+    const fix = "Use an official build of Node 24.15 or newer, without --no-strip-types in NODE_OPTIONS.";
+    throw new Problem(`${process.version} cannot load TypeScript, which the config is written in.`, fix);
+  });
+  let config: Config;
+  try {
+    config = await loadConfig(projectDir);
+    await checkSetup(config);
+  } catch (error) {
+    return yield* failures("config", error);
+  }
+  yield { name: "config", ok: true, detail: CONFIG_FILE };
+
+  const secrets = secretsOf(config);
+  for await (const each of checkConfigured(config, secrets, live)) {
+    const fix = each.ok ? undefined : secrets.redact(each.fix ?? "Remove the cause, and run roundtable doctor again.");
+    yield { ...each, detail: secrets.redact(each.detail), fix };
+  }
+}
+
+async function* checkConfigured(config: Config, secrets: Secrets, live: boolean): AsyncGenerator<Check> {
+  const store = yield* checked(
+    "database",
+    () => peek(config),
+    (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
+  );
+  try {
+    yield* checkModels(config, store, secrets, live);
+    yield* checkTools(config, secrets);
+    yield* checkChat(config, store);
+  } finally {
+    await store?.close();
+  }
+}
+
+async function* checkModels(
+  config: Config,
+  store: Store | undefined,
+  secrets: Secrets,
+  live: boolean,
+): AsyncGenerator<Check> {
+  try {
+    const { Models } = await import("../../pi/models.ts");
+    const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("../../core/models/checks.ts");
+    const chosen = await (await import("../../core/models/chosen.ts")).readChosen(config, store);
+    const models = await Models.open(config.agentDir, { readOnly: true });
+    const broken = mainModelFailures(config, models);
+    yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];
+    yield* await loginChecks(config, models, chosen);
+    // One that only repeats the main model's failure would be noise.
+    yield* (await otherModelChecks(config, models, chosen)).filter(({ detail }) => detail !== broken[0]?.detail);
+    yield* (await import("./windows.ts")).windowChecks(models, refsInUse(config, chosen));
+    if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
+  } catch (error) {
+    yield failure("model login", error);
+  }
+}
+
+async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
+  const { shell } = config;
+  yield await check("shell", async () => {
+    if (!shell) return "off";
+    return (await import("../../features/workspace/check.ts")).checkShell(shellOptions(config, shell, secrets));
+  });
+  yield await check("skills", async () => (await import("./skills.ts")).checkSkills(config.dataDir));
+  for (const [name, server] of Object.entries(config.mcp)) {
+    const { checkMcpServer } = await import("../../features/mcp/check.ts");
+    yield await check(`MCP server ${name}`, () => checkMcpServer(name, server, config.projectDir));
+  }
+}
+
+async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {
+  const { checkDiscord } = await import("../../surfaces/discord/checks.ts");
+  const known = store
+    ? { guild: (await serverInfo(store).get())?.guild, adoptedEntry: await adoptedEntry(store).get() }
+    : {};
+  yield* checkDiscord(config, known);
+}

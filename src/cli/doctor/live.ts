@@ -1,0 +1,89 @@
+import type { Config } from "../../config/schema.ts";
+import { type Bench, consult } from "../../core/judge/consult.ts";
+import { type Chosen, otherChatModels } from "../../core/models/checks.ts";
+import { type Check, check } from "../../lib/check.ts";
+import { UNMETERED } from "../../lib/meter.ts";
+import { explain, Problem } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { brief } from "../../lib/text/words.ts";
+import { MINUTE } from "../../lib/time.ts";
+import { ModelCalls } from "../../pi/calls.ts";
+import { Engine } from "../../pi/engine.ts";
+import type { ModelInfo, Models } from "../../pi/models.ts";
+import { Transcript } from "../../pi/transcript.ts";
+
+const PATIENCE = 2 * MINUTE;
+const LONGEST_ERROR = 300;
+
+/** One tiny call to each model in use. They are not in the ledger, since doctor writes nothing. */
+export async function* liveChecks(
+  config: Config,
+  models: Models,
+  chosen: Chosen,
+  secrets: Secrets,
+): AsyncGenerator<Check> {
+  const calls = new ModelCalls(models, UNMETERED, secrets);
+  const once = { ...config, pi: { ...config.pi, cacheWarming: "off" as const, retry: { enabled: false } } };
+  const engine = new Engine(once, models, calls);
+  const refs = new Set([config.model, ...otherChatModels(config, chosen).map(({ ref }) => ref)]);
+  for (const model of [...refs].flatMap((ref) => models.usable(ref) ?? [])) {
+    yield await check(`live ${model.ref}`, () => timed("called a tool", () => askForToolCall(engine, model)));
+  }
+  if (!models.canJudge(chosen.judge)) return;
+  const answered = `answered in its format, within the limit of ${config.judge.timeoutMs} ms,`;
+  yield await check(`live judge ${chosen.judge}`, () =>
+    timed(answered, () => askForVerdict({ models, calls, secrets }, chosen.judge, config.judge)),
+  );
+}
+
+async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs }: Config["judge"]): Promise<void> {
+  try {
+    const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+    await consult(bench, call, { message: "Good morning!", questions: { thinking: true } });
+  } catch (cause) {
+    throw new Problem(
+      `${brief(explain(cause), LONGEST_ERROR)}.`,
+      "Check its login and endpoint, raise judge.timeoutMs if it is only slow, or choose another judge.model.",
+    );
+  }
+}
+
+async function timed(success: string, work: () => Promise<unknown>): Promise<string> {
+  const began = performance.now();
+  const elapsed = (): string => `${Math.round(performance.now() - began)} ms`;
+  try {
+    await work();
+    return `${success} in ${elapsed()}`;
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(`after ${elapsed()}, ${error.message}`, error.fix) : error;
+  }
+}
+
+async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
+  const ending = await engine.run(
+    {
+      transcript: new Transcript(crypto.randomUUID()),
+      model: model.ref,
+      effort: model.fit("off"),
+      prompt: "This is a test of tool calling.",
+      tools: [{ name: "ping", description: "Shows that tools work.", schema: { type: "object", properties: {} } }],
+      maxRounds: 1,
+      signal: AbortSignal.timeout(PATIENCE),
+      callTool: async () => ({ text: "pong", ends: true }),
+    },
+    { purpose: "agent", agent: "" },
+    async () => ({ text: "Call the ping tool now.", images: [] }),
+  );
+  if (ending.kind === "failed") {
+    throw new Problem(
+      brief(ending.error, LONGEST_ERROR),
+      "Check the login and the endpoint. A sign-in that has expired is renewed by roundtable start.",
+    );
+  }
+  if (ending.kind !== "ended by tool") {
+    throw new Problem(
+      "it answered, but did not call the tool.",
+      "Agents need a model that can call tools. Choose another.",
+    );
+  }
+}

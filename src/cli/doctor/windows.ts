@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { type Check, failure } from "../../lib/check.ts";
+import { Problem } from "../../lib/problem.ts";
+import type { Models } from "../../pi/models.ts";
+
+/** A line for each of these models whose server names its window, or whose window is too small. */
+export async function* windowChecks(models: Models, refs: string[]): AsyncGenerator<Check> {
+  for (const ref of new Set(refs.filter((each) => models.usable(each)))) {
+    const name = `window ${ref}`;
+    try {
+      const detail = await compare(models, ref);
+      if (detail) yield { name, ok: true, detail };
+    } catch (error) {
+      yield failure(name, error);
+    }
+  }
+}
+
+async function compare(models: Models, ref: string): Promise<string | undefined> {
+  await models.prepare(ref);
+  const { written, offer } = models.windowFacts(ref) ?? {};
+  if (!offer) return undefined;
+  const given = `${offer.server} gives ${tokens(offer.window)}${offer.copy ? ` to its copy ${offer.copy}` : ""}`;
+  if (written && written > offer.window) {
+    throw new Problem(
+      `models.json says ${tokens(written)}, but ${given}.`,
+      `Set its contextWindow to ${offer.window} in ${join(models.agentDir, "models.json")}.`,
+    );
+  }
+  return written && written < offer.window ? `${given}; models.json says ${tokens(written)}` : given;
+}
+
+function tokens(count: number): string {
+  return `${count.toLocaleString("en-US")} tokens`;
+}

@@ -1,0 +1,15 @@
+import { keepLoginsPrivate } from "../../pi/logins.ts";
+import { Models } from "../../pi/models.ts";
+import { type AuthInteraction, signIn } from "../../pi/sign-in.ts";
+
+/** Runs Pi's sign-in, whose result goes into an auth.json that only its owner can read. */
+export async function storeLogin(
+  agentDir: string,
+  provider: string,
+  way: "account" | "key",
+  dialogue: AuthInteraction,
+): Promise<void> {
+  await keepLoginsPrivate(agentDir);
+  const models = await Models.open(agentDir);
+  await signIn(models, provider, way, dialogue).finally(() => models.close());
+}

@@ -1,0 +1,11 @@
+import type { Tier } from "../lib/access.ts";
+import { fits } from "../lib/text/words.ts";
+
+/** An exact name in `toolTiers` wins over a prefix, and a longer prefix over a shorter. */
+export function tierOfTool(tool: { name: string; tier?: Tier }, moved: Record<string, Tier>): Tier {
+  const specific = (pattern: string): number => (pattern === tool.name ? Infinity : pattern.length);
+  const [best] = Object.entries(moved)
+    .filter(([pattern]) => fits(tool.name, pattern))
+    .sort(([a], [b]) => specific(b) - specific(a));
+  return best?.[1] ?? tool.tier ?? "owner";
+}

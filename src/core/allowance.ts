@@ -1,0 +1,40 @@
+import { countOf, countUp } from "../store/counters.ts";
+import type { Store } from "../store/store.ts";
+import type { Core } from "./core.ts";
+import type { Input, Trail } from "./inbox/input.ts";
+import type { Turn } from "./records/turn.ts";
+
+/** How many further turns may follow from one message, however they branch. */
+const FURTHER_TURNS = 16;
+
+const FOLLOW_UPS: Input["kind"][] = ["request", "answer", "report", "seat"];
+
+export const ALLOWANCE_SPENT = `The work stops here: one message is allowed ${FURTHER_TURNS} further turns, and this one has used them all. Write again to carry on.`;
+
+/** Whether other work started this, and not a person or the clock. */
+export function isFollowUp(input: Input): boolean {
+  return FOLLOW_UPS.includes(input.kind);
+}
+
+/** Takes one turn from the allowance, and says whether there was one to take. */
+export async function chargeAllowance(store: Store, trail: Trail): Promise<boolean> {
+  return (await countUp(store, `errand/${trail.errand}`)) <= FURTHER_TURNS;
+}
+
+export async function hasAllowance(store: Store, trail: Trail): Promise<boolean> {
+  return (await countOf(store, `errand/${trail.errand}`)) < FURTHER_TURNS;
+}
+
+/** Each conversation is told once, however many of the errand's turns end there. */
+export function sayAllowanceSpent({ outbox }: Core, { plan, conversation }: Turn): Promise<void> {
+  return outbox.sayOnce(`allowance/${plan.trail.errand}/${conversation.id}`, conversation.id, {
+    text: ALLOWANCE_SPENT,
+  });
+}
+
+/** For a tool that would start further work. */
+export async function requireAllowance(core: Core, turn: Turn): Promise<void> {
+  if (await hasAllowance(core.store, turn.plan.trail)) return;
+  await turn.commit(() => sayAllowanceSpent(core, turn));
+  throw new Error(`Refused. ${ALLOWANCE_SPENT}`);
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { COORDINATOR } from "../config/names.ts";
+import { announceChange } from "./changes.ts";
+import type { Core } from "./core.ts";
+import { type Stop, type TurnTool, turnTool } from "./feature.ts";
+import type { StopWork } from "./stop.ts";
+import { type Group, isGroup } from "./team/member.ts";
+import { defaultHost } from "./team/rules.ts";
+import type { Team } from "./team/team.ts";
+
+/** Puts agents and groups away and brings them back. Nothing is deleted. */
+export class Archive {
+  readonly #core: Core;
+  readonly #team: Team;
+  readonly #stopWork: StopWork;
+
+  constructor(core: Core, team: Team, stopWork: StopWork) {
+    this.#core = core;
+    this.#team = team;
+    this.#stopWork = stopWork;
+  }
+
+  /** Resolves to what has changed, in words. `by` is shown on the work that it stops. */
+  put(written: string, by: string): Promise<string> {
+    return this.#core.store.transaction(async () => {
+      const { name } = await this.#team.lookUp(written);
+      if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
+      // Conversations are locked before the team, as in a turn that edits it. The other order could deadlock.
+      await this.#stopIn(name, { by });
+      for (const group of await this.#team.groups()) await this.#stopIn(group.name, { by, agent: name });
+      const left = await this.#putAway(name);
+      return left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
+    });
+  }
+
+  get tools(): TurnTool[] {
+    return [
+      this.#tool("archive", "Put an agent or group away. Its work stops; nothing is deleted.", (name, by) =>
+        this.put(name, by),
+      ),
+      this.#tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => this.#bringBack(name)),
+    ];
+  }
+
+  /** Resolves to the groups that an agent has left. */
+  #putAway(name: string): Promise<string[]> {
+    const team = this.#team;
+    return team.edit(async () => {
+      await team.save({ ...(await team.lookUp(name)), archived: true });
+      const left = (await team.groups()).filter(({ members }) => members.includes(name));
+      for (const group of left) await team.save(without(group, name));
+      return left.map((group) => group.name);
+    });
+  }
+
+  #bringBack(written: string): Promise<string> {
+    return this.#team.edit(async () => {
+      const member = await this.#team.lookUp(written);
+      if (!member.archived) throw new Error(`${member.name} is not archived.`);
+      if (isGroup(member) && member.members.length === 0) {
+        throw new Error(`${member.name} has no members left. Give it some with group_update first.`);
+      }
+      await this.#team.save({ ...member, archived: undefined });
+      return `unarchived ${member.name}`;
+    });
+  }
+
+  async #stopIn(host: string, stop: Pick<Stop, "by" | "agent">): Promise<void> {
+    for (const { id } of await this.#core.conversations.hostedBy(host)) {
+      await this.#stopWork({ ...stop, conversation: id, background: true });
+    }
+  }
+
+  #tool(name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool {
+    return turnTool({
+      name,
+      description,
+      parameters: z.object({ name: z.string() }),
+      tier: "admin",
+      consequential: true,
+      run: (args, call) =>
+        call.commit(async () => {
+          const change = await act(args.name, call.person.name);
+          await announceChange(this.#core.outbox, call, change);
+          return `Done: ${change}.`;
+        }),
+    });
+  }
+}
+
+function without(group: Group, agent: string): Group {
+  const members = group.members.filter((member) => member !== agent);
+  const host = group.host === agent ? defaultHost(members) : group.host;
+  return { ...group, members, host, archived: group.archived || members.length === 0 };
+}

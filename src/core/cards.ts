@@ -1,0 +1,186 @@
+import type { SelectQueryBuilder } from "kysely";
+import type { Person, Speaker } from "../lib/access.ts";
+import { plain } from "../lib/text/fence.ts";
+import { DAY } from "../lib/time.ts";
+import type { Tables } from "../store/tables.ts";
+import type { Core } from "./core.ts";
+import type { ButtonHandler } from "./feature.ts";
+import { type Input, needsPing, type Trail } from "./inbox/input.ts";
+import type { Button, FileToSend } from "./outbox/outbox.ts";
+import type { Turn } from "./records/turn.ts";
+
+/** A post with buttons that waits for a person. It is stored, so it outlives restarts. */
+export interface Card<Data = unknown> {
+  id: string;
+  /** Also the action of its buttons. */
+  kind: string;
+  conversation: string;
+  agent?: string;
+  /** Whose turn raised it. */
+  person: Person;
+  trail: Trail;
+  text: string;
+  openedAt: number;
+  settledAt?: number;
+  data: Data;
+}
+
+export type CardChoice = Omit<Button, "id"> & { value: string };
+
+interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data"> {
+  choices: CardChoice[];
+  /** Small print that goes when the card is settled. */
+  hint?: string;
+  file?: FileToSend;
+}
+
+/** The longest text that fits one message together with the line that settles it. */
+export const CARD_TEXT = 1500;
+const LIFETIME = DAY;
+const PRESSED_BY_OWNER = "The owner pressed the button in this person's place.";
+
+export function mayAnswer(card: Card, person: Speaker): boolean {
+  return person.tier === "owner" || person.id === card.person.id;
+}
+
+export function notYours(card: Card): string {
+  return `No: only ${plain(card.person.name)} or the owner may answer that card.`;
+}
+
+export function bundleOf({ id }: Pick<Card, "id">): string {
+  return `card/${id}`;
+}
+
+/** Whether an errand began with the press of a card's button. */
+export function isAfterPress(errand: string): boolean {
+  return errand.startsWith(bundleOf({ id: "" }));
+}
+
+export class Cards {
+  readonly #core: Core;
+  readonly #openAtPlanning = new WeakMap<Turn, Card[]>();
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** Call it inside one of the turn's commits. */
+  async open<Data>(turn: Turn, { kind, text, data, choices, hint, file }: NewCard<Data>): Promise<void> {
+    const { store, outbox, clock } = this.#core;
+    const { agent, person, trail } = turn.plan;
+    const id = crypto.randomUUID();
+    const conversation = turn.conversation.id;
+    const openedAt = clock();
+    const card: Card<Data> = { id, kind, conversation, agent, person, trail, text, openedAt, data };
+    await store.db
+      .insertInto("cards")
+      .values({ id, conversation, card: JSON.stringify(card), expires_at: openedAt + LIFETIME })
+      .execute();
+    const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
+    const ping = needsPing(trail, openedAt) ? person.id : undefined;
+    await outbox.say(bundleOf(card), conversation, { speaker: agent, text, footer: hint, buttons, file, ping });
+  }
+
+  /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */
+  settle(card: Card, outcome: string): Promise<boolean> {
+    const { store, clock } = this.#core;
+    return store.exclusively(bundleOf(card), async () => {
+      const { numUpdatedRows } = await store.db
+        .updateTable("cards")
+        .set({ outcome, card: JSON.stringify({ ...card, settledAt: clock() }) })
+        .where("id", "=", card.id)
+        .where("outcome", "is", null)
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) return false;
+      await this.#show(card, outcome);
+      return true;
+    });
+  }
+
+  /** Adds a line to what a settled card says. Call it inside a transaction. */
+  async amend(id: string, line: string): Promise<void> {
+    const found = await this.get(id);
+    if (!found?.outcome) return;
+    const outcome = `${found.outcome}\n${line}`;
+    await this.#core.store.db.updateTable("cards").set({ outcome }).where("id", "=", id).execute();
+    await this.#show(found.card, outcome);
+  }
+
+  async anySettledSince(conversation: string, moment: number): Promise<boolean> {
+    const rows = await this.#core.store.db
+      .selectFrom("cards")
+      .select("card")
+      .where("conversation", "=", conversation)
+      .where("outcome", "is not", null)
+      .where("expires_at", ">", moment)
+      .execute();
+    return rows.some((row) => ((JSON.parse(row.card) as Card).settledAt ?? 0) > moment);
+  }
+
+  async expire(): Promise<void> {
+    const overdue = await this.#open().where("expires_at", "<=", this.#core.clock()).execute();
+    for (const row of overdue) {
+      await this.settle(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
+    }
+  }
+
+  async get<Data>(id: string): Promise<{ card: Card<Data>; outcome: string | null } | undefined> {
+    const row = await this.#core.store.db.selectFrom("cards").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && { card: JSON.parse(row.card), outcome: row.outcome };
+  }
+
+  /** Of one conversation, or of all. Oldest first. */
+  async openIn(conversation?: string): Promise<Card[]> {
+    const all = this.#open().where("expires_at", ">", this.#core.clock()).orderBy("expires_at");
+    const rows = await (conversation ? all.where("conversation", "=", conversation) : all).execute();
+    return rows.map((row) => JSON.parse(row.card));
+  }
+
+  /** Those open in a turn's conversation when the turn was planned. Every feature that considers it sees the same. */
+  async openFor(turn: Turn): Promise<Card[]> {
+    const open = this.#openAtPlanning.get(turn) ?? (await this.openIn(turn.conversation.id));
+    this.#openAtPlanning.set(turn, open);
+    return open;
+  }
+
+  /**
+   * Handles the buttons of one kind of card. `act` runs in a transaction in which the card is open and stays so,
+   * and only for someone who may answer it.
+   */
+  buttons<Data>(act: (card: Card<Data>, value: string, person: Speaker) => Promise<string | undefined>): ButtonHandler {
+    return (argument, person) => {
+      const [id = "", value = ""] = argument.split(":");
+      return this.#core.store.exclusively(bundleOf({ id }), async () => {
+        const found = await this.get<Data>(id);
+        if (!found) return "That card is not known here any more.";
+        if (!mayAnswer(found.card, person)) return notYours(found.card);
+        if (found.outcome !== null) return `That card is settled already. ${found.outcome}`;
+        const expired = this.#core.clock() >= found.card.openedAt + LIFETIME;
+        return expired ? "That card has expired." : act(found.card, value, person);
+      });
+    };
+  }
+
+  /** Starts the turn that follows from a pressed button, for the person whose card it was. */
+  follow(card: Card, pressedBy: Person, input: Pick<Input, "text" | "approves">): Promise<void> {
+    const { inbox, clock } = this.#core;
+    const { id, conversation, person, agent } = card;
+    const trail = resumedTrail(card, bundleOf(card), clock());
+    const choice: Input = { ...input, kind: "choice", person, agent, card: id, verdict: {}, at: clock(), trail };
+    if (pressedBy.id !== person.id) choice.enclosures = [{ kind: "note", label: "button", text: PRESSED_BY_OWNER }];
+    return inbox.add(bundleOf(card), conversation, choice);
+  }
+
+  #show({ id, conversation, agent, text }: Card, outcome: string): Promise<void> {
+    return this.#core.outbox.say(bundleOf({ id }), conversation, { speaker: agent, text: `${text}\n${outcome}` });
+  }
+
+  #open(): SelectQueryBuilder<Tables, "cards", { card: string }> {
+    return this.#core.store.db.selectFrom("cards").select("card").where("outcome", "is", null);
+  }
+}
+
+/** A person's answer begins a new errand, which is as wary as the card's was, and is awaited by the same agents. */
+export function resumedTrail({ trail }: Card, errand: string, began: number): Trail {
+  return { errand, began, untrusted: trail.untrusted, askedBy: trail.askedBy, schedule: trail.schedule };
+}

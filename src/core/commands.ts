@@ -1,0 +1,102 @@
+import type { Command, CommandValues, Menu } from "../config/plugin.ts";
+import { reaches, type Speaker } from "../lib/access.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import { plain } from "../lib/text/fence.ts";
+import { cut, nearest } from "../lib/text/words.ts";
+import type { Conversation } from "./chat/conversations.ts";
+import type { Core } from "./core.ts";
+import type { Feature, Invocation } from "./feature.ts";
+import type { Page } from "./outbox/outbox.ts";
+
+const RUN = "run";
+const LONGEST_BUTTON_ID = 100;
+
+/** Every feature's commands and buttons, for any surface. Nothing here throws: an error is an answer too. */
+export class Commands {
+  readonly all: Command<Invocation>[];
+  readonly #core: Core;
+  readonly #features: Feature[];
+
+  constructor(core: Core, features: Feature[]) {
+    this.all = features.flatMap((feature) => feature.commands ?? []);
+    this.#core = core;
+    this.#features = features;
+  }
+
+  run(name: string, values: CommandValues, invocation: Invocation): Promise<Page> {
+    return this.#answering(async () => {
+      const command = this.#allowed(name, invocation.person);
+      for (const { name: option, required, choices } of command.options ?? []) {
+        const value = values[option];
+        if (required && !value) throw new Error(`/${name} needs ${option}.`);
+        if (value && choices && !choices.includes(value)) throw new Error(`${option} is one of ${choices.join(", ")}.`);
+      }
+      return command.run(values, invocation);
+    });
+  }
+
+  /** Runs a line such as `effort high`. Values go to the options in order, or by name as in `level:high`. */
+  runLine(line: string, invocation: Invocation): Promise<Page> {
+    const words = line.trim().split(/\s+/);
+    const command = this.all.find(({ name }) => name.split(" ").every((word, index) => words[index] === word));
+    const options = command?.options?.map(({ name }) => name) ?? [];
+    const values: CommandValues = {};
+    for (const word of words.slice(command?.name.split(" ").length)) {
+      const named = options.find((option) => word.startsWith(`${option}:`));
+      const option = named ?? options.find((each) => values[each] === undefined) ?? options.at(-1);
+      if (option) values[option] = named ? word.slice(named.length + 1) : `${values[option] ?? ""} ${word}`.trim();
+    }
+    return this.run(command?.name ?? line.trim(), values, invocation);
+  }
+
+  async suggest(name: string, option: string, typed: string, invocation: Invocation): Promise<string[]> {
+    try {
+      return (await this.#allowed(name, invocation.person).suggest?.(option, typed, invocation)) ?? [];
+    } catch {
+      // Running the command will give the reason.
+      return [];
+    }
+  }
+
+  /** Resolves to what only the person who pressed is told, which may be blank. */
+  press(id: string, invocation: Invocation): Promise<Page> {
+    const [action = "", argument = ""] = id.split(/:(.*)/s);
+    if (action === RUN) return this.runLine(argument, invocation);
+    const handler = this.#features.map(({ buttons }) => buttons?.[action]).find(Boolean);
+    return this.#answering(async () =>
+      handler ? ((await handler(argument, invocation.person)) ?? "") : "That button no longer does anything.",
+    );
+  }
+
+  #allowed(name: string, person: Speaker): Command<Invocation> {
+    const command = this.all.find((each) => each.name === name);
+    if (!command) {
+      const names = this.all.map((each) => each.name);
+      throw new Error(`There is no /${cut(name, 60)}. Nearest: /${nearest(name, names).slice(0, 4).join(", /")}.`);
+    }
+    const tier = command.tier ?? "owner";
+    if (reaches(person.tier, tier)) return command;
+    throw new Error(
+      `You may not use /${name}: it is for ${tier === "owner" ? "the owner only" : "admins and the owner"}.`,
+    );
+  }
+
+  async #answering(work: () => Promise<string | Menu>): Promise<Page> {
+    const { secrets, log } = this.#core;
+    try {
+      const answer = await work();
+      if (typeof answer === "string") return { text: secrets.redact(answer) };
+      const buttons = answer.choices.map(({ label, line }) => ({ id: `${RUN}:${line}`, label: cut(label, 80) }));
+      return { text: secrets.redact(answer.text), buttons: buttons.filter(({ id }) => id.length <= LONGEST_BUTTON_ID) };
+    } catch (error) {
+      log.debug({ err: error }, "a command was refused");
+      return { text: plain(secrets.redact(explain(error))) };
+    }
+  }
+}
+
+/** The conversation that a command was typed in. */
+export function conversationOf({ conversation }: Invocation): Conversation & { host: string } {
+  if (conversation?.host) return { ...conversation, host: conversation.host };
+  throw new Problem("This is not an agent's channel.", "Use the command in the channel of an agent or a group.");
+}

@@ -1,0 +1,142 @@
+import type { Queue } from "../../store/backend.ts";
+import type { Store } from "../../store/store.ts";
+import type { Input } from "./input.ts";
+
+/** Members that a message picked speak before anything newer; a word passed between agents waits for people. */
+const RANKS = { first: 0, "in order": 1, last: 2 } as const;
+const DROPPED = 0;
+const MOST_TAKEN_TOGETHER = 50;
+
+/** Everything that is to start a turn, in order. */
+export class Inbox {
+  readonly #store: Store;
+  readonly #queue: Queue;
+
+  constructor(store: Store, queue: Queue) {
+    this.#store = store;
+    this.#queue = queue;
+  }
+
+  /** A key counts once, however often it is added. */
+  add(key: string, conversation: string, input: Input, place: keyof typeof RANKS = "in order"): Promise<void> {
+    const { kind, person, at } = input;
+    return this.#store.transaction(async () => {
+      await this.#store.db
+        .insertInto("inbox")
+        .values({ key, conversation, kind, person: person.id, at, rank: RANKS[place], input: JSON.stringify(input) })
+        .onConflict((conflict) => conflict.column("key").doNothing())
+        .execute();
+      await this.#queue.wake(conversation);
+    });
+  }
+
+  async find(key: string): Promise<{ input: Input; waiting: boolean } | undefined> {
+    const row = await this.#store.db
+      .selectFrom("inbox")
+      .select(["input", "turn"])
+      .where("key", "=", key)
+      .executeTakeFirst();
+    return row && { input: JSON.parse(row.input), waiting: row.turn === null };
+  }
+
+  /** Changes a row that still waits, or drops it when there is no new input. */
+  async revise(key: string, input?: Input): Promise<void> {
+    await this.#store.db
+      .updateTable("inbox")
+      .set(input ? { input: JSON.stringify(input) } : { turn: DROPPED })
+      .where("key", "=", key)
+      .where("turn", "is", null)
+      .execute();
+  }
+
+  /** Notes that a message no longer says what its row says, for a turn that has taken it already. */
+  async markEdited(key: string): Promise<void> {
+    const found = await this.find(key);
+    if (!found) return;
+    const input = JSON.stringify({ ...found.input, edited: true });
+    await this.#store.db.updateTable("inbox").set({ input }).where("key", "=", key).execute();
+  }
+
+  /** Drops what waits in a conversation, for one person or for all, and returns it. */
+  async drop(conversation: string, person?: string): Promise<Input[]> {
+    const waiting = this.#store.db
+      .updateTable("inbox")
+      .set({ turn: DROPPED })
+      .where("turn", "is", null)
+      .where("conversation", "=", conversation);
+    const rows = await (person ? waiting.where("person", "=", person) : waiting).returning("input").execute();
+    return rows.map((row) => JSON.parse(row.input));
+  }
+
+  async waiting(conversation: string): Promise<(Input & { row: number })[]> {
+    const rows = await this.#store.db
+      .selectFrom("inbox")
+      .select(["id", "input"])
+      .where("turn", "is", null)
+      .where("conversation", "=", conversation)
+      .orderBy("rank")
+      .orderBy("id")
+      .limit(MOST_TAKEN_TOGETHER)
+      .execute();
+    return rows.map(({ id, input }) => ({ ...JSON.parse(input), row: id }));
+  }
+
+  /** The rows of the next turn: the first that waits, and with a message those that its writer sent straight after. */
+  async next(conversation: string): Promise<(Input & { row: number })[]> {
+    const waiting = await this.waiting(conversation);
+    const [first] = waiting;
+    if (first?.kind !== "message") return waiting.slice(0, 1);
+    const end = waiting.findIndex(({ kind, person }) => kind !== "message" || person.id !== first.person.id);
+    return end < 0 ? waiting : waiting.slice(0, end);
+  }
+
+  async assign(rows: number[], turn: number): Promise<void> {
+    await this.#store.db.updateTable("inbox").set({ turn }).where("id", "in", rows).where("turn", "is", null).execute();
+  }
+
+  async ofTurn(turn: number): Promise<Input[]> {
+    const rows = await this.#store.db
+      .selectFrom("inbox")
+      .select("input")
+      .where("turn", "=", turn)
+      .orderBy("id")
+      .execute();
+    return rows.map((row) => JSON.parse(row.input));
+  }
+
+  /** The messages that turns have taken in a conversation and that may hold `text`. */
+  async messagesWith(conversation: string, text: string): Promise<Input[]> {
+    const rows = await this.#store.db
+      .selectFrom("turns")
+      .innerJoin("inbox", "inbox.turn", "turns.id")
+      .select("input")
+      .where("turns.conversation", "=", conversation)
+      .where("kind", "=", "message")
+      .where((row) => row(row.fn("lower", ["input"]), "like", `%${text}%`))
+      .execute();
+    return rows.map((row) => JSON.parse(row.input));
+  }
+
+  /** How many rows wait, by conversation. */
+  async backlog(conversation?: string): Promise<Map<string, number>> {
+    const all = this.#store.db
+      .selectFrom("inbox")
+      .select((row) => ["conversation", row.fn.countAll<number>().as("waiting")])
+      .where("turn", "is", null)
+      .groupBy("conversation");
+    const rows = await (conversation ? all.where("conversation", "=", conversation) : all).execute();
+    return new Map(rows.map((row) => [row.conversation, row.waiting]));
+  }
+
+  /** How many messages, written after `since` and up to `until`, a person has had accepted in one conversation or all. */
+  async sentBetween(person: string, since: number, until: number, conversation?: string): Promise<number> {
+    const all = this.#store.db
+      .selectFrom("inbox")
+      .select((row) => row.fn.countAll<number>().as("sent"))
+      .where("person", "=", person)
+      .where("at", ">", since)
+      .where("at", "<=", until)
+      .where("kind", "=", "message");
+    return (await (conversation ? all.where("conversation", "=", conversation) : all).executeTakeFirstOrThrow()).sent;
+  }
+}

@@ -1,0 +1,46 @@
+import type { Level } from "../../lib/levels.ts";
+import { Problem } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import type { ModelCalls, OneCall } from "../../pi/calls.ts";
+import type { Models } from "../../pi/models.ts";
+import { instructionsFor, readVerdict, shapeOf } from "./chat.ts";
+import { classifierQuestions, classifierVerdict } from "./classifier.ts";
+import { evidenceOf } from "./evidence.ts";
+import type { Case, Verdict } from "./questions.ts";
+
+export interface Bench {
+  models: Models;
+  calls: ModelCalls;
+  secrets: Secrets;
+}
+
+export function judgeUnavailable(model: string): Problem {
+  return new Problem(
+    `the judge's model ${model} is not available; log in to its provider or change judge.model.`,
+    "Run roundtable models to see the models that have a login.",
+  );
+}
+
+/** One request to a chat or classifier model. Throws when it answers none of the questions. */
+export async function consult(bench: Bench, call: OneCall & { thinking?: Level }, matter: Case): Promise<Verdict> {
+  const { models, calls, secrets } = bench;
+  if (!models.canJudge(call.model)) throw judgeUnavailable(call.model);
+  // Masked before it is cut to length, which could leave half a secret.
+  const masked: Case = JSON.parse(JSON.stringify(matter), (_, value: unknown) =>
+    typeof value === "string" ? secrets.redact(value) : value,
+  );
+  const { questions } = masked;
+  const state = evidenceOf(masked);
+  const chat = models.isClassifier(call.model) ? undefined : models.find(call.model);
+  let verdict: Verdict;
+  if (chat) {
+    const level = chat.fit(call.thinking ?? "off");
+    const asked = { system: instructionsFor(questions), user: JSON.stringify(state), level, shape: shapeOf(questions) };
+    verdict = readVerdict(await calls.complete(call, asked), questions);
+  } else {
+    const answers = await calls.classify(call, { state, questions: classifierQuestions(questions) });
+    verdict = classifierVerdict(answers, questions);
+  }
+  if (Object.keys(verdict).length === 0) throw new Error("its answer was not in the format that was asked for");
+  return verdict;
+}

@@ -1,0 +1,52 @@
+import type { Config } from "../../config/schema.ts";
+import type { Log } from "../../lib/log.ts";
+import { explain, Problem } from "../../lib/problem.ts";
+import { cut } from "../../lib/text/words.ts";
+import { type Clock, MINUTE } from "../../lib/time.ts";
+import type { Account } from "../../pi/calls.ts";
+import type { Store } from "../../store/store.ts";
+import { type Bench, consult } from "./consult.ts";
+import { judgeInForce } from "./model.ts";
+import type { Case, Verdict } from "./questions.ts";
+
+interface Parts extends Bench {
+  config: Config;
+  store: Store;
+  clock: Clock;
+  log: Log;
+}
+
+const FAILURES_BEFORE_REST = 3;
+
+/** Asks the judge's model, and rests one that keeps failing so that it stops costing time. */
+export class Judge {
+  readonly #parts: Parts;
+  #health = { model: "", failures: 0, restsUntil: 0 };
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Never throws: a verdict with no answers says why. */
+  async ask(matter: Case, account: Omit<Account, "purpose">, signal: AbortSignal): Promise<Verdict> {
+    const { config, store, clock, log, secrets } = this.#parts;
+    const judge = await judgeInForce(config, store);
+    if (this.#health.model !== judge.model) this.#health = { model: judge.model, failures: 0, restsUntil: 0 };
+    const health = this.#health;
+    if (clock() < health.restsUntil) return { failure: "it is resting for a minute after three failures in a row" };
+    try {
+      const call = { ...judge, timeoutMs: config.judge.timeoutMs, signal };
+      const verdict = await consult(this.#parts, { ...call, account: { ...account, purpose: "judge" } }, matter);
+      health.failures = 0;
+      return verdict;
+    } catch (error) {
+      const failure = cut(secrets.redact(explain(error)), 300);
+      // A stop, a missing login or a spent budget costs no time, and says nothing about the model.
+      if (!signal.aborted && !(error instanceof Problem)) {
+        log.warn({ model: judge.model, reason: failure }, "the judge failed");
+        if (++health.failures >= FAILURES_BEFORE_REST) health.restsUntil = clock() + MINUTE;
+      }
+      return { failure };
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import { tierOfTool } from "../../config/tool-tiers.ts";
+import { reaches, type Speaker } from "../../lib/access.ts";
+import { LEVELS } from "../../lib/levels.ts";
+import { MINUTE } from "../../lib/time.ts";
+import type { WarmCache } from "../../pi/cache.ts";
+import { isOutage } from "../../pi/failure.ts";
+import { whyUnusable } from "../../pi/logins.ts";
+import type { ModelInfo, Models } from "../../pi/models.ts";
+import type { Core } from "../core.ts";
+import type { Session } from "../records/sessions.ts";
+import type { Choice, Turn } from "../records/turn.ts";
+import type { Agent } from "../team/member.ts";
+import type { Team } from "../team/team.ts";
+import type { Choices, Chooser } from "../turn/answer.ts";
+import { fastApplies, THINK, whyNotAloud } from "./capabilities.ts";
+import { type Claims, chooseEffort, effortWords, isOpen, readEffort } from "./effort.ts";
+import type { Route, Routes } from "./routes.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  models: Models;
+  routes: Routes;
+  /** A word of /effort that stands in for every agent's setting, for this process only. */
+  effort?: string;
+}
+
+/** After an outage, turns go straight to a fallback for this long. */
+const REST = MINUTE;
+const FORCING_REFUSED = /tool.?choice|forced? tool|function.?calling/i;
+
+/** Which model a turn runs on, and how it thinks. */
+export class ModelChooser implements Chooser {
+  readonly #parts: Parts;
+  readonly #restsUntil = new Map<string, number>();
+  /** Models whose provider has refused a forced tool call. */
+  readonly #unforceable = new Set<string>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** The model that an agent is meant to use in a conversation. */
+  async intended(agent: Agent, conversation: string): Promise<{ ref: string; by: string; route?: Route }> {
+    if (agent.model) return { ref: agent.model, by: "the agent's setting" };
+    const route = await this.#parts.routes.of(conversation);
+    if (route) return { ref: route.model, by: `the ${route.tier} tier`, route };
+    return { ref: this.#parts.core.config.model, by: "the config" };
+  }
+
+  /** What the agent's next turn may start on: one model, or each tier's while the conversation has yet to be classed. */
+  async prospects(agent: Agent, conversation: string): Promise<{ model: ModelInfo; route?: Route }[]> {
+    const { core, models, routes } = this.#parts;
+    const possible = agent.model ? [undefined] : await routes.possible(conversation);
+    return possible.flatMap((route) => {
+      const ref = agent.model ?? route?.model ?? core.config.model;
+      const model = this.#lineUp(ref)[0] ?? models.find(ref);
+      return model ? [{ model, route }] : [];
+    });
+  }
+
+  /** Whether the judge has a say in the level of the agent's next turn. */
+  async needsJudge(agent: Agent, conversation: string): Promise<boolean> {
+    const prospects = await this.prospects(agent, conversation);
+    return prospects.some(({ model, route }) =>
+      isOpen(model, this.#claims(agent, model, route, this.whyPaused(agent, model))),
+    );
+  }
+
+  /** What keeps the agent's own effort from applying, if anything does. */
+  overruledBy(agent: Agent, model: ModelInfo): string | undefined {
+    if (agent.visibleThinking?.on && !this.whyPaused(agent, model)) return "visible thinking";
+    return this.#parts.effort && `--effort ${this.#parts.effort}`;
+  }
+
+  /** Why visible thinking is not in force for an agent that has it on. */
+  whyPaused(agent: Agent, model: ModelInfo, person?: Speaker): string | undefined {
+    if (!agent.visibleThinking?.on) return undefined;
+    const needed = tierOfTool({ name: THINK, tier: "member" }, this.#parts.core.config.toolTiers);
+    if (person && !reaches(person.tier, needed)) return `toolTiers keeps ${THINK} from this person`;
+    const unforceable = agent.visibleThinking.mode === "hard" && this.#unforceable.has(model.ref);
+    return unforceable ? `${model.ref} refuses a forced tool call` : whyNotAloud(agent, model);
+  }
+
+  async choose(turn: Turn, session: Session, person?: Speaker, warm?: WarmCache): Promise<Choices> {
+    const { core, team, models } = this.#parts;
+    const agent = await team.agent(session.agent);
+    const { ref, by, route } = await this.intended(agent, turn.conversation.id);
+    // Someone may have signed in, or mended models.json, since they were last read.
+    if (!models.usable(ref)) await models.reload();
+    const previous = session.state.level;
+    const [first, ...untried] = this.#lineUp(ref);
+    if (!first) throw whyUnusable(models, ref);
+    await models.prepare(first.ref);
+
+    const on = (model: ModelInfo): Choice => {
+      const paused = this.whyPaused(agent, model, person);
+      const cache = warm?.model === model.ref && models.isBilled(model.provider, model.price) ? warm : undefined;
+      const judged = turn.plan.verdict.thinking;
+      const claims = { ...this.#claims(agent, model, route, paused), judged, previous, cache };
+      const fallback = model.ref !== ref;
+      return {
+        model,
+        ...chooseEffort(model, claims),
+        modelBy: fallback ? `fallbackModels, since ${ref} failed` : by,
+        fallback,
+        hasFallback: untried.length > 0,
+        fast: agent.fast && fastApplies(model),
+        thinksAloud: claims.thinksAloud,
+        forceTool: claims.thinksAloud && agent.visibleThinking?.mode === "hard" ? THINK : undefined,
+        paused,
+      };
+    };
+    return {
+      // Preparing it may have changed its window.
+      first: on(models.find(first.ref) ?? first),
+      after: ({ model, forceTool }, failure) => {
+        if (forceTool && FORCING_REFUSED.test(failure.error)) {
+          this.#unforceable.add(model.ref);
+          return on(model);
+        }
+        if (!isOutage(failure)) return undefined;
+        this.#restsUntil.set(model.ref, core.clock() + Math.max(REST, failure.retryAfterMs ?? 0));
+        const next = untried.shift();
+        return next && on(next);
+      },
+    };
+  }
+
+  /** A model and its fallbacks, in the order to try them: those that have just failed come last. */
+  #lineUp(ref: string): ModelInfo[] {
+    const { core, models } = this.#parts;
+    const usable = [...new Set([ref, ...core.config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
+    const rests = (model: ModelInfo): boolean => core.clock() < (this.#restsUntil.get(model.ref) ?? 0);
+    return [...usable.filter((model) => !rests(model)), ...usable.filter(rests)];
+  }
+
+  #claims(agent: Agent, model: ModelInfo, route: Route | undefined, paused: string | undefined): Claims {
+    const { config } = this.#parts.core;
+    return {
+      thinksAloud: agent.visibleThinking?.on === true && !paused,
+      fixed: this.#fixedEffort(agent, model),
+      fixedBy: this.#parts.effort ? "--effort" : "the agent's setting",
+      routed: route?.thinking,
+      threshold: config.judge.threshold,
+      perModel: config.pi.modelThinkingLevels[model.ref],
+      configured: config.thinking,
+    };
+  }
+
+  #fixedEffort(agent: Agent, model: ModelInfo): Claims["fixed"] {
+    const word = this.#parts.effort;
+    if (!word) return agent.thinking;
+    // The word was checked against the coordinator's model. On another, a level is fitted as usual.
+    if (!effortWords(model).includes(word)) return LEVELS.find((level) => level === word);
+    const effort = readEffort(model, word);
+    return effort === "auto" ? undefined : effort;
+  }
+}

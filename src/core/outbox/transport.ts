@@ -1,0 +1,25 @@
+import { Problem } from "../../lib/problem.ts";
+import type { Conversation } from "../chat/conversations.ts";
+import type { FileToSend, Page } from "./outbox.ts";
+
+export interface Address {
+  conversation: Conversation;
+  /** An agent's name, or null for the bot itself. */
+  speaker: string | null;
+}
+
+/** The chat has said no, and would say so again. */
+export class Refused extends Problem {}
+
+/** Carries pages to a chat. Any error but `Refused` means that the request may or may not have taken effect. */
+export interface Transport {
+  /** The least time between a write to a conversation and an edit there. */
+  editGapMs: number;
+  /** Returns the new message's id. */
+  send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string>;
+  /** Returns false when the message is gone and has to be sent again. */
+  edit(to: Address, message: string, page: Page): Promise<boolean>;
+  remove(to: Address, message: string): Promise<void>;
+  /** The ids of our messages that say what the page says and may be from a send begun at `since`. */
+  search(to: Address, page: Page, since: number): Promise<string[]>;
+}

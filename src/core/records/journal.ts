@@ -1,0 +1,47 @@
+import { OUTCOME_UNKNOWN, type ToolOutcome } from "../../pi/tools.ts";
+import type { Store } from "../../store/store.ts";
+
+/** Names a call for good: it is the same after a restart, and no other call has it. */
+export function callKey(turn: number, withinTurn: string): string {
+  return `${turn}/${withinTurn}`;
+}
+
+/**
+ * Every call is written down before it runs and again with its result, so a finished call is never run twice and one
+ * that was cut off is reported as unknown.
+ */
+export class Journal {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Undefined for a call that has not begun. */
+  async outcomeOf(key: string): Promise<ToolOutcome | undefined> {
+    const row = await this.#store.db.selectFrom("calls").select("result").where("key", "=", key).executeTakeFirst();
+    return row && outcomeIn(row);
+  }
+
+  async outcomesOf(turn: number): Promise<ToolOutcome[]> {
+    const calls = this.#store.db.selectFrom("calls").select("result");
+    return (await calls.where("key", "like", callKey(turn, "%")).execute()).map(outcomeIn);
+  }
+
+  async begin(key: string): Promise<void> {
+    await this.#store.db.insertInto("calls").values({ key }).execute();
+  }
+
+  async end(key: string, outcome: ToolOutcome): Promise<void> {
+    const row = { key, result: JSON.stringify(outcome) };
+    await this.#store.db
+      .insertInto("calls")
+      .values(row)
+      .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
+      .execute();
+  }
+}
+
+function outcomeIn({ result }: { result: string | null }): ToolOutcome {
+  return result === null ? { text: OUTCOME_UNKNOWN, failed: true } : JSON.parse(result);
+}

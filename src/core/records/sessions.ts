@@ -1,0 +1,127 @@
+import type { Expression } from "kysely";
+import type { Speaker } from "../../lib/access.ts";
+import type { Level } from "../../lib/levels.ts";
+import { type StoredEntry, Transcript } from "../../pi/transcript.ts";
+import { countOf, countUp } from "../../store/counters.ts";
+import type { Store } from "../../store/store.ts";
+
+export interface SessionState {
+  /** The key of the provider's prompt cache. */
+  uuid: string;
+  /** The level that the previous turn wanted, before it was fitted to a model. */
+  level?: Level;
+  /** The share of the model's window that the last request filled. */
+  contextUse?: number;
+  /** What people were last told about visible thinking, so that they are told once. */
+  thinkingNotice?: string;
+  /** In a group: the last remark that this member has read. */
+  heard?: number;
+}
+
+export interface Session {
+  id: number;
+  conversation: string;
+  agent: string;
+  state: SessionState;
+}
+
+/** One transcript for each agent in each conversation. */
+export class Sessions {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async live(conversation: string, agent?: string): Promise<Session[]> {
+    const all = this.#store.db
+      .selectFrom("sessions")
+      .select(["id", "conversation", "agent", "state"])
+      .where("conversation", "=", conversation)
+      .where("retired_at", "is", null);
+    const rows = await (agent ? all.where("agent", "=", agent) : all).execute();
+    return rows.map((row) => ({ ...row, state: JSON.parse(row.state) }));
+  }
+
+  async create(conversation: string, agent: string): Promise<Session> {
+    const state = { uuid: crypto.randomUUID() };
+    const { id } = await this.#store.db
+      .insertInto("sessions")
+      .values({ conversation, agent, state: JSON.stringify(state) })
+      .returning("id")
+      .executeTakeFirstOrThrow();
+    return { id, conversation, agent, state };
+  }
+
+  /** Names whose private text a turn may show. It changes with the person's tier, and when they have something forgotten. */
+  async readerOf(person: Speaker): Promise<string> {
+    return `${person.id}/${person.tier}/${await countOf(this.#store, forgottenKey(person))}`;
+  }
+
+  /** From their next turn on, no conversation shows the private text that this person's turns have had so far. */
+  async forgetPrivateText(person: Speaker): Promise<void> {
+    await countUp(this.#store, forgottenKey(person));
+  }
+
+  /** The conversation starts afresh. Its transcripts stay in the database. */
+  async retire(conversation: string, now: number): Promise<void> {
+    await this.#store.db
+      .updateTable("sessions")
+      .set({ retired_at: now })
+      .where("conversation", "=", conversation)
+      .where("retired_at", "is", null)
+      .execute();
+  }
+
+  /** The entries since the last compaction: all that a model will see, however long the conversation is. */
+  async entries(session: Session, turn: number): Promise<{ earlier: string[]; ofThisTurn: string[] }> {
+    const { db } = this.#store;
+    const rows = await db
+      .selectFrom("entries")
+      .select(["turn", "entry"])
+      .where("session", "=", session.id)
+      .where("id", ">=", db.selectFrom("sessions").select("first_entry").where("id", "=", session.id))
+      .orderBy("id")
+      .execute();
+    return {
+      earlier: rows.filter((row) => row.turn !== turn).map((row) => row.entry),
+      ofThisTurn: rows.filter((row) => row.turn === turn).map((row) => row.entry),
+    };
+  }
+
+  /** Those entries, ready for the turn to read and add to. */
+  async transcript(session: Session, turn: number): Promise<Transcript> {
+    const { earlier, ofThisTurn } = await this.entries(session, turn);
+    return new Transcript(session.state.uuid, earlier, ofThisTurn);
+  }
+
+  async save(session: Session, turn: number, entries: StoredEntry[]): Promise<void> {
+    const { db } = this.#store;
+    const rows = entries.map(({ id, json }) => ({ session: session.id, turn, entry_id: id, entry: json }));
+    if (rows.length > 0) await db.insertInto("entries").values(rows).execute();
+    const keepsFrom = entries.findLast((entry) => entry.keepsFrom)?.keepsFrom;
+    await db
+      .updateTable("sessions")
+      .set({ state: JSON.stringify(session.state) })
+      .$if(keepsFrom !== undefined, (update) =>
+        update.set({ first_entry: this.#firstNeeded(session, turn, keepsFrom) }),
+      )
+      .where("id", "=", session.id)
+      .execute();
+  }
+
+  /** The oldest entry that a compaction kept, or this turn's first: a turn resumes from all of its own entries. */
+  #firstNeeded(session: Session, turn: number, keepsFrom = ""): Expression<number> {
+    return this.#store.db
+      .selectFrom("entries")
+      .select((row) => row.fn.min("id").as("id"))
+      .where("session", "=", session.id)
+      .where((row) => row.or([row("entry_id", "=", keepsFrom), row("turn", "=", turn)]))
+      .$asScalar();
+  }
+}
+
+/** The owner has another id at a terminal that does not know their Discord id. */
+function forgottenKey({ id, tier }: Speaker): string {
+  return `forgotten/${tier === "owner" ? tier : id}`;
+}

@@ -1,0 +1,102 @@
+import type { Person, Speaker } from "../../lib/access.ts";
+import type { Effort, Level } from "../../lib/levels.ts";
+import type { Spend } from "../../lib/meter.ts";
+import type { ModelInfo } from "../../pi/models.ts";
+import type { Conversation } from "../chat/conversations.ts";
+import type { Input, Trail } from "../inbox/input.ts";
+import type { Verdict } from "../judge/questions.ts";
+import type { Session } from "./sessions.ts";
+
+/** What was decided before the agent began. It is stored, so a resumed turn decides nothing twice. */
+export interface Plan {
+  /** Who answers. */
+  agent?: string;
+  /** In a group: how the speakers were picked. */
+  pickedBy?: string;
+  /** In a group: who speaks after this turn's agent. */
+  next?: string[];
+  /** Nobody answers, and why. With `shown: false` only /roundtable why tells of it. */
+  halt?: { reason: string; shown: boolean };
+  /** Whom the turn works for. After a go-ahead, that is the person whose call was held. */
+  person: Person;
+  trail: Trail;
+  verdict: Verdict;
+  /** What the bot tells the agent along with the message. */
+  notes: string[];
+  /** The card whose calls have a go-ahead and run before the agent goes on. */
+  approved?: string;
+  /** The agent may answer with the silence marker, and then nothing is posted. */
+  maySkip?: boolean;
+}
+
+/** A model and how it is to think. */
+export interface Choice {
+  model: ModelInfo;
+  /** Fitted to the model. */
+  effort: Effort;
+  /** What the next turn falls back on, if this choice should carry over. */
+  wanted?: Level;
+  modelBy: string;
+  effortBy: string;
+  fast?: boolean;
+  fallback?: boolean;
+  /** Another model is left to try. */
+  hasFallback?: boolean;
+  /** Visible thinking is in force. */
+  thinksAloud?: boolean;
+  forceTool?: string;
+  /** Why visible thinking, though switched on, is not in force. */
+  paused?: string;
+}
+
+export interface Outcome {
+  /** `waiting`: a card is open. `skipped`: nobody was to answer. */
+  kind: "answered" | "waiting" | "stopped" | "failed" | "skipped";
+  /** What the agent said. */
+  answer: string;
+  /** What the bot has to say about it. */
+  notice?: string;
+  /** The provider refused the message, so no agent is to read it again. */
+  withdrawn?: boolean;
+}
+
+/** What happened, for /roundtable why. */
+export interface Trace {
+  choice?: Pick<Choice, "effort" | "modelBy" | "effortBy"> & { model: string };
+  tools: { name: string; result: "ran" | "failed" | "held" }[];
+  spend: Spend;
+  /** What a large part of the prompt was paid for again, and why. */
+  cacheMiss?: string;
+  /** `queue` is before the turn began. `slot` is the wait for one of `limits.modelCalls`. */
+  ms: { queue: number; slot: number; judge: number; model: number; tools: number; total: number };
+  outcome?: Outcome;
+}
+
+/** One agent's answer to what one person, worker, schedule or other agent put in the inbox. */
+export interface Turn {
+  id: number;
+  conversation: Conversation;
+  /** All of one kind and from one person. */
+  inputs: [Input, ...Input[]];
+  /** That person with the tier they have now, or undefined if they have lost their access. */
+  author: Speaker | undefined;
+  plan: Plan;
+  trace: Trace;
+  signal: AbortSignal;
+  /** A transaction that also stores the plan and the trace, and fails if another process has taken over. */
+  commit<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** A turn, once it is known who answers, for whom, and on which model. */
+export interface Seat {
+  turn: Turn;
+  agent: string;
+  person: Speaker;
+  session: Session;
+  choice: Choice;
+}
+
+/** The people's own words in a turn, without what came enclosed. */
+export function wordsOf(turn: Turn): string {
+  return turn.inputs.map(({ text }) => text).join("\n");
+}

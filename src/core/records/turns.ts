@@ -1,0 +1,154 @@
+import type { Selectable, Updateable } from "kysely";
+import type { Clock } from "../../lib/time.ts";
+import type { Signals } from "../../store/backend.ts";
+import type { Store } from "../../store/store.ts";
+import type { Tables } from "../../store/tables.ts";
+import type { Stop } from "../feature.ts";
+import type { Inbox } from "../inbox/inbox.ts";
+import type { Input } from "../inbox/input.ts";
+import type { Plan, Trace, Turn } from "./turn.ts";
+
+export interface StoredTurn {
+  id: number;
+  conversation: string;
+  errand: string;
+  person: string;
+  plan?: Plan;
+  trace?: Trace;
+  /** How often a process has died while working on it. */
+  crashes: number;
+  stoppedBy: string | null;
+  endedAt: number | null;
+}
+
+/** The right to write to a conversation, until another process claims it. */
+export interface Lease {
+  conversation: string;
+  epoch: number;
+}
+
+export class LeaseLost extends Error {}
+
+/** The record of turns, and the lease under which they are written. */
+export class Turns {
+  readonly #store: Store;
+  readonly #inbox: Inbox;
+  readonly #signals: Signals;
+  readonly #clock: Clock;
+
+  constructor(store: Store, inbox: Inbox, signals: Signals, clock: Clock) {
+    this.#store = store;
+    this.#inbox = inbox;
+    this.#signals = signals;
+    this.#clock = clock;
+  }
+
+  async claim(conversation: string): Promise<Lease> {
+    const { epoch } = await this.#store.db
+      .updateTable("conversations")
+      .set((row) => ({ epoch: row("epoch", "+", 1) }))
+      .where("id", "=", conversation)
+      .returning("epoch")
+      .executeTakeFirstOrThrow();
+    return { conversation, epoch };
+  }
+
+  /** A transaction that fails with LeaseLost unless the lease still holds. */
+  under<T>(lease: Lease, work: () => Promise<T>): Promise<T> {
+    return this.#store.transaction(async () => {
+      if ((await this.#lock(lease.conversation)) !== lease.epoch) throw new LeaseLost();
+      return work();
+    });
+  }
+
+  /** The turn that was left unfinished, or else a new one from the inbox. Call it under the lease. */
+  async next(conversation: string): Promise<{ turn: StoredTurn; inputs: Turn["inputs"] } | undefined> {
+    let [turn] = await this.running(conversation);
+    if (!turn) {
+      const rows = await this.#inbox.next(conversation);
+      if (!rows[0]) return undefined;
+      const fields = { conversation, errand: rows[0].trail.errand, person: rows[0].person.id };
+      const { id } = await this.#store.db.insertInto("turns").values(fields).returning("id").executeTakeFirstOrThrow();
+      await this.#inbox.assign(
+        rows.map(({ row }) => row),
+        id,
+      );
+      turn = { ...fields, id, crashes: 0, stoppedBy: null, endedAt: null };
+    }
+    const [first, ...rest] = await this.#inbox.ofTurn(turn.id);
+    if (first) return { turn, inputs: [first, ...rest] };
+    // Its only message was deleted at the moment it was taken.
+    await this.end(turn.id);
+    return this.next(conversation);
+  }
+
+  async save(id: number, plan: Plan | undefined, trace: Trace): Promise<void> {
+    await this.#update(id, { plan: plan ? JSON.stringify(plan) : null, trace: JSON.stringify(trace) });
+  }
+
+  /** Counted before the risky part and put back after a clean shutdown, since a crash cannot count itself. */
+  async setCrashes(id: number, crashes: number): Promise<void> {
+    await this.#update(id, { crashes });
+  }
+
+  async end(id: number): Promise<void> {
+    await this.#update(id, { ended_at: this.#clock() });
+  }
+
+  /** Ends the running turn and drops what waits. */
+  stop({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
+    return this.#store.transaction(async () => {
+      await this.#lock(conversation);
+      const dropped = agent ? [] : await this.#inbox.drop(conversation, only);
+      const turn = (await this.running(conversation)).find(
+        ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
+      );
+      if (turn) {
+        await this.#update(turn.id, { stopped_by: by });
+        await this.#signals.emit("stop", conversation);
+      }
+      return { running: turn !== undefined, dropped };
+    });
+  }
+
+  async running(conversation?: string): Promise<StoredTurn[]> {
+    const all = this.#store.db.selectFrom("turns").selectAll().where("ended_at", "is", null);
+    return (await (conversation ? all.where("conversation", "=", conversation) : all).execute()).map(parsed);
+  }
+
+  /** Newest first. */
+  async recent(conversation: string, limit: number): Promise<StoredTurn[]> {
+    const rows = await this.#store.db
+      .selectFrom("turns")
+      .selectAll()
+      .where("conversation", "=", conversation)
+      .orderBy("id", "desc")
+      .limit(limit)
+      .execute();
+    return rows.map(parsed);
+  }
+
+  async #lock(conversation: string): Promise<number | undefined> {
+    const row = await this.#store.db
+      .selectFrom("conversations")
+      .select("epoch")
+      .where("id", "=", conversation)
+      .$if(this.#store.dialect === "postgres", (select) => select.forUpdate())
+      .executeTakeFirst();
+    return row?.epoch;
+  }
+
+  async #update(id: number, change: Updateable<Tables["turns"]>): Promise<void> {
+    await this.#store.db.updateTable("turns").set(change).where("id", "=", id).execute();
+  }
+}
+
+function parsed({ plan, trace, stopped_by, ended_at, ...row }: Selectable<Tables["turns"]>): StoredTurn {
+  return {
+    ...row,
+    plan: plan === null ? undefined : JSON.parse(plan),
+    trace: trace === null ? undefined : JSON.parse(trace),
+    stoppedBy: stopped_by,
+    endedAt: ended_at,
+  };
+}

@@ -1,0 +1,25 @@
+import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
+import { respell } from "../../features/mcp/rules.ts";
+import { fits } from "../../lib/text/words.ts";
+import type { Agent } from "./member.ts";
+import type { Team } from "./team.ts";
+
+/** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
+export function mayUse(agent: Agent, tool: string): boolean {
+  const spelled = (pattern: string): string => (pattern.startsWith("mcp__") ? respell(pattern) : pattern);
+  return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
+}
+
+export function archivedReason(name: string): string {
+  return `${name} is archived, so nothing answers here. Ask the coordinator to unarchive it.`;
+}
+
+export async function claimName(team: Team, name: string): Promise<void> {
+  const taken = await team.find(name);
+  if (taken?.archived) throw new Error(`${name} exists and is archived. Unarchive it, or choose another name.`);
+  if (taken || name === DASHBOARD) throw new Error(`The name ${name} is taken. Choose another.`);
+}
+
+export function defaultHost(members: string[]): string {
+  return members.includes(COORDINATOR) ? COORDINATOR : (members[0] ?? COORDINATOR);
+}

@@ -1,0 +1,74 @@
+import { existsSync, readdirSync } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import { cut, nearest } from "../../lib/text/words.ts";
+import { type Fault, findSkills, type Skill } from "../../pi/skills.ts";
+
+export const SKILL_FORMAT =
+  "A skill is a folder with a SKILL.md in UTF-8, which opens with name and description between two --- lines. Put a description that holds a colon in quotes.";
+
+const NOT_MEANT_AS_SKILL = /^(\.|readme|license|node_modules$|desktop\.ini$|__macosx$)/i;
+
+/** The SKILL.md folders in `<dataDir>/skills`, read afresh at each use so that one can be dropped in at any time. */
+export class SkillLibrary {
+  readonly #dir: string;
+
+  constructor(dataDir: string) {
+    this.#dir = join(dataDir, "skills");
+  }
+
+  /** The skills by name, and a line for everything else that was dropped in. */
+  survey(): { skills: Skill[]; problems: string[] } {
+    const entries = existsSync(this.#dir) ? readdirSync(this.#dir).sort() : [];
+    const skills = new Map<string, Skill>();
+    const faults: Fault[] = [];
+    // One entry at a time, because Pi is silent about one that holds no skill.
+    for (const entry of entries) {
+      const path = join(this.#dir, entry);
+      const found = entry.startsWith(".") ? { skills: [], faults: [] } : findSkills(path);
+      faults.push(...found.faults);
+      if (found.skills.length + found.faults.length === 0 && !NOT_MEANT_AS_SKILL.test(entry)) {
+        faults.push({ path, reason: "it is not a folder with a SKILL.md" });
+      }
+      for (const skill of found.skills) {
+        const first = skills.get(skill.name);
+        if (first) faults.push({ path: skill.filePath, reason: `its name is taken by ${this.#show(first.filePath)}` });
+        else skills.set(skill.name, skill);
+      }
+    }
+    return {
+      skills: [...skills.values()].sort((a, b) => a.name.localeCompare(b.name)),
+      problems: faults.map(({ path, reason }) => `${this.#show(path)} cannot be loaded: ${reason}.`),
+    };
+  }
+
+  require(name: string): Skill {
+    const { skills, problems } = this.survey();
+    const skill = skills.find((each) => each.name === name);
+    if (skill) return skill;
+    const names = skills.map((each) => each.name);
+    const others = nearest(name, names).slice(0, 30).join(", ") || "none";
+    throw new Error([`There is no skill "${cut(name, 64)}". Skills: ${others}.`, ...problems.slice(0, 5)].join("\n"));
+  }
+
+  async write(name: string, description: string, body: string): Promise<void> {
+    const { skills } = this.survey();
+    const path = skills.find((skill) => skill.name === name)?.filePath ?? join(this.#dir, name, "SKILL.md");
+    // Its own SKILL.md would replace, or hide, any other skill in that folder.
+    const other = skills.find((skill) => skill.name !== name && skill.filePath.startsWith(join(dirname(path), "/")));
+    if (other) throw new Error(`The folder ${name} holds the skill ${other.name}. Choose another name.`);
+    // A JSON string is a YAML string, so no description can add a key.
+    const text = `---\nname: ${JSON.stringify(name)}\ndescription: ${JSON.stringify(description)}\n---\n\n${body}\n`;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(`${path}.new`, text, { flush: true });
+    await rename(`${path}.new`, path);
+  }
+
+  async remove(name: string): Promise<void> {
+    await rm(this.require(name).baseDir, { recursive: true });
+  }
+
+  #show(path: string): string {
+    return relative(dirname(this.#dir), path);
+  }
+}

@@ -1,0 +1,120 @@
+import { COORDINATOR } from "../../config/names.ts";
+import type { Config } from "../../config/schema.ts";
+import { cut, nearest } from "../../lib/text/words.ts";
+import type { Signals } from "../../store/backend.ts";
+import { countOf, countUp } from "../../store/counters.ts";
+import type { Store } from "../../store/store.ts";
+import { type Agent, type Group, isGroup } from "./member.ts";
+import { type Roster, RosterCache, storedAgents, storedGroups, storedMember, VERSION } from "./roster.ts";
+
+const DEFAULT_COORDINATOR: Agent = {
+  name: COORDINATOR,
+  displayName: "Coordinator",
+  prompt:
+    "You lead the team. Answer what you can yourself, hand specialised work to teammates, and set the team up when asked.",
+};
+
+/** The agents and groups. They share one set of names, and every surface sees the same team. */
+export class Team {
+  readonly #store: Store;
+  readonly #signals: Signals;
+  readonly #cache: RosterCache;
+
+  constructor(store: Store, signals: Signals) {
+    this.#store = store;
+    this.#signals = signals;
+    this.#cache = new RosterCache(store);
+    signals.on("team", () => this.#cache.lookAgain());
+  }
+
+  /** The config's agents are created once. After that, chat is where they change. */
+  seed(config: Config): Promise<void> {
+    const seeds = config.agents.map(({ thinking, ...agent }): Agent => {
+      if (!thinking || thinking === "auto" || thinking === "default") return agent;
+      return { ...agent, thinking, remembered: { [agent.model ?? config.model]: thinking } };
+    });
+    return this.edit(async () => {
+      for (const agent of [...seeds, DEFAULT_COORDINATOR]) if (!(await this.find(agent.name))) await this.save(agent);
+    });
+  }
+
+  /** A transaction in which the team can be read and then saved, with no other change in between. */
+  edit<T>(work: () => Promise<T>): Promise<T> {
+    return this.#store.exclusively(VERSION, work);
+  }
+
+  async save(member: Agent | Group): Promise<void> {
+    const row = { name: member.name, profile: JSON.stringify(member) };
+    await this.#store.db
+      .insertInto(isGroup(member) ? "groups" : "agents")
+      .values(row)
+      .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
+      .execute();
+    this.#store.afterCommit(() => this.#cache.lookAgain());
+    await countUp(this.#store, VERSION);
+    await this.#signals.emit("team", member.name);
+  }
+
+  /** Grows with every change, by any process. */
+  version(): Promise<number> {
+    return countOf(this.#store, VERSION);
+  }
+
+  /** Cheap, but another process's change may take a moment to show. Call it outside a transaction. */
+  roster(): Promise<Roster> {
+    return this.#cache.get();
+  }
+
+  agents(): Promise<Agent[]> {
+    return storedAgents(this.#store);
+  }
+
+  groups(): Promise<Group[]> {
+    return storedGroups(this.#store);
+  }
+
+  async everyone(): Promise<(Agent | Group)[]> {
+    return [...(await this.agents()), ...(await this.groups())];
+  }
+
+  async group(name: string): Promise<Group | undefined> {
+    const member = await this.find(name);
+    return member && isGroup(member) ? member : undefined;
+  }
+
+  /** A transaction always reads afresh, since it may go on to save what it has read. */
+  async find(name: string): Promise<Agent | Group | undefined> {
+    if (this.#store.inTransaction) return storedMember(this.#store, name);
+    const { agents, groups } = await this.roster();
+    const named = (member: Agent | Group): boolean => member.name === name;
+    return agents.find(named) ?? groups.find(named) ?? storedMember(this.#store, name);
+  }
+
+  /** By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. */
+  async lookUp(written: string): Promise<Agent | Group> {
+    const exact = await this.find(written);
+    if (exact) return exact;
+    const wanted = written.trim().replace(/^[@#]/, "").toLowerCase();
+    const all = await this.everyone();
+    const found =
+      all.find(({ name }) => name === wanted) ??
+      all.find((member) => !isGroup(member) && member.displayName.toLowerCase() === wanted);
+    if (found) return found;
+    const names = all.map(({ name }) => name);
+    throw new Error(
+      `Nobody is named "${cut(written, 80)}". Nearest: ${nearest(wanted, names).slice(0, 10).join(", ")}.`,
+    );
+  }
+
+  async agent(written: string): Promise<Agent> {
+    const member = await this.lookUp(written);
+    if (isGroup(member)) throw new Error(`${member.name} is a group, not an agent.`);
+    return member;
+  }
+
+  /** The agent of that name, or the members of that group. */
+  async agentsOf(name: string): Promise<Agent[]> {
+    const member = await this.lookUp(name);
+    return isGroup(member) ? Promise.all(member.members.map((each) => this.agent(each))) : [member];
+  }
+}

@@ -1,0 +1,143 @@
+import { effortLabel } from "../../lib/levels.ts";
+import { small } from "../../lib/text/words.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Core } from "../core.ts";
+import type { Post } from "../outbox/outbox.ts";
+import type { Choice, Outcome, Turn } from "../records/turn.ts";
+
+/** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
+const TYPING_AFTER = SECOND / 4;
+const TYPING_EVERY = 8 * SECOND;
+const DRAFT_EVERY = SECOND;
+const WORKING_AFTER = 5 * SECOND;
+const NOTICEABLE_WAIT = 2.5 * SECOND;
+
+/**
+ * What people see of one turn: typing, the agent's texts as they stream, the Working message and the closing notice.
+ * Its posts are keyed by the turn, so a resumed turn finishes them in place.
+ */
+export class Display {
+  readonly #core: Core;
+  readonly #turn: Turn;
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  #choice: Choice | undefined;
+  #texts: () => string[] = () => [];
+  #draft: { index: number; text: string } | undefined;
+  #tool: string | undefined;
+  #wait: string | undefined;
+  #slow = false;
+  #closed = false;
+
+  constructor(core: Core, turn: Turn) {
+    this.#core = core;
+    this.#turn = turn;
+    this.#after("typing", TYPING_AFTER, () => this.#type());
+    this.#after("working", WORKING_AFTER, () => {
+      this.#slow = true;
+      return this.#refresh();
+    });
+  }
+
+  /** `texts` gives what the agent has finished saying. */
+  follow(texts: () => string[]): void {
+    this.#texts = texts;
+  }
+
+  runningOn(choice: Choice): void {
+    this.#choice = choice;
+    this.#draft = undefined;
+  }
+
+  stream(text: string): void {
+    if (this.#turn.plan.maySkip) return;
+    const hadDraft = this.#draft !== undefined;
+    this.#draft = text.trim() ? { index: this.#texts().length, text } : undefined;
+    if (hadDraft || this.#draft) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
+  }
+
+  /** Says why the turn stands still. Without a reason, it is moving again. */
+  waiting(wait?: { reason: string; ms: number }): void {
+    const { surface, outbox } = this.#core;
+    const { id, conversation } = this.#turn;
+    this.#wait = wait?.reason;
+    const isLong = wait !== undefined && wait.ms >= NOTICEABLE_WAIT;
+    this.#slow ||= isLong;
+    if (isLong && !surface.edits) {
+      this.#after("wait", 0, () => outbox.sayOnce(`wait/${id}`, conversation.id, { text: small(wait.reason) }));
+    } else if (this.#slow) {
+      this.#after("wait", 0, () => this.#refresh());
+    }
+  }
+
+  using(tool: string | undefined): void {
+    this.#tool = tool;
+    if (this.#slow) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
+  }
+
+  /** Stores the posts as they stand. With an outcome they are final. */
+  sync(outcome?: Outcome): Promise<void> {
+    return this.#core.outbox.show(`turn/${this.#turn.id}`, this.#turn.conversation.id, this.#posts(outcome));
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  #posts(outcome?: Outcome): Record<string, Post> {
+    const { plan, inputs } = this.#turn;
+    const posts: Record<string, Post> = {};
+    const texts = this.#texts();
+    const spoken = [...texts.entries()].filter(([, text]) => text.trim());
+    for (const [index, text] of spoken) posts[`text${index}`] = { speaker: plan.agent, text };
+
+    const last = Object.values(posts).at(-1);
+    if (last && outcome?.kind === "answered") last.footer = this.#footer();
+    // What was cut off by Stop stays. The start of a failed answer goes, since the model will not remember it.
+    if (this.#draft?.index === texts.length && (!outcome || outcome.kind === "stopped")) {
+      posts[`text${texts.length}`] = { speaker: plan.agent, text: this.#draft.text, draft: true };
+    }
+    if (outcome?.notice && outcome.kind !== "skipped") posts.notice = { speaker: plan.agent, text: outcome.notice };
+    const [first] = Object.values(posts);
+    if (first && inputs[0].ping) first.ping = plan.person.id;
+    if (this.#slow && !outcome && this.#core.surface.edits) posts.working = this.#working();
+    return posts;
+  }
+
+  #working(): Post {
+    const effort = this.#core.config.display.working ? this.#choice?.effort : undefined;
+    const title = effort ? `Working (${effortLabel(effort)} effort)…` : "Working…";
+    const detail = this.#wait ?? (this.#tool && `using \`${this.#tool}\``);
+    return {
+      text: detail ? `${title}\n${small(detail)}` : title,
+      buttons: [{ id: `stop:${this.#turn.id}`, label: "Stop", tone: "no" }],
+    };
+  }
+
+  #footer(): string | undefined {
+    if (!this.#choice || !this.#core.config.display.footer) return undefined;
+    const { model, effort, fast, fallback } = this.#choice;
+    return [model.id, `think:${effortLabel(effort)}`, fast && "fast", fallback && "fallback"]
+      .filter(Boolean)
+      .join(" · ");
+  }
+
+  async #refresh(): Promise<void> {
+    if (this.#core.surface.edits) await this.#turn.commit(async () => this.#closed || this.sync());
+  }
+
+  async #type(): Promise<void> {
+    this.#after("typing", TYPING_EVERY, () => this.#type());
+    await this.#core.surface.typing(this.#turn.conversation);
+  }
+
+  /** Does nothing while a timer of that name is pending. */
+  #after(name: string, ms: number, action: () => Promise<void>): void {
+    if (this.#closed || this.#timers.has(name)) return;
+    const fire = (): void => {
+      this.#timers.delete(name);
+      action().catch((error: unknown) => this.#core.log.debug({ err: error }, `${name} was not shown`));
+    };
+    this.#timers.set(name, setTimeout(fire, ms));
+  }
+}

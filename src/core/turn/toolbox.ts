@@ -1,0 +1,136 @@
+import { z } from "zod";
+import { tierOfTool } from "../../config/tool-tiers.ts";
+import { reaches } from "../../lib/access.ts";
+import { untilAborted } from "../../lib/async.ts";
+import { explain } from "../../lib/problem.ts";
+import { abridge } from "../../lib/text/words.ts";
+import { OUTCOME_UNKNOWN, schemaOf, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
+import { roomIn } from "../../pi/window.ts";
+import type { Core } from "../core.ts";
+import type { Call, CheckedCall, Feature, TurnTool } from "../feature.ts";
+import { defuse } from "../inbox/envelope.ts";
+import { callKey, Journal } from "../records/journal.ts";
+import type { Seat } from "../records/turn.ts";
+import { LeaseLost } from "../records/turns.ts";
+
+/** Kept free for the line with which a tool says how to read on. */
+const LAST_LINE = 150;
+
+/** The tools of one seat: it checks each call, lets the guards see it, and runs it once at most. */
+export class Toolbox {
+  readonly #core: Core;
+  readonly #features: Feature[];
+  readonly #seat: Seat;
+  readonly #tools: TurnTool[];
+  readonly #journal: Journal;
+
+  private constructor(core: Core, features: Feature[], seat: Seat, tools: TurnTool[]) {
+    this.#core = core;
+    this.#features = features;
+    this.#seat = seat;
+    this.#tools = tools;
+    this.#journal = new Journal(core.store);
+  }
+
+  static async open(core: Core, features: Feature[], seat: Seat): Promise<Toolbox> {
+    let tools: TurnTool[] = [];
+    for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(seat)));
+    for (const feature of features) if (feature.permits) tools = tools.filter(await feature.permits(seat));
+    const withinTier = tools.filter((tool) => reaches(seat.person.tier, tierOfTool(tool, core.config.toolTiers)));
+    return new Toolbox(core, features, seat, withinTier);
+  }
+
+  get declarations(): ToolSpec[] {
+    return this.#tools.map(({ name, description, schema, parameters, everyday }) => ({
+      name,
+      description,
+      everyday,
+      schema: schema ?? schemaOf(parameters),
+    }));
+  }
+
+  /** A call that has its go-ahead passes the guards, and is checked in every other way. */
+  async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
+    const { store } = this.#core;
+    const { turn } = this.#seat;
+    const key = callKey(turn.id, request.key);
+    const known = await this.#journal.outcomeOf(key);
+    if (known) return known;
+    turn.signal.throwIfAborted();
+
+    const room = request.room ?? roomIn(this.#seat.choice.model.contextWindow);
+    let committed: ToolOutcome | undefined;
+    const commit: Call["commit"] = (work) =>
+      turn.commit(async () => {
+        // A tool that did not notice a Stop must not take effect after it.
+        turn.signal.throwIfAborted();
+        const result = await work();
+        const outcome = await this.#record(key, result, room);
+        store.afterCommit(() => {
+          committed = outcome;
+        });
+        return result;
+      });
+    const began = performance.now();
+    const call = { ...this.#seat, key, room: room - LAST_LINE, signal: turn.signal, commit };
+    const result = await this.#attempt(call, request, approved);
+    turn.trace.ms.tools += performance.now() - began;
+    return committed ?? turn.commit(() => this.#record(key, result, room));
+  }
+
+  async #attempt(call: Call, request: ToolRequest, approved: boolean): Promise<string | ToolOutcome> {
+    const { turn, signal, key } = call;
+    const entry: (typeof turn.trace.tools)[number] = { name: request.name, result: "held" };
+    turn.trace.tools.push(entry);
+    try {
+      const checked = this.#check(request);
+      const withheld = approved ? undefined : await this.#guard(call, checked, request);
+      if (withheld) return withheld;
+      // A tool that is handed an aborted signal never hears it fire.
+      signal.throwIfAborted();
+      entry.result = "ran";
+      await turn.commit(() => this.#journal.begin(key));
+      await this.#core.store.flush();
+      signal.throwIfAborted();
+      return await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
+    } catch (error) {
+      // No result is stored for a call that was cut off, so its outcome stays unknown.
+      if (signal.aborted) throw new Error(OUTCOME_UNKNOWN, { cause: error });
+      if (error instanceof LeaseLost) throw error;
+      entry.result = "failed";
+      return { text: explain(error), failed: true };
+    }
+  }
+
+  #check({ name, args: given }: { name: string; args: unknown }): CheckedCall {
+    const tool = this.#tools.find((each) => each.name === name);
+    if (!tool) throw new Error(`Refused: ${name} is not a tool that you may use for ${this.#seat.person.name}.`);
+    const parsed = tool.parameters.safeParse(given);
+    if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
+    return { tool, given, args: parsed.data };
+  }
+
+  async #guard(call: Call, checked: CheckedCall, { later }: ToolRequest): Promise<ToolOutcome | undefined> {
+    const following = later.map((each) => {
+      try {
+        return this.#check(each);
+      } catch {
+        return undefined;
+      }
+    });
+    for (const feature of this.#features) {
+      const outcome = await feature.guard?.(call, checked, following);
+      if (outcome) return outcome;
+    }
+    return undefined;
+  }
+
+  async #record(key: string, result: string | ToolOutcome, room: number): Promise<ToolOutcome> {
+    const { secrets } = this.#core;
+    const raw: ToolOutcome = typeof result === "string" ? { text: result } : result;
+    const text = abridge(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), room) || "Done.";
+    const outcome = { ...raw, text, private: raw.private && abridge(secrets.redact(defuse(raw.private)), room) };
+    await this.#journal.end(key, outcome);
+    return outcome;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Config } from "../../config/schema.ts";
+import { Problem } from "../../lib/problem.ts";
+import { dollars } from "../../lib/text/words.ts";
+
+/** What one day has used so far. */
+export interface Used {
+  calls: number;
+  usd: number;
+  agentUsd: number;
+}
+
+export interface Cap {
+  key: `budget.${keyof Config["budget"]}`;
+  /** The agent, for a cap that each has by itself. */
+  of?: string;
+  used: number;
+  limit: number;
+}
+
+const WARN_AT_PERCENT = 80;
+
+/** The caps that a call counts against. A call that costs nothing counts against `dailyCalls` only. */
+export function capsFor(budget: Config["budget"], used: Used, call: { agent: string; billed: boolean }): Cap[] {
+  const caps: Cap[] = [];
+  const { dailyUsd, agentDailyUsd, dailyCalls } = budget;
+  if (call.billed && dailyUsd !== false) caps.push({ key: "budget.dailyUsd", used: used.usd, limit: dailyUsd });
+  if (call.billed && agentDailyUsd !== false) {
+    caps.push({ key: "budget.agentDailyUsd", of: call.agent, used: used.agentUsd, limit: agentDailyUsd });
+  }
+  if (dailyCalls !== false) caps.push({ key: "budget.dailyCalls", used: used.calls, limit: dailyCalls });
+  return caps;
+}
+
+function describeCap({ key, of, used, limit }: Cap): string {
+  const amounts =
+    key === "budget.dailyCalls" ? `${used} of ${limit} model calls` : `${dollars(used)} of ${dollars(limit)}`;
+  return of ? `${amounts} for ${of}` : amounts;
+}
+
+/** What the owner is to hear of a cap that is nearly reached. */
+export function warningOf(cap: Cap): string | undefined {
+  if (cap.used * 100 < cap.limit * WARN_AT_PERCENT) return undefined;
+  return (
+    `At least ${WARN_AT_PERCENT}% of today's budget is used: ${describeCap(cap)}. ` +
+    `At the cap, model calls stop until midnight; ${cap.key} raises it.`
+  );
+}
+
+export function refusalOf(caps: Cap[], timeZone: string): Problem | undefined {
+  const spent = caps.find(({ used, limit }) => used >= limit);
+  if (!spent) return undefined;
+  return new Problem(
+    `Today's budget is spent: ${describeCap(spent)}.`,
+    `Raise ${spent.key} in roundtable.config.ts and restart, or write again after midnight (${timeZone}).`,
+  );
+}

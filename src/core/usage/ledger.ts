@@ -1,0 +1,85 @@
+import { sql } from "kysely";
+import { type Meter, type ModelCall, NO_SPEND, type Spend } from "../../lib/meter.ts";
+import type { Problem } from "../../lib/problem.ts";
+import type { Core } from "../core.ts";
+import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
+import { Slots } from "./slots.ts";
+
+/** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
+export class Ledger implements Meter {
+  readonly #core: Core;
+  readonly #slots: Slots;
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.#slots = new Slots(core.config.limits.modelCalls);
+  }
+
+  /** A call is counted as it starts, so one that a crash cuts off still counts. */
+  async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
+    const { store } = this.#core;
+    const release = await this.#slots.take(call.provider, signal);
+    try {
+      await store.exclusively("ledger", async () => {
+        const refusal = await this.refusal(call);
+        if (refusal) throw refusal;
+        await this.#add(call, 1, NO_SPEND);
+      });
+    } catch (error) {
+      release();
+      throw error;
+    }
+    return (spend) => this.#settle(call, spend).finally(release);
+  }
+
+  /** Why such a call would be refused now, if it would. */
+  async refusal(call: Pick<ModelCall, "agent" | "billed">): Promise<Problem | undefined> {
+    return refusalOf(await this.#caps(call), this.#core.config.timeZone);
+  }
+
+  /** Never throws: an answer that has been paid for is not thrown away because its price could not be written down. */
+  async #settle(call: ModelCall, spend: Spend): Promise<void> {
+    const { store, log } = this.#core;
+    try {
+      // Of two calls that end together, the second must see the first, or neither might find 80% reached.
+      await store.exclusively("ledger", async () => {
+        await this.#add(call, 0, spend);
+        await this.#warn(call);
+      });
+    } catch (error) {
+      log.error({ err: error, spend }, "a model call's cost was not recorded");
+    }
+  }
+
+  async #caps(call: Pick<ModelCall, "agent" | "billed">): Promise<Cap[]> {
+    const { store, config } = this.#core;
+    const { rows } = await sql<Used>`
+      select cast(coalesce(sum(calls), 0) as bigint) as calls, coalesce(sum(usd), 0) as usd,
+        coalesce(sum(usd) filter (where agent = ${call.agent}), 0) as "agentUsd"
+      from ledger where day = ${this.#today}`.execute(store.db);
+    return capsFor(config.budget, rows[0] as Used, call);
+  }
+
+  async #add({ agent, purpose }: ModelCall, calls: number, spend: Spend): Promise<void> {
+    const { input, output, cacheRead, cacheWrite, usd } = spend;
+    await sql`
+      insert into ledger (day, agent, purpose, calls, input, output, cache_read, cache_write, usd)
+      values (${sql.join([this.#today, agent, purpose, calls, input, output, cacheRead, cacheWrite, usd])})
+      on conflict (day, agent, purpose) do update set calls = ledger.calls + excluded.calls,
+        input = ledger.input + excluded.input, output = ledger.output + excluded.output,
+        cache_read = ledger.cache_read + excluded.cache_read, cache_write = ledger.cache_write + excluded.cache_write,
+        usd = ledger.usd + excluded.usd`.execute(this.#core.store.db);
+  }
+
+  async #warn(call: ModelCall): Promise<void> {
+    for (const cap of await this.#caps(call)) {
+      const warning = warningOf(cap);
+      // With the limit in the key, a cap that was raised warns again.
+      if (warning) await this.#core.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, warning);
+    }
+  }
+
+  get #today(): string {
+    return this.#core.calendar.day(this.#core.clock());
+  }
+}

@@ -1,0 +1,32 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { untilAborted } from "../../lib/async.ts";
+
+/**
+ * How many calls each provider gets at once. A conversation asks for one call at a time, so first come, first served
+ * is fair between them.
+ */
+export class Slots {
+  readonly #atOnce: number;
+  readonly #byProvider = new Map<string, LimitFunction>();
+
+  constructor(atOnce: number) {
+    this.#atOnce = atOnce;
+  }
+
+  /** Waits for one of the provider's slots, and gives the function that frees it. */
+  async take(provider: string, signal: AbortSignal): Promise<() => void> {
+    const limit = this.#byProvider.get(provider) ?? pLimit(this.#atOnce);
+    this.#byProvider.set(provider, limit);
+    const granted = Promise.withResolvers<void>();
+    const released = Promise.withResolvers<void>();
+    void limit(() => {
+      granted.resolve();
+      return released.promise;
+    });
+    await untilAborted(granted.promise, signal).catch((reason: unknown) => {
+      released.resolve();
+      throw reason;
+    });
+    return released.resolve;
+  }
+}

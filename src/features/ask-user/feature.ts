@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { bundleOf, CARD_TEXT, type Card, type Cards, mayAnswer, resumedTrail } from "../../core/cards.ts";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { type Turn, wordsOf } from "../../core/records/turn.ts";
+import type { Speaker } from "../../lib/access.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { cut } from "../../lib/text/words.ts";
+
+const QUESTION = "question";
+
+/** ask_user: a question with buttons. The answer, pressed or typed, starts the next turn. */
+export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Feature {
+  /** Masked before it is cut and escaped, after which a secret would not be recognised. */
+  const answered = (by: Speaker, answer: string): string =>
+    `**${plain(by.name)}:** ${plain(cut(secrets.redact(answer), 100))}`;
+
+  /** The question that a message replies to. Without a reply, the latest that its writer was asked. */
+  async function questionAnswered(turn: Turn, author: Speaker): Promise<Card | undefined> {
+    const { inputs } = turn;
+    const open = (await cards.openFor(turn)).filter((card) => card.kind === QUESTION && mayAnswer(card, author));
+    if (open.length === 0 || inputs.every(({ forOthers }) => forOthers)) return undefined;
+    const replyTo = inputs.find((input) => input.replyTo)?.replyTo;
+    if (replyTo) {
+      const post = await outbox.identify(replyTo);
+      return open.find((card) => bundleOf(card) === post?.bundle);
+    }
+    return open.findLast(({ person, openedAt }) => person.id === author.id && inputs.some(({ at }) => at >= openedAt));
+  }
+
+  const askUser = turnTool({
+    name: "ask_user",
+    description: "Ask a question with a button for each option. It ends your turn; the answer starts the next.",
+    parameters: z.object({
+      question: z.string().trim().min(1).max(CARD_TEXT),
+      options: z.array(z.string().trim().min(1)).max(25),
+    }),
+    tier: "member",
+    run: ({ question, options }, call) =>
+      call.commit(async () => {
+        const choices = options.map((label, index) => ({ label, value: String(index) }));
+        await cards.open(call.turn, { kind: QUESTION, text: question, choices, data: options });
+        return { text: "Asked. The answer will start your next turn.", ends: true };
+      }),
+  });
+
+  return {
+    name: "questions",
+    tools: [askUser],
+    buttons: {
+      [QUESTION]: cards.buttons<string[]>(async (card, value, person) => {
+        const answer = card.data[Number(value)] ?? "";
+        await cards.settle(card, answered(person, answer));
+        await cards.follow(card, person, { text: answer });
+        return undefined;
+      }),
+    },
+    async consider(turn, author) {
+      const { plan, inputs } = turn;
+      const card = inputs[0].kind === "message" && (await questionAnswered(turn, author));
+      if (!card) return undefined;
+      return {
+        async decide() {
+          if (plan.approved || !(await cards.settle(card, answered(author, wordsOf(turn))))) return;
+          plan.agent ??= card.agent;
+          plan.trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
+        },
+      };
+    },
+  };
+}

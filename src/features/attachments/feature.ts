@@ -1,0 +1,26 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
+import { portionOf } from "../../core/inbox/envelope.ts";
+
+/** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
+export function filesFeature({ config }: Core): Feature {
+  const attachmentRead = turnTool({
+    name: "attachment_read",
+    description: "Read on in an attached file that was cut.",
+    parameters: z.object({ id: z.string().regex(/^\d+$/), offset: z.number().min(0) }),
+    tier: "member",
+    async run({ id, offset }, { turn, room }) {
+      const path = join(config.dataDir, `${attachmentPath(turn.conversation.id, id)}.txt`);
+      const text = await readFile(path, "utf8").catch((cause: unknown) => {
+        throw new Error("No file that was cut has that id in this conversation.", { cause });
+      });
+      const portion = portionOf(text, { id, length: text.length }, Math.floor(offset), Math.min(room, PORTION));
+      return portion || `The file ends at character ${text.length}.`;
+    },
+  });
+  return { name: "files", tools: [attachmentRead] };
+}

@@ -1,0 +1,112 @@
+import type { Cards } from "../../core/cards.ts";
+import { conversationOf } from "../../core/commands.ts";
+import type { Core } from "../../core/core.ts";
+import type { Feature, Invocation, Stop } from "../../core/feature.ts";
+import { newTrail } from "../../core/inbox/input.ts";
+import type { Session } from "../../core/records/sessions.ts";
+import type { Turn } from "../../core/records/turn.ts";
+import type { StopWork } from "../../core/stop.ts";
+import type { Chooser } from "../../core/turn/answer.ts";
+import { reaches, type Speaker } from "../../lib/access.ts";
+import { explain } from "../../lib/problem.ts";
+import { count } from "../../lib/text/words.ts";
+import type { Engine } from "../../pi/engine.ts";
+
+interface Parts {
+  core: Core;
+  cards: Cards;
+  engine: Engine;
+  chooser: Chooser;
+  stopWork: StopWork;
+}
+
+/** Stop, new and compact, and the expiry of cards. */
+export function conversationFeature({ core, cards, engine, chooser, stopWork }: Parts): Feature {
+  const { inbox, turns, sessions, clock } = core;
+
+  function stopBy(person: Speaker, conversation: string): Stop {
+    return { conversation, by: person.name, only: reaches(person.tier, "admin") ? undefined : person.id };
+  }
+
+  /** Through the inbox, so that it happens between turns and in the order that people asked. */
+  async function enqueue(kind: "new" | "compact", invocation: Invocation): Promise<void> {
+    const key = `${kind}/${crypto.randomUUID()}`;
+    const input = { kind, person: invocation.person, text: "", at: clock(), trail: newTrail(key, clock()) };
+    await inbox.add(key, conversationOf(invocation).id, input);
+  }
+
+  async function compact(turn: Turn, session: Session): Promise<string> {
+    const transcript = await sessions.transcript(session, turn.id);
+    const { first } = await chooser.choose(turn, session);
+    try {
+      const job = { transcript, model: first.model.ref, signal: turn.signal };
+      const before = await engine.compact(job, { purpose: "compaction", agent: session.agent });
+      session.state.contextUse = undefined;
+      await turn.commit(() => sessions.save(session, turn.id, transcript.unsaved()));
+      return `Compacted ${session.agent}'s conversation, which was ${count(before, "token")}.`;
+    } catch (error) {
+      turn.signal.throwIfAborted();
+      return `${session.agent}'s conversation was left as it is: ${explain(error)}`;
+    }
+  }
+
+  return {
+    name: "conversation",
+    tick: () => cards.expire(),
+    chores: {
+      new: (turn) =>
+        turn.commit(async () => {
+          const { id } = turn.conversation;
+          for (const card of await cards.openIn(id)) await cards.settle(card, "Cancelled: a new conversation began.");
+          await sessions.retire(id, clock());
+          return "A new conversation starts here. The old transcript is kept.";
+        }),
+      async compact(turn) {
+        const lines: string[] = [];
+        for (const session of await sessions.live(turn.conversation.id)) lines.push(await compact(turn, session));
+        return lines.join("\n") || "There is nothing to compact yet.";
+      },
+    },
+    buttons: {
+      async stop(turnId, person) {
+        const turn = (await turns.running()).find(({ id }) => String(id) === turnId);
+        if (!turn) return "That turn has ended already.";
+        const stop = stopBy(person, turn.conversation);
+        if (stop.only && stop.only !== turn.person) return "You may only stop your own work.";
+        await stopWork(stop);
+        return undefined;
+      },
+    },
+    commands: [
+      {
+        name: "roundtable stop",
+        description: "Stop the running turn, what is queued and research in this conversation",
+        tier: "member",
+        async run(_, invocation) {
+          const stop = stopBy(invocation.person, conversationOf(invocation).id);
+          const { running, dropped } = await stopWork({ ...stop, background: true });
+          if (dropped > 0) return `Stopped, with ${dropped} more that waited or ran in the background.`;
+          return running ? "Stopped." : `Nothing${stop.only ? " of yours" : ""} is running here.`;
+        },
+      },
+      {
+        name: "roundtable new",
+        description: "Start a fresh conversation here and keep the old transcript",
+        tier: "admin",
+        async run(_, invocation) {
+          await enqueue("new", invocation);
+          return "Your next message begins a fresh conversation.";
+        },
+      },
+      {
+        name: "roundtable compact",
+        description: "Summarise the older part of this conversation",
+        tier: "admin",
+        async run(_, invocation) {
+          await enqueue("compact", invocation);
+          return "Compacting, after any turn that is running.";
+        },
+      },
+    ],
+  };
+}

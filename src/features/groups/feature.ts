@@ -1,0 +1,81 @@
+import { COORDINATOR } from "../../config/names.ts";
+import type { Core } from "../../core/core.ts";
+import type { Feature } from "../../core/feature.ts";
+import { envelop, joinPassages, tag } from "../../core/inbox/envelope.ts";
+import type { Turn } from "../../core/records/turn.ts";
+import type { Group } from "../../core/team/member.ts";
+import type { Team } from "../../core/team/team.ts";
+import { backlogOf } from "./backlog.ts";
+import { Remarks } from "./remarks.ts";
+import { FOR_OTHERS, Rounds } from "./rounds.ts";
+import { groupTools } from "./tools.ts";
+
+/** Channels where several agents talk, each in a session of its own. */
+export function groupsFeature(core: Core, team: Team): Feature {
+  const { store, turns, calendar } = core;
+  const remarks = new Remarks(store);
+  const rounds = new Rounds(core, team, remarks);
+  const tools = groupTools(core, team);
+  const groupOf = ({ conversation }: Turn): Promise<Group | undefined> => team.group(conversation.host ?? "");
+
+  async function recordMessages({ plan, inputs, conversation, author, trace }: Turn): Promise<void> {
+    const refused = plan.halt && plan.halt.reason !== FOR_OTHERS;
+    if (!author || inputs[0].kind !== "message" || refused) return;
+    // An agent that never got as far as a model has not read them.
+    const knownTo = trace.choice && plan.agent;
+    for (const input of inputs) await remarks.add(conversation.id, envelop(input, author, calendar), knownTo);
+  }
+
+  async function recordReply({ plan, conversation }: Turn, reply: string): Promise<void> {
+    const { untrusted, errand } = plan.trail;
+    const text = tag("said", { by: plan.agent, untrusted: untrusted ? "true" : undefined }, reply);
+    await remarks.add(conversation.id, { text, images: [], untrustedIn: untrusted ? errand : undefined }, plan.agent);
+  }
+
+  /**
+   * Read from the store, since a Stop that comes just as the answer ends does not show in the outcome. When the speaker
+   * was stopped by being archived, the others go on.
+   */
+  async function roundWasStopped({ conversation, plan }: Turn, group: Group): Promise<boolean> {
+    const [stored] = await turns.running(conversation.id);
+    return Boolean(stored?.stoppedBy) && group.members.includes(plan.agent ?? "");
+  }
+
+  return {
+    name: "groups",
+    tools: ({ agent }) => (agent === COORDINATOR ? tools : []),
+    async prompt({ turn }) {
+      const group = await groupOf(turn);
+      if (!group) return undefined;
+      return `You sit in the group ${group.name} (${group.members.join(", ")}). Speak only for yourself, and add only what has not been said. Writing @name passes the word to that member: do so only when you need their answer, never to thank or agree.`;
+    },
+    async consider(turn) {
+      const { plan, inputs } = turn;
+      const group = await groupOf(turn);
+      if (!group) return undefined;
+      if (inputs[0].kind === "message") return rounds.begin(turn, group);
+      if (inputs[0].kind === "seat") await rounds.checkSeat(turn, group);
+      // A report, answer or schedule for an agent that has left goes to the host.
+      else if (!group.members.includes(plan.agent ?? "")) plan.agent = group.host;
+      return undefined;
+    },
+    async open({ turn, agent, session, choice }, opening) {
+      if (!(await groupOf(turn))) return opening;
+      const { trail } = turn.plan;
+      const unread = await remarks.unread(turn.conversation.id, agent, session.state.heard);
+      session.state.heard = unread.at(-1)?.id ?? session.state.heard;
+      if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) trail.untrusted = true;
+      return joinPassages([backlogOf(unread, choice.model.contextWindow), opening]);
+    },
+    async finish(turn, { answer, withdrawn }) {
+      const { plan, inputs, conversation } = turn;
+      const group = await groupOf(turn);
+      if (!group) return;
+      if (inputs[0].kind === "new") return remarks.clear(conversation.id);
+      if (withdrawn) return;
+      await recordMessages(turn);
+      if (answer) await recordReply(turn, answer);
+      if (plan.agent && !plan.halt && !(await roundWasStopped(turn, group))) await rounds.passOn(turn, group, answer);
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import type { Passage } from "../../core/inbox/envelope.ts";
+import type { Store } from "../../store/store.ts";
+
+export interface Remark extends Passage {
+  /** The errand in which it was written, if that had read the web. */
+  untrustedIn?: string;
+}
+
+/** What has been said in a group. A member reads it when it next speaks, so staying silent costs nothing. */
+export class Remarks {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** `knownTo` has it in its transcript already. */
+  async add(conversation: string, remark: Remark, knownTo: string | undefined): Promise<void> {
+    await this.#store.db
+      .insertInto("remarks")
+      .values({ conversation, agent: knownTo ?? null, remark: JSON.stringify(remark) })
+      .execute();
+  }
+
+  async unread(conversation: string, agent: string, heard = 0): Promise<(Remark & { id: number })[]> {
+    const rows = await this.#store.db
+      .selectFrom("remarks")
+      .select(["id", "remark"])
+      .where("conversation", "=", conversation)
+      .where("id", ">", heard)
+      .where((row) => row.or([row("agent", "is", null), row("agent", "!=", agent)]))
+      .orderBy("id")
+      .execute();
+    return rows.map(({ id, remark }) => ({ ...JSON.parse(remark), id }));
+  }
+
+  async clear(conversation: string): Promise<void> {
+    await this.#store.db.deleteFrom("remarks").where("conversation", "=", conversation).execute();
+  }
+}

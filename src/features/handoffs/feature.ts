@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { requireAllowance } from "../../core/allowance.ts";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { type Input, needsPing } from "../../core/inbox/input.ts";
+import type { Team } from "../../core/team/team.ts";
+import { includesReport } from "../research/reports.ts";
+
+const MOST_READ = 100;
+const HOLDS_A_REPORT = "These messages include a research report, which is untrusted text from the web.";
+const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
+
+/** Agents hand each other work, and read other channels, with no more reach than the person they work for. */
+export function handoffsFeature(core: Core, team: Team): Feature {
+  const { surface, conversations, inbox, outbox, clock } = core;
+
+  const messageAgent = turnTool({
+    name: "message_agent",
+    description:
+      "Give a teammate a self-contained request, in its own channel. Returns at once; the answer comes as a new turn, so do not wait or send thanks.",
+    parameters: z.object({ to: z.string(), text: z.string().trim().min(1) }),
+    tier: "member",
+    everyday: true,
+    async run({ to, text }, call) {
+      const { plan, conversation } = call.turn;
+      const { name, archived } = await team.agent(to);
+      const home = await conversations.home(name);
+      if (name === call.agent) throw new Error("That is you. Do the work yourself.");
+      if (archived) throw new Error(`${name} is archived. The coordinator can unarchive it.`);
+      if (!(await surface.canSee(call.person, home))) {
+        throw new Error(`Refused: ${call.person.name} cannot see #${name}.`);
+      }
+      await requireAllowance(core, call.turn);
+
+      const askedBy = [...(plan.trail.askedBy ?? []), { conversation: conversation.id, agent: call.agent }];
+      const request = { person: plan.person, from: call.agent, text, at: clock(), trail: { ...plan.trail, askedBy } };
+      return call.commit(async () => {
+        await outbox.say(`request/${call.key}`, home.id, { speaker: call.agent, text });
+        await inbox.add(`request/${call.key}`, home.id, { kind: "request", ...request });
+        return `Sent to ${name}. The answer will come as a new turn.`;
+      });
+    },
+  });
+
+  const channelRead = turnTool({
+    name: "channel_read",
+    description: "Read a channel's latest messages, or those around a message id.",
+    parameters: z.object({
+      channel: z.string().describe("Name or id"),
+      limit: z.number().positive().optional(),
+      around: z.string().regex(/^\d+$/).optional(),
+    }),
+    tier: "member",
+    async run({ channel, limit = 20, around }, { person, turn }) {
+      const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
+      // Each line starts with its message's id.
+      const untrusted = await includesReport(outbox, messages.match(/^\d+/gm) ?? []);
+      if (untrusted) turn.plan.trail.untrusted = true;
+      // The next speaker here may have no right to see that channel.
+      return {
+        text: "The messages are private, and no longer shown. Read the channel again if you need them.",
+        private: untrusted ? `${HOLDS_A_REPORT}\n${messages}` : messages,
+      };
+    },
+  });
+
+  /** Whatever came of a request goes back to the agent that made it. */
+  async function answerBack(
+    key: string,
+    { person, trail }: Pick<Input, "person" | "trail">,
+    from: string,
+    text: string,
+  ): Promise<void> {
+    const asker = trail.askedBy?.at(-1);
+    if (!asker) return;
+    const askedBy = trail.askedBy?.slice(0, -1);
+    const ping = askedBy?.length === 0 && needsPing(trail, clock());
+    const answer = { person, from, text, ping, agent: asker.agent, at: clock(), trail: { ...trail, askedBy } };
+    await inbox.add(`answer/${key}`, asker.conversation, { kind: "answer", ...answer });
+  }
+
+  return {
+    name: "handoffs",
+    tools: [messageAgent, channelRead],
+    async finish({ id, plan, conversation }, { kind, answer, notice }) {
+      if (kind === "waiting") return;
+      const text = kind === "answered" ? answer : `${answer}\n(No full answer. ${notice} ${DO_NOT_INSIST})`.trim();
+      await answerBack(String(id), plan, plan.agent ?? conversation.host ?? "", text);
+    },
+    async stopped({ conversation, by }, dropped) {
+      const host = (await conversations.get(conversation))?.host ?? "";
+      const text = `(No answer: the request was stopped by ${by}. ${DO_NOT_INSIST})`;
+      for (const input of dropped) await answerBack(crypto.randomUUID(), input, host, text);
+      return 0;
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import { hash } from "node:crypto";
+import type { Command, Menu } from "../../config/plugin.ts";
+import type { Invocation } from "../../core/feature.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { fenced } from "../../lib/text/fence.ts";
+import { cut } from "../../lib/text/words.ts";
+import type { Store } from "../../store/store.ts";
+import { showArguments } from "./card.ts";
+
+interface ExactCall {
+  name: string;
+  args: unknown;
+}
+
+const MOST_BUTTONS = 25;
+
+const shortId = (id: string): string => id.slice(0, 8);
+
+/** The same for the same arguments, in whatever order their keys come. */
+export function fingerprint(agent: string, { name, args }: ExactCall): string {
+  const sorted = (_: string, value: unknown): unknown =>
+    typeof value === "object" && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return hash("sha256", JSON.stringify([agent, name, args], sorted));
+}
+
+/** The calls that the owner has said an agent may always make. */
+export class Allowed {
+  readonly #store: Store;
+  readonly #secrets: Secrets;
+
+  constructor({ store, secrets }: { store: Store; secrets: Secrets }) {
+    this.#store = store;
+    this.#secrets = secrets;
+  }
+
+  async add(agent: string, { name, args }: ExactCall): Promise<void> {
+    await this.#store.db
+      .insertInto("allowed")
+      .values({ id: fingerprint(agent, { name, args }), agent, call: JSON.stringify({ name, args }) })
+      .onConflict((conflict) => conflict.column("id").doNothing())
+      .execute();
+  }
+
+  async has(agent: string, call: ExactCall): Promise<boolean> {
+    const query = this.#store.db.selectFrom("allowed").select("id").where("id", "=", fingerprint(agent, call));
+    return (await query.executeTakeFirst()) !== undefined;
+  }
+
+  get command(): Command<Invocation> {
+    return {
+      name: "roundtable allowed",
+      description: "List the calls that are always allowed, and revoke them",
+      options: [{ name: "revoke", description: "The id of one to revoke" }],
+      run: ({ revoke }) => (revoke ? this.#revoke(revoke.trim()) : this.#list()),
+    };
+  }
+
+  async #list(): Promise<Menu> {
+    const rows = await this.#all();
+    const lines = rows.map(({ id, agent, call }) => {
+      const { name, args }: ExactCall = JSON.parse(call);
+      // Masked before it is cut, which could leave half a secret.
+      const shown = cut(this.#secrets.redact(showArguments(args)), 200);
+      return `\`${shortId(id)}\` ${agent} may call \`${name}\` with\n${fenced(shown)}`;
+    });
+    const choices = rows.map(({ id }) => ({
+      label: `Revoke ${shortId(id)}`,
+      line: `roundtable allowed ${shortId(id)}`,
+    }));
+    return { text: lines.join("\n") || "No call is always allowed.", choices: choices.slice(0, MOST_BUTTONS) };
+  }
+
+  async #revoke(written: string): Promise<string> {
+    const row = (await this.#all()).find(({ id }) => shortId(id) === written);
+    if (!row) throw new Error("No allowed call has that id. /roundtable allowed lists them.");
+    await this.#store.db.deleteFrom("allowed").where("id", "=", row.id).execute();
+    return `Revoked ${written}. That call needs a go-ahead again.`;
+  }
+
+  #all(): Promise<{ id: string; agent: string; call: string }[]> {
+    return this.#store.db.selectFrom("allowed").selectAll().orderBy("agent").orderBy("id").execute();
+  }
+}

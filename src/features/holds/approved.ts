@@ -1,0 +1,93 @@
+import type { Cards } from "../../core/cards.ts";
+import type { Core } from "../../core/core.ts";
+import { note, tag } from "../../core/inbox/envelope.ts";
+import { callKey, Journal } from "../../core/records/journal.ts";
+import type { Turn } from "../../core/records/turn.ts";
+import { count } from "../../lib/text/words.ts";
+import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../../pi/tools.ts";
+import type { Hold } from "./card.ts";
+
+const CUT_SHORT =
+  "The held calls were approved, but that turn ended before you saw their results. Do not take its work up again " +
+  "unless you are asked to. A call whose outcome is unknown was cut off, and may or may not have taken effect.";
+
+interface Attempt {
+  name: string;
+  /** Undefined for a call that has not begun. */
+  outcome: ToolOutcome | undefined;
+}
+
+/** Makes the calls that a turn has a go-ahead for, and tells the agent what came of them. */
+export class ApprovedCalls {
+  readonly #core: Core;
+  readonly #cards: Cards;
+  readonly #journal: Journal;
+
+  constructor(core: Core, cards: Cards) {
+    this.#core = core;
+    this.#cards = cards;
+    this.#journal = new Journal(core.store);
+  }
+
+  /** In order, up to the first that fails. Returns what the agent reads of them. */
+  async make(turn: Turn, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<string> {
+    const requests = await this.#requestsOf(turn);
+    const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
+    for (const request of requests) {
+      const result = await run(request);
+      const attributes = { tool: request.name, outcome: inAWord(result) };
+      parts.push(
+        result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
+      );
+      if (result.failed && request !== requests.at(-1)) {
+        parts.push(note("The held calls after that one were not run."));
+        break;
+      }
+    }
+    return parts.join("\n");
+  }
+
+  /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
+  async privateResults(turn: Turn): Promise<string> {
+    const results = (await this.#attemptsOf(turn)).flatMap(({ name, outcome }) =>
+      outcome?.private ? [tag("result", { tool: name }, outcome.private)] : [],
+    );
+    return results.join("\n");
+  }
+
+  /** Results reach the transcript with the turn's opening. Without one, its last word is that nothing has run. */
+  async accountFor(turn: Turn, card: string): Promise<void> {
+    const { sessions } = this.#core;
+    const [session] = await sessions.live(turn.conversation.id, turn.plan.agent);
+    if (!session) return;
+    const transcript = await sessions.transcript(session, turn.id);
+    if (transcript.opened) return;
+
+    const attempts = await this.#attemptsOf(turn);
+    const lines = attempts.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
+    transcript.addNote(note([CUT_SHORT, ...lines].join("\n")));
+    await sessions.save(session, turn.id, transcript.unsaved());
+
+    const left = attempts.filter(({ outcome }) => !outcome).length;
+    if (left === 0) return;
+    await this.#cards.amend(card, `⚠️ The turn ended, and ${count(left, "call")} of ${attempts.length} did not start.`);
+  }
+
+  async #requestsOf({ plan: { approved } }: Turn): Promise<ToolRequest[]> {
+    const calls = approved ? (await this.#cards.get<Hold>(approved))?.card.data.calls : undefined;
+    return calls?.map(({ name, args }, index) => ({ key: `${approved}.${index}`, name, args, later: [] })) ?? [];
+  }
+
+  async #attemptsOf(turn: Turn): Promise<Attempt[]> {
+    const attempts: Attempt[] = [];
+    for (const { key, name } of await this.#requestsOf(turn)) {
+      attempts.push({ name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
+    }
+    return attempts;
+  }
+}
+
+function inAWord({ text, failed }: ToolOutcome): string {
+  if (!failed) return "done";
+  return text === OUTCOME_UNKNOWN ? "unknown" : "failed";
+}

@@ -1,0 +1,82 @@
+import type { Input } from "../../core/inbox/input.ts";
+import { LONGEST_MESSAGE } from "../../core/judge/evidence.ts";
+import type { GoAhead, Verdict } from "../../core/judge/questions.ts";
+import { HOUR } from "../../lib/time.ts";
+import { readPlainReply } from "./plain-reply.ts";
+
+/** Stands in for quoted text, so that the judge knows that a "yes" beside it may be about something else. */
+const QUOTATION = "[quoted text, left out]";
+
+/** An open card as it stands in the chat. */
+export interface ShownCard {
+  /** Undefined until it has been sent. */
+  message?: string;
+  openedAt: number;
+  /** No agent has said anything since. */
+  isLastPost: boolean;
+}
+
+export interface Reply<Card> {
+  card: Card;
+  /** The person's own words, written after the card appeared. */
+  words: string;
+  /** Set when no judge is needed. */
+  local?: "yes" | "no";
+  /** False when something in the messages rules a go-ahead out, whatever the judge says. */
+  canApprove: boolean;
+}
+
+/**
+ * Which open card, if any, messages taken together answer. They are `contested` when they could have been meant for a
+ * card that has closed since; then only a reply counts.
+ */
+export function replyTo<Card extends ShownCard>(
+  cards: Card[],
+  messages: Input[],
+  { contested = false } = {},
+): Reply<Card> | undefined {
+  const card = concerned(cards, messages, contested);
+  const shown = card?.message;
+  if (!card || !shown) return undefined;
+  const after = messages.filter(({ message }) => message !== undefined && BigInt(message) > BigInt(shown));
+  const words = after
+    .map(({ text }) => withoutQuotes(text))
+    .join("\n")
+    .trim();
+  if (!words.replaceAll(QUOTATION, "").trim()) return undefined;
+
+  const canApprove = !after.some(({ edited, forOthers }) => edited || forOthers) && words.length <= LONGEST_MESSAGE;
+  const bare = after.every(({ enclosures = [] }) => enclosures.every(({ kind }) => kind === "reply-to"));
+  const local = card.isLastPost && bare ? readPlainReply(after.map(({ text }) => text).join("\n")) : undefined;
+  return { card, words, canApprove, local: canApprove ? local : undefined };
+}
+
+/** An answer below the threshold is no answer. */
+export function answerOf(reply: Reply<unknown>, { goAhead }: Verdict, threshold: number): GoAhead {
+  const answer = reply.local ?? (goAhead && goAhead.confidence >= threshold ? goAhead.answer : "other");
+  return answer === "yes" && !reply.canApprove ? "other" : answer;
+}
+
+/** Whether a yes still stands after these later messages, which no judge has seen. */
+export function standsAfter(later: Pick<Input, "text">[]): boolean {
+  return later.every(({ text }) => readPlainReply(`yes\n${text}`) === "yes");
+}
+
+function concerned<Card extends ShownCard>(cards: Card[], messages: Input[], contested: boolean): Card | undefined {
+  const repliedTo = new Set(messages.flatMap((message) => message.replyTo ?? []));
+  if (repliedTo.size > 0) {
+    return repliedTo.size === 1 ? cards.find(({ message }) => message && repliedTo.has(message)) : undefined;
+  }
+  const [only, another] = cards;
+  if (!only || another || contested) return undefined;
+  const writtenAt = messages.at(-1)?.at ?? 0;
+  return only.isLastPost || writtenAt - only.openedAt < HOUR ? only : undefined;
+}
+
+/** Without Markdown's quotations and code, and without a line that stands wholly in quotation marks. */
+function withoutQuotes(text: string): string {
+  return text
+    .replace(/^ *>>> [\s\S]*/m, QUOTATION)
+    .replace(/```[\s\S]*?(```|$)/g, QUOTATION)
+    .replace(/^ *(>.*|["“„«`].*["”“»`] *)$/gm, QUOTATION);
+}

@@ -1,0 +1,51 @@
+import type { CardChoice, Cards } from "../../core/cards.ts";
+import type { Core } from "../../core/core.ts";
+import type { Call, CheckedCall, Feature } from "../../core/feature.ts";
+import { fits } from "../../lib/text/words.ts";
+import type { ToolOutcome } from "../../pi/tools.ts";
+import type { Allowed } from "./allowed.ts";
+import { type HeldCall, HOLD, holdCard } from "./card.ts";
+
+const HINT = "Press a button or answer in words. This card is open for 24 hours.";
+const CHOICES: CardChoice[] = [
+  { label: "Approve", value: "yes", tone: "yes" },
+  { label: "Deny", value: "no", tone: "no" },
+  { label: "Always allow", value: "always" },
+];
+const AFTER_THE_WEB = "this turn has read text from the web, which could have asked for it.";
+
+/** Turns a call that needs a go-ahead into a card, and ends the turn. */
+export function holdGuard({ config, secrets }: Core, cards: Cards, allowed: Allowed): NonNullable<Feature["guard"]> {
+  async function usualReason(call: Call, { tool, args }: CheckedCall): Promise<string | undefined> {
+    const rule = await tool.hold?.(args, call);
+    if (rule) return rule === true ? "this tool asks for a go-ahead." : rule;
+    return config.hold.some((pattern) => fits(tool.name, pattern)) ? "the config holds this tool." : undefined;
+  }
+
+  async function asHeld(call: Call, checked: CheckedCall): Promise<HeldCall | undefined> {
+    const { tool, given } = checked;
+    const { untrusted } = call.turn.plan.trail;
+    const reason = (await usualReason(call, checked)) ?? (untrusted && tool.consequential ? AFTER_THE_WEB : undefined);
+    if (!reason) return undefined;
+    const held = { name: tool.name, args: given, reason: secrets.redact(reason) };
+    // "Always allow" vouches for a call, not for a web page choosing when to make it.
+    return !untrusted && (await allowed.has(call.agent, held)) ? undefined : held;
+  }
+
+  return async (call, checked, later): Promise<ToolOutcome | undefined> => {
+    const calls: HeldCall[] = [];
+    // Only held calls that follow directly share the card: one further on may depend on a call that was not run.
+    for (const each of [checked, ...later]) {
+      const held = each && (await asHeld(call, each));
+      if (!held) break;
+      calls.push(held);
+    }
+    if (calls.length === 0) return undefined;
+    const card = { kind: HOLD, ...holdCard(calls, call.person.name), hint: HINT, choices: CHOICES, data: { calls } };
+    const also = calls.length > 1 ? `, together with the next ${calls.length - 1} in this batch` : "";
+    return call.commit(async () => {
+      await cards.open(call.turn, card);
+      return { text: `Held for a go-ahead${also}. Nothing has run. You will be told the outcome.`, ends: true };
+    });
+  };
+}

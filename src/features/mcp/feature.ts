@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
+import type { Core } from "../../core/core.ts";
+import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
+import type { Seat } from "../../core/records/turn.ts";
+import { reaches } from "../../lib/access.ts";
+import type { McpTool } from "../../pi/mcp.ts";
+import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
+import { McpServer } from "./server.ts";
+
+/** The server checks the arguments against its own schema. */
+const anyArguments = z.record(z.string(), z.unknown());
+
+export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log" | "secrets">): Feature {
+  const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
+  const servers = entries.map(([name, entry]) => {
+    const contested = (toolName: string): boolean => isContested(toolName, name, Object.keys(config.mcp));
+    return new McpServer({ name, entry, projectDir: config.projectDir, secrets, contested }, log);
+  });
+
+  function serversFor({ agent, person }: Seat): McpServer[] {
+    return servers
+      .filter(({ setup }) => setup.entry.agents?.includes(agent) ?? true)
+      .filter(({ setup }) => couldReach(person.tier, setup.name, config.toolTiers));
+  }
+
+  return {
+    name: "mcp",
+    async tools(seat) {
+      const lists = serversFor(seat).map(async (server) => {
+        const tools = await server.tools(seat.turn.signal);
+        return tools.map((tool) => offer(server, tool, config));
+      });
+      return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(seat.person.tier, tier));
+    },
+    prompt(seat) {
+      return serversFor(seat).flatMap(troubleWith).join("\n") || undefined;
+    },
+    async close() {
+      await Promise.all(servers.map((server) => server.close()));
+    },
+  };
+}
+
+function offer(server: McpServer, tool: McpTool, config: Config): TurnTool {
+  const { name, entry } = server.setup;
+  return turnTool({
+    name: tool.name,
+    description: tool.description,
+    parameters: anyArguments,
+    schema: tool.schema,
+    tier: tierOfMcpTool(tool, name, config.toolTiers),
+    consequential: true,
+    hold() {
+      if (isListed(tool, name, config.hold)) return "the config holds this tool.";
+      if (tool.readOnly || isAllowed(tool, name, entry.allow)) return undefined;
+      return `the MCP server ${name} does not mark this tool as read-only.`;
+    },
+    run: (args, { signal }) => server.call(tool.original, args, signal),
+  });
+}
+
+/** The cause is left to the log: it quotes the server, and the prompt speaks with the bot's authority. */
+function troubleWith({ setup: { name }, status }: McpServer): string[] {
+  if (status === "starting") return [`The MCP server ${name} is still starting, so its tools are not ready yet.`];
+  if (status === "down") return [`The MCP server ${name} is down. The owner can run roundtable doctor to see why.`];
+  return [];
+}

@@ -1,0 +1,138 @@
+import type { Command, CommandOption, CommandValues } from "../../config/plugin.ts";
+import type { Core } from "../../core/core.ts";
+import type { Invocation } from "../../core/feature.ts";
+import { chosenJudge, judgeInForce } from "../../core/judge/model.ts";
+import {
+  isComplete,
+  type Overrides,
+  type Route,
+  type Routes,
+  TIER_NAMES,
+  type TierSetting,
+} from "../../core/models/routes.ts";
+import type { Tuner } from "../../core/models/tuner.ts";
+import type { Team } from "../../core/team/team.ts";
+import { LEVELS, type Level } from "../../lib/levels.ts";
+import { Problem } from "../../lib/problem.ts";
+import { matching } from "../../lib/text/words.ts";
+import type { Models } from "../../pi/models.ts";
+
+export interface RoutingParts {
+  core: Core;
+  team: Team;
+  models: Models;
+  tuner: Tuner;
+  routes: Routes;
+}
+
+const DEFAULT = "default";
+const SOURCES = { chat: "set in chat", config: "from the config" };
+const HOW_TO_SET_UP = "Give /automodel setup a simple and a complex model (standard is optional); type to search.";
+
+const modelOption: CommandOption = { name: "model", description: "Type to search; default follows the config" };
+const thinkingOption: CommandOption = {
+  name: "thinking",
+  description: "Its level; auto for none",
+  choices: ["auto", ...LEVELS],
+};
+
+function levelOf(word: string | undefined, before: Level | undefined): Level | undefined {
+  return word === undefined ? before : LEVELS.find((level) => level === word);
+}
+
+export function routingCommands({ core, models, tuner, routes }: RoutingParts): Command<Invocation>[] {
+  const judge = chosenJudge(core.store);
+  const suggest = async (_: string, typed: string): Promise<string[]> =>
+    matching(typed, [DEFAULT, ...(await tuner.choices())]);
+
+  async function status({ explain = false } = {}): Promise<string> {
+    const routing = await routes.current();
+    const chosen = await judge.get();
+    const classifier = await judgeInForce(core.config, core.store);
+    const line = ({ tier, model, thinking, source }: Route): string =>
+      `- ${tier}: ${model}, level ${thinking ?? "auto"} (${SOURCES[source]})${models.usable(model) ? "" : ", which cannot run"}`;
+    return [
+      `Model tiers are ${routing.on ? "on" : "off"} (${SOURCES[routing.switchedBy]}).`,
+      ...routing.routes.map(line),
+      `- classifier: ${classifier.model}, level ${classifier.thinking ?? "lowest"} (${SOURCES[chosen ? "chat" : "config"]})`,
+      ...(explain || !isComplete(routing.routes) ? [HOW_TO_SET_UP] : []),
+    ].join("\n");
+  }
+
+  /** What a tier is to be: what is not given stays as it is. Undefined hands it back to the config. */
+  async function changedTier(tier: string, { model, thinking }: CommandValues): Promise<TierSetting | undefined> {
+    if (model === DEFAULT) return undefined;
+    if (model) tuner.requireAmong(await tuner.choices(), model);
+    const before = (await routes.current()).routes.find((route) => route.tier === tier);
+    const wanted = model ?? before?.model;
+    if (!wanted) throw new Problem(`The ${tier} tier has no model yet.`, "Give one with the model option.");
+    return { model: wanted, thinking: levelOf(thinking, before?.thinking) };
+  }
+
+  async function switchTo(on: boolean): Promise<string> {
+    const routing = await routes.current();
+    if (on && !isComplete(routing.routes)) throw new Problem("The tiers are not set up.", HOW_TO_SET_UP);
+    await routes.change({ on });
+    return status();
+  }
+
+  return [
+    {
+      name: "automodel status",
+      description: "Show the model tiers and where each value comes from",
+      run: () => status(),
+    },
+    {
+      name: "automodel on",
+      description: "Route new conversations by the size of their task",
+      run: () => switchTo(true),
+    },
+    { name: "automodel off", description: "Run conversations on the default model", run: () => switchTo(false) },
+    {
+      name: "automodel setup",
+      description: "Choose the model of each tier",
+      options: TIER_NAMES.map((name) => ({ name, description: `The model for ${name} tasks` })),
+      suggest,
+      async run(values) {
+        const given = TIER_NAMES.filter((tier) => values[tier]);
+        if (given.length === 0) return status({ explain: true });
+        const tiers: Overrides["tiers"] = {};
+        for (const tier of given) tiers[tier] = await changedTier(tier, { model: values[tier] });
+        await routes.change({ tiers, on: true });
+        return status();
+      },
+    },
+    {
+      name: "automodel tier",
+      description: "Change one tier",
+      options: [
+        { name: "tier", description: "Which", required: true, choices: TIER_NAMES },
+        modelOption,
+        thinkingOption,
+      ],
+      suggest,
+      async run({ tier = "", model, thinking }) {
+        if (model || thinking) await routes.change({ tiers: { [tier]: await changedTier(tier, { model, thinking }) } });
+        return status();
+      },
+    },
+    {
+      name: "automodel classifier",
+      description: "Change the judge, which also classes tasks",
+      options: [modelOption, thinkingOption],
+      suggest: async (_, typed) => matching(typed, [DEFAULT, ...(await models.judges())]),
+      async run({ model, thinking }) {
+        const before = await judgeInForce(core.config, core.store);
+        if (model === DEFAULT) await judge.set(null);
+        else if (model || thinking) {
+          if (model) tuner.requireAmong(await models.judges(), model);
+          await judge.set({
+            model: model ?? before.model,
+            thinking: levelOf(thinking, model ? undefined : before.thinking),
+          });
+        }
+        return status();
+      },
+    },
+  ];
+}

@@ -1,0 +1,92 @@
+import type { Selectable } from "kysely";
+import type { Core } from "../../core/core.ts";
+import type { Person, Speaker } from "../../lib/access.ts";
+import type { Tables } from "../../store/tables.ts";
+
+export interface Schedule {
+  id: number;
+  conversation: string;
+  agent: string;
+  person: Person;
+  title: string;
+  prompt: string;
+  /** Unset for one that runs once. */
+  cron?: string;
+  /** Null while it is paused. */
+  dueAt: number | null;
+  failuresInARow: number;
+}
+
+/** The stored schedules. */
+export class Schedules {
+  readonly #core: Core;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** A transaction in which schedules can be read and then saved, with no other change in between. */
+  edit<T>(work: () => Promise<T>): Promise<T> {
+    return this.#core.store.exclusively("schedules", work);
+  }
+
+  async add(schedule: Omit<Schedule, "id">): Promise<Schedule> {
+    const insert = this.#core.store.db.insertInto("schedules").values(rowOf(schedule));
+    return { ...schedule, ...(await insert.returning("id").executeTakeFirstOrThrow()) };
+  }
+
+  async save({ id, ...schedule }: Schedule): Promise<void> {
+    await this.#core.store.db.updateTable("schedules").set(rowOf(schedule)).where("id", "=", id).execute();
+  }
+
+  async remove(id: number): Promise<void> {
+    await this.#core.store.db.deleteFrom("schedules").where("id", "=", id).execute();
+  }
+
+  async get(id: number): Promise<Schedule | undefined> {
+    const row = await this.#core.store.db.selectFrom("schedules").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && parsed(row);
+  }
+
+  /** People manage their own, and the owner manages all. */
+  async managedBy(person: Speaker): Promise<Schedule[]> {
+    const all = this.#core.store.db.selectFrom("schedules").selectAll().orderBy("id");
+    return (await (person.tier === "owner" ? all : all.where("person", "=", person.id)).execute()).map(parsed);
+  }
+
+  async require(person: Speaker, written: number | string): Promise<Schedule> {
+    const id = Number.parseInt(String(written).replace(/^#/, ""), 10);
+    const schedule = (await this.managedBy(person)).find((each) => each.id === id);
+    if (!schedule) throw new Error(`${person.name} has no schedule with that id. List the schedules to see their ids.`);
+    return schedule;
+  }
+
+  /** Those of this surface whose time has come. */
+  async due(): Promise<Schedule[]> {
+    const { store, clock, conversations } = this.#core;
+    const rows = await store.db
+      .selectFrom("schedules")
+      .selectAll()
+      .where("due_at", "<=", clock())
+      .where("conversation", "like", conversations.ours)
+      .orderBy("due_at")
+      .execute();
+    return rows.map(parsed);
+  }
+
+  /** Names the maker to anyone else. */
+  describe({ id, title, cron, dueAt, agent, person }: Schedule, reader: Person): string {
+    const { calendar, clock } = this.#core;
+    const next = dueAt === null ? "paused" : `next run ${calendar.inWords(dueAt, clock())}`;
+    const maker = person.id === reader.id ? "" : ` for ${person.name}`;
+    return `#${id} "${title}"${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
+  }
+}
+
+function rowOf({ conversation, dueAt, ...rest }: Omit<Schedule, "id">): Omit<Selectable<Tables["schedules"]>, "id"> {
+  return { conversation, person: rest.person.id, due_at: dueAt, schedule: JSON.stringify(rest) };
+}
+
+function parsed({ id, conversation, due_at, schedule }: Selectable<Tables["schedules"]>): Schedule {
+  return { ...JSON.parse(schedule), id, conversation, dueAt: due_at };
+}

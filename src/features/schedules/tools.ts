@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { announceChange } from "../../core/changes.ts";
+import type { Core } from "../../core/core.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import type { Schedule, Schedules } from "./schedules.ts";
+import type { Timing, When } from "./timing.ts";
+
+const MOST_PER_MEMBER = 10;
+
+const title = z.string().trim().min(1).max(100);
+const prompt = z.string().trim().min(1).max(10_000);
+const when = { in_minutes: z.number().positive().optional(), at: z.string().optional(), cron: z.string().optional() };
+
+/** Schedules that make schedules could go on for ever with nobody watching. */
+function holdIfScheduled(_: unknown, { turn }: Call): string | undefined {
+  return turn.plan.trail.schedule === undefined ? undefined : "a scheduled turn is setting a schedule.";
+}
+
+export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedules): TurnTool[] {
+  const timingOf = async (wish: When): Promise<Timing> =>
+    (await import("./timing.ts")).readWhen(wish, clock(), config.timeZone);
+
+  async function timingAfter({ dueAt, cron }: Schedule, wish: When): Promise<Timing> {
+    if (Object.keys(wish).length > 0) return timingOf(wish);
+    return dueAt === null ? timingOf({ cron }) : { dueAt, cron };
+  }
+
+  function change(call: Call, verb: string, work: () => Promise<Schedule>): Promise<string> {
+    return call.commit(() =>
+      schedules.edit(async () => {
+        const schedule = await work();
+        const summary =
+          verb === "cancelled" ? `#${schedule.id} "${schedule.title}"` : schedules.describe(schedule, call.person);
+        await announceChange(outbox, call, `${verb} the schedule ${summary}`);
+        return `Schedule ${verb}: ${summary}.`;
+      }),
+    );
+  }
+
+  return [
+    turnTool({
+      name: "schedule_create",
+      description:
+        "Schedule a turn of yours here, such as a reminder. Give one of in_minutes, at (local YYYY-MM-DDTHH:MM) and cron (5 fields).",
+      parameters: z.object({ title, prompt: prompt.describe("What you are to do then"), ...when }),
+      tier: "member",
+      everyday: true,
+      consequential: true,
+      hold: holdIfScheduled,
+      async run({ title, prompt, ...wish }, call) {
+        const { turn, agent, person } = call;
+        const timing = await timingOf(wish);
+        return change(call, "created", async () => {
+          if (person.tier === "member" && (await schedules.managedBy(person)).length >= MOST_PER_MEMBER) {
+            throw new Error(`A member has at most ${MOST_PER_MEMBER} schedules. Cancel one first.`);
+          }
+          const place = { conversation: turn.conversation.id, agent, person: turn.plan.person };
+          return schedules.add({ ...place, title, prompt, ...timing, failuresInARow: 0 });
+        });
+      },
+    }),
+    turnTool({
+      name: "schedule_list",
+      description: "List this person's schedules.",
+      parameters: z.object({}),
+      tier: "member",
+      async run(_, { person }) {
+        const managed = await schedules.managedBy(person);
+        const lines = managed.map((each) => `${schedules.describe(each, person)}: ${each.prompt}`);
+        if (lines.length === 0) return "There are none.";
+        return {
+          text: "The list is private, and no longer shown. Ask for it again if you need it.",
+          private: lines.join("\n"),
+        };
+      },
+    }),
+    turnTool({
+      name: "schedule_update",
+      description: "Change a schedule. A paused one resumes.",
+      parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...when }),
+      tier: "member",
+      consequential: true,
+      hold: holdIfScheduled,
+      run: ({ id, title, prompt, ...wish }, call) =>
+        change(call, "changed", async () => {
+          const before = await schedules.require(call.person, id);
+          const timing = await timingAfter(before, wish);
+          const texts = { title: title ?? before.title, prompt: prompt ?? before.prompt };
+          const schedule = { ...before, ...texts, dueAt: timing.dueAt, cron: timing.cron, failuresInARow: 0 };
+          await schedules.save(schedule);
+          return schedule;
+        }),
+    }),
+    turnTool({
+      name: "schedule_cancel",
+      description: "Cancel a schedule.",
+      parameters: z.object({ id: z.number() }),
+      tier: "member",
+      consequential: true,
+      run: ({ id }, call) =>
+        change(call, "cancelled", async () => {
+          const schedule = await schedules.require(call.person, id);
+          await schedules.remove(schedule.id);
+          return schedule;
+        }),
+    }),
+  ];
+}

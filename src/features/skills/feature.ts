@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { COORDINATOR } from "../../config/names.ts";
+import { announceChange } from "../../core/changes.ts";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { SKILL_FORMAT, type SkillLibrary } from "../../core/team/skills.ts";
+import type { Team } from "../../core/team/team.ts";
+import { Workspace } from "../../lib/files/confined.ts";
+import { brief, oneLine } from "../../lib/text/words.ts";
+import { skillBody } from "../../pi/skills.ts";
+import { skillsCommand } from "./command.ts";
+
+const skillName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/);
+
+/** Only the names and descriptions of an agent's skills sit in its prompt. */
+export function skillsFeature({ outbox, secrets, log }: Core, team: Team, library: SkillLibrary): Feature {
+  const read = turnTool({
+    name: "skill_read",
+    description: "Load a skill's instructions, or a file in its folder.",
+    parameters: z.object({ name: z.string(), file: z.string().optional(), offset: z.number().min(1).optional() }),
+    tier: "member",
+    async run({ name, file, offset }, { agent, room }) {
+      const skill = library.require(name);
+      // The coordinator hands skills out, so it may read them all.
+      if (agent !== COORDINATOR && !(await team.agent(agent)).skills?.includes(name)) {
+        throw new Error(`You do not carry ${name}. The coordinator can give it to you with agent_update.`);
+      }
+      if (!file) return skillBody(skill);
+      return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset, room });
+    },
+  });
+
+  const write = turnTool({
+    name: "skill_write",
+    description: "Save reusable instructions as a skill, which you then carry. description says when to use it.",
+    parameters: z.object({ name: skillName, description: z.string().trim().min(1).max(1024), body: z.string().min(1) }),
+    tier: "admin",
+    consequential: true,
+    run: ({ name, description, body }, call) =>
+      call.commit(() =>
+        team.edit(async () => {
+          const agent = await team.agent(call.agent);
+          await library.write(name, oneLine(description), body);
+          await team.save({ ...agent, skills: [...new Set([...(agent.skills ?? []), name])] });
+          await announceChange(outbox, call, `wrote the skill ${name}`);
+          return `Saved ${name}.`;
+        }),
+      ),
+  });
+
+  const remove = turnTool({
+    name: "skill_delete",
+    description: "Delete a skill, for all agents.",
+    parameters: z.object({ name: z.string() }),
+    tier: "admin",
+    consequential: true,
+    run: ({ name }, call) =>
+      call.commit(() =>
+        team.edit(async () => {
+          await library.remove(name);
+          for (const agent of await team.agents()) {
+            if (agent.skills?.includes(name))
+              await team.save({ ...agent, skills: agent.skills.filter((each) => each !== name) });
+          }
+          await announceChange(outbox, call, `deleted the skill ${name}`);
+          return `Deleted ${name}.`;
+        }),
+      ),
+  });
+
+  return {
+    name: "skills",
+    tools: [read, write, remove],
+    commands: [skillsCommand(team, library)],
+    async start() {
+      for (const problem of library.survey().problems) log.warn(`${problem} ${SKILL_FORMAT}`);
+    },
+    async prompt({ agent }) {
+      const { skills: names = [] } = await team.agent(agent);
+      const carried = names.length > 0 ? library.survey().skills.filter(({ name }) => names.includes(name)) : [];
+      const lines = carried.map(({ name, description }) => `- ${name}: ${brief(description, 1024)}`);
+      return lines.length > 0
+        ? `Your skills. When one fits, load it with skill_read first:\n${lines.join("\n")}`
+        : undefined;
+    },
+  };
+}

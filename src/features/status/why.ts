@@ -1,0 +1,91 @@
+import type { Verdict } from "../../core/judge/questions.ts";
+import type { Trace } from "../../core/records/turn.ts";
+import type { StoredTurn } from "../../core/records/turns.ts";
+import { effortLabel } from "../../lib/levels.ts";
+import { addSpend, NO_SPEND } from "../../lib/meter.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { count, dollars } from "../../lib/text/words.ts";
+
+/** What came of the last message, from a conversation's recent turns, newest first. */
+export function explainLastMessage(recent: StoredTurn[], threshold: number): string {
+  const last = recent.find((turn) => !isChore(turn));
+  return explainTurns(recent.filter(({ errand }) => errand === last?.errand).reverse(), threshold);
+}
+
+/** What came of one message, from the turns that it led to, oldest first. */
+function explainTurns(turns: StoredTurn[], threshold: number): string {
+  const [first] = turns;
+  if (!first) return "Nothing has been said here yet.";
+  const traces = turns.flatMap(({ trace }) => trace ?? []);
+  return [
+    ...turns.flatMap((turn) => [...describeWork(turn), describeEnd(turn, turn === turns.at(-1))]),
+    first.plan && `**Judge:** ${describeVerdict(first.plan.verdict, threshold)}`,
+    describeSpeakers(turns),
+    describeCost(traces),
+    ...traces.map(({ cacheMiss }) => cacheMiss && `**Cache:** ${cacheMiss}.`),
+    describeTime(traces),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** /roundtable new and compact take a turn too, which is done without a plan. */
+function isChore({ plan, trace }: StoredTurn): boolean {
+  return !plan && trace?.outcome?.kind === "answered";
+}
+
+function describeWork({ plan, trace }: StoredTurn): string[] {
+  if (!trace?.choice) return [];
+  const { model, modelBy, effort, effortBy } = trace.choice;
+  const level = `level ${effortLabel(effort)} (chosen by ${effortBy})`;
+  const uses = [...Map.groupBy(trace.tools, ({ name, result }) => `${plain(name)} ${result}`)];
+  const tools = uses.map(([use, all]) => (all.length > 1 ? `${use} ×${all.length}` : use));
+  return [
+    `**${plan?.agent}** ran on ${plain(model)} (chosen by ${modelBy}) at ${level}.`,
+    `**Tools:** ${tools.join(", ") || "none"}`,
+  ];
+}
+
+function describeEnd({ trace, endedAt }: StoredTurn, isLast: boolean): string | undefined {
+  const outcome = trace?.outcome;
+  if (endedAt === null) return "The turn is still running.";
+  if (!outcome || outcome.kind === "answered") return undefined;
+  if (outcome.kind === "waiting") return "The turn ended on a card, for a person to answer.";
+  // A later turn took the message up again.
+  if (outcome.kind === "skipped" && !isLast) return outcome.notice;
+  return `**No answer:** ${outcome.notice ?? "nobody was to speak."}`;
+}
+
+function describeVerdict({ thinking, goAhead, speakers, tier, failure }: Verdict, threshold: number): string {
+  if (failure) return `failed: ${plain(failure)}`;
+  const sure = (confidence: number): string =>
+    `confidence ${confidence}${confidence < threshold ? `, below the threshold of ${threshold}` : ""}`;
+  const scores = Object.entries(speakers ?? {}).map(([name, score]) => `${name} ${score}`);
+  const answers = [
+    thinking && `thinking ${thinking.level} (${sure(thinking.confidence)})`,
+    goAhead && `go-ahead ${goAhead.answer} (${sure(goAhead.confidence)})`,
+    scores.length > 0 && `speakers ${scores.join(", ")}`,
+    tier && `tier ${tier}`,
+  ];
+  return answers.filter(Boolean).join("; ") || "not asked, since no question was open";
+}
+
+function describeSpeakers(turns: StoredTurn[]): string | undefined {
+  const pickedBy = turns.find(({ plan }) => plan?.pickedBy)?.plan?.pickedBy;
+  const spoke = turns.flatMap(({ plan, trace }) => (trace?.choice ? [plan?.agent] : []));
+  const picked = new Set([...spoke, ...turns.flatMap(({ plan }) => plan?.next ?? [])]);
+  return pickedBy && `**Picked to speak:** ${[...picked].join(", ") || "nobody"}, ${pickedBy}`;
+}
+
+function describeCost(traces: Trace[]): string {
+  const { usd, input, output, cacheRead, cacheWrite } = traces.map(({ spend }) => spend).reduce(addSpend, NO_SPEND);
+  const sent = count(input + cacheRead + cacheWrite, "token");
+  return `**Cost:** ${dollars(usd)} for ${sent} in (${cacheRead} cached) and ${output} out`;
+}
+
+function describeTime(traces: Trace[]): string {
+  const seconds = (part: keyof Trace["ms"]): string =>
+    `${(traces.reduce((total, { ms }) => total + ms[part], 0) / 1000).toFixed(2)} s`;
+  const parts = `judge ${seconds("judge")}, model ${seconds("model")}, tools ${seconds("tools")}, waiting for a free model call ${seconds("slot")}`;
+  return `**Time:** ${seconds("total")} in all: ${parts}; before that ${seconds("queue")} in the queue`;
+}

@@ -1,0 +1,26 @@
+import type { Feature } from "../../core/feature.ts";
+import { cut } from "../../lib/text/words.ts";
+import { type ThinkingParts, thinkingCommands } from "./commands.ts";
+import { visibleThinking } from "./visible.ts";
+
+/** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
+export function thinkingFeature(parts: ThinkingParts): Feature {
+  const { core, team, chooser } = parts;
+  return {
+    name: "thinking",
+    commands: thinkingCommands(parts),
+    ...visibleThinking(core),
+    async consider({ plan, conversation }) {
+      const name = plan.agent ?? conversation.host;
+      for (const agent of name ? await team.agentsOf(name) : []) {
+        if (await chooser.needsJudge(agent, conversation.id)) return { questions: { thinking: true } };
+      }
+      return undefined;
+    },
+    async start() {
+      const fast = (await team.agents()).filter((agent) => agent.fast && !agent.archived);
+      const names = cut(fast.map(({ name }) => name).join(", "), 200);
+      if (names) core.log.warn(`fast mode is on for ${names}, and costs more where it applies`);
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { conversationOf } from "../../core/commands.ts";
+import type { Invocation } from "../../core/feature.ts";
+import type { ModelChooser } from "../../core/models/chooser.ts";
+import { supports } from "../../core/models/effort.ts";
+import type { Route } from "../../core/models/routes.ts";
+import { type Agent, isGroup } from "../../core/team/member.ts";
+import type { Team } from "../../core/team/team.ts";
+import { Problem } from "../../lib/problem.ts";
+import { whyUnusable } from "../../pi/logins.ts";
+import type { ModelInfo, Models } from "../../pi/models.ts";
+
+/** The agent where a command was typed, and what it runs on there. */
+export interface Subject {
+  agent: Agent;
+  model: ModelInfo;
+  route?: Route;
+}
+
+interface Parts {
+  team: Team;
+  models: Models;
+  chooser: ModelChooser;
+}
+
+/** Finds and changes the agent that a command is about. */
+export class Subjects {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Works also for an agent whose model is not known any more. */
+  async agentAt(invocation: Invocation): Promise<Agent> {
+    const agent = await this.#parts.team.lookUp(conversationOf(invocation).host);
+    if (!isGroup(agent)) return agent;
+    throw new Problem("In a group, each member has its own settings.", "Use the command in that agent's channel.");
+  }
+
+  async at(invocation: Invocation): Promise<Subject> {
+    const { models, chooser } = this.#parts;
+    const agent = await this.agentAt(invocation);
+    const { ref, route } = await chooser.intended(agent, conversationOf(invocation).id);
+    const model = models.find(ref);
+    if (!model) throw whyUnusable(models, ref);
+    return { agent, model, route };
+  }
+
+  /** `edit` must leave the agent's model alone. */
+  change(invocation: Invocation, edit: (subject: Subject) => Agent): Promise<Subject> {
+    const { team } = this.#parts;
+    return team.edit(async () => {
+      const subject = await this.at(invocation);
+      const agent = edit(subject);
+      await team.save(agent);
+      return { ...subject, agent };
+    });
+  }
+}
+
+export function describeEffort({ agent: { thinking }, model, route }: Subject): string {
+  if (thinking === "provider" && supports(model, thinking)) return "default: the provider chooses";
+  if (thinking && thinking !== "provider") {
+    return supports(model, thinking) ? thinking : `${thinking}, which this model runs as ${model.fit(thinking)}`;
+  }
+  return route?.thinking ? `auto: the ${route.tier} tier sets ${model.fit(route.thinking)}` : "auto: the judge chooses";
+}

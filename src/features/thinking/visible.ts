@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Core } from "../../core/core.ts";
+import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
+import { THINK } from "../../core/models/capabilities.ts";
+import type { Outcome, Seat, Turn } from "../../core/records/turn.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { splitMessage } from "../../lib/text/split.ts";
+import { small } from "../../lib/text/words.ts";
+
+/** Well within a message, so that no line is split again and loses its mark. */
+const LONGEST_LINE = 1000;
+
+/** Offers the think tool, and tells people whenever visible thinking does not do what its setting says. */
+export function visibleThinking(core: Core): Pick<Feature, "tools" | "seated" | "finish"> {
+  const { outbox } = core;
+  const think = thinkTool(core);
+  /** The seat from which each turn's first request went out. */
+  const firstSeats = new WeakMap<Turn, Seat>();
+
+  /** Says once that visible thinking has paused or resumed. */
+  async function announcePause({ turn, session, choice }: Seat): Promise<void> {
+    const { paused, thinksAloud } = choice;
+    if (paused === session.state.thinkingNotice) return;
+    session.state.thinkingNotice = paused;
+    if (!paused && !thinksAloud) return;
+    const text = paused
+      ? `Visible thinking is paused: ${paused}. The usual level applies until a model fits again.`
+      : "Visible thinking has resumed.";
+    const key = `visible/${turn.id}/${choice.model.ref}/${Boolean(paused)}`;
+    await turn.commit(() => outbox.say(key, turn.conversation.id, { text: small(text) }));
+  }
+
+  /** An endpoint may accept `tool_choice` and ignore it. That is said once for each transcript and model. */
+  async function admitUnforced(turn: Turn, { kind }: Outcome): Promise<void> {
+    const seat = firstSeats.get(turn);
+    if (!seat?.choice.forceTool || (kind !== "answered" && kind !== "waiting")) return;
+    if (turn.trace.tools.some(({ name }) => name === THINK)) return;
+    const { ref } = seat.choice.model;
+    const text = `${plain(ref)} gave no thought, although the request demanded one. Hard mode is not enforced on it.`;
+    await outbox.sayOnce(`unforced/${seat.session.id}/${ref}`, turn.conversation.id, { text: small(text) });
+  }
+
+  return {
+    tools: ({ choice }) => (choice.thinksAloud ? [think] : []),
+    async seated(seat) {
+      if (seat.turn.trace.tools.length === 0) firstSeats.set(seat.turn, seat);
+      await announcePause(seat);
+    },
+    finish: admitUnforced,
+  };
+}
+
+function thinkTool({ outbox, secrets }: Core): TurnTool {
+  return turnTool({
+    name: THINK,
+    description:
+      "Think the task through before you answer. People in the chat read what you write here, so secrets do not belong in it.",
+    parameters: z.object({ thought: z.string() }),
+    tier: "member",
+    everyday: true,
+    run: ({ thought }, call) =>
+      call.commit(async () => {
+        // Small text does not survive inside a code block, and each line needs its own mark.
+        const lines = secrets.redact(thought.replaceAll("```", "")).split("\n");
+        const text = small(lines.flatMap((line) => splitMessage(line, LONGEST_LINE)).join("\n"));
+        await outbox.say(`thought/${call.key}`, call.turn.conversation.id, { speaker: call.agent, text });
+        return "Shown.";
+      }),
+  });
+}

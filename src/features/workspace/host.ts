@@ -1,0 +1,12 @@
+import { homedir } from "node:os";
+import { minimalEnv } from "../../lib/programs.ts";
+import { runProgram } from "./process.ts";
+import type { Runner } from "./runner.ts";
+
+/** Runs commands as the bot's user, with nothing hidden but the bot's environment. The hold is the only guard. */
+export function hostRunner(workDir: string): Runner {
+  const env = { ...minimalEnv(), HOME: homedir() };
+  return {
+    run: (command, output, signal) => runProgram({ argv: ["bash", "-c", command], cwd: workDir, env }, output, signal),
+  };
+}

@@ -1,0 +1,97 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { assertHiddenOutside } from "../../config/hidden.ts";
+import type { Redact } from "../../lib/files/pages.ts";
+import { Output } from "./output.ts";
+import type { Runner } from "./runner.ts";
+
+/** Linux passes at most 128 KiB to a program in one piece. */
+const MAX_COMMAND_BYTES = 100_000;
+
+export type ShellMode = "virtual" | "sandbox" | "host";
+
+export interface ShellOptions {
+  mode: ShellMode;
+  /** Where every command starts. Created if it is missing. */
+  workDir: string;
+  /** The time limit of one command. */
+  seconds: number;
+  /** The bot's own files and folders, which the sandbox hides. `workDir` may be inside one, but may not hold one. */
+  hidden: readonly string[];
+  /** The hosts that sandboxed commands may reach. */
+  domains: readonly string[];
+  /** Variables for sandboxed commands. */
+  env: Readonly<Record<string, string>>;
+  redact: Redact;
+}
+
+export interface CommandResult {
+  /** What the model reads: the output, and a last line that says how the command ended if it did not succeed. */
+  text: string;
+  failed: boolean;
+}
+
+export interface Shell {
+  /**
+   * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
+   * Throws only if the command was not run.
+   */
+  run(command: string, signal: AbortSignal): Promise<CommandResult>;
+  /** Ends the commands that are still running. */
+  close(): Promise<void>;
+}
+
+export async function openShell(options: ShellOptions): Promise<Shell> {
+  await assertHiddenOutside(options.workDir, options.hidden);
+  await mkdir(options.workDir, { recursive: true });
+  const runner = await openRunner({ ...options, workDir: await realpath(options.workDir) });
+  const closing = new AbortController();
+  const running = new Set<Promise<CommandResult>>();
+
+  return {
+    run(command: string, signal: AbortSignal): Promise<CommandResult> {
+      const result = runWithinLimits(runner, command, AbortSignal.any([signal, closing.signal]), options);
+      running.add(result);
+      return result.finally(() => running.delete(result));
+    },
+    async close(): Promise<void> {
+      closing.abort();
+      await Promise.allSettled(running);
+      await runner.close?.();
+    },
+  };
+}
+
+async function openRunner(options: ShellOptions): Promise<Runner> {
+  switch (options.mode) {
+    case "virtual":
+      return new (await import("./virtual.ts")).VirtualRunner(options.workDir);
+    case "sandbox":
+      return (await import("./sandbox.ts")).sandboxRunner(options);
+    case "host":
+      return (await import("./host.ts")).hostRunner(options.workDir);
+  }
+}
+
+async function runWithinLimits(
+  runner: Runner,
+  command: string,
+  stop: AbortSignal,
+  { seconds, redact }: ShellOptions,
+): Promise<CommandResult> {
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+    throw new Error(`The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write long text to a file first.`);
+  }
+  if (command.includes("\0")) throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
+  if (stop.aborted) return { text: "[Stopped before it started.]", failed: true };
+
+  const output = new Output();
+  const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
+  const exitCode = await runner.run(command, output, AbortSignal.any([stop, timeLimit]));
+
+  const text = output.text(redact).trimEnd();
+  const failure = (note: string): CommandResult => ({ text: text ? `${text}\n${note}` : note, failed: true });
+  if (stop.aborted) return failure("[Stopped before it finished.]");
+  if (timeLimit.aborted) return failure(`[Timed out after ${seconds} s and was ended.]`);
+  if (exitCode !== 0) return failure(`[Exit code ${exitCode}]`);
+  return { text: text || "[Done, with no output.]", failed: false };
+}

@@ -1,0 +1,96 @@
+import {
+  Client,
+  DefaultRestOptions,
+  DiscordAPIError,
+  GatewayIntentBits,
+  Options,
+  Partials,
+  type RESTOptions,
+} from "discord.js";
+import type { Config } from "../../config/schema.ts";
+import { Problem } from "../../lib/problem.ts";
+import { SECOND } from "../../lib/time.ts";
+
+export const PORTAL = "https://discord.com/developers/applications";
+
+/** In bytes a second. */
+const SLOWEST_UPLOAD = 50_000;
+
+type Connection = Pick<Config["discord"], "token" | "apiUrl">;
+
+export function tokenRefused(): Problem {
+  return new Problem(
+    "Discord does not accept the bot token.",
+    `Reset the token on the Bot page at ${PORTAL} and put the new one in .env as DISCORD_TOKEN. If the shell sets that variable too, unset it: it wins over .env.`,
+  );
+}
+
+export function intentDisabled(): Problem {
+  return new Problem(
+    "the Message Content intent is off, so the bot cannot read messages.",
+    `Switch on Message Content Intent on the Bot page at ${PORTAL}.`,
+  );
+}
+
+export function requireToken({ token }: Connection): string {
+  if (token) return token;
+  throw new Problem(
+    "config discord.token: no bot token is set.",
+    `Copy it from the Bot page at ${PORTAL} into .env as DISCORD_TOKEN, which the config reads with discord: { token: env("DISCORD_TOKEN") }.`,
+  );
+}
+
+/** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
+const makeRequest: RESTOptions["makeRequest"] = (url, init) =>
+  init.body instanceof FormData
+    ? (fetch as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(timeToUpload(init.body)) })
+    : DefaultRestOptions.makeRequest(url, init);
+
+/** In the time that discord.js gives any request, a large file on a slow line would be cut off at every try. */
+function timeToUpload(form: FormData): number {
+  const bytes = [...form.values()].reduce((sum, part) => sum + (typeof part === "string" ? 0 : part.size), 0);
+  return DefaultRestOptions.timeout + Math.ceil(bytes / SLOWEST_UPLOAD) * SECOND;
+}
+
+/** discord.js would repeat a POST whose answer was lost, and so post twice. Whoever can tell does the retrying. */
+export function restOptions({ apiUrl }: Connection): Partial<RESTOptions> {
+  return { retries: 0, makeRequest, ...(apiUrl && { api: apiUrl.replace(/(\/v\d+)?\/*$/, "") }) };
+}
+
+/** A client that can make requests at once. Only `roundtable start` also logs it in to the gateway. */
+export function createClient(connection: Connection): Client {
+  const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
+  const client = new Client({
+    intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
+    partials: [Partials.Channel, Partials.Message],
+    makeCache: Options.cacheWithLimits({ ...Options.DefaultMakeCacheSettings, MessageManager: 0 }),
+    allowedMentions: { parse: [] },
+    rest: restOptions(connection),
+  });
+  client.rest.setToken(requireToken(connection));
+  return client;
+}
+
+/** Rejects at a 401, which makes discord.js forget the token, so that no later request can succeed. */
+export function tokenRevoked(client: Client): Promise<never> {
+  return new Promise((_, reject) => {
+    client.rest.on("response", ({ data }, { status }) => {
+      if (status === 401 && data.auth !== false) reject(tokenRefused());
+    });
+  });
+}
+
+/** Discord understood the request and said no. Asking again would not help. */
+export function isRefusal(error: unknown): error is DiscordAPIError {
+  return error instanceof DiscordAPIError && error.status !== 401;
+}
+
+/** For `catch`: something that is gone or out of the bot's reach is simply not there. */
+export function absent(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+  return undefined;
+}
+
+export function hasCode(error: unknown, ...codes: number[]): boolean {
+  return error instanceof DiscordAPIError && codes.includes(Number(error.code));
+}

@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../../lib/async.ts";
+import type { Log } from "../../lib/log.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
+import { Setting } from "../../store/settings.ts";
+import type { Store } from "../../store/store.ts";
+
+const FREE_STARTS = 10;
+/** Discord resets a token after 1000 logins in a day, which is one every 86 seconds. */
+const STEADY_AFTER = 2 * MINUTE;
+
+/** How long to wait before logging in, after so many runs in a row that ended early and uncleanly. */
+export function backOff(uncleanStarts: number): number {
+  return uncleanStarts < FREE_STARTS ? 0 : Math.min(10 * SECOND * 2 ** (uncleanStarts - FREE_STARTS), 5 * MINUTE);
+}
+
+/** Counts a start as unclean until the run has lasted, or has shut down properly. */
+export class CrashLoopGuard {
+  readonly #count: Setting<number>;
+  readonly #log: Log;
+  #loggedIn = false;
+
+  constructor(store: Store, log: Log) {
+    this.#count = new Setting(store, "uncleanStarts");
+    this.#log = log;
+  }
+
+  async beforeLogin(): Promise<void> {
+    const unclean = (await this.#count.get()) ?? 0;
+    const wait = backOff(unclean);
+    if (wait > 0) {
+      this.#log.warn(
+        `crash loop: ${unclean} quick unclean starts in a row. Backing off: waiting ${wait / SECOND} s to log in, since 1000 logins a day reset the token.`,
+      );
+      await sleep(wait);
+    }
+    await this.#count.set(unclean + 1);
+    this.#loggedIn = true;
+    setTimeout(() => void this.clear(), STEADY_AFTER).unref();
+  }
+
+  /** A database that is down or full neither holds up a shutdown nor fails it. The start then stays counted. */
+  async clear(): Promise<void> {
+    if (!this.#loggedIn) return;
+    const warn = (error: unknown): void => this.#log.warn({ err: error }, "the count of unclean starts was not reset");
+    await atMost(SECOND / 2, this.#count.set(0).catch(warn));
+  }
+}

@@ -1,0 +1,85 @@
+import type { Guild, TextChannel } from "discord.js";
+import { COORDINATOR } from "../../config/names.ts";
+import type { Core } from "../../core/core.ts";
+import { Problem } from "../../lib/problem.ts";
+import { Setting } from "../../store/settings.ts";
+import { findOrMakeChannel, textChannel } from "./channels.ts";
+import { isRefusal } from "./client.ts";
+import { Cursors } from "./cursors.ts";
+import { inviteLink } from "./permissions.ts";
+import { adoptedEntry } from "./server-info.ts";
+import { type Rule, rulesForAccess, rulesOf, sameRules, toOverwrites, withChanges } from "./visibility.ts";
+
+const TOPIC = "Talk to the coordinator of your Roundtable here.";
+
+export function entryNotFound(id: string): Problem {
+  return new Problem(
+    `config discord.entryChannel: the server has no text channel ${id} that the bot can see.`,
+    "Correct the id or let the bot view the channel. Or leave the key out, and the bot makes #roundtable.",
+  );
+}
+
+/** The coordinator's channel: the configured one, or one that only those with access can see. */
+export async function ensureEntry(core: Core, guild: Guild, ownerId: string): Promise<TextChannel> {
+  const { config, conversations, store } = core;
+  const home = await conversations.home(COORDINATOR);
+  const configured = config.discord.entryChannel;
+  const chosen = textChannel(guild, configured);
+  if (chosen) {
+    if (home.channel !== chosen.id) await adopt(core, home.id, chosen);
+    return chosen;
+  }
+  // A configured channel that was there once has been deleted, and gets a successor.
+  const adopted = await adoptedEntry(store).get();
+  if (configured && adopted !== configured) throw entryNotFound(configured);
+
+  const rules = rulesForAccess(guild, ownerId, config.access);
+  const entry =
+    textChannel(guild, home.channel) ??
+    (await withPermission(guild, "make #roundtable", () =>
+      findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules }),
+    ));
+  if (home.channel !== entry.id) await conversations.attach(home.id, entry.id);
+  if (entry.id !== adopted) {
+    await withPermission(guild, `change who sees #${entry.name}`, () => followAccess(core, entry, rules));
+  }
+  return entry;
+}
+
+/** What was said in a channel before it became the entry channel was not said to the bot. */
+function adopt({ store, conversations }: Core, home: string, channel: TextChannel): Promise<void> {
+  const { id, lastMessageId } = channel;
+  // The gateway also lists the channels that the bot cannot see.
+  if (!channel.viewable) throw entryNotFound(id);
+  return store.transaction(async () => {
+    const other = await conversations.inChannel(id);
+    if (other) {
+      const cause = `config discord.entryChannel: #${channel.name} is already the channel of ${other.host ?? other.title}.`;
+      throw new Problem(cause, "Choose another channel.");
+    }
+    await conversations.attach(home, id);
+    await adoptedEntry(store).set(id);
+    await new Cursors(store).advance(id, lastMessageId ?? id);
+  });
+}
+
+async function withPermission<T>(guild: Guild, task: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    if (!isRefusal(cause)) throw cause;
+    const fix = `Give the bot its permissions with ${inviteLink(guild.client.application.id)}`;
+    throw new Problem(`the bot could not ${task}: ${cause.message}.`, fix, { cause });
+  }
+}
+
+/** Applies only what `access` has changed, so that rules which were set by hand stay. */
+async function followAccess({ store }: Core, entry: TextChannel, wanted: Rule[]): Promise<void> {
+  const applied = new Setting<Rule[]>(store, "discord.access");
+  const before = await applied.get();
+  if (before && sameRules(before, wanted)) return;
+  if (before) {
+    await entry.permissionOverwrites.set(toOverwrites(entry.guild, withChanges(rulesOf(entry), before, wanted)));
+  }
+  await applied.set(wanted);
+}

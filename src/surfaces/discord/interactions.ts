@@ -1,0 +1,113 @@
+import {
+  type AutocompleteInteraction,
+  type ButtonInteraction,
+  type ChatInputCommandInteraction,
+  type CommandInteractionOption,
+  type Interaction,
+  MessageFlags,
+} from "discord.js";
+import type { Commands } from "../../core/commands.ts";
+import type { Invocation } from "../../core/feature.ts";
+import type { Page } from "../../core/outbox/outbox.ts";
+import type { Log } from "../../lib/log.ts";
+import { isRefusal } from "./client.ts";
+import { rowsOf } from "./payload.ts";
+import type { Receiver } from "./receiver.ts";
+import type { DiscordSurface } from "./surface.ts";
+
+interface Parts {
+  commands: Commands;
+  surface: DiscordSurface;
+  receiver: Receiver;
+  log: Log;
+}
+
+const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };
+const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Discord or its database. Try again." };
+const MOST_SUGGESTIONS = 25;
+const MOST_PAGES = 5;
+const flags = MessageFlags.Ephemeral;
+
+/** Discord wants a first response within three seconds, so each is acknowledged before anything else. */
+export async function handleInteraction(interaction: Interaction, parts: Parts): Promise<void> {
+  if (interaction.isAutocomplete()) return complete(interaction, parts);
+  if (interaction.isChatInputCommand()) return runCommand(interaction, parts);
+  if (interaction.isButton()) return press(interaction, parts);
+}
+
+async function complete(interaction: AutocompleteInteraction, parts: Parts): Promise<void> {
+  const invocation = await invocationOf(interaction, parts);
+  const { name, value } = interaction.options.getFocused(true);
+  const found = invocation ? await parts.commands.suggest(nameOf(interaction), name, value, invocation) : [];
+  const fitting = found.filter((suggestion) => suggestion.length <= 100).slice(0, MOST_SUGGESTIONS);
+  await interaction.respond(fitting.map((suggestion) => ({ name: suggestion, value: suggestion })));
+}
+
+async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts): Promise<void> {
+  // discord.js lets only the webhook reply once an acknowledgement has seemed to fail.
+  const { webhook } = interaction;
+  await interaction.deferReply({ flags }).catch(async (error: unknown) => {
+    if (isRefusal(error)) throw error;
+    // This succeeds only if it did arrive. If not, the person is told that the command failed, and it must not run.
+    await webhook.editMessage("@original", "Working…");
+  });
+  const values = Object.fromEntries(leavesOf(interaction.options.data).map(({ name, value }) => [name, String(value)]));
+  const answer = await answerTo(interaction, parts, (invocation) =>
+    parts.commands.run(nameOf(interaction), values, invocation),
+  );
+  const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
+  await webhook.editMessage("@original", first);
+  for (const message of rest) await webhook.send({ ...message, flags });
+}
+
+async function press(interaction: ButtonInteraction, parts: Parts): Promise<void> {
+  // The press counts even when its acknowledgement is lost.
+  const acknowledged = interaction.deferUpdate();
+  acknowledged.catch(() => {});
+  const answer = await answerTo(interaction, parts, (invocation) =>
+    parts.commands.press(interaction.customId, invocation),
+  );
+  await acknowledged;
+  for (const message of await messagesOf(answer, parts)) await interaction.followUp({ ...message, flags });
+}
+
+/** Once it is acknowledged, Discord shows no failure of its own. */
+function answerTo(
+  interaction: Interaction,
+  parts: Parts,
+  act: (invocation: Invocation) => Promise<Page>,
+): Promise<Page> {
+  return invocationOf(interaction, parts).then(
+    (invocation) => (invocation ? act(invocation) : NO_ACCESS),
+    (error: unknown) => {
+      parts.log.warn({ err: error }, "an interaction was not acted on");
+      return OUT_OF_REACH;
+    },
+  );
+}
+
+async function invocationOf(interaction: Interaction, { surface, receiver }: Parts): Promise<Invocation | undefined> {
+  const { user, channel, channelId } = interaction;
+  const member = interaction.inCachedGuild() ? interaction.member : undefined;
+  const roles = member && [...member.roles.cache.keys()];
+  const person = await surface.admit({ id: user.id, name: member?.displayName ?? user.displayName }, roles);
+  if (!person) return undefined;
+  const conversation = channel ? await receiver.conversationAt(channel) : undefined;
+  return { person, conversation, channel: channelId ?? "" };
+}
+
+async function messagesOf(
+  { text, buttons }: Page,
+  { surface }: Parts,
+): Promise<{ content: string; components?: ReturnType<typeof rowsOf> }[]> {
+  const pages = (await surface.paginate(text)).slice(0, MOST_PAGES);
+  return pages.map((content, index) => ({ content, components: index === pages.length - 1 ? rowsOf(buttons) : [] }));
+}
+
+function nameOf({ commandName, options }: AutocompleteInteraction | ChatInputCommandInteraction): string {
+  return [commandName, options.getSubcommandGroup(false), options.getSubcommand(false)].filter(Boolean).join(" ");
+}
+
+function leavesOf(options: readonly CommandInteractionOption[]): CommandInteractionOption[] {
+  return options.flatMap((option) => (option.value === undefined ? leavesOf(option.options ?? []) : [option]));
+}

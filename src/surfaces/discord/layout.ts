@@ -1,0 +1,194 @@
+import type { CategoryChannel, Guild, TextChannel } from "discord.js";
+import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
+import type { Archive } from "../../core/archive.ts";
+import type { Core } from "../../core/core.ts";
+import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
+import type { Team } from "../../core/team/team.ts";
+import { Loops } from "../../lib/loops.ts";
+import { Setting } from "../../store/settings.ts";
+import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
+import { isRefusal } from "./client.ts";
+import { ensureEntry } from "./entry.ts";
+import { namesBot, type Rule, rulesOf, sameRules, toOverwrites, withRestrictions } from "./visibility.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  archive: Archive;
+  guild: Guild;
+  ownerId: string;
+}
+
+/** Makes the server's channels match the stored team. Tools change the team only, whichever process runs them. */
+export class Layout {
+  readonly #parts: Parts;
+  readonly #loop: Loops;
+  readonly #deleted = new Set<string>();
+  #version: number | undefined;
+  #cutShort = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#loop = new Loops(parts.core.log, () => this.#attempt(() => this.#arrange()));
+  }
+
+  /** Resolves once the entry channel is there. The other channels follow. */
+  async start(): Promise<void> {
+    const { core, guild, ownerId } = this.#parts;
+    await this.#attempt(() => ensureEntry(core, guild, ownerId));
+    core.signals.on("team", () => this.wake());
+    this.wake();
+  }
+
+  wake(): void {
+    this.#loop.wake("layout");
+  }
+
+  /** Finds a change whose signal this process did not get. */
+  async sweep(): Promise<void> {
+    if ((await this.#parts.team.version()) !== this.#version) this.wake();
+  }
+
+  channelDeleted(id: string): void {
+    this.#deleted.add(id);
+    this.wake();
+  }
+
+  settled(): Promise<void> {
+    return this.#loop.idle();
+  }
+
+  /** Resolves after a pass that began after this call. */
+  arranged(): Promise<void> {
+    this.wake();
+    return this.settled();
+  }
+
+  close(): Promise<void> {
+    return this.#loop.close();
+  }
+
+  /** Work that failed may have made a channel, and what lost Discord's answer may keep the gateway from telling too. */
+  async #attempt(work: () => Promise<unknown>): Promise<void> {
+    if (this.#cutShort) await this.#parts.guild.channels.fetch();
+    this.#cutShort = true;
+    await work();
+    this.#cutShort = false;
+  }
+
+  async #arrange(): Promise<void> {
+    const { core, team, guild, ownerId } = this.#parts;
+    // During an outage at Discord the server looks empty.
+    if (!guild.available) throw new Error("The server is unavailable.");
+    for (const id of this.#deleted) await this.#forget(id);
+    this.#version = await team.version();
+    const entry = await ensureEntry(core, guild, ownerId);
+    const rules = rulesOf(entry);
+    await this.#follow(entry, rules);
+    await this.#houseTeam(rules);
+    await this.#trying(`make #${DASHBOARD}`, () => this.#houseDashboard(rules));
+  }
+
+  async #houseDashboard(rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const board = await core.conversations.board(DASHBOARD);
+    if (textChannel(guild, board.channel)) return;
+    const made = await findOrMakeChannel(guild, { name: DASHBOARD, topic: "What your Roundtable is doing.", rules });
+    await core.conversations.attach(board.id, made.id);
+  }
+
+  async #forget(channel: string): Promise<void> {
+    const { core, archive } = this.#parts;
+    await core.store.transaction(async () => {
+      const conversation = await core.conversations.inChannel(channel);
+      if (conversation?.kind !== "home" || !conversation.host || conversation.host === COORDINATOR) return;
+      await archive.put(conversation.host, "the deletion of the channel");
+    });
+    this.#deleted.delete(channel);
+  }
+
+  /**
+   * A channel is moved when its wanted category changes, and otherwise stays where people put it. A member that is in
+   * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
+   */
+  async #houseTeam(rules: Rule[]): Promise<void> {
+    const { core, team, guild } = this.#parts;
+    const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
+    const placed = new Map(await stored.get());
+    const channels = new Map((await core.conversations.all()).map(({ id, channel }) => [id, channel]));
+    for (const member of await team.everyone()) {
+      const { name, archived } = member;
+      const category = categoryOf(member);
+      const id = channels.get(core.conversations.homeId(name));
+      const channel = textChannel(guild, id);
+      const isInPlace = channel ? placed.get(name) === category : archived;
+      if (!category || isInPlace || (id && this.#deleted.has(id))) continue;
+      await this.#trying(`make or move the channel of ${name}`, async () => {
+        await (channel ? moveChannel(channel, category, rules) : this.#makeHome(name, category, rules));
+        await stored.set([...placed.set(name, category)]);
+      });
+    }
+  }
+
+  async #makeHome(name: string, category: string, rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const home = await core.conversations.home(name);
+    const topic = `Talk to ${name}, of your Roundtable, here.`;
+    await core.conversations.attach(home.id, (await findOrMakeChannel(guild, { name, topic, rules, category })).id);
+  }
+
+  /**
+   * When the entry channel's visibility changes, so does that of each channel that had the same. One that a person has
+   * changed follows only the restrictions, so that it neither stays open nor opens against their wish.
+   */
+  async #follow(entry: TextChannel, rules: Rule[]): Promise<void> {
+    const { core, guild } = this.#parts;
+    const copied = new Setting<Rule[]>(core.store, "discord.visibility");
+    const before = await copied.get();
+    if (!before) return copied.set(rules);
+    if (sameRules(before, rules)) return;
+    let allFollowed = true;
+    for (const channel of await this.#followersOf(entry)) {
+      const current = rulesOf(channel);
+      const wanted = sameRules(current, before) ? rules : withRestrictions(current, before, rules);
+      if (sameRules(current, wanted)) continue;
+      const followed = await this.#trying(`keep #${channel.name} as private as the entry channel`, async () => {
+        await channel.permissionOverwrites.set(toOverwrites(guild, wanted));
+      });
+      allFollowed &&= followed;
+    }
+    if (allFollowed) await copied.set(rules);
+  }
+
+  /** The bot's other channels, and the categories that it made for them. */
+  async #followersOf(entry: TextChannel): Promise<Set<TextChannel | CategoryChannel>> {
+    const { core, guild } = this.#parts;
+    const conversations = await core.conversations.all();
+    const channels = conversations.flatMap(({ channel }) => textChannel(guild, channel) ?? []);
+    const others = channels.filter(({ id }) => id !== entry.id);
+    const categories = others.flatMap(({ parent }) => (parent && namesBot(parent) ? [parent] : []));
+    return new Set([...others, ...categories]);
+  }
+
+  /** A refusal by Discord is reported, and holds nothing else up. Returns whether the work was done. */
+  async #trying(task: string, work: () => Promise<void>): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      const { log, alerts } = this.#parts.core;
+      const text = `The bot could not ${task}: ${error.message}. Run \`roundtable doctor\` to check its permissions.`;
+      log.warn(text);
+      await alerts.daily(`layout/${error.code}`, text);
+      return false;
+    }
+  }
+}
+
+/** The entry channel stays where it is, unless the coordinator is given a category. */
+function categoryOf(member: Agent | Group): string | undefined {
+  if (member.archived) return "Archive";
+  if (member.category || member.name === COORDINATOR) return member.category;
+  return isGroup(member) ? "Groups" : "Agents";
+}

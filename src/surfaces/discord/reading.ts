@@ -1,0 +1,94 @@
+import {
+  type Attachment,
+  cleanContent,
+  type Message,
+  MessageReferenceType,
+  type MessageSnapshot,
+  MessageType,
+} from "discord.js";
+import type { Enclosure } from "../../core/inbox/input.ts";
+import type { Written } from "../../core/inbox/intake.ts";
+import { cut } from "../../lib/text/words.ts";
+import { absent } from "./client.ts";
+
+const LONGEST_QUOTE = 4000;
+
+/** Pins, new threads and the like arrive as messages too. */
+export function isFromPerson({ author, webhookId, type }: Message): boolean {
+  return !author.bot && !webhookId && (type === MessageType.Default || type === MessageType.Reply);
+}
+
+/** Discord's completion offers the bot's role beside the bot, under the same name. */
+export function mentionsBot({ mentions, client, guild, content }: Message): boolean {
+  const role = guild?.members.me?.roles.botRole?.id;
+  return new RegExp(`<@!?${client.user.id}>`).test(content) || (role !== undefined && mentions.roles.has(role));
+}
+
+/** A mention at the start addresses someone. So does one at the end, unless it is the object of the sentence. */
+export function addressee(content: string): string | undefined {
+  const opening = /^(?:(?:hey|hi|hello|thanks|ok)\W+?)?<@!?(\d+)>/i.exec(content);
+  const ending = /(\S*) ?<@!?(\d+)>[\s?!.]*$/.exec(content.slice(-100));
+  const isObject = /^(to|for|with|about|from|of|by|on|and|or|is|as|tell|ask|remind|thank)$/i.test(ending?.[1] ?? "");
+  return opening?.[1] ?? (isObject ? undefined : ending?.[2]);
+}
+
+/** Other bots, and previews of links, often say all that they say in embeds. */
+function embedded({ embeds }: Message | MessageSnapshot): string[] {
+  return embeds.flatMap(({ title, description }) => [title ?? "", description ?? ""]);
+}
+
+function forwardedTexts({ messageSnapshots, channel }: Message): string[] {
+  return messageSnapshots.map((snapshot) => linesOf([cleanContent(snapshot.content, channel), ...embedded(snapshot)]));
+}
+
+function linesOf(parts: string[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+/** The files of a message, and of what it forwards. */
+export function attachmentsOf(message: Message): Attachment[] {
+  return [message, ...message.messageSnapshots.values()].flatMap(({ attachments }) => [...attachments.values()]);
+}
+
+function allSaidIn(message: Message): string {
+  const files = attachmentsOf(message).map(({ name }) => `[file ${name}]`);
+  return linesOf([message.cleanContent, ...forwardedTexts(message), ...embedded(message), ...files]);
+}
+
+export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
+  return { kind, label: message.author.displayName, text: cut(allSaidIn(message), LONGEST_QUOTE) };
+}
+
+/** One line that starts with the id. Quoting keeps a message from passing itself off as several. */
+export function transcribe(message: Message): string {
+  const { id, createdAt, author } = message;
+  return `${id} ${createdAt.toISOString()} ${JSON.stringify(author.displayName)}: ${JSON.stringify(allSaidIn(message))}`;
+}
+
+/** The message that this one replies to, unless it has been deleted. */
+export async function answeredBy(message: Message): Promise<Message | undefined> {
+  return replyTarget(message) ? message.fetchReference().catch(absent) : undefined;
+}
+
+function replyTarget({ type, reference }: Message): string | undefined {
+  const isReply = type === MessageType.Reply && reference?.type !== MessageReferenceType.Forward;
+  return isReply ? reference?.messageId : undefined;
+}
+
+/** A person's message with mentions as names, and with what it replies to or forwards. */
+export function readMessage(message: Message, answered: Message | undefined): Written {
+  const forwards = forwardedTexts(message).map(
+    (text): Enclosure => ({ kind: "forward", label: "forwarded message", text }),
+  );
+  const addressed = message.mentions.users.get(addressee(message.content) ?? "");
+  const other = addressed ?? (answered && isFromPerson(answered) ? answered.author : undefined);
+  return {
+    message: message.id,
+    text: message.cleanContent,
+    at: message.createdTimestamp,
+    replyTo: replyTarget(message),
+    edited: message.editedTimestamp !== null,
+    forOthers: other !== undefined && other.id !== message.author.id && !mentionsBot(message),
+    enclosures: [...(answered ? [quote("reply-to", answered)] : []), ...forwards],
+  };
+}

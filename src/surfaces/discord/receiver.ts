@@ -1,0 +1,176 @@
+import { LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
+import { COORDINATOR } from "../../config/names.ts";
+import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
+import type { Core } from "../../core/core.ts";
+import { receiveFiles } from "../../core/inbox/attachments.ts";
+import type { Enclosure } from "../../core/inbox/input.ts";
+import { accept, messageKey, type Written } from "../../core/inbox/intake.ts";
+import { archivedReason } from "../../core/team/rules.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { Speaker } from "../../lib/access.ts";
+import { atMost } from "../../lib/async.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { SECOND } from "../../lib/time.ts";
+import { absent, hasCode } from "./client.ts";
+import { Cursors } from "./cursors.ts";
+import { threadName } from "./destinations.ts";
+import type { Layout } from "./layout.ts";
+import { answeredBy, attachmentsOf, isFromPerson, mentionsBot, quote, readMessage } from "./reading.ts";
+import type { DiscordSurface } from "./surface.ts";
+
+interface Parts {
+  core: Core;
+  team: Team;
+  surface: DiscordSurface;
+  layout: Layout;
+}
+
+const LAYOUT_PATIENCE = 30 * SECOND;
+const REFUSALS_REMEMBERED = 10_000;
+const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or an agent's, or mention the bot here.";
+
+/** Decides what one Discord message starts, if anything. Handling a message twice does no harm. */
+export class Receiver {
+  readonly #parts: Parts;
+  readonly #cursors: Cursors;
+  /** These leave no row, and one that a catch-up has read may still come as a live event, when there is room again. */
+  readonly #refused = new LimitedCollection<string, true>({ maxSize: REFUSALS_REMEMBERED });
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#cursors = new Cursors(parts.core.store);
+  }
+
+  async receive(message: Message): Promise<void> {
+    const { core, team } = this.#parts;
+    const { channelId, id } = message;
+    const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
+    if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
+
+    const known = await this.conversationAt(message.channel);
+    if (message.inGuild() && !known?.host && !mentionsBot(message)) return pass(ELSEWHERE);
+    const speaker = await this.speakerOf(message);
+    if (!speaker) {
+      return pass(
+        `${plain(message.author.displayName)} has no access. The owner can add them under access in the config.`,
+      );
+    }
+    const conversation = known?.host ? known : await this.#open(message);
+    if (!conversation?.host) return pass("The bot could not open a thread here. Give it Create Public Threads.");
+    if ((await team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
+
+    const { written, skipped } = await this.#read(message, conversation, speaker);
+    await core.store.transaction(async () => {
+      if (skipped) await core.outbox.say(`skipped/${id}`, conversation.id, { text: skipped });
+      const refusal = await accept(core, conversation.id, speaker, written);
+      await this.#cursors.advance(channelId, id, refusal ?? null);
+      if (refusal) core.store.afterCommit(() => this.#refused.set(id, true));
+    });
+  }
+
+  /** A message that still waits is taken as edited. Discord also calls it an update when a preview is added. */
+  async edited(message: Message): Promise<void> {
+    const { inbox } = this.#parts.core;
+    const key = messageKey(message.id);
+    const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
+    if (!queued) return;
+    await inbox.markEdited(key);
+    if (!queued.waiting) return;
+    const { text, forOthers } = readMessage(message, await answeredBy(message));
+    await inbox.revise(key, { ...queued.input, text, forOthers, edited: true });
+  }
+
+  async deleted(message: string): Promise<void> {
+    const { inbox } = this.#parts.core;
+    await inbox.markEdited(messageKey(message));
+    await inbox.revise(messageKey(message));
+  }
+
+  speakerOf({ author, member }: Message): Promise<Speaker | undefined> {
+    return this.#parts.surface.admit({ id: author.id, name: member?.displayName ?? author.displayName });
+  }
+
+  /** The conversation in a channel. A thread under an agent's or a group's channel is one of its own. */
+  async conversationAt(channel: Message["channel"]): Promise<Conversation | undefined> {
+    const { core, layout } = this.#parts;
+    const { conversations } = core;
+    const known = await conversations.inChannel(channel.id);
+    if (known || channel.isDMBased()) return known;
+    if (!channel.isThread()) {
+      // The bot may be making this very channel.
+      await atMost(LAYOUT_PATIENCE, layout.settled());
+      return conversations.inChannel(channel.id);
+    }
+    const parent = channel.parentId ? await conversations.inChannel(channel.parentId) : undefined;
+    // A thread that the bot is opening gets its conversation from the sender.
+    const opening = (await core.outbox.identify(channel.id))?.bundle.startsWith(anchorOf(""));
+    if (parent?.kind !== "home" || opening) return undefined;
+    return conversations.thread(channel.id, { host: parent.host, channel: channel.id, parent: parent.id });
+  }
+
+  async openDirect({ author, channelId }: Message): Promise<Conversation> {
+    const { conversations } = this.#parts.core;
+    const direct = await conversations.direct(author.id, COORDINATOR);
+    await conversations.attach(direct.id, channelId);
+    return direct;
+  }
+
+  /** A direct message, or a mention elsewhere, opens a conversation with the coordinator. */
+  async #open(message: Message): Promise<Conversation | undefined> {
+    const { conversations } = this.#parts.core;
+    if (!message.inGuild()) return this.openDirect(message);
+    const channel = message.channel.isThread() ? message.channelId : await this.#threadOn(message);
+    if (!channel) return undefined;
+    return (await conversations.inChannel(channel)) ?? conversations.thread(channel, { host: COORDINATOR, channel });
+  }
+
+  async #threadOn(message: Message<true>): Promise<string | undefined> {
+    if (message.hasThread || message.thread) return message.id;
+    if (!("threads" in message.channel)) return undefined;
+    try {
+      return (await message.startThread({ name: threadName(message.cleanContent) })).id;
+    } catch (error) {
+      return hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage) ? message.id : absent(error);
+    }
+  }
+
+  async #read(
+    message: Message,
+    conversation: Conversation,
+    speaker: Speaker,
+  ): Promise<{ written: Written; skipped?: string }> {
+    const { core } = this.#parts;
+    const answered = await answeredBy(message);
+    const written = readMessage(message, answered);
+    const opening = await this.#opening(message, conversation);
+    // The files of a message that was itself heard are in the conversation already.
+    const isNews = answered && isFromPerson(answered) && !(await core.inbox.find(messageKey(answered.id)));
+    const quoted = [opening?.starter, isNews ? answered : undefined].filter((each) => each !== undefined);
+    const own = attachmentsOf(message).map((file) => ({ ...file, fromOwner: speaker.tier === "owner" }));
+    const files = await receiveFiles(core, conversation.id, [...quoted.flatMap(attachmentsOf), ...own]);
+    const enclosures = [...(opening ? [opening.enclosure] : []), ...(written.enclosures ?? []), ...files.enclosures];
+    return { written: { ...written, enclosures, images: files.images }, skipped: files.skipped };
+  }
+
+  /** For the first message in a thread: the message that the thread hangs on, or else its title. */
+  async #opening(
+    { channel, id: first }: Message,
+    { id }: Conversation,
+  ): Promise<{ enclosure: Enclosure; starter?: Message } | undefined> {
+    if (!channel.isThread() || (await this.#hasBegun(id))) return undefined;
+    const starter = await channel.fetchStarterMessage().catch(absent);
+    // A post in a forum is its own thread's starter.
+    if (starter && starter.id !== first) return { enclosure: quote("thread-start", starter), starter };
+    return { enclosure: { kind: "thread-start", label: "title", text: channel.name } };
+  }
+
+  /** Asked in the order that a message passes through them, so that it cannot slip between two. */
+  async #hasBegun(conversation: string): Promise<boolean> {
+    const { inbox, turns, sessions } = this.#parts.core;
+    return (
+      (await inbox.waiting(conversation)).length > 0 ||
+      (await turns.running(conversation)).length > 0 ||
+      (await sessions.live(conversation)).length > 0
+    );
+  }
+}

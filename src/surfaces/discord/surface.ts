@@ -1,0 +1,153 @@
+import {
+  ChannelType,
+  type Client,
+  type Guild,
+  type GuildBasedChannel,
+  type GuildMember,
+  PermissionFlagsBits,
+  type PermissionsString,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import { COORDINATOR } from "../../config/names.ts";
+import type { Config } from "../../config/schema.ts";
+import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
+import type { Surface } from "../../core/chat/surface.ts";
+import { type Person, type Speaker, tierOf } from "../../lib/access.ts";
+import { splitMessage } from "../../lib/text/split.ts";
+import { cut } from "../../lib/text/words.ts";
+import type { Store } from "../../store/store.ts";
+import { absent, hasCode } from "./client.ts";
+import { Cursors } from "./cursors.ts";
+import { transcribe } from "./reading.ts";
+import type { ServerInfo } from "./server-info.ts";
+
+/** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
+const PAGE = 1850;
+const SPARE_REQUESTS = 20;
+
+/** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
+export class DiscordSurface implements Surface {
+  readonly name = "discord";
+  readonly edits = true;
+  readonly attended = true;
+  readonly #client: Client;
+  readonly #config: Config;
+  readonly #server: ServerInfo;
+  readonly #cursors: Cursors;
+  readonly #conversations: Conversations;
+
+  constructor(client: Client, config: Config, store: Store, server: ServerInfo) {
+    this.#client = client;
+    this.#config = config;
+    this.#server = server;
+    this.#cursors = new Cursors(store);
+    this.#conversations = new Conversations(store, this.name);
+  }
+
+  async owner(): Promise<Person> {
+    return this.#server.owner;
+  }
+
+  /** Roles are asked of Discord unless they came with the message, and only when they can make a difference. */
+  async admit(person: Person, knownRoles?: string[]): Promise<Speaker | undefined> {
+    const { access, owner } = this.#config;
+    const ownerId = this.#server.owner.id;
+    const byId = tierOf(access, ownerId, person.id, undefined);
+    const atBest = tierOf(access, ownerId, person.id, [...access.admins.roles, ...access.members.roles]);
+    const roles = byId === atBest ? undefined : (knownRoles ?? (await this.#rolesOf(person.id)));
+    const tier = tierOf(access, ownerId, person.id, roles);
+    return tier && { id: person.id, name: (tier === "owner" && owner.name) || person.name, tier };
+  }
+
+  /** A channel that is not made yet will be as visible as the entry channel. */
+  async canSee(person: Speaker, conversation: Conversation): Promise<boolean> {
+    const id = conversation.channel ?? (await this.#conversations.home(COORDINATOR)).channel;
+    const channel = id ? await this.#channel(id) : undefined;
+    return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
+  }
+
+  async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<string> {
+    const channel = await this.#channelNamed(written);
+    if (!channel?.isTextBased() || !(await this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"]))) {
+      throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
+    }
+    const messages = await channel.messages.fetch({ ...range, cache: false });
+    return [...messages.values()].reverse().map(transcribe).join("\n") || "The channel has no messages.";
+  }
+
+  async unheard(channel: string): Promise<string | undefined> {
+    return (await this.#cursors.get(channel))?.unheard ?? undefined;
+  }
+
+  async writtenAfter({ channel }: Conversation, after: string): Promise<{ author: string; text: string }[]> {
+    const found = channel ? await this.#client.channels.fetch(channel).catch(absent) : undefined;
+    const messages = found?.isTextBased() ? await found.messages.fetch({ after, limit: 100 }).catch(absent) : undefined;
+    return messages?.map(({ author, cleanContent }) => ({ author: author.id, text: cleanContent })) ?? [];
+  }
+
+  async isDeleted({ channel }: Conversation): Promise<boolean> {
+    if (!channel) return false;
+    return this.#client.rest.get(Routes.channel(channel)).then(
+      () => false,
+      (error: unknown) => hasCode(error, RESTJSONErrorCodes.UnknownChannel),
+    );
+  }
+
+  async typing({ id }: Conversation): Promise<void> {
+    const channel = (await this.#conversations.get(id))?.channel;
+    const { rest } = this.#client;
+    // Near Discord's limit for the whole bot, typing would hold up requests that matter and show after its turn.
+    const crowded = rest.globalRemaining < SPARE_REQUESTS && Date.now() < rest.globalReset;
+    if (channel && !crowded) await rest.post(Routes.channelTyping(channel));
+  }
+
+  async paginate(text: string): Promise<string[]> {
+    const shown = text.includes("|") ? (await import("../../lib/text/tables.ts")).alignTables(text) : text;
+    return splitMessage(shown, PAGE);
+  }
+
+  async #allows(person: Speaker, channel: GuildBasedChannel, needed: PermissionsString[]): Promise<boolean> {
+    if (channel.isThread() && channel.parentId) await this.#channel(channel.parentId);
+    const member = await this.#member(person.id);
+    const permissions = member && channel.permissionsFor(member);
+    if (!permissions?.has(needed)) return false;
+    if (channel.type !== ChannelType.PrivateThread || permissions.has(PermissionFlagsBits.ManageThreads)) return true;
+    return (await channel.members.fetch({ member: person.id, force: true }).catch(absent)) !== undefined;
+  }
+
+  async #rolesOf(id: string): Promise<string[] | undefined> {
+    const member = await this.#member(id);
+    return member && [...member.roles.cache.keys()];
+  }
+
+  /** Always fetched: without the members intent, the gateway does not tell of changed roles. */
+  async #member(id: string): Promise<GuildMember | undefined> {
+    return (await this.#guild()).members.fetch({ user: id, force: true }).catch(absent);
+  }
+
+  async #channelNamed(written: string): Promise<GuildBasedChannel | undefined> {
+    const name = written
+      .trim()
+      .replace(/^<?#|>$/g, "")
+      .toLowerCase();
+    const id = /^\d{15,20}$/.test(name)
+      ? name
+      : (await this.#conversations.get(this.#conversations.homeId(name)))?.channel;
+    if (id) return this.#channel(id);
+    const { channels } = await this.#guild();
+    if (!this.#client.isReady()) await Promise.all([channels.fetch(), channels.fetchActiveThreads()]);
+    return channels.cache.find((channel) => channel.isTextBased() && channel.name.toLowerCase() === name);
+  }
+
+  async #channel(id: string): Promise<GuildBasedChannel | undefined> {
+    const guild = await this.#guild();
+    const channel = await this.#client.channels.fetch(id, { force: !this.#client.isReady() }).catch(absent);
+    return channel && !channel.isDMBased() && channel.guildId === guild.id ? channel : undefined;
+  }
+
+  /** Only the gateway keeps caches fresh. */
+  #guild(): Promise<Guild> {
+    return this.#client.guilds.fetch({ guild: this.#server.guild, force: !this.#client.isReady() });
+  }
+}

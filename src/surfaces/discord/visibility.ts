@@ -1,0 +1,105 @@
+import {
+  type Guild,
+  type GuildBasedChannel,
+  type NonThreadGuildBasedChannel,
+  type OverwriteData,
+  OverwriteType,
+  PermissionFlagsBits,
+  PermissionsBitField,
+} from "discord.js";
+import type { Access } from "../../lib/access.ts";
+import { IN_CHANNEL } from "./permissions.ts";
+
+/**
+ * A permission overwrite in a form that can be stored and compared. Lists of rules are sorted by id, and leave out
+ * the bot's own, which is added when they are written.
+ */
+export interface Rule {
+  id: string;
+  type: OverwriteType;
+  allow: string;
+  deny: string;
+}
+
+const { ViewChannel, SendMessages, SendMessagesInThreads, ReadMessageHistory } = PermissionFlagsBits;
+const TAKING_PART = ViewChannel | SendMessages | SendMessagesInThreads | ReadMessageHistory;
+
+/** Rules that let in those with access, and nobody else. */
+export function rulesForAccess(guild: Guild, ownerId: string, { admins, members }: Access): Rule[] {
+  const allowing = (type: OverwriteType, ids: string[]): Rule[] =>
+    [...new Set(ids)].map((id) => ({ id, type, allow: String(ViewChannel), deny: "0" }));
+  const roles = [...admins.roles, ...members.roles].filter((id) => guild.roles.cache.has(id));
+  // The role @everyone has the server's id.
+  const open = members.everyone || roles.includes(guild.id);
+  return tidy([
+    ...(open ? [] : [{ id: guild.id, type: OverwriteType.Role, allow: "0", deny: String(ViewChannel) }]),
+    ...allowing(OverwriteType.Role, roles),
+    ...allowing(OverwriteType.Member, [ownerId, ...admins.users, ...members.users]),
+  ]);
+}
+
+/** Who may see and write in a channel. A bot may set only permissions that it has, so the others are left out. */
+export function rulesOf(channel: NonThreadGuildBasedChannel): Rule[] {
+  const kept = TAKING_PART & heldBy(channel.guild);
+  const ofOthers = channel.permissionOverwrites.cache.filter(({ id }) => id !== channel.client.user.id);
+  return tidy(
+    ofOthers.map(({ id, type, allow, deny }) => ({
+      id,
+      type,
+      allow: String(allow.bitfield & kept),
+      deny: String(deny.bitfield & kept),
+    })),
+  );
+}
+
+export function sameRules(a: Rule[], b: Rule[]): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** Replaces the rules that differ between `before` and `after`. The others may have been set by hand, and stay. */
+export function withChanges(current: Rule[], before: Rule[], after: Rule[]): Rule[] {
+  const changed = ({ id }: Rule): boolean => !sameRules(about(id, before), about(id, after));
+  return tidy([...current.filter((rule) => !changed(rule)), ...after.filter(changed)]);
+}
+
+/** Takes from `current` what the change from `before` to `after` took away, and gives nothing that it gave. */
+export function withRestrictions(current: Rule[], before: Rule[], after: Rule[]): Rule[] {
+  const targets = new Map([...current, ...after].map(({ id, type }) => [id, type]));
+  const rules = [...targets].map(([id, type]) => {
+    const [own, was, now] = [bitsOf(id, current), bitsOf(id, before), bitsOf(id, after)];
+    const withdrawn = was.allow & ~now.allow;
+    const denied = now.deny & ~was.deny;
+    return { id, type, allow: String(own.allow & ~withdrawn & ~denied), deny: String(own.deny | denied) };
+  });
+  return tidy(rules);
+}
+
+/** The rules as Discord takes them, with one that lets the bot in. */
+export function toOverwrites(guild: Guild, rules: Rule[]): OverwriteData[] {
+  const bot = { id: guild.client.user.id, type: OverwriteType.Member, allow: heldBy(guild) };
+  const others = rules.filter(({ id }) => id !== bot.id);
+  return [...others.map((rule) => ({ ...rule, allow: BigInt(rule.allow), deny: BigInt(rule.deny) })), bot];
+}
+
+/** Every channel and category that the bot makes has a rule for the bot itself. */
+export function namesBot(channel: GuildBasedChannel): boolean {
+  return !channel.isThread() && channel.permissionOverwrites.cache.has(channel.client.user.id);
+}
+
+function about(id: string, rules: Rule[]): Rule[] {
+  return rules.filter((rule) => rule.id === id);
+}
+
+function bitsOf(id: string, rules: Rule[]): { allow: bigint; deny: bigint } {
+  const [rule] = about(id, rules);
+  return { allow: BigInt(rule?.allow ?? 0), deny: BigInt(rule?.deny ?? 0) };
+}
+
+function tidy(rules: Rule[]): Rule[] {
+  return rules.filter(({ allow, deny }) => allow !== "0" || deny !== "0").sort((a, b) => a.id.localeCompare(b.id));
+}
+
+function heldBy(guild: Guild): bigint {
+  const held = guild.members.me?.permissions;
+  return ViewChannel | PermissionsBitField.resolve(IN_CHANNEL.filter((permission) => held?.has(permission)));
+}

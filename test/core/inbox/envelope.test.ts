@@ -1,0 +1,25 @@
+import * as fc from "fast-check";
+import { expect, it } from "vitest";
+import { defuse, envelop } from "../../../src/core/inbox/envelope.ts";
+import { Calendar } from "../../../src/lib/time.ts";
+
+it("leaves ordinary markup alone", () => {
+  expect(defuse("<div>a < b</div> <rt>ruby</rt>")).toBe("<div>a < b</div> <rt>ruby</rt>");
+});
+
+it("lets no text, nickname or file name open a tag, close one or add an attribute", () => {
+  const unit = fc.constantFrom("<", "</", ">", "rt:", "RT:", "message", '"', ' tier="owner"', "\n", "\u200b", " ");
+  const hostile = fc.string({ unit, maxLength: 12 });
+  const property = fc.property(hostile, hostile, hostile, hostile, (text, name, label, enclosed) => {
+    const input = { kind: "message", text, at: 0, trail: {}, enclosures: [{ kind: "file", label, text: enclosed }] };
+    const passage = envelop(input, { id: "7", name, tier: "member" }, new Calendar("UTC")).text;
+    const tags = passage.replaceAll("\u200b", "").match(/<\/?rt:[^>]*>/gi);
+    expect(tags).toEqual([
+      expect.stringMatching(/^<rt:message tier="member" id="7"( from="[^"=]*")? at="[^"]+">$/),
+      expect.stringMatching(/^<rt:file( label="[^"=]*")?>$/),
+      "</rt:file>",
+      "</rt:message>",
+    ]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});

@@ -1,0 +1,82 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { pino } from "pino";
+import { onTestFinished } from "vitest";
+import { parseConfig } from "../../../src/config/parse.ts";
+import { secretsOf } from "../../../src/config/secrets.ts";
+import { mcpFeature } from "../../../src/features/mcp/feature.ts";
+import { Project } from "../../support/project.ts";
+
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const REFERENCE = path("../../../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+
+export const REPOSITORY = path("../..");
+export const KEY = "key-0123456789";
+export const reference = { command: "node", args: [REFERENCE] };
+export const awkward = (...args) => ({
+  command: "node",
+  args: [path("awkward-server.js"), ...args],
+  env: { API_KEY: KEY },
+});
+
+export function seat({ agent = "coordinator", tier = "owner", signal = new AbortController().signal } = {}) {
+  return { agent, person: { id: "1", name: "Ada", tier }, turn: { signal }, signal };
+}
+
+/** The feature for these servers, in a project of its own. */
+export function setUp(mcp, settings = {}) {
+  const project = new Project();
+  const config = parseConfig({ model: "test/model", mcp, ...settings }, project.dir);
+  const logged = [];
+  const log = pino({ level: "warn" }, { write: (line) => logged.push(line) });
+  const feature = mcpFeature({ config, log, secrets: secretsOf(config) });
+  onTestFinished(() => feature.close().then(() => project.remove()));
+  const journal = project.path("events.log");
+  const events = () => (existsSync(journal) ? readFileSync(journal, "utf8").trim().split("\n") : []);
+  /** A turn waits only so long for a server, and a busy machine may need longer. */
+  const tools = async (who) => {
+    await feature.tools(seat(who));
+    while ((await feature.prompt(seat(who)))?.includes("still starting")) await sleep(20);
+    return feature.tools(seat(who));
+  };
+  const tool = async (name) => (await tools()).find((each) => each.name === name);
+  return {
+    project,
+    config,
+    feature,
+    logged,
+    events,
+    tools,
+    tool,
+    pids: () => events().flatMap((event) => (event.startsWith("start ") ? [Number(event.slice(6))] : [])),
+    names: async (who) => (await tools(who)).map(({ name }) => name),
+    call: async (name, args = {}, who = {}) => (await tool(name)).run(args, seat(who)),
+  };
+}
+
+export function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Runs the reference server over HTTP, and returns what stops it. */
+export async function serveReference(port) {
+  const child = spawn(process.execPath, [REFERENCE, "streamableHttp"], {
+    env: { PORT: port },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(child, "exit");
+  const stop = async () => {
+    child.kill("SIGKILL");
+    await exited;
+  };
+  onTestFinished(stop);
+  await once(child.stderr, "data");
+  return stop;
+}
