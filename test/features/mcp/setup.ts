@@ -13,7 +13,7 @@ import { Project } from "../../support/project.ts";
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const REFERENCE = path("../../../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
-export const REPOSITORY = path("../..");
+export const REPOSITORY = path("../../..");
 export const KEY = "key-0123456789";
 export const reference = { command: "node", args: [REFERENCE] };
 export const awkward = (...args) => ({
