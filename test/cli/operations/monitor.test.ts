@@ -1,0 +1,111 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { usePostgres } from "../../support/databases.ts";
+import { freePort } from "../../support/ports.ts";
+import { code, createStage, startStage } from "../../support/stage.ts";
+import { startWorker } from "../../support/workers.ts";
+
+const postgres = usePostgres();
+const PATIENTLY = { timeout: 30_000 };
+
+const get = (port: number, path: string) => fetch(`http://127.0.0.1:${port}${path}`);
+const metrics = async (port: number) => (await get(port, "/metrics")).text();
+
+async function health(port: number) {
+  const response = await get(port, "/healthz");
+  return { status: response.status, ...((await response.json()) as object) };
+}
+
+/** Runs the image's own health check. */
+async function dockerFindsHealthy(port: number): Promise<boolean> {
+  const [, command = ""] = /^HEALTHCHECK .*?CMD (.*?)$/ms.exec(readFileSync("Dockerfile", "utf8")) ?? [];
+  const env = { PATH: process.env.PATH, HTTP_PORT: String(port) };
+  return promisify(execFile)("sh", ["-c", command], { env }).then(
+    () => true,
+    () => false,
+  );
+}
+
+test("health follows the gateway, and metrics count turns and model calls", async (context) => {
+  const port = await freePort();
+  const stage = await startStage(context, { config: { http: { port } } });
+  expect(stage.bot.logs).toContainEqual(expect.objectContaining({ host: "127.0.0.1", port }));
+  expect(await health(port)).toEqual({ status: 200, ok: true, database: true, ready: true, discord: true });
+  expect(await dockerFindsHealthy(port)).toBe(true);
+  expect((await get(port, "/")).status).toBe(404);
+
+  await stage.ask("a private word", "Done.");
+  expect((await get(port, "/metrics")).headers.get("content-type")).toContain("text/plain; version=0.0.4");
+  const lines = (await metrics(port)).split("\n");
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      "roundtable_turns_total 1",
+      "roundtable_inbox_waiting 0",
+      'roundtable_model_calls_total{purpose="judge"} 1',
+      'roundtable_model_tokens_total{purpose="judge",kind="output"} 20',
+      'roundtable_healthy{check="discord"} 1',
+      expect.stringMatching(/^process_resident_memory_bytes \d+$/),
+    ]),
+  );
+
+  stage.discord.gateway.drop({ stayDown: true });
+  await expect.poll(() => health(port), PATIENTLY).toMatchObject({ status: 503, discord: false, database: true });
+  expect(await dockerFindsHealthy(port)).toBe(false);
+});
+
+test("a port that is taken stops the start, with the fix", async (context) => {
+  const taken = await listenOnLoopback();
+  context.onTestFinished(taken.close);
+  const stage = await createStage(context, { config: { http: { port: Number(new URL(taken.origin).port) } } });
+  const { code, stderr } = await stage.run(["start"]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/http\.port: cannot listen.*\n.*a free port/)]);
+});
+
+test("on Postgres, a worker reports on itself alone, and health follows the database", async (context) => {
+  const [port, workerPort] = [await freePort(), await freePort()];
+  const url = await postgres.database(context);
+  const config = { database: { url }, http: { port: code('Number(env("HTTP_PORT"))') } };
+  const stage = await startStage(context, { config, env: { HTTP_PORT: String(port) } });
+  const [, onTheSamePort] = await Promise.all([
+    startWorker(stage, { HTTP_PORT: String(workerPort) }),
+    startWorker(stage),
+  ]);
+  expect(onTheSamePort.output).toContain("no health or metrics are served");
+  await stage.ask("hello", "Done.");
+  expect(await metrics(port)).toContain('roundtable_model_calls_total{purpose="judge"} 1\n');
+  expect(await health(workerPort)).toEqual({ status: 200, ok: true, database: true, ready: true });
+  expect(await metrics(workerPort)).not.toContain("roundtable_model_calls_total");
+
+  const server = await postgres.server(context);
+  await server.halt();
+  const [during, measured] = await Promise.all([health(workerPort), metrics(port)]);
+  await server.resume();
+  expect(during).toMatchObject({ status: 503, database: false });
+  expect(measured).toContain('roundtable_healthy{check="database"} 0');
+  await expect.poll(() => health(port), PATIENTLY).toMatchObject({ status: 200 });
+});
+
+test("a bot on SQLite without a port loads neither Postgres nor metrics code", async (context) => {
+  const stage = await createStage(context);
+  stage.project.write(
+    "watch.js",
+    `import { registerHooks } from "node:module";
+    registerHooks({ load(url, context, next) {
+      const loaded = next(url, context);
+      if (/pg_advisory_lock|SCRAM-SHA-256|nodejs_eventloop_lag/.test(String(loaded.source))) console.error("LOADED", url);
+      return loaded;
+    } });`,
+  );
+  const env = { NODE_OPTIONS: `--import=${stage.project.path("watch.js")}` };
+  const loaded = async () => {
+    const bot = stage.spawn(["start"], env);
+    await stage.until("the bot to be ready", () => bot.logs.some(({ msg }) => msg === "ready"));
+    return (await bot.end("SIGTERM")).stderr.match(/LOADED/g)?.length ?? 0;
+  };
+  expect(await loaded()).toBe(0);
+  stage.configure({ http: { port: await freePort() } });
+  expect(await loaded(), "the watch sees such code when it does load").toBe(1);
+});

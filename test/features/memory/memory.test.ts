@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { startStage } from "../../support/stage.ts";
+import { everythingIn, toolUser } from "../../support/tool-user.ts";
+
+const config = {
+  agents: [{ name: "editor", displayName: "Editor", prompt: "You edit prose." }],
+  access: { members: { everyone: true } },
+};
+
+test("what a person tells one agent is known to the others, and never reaches anyone else's turn", async (context) => {
+  const stage = await startStage(context, { config });
+  const { turn, use } = toolUser(stage);
+  const { alice, owner } = stage.discord;
+  const channel = await stage.until("#editor", () => stage.discord.channels.find(({ name }) => name === "editor"));
+  const remember = (memory) => use("memory_add", memory, { as: alice, channel: alice.dm });
+  const id = Number(/#(\d+)/.exec(await remember({ kind: "core", text: "Allergic to walnuts" }))[1]);
+  await remember({ kind: "event", text: "Regatta", date: "2999-06-01" });
+  await remember({ kind: "event", text: "Launch", date: "2001-06-01" });
+  await remember({ kind: "note", text: "Mooring at Café Ouessant" });
+  expect(await remember({ kind: "core", text: "Allergic to walnuts" })).toContain(`already, as #${id}`);
+  expect(await remember({ kind: "event", text: "Some day", date: "2999-02-30" })).toContain("YYYY-MM-DD");
+  await stage.restart();
+
+  const hers = everythingIn(await turn("", { as: alice, channel }));
+  expect(hers).toMatch(/walnuts.*Regatta/);
+  expect(hers).not.toMatch(/Launch|Ouessant/);
+  expect(await use("memory_search", { query: '"cafe" (berth)?' }, { as: alice, channel })).toContain("Ouessant");
+
+  expect(everythingIn(await turn("", { as: owner, channel }))).not.toMatch(/walnuts|Regatta|Ouessant/);
+  expect(await use("memory_search", { query: "cafe allergic" }, { channel })).toBe("Nothing matches.");
+  expect(await use("memory_remove", { id }, { channel })).toContain("no memory");
+  expect(await use("memory_remove", { id }, { as: alice, channel })).toContain("Forgot");
+  expect(everythingIn(await turn("", { as: alice, channel }))).not.toContain("walnuts");
+});

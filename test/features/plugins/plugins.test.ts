@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { checkPlugins } from "../../../src/config/check-plugins.ts";
+import { code, createStage, startStage } from "../../support/stage.ts";
+import { toolUser } from "../../support/tool-user.ts";
+
+test("the example plugin, loaded from a config, adds its tools, its command and its prompt", async (context) => {
+  const plugins = [code('(await import("./shopping-list.ts")).shoppingList()')];
+  const stage = await createStage(context, { config: { plugins, access: { members: { everyone: true } } } });
+  stage.project.write("shopping-list.ts", readFileSync(new URL("../../../examples/shopping-list.ts", import.meta.url)));
+  await stage.start();
+  const { turn, use, held } = toolUser(stage, () => "Cleared.");
+  const { alice, owner } = stage.discord;
+  const list = async () => {
+    const { replies } = await alice.run(stage.entry, "/shopping");
+    return stage.until("the list", () => replies[0]?.content);
+  };
+
+  expect((await turn()).system).toContain("offer to put it on the shopping list");
+  expect(await use("shopping_add", { item: "milk" }, { as: alice })).toBe("Added milk.");
+  const card = await held("shopping_clear");
+  expect(await list()).toBe("milk");
+  await owner.press(card, "Approve");
+  await stage.waitForPost("Cleared.");
+  expect(await list()).toBe("Nothing to buy.");
+});
+
+test("no plugin can take the name of any built-in tool or command", async (context) => {
+  const stage = await startStage(context);
+  const { replies } = await stage.discord.owner.run(stage.entry, "/external-thinking on");
+  await stage.until("the answer", () => replies[0]?.content);
+  const { tools } = await toolUser(stage).turn();
+  const commands = await stage.until(
+    "the commands",
+    () => stage.discord.guild.commands.length && stage.discord.guild.commands,
+  );
+  const { stdout: help } = await stage.run(["chat"], { stdin: "/help\n" });
+  const typed = [...help.matchAll(/^\/([a-z-]+)/gm)].map(([, name]) => name);
+  expect([...tools, ...typed]).toEqual(expect.arrayContaining(["think", "bash", "agent_create", "talk"]));
+
+  const fields = { description: "Mine", parameters: z.object({}), run: () => "" };
+  for (const name of tools) {
+    expect(() => checkPlugins([{ name: "mine", tools: [{ name, ...fields }] }]), name).toThrow("taken");
+  }
+  for (const name of [...commands.map((command) => command.name), ...typed]) {
+    expect(() => checkPlugins([{ name: "mine", commands: [{ name, ...fields }] }]), name).toThrow("taken");
+  }
+});

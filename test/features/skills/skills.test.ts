@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { createStage, startStage } from "../../support/stage.ts";
+import { everythingIn, toolUser } from "../../support/tool-user.ts";
+
+const LOGBOOK = "---\nname: logbook\ndescription: Use when writing the log\n---\nNote the barometer.\n";
+const config = {
+  agents: [{ name: "editor", displayName: "Editor", prompt: "You edit prose." }],
+  access: { members: { everyone: true } },
+};
+
+test("an agent carries the skills that it is given or writes, and loads their bodies on demand", async (context) => {
+  const stage = await startStage(context, { config });
+  const { turn, use } = toolUser(stage);
+  const channel = await stage.until("#editor", () => stage.discord.channels.find(({ name }) => name === "editor"));
+  const asMember = { channel, as: stage.discord.alice };
+  stage.project.write("data/skills/logbook/SKILL.md", LOGBOOK);
+  stage.project.write("data/skills/logbook/forms/day.md", "Wind, sea, sky");
+  expect((await turn("", asMember)).system).not.toContain("logbook");
+  expect(await use("skill_read", { name: "logbook" }, asMember)).toContain("You do not carry");
+
+  await use("agent_update", { name: "editor", skills: ["logbook"] });
+  const request = await turn("", asMember);
+  expect(request.system).toContain("logbook: Use when writing the log");
+  expect(everythingIn(request)).not.toContain("barometer");
+  expect(request.tools).not.toContain("skill_write");
+  expect(await use("skill_read", { name: "logbook" }, asMember)).toBe("Note the barometer.");
+  expect(await use("skill_read", { name: "logbook", file: "forms/day.md" }, asMember)).toBe("Wind, sea, sky");
+  expect(await use("skill_read", { name: "logbook", file: "../../../.env" }, asMember)).toContain("outside");
+
+  await use("skill_write", { name: "commas", description: "When: listing", body: "Use the last one." }, { channel });
+  await stage.waitForPost("wrote the skill commas", { channel });
+  await use("skill_delete", { name: "logbook" });
+  const { system } = await turn("", asMember);
+  expect(system).toContain("commas: When: listing");
+  expect(system).not.toContain("logbook");
+  expect(existsSync(stage.project.path("data/skills/logbook"))).toBe(false);
+});
+
+test("a skill that cannot be loaded is named in the log, in the list, to the agent and by doctor", async (context) => {
+  const stage = await createStage(context, { config });
+  const problem = "skills/knots/SKILL.md cannot be loaded: description is required";
+  stage.project.write("data/skills/logbook/SKILL.md", LOGBOOK);
+  stage.project.write("data/skills/knots/SKILL.md", "Tie a bowline.");
+  await stage.start();
+  expect(stage.bot.output).toContain(problem);
+  expect(await toolUser(stage).use("agent_update", { name: "editor", skills: ["knots"] })).toContain(problem);
+
+  const { replies } = await stage.discord.owner.run(stage.entry, "/roundtable skills");
+  const list = await stage.until("the list", () => replies[0]?.content);
+  expect(list).toContain(problem);
+  expect(list).toContain("logbook, carried by nobody");
+  expect((await stage.run(["doctor"])).stdout).toContain(problem);
+});

@@ -1,0 +1,13 @@
+import { expect, test } from "vitest";
+import { startStage } from "../../support/stage.ts";
+
+test("the first start posts one welcome with three things to try, and calls no model", async (context) => {
+  const stage = await startStage(context);
+  const welcome = await stage.waitForPost("Welcome");
+  expect(welcome.author.name).toBe("Coordinator");
+  expect(welcome.content.match(/^\d\. /gm)).toHaveLength(3);
+  await stage.restart("kill");
+  await stage.settle();
+  expect(stage.posts()).toEqual([welcome]);
+  expect(stage.model.requests).toEqual([]);
+});

@@ -1,0 +1,62 @@
+import { symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { bash, heardAfter, obedient, raise, resultOf, runs, tell } from "../../support/holds.ts";
+import { startStage } from "../../support/stage.ts";
+import { hasBubblewrap, NO_BUBBLEWRAP } from "./project.ts";
+
+const call = (name, args) => ({ name, args });
+
+test("the file tools and the virtual shell share the workspace and reach nothing else", async (context) => {
+  const stage = await startStage(context, { agent: obedient });
+  await resultOf(stage, call("write", { path: "notes/a.txt", content: "pear" }));
+  await resultOf(stage, call("edit", { path: "notes/a.txt", oldText: "pear", newText: "plum" }));
+  expect(await resultOf(stage, bash("cat notes/a.txt; echo fig > notes/a.txt"))).toBe("plum");
+  await resultOf(stage, call("send_file", { path: "notes/a.txt" }));
+
+  stage.project.write("outside.txt", "private");
+  symlinkSync(stage.project.path("outside.txt"), stage.project.path("data/work/link"));
+  for (const attempt of [
+    bash("cat link ../../outside.txt"),
+    call("read", { path: "link" }),
+    call("send_file", { path: "link" }),
+  ]) {
+    expect(await resultOf(stage, attempt)).not.toContain("private");
+  }
+  const sent = stage.posts().flatMap(({ files }) => files.map(({ name, data }) => `${name}: ${data}`));
+  expect(sent).toEqual(["a.txt: fig\n"]);
+});
+
+test("the sandbox runs real programs, without the bot's files or environment", async (context) => {
+  context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
+  const config = { shell: "sandbox", sandbox: { env: { FRUIT: "pear" } } };
+  const stage = await startStage(context, { agent: obedient, config, env: { NOT_PASSED: "hidden" } });
+  const result = await resultOf(
+    stage,
+    bash("git --version; printenv FRUIT NOT_PASSED; cat ../../.env ../pi/models.json"),
+  );
+  expect(result).toMatch(/^git version .*\npear\n/);
+  expect(result).not.toMatch(/hidden|DISCORD_TOKEN|providers/);
+});
+
+test("a sandbox that cannot start refuses the command, and the doctor says why", async (context) => {
+  const stage = await startStage(context, { agent: obedient, config: { shell: "sandbox" }, env: { PATH: "" } });
+  expect(await resultOf(stage, bash("echo a >> runs"))).toContain("was not run");
+  expect(runs(stage)).toEqual([]);
+  expect(await stage.run(["doctor"])).toMatchObject({ code: 1, output: expect.stringContaining("bubblewrap") });
+});
+
+test("every host command is held, and gets none of the bot's environment", async (context) => {
+  const stage = await startStage(context, { agent: obedient, config: { shell: "host" } });
+  const card = await raise(stage, [bash("printenv; cat ../../.env")]);
+  expect(card.content).toContain("no sandbox");
+  const { text } = await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
+  expect(text).toContain("TERM=dumb");
+  expect(text.match(/DISCORD_TOKEN=.*/g)).toEqual(["DISCORD_TOKEN=[secret]"]);
+});
+
+test("with no shell, the file tools remain", async (context) => {
+  const stage = await startStage(context, { agent: obedient, config: { shell: false } });
+  const { tools } = await tell(stage, "Hello");
+  expect(tools).toContain("read");
+  expect(tools).not.toContain("bash");
+});

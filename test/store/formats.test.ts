@@ -1,0 +1,62 @@
+// Every format that a release has written must still open. test/fixtures/make.ts writes the fixtures.
+import { copyFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { parseConfig } from "../../src/config/parse.ts";
+import { tablesOf } from "../../src/store/catalogue.ts";
+import { FORMAT } from "../../src/store/migrations.ts";
+import { usePostgres } from "../support/databases.ts";
+import { createStage, type Stage } from "../support/stage.ts";
+import { contentsOf, DIALECTS, open } from "./setup.ts";
+
+const postgres = usePostgres();
+const formats = Array.from({ length: FORMAT }, (_, index) => index + 1);
+
+const fixture = (format: number, file: string) =>
+  fileURLToPath(new URL(`../fixtures/format-${format}/${file}`, import.meta.url));
+
+const configOf = (stage: Stage, url?: string) =>
+  parseConfig({ model: "scripted/main", database: { url } }, stage.project.dir);
+
+/** Asks the bot for what the fixture's run left it. */
+async function expectItRemembers(stage: Stage): Promise<void> {
+  const toolCalls = [{ name: "agent_list" }, { name: "memory_search", args: { query: "Ísafjörður" } }];
+  stage.agent = ({ toolResult }) => (toolResult ? "Done." : { toolCalls });
+  const stdin = "What do you know?\n/roundtable schedule list\n/roundtable allowed\n";
+  const { code, output } = await stage.run(["chat"], { stdin });
+  expect(code).toBe(0);
+  for (const shown of ["Done.", "New year", "notes.txt"]) expect(output).toContain(shown);
+  const seen = JSON.stringify(stage.requests("agent").at(-1)?.body.messages);
+  for (const known of ["Kestrel", "Editor", "desk", "Lives in Ísafjörður"]) expect(seen).toContain(known);
+}
+
+describe.for(formats)("format %i", (format) => {
+  test("its database opens with every row, and the bot remembers", async (context) => {
+    const stage = await createStage(context);
+    const config = configOf(stage);
+    copyFileSync(fixture(format, "roundtable.db"), stage.project.path("data/roundtable.db"));
+    const before = (await contentsOf(config)) ?? {};
+    for (const { name, columns } of tablesOf(format)) {
+      expect(Object.keys(before[name]?.[0] ?? {}), `the migrations of format ${format} made ${name}`).toEqual(columns);
+    }
+    await (await open(context, config)).close();
+    expect(await contentsOf(config)).toMatchObject(before);
+    await expectItRemembers(stage);
+  });
+
+  test.for(DIALECTS)("its backup is restored into %s with the same rows", async (dialect, context) => {
+    const url = dialect === "postgres" ? await postgres.database(context) : undefined;
+    const [original, stage] = [
+      await createStage(context),
+      await createStage(context, { config: { database: { url } } }),
+    ];
+    copyFileSync(fixture(format, "roundtable.db"), original.project.path("data/roundtable.db"));
+    await (await open(context, configOf(original))).close();
+
+    expect(await stage.run(["restore", fixture(format, "backup.tar.gz")])).toMatchObject({ code: 0, stderr: "" });
+    expect(await contentsOf(configOf(stage, url))).toEqual(await contentsOf(configOf(original)));
+    await expectItRemembers(stage);
+    stage.agent = ({ toolResult }) => toolResult ?? { toolCalls: [{ name: "skill_read", args: { name: "tides" } }] };
+    expect((await stage.run(["chat"], { stdin: "And the skill?\n" })).stdout).toContain("Spring tides follow");
+  });
+});
