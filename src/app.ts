@@ -102,7 +102,7 @@ export async function buildApp(base: Base, surface: Surface, effort?: string): P
   return { core, team, archive, commands: new Commands(core, features), service: new Service(core, runner, features) };
 }
 
-function buildCore({ config, secrets, log, clock, backend }: Base, surface: Surface, queue: Queue): Core {
+function buildCore({ config, secrets, log, clock, timers, backend }: Base, surface: Surface, queue: Queue): Core {
   const { store, signals } = backend;
   const calendar = new Calendar(config.timeZone);
   const conversations = new Conversations(store, surface.name);
@@ -115,6 +115,7 @@ function buildCore({ config, secrets, log, clock, backend }: Base, surface: Surf
     config,
     log,
     clock,
+    timers,
     calendar,
     secrets,
     store,

@@ -7,6 +7,7 @@ import { ChecksFailed } from "./lib/check.ts";
 import { type Log, type LogOutput, openLog } from "./lib/log.ts";
 import type { Secrets } from "./lib/secrets.ts";
 import type { Clock } from "./lib/time.ts";
+import { realTimers, type Timers } from "./lib/timers.ts";
 import { collectLogins, keepLoginsPrivate } from "./pi/logins.ts";
 import { Models } from "./pi/models.ts";
 import type { Backend } from "./store/backend.ts";
@@ -18,6 +19,7 @@ export interface Base {
   secrets: Secrets;
   log: Log;
   clock: Clock;
+  timers: Timers;
   models: Models;
   backend: Backend;
 }
@@ -27,10 +29,12 @@ interface Options {
   logTo: LogOutput;
   logLevel: string;
   clock?: Clock;
+  timers?: Timers;
 }
 
 /** Runs the checks that need no network, and opens what every running process needs. */
-export async function openBase(config: Config, { role, logTo, logLevel, clock = Date.now }: Options): Promise<Base> {
+export async function openBase(config: Config, options: Options): Promise<Base> {
+  const { role, logTo, logLevel, clock = Date.now, timers = realTimers } = options;
   await checkSetup(config);
   const secrets = secretsOf(config);
   const log = await openLog(secrets, logTo, logLevel);
@@ -46,7 +50,7 @@ export async function openBase(config: Config, { role, logTo, logLevel, clock = 
   for (const { ok, name, detail, fix } of await otherModelChecks(config, models, chosen)) {
     if (!ok) log.warn(`${name}: ${detail} ${fix}`);
   }
-  return { config, secrets, log, clock, models, backend };
+  return { config, secrets, log, clock, timers, models, backend };
 }
 
 export async function closeBase({ models, backend }: Base): Promise<void> {

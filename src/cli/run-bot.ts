@@ -1,28 +1,49 @@
 import { type App, buildApp } from "../app.ts";
-import { closeBase, openBase } from "../base.ts";
+import { type Base, closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
 import { atMost, untilAborted } from "../lib/async.ts";
-import { SECOND } from "../lib/time.ts";
+import type { LogOutput } from "../lib/log.ts";
+import { type Clock, SECOND } from "../lib/time.ts";
+import type { Timers } from "../lib/timers.ts";
 import { DiscordBot } from "../surfaces/discord/bot.ts";
 import { createClient } from "../surfaces/discord/client.ts";
 import { findServer } from "../surfaces/discord/connect.ts";
 import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
+import type { Watched } from "./operations/monitor.ts";
+
+/** What the bot takes from the process that it runs in. */
+export interface Host {
+  logTo: LogOutput;
+  clock?: Clock;
+  timers?: Timers;
+  /** Called once the database is open, with the means to ask how the bot is doing. */
+  watch(base: Base, watched: Watched): Promise<void>;
+}
+
+const OWN_PROCESS: Host = {
+  logTo: process.stdout,
+  watch(base, watched) {
+    logStrayErrors(base.log);
+    return monitor(base, watched);
+  },
+};
 
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
-export async function runBot(config: Config, stop: Promise<void>): Promise<void> {
+export async function runBot(config: Config, stop: Promise<void>, host: Host = OWN_PROCESS): Promise<void> {
+  const { logTo, clock, timers } = host;
   const client = createClient(config.discord);
-  const base = await openBase(config, { role: "start", logTo: process.stdout, logLevel: "info" });
+  const base = await openBase(config, { role: "start", logTo, logLevel: "info", clock, timers });
   const { log, backend } = base;
-  const guard = new CrashLoopGuard(backend.store, log);
+  const guard = new CrashLoopGuard(backend.store, log, base.timers);
   let running: { app: App; bot: DiscordBot } | undefined;
   let ready = false;
-  logStrayErrors(log);
 
   async function run(): Promise<never> {
     const checks = { ready: () => ready, discord: () => running?.bot.connected ?? false };
-    await monitor(base, { checks, leads: true });
+    const isIdle = async (): Promise<boolean> => ready && ((await running?.bot.isIdle()) ?? false);
+    await host.watch(base, { checks, isIdle, leads: true });
     const server = await findServer(client, config, backend.store, log);
     const surface = new DiscordSurface(client, config, backend.store, server);
     const app = await buildApp(base, surface);

@@ -2,6 +2,7 @@ import type { Config } from "../config/schema.ts";
 import type { Log } from "../lib/log.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import type { Calendar, Clock } from "../lib/time.ts";
+import type { Timers } from "../lib/timers.ts";
 import type { Signals } from "../store/backend.ts";
 import type { Store } from "../store/store.ts";
 import type { Conversations } from "./chat/conversations.ts";
@@ -17,6 +18,7 @@ export interface Core {
   config: Config;
   log: Log;
   clock: Clock;
+  timers: Timers;
   calendar: Calendar;
   secrets: Secrets;
   store: Store;

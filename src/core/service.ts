@@ -1,6 +1,7 @@
 import { atMost } from "../lib/async.ts";
 import { Loops } from "../lib/loops.ts";
 import { SECOND } from "../lib/time.ts";
+import type { Cancel } from "../lib/timers.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { Courier } from "./outbox/courier.ts";
@@ -17,7 +18,7 @@ export class Service {
   readonly #runner: Runner;
   readonly #features: Feature[];
   readonly #jobs = new Map<string, () => Promise<void>>();
-  readonly #timers: NodeJS.Timeout[] = [];
+  readonly #timers: Cancel[] = [];
   readonly #loops: Loops;
   #courier: Courier | undefined;
 
@@ -25,7 +26,7 @@ export class Service {
     this.#core = core;
     this.#runner = runner;
     this.#features = features;
-    this.#loops = new Loops(core.log, async (name) => this.#jobs.get(name)?.());
+    this.#loops = new Loops(core.log, async (name) => this.#jobs.get(name)?.(), core.timers);
   }
 
   /** Delivers the outbox and keeps time. One process per surface does this. */
@@ -50,7 +51,7 @@ export class Service {
   /** A job never overlaps itself, and one that fails is tried again. */
   every(ms: number, name: string, job: () => Promise<void>): void {
     this.#jobs.set(name, job);
-    this.#timers.push(setInterval(() => this.#loops.wake(name), ms));
+    this.#timers.push(this.#core.timers.every(ms, () => this.#loops.wake(name)));
   }
 
   /** Whether every turn has ended and been shown. With `background`, research must have ended too. */
@@ -67,9 +68,14 @@ export class Service {
     return true;
   }
 
+  /** Whether a periodic job or a delivery is under way, or waits to be tried again. */
+  get busy(): boolean {
+    return this.#loops.busy || (this.#courier?.busy ?? false);
+  }
+
   /** Ends within about eight seconds. What is unfinished resumes at the next start. */
   async close(): Promise<void> {
-    for (const timer of this.#timers) clearInterval(timer);
+    for (const cancel of this.#timers) cancel();
     const ticks = this.#loops.close();
     await this.#runner.close();
     const features = Promise.allSettled(this.#features.map((feature) => feature.close?.()));

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { realTimers, type Timers } from "./timers.ts";
 
 /** Settles like `work`, or rejects as soon as `signal` aborts, for work that may ignore the signal. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -18,10 +19,9 @@ export async function atMost(ms: number, work: Promise<unknown>): Promise<void> 
 }
 
 /** As `AbortSignal.timeout`. Node never frees a signal that combines one of those, once it is combined again. */
-export function deadline(ms: number): { signal: AbortSignal } & Disposable {
+export function deadline(ms: number, timers: Timers = realTimers): { signal: AbortSignal } & Disposable {
   const control = new AbortController();
-  const timer = setTimeout(() => control.abort(), ms);
-  return { signal: control.signal, [Symbol.dispose]: () => clearTimeout(timer) };
+  return { signal: control.signal, [Symbol.dispose]: timers.after(ms, () => control.abort()) };
 }
 
 /** Loads on first use and keeps the result. A failed load is tried again at the next use. */

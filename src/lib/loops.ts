@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "./log.ts";
 import { SECOND } from "./time.ts";
+import { realTimers, sleep, type Timers } from "./timers.ts";
 
 const LONGEST_PAUSE = 15 * SECOND;
 
@@ -11,12 +11,14 @@ const LONGEST_PAUSE = 15 * SECOND;
 export class Loops {
   readonly #work: (key: string) => Promise<void>;
   readonly #log: Log;
+  readonly #timers: Timers;
   readonly #running = new Map<string, Promise<void>>();
   readonly #woken = new Set<string>();
   readonly #closing = new AbortController();
 
-  constructor(log: Log, work: (key: string) => Promise<void>) {
+  constructor(log: Log, work: (key: string) => Promise<void>, timers: Timers = realTimers) {
     this.#log = log;
+    this.#timers = timers;
     this.#work = work;
   }
 
@@ -51,7 +53,7 @@ export class Loops {
         if (closing.aborted) break;
         const pause = Math.min(SECOND * 2 ** failures++, LONGEST_PAUSE);
         this.#log.warn({ err: error, key }, `trying again in ${pause / SECOND} s`);
-        await sleep(pause, undefined, { signal: closing }).catch(() => {});
+        await sleep(this.#timers, pause, closing);
         this.#woken.add(key);
       }
     }

@@ -16,8 +16,8 @@ const BACKLOGS = [
 
 const TOKEN_KINDS = ["input", "output", "cache_read", "cache_write"] as const;
 
-/** Node's own figures for this process, and each health check as 1 or 0. */
-export function processMetrics(checks: Record<string, Check>): Registry {
+/** Node's own figures for this process, and each health check and `isIdle` as 1 or 0. */
+export function processMetrics(checks: Record<string, Check>, isIdle?: Check): Registry {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   new Gauge({
@@ -29,6 +29,16 @@ export function processMetrics(checks: Record<string, Check>): Registry {
       for (const [check, passes] of Object.entries(checks)) this.set({ check }, Number(await passes()));
     },
   });
+  if (isIdle) {
+    new Gauge({
+      name: `${PREFIX}idle`,
+      help: "Whether every event, turn, research task and delivery has been dealt with",
+      registers: [registry],
+      async collect(): Promise<void> {
+        this.set(Number(await isIdle()));
+      },
+    });
+  }
   return registry;
 }
 

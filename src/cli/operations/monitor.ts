@@ -13,6 +13,8 @@ const DATABASE_PATIENCE = 3 * SECOND;
 export interface Watched {
   /** What must hold, besides that the database answers. */
   checks: Record<string, () => boolean>;
+  /** Whether the whole bot has nothing left to do. Only the process that leads can tell. */
+  isIdle?(): Promise<boolean>;
   /** Only one process reports the whole bot's figures, so that a sum over processes counts them once. */
   leads: boolean;
 }
@@ -29,7 +31,8 @@ export async function serveMonitor({ config, log, backend }: Base, watched: Watc
   const { port, host = "127.0.0.1" } = config.http;
   const database = async (): Promise<boolean> => (await ifInTime(sql`select 1`.execute(store.db))) !== undefined;
   const checks = { database, ...watched.checks };
-  const ownMetrics = processMetrics(checks);
+  const { isIdle } = watched;
+  const ownMetrics = processMetrics(checks, isIdle && (async () => (await ifInTime(isIdle())) === true));
 
   async function health(): Promise<Reply> {
     const results: Record<string, boolean> = {};

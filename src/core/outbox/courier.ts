@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Selectable, Updateable } from "kysely";
 import { Loops } from "../../lib/loops.ts";
 import { SECOND } from "../../lib/time.ts";
+import { sleep } from "../../lib/timers.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Core } from "../core.ts";
 import { LateSends } from "./late-sends.ts";
@@ -35,10 +35,11 @@ export class Courier {
     this.#core = core;
     this.#transport = transport;
     this.#lateSends = new LateSends(core, transport);
-    this.#loops = new Loops(core.log, async (conversation) => {
+    const work = async (conversation: string): Promise<void> => {
       await this.#deliverAll(conversation);
       await this.#lateSends.remove(conversation);
-    });
+    };
+    this.#loops = new Loops(core.log, work, core.timers);
   }
 
   async start(): Promise<void> {
@@ -58,6 +59,10 @@ export class Courier {
       .execute();
     for (const { conversation } of due) this.#loops.wake(conversation);
     for (const conversation of this.#lateSends.conversations) this.#loops.wake(conversation);
+  }
+
+  get busy(): boolean {
+    return this.#loops.busy;
   }
 
   idle(): Promise<void> {
@@ -142,7 +147,7 @@ export class Courier {
     const found = await look();
     const stillFlying = attempt.at + LANDING_TIME - this.#core.clock();
     if (found || stillFlying <= 0) return found;
-    await sleep(Math.min(stillFlying, LANDING_TIME));
+    await sleep(this.#core.timers, Math.min(stillFlying, LANDING_TIME));
     return look();
   }
 
@@ -163,7 +168,7 @@ export class Courier {
 
   async #pace(conversation: string): Promise<void> {
     const wait = (this.#lastWrite.get(conversation) ?? -Infinity) + this.#transport.editGapMs - performance.now();
-    if (wait > 0) await sleep(wait);
+    if (wait > 0) await sleep(this.#core.timers, wait);
   }
 
   #reread(row: Row): Promise<Row> {

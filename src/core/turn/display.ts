@@ -1,6 +1,7 @@
 import { effortLabel } from "../../lib/levels.ts";
 import { small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { Cancel } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Post } from "../outbox/outbox.ts";
 import type { Choice, Outcome, Turn } from "../records/turn.ts";
@@ -19,7 +20,7 @@ const NOTICEABLE_WAIT = 2.5 * SECOND;
 export class Display {
   readonly #core: Core;
   readonly #turn: Turn;
-  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #timers = new Map<string, Cancel>();
   #choice: Choice | undefined;
   #texts: () => string[] = () => [];
   #draft: { index: number; text: string } | undefined;
@@ -81,7 +82,7 @@ export class Display {
 
   close(): void {
     this.#closed = true;
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const cancel of this.#timers.values()) cancel();
   }
 
   #posts(outcome?: Outcome): Record<string, Post> {
@@ -138,6 +139,6 @@ export class Display {
       this.#timers.delete(name);
       action().catch((error: unknown) => this.#core.log.debug({ err: error }, `${name} was not shown`));
     };
-    this.#timers.set(name, setTimeout(fire, ms));
+    this.#timers.set(name, this.#core.timers.after(ms, fire));
   }
 }

@@ -27,6 +27,7 @@ export class DiscordBot {
   readonly #listener: Listener;
   #layout: Layout | undefined;
   #listening = true;
+  #openInteractions = 0;
 
   constructor(client: Client, app: App, surface: DiscordSurface, server: ServerInfo) {
     this.#client = client;
@@ -41,16 +42,27 @@ export class DiscordBot {
     return this.#client.ws.shards.some((shard) => shard.status === Status.Ready);
   }
 
+  /** Whether all that Discord has sent is dealt with, and no turn, research or delivery is left in any process. */
+  async isIdle(): Promise<boolean> {
+    const { service } = this.#app;
+    const busy = (): boolean =>
+      !this.connected || this.#openInteractions > 0 || this.#listener.busy || this.#layout?.busy || service.busy;
+    // Each side makes work for the other, so this one is asked again.
+    return !busy() && (await service.isQuiet({ background: true })) && !busy();
+  }
+
   async start(): Promise<void> {
     const { core, team, archive, commands, service } = this.#app;
     const wired = Promise.withResolvers<Receiver>();
     this.#client.on(Events.InteractionCreate, (interaction) => {
       if (interaction.guildId && interaction.guildId !== this.#server.guild) return;
+      this.#openInteractions++;
       wired.promise
         .then((receiver) =>
           handleInteraction(interaction, { commands, surface: this.#surface, receiver, log: core.log }),
         )
-        .catch((error: unknown) => core.log.warn({ err: error }, "an interaction was not answered"));
+        .catch((error: unknown) => core.log.warn({ err: error }, "an interaction was not answered"))
+        .finally(() => this.#openInteractions--);
     });
 
     const guild = await this.#logIn();

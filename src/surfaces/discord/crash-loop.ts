@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { atMost } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import { sleep, type Timers } from "../../lib/timers.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -18,11 +18,13 @@ export function backOff(uncleanStarts: number): number {
 export class CrashLoopGuard {
   readonly #count: Setting<number>;
   readonly #log: Log;
+  readonly #timers: Timers;
   #loggedIn = false;
 
-  constructor(store: Store, log: Log) {
+  constructor(store: Store, log: Log, timers: Timers) {
     this.#count = new Setting(store, "uncleanStarts");
     this.#log = log;
+    this.#timers = timers;
   }
 
   async beforeLogin(): Promise<void> {
@@ -32,11 +34,11 @@ export class CrashLoopGuard {
       this.#log.warn(
         `crash loop: ${unclean} quick unclean starts in a row. Backing off: waiting ${wait / SECOND} s to log in, since 1000 logins a day reset the token.`,
       );
-      await sleep(wait);
+      await sleep(this.#timers, wait);
     }
     await this.#count.set(unclean + 1);
     this.#loggedIn = true;
-    setTimeout(() => void this.clear(), STEADY_AFTER).unref();
+    this.#timers.after(STEADY_AFTER, () => void this.clear());
   }
 
   /** A database that is down or full neither holds up a shutdown nor fails it. The start then stays counted. */

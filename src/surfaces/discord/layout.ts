@@ -29,7 +29,7 @@ export class Layout {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#loop = new Loops(parts.core.log, () => this.#attempt(() => this.#arrange()));
+    this.#loop = new Loops(parts.core.log, () => this.#attempt(() => this.#arrange()), parts.core.timers);
   }
 
   /** Resolves once the entry channel is there. The other channels follow. */
@@ -52,6 +52,10 @@ export class Layout {
   channelDeleted(id: string): void {
     this.#deleted.add(id);
     this.wake();
+  }
+
+  get busy(): boolean {
+    return this.#loop.busy;
   }
 
   settled(): Promise<void> {

@@ -79,9 +79,14 @@ export class Listener {
     const lastSeen = guild.channels.cache.map((channel) => (channel.isTextBased() && channel.lastMessageId) || "0");
     const installedAt = (await installed.get()) ?? latest(idAt(core.clock()), ...lastSeen);
     await installed.set(installedAt);
-    const loops = new Loops(core.log, (key) => (key === EVERYWHERE ? this.#visitAll() : this.#work(key)));
+    const work = (key: string): Promise<void> => (key === EVERYWHERE ? this.#visitAll() : this.#work(key));
+    const loops = new Loops(core.log, work, core.timers);
     this.#started = { ...parts, loops, cursors: new Cursors(core.store), installedAt };
     for (const channel of [...this.#lanes.keys(), EVERYWHERE]) loops.wake(channel);
+  }
+
+  get busy(): boolean {
+    return this.#started?.loops.busy ?? true;
   }
 
   /** What has not been handled is read from history at the next start. */

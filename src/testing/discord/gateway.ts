@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import type { Server } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
 import { type Guild, isThread } from "./records.ts";
@@ -47,6 +48,17 @@ export class Gateway {
   /** The open connections stay open but carry nothing more, not even heartbeat acknowledgements. New ones work. */
   silence(): void {
     for (const socket of this.#sockets.clients) this.#silenced.add(socket);
+  }
+
+  /** Resolves when each connected client has read every event so far: it answers a ping only after those. */
+  async flush(): Promise<void> {
+    const answers = [...this.#sockets.clients].map(async (socket) => {
+      const answered = new AbortController();
+      const answer = Promise.race(["pong", "close"].map((event) => once(socket, event, answered)));
+      socket.ping();
+      await answer.finally(() => answered.abort());
+    });
+    await Promise.allSettled(answers);
   }
 
   close(): void {
