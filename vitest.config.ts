@@ -1,14 +1,31 @@
 import { defineConfig } from "vitest/config";
 
+const SLOW = "test/**/*.slow.test.ts";
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts", "examples/*.test.ts"],
-    // The examples import this package by name. Node loads the build as it is, as it would for a user.
-    server: { deps: { external: [/\/dist\//] } },
-    // An end-to-end test starts the bot, often more than once, and each worker brings a bot process of its own.
+    // Node loads the source and the build as they are, and each worker does so once.
+    experimental: { viteModuleRunner: false, nodeLoader: false },
+    isolate: false,
+    unstubEnvs: true,
+    globalSetup: "test/support/global-setup.ts",
+    // Room for a busy machine. A test that passes does not wait these out.
     testTimeout: 120_000,
     hookTimeout: 30_000,
     expect: { poll: { timeout: 30_000 } },
-    maxWorkers: 2,
+    // More than two cores can run, since tests wait for much of their time.
+    maxWorkers: 3,
+    maxConcurrency: 4,
+    projects: [
+      {
+        test: {
+          name: "main",
+          include: ["test/**/*.test.ts", "examples/*.test.ts"],
+          exclude: [SLOW, "test/live/**"],
+          setupFiles: "test/support/environment.ts",
+        },
+      },
+      { test: { name: "slow", include: [SLOW] } },
+    ],
   },
 });

@@ -18,7 +18,11 @@ const tasks = {
     run("biome", ["check", "--error-on-warnings"]);
     run("tsc", []);
     build();
-    await handOver("vitest", ["run", ...args]);
+    await handOver("vitest", ["run", "--project", "main", ...args]);
+  },
+  async slow(args) {
+    buildIfStale();
+    await handOver("vitest", ["run", "--project", "slow", ...args]);
   },
   async bench(args) {
     buildIfStale();

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../support/concurrent.ts";
 import { createStage, startStage } from "../support/stage.ts";
 import { Key, Terminal } from "../support/terminal.ts";
 

@@ -1,7 +1,8 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { PermissionsBitField } from "discord.js";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { NEEDED } from "../../src/surfaces/discord/permissions.ts";
+import { test } from "../support/concurrent.ts";
 import { code, createStage, type Stage } from "../support/stage.ts";
 
 function filesOf({ project }: Stage) {
@@ -18,7 +19,10 @@ async function failures(stage: Stage, ...flags: string[]) {
 }
 
 test("doctor passes on a .env saved on Windows, and only reads, before and after a first start", async (context) => {
-  const stage = await createStage(context, { config: { discord: { entryChannel: code('env("ENTRY")') } } });
+  const stage = await createStage(context, {
+    child: true,
+    config: { discord: { entryChannel: code('env("ENTRY")') } },
+  });
   const { discord } = stage;
   const link = `https://discord.com/channels/${discord.guild.id}/${discord.channel("general").id}`;
   stage.project.write(".env", `\ufeffexport DISCORD_TOKEN = "Bot ${discord.token}" \r\n\r\nENTRY='${link}'\r\n`);

@@ -1,13 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { Message, ModelRequest } from "../../src/testing/index.ts";
-import { zoneAtMidday } from "../support/clock.ts";
-import { usePostgres } from "../support/databases.ts";
+import { test } from "../support/concurrent.ts";
+import { postgresDatabase } from "../support/databases.ts";
 import { answered, echo, markers } from "../support/echo.ts";
 import { createStage, type Stage } from "../support/stage.ts";
+import { zoneAtMidday } from "../support/time.ts";
 import { byWorker, sayToWorker, startWithWorker, startWorker } from "../support/workers.ts";
-
-const postgres = usePostgres();
 
 const call = (name: string, args: object) => ({ toolCalls: [{ name, args }] });
 const reportResult = ({ toolResult, text }: ModelRequest) => `Result: ${toolResult ?? text}`;
@@ -15,25 +14,31 @@ const withButton = (label: string) => (post: Message) => post.buttons.flat().som
 
 test("workers share the turns of several conversations, each answered once and in order", async (context) => {
   const names = ["one", "two", "three", "four"];
-  const url = await postgres.database(context);
+  const url = await postgresDatabase(context);
   const agents = names.map((name) => ({ name, displayName: name, prompt: "You echo." }));
   const { stage, worker } = await startWithWorker(context, url, { agents });
   const second = await startWorker(stage);
-  stage.agent = (request) => ({ text: echo(request), delayMs: 20 });
   const channels = names.map((name) => stage.discord.channel(name));
-  // The leader may win any number of rounds.
-  let rounds = 0;
-  while (rounds < 8 || !stage.requests("agent").some(byWorker)) {
-    const marker = `m${++rounds}`;
-    for (const channel of channels) stage.discord.owner.say(channel, marker);
+  const sayToAll = (marker: string) => channels.map((channel) => stage.discord.owner.say(channel, marker));
+  // Whoever takes the first round, only a worker finishes it: the leader hangs, and hands its turns back as it stops.
+  stage.agent = (request) => (byWorker(request) ? echo(request) : { hang: true });
+  sayToAll("m1");
+  await stage.until("the first round", () => stage.requests("agent").length === names.length);
+  const first = await stage.stop();
+  await stage.until("the workers", () => stage.requests("agent").filter(byWorker).length === names.length);
+  await stage.start();
+
+  stage.agent = (request) => ({ text: echo(request), delayMs: 20 });
+  for (const marker of markers(2, 9)) {
+    sayToAll(marker);
     await stage.waitForPost(`${marker}.`, { channel: channels[0] });
   }
-  for (const channel of channels) await stage.waitForPost(`m${rounds}.`, { channel });
-  await stage.settle();
+  await stage.idle();
 
-  for (const channel of channels) expect(answered(stage, channel)).toEqual(markers(1, rounds));
-  expect(stage.discord.requests.filter(({ line }) => line === "GET /gateway/bot").length).toBeLessThanOrEqual(2);
-  for (const outcome of await Promise.all([worker.end("SIGTERM"), second.end("SIGTERM"), stage.stop()])) {
+  for (const channel of channels) expect(answered(stage, channel)).toEqual(markers(1, 9));
+  const askedForGateway = stage.discord.requests.filter(({ line }) => line === "GET /gateway/bot");
+  expect(askedForGateway.length, "twice for each start, and never for a worker").toBeLessThanOrEqual(4);
+  for (const outcome of await Promise.all([first, worker.end("SIGTERM"), second.end("SIGTERM"), stage.stop()])) {
     expect(outcome.code).toBe(0);
     expect(outcome.output).not.toContain(new URL(url).password);
     expect(outcome.output).not.toMatch(/"level":[456]0/);
@@ -41,7 +46,7 @@ test("workers share the turns of several conversations, each answered once and i
 });
 
 test("holds, Stop, schedules and channel reading work for turns on a worker", async (context) => {
-  const url = await postgres.database(context);
+  const url = await postgresDatabase(context);
   const { stage } = await startWithWorker(context, url, { hold: ["write"] });
   const { owner } = stage.discord;
 
@@ -51,7 +56,7 @@ test("holds, Stop, schedules and channel reading work for turns on a worker", as
   expect(existsSync(stage.project.path("data/work/note.txt"))).toBe(false);
   await owner.press(card, "Approve");
   await stage.until("the file", () => existsSync(stage.project.path("data/work/note.txt")));
-  await stage.settle();
+  await stage.idle();
   expect(readFileSync(stage.project.path("data/work/note.txt"), "utf8")).toBe("approved");
 
   const hanging = await sayToWorker(stage, "think for ever", { hang: true }, reportResult);
@@ -69,14 +74,14 @@ test("holds, Stop, schedules and channel reading work for turns on a worker", as
 
   await sayToWorker(stage, "leak it", `The address: ${url}`, reportResult);
   expect((await stage.waitForPost("The address: ")).content).not.toContain(new URL(url).password);
-  await stage.settle();
+  await stage.idle();
   expect(stage.posts().filter(({ content }) => content.includes("Tea time."))).toHaveLength(1);
 });
 
 test("one budget holds across processes", async (context) => {
   const names = ["one", "two", "three", "four", "five", "six"];
   const agents = names.map((name) => ({ name, displayName: name, prompt: "You answer.", thinking: "low" }));
-  const { stage } = await startWithWorker(context, await postgres.database(context), {
+  const { stage } = await startWithWorker(context, await postgresDatabase(context), {
     agents,
     budget: { dailyCalls: 4 },
     timeZone: zoneAtMidday(),
@@ -111,7 +116,7 @@ async function researchOnWorker(stage: Stage): Promise<ModelRequest> {
 }
 
 test("research on a worker can be stopped, and moves on when that worker shuts down", async (context) => {
-  const { stage, worker } = await startWithWorker(context, await postgres.database(context));
+  const { stage, worker } = await startWithWorker(context, await postgresDatabase(context));
   const first = await researchOnWorker(stage);
   // The thread of an earlier task may still show its own Stop button.
   const question = /Question [\w-]+/.exec(first.text)?.[0] ?? expect.fail("the task is not in the request");
@@ -121,7 +126,7 @@ test("research on a worker can be stopped, and moves on when that worker shuts d
   const progress = await stage.waitForPost(withButton("Stop"), { channel: thread });
   await stage.discord.owner.press(progress, "Stop");
   await stage.until("the worker to hang up", () => first.state === "aborted");
-  await stage.settle();
+  await stage.idle();
 
   await researchOnWorker(stage);
   const after = stage.posts().at(-1);
@@ -134,11 +139,11 @@ test("a worker that starts first waits for the bot, and one on SQLite is refused
   const refused = await stage.run(["worker"]);
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("workers need Postgres")]);
 
-  stage.configure({ database: { url: await postgres.database(context) } });
+  stage.configure({ database: { url: await postgresDatabase(context) } });
   const worker = stage.spawn(["worker"]);
   await stage.until("the worker to wait", () => worker.output.includes("waiting for the first roundtable start"));
   await stage.start();
-  await stage.until("the worker to be ready", () => worker.logs.some(({ msg }) => msg === "ready"));
+  await stage.until("the worker to be ready", () => worker.ready);
   expect((await stage.run(["chat"], { stdin: "hello\n" })).stdout).toContain("Done.");
   const checks = JSON.parse((await stage.run(["doctor", "--json"])).stdout);
   expect(JSON.stringify(checks)).toMatch(/"name":"database","ok":true,"detail":"Postgres/);

@@ -1,4 +1,5 @@
-import { expect, type TestContext, test } from "vitest";
+import { expect, type TestContext } from "vitest";
+import { test } from "../support/concurrent.ts";
 import { makeCertificate, startProxy } from "../support/proxy.ts";
 import { createStage } from "../support/stage.ts";
 import { startWeb } from "../support/web.ts";
@@ -38,7 +39,7 @@ test("Discord, its gateway, a model and the web are reached in tunnels, and the 
     return toolResult ? "Asked." : { toolCalls: [{ name: "delegate_task", args: { title: "Tides", task: "Read." } }] };
   };
   const bot = stage.spawn(["start"], env);
-  await stage.until("the bot to be ready", () => bot.logs.some(({ msg }) => msg === "ready"));
+  await stage.until("the bot to be ready", () => bot.ready);
 
   await stage.ask("look into tides", "Read it, as [secret] or [secret].");
   expect([...proxy.asked].sort()).toEqual([...HOSTS, "impostor.test"].map((host) => `CONNECT ${host}:443`).sort());

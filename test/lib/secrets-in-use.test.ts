@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
-import { expect, test } from "vitest";
-import { bash, heardAfter, obedient, privately, raise, resultOf, tell } from "../support/holds.ts";
+import { expect } from "vitest";
+import { test } from "../support/concurrent.ts";
+import { bash, discreet, heardAfter, privately, raise, resultOf, tell } from "../support/holds.ts";
 import { createStage } from "../support/stage.ts";
 
 const SIGN_IN = { access: "access-4f9a1c77d2e0b3", refresh: "refresh-8b21e6f0a9c4d5" };
@@ -10,7 +11,7 @@ const MCP_KEY = "mcp-7e3a90c1f5d2b8";
 test("no credential reaches a model, a post, an edit, a file or the log", async (context) => {
   const config = ({ apiUrl }) => ({ mcp: { notes: { url: apiUrl, headers: { "X-Team": MCP_KEY }, enabled: false } } });
   const env = { BRAVE_API_KEY: SEARCH_KEY, LOG_LEVEL: "trace" };
-  const stage = await createStage(context, { agent: obedient, config, env });
+  const stage = await createStage(context, { child: true, agent: discreet, config, env });
   const { discord, model, project } = stage;
   project.write("data/pi/auth.json", JSON.stringify({ anthropic: { type: "oauth", ...SIGN_IN, expires: 4e12 } }));
   await stage.start();
@@ -31,7 +32,7 @@ test("no credential reaches a model, a post, an edit, a file or the log", async 
   // From here on the script itself says the secrets, so only what is shown can be clean.
   stage.agent = () => ({ toolCalls: [bash(`rm -f ${"x".repeat(175)} ${all}`)] });
   const card = await stage.ask("Tidy up", "go-ahead");
-  stage.agent = obedient;
+  stage.agent = discreet;
   await heardAfter(stage, () => discord.owner.press(card, "Always allow"));
   await privately(stage, discord.owner.run(stage.entry, "/roundtable allowed"));
   stage.agent = () => ({ text: `Here: ${model.apiKey.slice(0, -4)}`, hang: true });

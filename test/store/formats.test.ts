@@ -1,15 +1,16 @@
 // Every format that a release has written must still open. test/fixtures/make.ts writes the fixtures.
+
 import { copyFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { tablesOf } from "../../src/store/catalogue.ts";
 import { FORMAT } from "../../src/store/migrations.ts";
-import { usePostgres } from "../support/databases.ts";
+import { test } from "../support/concurrent.ts";
+import { postgresDatabase } from "../support/databases.ts";
 import { createStage, type Stage } from "../support/stage.ts";
 import { contentsOf, DIALECTS, open } from "./setup.ts";
 
-const postgres = usePostgres();
 const formats = Array.from({ length: FORMAT }, (_, index) => index + 1);
 
 const fixture = (format: number, file: string) =>
@@ -45,7 +46,7 @@ describe.for(formats)("format %i", (format) => {
   });
 
   test.for(DIALECTS)("its backup is restored into %s with the same rows", async (dialect, context) => {
-    const url = dialect === "postgres" ? await postgres.database(context) : undefined;
+    const url = dialect === "postgres" ? await postgresDatabase(context) : undefined;
     const [original, stage] = [
       await createStage(context),
       await createStage(context, { config: { database: { url } } }),

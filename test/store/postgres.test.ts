@@ -1,26 +1,26 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import pg from "pg";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { countOf, countUp } from "../../src/store/counters.ts";
 import { openBackend } from "../../src/store/open.ts";
 import { until } from "../../src/testing/index.ts";
+import { test } from "../support/concurrent.ts";
+import { ownPostgres } from "../support/databases.ts";
 import { query } from "../support/postgres.ts";
-import { log, open, useDatabases } from "./setup.ts";
-
-const { configFor, postgres } = useDatabases();
+import { configFor, log, open } from "./setup.ts";
 
 const OUR_LOCKS =
   "pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())";
 
 test("signals, queries and the claim all outlast a restart of the server", async (context) => {
-  const config = await configFor(context, "postgres");
+  const server = await ownPostgres(context);
+  const config = await configFor(context, "postgres", server);
   const [leader, worker] = [await open(context, config), await open(context, config, "worker")];
   const heard: string[] = [];
   leader.signals.on("missed", () => heard.push("missed"));
   leader.signals.on("team", (key) => heard.push(key));
 
-  const server = await postgres.server(context);
   await server.halt();
   const duringOutage = countUp(worker.store, "a");
   await server.resume();
@@ -40,7 +40,7 @@ test("a leader whose claim is taken while it is cut off is deposed, and can no l
   await rival.connect();
   context.onTestFinished(() => rival.end());
   const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
-  await expect
+  await context.expect
     .poll(() => query(url, `select pid from ${OUR_LOCKS} and not granted`), { timeout: 10_000 })
     .toHaveLength(1);
 

@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { describe, expect, type TestContext, test } from "vitest";
+import { describe, expect, type TestContext } from "vitest";
 import type { Backend } from "../../src/store/backend.ts";
 import { countOf, countUp } from "../../src/store/counters.ts";
 import { until } from "../../src/testing/index.ts";
+import { test } from "../support/concurrent.ts";
 import { query } from "../support/postgres.ts";
-import { DIALECTS, open, useDatabases } from "./setup.ts";
+import { configFor, DIALECTS, open } from "./setup.ts";
 
-const { configFor } = useDatabases();
 const WAIT_MS = 30_000;
 
 /** Serves the turns queue with work that lasts until the test ends it. */
@@ -125,11 +125,11 @@ describe("queues that processes share", () => {
     await turns.wake("a");
     const { lost } = await run(0);
     const beaten = async () => query(url, "select id from pgboss.job where heartbeat_on > started_on");
-    await expect.poll(beaten, { timeout: WAIT_MS }).toHaveLength(1);
+    await context.expect.poll(beaten, { timeout: WAIT_MS }).toHaveLength(1);
     await query(url, "update pgboss.job set started_on = now() - interval '12 hours'");
     const [{ now }] = await query(url, "select now() + interval '2 seconds' as now");
     const supervised = () => query(url, "select 1 from pgboss.queue where name = 'turns' and monitor_on > $1", [now]);
-    await expect.poll(supervised, { timeout: WAIT_MS }).toHaveLength(1);
+    await context.expect.poll(supervised, { timeout: WAIT_MS }).toHaveLength(1);
     expect(await query(url, "select state, retry_count from pgboss.job")).toEqual([
       { state: "active", retry_count: 0 },
     ]);

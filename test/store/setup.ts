@@ -10,22 +10,19 @@ import type { Role } from "../../src/store/open.ts";
 import { openBackend } from "../../src/store/open.ts";
 import { peek } from "../../src/store/peek.ts";
 import type { Dialect } from "../../src/store/store.ts";
-import { usePostgres } from "../support/databases.ts";
+import { postgresDatabase } from "../support/databases.ts";
+import type { Postgres } from "../support/postgres.ts";
 import { Project } from "../support/project.ts";
 
 export const DIALECTS: Dialect[] = ["sqlite", "postgres"];
 export const log = pino({ level: "silent" });
 
-/** Call it at the top of a test file. `configFor` gives an empty project with a database of its own. */
-export function useDatabases() {
-  const postgres = usePostgres();
-  async function configFor(context: TestContext, dialect: Dialect): Promise<Config> {
-    const url = dialect === "postgres" ? await postgres.database(context) : undefined;
-    const project = new Project();
-    context.onTestFinished(() => project.remove());
-    return parseConfig({ model: "scripted/main", database: { url } }, project.dir);
-  }
-  return { postgres, configFor };
+/** An empty project with a database of its own, which is on `server` if one is given. */
+export async function configFor(context: TestContext, dialect: Dialect, server?: Postgres): Promise<Config> {
+  const url = dialect === "postgres" ? await (server?.createDatabase() ?? postgresDatabase(context)) : undefined;
+  const project = new Project();
+  context.onTestFinished(() => project.remove());
+  return parseConfig({ model: "scripted/main", database: { url } }, project.dir);
 }
 
 /** Opens a backend, as one process would, until the test ends or closes it. */

@@ -7,9 +7,7 @@ import { connect, openBackend } from "../../src/store/open.ts";
 import { peek } from "../../src/store/peek.ts";
 import { Setting } from "../../src/store/settings.ts";
 import { until } from "../../src/testing/index.ts";
-import { DIALECTS, log, open, useDatabases } from "./setup.ts";
-
-const { configFor } = useDatabases();
+import { configFor, DIALECTS, log, open } from "./setup.ts";
 
 describe.for(DIALECTS)("the store on %s", (dialect) => {
   test("a nested transaction joins the outer one, and falls with it", async (context) => {

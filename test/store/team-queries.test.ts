@@ -6,9 +6,8 @@ import { Turns } from "../../src/core/records/turns.ts";
 import { stopper } from "../../src/core/stop.ts";
 import { Team } from "../../src/core/team/team.ts";
 import { query } from "../support/postgres.ts";
-import { DIALECTS, open, useDatabases } from "./setup.ts";
+import { configFor, DIALECTS, open } from "./setup.ts";
 
-const { configFor } = useDatabases();
 const editor = { name: "editor", displayName: "Editor", prompt: "You tighten drafts." };
 
 async function setUp(context: TestContext, dialect) {

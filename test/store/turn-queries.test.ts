@@ -8,9 +8,8 @@ import { Sessions } from "../../src/core/records/sessions.ts";
 import { LeaseLost, Turns } from "../../src/core/records/turns.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
 import { Cursors } from "../../src/surfaces/discord/cursors.ts";
-import { DIALECTS, open, useDatabases } from "./setup.ts";
+import { configFor, DIALECTS, open } from "./setup.ts";
 
-const { configFor } = useDatabases();
 const NOW = Date.UTC(2031, 0, 1);
 
 function message(person: string, text: string): Input {

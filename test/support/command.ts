@@ -12,6 +12,12 @@ export interface Outcome {
   output: string;
 }
 
+/** The JSON log lines that are complete so far. */
+export function logLines(text: string): { msg?: string; [field: string]: unknown }[] {
+  const lines = text.split("\n").slice(0, -1);
+  return lines.filter((line) => line.startsWith('{"') && line.endsWith("}")).map((line) => JSON.parse(line));
+}
+
 /** One run of the built `roundtable` command. */
 export class Command {
   readonly child: ChildProcessWithoutNullStreams;
@@ -41,10 +47,13 @@ export class Command {
     });
   }
 
-  /** The JSON log lines that are complete so far. */
-  get logs(): { msg?: string; [field: string]: unknown }[] {
-    const lines = [this.stdout, this.stderr].flatMap((text) => text.split("\n").slice(0, -1));
-    return lines.filter((line) => line.startsWith('{"') && line.endsWith("}")).map((line) => JSON.parse(line));
+  get logs() {
+    return [this.stdout, this.stderr].flatMap(logLines);
+  }
+
+  /** For `start` and `worker`, which announce it in their log. */
+  get ready(): boolean {
+    return this.logs.some(({ msg }) => msg === "ready");
   }
 
   end(signal: NodeJS.Signals): Promise<Outcome> {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Message, ModelReply, ModelRequest, Person } from "../../src/testing/index.ts";
+import type { Message, ModelRequest, Person } from "../../src/testing/index.ts";
+import { obedient, order } from "./orders.ts";
 import type { Stage } from "./stage.ts";
 
 export const bash = (command: string) => ({ name: "bash", args: { command } });
@@ -14,15 +15,10 @@ export const judgeDown = () => ({ error: { status: 400, message: "The judge is d
 
 const NUMBERED = "Heard, at request";
 
-/** The line that makes `obedient` call these tools. */
-export const order = (...calls: object[]) => `CALL ${Buffer.from(JSON.stringify(calls)).toString("hex")}`;
+const acknowledge = ({ body }: ModelRequest) => `${NUMBERED} ${body.messages.length}.`;
 
-/** An agent that makes the calls of a new `order`, and answers anything else in words. */
-export function obedient({ text, body }: ModelRequest): ModelReply | string {
-  const calls = body.messages.at(-1)?.role === "user" && /CALL (\w+)/.exec(text)?.[1];
-  if (calls) return { toolCalls: JSON.parse(Buffer.from(calls, "hex").toString()) };
-  return `${NUMBERED} ${body.messages.length}.`;
-}
+/** An `obedient` agent that repeats nothing: it answers results, like all else, in words of its own. */
+export const discreet = obedient(acknowledge, acknowledge);
 
 /** The marks of the risky commands that have run. */
 export function runs(stage: Stage): string[] {
@@ -35,7 +31,7 @@ export function raise(stage: Stage, calls: object[], as: Person = stage.discord.
   return stage.ask(order(...calls), ({ buttons }) => buttons.flat().some(({ label }) => label !== "Stop"), { as });
 }
 
-/** Does something, waits for `obedient` to answer in words, and returns the request that it answered. */
+/** Does something, waits for `discreet` to answer in words, and returns the request that it answered. */
 export async function heardAfter(stage: Stage, act: () => unknown): Promise<ModelRequest> {
   const after = stage.entry.messages.at(-1);
   await act();

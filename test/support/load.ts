@@ -1,7 +1,9 @@
 // Bursts of messages to many agents, for the benchmark and for its short version among the tests.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import type { Channel } from "../../src/testing/index.ts";
+import type { Command } from "./command.ts";
 import { answered, echo } from "./echo.ts";
 import type { Stage, StageOptions } from "./stage.ts";
 
@@ -92,10 +94,10 @@ export async function killDuring(
 /** Starts the workers. Gives, for the bot and for each of them, a function that kills it and starts another. */
 export async function restarters(stage: Stage, workers: number) {
   const commands = ["start", ...Array(workers).fill("worker")];
-  const running = commands.map((command) => (command === "start" ? stage.bot : stage.spawn([command])));
-  await stage.until("the workers", () => running.every(({ output }) => output.includes('"ready"')));
+  const running = commands.map((command) => (command === "start" ? stage.bot : stage.spawn([command]))) as Command[];
+  await stage.until("the workers", () => running.every(({ ready }) => ready));
   return commands.map((command, index) => async () => {
     await running[index].end("SIGKILL");
-    running[index] = stage.spawn([command]);
+    running[index] = command === "start" ? stage.spawnBot() : stage.spawn([command]);
   });
 }

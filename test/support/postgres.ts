@@ -29,7 +29,6 @@ export class Postgres {
   readonly #port: number;
   readonly #durable: boolean;
   #server?: ChildProcess;
-  #databases = 0;
 
   private constructor(bin: string, port: number, durable: boolean) {
     this.#bin = bin;
@@ -47,11 +46,12 @@ export class Postgres {
     return postgres;
   }
 
-  /** Makes an empty database and gives its URL. */
-  async createDatabase(): Promise<string> {
-    const name = `test_${++this.#databases}`;
-    await query(this.#url("postgres"), `create database ${name}`);
-    return this.#url(name);
+  get url(): string {
+    return `postgres://roundtable:${this.password}@127.0.0.1:${this.#port}/postgres`;
+  }
+
+  createDatabase(): Promise<string> {
+    return createDatabase(this.url);
   }
 
   /** Shuts the server down, which ends every connection, and keeps its data. */
@@ -67,6 +67,7 @@ export class Postgres {
       port: this.#port,
       unix_socket_directories: "",
       fsync: this.#durable,
+      max_connections: 300,
       lc_messages: "C",
     };
     const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
@@ -95,10 +96,13 @@ export class Postgres {
     const flags = ["-D", "data", "--no-sync", "--encoding=UTF8", "--locale=C", ...login];
     await promisify(execFile)(join(this.#bin, "initdb"), flags, { cwd: this.#dir, ...this.#user });
   }
+}
 
-  #url(database: string): string {
-    return `postgres://roundtable:${this.password}@127.0.0.1:${this.#port}/${database}`;
-  }
+/** Makes an empty database beside the one at `url`, and gives its URL. */
+export async function createDatabase(url: string): Promise<string> {
+  const name = `test_${crypto.randomUUID().replaceAll("-", "")}`;
+  await query(url, `create database ${name}`);
+  return new URL(name, url).href;
 }
 
 /** Runs one statement on a connection of its own. */

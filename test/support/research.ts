@@ -1,6 +1,7 @@
 import type { TestContext } from "vitest";
+import { obedient } from "./orders.ts";
 import { type StageOptions, startStage } from "./stage.ts";
-import { AGENTS, obedient } from "./team.ts";
+import { AGENTS } from "./team.ts";
 import { startWeb } from "./web.ts";
 
 /** A bot whose searches go to a loopback server, and whose agents say "Relayed." to a report. Alice is a member. */

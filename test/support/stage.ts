@@ -1,11 +1,14 @@
-// The end-to-end harness: the built bot in a temporary project, between a loopback Discord and a scripted model.
+// The end-to-end harness: the bot in a temporary project, between a loopback Discord and a scripted model.
 import { DatabaseSync } from "node:sqlite";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type TestContext } from "vitest";
+import { parseConfig } from "../../src/config/parse.ts";
 import type { Channel, DiscordOptions, Message, ModelRequest, ModelScript } from "../../src/testing/index.ts";
 import { LoopbackDiscord, type Person, type SayOptions, ScriptedModel, until } from "../../src/testing/index.ts";
 import { Command, type Outcome } from "./command.ts";
+import type { InProcessBot } from "./in-process.ts";
+import { freePort } from "./ports.ts";
 import { code, Project } from "./project.ts";
+import { MovableTime } from "./time.ts";
 
 export { code };
 
@@ -30,20 +33,32 @@ export interface StageOptions extends Partial<Record<Role, ModelScript>> {
   /** Laid over a config that works; a function can use the ids of people and roles. */
   config?: Config | ((discord: LoopbackDiscord) => Config);
   discord?: DiscordOptions;
+  /**
+   * Runs the built bot as a child process, on real time: for kills, signals, `env`, `code` and what the bundle loads
+   * on first use. `createStage` otherwise runs it in the test's process; a bare `new Stage` never does.
+   */
+  child?: boolean;
+  /** For child processes. */
   env?: NodeJS.ProcessEnv;
+  /** Where a child serves the metrics that `idle` reads. */
+  port?: number;
+  /** The time at which the stage's clock begins, if not now. */
+  startsAt?: number;
 }
 
 /** Sets the stage without starting the bot. When the test ends it is cleared, and Discord must have refused nothing. */
 export async function createStage(context: TestContext, options: StageOptions = {}): Promise<Stage> {
+  const time = new MovableTime(options.startsAt);
   // Discord's 3 s for an interaction would make every test a test of the machine's speed.
-  const discord = await LoopbackDiscord.start({ interactionMs: WAIT_MS, ...options.discord });
+  const discord = await LoopbackDiscord.start({ interactionMs: WAIT_MS, now: time.now, ...options.discord });
   const model = await ScriptedModel.start((request) => stage[roleOf(request)](request));
-  const stage: Stage = new Stage(discord, model, options);
-  context.onTestFailed(() => console.error(stage.describe()));
+  const stage: Stage = new Stage(discord, model, { child: false, port: await freePort(), ...options }, time);
+  context.onTestFailed(() => console.error(`What happened in "${context.task.name}"\n${stage.describe()}`));
   context.onTestFinished(async () => {
+    const [refusals, errors] = [[...discord.refusals], [...model.errors]];
     await stage.close();
-    expect(discord.refusals, "requests that Discord refused").toEqual([]);
-    expect(model.errors, "errors in the model scripts").toEqual([]);
+    expect(refusals, "requests that Discord refused").toEqual([]);
+    expect(errors, "errors in the model scripts").toEqual([]);
   });
   return stage;
 }
@@ -59,15 +74,22 @@ export class Stage {
   readonly project = new Project();
   readonly discord: LoopbackDiscord;
   readonly model: ScriptedModel;
+  /** The time of the loopback Discord, and of a bot in this process. */
+  readonly time: MovableTime;
   /** The scripts, which may be replaced at any time. `agent` plays every model but the judge and the worker. */
   agent: ModelScript;
   judge: ModelScript;
   worker: ModelScript;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #options: StageOptions;
   readonly #commands: Command[] = [];
-  #bot?: Command;
+  readonly #inProcess: InProcessBot[] = [];
+  #config: Config = {};
+  #bot?: Command | InProcessBot;
 
-  constructor(discord: LoopbackDiscord, model: ScriptedModel, options: StageOptions) {
+  constructor(discord: LoopbackDiscord, model: ScriptedModel, options: StageOptions, time = new MovableTime()) {
+    this.#options = options;
+    this.time = time;
     this.discord = discord;
     this.model = model;
     this.agent = options.agent ?? (() => "Done.");
@@ -79,19 +101,24 @@ export class Stage {
     this.configure(typeof options.config === "function" ? options.config(discord) : options.config);
   }
 
-  /** Writes the config file afresh, for the next start. */
+  /** Sets the config afresh, for the next start. */
   configure(config: Config = {}): void {
-    this.project.writeConfig({
+    this.#config = {
       model: "scripted/main",
       ...config,
       judge: { model: "scripted/judge", ...config.judge },
       delegation: { model: "scripted/worker", ...config.delegation },
-      discord: { token: code('env("DISCORD_TOKEN")'), apiUrl: this.discord.apiUrl, ...config.discord },
+      discord: { apiUrl: this.discord.apiUrl, ...config.discord },
+    };
+    this.project.writeConfig({
+      http: { port: code('Number(env("HTTP_PORT")) || undefined') },
+      ...this.#config,
+      discord: { token: code('env("DISCORD_TOKEN")'), ...this.#config.discord },
     });
   }
 
-  /** The latest `roundtable start`. */
-  get bot(): Command {
+  /** The bot that was started last. */
+  get bot(): Command | InProcessBot {
     if (!this.#bot) throw new Error("The bot has not been started.");
     return this.#bot;
   }
@@ -111,6 +138,13 @@ export class Stage {
     return command;
   }
 
+  /** Starts the bot as a child, without waiting for it to be ready. */
+  spawnBot(): Command {
+    const bot = this.spawn(["start"], { HTTP_PORT: String(this.#options.port ?? "") });
+    this.#bot = bot;
+    return bot;
+  }
+
   /** Runs a command to its end. */
   run(args: string[], { stdin = "", env = {} }: { stdin?: string; env?: NodeJS.ProcessEnv } = {}): Promise<Outcome> {
     const command = this.spawn(args, env);
@@ -118,28 +152,30 @@ export class Stage {
     return command.ended;
   }
 
-  async start(): Promise<void> {
-    const bot = this.spawn(["start"]);
-    this.#bot = bot;
-    const isReady = () => bot.logs.some(({ msg }) => msg === "ready");
-    await this.until('the log line "ready"', () => isReady() || !bot.running);
-    if (!isReady()) throw new Error(`The bot exited before it was ready:\n${bot.output}`);
+  async start({ child = this.#options.child ?? true } = {}): Promise<void> {
+    const bot = child ? this.spawnBot() : await this.#startInProcess();
+    await this.until("the bot to be ready", () => bot.ready || !bot.running);
+    if (!bot.ready) throw new Error(`The bot exited before it was ready:\n${bot.output}`);
   }
 
-  stop(): Promise<Outcome> {
-    return this.bot.end("SIGTERM");
+  /** Gives the outcome of a child. */
+  async stop(): Promise<Outcome | undefined> {
+    if (this.bot instanceof Command) return this.bot.end("SIGTERM");
+    await this.bot.stop();
   }
 
   kill(): Promise<Outcome> {
-    return this.bot.end("SIGKILL");
+    if (this.bot instanceof Command) return this.bot.end("SIGKILL");
+    throw new Error("Only a process can be killed: start the bot with { child: true }.");
   }
 
-  async restart(how: "stop" | "kill" = "stop"): Promise<void> {
+  /** The next bot runs as the last did, unless `child` says otherwise. */
+  async restart(how: "stop" | "kill" = "stop", { child = this.bot instanceof Command } = {}): Promise<void> {
     await this[how]();
-    await this.start();
+    await this.start({ child });
   }
 
-  until<T>(what: string, probe: () => T | false | null | undefined, timeoutMs = WAIT_MS): Promise<T> {
+  until<T>(what: string, probe: Parameters<typeof until<T>>[1], timeoutMs = WAIT_MS): Promise<T> {
     return until(what, probe, timeoutMs);
   }
 
@@ -162,16 +198,28 @@ export class Stage {
     return this.waitForPost(expected, { channel, after: person.say(channel, text, options) });
   }
 
-  /** Waits until the bot has left both servers alone for a while. Call it before asserting that nothing happened. */
-  async settle(quietMs = 1000): Promise<void> {
-    const count = () => this.discord.requests.length + this.model.requests.length;
-    let seen: number;
-    do {
-      seen = count();
-      await sleep(quietMs);
-      // After a stall of this process, the timer fires before the sockets are read.
-      await sleep(20);
-    } while (count() > seen);
+  /**
+   * Waits until the bot reports that it has nothing left to do. Call it before asserting that nothing happened.
+   * In process it then moves time a second on and asks again, so that each feature's tick has had its chance.
+   */
+  async idle(): Promise<void> {
+    const { bot } = this;
+    const reported = () => (bot instanceof Command ? this.metric("roundtable_idle") : bot.isIdle());
+    const isIdle = () => this.discord.gateway.flush().then(reported);
+    await this.until("the bot to be idle", isIdle);
+    if (bot instanceof Command) return;
+    this.time.advance(1000);
+    await this.until("the bot to be idle after a tick", isIdle);
+  }
+
+  /** A figure from a child's /metrics, or NaN while it is not served. */
+  async metric(name: string): Promise<number> {
+    const page = await fetch(`http://127.0.0.1:${this.#options.port}/metrics`).then(
+      (response) => response.text(),
+      () => "",
+    );
+    const line = page.split("\n").find((it) => it.startsWith(`${name} `));
+    return Number(line?.slice(name.length));
   }
 
   /** Waits until a bot on SQLite has handled all that happened in a channel: it does so in order, and keeps a cursor. */
@@ -193,7 +241,7 @@ export class Stage {
       Chat: chat,
       "Failed Discord requests": [...failures.map((it) => `${it.status} ${it.line}`), ...this.discord.refusals],
       "Model requests": this.model.requests.map((it) => `${it.model} ${it.state}: ${brief(it.toolResult ?? it.text)}`),
-      Output: this.#commands.flatMap(({ output }) => output.trimEnd().split("\n")),
+      Output: [...this.#inProcess, ...this.#commands].flatMap(({ output }) => output.trimEnd().split("\n")),
     };
     return Object.entries(sections)
       .map(([title, lines]) => [`${title}:`, ...lines.slice(-40)].join("\n  "))
@@ -202,8 +250,21 @@ export class Stage {
 
   async close(): Promise<void> {
     await Promise.all(this.#commands.map((command) => command.end("SIGKILL")));
-    await Promise.all([this.discord.close(), this.model.close()]);
-    this.project.remove();
+    try {
+      await this.time.hurry(Promise.all(this.#inProcess.map((bot) => bot.stop())));
+    } finally {
+      await Promise.all([this.discord.close(), this.model.close()]);
+      this.project.remove();
+    }
+  }
+
+  async #startInProcess(): Promise<InProcessBot> {
+    const { InProcessBot } = await import("./in-process.ts");
+    const discord = { token: this.discord.token, ...this.#config.discord };
+    const bot = new InProcessBot(parseConfig({ ...this.#config, discord }, this.project.dir), this.time);
+    this.#inProcess.push(bot);
+    this.#bot = bot;
+    return bot;
   }
 }
 

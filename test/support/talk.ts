@@ -1,20 +1,24 @@
-import type { Channel, Interaction } from "../../src/testing/index.ts";
+import type { Channel, Interaction, Message } from "../../src/testing/index.ts";
 import type { Stage } from "./stage.ts";
 
 export function textOf({ replies }: Pick<Interaction, "replies">): string {
   return replies.map(({ content }) => content).join("\n");
 }
 
+/** Reads a last line such as `-# main · think:low · fast`. Tests compare its parts, so only this knows its form. */
+function footerOf({ content }: Message) {
+  const [, model, think, fast, fallback] = /\n-# (\S+) · think:(\S+)( · fast)?( · fallback)?$/.exec(content) ?? [];
+  return model && { model, think, ...(fast && { fast: true }), ...(fallback && { fallback: true }) };
+}
+
 /** The owner's side of a conversation, in the entry channel unless another is given. */
 export function talk(stage: Stage, channel?: Channel) {
   const here = () => channel ?? stage.entry;
-  const ended = () => stage.bot.logs.filter(({ msg }) => /^turn \w+$/.test(msg ?? "")).length;
 
   /** Does something, and waits for the turn that it starts to end. */
   async function during<Result>(action: () => Result | Promise<Result>): Promise<Result> {
-    const before = ended();
     const result = await action();
-    await stage.until("the turn to end", () => ended() > before);
+    await stage.idle();
     return result;
   }
 
@@ -22,10 +26,10 @@ export function talk(stage: Stage, channel?: Channel) {
     return textOf(await stage.discord.owner.run(here(), line, options));
   }
 
-  /** Gives the last line of the reply, which is its footer. */
-  async function say(text: string, expected: string | RegExp = "think:"): Promise<string | undefined> {
+  /** Gives what the reply's footer tells. */
+  async function say(text: string, expected: string | RegExp = "think:") {
     const reply = await during(() => stage.ask(text, expected, { channel: here() }));
-    return reply.content.split("\n").at(-1);
+    return footerOf(reply);
   }
 
   return { command, say, during, startAfresh: () => during(() => command("/roundtable new")) };

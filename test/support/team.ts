@@ -1,4 +1,5 @@
-import type { Channel, ModelReply, ModelRequest, ModelScript } from "../../src/testing/index.ts";
+import type { Channel, ModelRequest } from "../../src/testing/index.ts";
+import { order } from "./orders.ts";
 import type { Stage } from "./stage.ts";
 
 /** Each has a model of its own, by which a script can tell who is asked. The coordinator's is "main". */
@@ -7,28 +8,9 @@ export const AGENTS = [
   { name: "editor", displayName: "Editor", prompt: "You edit.", model: "scripted/third", thinking: "high" },
 ];
 
-export function call(name: string, args: object = {}): ModelReply {
-  return { toolCalls: [{ name, args }] };
-}
-
-/** Words that make an `obedient` agent call a tool. */
-export function order(name: string, args: object = {}): string {
-  return `CALL ${name} ${JSON.stringify(args)}`;
-}
-
-/** Makes the call that a person's new message orders and repeats its result. All else goes to `otherwise`. */
-export function obedient(otherwise: ModelScript = () => "Noted."): ModelScript {
-  return (request) => {
-    if (request.toolResult !== undefined) return `Result: ${request.toolResult}`;
-    const [, name, args] =
-      /^CALL (\w+) (.*)\n<\/rt:message>$/.exec(request.text.split("\n").slice(-2).join("\n")) ?? [];
-    return name ? call(name, JSON.parse(args)) : otherwise(request);
-  };
-}
-
 /** Has an `obedient` agent call a tool, and gives the post with the result. */
 export async function use(stage: Stage, name: string, args: object, where?: Parameters<Stage["ask"]>[2]) {
-  return (await stage.ask(order(name, args), /^Result: /, where)).content;
+  return (await stage.ask(order({ name, args }), /^Result: /, where)).content;
 }
 
 /** Waits for the bot to make a channel or thread. */

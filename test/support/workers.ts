@@ -12,6 +12,7 @@ export const byWorker = ({ model }: ModelRequest) => model === "second" || model
 /** Starts the bot on Postgres, and one worker. */
 export async function startWithWorker(context: TestContext, url: string, config: object = {}) {
   const stage = await startStage(context, {
+    child: true,
     config: {
       database: { url },
       model: code('env("AGENTS_MODEL") || "scripted/main"'),
@@ -24,7 +25,7 @@ export async function startWithWorker(context: TestContext, url: string, config:
 
 export async function startWorker(stage: Stage, env: NodeJS.ProcessEnv = {}): Promise<Command> {
   const worker = stage.spawn(["worker"], { AGENTS_MODEL: "scripted/second", RESEARCH_MODEL: "scripted/third", ...env });
-  await stage.until("the worker to be ready", () => worker.logs.some(({ msg }) => msg === "ready"));
+  await stage.until("the worker to be ready", () => worker.ready);
   return worker;
 }
 

@@ -1,16 +1,21 @@
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { Client, GatewayIntentBits, Partials } from "discord.js";
 import { expect, onTestFinished } from "vitest";
 import { LoopbackDiscord } from "../../src/testing/index.ts";
 
 const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
 
+// Once a bot has run in this process, Pi's undici carries every request that does not bring an agent.
+const { Agent } = createRequire(import.meta.resolve("discord.js"))("undici");
+
 export const PLAIN_INTENTS = [Guilds, GuildMessages, DirectMessages];
 
 /** A loopback Discord and an unmodified client that has not logged in. `heard` collects the messages it gets. */
 export async function prepare(options = {}, intents = [...PLAIN_INTENTS, MessageContent]) {
   const discord = await LoopbackDiscord.start(options);
-  const client = new Client({ intents, partials: [Partials.Channel], rest: { api: discord.apiUrl, retries: 0 } });
+  const rest = { api: discord.apiUrl, retries: 0, agent: new Agent() };
+  const client = new Client({ intents, partials: [Partials.Channel], rest });
   const heard = [];
   client.on("messageCreate", (message) => heard.push(message));
   onTestFinished(async () => {

@@ -68,7 +68,7 @@ export class Researcher {
   /** Whatever goes wrong becomes the report. */
   async #attempt(task: Task, signal: AbortSignal): Promise<TaskEnding> {
     const { store, secrets } = this.#parts.core;
-    using timeUp = deadline(TIME_LIMIT_MINUTES * MINUTE);
+    using timeUp = deadline(TIME_LIMIT_MINUTES * MINUTE, this.#parts.core.timers);
     try {
       if (task.starts > MOST_STARTS) throw new Error(`the bot crashed ${MOST_STARTS} times while it ran.`);
       if (!(await hasAllowance(store, task.trail))) throw new Error(NO_ALLOWANCE);

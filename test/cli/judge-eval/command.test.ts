@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { judgeDown, judgeSays } from "../../support/holds.ts";
 import { createStage } from "../../support/stage.ts";
 

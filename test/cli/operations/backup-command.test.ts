@@ -1,15 +1,14 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
-import { usePostgres } from "../../support/databases.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
+import { postgresDatabase } from "../../support/databases.ts";
 import { answered, echo, markers } from "../../support/echo.ts";
 import { startStage } from "../../support/stage.ts";
 
-const postgres = usePostgres();
-
 test("a backup taken in the middle of a turn holds no credential, and carries the bot over to Postgres", async (context) => {
-  const url = await postgres.database(context);
-  const stage = await startStage(context, { agent: echo });
+  const url = await postgresDatabase(context);
+  const stage = await startStage(context, { child: true, agent: echo });
   stage.project.write("data/work/notes.txt", "kept in place");
   await stage.ask("m1", "heard m1");
   stage.agent = () => ({ hang: true });

@@ -11,9 +11,7 @@ import { restoreBackup } from "../../../src/cli/operations/backup/restore.ts";
 import type { Config } from "../../../src/config/schema.ts";
 import { FORMAT } from "../../../src/store/migrations.ts";
 import type { Dialect } from "../../../src/store/store.ts";
-import { contentsOf, DIALECTS, log, open, useDatabases } from "../../store/setup.ts";
-
-const { configFor } = useDatabases();
+import { configFor, contentsOf, DIALECTS, log, open } from "../../store/setup.ts";
 
 function write(config: Config, path: string, content: string, mode = 0o644): string {
   const file = join(config.dataDir, path);

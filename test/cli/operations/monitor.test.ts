@@ -1,14 +1,15 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { listenOnLoopback } from "../../../src/testing/loopback.ts";
-import { usePostgres } from "../../support/databases.ts";
+import { test } from "../../support/concurrent.ts";
+import { ownPostgres } from "../../support/databases.ts";
+import { sendOf } from "../../support/echo.ts";
 import { freePort } from "../../support/ports.ts";
-import { code, createStage, startStage } from "../../support/stage.ts";
+import { createStage, startStage } from "../../support/stage.ts";
 import { startWorker } from "../../support/workers.ts";
 
-const postgres = usePostgres();
 const PATIENTLY = { timeout: 30_000 };
 
 const get = (port: number, path: string) => fetch(`http://127.0.0.1:${port}${path}`);
@@ -31,7 +32,7 @@ async function dockerFindsHealthy(port: number): Promise<boolean> {
 
 test("health follows the gateway, and metrics count turns and model calls", async (context) => {
   const port = await freePort();
-  const stage = await startStage(context, { config: { http: { port } } });
+  const stage = await startStage(context, { child: true, config: { http: { port } } });
   expect(stage.bot.logs).toContainEqual(expect.objectContaining({ host: "127.0.0.1", port }));
   expect(await health(port)).toEqual({ status: 200, ok: true, database: true, ready: true, discord: true });
   expect(await dockerFindsHealthy(port)).toBe(true);
@@ -52,8 +53,46 @@ test("health follows the gateway, and metrics count turns and model calls", asyn
   );
 
   stage.discord.gateway.drop({ stayDown: true });
-  await expect.poll(() => health(port), PATIENTLY).toMatchObject({ status: 503, discord: false, database: true });
+  await context.expect
+    .poll(() => health(port), PATIENTLY)
+    .toMatchObject({ status: 503, discord: false, database: true });
   expect(await dockerFindsHealthy(port)).toBe(false);
+});
+
+test("the bot is not idle while a turn runs or a reply is on its way", async (context) => {
+  const [answer, delivery] = [Promise.withResolvers<string>(), Promise.withResolvers<void>()];
+  const stage = await startStage(context, { child: true, agent: () => answer.promise });
+  await stage.idle();
+  stage.discord.owner.say(stage.entry, "Hello");
+  await stage.until("the request", () => stage.requests("agent").length);
+  expect(await stage.metric("roundtable_idle")).toBe(0);
+
+  stage.discord.inject({ on: sendOf("Late."), heldUntil: delivery.promise });
+  answer.resolve("Late.");
+  await stage.until("the send", () => stage.discord.requests.some(sendOf("Late.")));
+  expect(await stage.metric("roundtable_idle")).toBe(0);
+  delivery.resolve();
+  await stage.idle();
+  expect(stage.posts().at(-1)?.content).toContain("Late.");
+});
+
+test("the bot is not idle while it reads a message or answers a command", async (context) => {
+  const stage = await startStage(context, { child: true });
+  const { discord, entry } = stage;
+  const steps = [
+    [/^GET \/attachments/, () => discord.owner.say(entry, "Read", { files: [{ name: "a.txt", data: "A" }] })],
+    [/^POST \/interactions/, () => discord.owner.run(entry, "/roundtable status")],
+  ] as const;
+  for (const [on, begin] of steps) {
+    await stage.idle();
+    const gate = Promise.withResolvers<void>();
+    discord.inject({ on, times: 1, heldUntil: gate.promise });
+    const begun = begin();
+    await stage.until("the request", () => discord.requests.some(({ line }) => on.test(line)));
+    expect(await stage.metric("roundtable_idle"), String(on)).toBe(0);
+    gate.resolve();
+    await begun;
+  }
 });
 
 test("a port that is taken stops the start, with the fix", async (context) => {
@@ -66,12 +105,12 @@ test("a port that is taken stops the start, with the fix", async (context) => {
 
 test("on Postgres, a worker reports on itself alone, and health follows the database", async (context) => {
   const [port, workerPort] = [await freePort(), await freePort()];
-  const url = await postgres.database(context);
-  const config = { database: { url }, http: { port: code('Number(env("HTTP_PORT"))') } };
-  const stage = await startStage(context, { config, env: { HTTP_PORT: String(port) } });
+  const server = await ownPostgres(context);
+  const config = { database: { url: await server.createDatabase() } };
+  const stage = await startStage(context, { child: true, config, port });
   const [, onTheSamePort] = await Promise.all([
     startWorker(stage, { HTTP_PORT: String(workerPort) }),
-    startWorker(stage),
+    startWorker(stage, { HTTP_PORT: String(port) }),
   ]);
   expect(onTheSamePort.output).toContain("no health or metrics are served");
   await stage.ask("hello", "Done.");
@@ -79,13 +118,12 @@ test("on Postgres, a worker reports on itself alone, and health follows the data
   expect(await health(workerPort)).toEqual({ status: 200, ok: true, database: true, ready: true });
   expect(await metrics(workerPort)).not.toContain("roundtable_model_calls_total");
 
-  const server = await postgres.server(context);
   await server.halt();
   const [during, measured] = await Promise.all([health(workerPort), metrics(port)]);
   await server.resume();
   expect(during).toMatchObject({ status: 503, database: false });
   expect(measured).toContain('roundtable_healthy{check="database"} 0');
-  await expect.poll(() => health(port), PATIENTLY).toMatchObject({ status: 200 });
+  await context.expect.poll(() => health(port), PATIENTLY).toMatchObject({ status: 200 });
 });
 
 test("a bot on SQLite without a port loads neither Postgres nor metrics code", async (context) => {
@@ -102,7 +140,7 @@ test("a bot on SQLite without a port loads neither Postgres nor metrics code", a
   const env = { NODE_OPTIONS: `--import=${stage.project.path("watch.js")}` };
   const loaded = async () => {
     const bot = stage.spawn(["start"], env);
-    await stage.until("the bot to be ready", () => bot.logs.some(({ msg }) => msg === "ready"));
+    await stage.until("the bot to be ready", () => bot.ready);
     return (await bot.end("SIGTERM")).stderr.match(/LOADED/g)?.length ?? 0;
   };
   expect(await loaded()).toBe(0);

@@ -12,7 +12,8 @@ describe("the config that init writes", () => {
 
   it("reads only variables that .env.example lists", () => {
     const read = configText({}).match(/(?<=\(")[A-Z_]+/g);
-    expect(Object.keys(parse(tracked(".env.example"))).sort()).toEqual([...read, "ANTHROPIC_API_KEY"].sort());
+    const readElsewhere = ["ANTHROPIC_API_KEY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+    expect(Object.keys(parse(tracked(".env.example"))).sort()).toEqual([...read, ...readElsewhere].sort());
   });
 
   it("keeps a model's name as text", () => {

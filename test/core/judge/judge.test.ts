@@ -1,7 +1,7 @@
 import { json } from "node:stream/consumers";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { listenOnLoopback } from "../../../src/testing/loopback.ts";
-import { movableClock } from "../../support/clock.ts";
+import { test } from "../../support/concurrent.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 
 const picks = (level: string, confidence: number) => () => JSON.stringify({ thinking: { level, confidence } });
@@ -22,7 +22,7 @@ test("the judge's pick counts at the threshold; otherwise the last level stands,
   stage.configure({ thinking: "minimal", judge: { timeoutMs: 1000 } });
   await stage.restart();
   expect(await levelOfTurn(stage, () => ({ hang: true }))).toBe("high");
-  await stage.until("the reason", () => stage.bot.output.includes("no answer within 1000 ms"));
+  expect(stage.bot.output).toContain("no answer within 1000 ms");
   stage.configure({ thinking: "minimal" });
   await stage.restart();
   expect(await levelOfTurn(stage, fails)).toBe("high");
@@ -37,12 +37,11 @@ test("the judge's pick counts at the threshold; otherwise the last level stands,
 });
 
 test("after three failures in a row the judge rests for a minute", async (context) => {
-  const clock = movableClock(context);
-  const stage = await startStage(context, clock.options);
+  const stage = await startStage(context);
   for (const judge of [fails, fails, picks("high", 1), fails, fails, fails]) await levelOfTurn(stage, judge);
   expect(await levelOfTurn(stage, picks("low", 1))).toBe("high");
   expect(stage.requests("judge")).toHaveLength(6);
-  clock.advance(61_000);
+  stage.time.advance(61_000);
   expect(await levelOfTurn(stage)).toBe("low");
 });
 

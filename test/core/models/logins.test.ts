@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
-import { expect, type TestContext, test } from "vitest";
+import { expect, type TestContext } from "vitest";
 import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { test } from "../../support/concurrent.ts";
 import { createStage } from "../../support/stage.ts";
 
 /**

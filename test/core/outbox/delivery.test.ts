@@ -1,12 +1,19 @@
 import { execFileSync } from "node:child_process";
 import { DatabaseSync } from "node:sqlite";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { answered, echo, sendOf } from "../../support/echo.ts";
 import { risky } from "../../support/holds.ts";
-import { startStage } from "../../support/stage.ts";
-import { call, obedient, order } from "../../support/team.ts";
+import { call, obedient, order } from "../../support/orders.ts";
+import { type Stage, startStage } from "../../support/stage.ts";
 
 const scout = { agents: [{ name: "scout", displayName: "Scout", prompt: "" }] };
+
+/** For a turn whose reply cannot be delivered. `requests` counts those that the agent has had by its end. */
+async function turnEnded(stage: Stage, requests: number): Promise<void> {
+  await stage.until("the request", () => stage.requests("agent").length >= requests);
+  await stage.until("the turn to end", async () => (await stage.metric("roundtable_turns_running")) === 0);
+}
 
 test("a send whose answer is lost posts once, and two replies with the same text are still two", async (context) => {
   const stage = await startStage(context, { agent: () => "Same words." });
@@ -16,13 +23,13 @@ test("a send whose answer is lost posts once, and two replies with the same text
   stage.discord.inject({ on: sendOf("Same words."), times: 1, loseAnswer: "reset" });
   await stage.ask("the answer is lost", "Same words.");
   stage.discord.inject({ on: sendOf("Same words."), times: 1, status: 502 });
-  await stage.ask("the request is lost", "Same words.");
-  await stage.settle(2000);
+  await stage.time.hurry(stage.ask("the request is lost", "Same words."));
+  await stage.idle();
   expect(replies()).toHaveLength(3);
 });
 
 test("a kill while a send is unanswered does not post it again", async (context) => {
-  const stage = await startStage(context, { agent: echo });
+  const stage = await startStage(context, { child: true, agent: echo });
   stage.discord.inject({ on: sendOf("m1"), times: 1, loseAnswer: "hang" });
   await stage.ask("m1", "m1.");
   await stage.restart("kill");
@@ -31,7 +38,7 @@ test("a kill while a send is unanswered does not post it again", async (context)
 });
 
 test("a send that lands after it has been made again is removed, and an earlier equal reply stays", async (context) => {
-  const stage = await startStage(context, { agent: () => "Same words." });
+  const stage = await startStage(context, { child: true, agent: () => "Same words." });
   const replies = () => stage.posts().filter(({ content }) => content.includes("Same words."));
   const sends = () => stage.discord.requests.filter(sendOf("Same words."));
   const earlier = await stage.ask("first", "Same words.");
@@ -39,29 +46,33 @@ test("a send that lands after it has been made again is removed, and an earlier 
   stage.discord.inject({ on: sendOf("Same words."), times: 1, heldUntil: gate.promise });
   stage.discord.owner.say(stage.entry, "second");
   await stage.until("the send", () => sends().length === 2);
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   const repeated = await stage.waitForPost("Same words.", { after: earlier });
   gate.resolve();
   await stage.until("the late send", () => sends()[1]?.status === 200);
-  await stage.until("its removal", () => replies().length < 3);
+  await stage.time.hurry(stage.until("its removal", () => replies().length < 3));
   expect(replies()).toEqual([earlier, repeated]);
 });
 
 test("with all of Discord down across a restart, the stored reply arrives once and the model is not asked again", async (context) => {
-  const stage = await startStage(context);
+  const stage = await startStage(context, { child: true });
   let lift = () => {};
   stage.agent = (request) => {
     lift = stage.discord.inject({ on: /./, status: 503 });
     return echo(request);
   };
   stage.discord.owner.say(stage.entry, "m1");
-  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  await turnEnded(stage, 1);
   await stage.kill();
-  const bot = stage.spawn(["start"]);
-  await stage.until("the bot to wait", () => bot.output.includes("Discord cannot be reached"));
+  const asked = () => stage.discord.requests.filter(({ line }) => line.includes("applications/@me")).length;
+  const before = asked();
+  const started = stage.start({ child: false });
+  await stage.until("the bot to try twice", () => asked() >= before + 2);
+  expect(stage.bot.output).toContain("Discord cannot be reached");
   lift();
+  await started;
   await stage.waitForPost("m1.");
-  await stage.settle();
+  await stage.idle();
   expect([answered(stage), stage.requests("agent").length]).toEqual([["m1"], 1]);
 });
 
@@ -116,7 +127,7 @@ test("a webhook deleted in mid-stream is made again, and its draft does not stay
   for (const webhook of stage.discord.webhooks(stage.entry)) stage.discord.deleteWebhook(webhook);
   deleted.resolve("the end.");
   await stage.waitForPost("the end.");
-  await stage.settle();
+  await stage.idle();
   expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toHaveLength(1);
   expect(stage.discord.webhooks(stage.entry)).toHaveLength(1);
 });
@@ -124,7 +135,7 @@ test("a webhook deleted in mid-stream is made again, and its draft does not stay
 test("a split reply that is written again after a kill keeps its order, though a removal fails", async (context) => {
   const parts = ["First", "Second", "Third"];
   const text = parts.map((part) => `${part} part. ${"word ".repeat(330)}`).join("\n\n");
-  const stage = await startStage(context, { agent: () => ({ text: `${text}More`, hang: true }) });
+  const stage = await startStage(context, { child: true, agent: () => ({ text: `${text}More`, hang: true }) });
   const shown = () => stage.posts().flatMap(({ content }) => content.match(/^(\w+) part\./)?.[1] ?? []);
   await stage.ask("Write", /^Third part\./);
   await stage.kill();
@@ -143,10 +154,10 @@ test("a split reply that is written again after a kill keeps its order, though a
   stage.agent = () => `${text}The end.`;
   const down = stage.discord.inject({ on: /^\w+ \/webhooks/, status: 503 });
   await stage.start();
-  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  await turnEnded(stage, 3);
   down();
   await stage.waitForPost("The end.");
-  await stage.settle(2000);
+  await stage.idle();
   expect(shown()).toEqual(parts);
 });
 
@@ -155,7 +166,7 @@ test("a large file gets the time that a slow line needs", async (context) => {
   const isUpload = ({ uploads }: { uploads: unknown[] }) => uploads.length > 0;
   stage.project.write("data/work/large.txt", "x".repeat(4_000_000));
   stage.discord.inject({ on: isUpload, delayMs: 20_000 });
-  stage.discord.owner.say(stage.entry, order("send_file", { path: "large.txt" }));
+  stage.discord.owner.say(stage.entry, order({ name: "send_file", args: { path: "large.txt" } }));
   await stage.until("the upload", () => stage.discord.requests.find(isUpload)?.status, 60_000);
   await stage.waitForPost("Result: Sent.");
   expect(stage.discord.requests.filter(isUpload)).toHaveLength(1);
@@ -163,7 +174,10 @@ test("a large file gets the time that a slow line needs", async (context) => {
 
 test("a draft that lands just before its reply is sent again does not take the reply's place", async (context) => {
   const more = Promise.withResolvers<string>();
-  const stage = await startStage(context, { agent: () => ({ text: "Dear all, this is ", more: more.promise }) });
+  const stage = await startStage(context, {
+    child: true,
+    agent: () => ({ text: "Dear all, this is ", more: more.promise }),
+  });
   const { owner } = stage.discord;
   const isSend = ({ line }: { line: string }) => line === `POST /channels/${owner.dm.id}/messages`;
   const sends = () => stage.discord.requests.filter(isSend);
@@ -172,7 +186,7 @@ test("a draft that lands just before its reply is sent again does not take the r
   owner.say(owner.dm, "Write");
   await stage.until("the draft's send", () => sends().length === 1);
   more.resolve("the end.");
-  await stage.until("the turn", () => stage.bot.logs.some(({ msg }) => msg === "turn answered"));
+  await turnEnded(stage, 1);
   await stage.restart("kill");
   await stage.until("the reply's send", () => sends().length === 2);
   for (const { resolve } of gates) resolve();
@@ -193,7 +207,7 @@ test("an edit that lands after a later one is undone", async (context) => {
   await stage.waitForPost(/The end\.\n-# /);
   gate.resolve();
   await stage.until("the late edit", () => late.status);
-  await stage.until("the whole reply", () => reply.content.includes("The end."), 70_000);
+  await stage.time.hurry(stage.until("the whole reply", () => reply.content.includes("The end.")));
 });
 
 test("a card whose webhook was deleted is posted again with its file", async (context) => {
@@ -228,11 +242,11 @@ test("the owner hears whose direct messages refused a reply", async (context) =>
 test.runIf(process.platform === "linux")(
   "a full disk is a clear error, and the message is answered when there is room",
   async (context) => {
-    const stage = await startStage(context, { agent: echo });
+    const stage = await startStage(context, { child: true, agent: echo });
     const limitFileSize = (bytes: string) =>
       execFileSync("prlimit", [`--pid=${stage.bot.child.pid}`, `--fsize=${bytes}:`]);
     await stage.ask("m1", "m1.");
-    await stage.settle();
+    await stage.idle();
     limitFileSize("1");
     stage.discord.owner.say(stage.entry, "m2");
     await stage.until("the error", () => /disk is full.*Free some space/.test(stage.bot.output));

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { answered, echo, markers } from "../../support/echo.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
+import { channelNamed } from "../../support/team.ts";
 
 const bash = (command: string) => ({ name: "bash", args: { command } });
 const hang = () => ({ hang: true });
@@ -18,7 +20,7 @@ function toolResults(stage: Stage): string[] {
 }
 
 test("a turn killed in mid-request is answered once, before what was written meanwhile, and the model sees it once", async (context) => {
-  const stage = await startStage(context, { agent: hang });
+  const stage = await startStage(context, { child: true, agent: hang });
   const { owner } = stage.discord;
   owner.say(stage.entry, "m1");
   await stage.until("the request", () => stage.requests("agent").length);
@@ -29,7 +31,7 @@ test("a turn killed in mid-request is answered once, before what was written mea
   await stage.start();
   await stage.waitForPost("m3.");
   await stage.restart("kill");
-  await stage.settle();
+  await stage.idle();
 
   expect(answered(stage)).toEqual(markers(1, 3));
   expect(JSON.stringify(stage.requests("agent").at(-1)?.body.messages).match(/\\nm1\\n/g)).toHaveLength(1);
@@ -43,6 +45,7 @@ test("after a kill in mid-batch, a finished call keeps its result, a cut one is 
     bash("echo three >> log"),
   ];
   const stage = await startStage(context, {
+    child: true,
     agent: ({ toolResult }) => (toolResult === undefined ? { text: "On it.", toolCalls } : "Finished."),
   });
   stage.discord.owner.say(stage.entry, "Go");
@@ -58,6 +61,7 @@ test("after a kill in mid-batch, a finished call keeps its result, a cut one is 
 
 test("a reply that was half streamed at a kill is finished in place", async (context) => {
   const stage = await startStage(context, {
+    child: true,
     agent: () => ({ text: `Dear all, ${"word ".repeat(500)}`, tokenMs: 100 }),
   });
   const draft = await stage.ask("Write", "Dear all");
@@ -65,12 +69,13 @@ test("a reply that was half streamed at a kill is finished in place", async (con
   stage.agent = () => "Dear all, that is all.";
   await stage.start();
   await stage.waitForPost("that is all");
-  await stage.settle();
+  await stage.idle();
   expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toEqual([draft]);
 });
 
 test("what a turn said before a kill stays while Discord is slow to tell its person's roles", async (context) => {
   const stage = await startStage(context, {
+    child: true,
     discord: { roles: { bob: ["crew"] } },
     config: (discord) => ({ access: { members: { roles: [discord.roleId("crew")] } } }),
     agent: ({ toolResult }) => (toolResult ? hang() : { text: "Looking.", toolCalls: [{ name: "agent_list" }] }),
@@ -81,8 +86,8 @@ test("what a turn said before a kill stays while Discord is slow to tell its per
   await stage.kill();
   stage.discord.inject({ on: new RegExp(`/members/${stage.discord.bob.id}$`), heldUntil: gate.promise });
   stage.agent = () => "Found.";
-  await stage.start();
-  await stage.until("the turn to be shown again", () => working.content === "Working…");
+  await stage.start({ child: false });
+  await stage.time.hurry(stage.until("the turn to be shown again", () => working.content === "Working…"));
   gate.resolve();
   await stage.waitForPost("Found.");
   expect(said.deleted).toBe(false);
@@ -90,9 +95,11 @@ test("what a turn said before a kill stays while Discord is slow to tell its per
 
 test("SIGTERM lets a short turn finish, leaves a long one for the next start, and exits 0", async (context) => {
   const stage = await startStage(context, {
+    child: true,
     config: { agents: [{ name: "slow", displayName: "Slow", prompt: "", model: "scripted/second" }] },
   });
-  const shuttingDown = () => stage.until("the shutdown", () => stage.bot.output.includes("shutting down"));
+  const shuttingDown = () =>
+    stage.until("the shutdown", async () => (await stage.metric('roundtable_healthy{check="ready"}')) === 0);
   stage.agent = (request) => (request.model === "second" ? hang() : shuttingDown().then(() => echo(request)));
   const slow = stage.discord.channel("slow");
   stage.discord.owner.say(stage.entry, "m1");
@@ -104,12 +111,12 @@ test("SIGTERM lets a short turn finish, leaves a long one for the next start, an
   stage.agent = echo;
   await stage.start();
   await stage.waitForPost("m2.", { channel: slow });
-  await stage.settle();
+  await stage.idle();
   expect(stage.posts(slow).map(({ content }) => content.split("\n")[0])).toEqual(["heard m2."]);
 });
 
 test("a turn that crashes the process three times is set aside, and the next message works", async (context) => {
-  const stage = await startStage(context, { agent: hang });
+  const stage = await startStage(context, { child: true, agent: hang });
   stage.discord.owner.say(stage.entry, "m1");
   for (const crash of [1, 2, 3]) {
     await stage.until("the request", () => stage.requests("agent").length === crash);
@@ -130,7 +137,7 @@ test("a second start on the same data is refused, while chat runs beside the fir
 
   const chat = await stage.run(["chat"], { stdin: "Make a scout\n" });
   expect(chat).toMatchObject({ code: 0, stdout: expect.stringContaining("Created scout") });
-  await stage.until("its channel", () => stage.discord.channels.some(({ name }) => name === "scout"));
+  await stage.time.hurry(channelNamed(stage, "scout"));
   expect(stage.posts().filter(({ content }) => content.includes("scout"))).toEqual([]);
 });
 
@@ -158,17 +165,4 @@ test("a transcript with an unanswered call, an orphan result and an empty turn i
     .map(({ role }) => role);
   expect(roles).toEqual(["user", "assistant", "tool", "assistant", "user"]);
   expect(toolResults(stage)).toEqual([expect.stringMatching(/outcome unknown/i)]);
-});
-
-test("after ten quick unclean starts the next login waits, and a clean stop clears the count", async (context) => {
-  const stage = await startStage(context);
-  for (let start = 2; start <= 10; start++) await stage.restart("kill");
-  await stage.kill();
-  const eleventh = stage.spawn(["start"]);
-  await stage.until("the warning", () => eleventh.output.includes("crash loop"));
-  expect(stage.discord.gateway.counts.identifies).toBe(10);
-  await stage.until("the login", () => eleventh.logs.some(({ msg }) => msg === "ready"));
-  await eleventh.end("SIGTERM");
-  await stage.start();
-  expect(stage.bot.output).not.toContain("crash loop");
 });

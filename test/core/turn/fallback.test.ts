@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
-import { movableClock } from "../../support/clock.ts";
-import { bash, obedient, order, raise, runs, tell } from "../../support/holds.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
+import { bash, discreet, raise, runs, tell } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
@@ -9,9 +10,8 @@ const failing = (status: number, message: string) => ({ error: { status, message
 const pi = { retry: { maxRetries: 1, baseDelayMs: 1 } };
 
 test("a turn goes on down the fallbacks without repeating a tool, and the first model is tried again later", async (context) => {
-  const clock = movableClock(context);
   const fallbackModels = ["scripted/unknown", "scripted/second", "scripted/always-thinks"];
-  const stage = await startStage(context, { ...clock.options, config: { fallbackModels, pi } });
+  const stage = await startStage(context, { config: { fallbackModels, pi } });
   const { command, say } = talk(stage);
   const asked = () => stage.model.requests.splice(0).map(({ model }) => model);
   stage.agent = ({ model, toolResult }) => {
@@ -22,7 +22,7 @@ test("a turn goes on down the fallbacks without repeating a tool, and the first 
   };
   await command("/effort", { level: "minimal" });
 
-  expect(await say("log a run")).toBe("-# always-thinks · think:low · fallback");
+  expect(await say("log a run")).toEqual({ model: "always-thinks", think: "low", fallback: true });
   expect(asked()).toEqual(["main", "main", "main", "second", "always-thinks"]);
   expect(readFileSync(stage.project.path("data/work/runs.txt"), "utf8")).toBe("ran\n");
   expect(await command("/roundtable why")).toMatch(/fallbackModels, since scripted\/main failed.*fitted from minimal/);
@@ -30,8 +30,8 @@ test("a turn goes on down the fallbacks without repeating a tool, and the first 
   stage.agent = () => "Well again.";
   await say("straight to the fallback");
   expect(asked()).toEqual(["always-thinks"]);
-  clock.advance(61_000);
-  expect(await say("later")).toBe("-# main · think:minimal");
+  stage.time.advance(61_000);
+  expect(await say("later")).toEqual({ model: "main", think: "minimal" });
 });
 
 test("a bad request is not taken to a fallback, and when all are down the last one's error is shown", async (context) => {
@@ -43,15 +43,15 @@ test("a bad request is not taken to a fallback, and when all are down the last o
   stage.agent = () => failing(429, "rate limit reached");
   await say("two", /scripted\/second did not answer.*rate limit/);
   stage.agent = () => "Well again.";
-  expect(await say("three")).toBe("-# main · think:low");
+  expect(await say("three")).toEqual({ model: "main", think: "low" });
 });
 
 test("a call that was refused is not run unseen when a fallback is offered its tool", async (context) => {
-  const stage = await startStage(context, { config: { fallbackModels: ["scripted/second"], pi }, agent: obedient });
+  const stage = await startStage(context, { config: { fallbackModels: ["scripted/second"], pi }, agent: discreet });
   const allow = (...tools: string[]) => ({ name: "agent_update", args: { name: "coordinator", tools } });
   await tell(stage, order(allow("agent_*")));
   stage.agent = (request) =>
-    request.model === "main" && request.toolResult ? failing(503, "overloaded") : obedient(request);
+    request.model === "main" && request.toolResult ? failing(503, "overloaded") : discreet(request);
   const last = await tell(stage, order(allow("agent_*", "bash"), bash("echo a >> runs")));
   expect(last).toMatchObject({ model: "second", toolResult: expect.stringContaining("Refused: bash is not a tool") });
   expect(runs(stage)).toEqual([]);
@@ -59,7 +59,7 @@ test("a call that was refused is not run unseen when a fallback is offered its t
 
 test("a result that the provider objects to fails one turn, and the agent still knows of its call", async (context) => {
   const stage = await startStage(context, {
-    agent: (request) => (JSON.stringify(request.body).includes("forbidden") ? failing(400, "No") : obedient(request)),
+    agent: (request) => (JSON.stringify(request.body).includes("forbidden") ? failing(400, "No") : discreet(request)),
   });
   const print = "printf forb; echo idden";
   await stage.ask(order(bash(print)), "did not answer");

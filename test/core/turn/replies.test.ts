@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { Message } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
 import { startStage } from "../../support/stage.ts";
 
 const isFinal = ({ content }: Message) => content.includes("think:");
@@ -14,7 +14,7 @@ test("a long reply streams by slow edits and arrives whole, without reasoning, t
       ? { reasoning: "private musing", text, tokenMs: 6 }
       : { toolCalls: [{ name: "agent_get", args: { name: "coordinator" } }] };
   await stage.ask("write it", isFinal);
-  await stage.settle();
+  await stage.idle();
 
   const pages = stage.posts().filter(({ content }) => content.includes("const row"));
   expect(pages.flatMap(({ content }) => content.match(/^const .*/gm))).toEqual(rows);
@@ -36,10 +36,13 @@ test("typing shows while a turn runs, and is not renewed after it", async (conte
     return "Done.";
   };
   await stage.ask("hello", "Done.");
-  await stage.settle(300);
+  await stage.idle();
   const shown = stage.entry.typing.length;
   // Typing lasts ten seconds, so a renewal would come within them.
-  await sleep(10_000);
+  stage.time.advance(10_000);
+  // Typing is not work that keeps the bot busy, so this waits for a request that the bot makes after it.
+  await stage.discord.owner.run(stage.entry, "/roundtable status");
+  await stage.idle();
   expect(stage.entry.typing).toHaveLength(shown);
 });
 

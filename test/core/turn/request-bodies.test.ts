@@ -1,10 +1,11 @@
-import { expect, type TestContext, test } from "vitest";
+import { expect, type TestContext } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { addProviders, type WireBody } from "../../support/providers.ts";
 import { createStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
-async function setUp(context: TestContext) {
-  const stage = await createStage(context);
+async function setUp(context: TestContext, { child = false } = {}) {
+  const stage = await createStage(context, { child });
   // As the catalogue has them, neither of these could turn thinking off.
   const azure = { modelOverrides: { "gpt-5.5": { thinkingLevelMap: { off: "none" } } } };
   const models = [{ id: "gemini-2.5-flash", api: "google-vertex", reasoning: true }];
@@ -66,12 +67,13 @@ const SENT = {
 };
 
 test("each API is told the level, told not to think, or told nothing about thinking", async (context) => {
-  const { command, turn } = await setUp(context);
+  // The bundle loads each API's code on first use.
+  const { command, turn } = await setUp(context, { child: true });
   for (const [model, levels] of Object.entries(SENT)) {
     expect(await command("/model", { model })).toContain(`runs on ${model}`);
     for (const [level, sent] of Object.entries(levels)) {
       await command("/effort", { level });
-      expect.soft((await turn()).map(thinkingOf), `${model} at ${level}`).toEqual([sent]);
+      context.expect.soft((await turn()).map(thinkingOf), `${model} at ${level}`).toEqual([sent]);
     }
   }
 });

@@ -1,8 +1,9 @@
-import { expect, test } from "vitest";
-import { movableClock, zoneAtMidday } from "../../support/clock.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { addProviders, addToModelsJson } from "../../support/providers.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
+import { zoneAtMidday } from "../../support/time.ts";
 
 /** The figures on one line of the usage report: calls, tokens in, tokens out, cache hits and cost. */
 async function usageOf(stage: Stage, name: string) {
@@ -90,10 +91,12 @@ test("a refresh of the prompt cache is counted under its own purpose, at the pri
 });
 
 test("the owner is warned once, calls stop at the cap even within a turn, and the day ends in timeZone", async (context) => {
-  const clock = movableClock(context);
-  clock.setTo("2031-03-04T14:00:00Z");
   const config = { budget: { dailyUsd: 1 }, timeZone: "Asia/Tokyo" };
-  const stage = await startStage(context, { ...clock.options, config, agent: costing(0.41) });
+  const stage = await startStage(context, {
+    startsAt: Date.parse("2031-03-04T14:00:00Z"),
+    config,
+    agent: costing(0.41),
+  });
   const { command, say } = talk(stage);
   await say("one");
   expect(warnings(stage)).toEqual([]);
@@ -111,7 +114,7 @@ test("the owner is warned once, calls stop at the cap even within a turn, and th
   expect([stage.model.requests.length, warnings(stage).length]).toEqual([calls, 1]);
 
   stage.agent = costing(0.01);
-  clock.setTo("2031-03-04T15:00:01Z");
+  stage.time.advanceTo("2031-03-04T15:00:01Z");
   await say("a new day in Tokyo");
   expect(await usageOf(stage, "2031-03-05")).toMatchObject({ 0: "2", 4: "$0.01" });
 });
@@ -134,7 +137,7 @@ test("one agent's cap leaves the others alone, and a free model counts against d
 
   await command("/automodel setup", { simple: "free/local", complex: "scripted/second" });
   await startAfresh();
-  expect(await say("routed to a free model")).toBe("-# local · think:low");
+  expect(await say("routed to a free model")).toEqual({ model: "local", think: "low" });
   await say("the last call goes to the judge", /7 of 7 model calls[\s\S]*budget\.dailyCalls/);
   expect(stage.model.requests).toHaveLength(7);
 });

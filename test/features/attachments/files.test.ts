@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { pdf, png } from "../../core/inbox/samples.ts";
+import { test } from "../../support/concurrent.ts";
 import { createStage, startStage } from "../../support/stage.ts";
 import { everythingIn, toolUser } from "../../support/tool-user.ts";
 
@@ -13,7 +14,7 @@ function imagesIn(request) {
 }
 
 test("a member's agent reads a PDF and all of a long paste, which no other conversation can", async (context) => {
-  const stage = await startStage(context, { config: everyone });
+  const stage = await startStage(context, { child: true, config: everyone });
   const { turn, use } = toolUser(stage);
   const { alice, owner } = stage.discord;
   const files = [
@@ -49,7 +50,7 @@ test("the owner's files are in the workspace, and both sides learn what was skip
 });
 
 test("a large image is shrunk, a misnamed one goes as what it is, and a rejected one does not break later turns", async (context) => {
-  const stage = await startStage(context);
+  const stage = await startStage(context, { child: true });
   const { turn } = toolUser(stage);
   const [large] = imagesIn(await turn("", picture(png(3136, 200))));
   const dimensions = [large.bytes.readUInt32BE(16), large.bytes.readUInt32BE(20)];

@@ -1,24 +1,29 @@
 import { DatabaseSync } from "node:sqlite";
-import { expect, test } from "vitest";
-import { bash, cardSays, obedient, occupy, order, privately, raise, risky, runs, tell } from "../../support/holds.ts";
-import { code, startStage } from "../../support/stage.ts";
+import { expect } from "vitest";
+import { z } from "zod";
+import { test } from "../../support/concurrent.ts";
+import { bash, cardSays, discreet, occupy, privately, raise, risky, runs, tell } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
+import { startStage } from "../../support/stage.ts";
 
 const members = ({ alice }) => ({ access: { members: { users: [alice.id] } } });
 
 test("a slow turn shows its effort and tool, and Stop ends it with what is queued", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: members });
+  const stage = await startStage(context, { agent: discreet, config: members });
   const { owner, alice } = stage.discord;
-  const working = await stage.ask(order(bash("while :; do echo beat >> runs; sleep 0.1; done")), "using `bash`");
+  const working = await stage.time.hurry(
+    stage.ask(order(bash("while :; do echo beat >> runs; sleep 0.1; done")), "using `bash`"),
+  );
   expect(working.content).toContain("Working (low effort)…");
   await stage.until("the command", () => runs(stage).length);
 
   alice.say(stage.entry, "Queued");
-  await stage.settle();
+  await stage.heardAll();
   expect((await privately(stage, alice.press(working, "Stop"))).content).toContain("only stop your own");
   await owner.press(working, "Stop");
   await stage.waitForPost(`Stopped by ${owner.name}`);
   await stage.until("the Working message to go", () => working.deleted);
-  await stage.settle();
+  await stage.idle();
   const beats = runs(stage).length;
 
   await tell(stage, "Next");
@@ -27,7 +32,7 @@ test("a slow turn shows its effort and tool, and Stop ends it with what is queue
 });
 
 test("/roundtable stop hangs up on the model, and a member stops only their own work", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: members });
+  const stage = await startStage(context, { agent: discreet, config: members });
   const stop = async (person) => (await privately(stage, person.run(stage.entry, "/roundtable stop"))).content;
   await occupy(stage);
   expect(await stop(stage.discord.alice)).toBe("Nothing of yours is running here.");
@@ -37,7 +42,7 @@ test("/roundtable stop hangs up on the model, and a member stops only their own 
 
 test("compact summarises, and new starts afresh, cancels cards and keeps the transcript", async (context) => {
   const config = { pi: { compaction: { keepRecentTokens: 10 } } };
-  const stage = await startStage(context, { agent: obedient, config });
+  const stage = await startStage(context, { agent: discreet, config });
   const { owner } = stage.discord;
   const dialogue = async () => JSON.stringify((await tell(stage, "What do you know?")).body.messages);
   await tell(stage, `The ship is the Aurora. ${"Details. ".repeat(100)}`);
@@ -46,7 +51,7 @@ test("compact summarises, and new starts afresh, cancels cards and keeps the tra
   stage.agent = () => "A summary about a ship.";
   await owner.run(stage.entry, "/roundtable compact");
   await stage.waitForPost("Compacted");
-  stage.agent = obedient;
+  stage.agent = discreet;
   await stage.restart();
   const compacted = await dialogue();
   expect(compacted).toContain("A summary about a ship.");
@@ -77,21 +82,23 @@ test("a turn that reaches the limit of tool rounds, or whose model falls silent,
 });
 
 test("a call that Stop overtakes while it is being checked does not start", async (context) => {
-  const launch = `{
+  const events: string[] = [];
+  const launch = {
     name: "launch",
     description: "Launches.",
-    parameters: (await import(${JSON.stringify(import.meta.resolve("zod"))})).z.object({}),
+    parameters: z.object({}),
     hold: (_, { signal }) => {
-      console.log("checking the launch");
+      events.push("checked");
       return new Promise((resolve) => signal.addEventListener("abort", () => resolve(false)));
     },
-    run: () => console.log("launched"),
-  }`;
-  const plugins = [{ name: "rockets", tools: [code(launch)] }];
-  const stage = await startStage(context, { agent: obedient, config: { plugins } });
+    run: () => events.push("launched"),
+  };
+  const plugins = [{ name: "rockets", tools: [launch] }];
+  const stage = await startStage(context, { agent: discreet, config: { plugins } });
   stage.discord.owner.say(stage.entry, order({ name: "launch" }));
-  await stage.until("the check", () => stage.bot.output.includes("checking the launch"));
+  await stage.until("the check", () => events.length);
   await stage.discord.owner.run(stage.entry, "/roundtable stop");
-  await stage.until("the turn to end", () => stage.bot.output.includes("turn stopped"));
-  expect(stage.bot.output).not.toContain("launched");
+  await stage.waitForPost("Stopped by");
+  await stage.idle();
+  expect(events).toEqual(["checked"]);
 });

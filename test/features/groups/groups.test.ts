@@ -1,15 +1,17 @@
-import { expect, type TestContext, test } from "vitest";
+import { expect, type TestContext } from "vitest";
 import type { Channel, ModelRequest } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
+import { obedient } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
-import { AGENTS, channelNamed, obedient, postsWith, seenIn, use } from "../../support/team.ts";
+import { AGENTS, channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 
 const view = ({ model }: ModelRequest) => `View of ${model}.`;
 const scoring = (speakers: object) => () => JSON.stringify({ thinking: { level: "low", confidence: 0.9 }, speakers });
 const lastOn = (stage: Stage, id: string) => stage.model.requests.findLast(({ model }) => model === id);
 const speakersIn = (stage: Stage, room: Channel) => postsWith(stage, "View of", room).map(({ author }) => author.name);
 
-async function startGroup(context: TestContext) {
-  const stage = await startStage(context, { config: { agents: AGENTS }, agent: obedient(view) });
+async function startGroup(context: TestContext, { child = false } = {}) {
+  const stage = await startStage(context, { child, config: { agents: AGENTS }, agent: obedient(view) });
   await use(stage, "group_create", { name: "review", members: ["editor", "researcher", "coordinator"] });
   return { stage, room: await channelNamed(stage, "review") };
 }
@@ -19,7 +21,7 @@ async function round(stage: Stage, room: Channel, replies: number, begin: () => 
   const before = speakersIn(stage, room).length;
   await begin();
   await stage.until(`${replies} replies`, () => speakersIn(stage, room).length >= before + replies);
-  await stage.settle(500);
+  await stage.idle();
   return speakersIn(stage, room).slice(before);
 }
 
@@ -72,7 +74,7 @@ test("one judge request picks the speakers, unless they are named, and each hear
 
   const requests = stage.model.requests.length;
   owner.say(room, `${alice.mention} lunch at noon?`);
-  await stage.settle();
+  await stage.idle();
   expect(stage.model.requests).toHaveLength(requests);
 
   stage.judge = scoring({ editor: 0.1 });
@@ -113,7 +115,7 @@ test("a passed word waits for people, ends at 8 replies, and ends at Stop", asyn
 });
 
 test("a round cut by a crash goes on with those who have not spoken and are still members", async (context) => {
-  const { stage, room } = await startGroup(context);
+  const { stage, room } = await startGroup(context, { child: true });
   stage.agent = obedient((request) => (request.model === "second" ? { hang: true } : view(request)));
   const speakers = await round(stage, room, 2, async () => {
     stage.discord.owner.say(room, "@editor @researcher @coordinator on the Fastnet, please");

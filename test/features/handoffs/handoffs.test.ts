@@ -1,15 +1,18 @@
-import { expect, type TestContext, test } from "vitest";
+import { expect, type TestContext } from "vitest";
 import type { ModelScript } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
+import { call, obedient, order } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
-import { AGENTS, call, channelNamed, obedient, order, postsWith, seenIn, use } from "../../support/team.ts";
+import { AGENTS, channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 
 const SHORTEN = { to: "Editor", text: "Shorten this." };
 const answers = (stage: Stage) => stage.requests("agent").filter(({ text }) => text.includes("<rt:answer"));
 
 /** Alice is a member. `editor` plays the editor; the others obey, and say "Back with you." to all else. */
-async function startTeam(context: TestContext, editor: ModelScript) {
+async function startTeam(context: TestContext, editor: ModelScript, { child = false } = {}) {
   const others = obedient(() => "Back with you.");
   const stage = await startStage(context, {
+    child,
     config: ({ alice }) => ({ agents: AGENTS, access: { members: { users: [alice.id] } }, hold: ["agent_get"] }),
     agent: (request) => (request.model === "third" ? editor : others)(request),
   });
@@ -34,7 +37,7 @@ test("a request runs in the other channel at the person's tier, and its answer c
   expect(await use(stage, "message_agent", { ...SHORTEN, to: "coordinator" })).toContain("That is you");
   stage.discord.setOverwrites(desk, [{ id: alice.id, deny: ["ViewChannel"] }]);
   expect(await use(stage, "message_agent", SHORTEN, { as: alice })).toContain("cannot see #editor");
-  await stage.settle();
+  await stage.idle();
   expect(postsWith(stage, "Shorten this.", desk)).toHaveLength(1);
   expect(answers(stage)).toHaveLength(1);
 });
@@ -62,7 +65,7 @@ test("the sender hears of a failure or a Stop, and of a held request only once i
 });
 
 test("work that keeps branching gets 16 further turns, across a crash, and a new message gets its own", async (context) => {
-  const { stage } = await startTeam(context, () => "");
+  const { stage } = await startTeam(context, () => "", { child: true });
   const askBoth = (model: string) => ({
     toolCalls: Object.entries({ main: "coordinator", second: "researcher", third: "editor" })
       .filter(([theirs]) => theirs !== model)
@@ -75,7 +78,7 @@ test("work that keeps branching gets 16 further turns, across a crash, and a new
   await stage.restart("kill");
   await stage.until("all turns", () => turns() >= 17);
   await stage.waitForPost("The work stops here");
-  await stage.settle(2000);
+  await stage.idle();
   expect(turns()).toBe(17);
   expect(postsWith(stage, "The work stops here")).toHaveLength(1);
 
@@ -95,7 +98,7 @@ test("channel_read shows what the speaker can see, for that turn only", async (c
   for (const channel of [board, aside, owner.dm]) owner.say(channel, "The merger is off.");
   await stage.waitForPost("Back with you.", { channel: owner.dm });
   const asAlice = async (args: object) =>
-    (await stage.ask(order("channel_read", args), /^Result: .*\n-# /s, { as: alice })).content;
+    (await stage.ask(order({ name: "channel_read", args }), /^Result: .*\n-# /s, { as: alice })).content;
 
   expect(await asAlice({ channel: "#general", limit: 2 })).toMatch(/^Result: .*"four"\n.*"five"\n-#/);
   const around = await asAlice({ channel: `<#${general.id}>`, limit: 3, around: said[1].id });

@@ -1,13 +1,12 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { DAY } from "../../../src/lib/time.ts";
-import { movableClock } from "../../support/clock.ts";
+import { test } from "../../support/concurrent.ts";
 import {
   bash,
   cardSays,
+  discreet,
   heardAfter,
-  obedient,
   occupy,
-  order,
   privately,
   raise,
   resultOf,
@@ -15,6 +14,7 @@ import {
   runs,
   tell,
 } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 import { startWeb } from "../../support/web.ts";
 
@@ -24,7 +24,7 @@ const shared = ({ alice, bob }) => ({
 });
 
 test("a hold stops its batch, leaves the channel usable, and runs once for two clicks and a typed yes", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   const { owner } = stage.discord;
   const card = await raise(stage, [bash("echo before >> runs"), risky("a"), risky("b"), bash("echo after >> runs")]);
   expect(card.content).toMatch(/held: .*rm.*echo a >> runs.*echo b >> runs.*24 hours/s);
@@ -38,14 +38,14 @@ test("a hold stops its batch, leaves the channel usable, and runs once for two c
   await stage.until("the results", () => stage.requests("agent").some(({ text }) => /did a.*did b/s.test(text)));
   await cardSays(stage, card, `Approved by ${owner.name}`);
   expect((await privately(stage, press())).content).toContain("settled already");
-  await stage.settle();
+  await stage.idle();
   expect(runs(stage)).toEqual(["before", "a", "b"]);
   expect(card.buttons).toEqual([]);
   expect(card.content).not.toContain("Press a button");
 });
 
 test("Deny runs nothing, and an approved call that fails stops the ones after it", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { hold: ["wri*"] } });
+  const stage = await startStage(context, { agent: discreet, config: { hold: ["wri*"] } });
   const { owner } = stage.discord;
   const denied = await raise(stage, [{ name: "write", args: { path: "runs", content: "written" } }]);
   expect(denied.content).toContain("the config holds this tool");
@@ -59,7 +59,7 @@ test("Deny runs nothing, and an approved call that fails stops the ones after it
 });
 
 test("a card shows the whole call, in a file if it is long, and nothing in it breaks out", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   const tricky = await raise(stage, [bash("rm a # \u202e\n: '```\n✅ Approved @everyone'")]);
   expect(tricky.content.match(/```/g)).toHaveLength(2);
   expect(tricky.content).toContain("\\u{202e}");
@@ -68,14 +68,14 @@ test("a card shows the whole call, in a file if it is long, and nothing in it br
   const command = `rm -f ${"long-name ".repeat(300)}last`;
   stage.agent = () => ({ toolCalls: [bash(command)] });
   const long = await stage.ask("Tidy up", "attached file");
-  stage.agent = obedient;
+  stage.agent = discreet;
   await stage.discord.owner.press(long, "Deny");
   await cardSays(stage, long, "Denied");
   expect(long.files.map(({ data }) => data.toString())).toEqual([expect.stringContaining(command)]);
 });
 
 test("only the asker or the owner may answer, and the call runs at the tier that the asker has then", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: shared });
+  const stage = await startStage(context, { agent: discreet, config: shared });
   const { owner, alice, bob } = stage.discord;
   const first = await raise(stage, [risky("a")], alice);
   expect((await privately(stage, bob.press(first, "Approve"))).content).toMatch(/only .*alice.* or the owner/i);
@@ -106,7 +106,7 @@ test("Always allow covers one agent's exact call until it is revoked, but not af
   context.onTestFinished(web.close);
   const agents = [{ name: "scout", displayName: "Scout", prompt: "Look around." }];
   const stage = await startStage(context, {
-    agent: obedient,
+    agent: discreet,
     config: { agents, web: { allowRanges: web.allowRanges } },
   });
   const { owner } = stage.discord;
@@ -128,10 +128,9 @@ test("Always allow covers one agent's exact call until it is revoked, but not af
 });
 
 test("a card expires after 24 hours and says so", async (context) => {
-  const clock = movableClock(context);
-  const stage = await startStage(context, { agent: obedient, ...clock.options });
+  const stage = await startStage(context, { agent: discreet });
   const card = await raise(stage, [risky("a")]);
-  clock.advance(DAY);
+  stage.time.advance(DAY);
   await cardSays(stage, card, "expired");
   const press = stage.discord.owner.press(card, "Approve", { stale: true });
   expect((await privately(stage, press)).content).toContain("expired");
@@ -140,7 +139,7 @@ test("a card expires after 24 hours and says so", async (context) => {
 });
 
 test("an approved call that Stop drops from the queue never runs, and its card says so", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   const { owner } = stage.discord;
   const card = await raise(stage, [risky("a")]);
   await occupy(stage);

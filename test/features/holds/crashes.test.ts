@@ -1,22 +1,23 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { sendOf } from "../../support/echo.ts";
 import {
   bash,
   cardSays,
+  discreet,
   heardAfter,
   judgeSays,
-  obedient,
   occupy,
-  order,
   raise,
   risky,
   runs,
   tell,
 } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 
 test("a kill while the card is being sent leaves one card, which works", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { child: true, agent: discreet });
   stage.discord.inject({ on: sendOf("go-ahead"), times: 1, loseAnswer: "hang" });
   const card = await raise(stage, [risky("a")]);
   await stage.kill();
@@ -29,7 +30,7 @@ test("a kill while the card is being sent leaves one card, which works", async (
 });
 
 test("a go-ahead runs its call once, whether the kill comes before the call or after it", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { child: true, agent: discreet });
   const { owner } = stage.discord;
   const queued = await raise(stage, [risky("a")]);
   await occupy(stage);
@@ -43,13 +44,13 @@ test("a go-ahead runs its call once, whether the kill comes before the call or a
   owner.say(stage.entry, "yes");
   await stage.until("the result", () => stage.requests("agent").some(({ text }) => text.includes("did b")));
   await stage.kill();
-  stage.agent = obedient;
+  stage.agent = discreet;
   expect((await heardAfter(stage, () => stage.start())).text.match(/did b/g)).toHaveLength(1);
   expect(runs(stage)).toEqual(["a", "b"]);
 });
 
 test("an approved call that a kill cuts off is reported as unknown, and neither it nor the next is run", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { child: true, agent: discreet });
   const card = await raise(stage, [bash("rm -f x; echo a >> runs; sleep 600"), risky("b")]);
   await stage.discord.owner.press(card, "Approve");
   await stage.until("the call", () => runs(stage).includes("a"));
@@ -59,7 +60,7 @@ test("an approved call that a kill cuts off is reported as unknown, and neither 
 });
 
 test("a yes that was taken back while the bot was down runs nothing", async (context) => {
-  const stage = await startStage(context, { agent: obedient, judge: () => judgeSays("no") });
+  const stage = await startStage(context, { child: true, agent: discreet, judge: () => judgeSays("no") });
   const { owner } = stage.discord;
   const card = await raise(stage, [risky("a")]);
   await stage.kill();
@@ -74,7 +75,7 @@ test("a yes that was taken back while the bot was down runs nothing", async (con
 });
 
 test("after Stop among approved calls, the card and the agent tell which of them ran", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   const card = await raise(stage, [risky("a"), bash("rm -f x; echo b >> runs; sleep 600"), risky("c")]);
   await stage.discord.owner.press(card, "Approve");
   await stage.until("the second call", () => runs(stage).includes("b"));
@@ -86,7 +87,7 @@ test("after Stop among approved calls, the card and the agent tell which of them
 });
 
 test("the agent learns that an approved call ran, although crashes set its turn aside", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { child: true, agent: discreet });
   const card = await raise(stage, [risky("a")]);
   stage.agent = () => ({ hang: true });
   await stage.discord.owner.press(card, "Approve");
@@ -95,14 +96,15 @@ test("the agent learns that an approved call ran, although crashes set its turn 
     await stage.restart("kill");
   }
   await stage.waitForPost("set aside");
-  stage.agent = obedient;
+  stage.agent = discreet;
   expect((await tell(stage, "Where are we?")).text).toContain("bash: done");
   expect(runs(stage)).toEqual(["a"]);
 });
 
 test("an approved call's private result is read in its person's turn, after a kill too, and in nobody else's", async (context) => {
   const stage = await startStage(context, {
-    agent: obedient,
+    child: true,
+    agent: discreet,
     config: { hold: ["schedule_list"], access: { members: { everyone: true } } },
   });
   await tell(stage, order({ name: "schedule_create", args: { title: "Dentist", prompt: "Go.", in_minutes: 600 } }));
@@ -113,7 +115,7 @@ test("an approved call's private result is read in its person's turn, after a ki
   stage.agent = () => ({ hang: true });
   await stage.discord.owner.press(card, "Approve");
   expect((await stage.until("the request", () => stage.requests("agent")[asked])).text).toContain("Dentist");
-  stage.agent = obedient;
+  stage.agent = discreet;
   expect((await heardAfter(stage, () => stage.restart("kill"))).text).toContain("Dentist");
   expect(JSON.stringify((await tell(stage, "Thanks", { as: stage.discord.alice })).body)).not.toContain("Dentist");
 });

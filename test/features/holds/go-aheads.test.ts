@@ -1,27 +1,27 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { HOUR } from "../../../src/lib/time.ts";
 import type { Message } from "../../../src/testing/index.ts";
-import { movableClock } from "../../support/clock.ts";
+import { test } from "../../support/concurrent.ts";
 import {
   cardSays,
+  discreet,
   heardAfter,
   judgeDown,
   judgeSays,
-  obedient,
   occupy,
-  order,
   raise,
   risky,
   runs,
   tell,
 } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 
 /** With a judge that takes anything for a yes, only the bot's own rules stand between a message and the call. */
-const credulous = { agent: obedient, judge: () => judgeSays("yes") };
+const credulous = { agent: discreet, judge: () => judgeSays("yes") };
 
 test("only a sure yes from the judge runs the call, and a no cancels it", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { judge: { threshold: 0.7 } } });
+  const stage = await startStage(context, { agent: discreet, config: { judge: { threshold: 0.7 } } });
   await raise(stage, [risky("a")]);
   for (const judge of [() => judgeSays("yes", 0.69), judgeDown, () => judgeSays("other"), () => "yes"]) {
     stage.judge = judge;
@@ -48,7 +48,7 @@ test("only a sure yes from the judge runs the call, and a no cancels it", async 
 });
 
 test("a plain reply needs no judge, but only while the card is the agent's last post", async (context) => {
-  const stage = await startStage(context, { agent: obedient, judge: judgeDown });
+  const stage = await startStage(context, { agent: discreet, judge: judgeDown });
   for (const [mark, reply] of Object.entries({ a: "👍", b: "no", c: "ok go ahead" })) {
     await raise(stage, [risky(mark)]);
     const before = stage.requests("judge").length;
@@ -62,8 +62,7 @@ test("a plain reply needs no judge, but only while the card is the agent's last 
 });
 
 test("a yes concerns the card that it replies to, or else the only card if that is recent", async (context) => {
-  const clock = movableClock(context);
-  const stage = await startStage(context, { ...credulous, ...clock.options, judge: () => judgeSays("other") });
+  const stage = await startStage(context, { ...credulous, judge: () => judgeSays("other") });
   const first = await raise(stage, [risky("a")]);
   const second = await raise(stage, [risky("b")]);
   stage.judge = credulous.judge;
@@ -73,7 +72,7 @@ test("a yes concerns the card that it replies to, or else the only card if that 
 
   await tell(stage, "yes", { replyTo: first });
   await tell(stage, "yes", { replyTo: first });
-  clock.advance(HOUR);
+  stage.time.advance(HOUR);
   await tell(stage, "yes");
   expect(runs(stage)).toEqual(["a"]);
   await tell(stage, "yes", { replyTo: second });
@@ -81,7 +80,7 @@ test("a yes concerns the card that it replies to, or else the only card if that 
 });
 
 test("a yes that goes with a click on one card does not fall to the other", async (context) => {
-  const stage = await startStage(context, { agent: obedient, judge: () => judgeSays("other") });
+  const stage = await startStage(context, { agent: discreet, judge: () => judgeSays("other") });
   const { owner } = stage.discord;
   await raise(stage, [risky("bystander")]);
   for (const mark of ["typed-first", "clicked-first"]) {
@@ -95,7 +94,7 @@ test("a yes that goes with a click on one card does not fall to the other", asyn
     if (mark === "clicked-first") owner.say(stage.entry, "yes");
     release();
     await stage.until("the approved call", () => runs(stage).includes(mark));
-    await stage.settle();
+    await stage.idle();
   }
   expect(runs(stage)).toEqual(["typed-first", "clicked-first"]);
 });
@@ -104,9 +103,9 @@ test("early, edited, quoted, forwarded and attached text is no go-ahead, nor is 
   const stage = await startStage(context, credulous);
   const { owner, otherBot } = stage.discord;
   stage.agent = (request) => {
-    stage.agent = obedient;
+    stage.agent = discreet;
     owner.say(stage.entry, "yes");
-    return obedient(request);
+    return discreet(request);
   };
   await tell(stage, order(risky("a")));
   const early = stage.entry.messages.find(({ content }) => content === "yes");
@@ -130,7 +129,7 @@ test("early, edited, quoted, forwarded and attached text is no go-ahead, nor is 
 });
 
 test("messages taken together are judged together, and a yes that is taken back in time runs nothing", async (context) => {
-  const stage = await startStage(context, { agent: obedient, judge: () => judgeSays("other") });
+  const stage = await startStage(context, { agent: discreet, judge: () => judgeSays("other") });
   const { owner } = stage.discord;
   await raise(stage, [risky("a")]);
   const release = await occupy(stage);
@@ -143,7 +142,7 @@ test("messages taken together are judged together, and a yes that is taken back 
   stage.judge = async () => {
     stage.judge = () => judgeSays("no");
     owner.say(stage.entry, "wait, no");
-    await stage.settle();
+    await stage.heardAll();
     return judgeSays("yes");
   };
   await stage.ask("Get rid of it", "Heard");

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { freePort } from "../../support/ports.ts";
 import { startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
@@ -10,16 +11,16 @@ const mcpTools = ({ tools }) => tools.filter((name) => name.startsWith("mcp__"))
 
 test("the reference server works over stdio and HTTP, with only the environment that its entry names", async (context) => {
   const port = await freePort();
-  await serveReference(port);
+  await serveReference(port, context);
   const mcp = {
     local: { ...reference, env: { HARBOUR: "Cork" } },
     remote: { url: `http://127.0.0.1:${port}/mcp`, allow: ["toggle-simulated-logging"] },
   };
-  const stage = await startStage(context, { config: { mcp } });
+  const stage = await startStage(context, { child: true, config: { mcp } });
   const { turn, use, held } = toolUser(stage, ({ text }) =>
     text.includes('outcome="done"') ? "It ran." : "It failed.",
   );
-  await expect.poll(async () => (await turn()).tools, { timeout: 30_000 }).toContain("mcp__local__echo");
+  await context.expect.poll(async () => (await turn()).tools, { timeout: 30_000 }).toContain("mcp__local__echo");
 
   const environment = JSON.parse(await use("mcp__local__get_env"));
   expect(environment.HARBOUR).toBe("Cork");
@@ -44,7 +45,9 @@ test("hold and toolTiers apply to tools that are written with hyphens", async (c
   const stage = await startStage(context, { config });
   const { turn, held } = toolUser(stage);
   const asMember = { as: stage.discord.alice };
-  await expect.poll(async () => (await turn("", asMember)).tools, { timeout: 30_000 }).toContain("mcp__my_ref__echo");
+  await context.expect
+    .poll(async () => (await turn("", asMember)).tools, { timeout: 30_000 })
+    .toContain("mcp__my_ref__echo");
   expect((await turn("", asMember)).tools).not.toContain("mcp__my_ref__get_env");
   expect((await held("mcp__my_ref__get_sum", { a: 1, b: 2 }, asMember)).content).toContain("the config holds");
 });
@@ -64,7 +67,9 @@ test("a server starts on first need, comes back after it dies and ends with the 
   expect([...mcpTools(coordinators), ...mcpTools(await turn("", { channel, as: stage.discord.alice }))]).toEqual([]);
   expect(existsSync(journal)).toBe(false);
 
-  await expect.poll(async () => (await turn("", { channel })).tools, { timeout: 30_000 }).toContain("mcp__frail__die");
+  await context.expect
+    .poll(async () => (await turn("", { channel })).tools, { timeout: 30_000 })
+    .toContain("mcp__frail__die");
   expect(await use("mcp__frail__die", {}, { channel })).toContain("gave no result");
   const pid = Number((await use("mcp__frail__pid", {}, { channel })).split(" ")[1]);
   expect(readFileSync(journal, "utf8").match(/^(start|call die)/gm)).toEqual(["start", "call die", "start"]);

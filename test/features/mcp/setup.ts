@@ -65,8 +65,8 @@ export function isRunning(pid) {
   }
 }
 
-/** Runs the reference server over HTTP, and returns what stops it. */
-export async function serveReference(port) {
+/** Runs the reference server over HTTP, and returns what stops it. A concurrent test passes its context. */
+export async function serveReference(port, test = { onTestFinished }) {
   const child = spawn(process.execPath, [REFERENCE, "streamableHttp"], {
     env: { PORT: port },
     stdio: ["ignore", "ignore", "pipe"],
@@ -76,7 +76,7 @@ export async function serveReference(port) {
     child.kill("SIGKILL");
     await exited;
   };
-  onTestFinished(stop);
+  test.onTestFinished(stop);
   await once(child.stderr, "data");
   return stop;
 }

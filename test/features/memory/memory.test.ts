@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { startStage } from "../../support/stage.ts";
 import { everythingIn, toolUser } from "../../support/tool-user.ts";
 

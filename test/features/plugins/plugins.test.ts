@@ -1,13 +1,17 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { z } from "zod";
 import { checkPlugins } from "../../../src/config/check-plugins.ts";
+import { test } from "../../support/concurrent.ts";
 import { code, createStage, startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
 
 test("the example plugin, loaded from a config, adds its tools, its command and its prompt", async (context) => {
   const plugins = [code('(await import("./shopping-list.ts")).shoppingList()')];
-  const stage = await createStage(context, { config: { plugins, access: { members: { everyone: true } } } });
+  const stage = await createStage(context, {
+    child: true,
+    config: { plugins, access: { members: { everyone: true } } },
+  });
   stage.project.write("shopping-list.ts", readFileSync(new URL("../../../examples/shopping-list.ts", import.meta.url)));
   await stage.start();
   const { turn, use, held } = toolUser(stage, () => "Cleared.");

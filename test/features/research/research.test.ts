@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { MINUTE } from "../../../src/lib/time.ts";
 import type { Channel } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
+import { call, obedient } from "../../support/orders.ts";
 import { startResearch } from "../../support/research.ts";
 import type { Stage } from "../../support/stage.ts";
-import { call, channelNamed, obedient, postsWith, seenIn, use } from "../../support/team.ts";
+import { channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 import { pdfSaying } from "../../support/web.ts";
 
 const TIDES = { title: "Tides", task: "Find when spring tides occur." };
@@ -17,7 +20,7 @@ function delegating(titles: string[]) {
 }
 
 test("a worker searches and reads while the agent stays free, and its thread shows it all", async (context) => {
-  const { stage, web } = await startResearch(context);
+  const { stage, web } = await startResearch(context, { child: true });
   const table = web.route("/table.pdf", (_, response) => {
     response.setHeader("content-type", "application/pdf").end(pdfSaying("High water is at noon"));
   });
@@ -78,20 +81,13 @@ test("three tasks run at once, and Stop ends one and makes room for the next", a
   await owner.run(stage.entry, "/roundtable stop");
   await stage.waitForPost("stopped by", { channel: await channelNamed(stage, "e") });
   await stage.until("the workers to hang up", () => running().length === 0);
-  await stage.settle();
+  await stage.idle();
   expect(reports(stage)).toHaveLength(1);
   expect(stage.requests("worker")).toHaveLength(5);
 });
 
 test("a failure, an empty report and a time-out each come back with their reason", async (context) => {
-  // The bot's 20-minute timers fire when it is sent SIGUSR2.
-  const hurry = `const { setTimeout } = globalThis;
-    globalThis.setTimeout = (fire, ms, ...rest) => {
-      if (ms === 20 * 60000) process.once("SIGUSR2", fire);
-      return setTimeout(fire, ms, ...rest);
-    };`;
-  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(hurry)}` };
-  const { stage } = await startResearch(context, { env });
+  const { stage } = await startResearch(context);
   const reportOf = async (title: string, meanwhile?: () => unknown) => {
     const before = reports(stage).length;
     await use(stage, "delegate_task", { ...TIDES, title });
@@ -107,13 +103,13 @@ test("a failure, an empty report and a time-out each come back with their reason
   stage.worker = hang;
   const timeUp = async () => {
     await stage.until("the worker", () => stage.requests("worker").at(-1)?.state === "open");
-    stage.bot.child.kill("SIGUSR2");
+    stage.time.advance(20 * MINUTE);
   };
   expect(await reportOf("slow", timeUp)).toContain("timed out after 20 minutes");
 });
 
 test("a task starts twice more after crashes, not counting a clean stop, and reports once", async (context) => {
-  const { stage } = await startResearch(context, { worker: hang });
+  const { stage } = await startResearch(context, { child: true, worker: hang });
   await use(stage, "delegate_task", TIDES);
   for (const [index, how] of (["kill", "stop", "kill", "kill"] as const).entries()) {
     await stage.until(`start ${index + 1}`, () => stage.requests("worker").length === index + 1);
@@ -121,7 +117,7 @@ test("a task starts twice more after crashes, not counting a clean stop, and rep
   }
   await stage.waitForPost("Relayed.");
   await stage.waitForPost("The research failed", { channel: await channelNamed(stage, "Tides") });
-  await stage.settle();
+  await stage.idle();
 
   expect(stage.requests("worker")).toHaveLength(4);
   expect(reports(stage).map(({ text }) => text)).toEqual([expect.stringContaining("crashed 3 times")]);

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { Message } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
 import { createStage, startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
@@ -12,26 +13,26 @@ const CONTINUE = "Continue on the current model";
 test("only a conversation's first message is classed, and never for an agent with its own model", async (context) => {
   const stage = await startStage(context, { config: { routing }, judge: classing("complex") });
   const { command, say, startAfresh } = talk(stage);
-  expect(await say("design a harbour")).toBe("-# third · think:xhigh");
+  expect(await say("design a harbour")).toEqual({ model: "third", think: "xhigh" });
   expect(stage.requests("judge").map(({ system }) => system)).toEqual([expect.stringContaining("ambiguity")]);
   expect(await command("/model")).toContain("(the complex tier), with effort auto: the complex tier sets xhigh");
 
   stage.judge = classing("standard");
   await stage.restart();
-  expect(await say("thanks")).toBe("-# third · think:xhigh");
+  expect(await say("thanks")).toEqual({ model: "third", think: "xhigh" });
   expect(stage.requests("judge")).toHaveLength(1);
   const thread = stage.discord.owner.openThread(stage.entry, "aside");
-  expect(await talk(stage, thread).say("a middling job")).toBe("-# second · think:low");
+  expect(await talk(stage, thread).say("a middling job")).toEqual({ model: "second", think: "low" });
   await command("/effort", { level: "medium" });
-  expect(await say("the agent's level outranks the tier's")).toBe("-# third · think:medium");
+  expect(await say("the agent's level outranks the tier's")).toEqual({ model: "third", think: "medium" });
 
   await startAfresh();
   expect(await command("/model")).toContain("scripted/main (default)");
-  expect(await say("a middling job")).toBe("-# second · think:medium");
+  expect(await say("a middling job")).toEqual({ model: "second", think: "medium" });
   await command("/model", { model: "scripted/main" });
   await startAfresh();
   const asked = stage.requests("judge").length;
-  expect(await say("a middling job")).toBe("-# main · think:medium");
+  expect(await say("a middling job")).toEqual({ model: "main", think: "medium" });
   expect(stage.requests("judge")).toHaveLength(asked);
 });
 
@@ -98,7 +99,7 @@ test("/automodel outranks the config, says where each value comes from, and may 
 
   stage.configure({ enabledModels, routing });
   await stage.restart();
-  expect(await say("hard")).toBe("-# second · think:low");
+  expect(await say("hard")).toEqual({ model: "second", think: "low" });
   expect((await command("/automodel tier", { tier: "complex", model: "default" })).split("\n")).toEqual([
     "Model tiers are on (set in chat).",
     "- simple: scripted/main, level auto (set in chat)",
@@ -106,16 +107,16 @@ test("/automodel outranks the config, says where each value comes from, and may 
     "- classifier: scripted/judge, level lowest (from the config)",
   ]);
   await command("/automodel tier", { tier: "complex", thinking: "high" });
-  expect(await say("go on")).toBe("-# third · think:high");
+  expect(await say("go on")).toEqual({ model: "third", think: "high" });
   await command("/automodel off");
-  expect(await say("go on")).toBe("-# main · think:low");
+  expect(await say("go on")).toEqual({ model: "main", think: "low" });
 
   await command("/automodel on");
   expect(await suggested("/automodel classifier", { model: "work" })).toEqual(["scripted/worker"]);
   await command("/automodel classifier", { model: "scripted/worker", thinking: "minimal" });
   stage.worker = classing("simple");
   await startAfresh();
-  expect(await say("easy")).toBe("-# main · think:low");
+  expect(await say("easy")).toEqual({ model: "main", think: "low" });
   expect(stage.requests("worker")).toMatchObject([{ effort: "minimal" }]);
   expect(await command("/automodel classifier", { model: "default" })).toContain("scripted/judge, level lowest (from");
 });

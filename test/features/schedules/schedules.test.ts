@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../../src/lib/time.ts";
-import { movableClock } from "../../support/clock.ts";
+import { test } from "../../support/concurrent.ts";
 import { startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
 
@@ -14,9 +14,9 @@ async function command(stage, person, line, options = {}) {
 }
 
 test("a reminder pings its maker where it was made, at the tier they have by then, and says when it is late", async (context) => {
-  const clock = movableClock(context);
   const stage = await startStage(context, {
-    ...clock.options,
+    // Three hours later it is now, so that a child process, on real time, can take over.
+    startsAt: Date.now() - 3 * HOUR,
     config: (discord) => ({ timeZone: "Asia/Tokyo", access: { admins: { users: [discord.alice.id] } } }),
   });
   const { use } = toolUser(stage, () => "Send the invoice.");
@@ -32,28 +32,29 @@ test("a reminder pings its maker where it was made, at the tier they have by the
 
   await stage.stop();
   stage.configure(everyone);
-  clock.advance(3 * HOUR);
-  await stage.start();
+  stage.time.advance(3 * HOUR);
+  await stage.start({ child: true });
   const notice = await stage.waitForPost("Invoice. This is late", { channel: thread });
   await stage.waitForPost("Send the invoice.", { channel: thread, after: notice });
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   expect(await use("schedule_list")).toBe("There are none.");
   expect(runsOf(stage, "later")).toHaveLength(1);
   expect(runsOf(stage, "later")[0].tools).not.toContain("skill_write");
 });
 
 test("a repeating job fires once in a repeated hour and once after downtime, and can stay silent", async (context) => {
-  const clock = movableClock(context);
-  clock.setTo("2037-10-24T12:00Z");
-  const stage = await startStage(context, { ...clock.options, config: { timeZone: "Europe/Berlin" } });
+  const stage = await startStage(context, {
+    startsAt: Date.parse("2037-10-24T12:00Z"),
+    config: { timeZone: "Europe/Berlin" },
+  });
   const { use } = toolUser(stage, () => "[silent]");
   await use("schedule_create", { title: "Anchor", prompt: "watch", cron: "30 2,14 * * 0" });
-  clock.setTo("2037-10-25T00:30Z");
+  stage.time.advanceTo("2037-10-25T00:30Z");
   await stage.until("the run", () => runsOf(stage, "watch").length > 0);
   expect(await use("schedule_list")).toContain("25 October 2037 at 14:30");
 
   await stage.stop();
-  clock.advance(30 * DAY);
+  stage.time.advance(30 * DAY);
   await stage.start();
   await stage.until("the late run", () => runsOf(stage, "watch").length > 1);
   expect(await use("schedule_list")).toContain("29 November 2037 at 02:30");
@@ -62,14 +63,13 @@ test("a repeating job fires once in a repeated hour and once after downtime, and
 });
 
 test("the runs of a job do not pile up behind a long turn", async (context) => {
-  const clock = movableClock(context);
   const release = Promise.withResolvers<string>();
-  const stage = await startStage(context, { ...clock.options });
+  const stage = await startStage(context);
   const { use, turn } = toolUser(stage, () => release.promise);
   await use("schedule_create", { title: "Anchor", prompt: "watch", cron: "*/5 * * * *" });
   for (let due = 0; due < 4; due++) {
-    clock.advance(5 * MINUTE);
-    await expect
+    stage.time.advance(5 * MINUTE);
+    await context.expect
       .poll(() => command(stage, stage.discord.owner, "list"), { timeout: 30_000, interval: 300 })
       .not.toContain("ago");
   }

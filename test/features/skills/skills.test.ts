@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { createStage, startStage } from "../../support/stage.ts";
 import { everythingIn, toolUser } from "../../support/tool-user.ts";
 

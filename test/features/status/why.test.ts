@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { startStage } from "../../support/stage.ts";
 import { talk, textOf } from "../../support/talk.ts";
 
@@ -52,7 +53,7 @@ test("why names who was picked in a group, and gives the reason and the fix for 
   );
 
   bob.say(desk, "let me in");
-  await expect
+  await context.expect
     .poll(() => whyIn(desk), { timeout: 30_000 })
     .toMatch(/No answer.*has no access.*under access in the config/);
   expect(await whyIn(stage.discord.createChannel("lounge"))).toMatch(/not an agent's channel.*entry channel/);

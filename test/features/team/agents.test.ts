@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { ModelRequest } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 
 const researcher = { name: "researcher", displayName: "Researcher", prompt: "You study lighthouses." };
@@ -169,7 +170,7 @@ test("strangers, bots, system messages and other channels start nothing", async 
   discord.owner.say(discord.channel("general"), "from elsewhere");
   discord.owner.openThread(entry, "from a system message");
   await stage.ask("hello", "Done.");
-  await stage.settle(500);
+  await stage.idle();
   expect(stage.requests("agent")).toHaveLength(1);
   expect(stage.requests("agent")[0].text).not.toContain("from ");
 });

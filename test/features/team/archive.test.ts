@@ -1,8 +1,10 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { Channel } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
+import { obedient, order } from "../../support/orders.ts";
 import { startResearch } from "../../support/research.ts";
 import type { Stage } from "../../support/stage.ts";
-import { channelNamed, obedient, order, postsWith, seenIn, use } from "../../support/team.ts";
+import { channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 
 const hang = () => ({ hang: true });
 const open = (stage: Stage) => stage.model.requests.filter(({ state }) => state === "open");
@@ -30,7 +32,7 @@ test("an archived agent stops, answers nothing, and comes back with its conversa
   expect(await use(stage, "archive", { name: "coordinator" })).toContain("cannot be archived");
   const requests = stage.model.requests.length;
   owner.say(desk, "Anyone?");
-  await stage.settle();
+  await stage.idle();
   expect(stage.model.requests).toHaveLength(requests);
 
   stage.agent = obedient();
@@ -48,9 +50,13 @@ test("archiving a member ends its work in a group, and leaves the others' alone"
   await use(stage, "group_create", { name: "review", members: ["editor", "researcher"] });
   const room = await channelNamed(stage, "review");
   for (const name of ["editor", "researcher"]) {
-    await stage.ask(`@${name}\n${order("delegate_task", { title: `By ${name}`, task: name })}`, "Started", {
-      channel: room,
-    });
+    await stage.ask(
+      `@${name}\n${order({ name: "delegate_task", args: { title: `By ${name}`, task: name } })}`,
+      "Started",
+      {
+        channel: room,
+      },
+    );
   }
   stage.agent = obedient(({ model, text }) => {
     if (model === "third") return hang();
@@ -59,7 +65,7 @@ test("archiving a member ends its work in a group, and leaves the others' alone"
   owner.say(room, "@editor @researcher now");
   await stage.until("the editor", () => open(stage).some(({ model }) => model === "third"));
   owner.say(room, "And later this.");
-  await stage.settle();
+  await stage.heardAll(room);
 
   expect(await use(stage, "archive", { name: "editor" })).toContain("took it out of review");
   await stage.waitForPost("First answer.", { channel: room });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { addToModelsJson } from "../../support/providers.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 import { talk, textOf } from "../../support/talk.ts";
@@ -12,16 +13,16 @@ test("/effort takes levels and their aliases, from a command or the picker, and 
   const { owner } = stage.discord;
 
   await command("/effort", { level: "MAX" });
-  expect(await say("one")).toBe("-# main · think:xhigh");
+  expect(await say("one")).toEqual({ model: "main", think: "xhigh" });
   await command("/effort", { level: "provider" });
-  expect(await say("two")).toBe("-# main · think:default");
+  expect(await say("two")).toEqual({ model: "main", think: "default" });
   expect(stage.requests("judge")).toEqual([]);
 
   const [picker] = (await owner.run(stage.entry, "/effort")).replies;
   const offered = "auto off minimal low medium high xhigh min max default";
   expect(picker.buttons.flatMap((row) => row.map(({ label }) => label)).join(" ")).toBe(offered);
   await owner.press(picker, "auto");
-  expect(await say("three")).toBe("-# main · think:low");
+  expect(await say("three")).toEqual({ model: "main", think: "low" });
 
   await command("/model", { model: "scripted/always-thinks" });
   for (const level of ["off", "default"]) {
@@ -56,17 +57,17 @@ test("a chosen level returns with its model after a restart, unless the switch n
   await stage.restart();
   expect(await command("/model", { model: "scripted/always-thinks" })).toContain("effort high");
   await command("/model", { model: "default" });
-  expect(await say("back")).toBe("-# main · think:minimal");
-  expect(await talk(stage).say("the coordinator keeps its own")).toBe("-# main · think:low");
+  expect(await say("back")).toEqual({ model: "main", think: "minimal" });
+  expect(await talk(stage).say("the coordinator keeps its own")).toEqual({ model: "main", think: "low" });
 
   await update({ model: "scripted/second", thinking: "medium" });
-  expect(await say("given with the switch")).toBe("-# second · think:medium");
+  expect(await say("given with the switch")).toEqual({ model: "second", think: "medium" });
   await update({ thinking: "provider" });
-  expect(await say("left to the provider")).toBe("-# second · think:default");
+  expect(await say("left to the provider")).toEqual({ model: "second", think: "default" });
   await update({ thinking: "default" });
-  expect(await say("left to the judge")).toBe("-# second · think:low");
+  expect(await say("left to the judge")).toEqual({ model: "second", think: "low" });
   await update({ model: "scripted/always-thinks", thinking: "off" });
-  expect(await say("fitted")).toBe("-# always-thinks · think:low");
+  expect(await say("fitted")).toEqual({ model: "always-thinks", think: "low" });
   await command("/effort", { level: "high" });
   expect(await command("/model", { model: "scripted/second" })).toContain("effort high");
 });
@@ -75,14 +76,14 @@ test("an unsure judge leaves the level to the previous turn, or on a first turn 
   const config = { thinking: "minimal", pi: { modelThinkingLevels: { "scripted/second": "xhigh" } } };
   const stage = await startStage(context, { config, judge: judging("high", 0.3) });
   const { command, say, startAfresh } = talk(stage);
-  expect(await say("first")).toContain("think:minimal");
+  expect(await say("first")).toMatchObject({ think: "minimal" });
   stage.judge = judging("medium", 0.6);
-  expect(await say("sure")).toContain("think:medium");
+  expect(await say("sure")).toMatchObject({ think: "medium" });
   stage.judge = judging("high", 0.59);
   await command("/model", { model: "scripted/second" });
-  expect(await say("unsure")).toContain("think:medium");
+  expect(await say("unsure")).toMatchObject({ think: "medium" });
   await startAfresh();
-  expect(await say("first again")).toContain("think:xhigh");
+  expect(await say("first again")).toMatchObject({ think: "xhigh" });
 });
 
 test("/model and roundtable models offer what has a login and is enabled, and members may change nothing", async (context) => {
@@ -138,11 +139,11 @@ test("/fast says what it costs or that it does not apply, shows where it applied
   const warned = () => stage.bot.logs.some(({ msg }) => msg?.startsWith("fast mode is on for coordinator"));
 
   expect(await command("/fast")).toContain("does not apply to scripted/main");
-  expect([await say("one"), warned()]).toEqual(["-# main · think:low", false]);
+  expect([await say("one"), warned()]).toEqual([{ model: "main", think: "low" }, false]);
   await command("/model", { model: "openai/gpt-5-local" });
   expect(await command("/fast", { state: "on" })).toContain("costs more");
   await stage.restart();
-  expect([await say("two"), warned()]).toEqual(["-# gpt-5-local · think:off · fast", true]);
+  expect([await say("two"), warned()]).toEqual([{ model: "gpt-5-local", think: "off", fast: true }, true]);
   expect(await command("/fast")).toContain("is off");
   await say("three");
   expect(stage.requests("agent").map(({ body }) => body.service_tier)).toEqual([undefined, "priority", undefined]);

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import type { ModelRequest } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
@@ -18,7 +19,7 @@ test("a thought is posted dim and apart, soft only offers the tool, and off rest
 
   expect(await command("/external-thinking on")).toContain("on (mode hard)");
   stage.agent = thinking(`Tide first.\n\n\`\`\`\n@everyone ${stage.discord.token}\n\`\`\`\n${"and wind ".repeat(400)}`);
-  expect(await say("when do we sail?")).toBe("-# main · think:off");
+  expect(await say("when do we sail?")).toEqual({ model: "main", think: "off" });
   const thoughts = stage.posts().slice(stage.posts().indexOf(postsWith(stage, "Tide first.")[0]), -1);
   expect(thoughts.length).toBeGreaterThan(1);
   for (const { content, pinged } of thoughts) {
@@ -41,7 +42,7 @@ test("a thought is posted dim and apart, soft only offers the tool, and off rest
   });
   expect(isForced(lastSent(stage))).toBe(false);
   expect(await command("/external-thinking off")).toContain("off (mode soft). Its effort is high");
-  expect(await say("after")).toBe("-# main · think:high");
+  expect(await say("after")).toEqual({ model: "main", think: "high" });
   expect(lastSent(stage).tools).not.toContain("think");
   expect(await command("/external-thinking on")).toContain("on (mode soft)");
   expect(postsWith(stage, "gave no thought")).toEqual([]);
@@ -57,19 +58,19 @@ test("visible thinking is refused or paused where it cannot work, says so once, 
   await command("/external-thinking on");
   expect(await command("/model", { model: "scripted/always-thinks" })).toMatch(/paused.*cannot turn thinking off/);
   expect(await command("/external-thinking on")).toContain("cannot be turned on");
-  expect([await say("one"), await say("two")]).toEqual(Array(2).fill("-# always-thinks · think:low"));
+  expect([await say("one"), await say("two")]).toEqual(Array(2).fill({ model: "always-thinks", think: "low" }));
   expect(lastSent(stage).tools).not.toContain("think");
   expect(postsWith(stage, "-# Visible thinking is paused")).toHaveLength(1);
 
   await command("/model", { model: "scripted/second" });
   stage.agent = (request) =>
     isForced(request) ? { error: { status: 400, message: "tool_choice is not supported" } } : "Done.";
-  expect(await say("three")).toBe("-# second · think:low");
+  expect(await say("three")).toEqual({ model: "second", think: "low" });
   expect(await command("/external-thinking status")).toContain("paused (mode hard): scripted/second refuses a forced");
 
   stage.agent = thinking("Back again.");
   await command("/model", { model: "default" });
-  expect(await say("four")).toBe("-# main · think:off");
+  expect(await say("four")).toEqual({ model: "main", think: "off" });
   expect(stage.posts().slice(-3, -1)).toMatchObject([
     { content: "-# Visible thinking has resumed." },
     { content: "-# Back again." },

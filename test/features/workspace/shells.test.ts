@@ -1,13 +1,14 @@
 import { symlinkSync } from "node:fs";
-import { expect, test } from "vitest";
-import { bash, heardAfter, obedient, raise, resultOf, runs, tell } from "../../support/holds.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
+import { bash, discreet, heardAfter, raise, resultOf, runs, tell } from "../../support/holds.ts";
 import { startStage } from "../../support/stage.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "./project.ts";
 
 const call = (name, args) => ({ name, args });
 
 test("the file tools and the virtual shell share the workspace and reach nothing else", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { child: true, agent: discreet });
   await resultOf(stage, call("write", { path: "notes/a.txt", content: "pear" }));
   await resultOf(stage, call("edit", { path: "notes/a.txt", oldText: "pear", newText: "plum" }));
   expect(await resultOf(stage, bash("cat notes/a.txt; echo fig > notes/a.txt"))).toBe("plum");
@@ -29,7 +30,7 @@ test("the file tools and the virtual shell share the workspace and reach nothing
 test("the sandbox runs real programs, without the bot's files or environment", async (context) => {
   context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
   const config = { shell: "sandbox", sandbox: { env: { FRUIT: "pear" } } };
-  const stage = await startStage(context, { agent: obedient, config, env: { NOT_PASSED: "hidden" } });
+  const stage = await startStage(context, { child: true, agent: discreet, config, env: { NOT_PASSED: "hidden" } });
   const result = await resultOf(
     stage,
     bash("git --version; printenv FRUIT NOT_PASSED; cat ../../.env ../pi/models.json"),
@@ -39,14 +40,19 @@ test("the sandbox runs real programs, without the bot's files or environment", a
 });
 
 test("a sandbox that cannot start refuses the command, and the doctor says why", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { shell: "sandbox" }, env: { PATH: "" } });
+  const stage = await startStage(context, {
+    child: true,
+    agent: discreet,
+    config: { shell: "sandbox" },
+    env: { PATH: "" },
+  });
   expect(await resultOf(stage, bash("echo a >> runs"))).toContain("was not run");
   expect(runs(stage)).toEqual([]);
   expect(await stage.run(["doctor"])).toMatchObject({ code: 1, output: expect.stringContaining("bubblewrap") });
 });
 
 test("every host command is held, and gets none of the bot's environment", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { shell: "host" } });
+  const stage = await startStage(context, { child: true, agent: discreet, config: { shell: "host" } });
   const card = await raise(stage, [bash("printenv; cat ../../.env")]);
   expect(card.content).toContain("no sandbox");
   const { text } = await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
@@ -55,7 +61,7 @@ test("every host command is held, and gets none of the bot's environment", async
 });
 
 test("with no shell, the file tools remain", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: { shell: false } });
+  const stage = await startStage(context, { agent: discreet, config: { shell: false } });
   const { tools } = await tell(stage, "Hello");
   expect(tools).toContain("read");
   expect(tools).not.toContain("bash");

@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { movableClock } from "../../support/clock.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { answered, echo, markers } from "../../support/echo.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 
@@ -13,6 +13,11 @@ function holdDownload(stage: Stage) {
   stage.discord.inject({ on, times: 1, heldUntil: gate.promise });
   const reached = () => stage.until("the download", () => stage.discord.requests.some(({ line }) => on.test(line)));
   return { reached, release: gate.resolve };
+}
+
+/** A bot that is held up in one channel is never idle. But it has come to every event before one that it has handled. */
+function goneAsFarAsItCan(stage: Stage): Promise<void> {
+  return stage.heardAll(stage.discord.channel("dashboard"));
 }
 
 async function betweenLogins(stage: Stage, happen: () => void): Promise<void> {
@@ -35,7 +40,7 @@ test.for(["channel", "direct message"])(
     await download.reached();
     await betweenLogins(stage, () => owner.say(channel, "m2"));
     owner.say(channel, "m3");
-    await stage.settle();
+    await goneAsFarAsItCan(stage);
     download.release();
     await stage.waitForPost("m3.", { channel });
     expect(answered(stage, channel)).toEqual(markers(1, 3));
@@ -61,21 +66,18 @@ test.for(["thread", "forum post"])(
 );
 
 test("a first direct message that is over 24 hours old is not skipped in silence", async (context) => {
-  const clock = movableClock(context);
-  const stage = await startStage(context, { agent: echo, ...clock.options });
+  const stage = await startStage(context, { agent: echo });
   const { owner } = stage.discord;
   await stage.stop();
   owner.say(owner.dm, "m1");
-  clock.advance(25 * 60 * MINUTE);
+  stage.time.advance(25 * 60 * MINUTE);
   await stage.start();
   await stage.waitForPost("Skipped 1 message", { channel: owner.dm });
   expect(stage.requests("agent")).toEqual([]);
 });
 
 test("messages that were written minutes apart are no flood, in whatever order they are caught up", async (context) => {
-  const clock = movableClock(context);
   const stage = await startStage(context, {
-    ...clock.options,
     agent: echo,
     config: ({ alice }) => ({ access: { members: { users: [alice.id] } }, limits: { messagesPerMinute: 2 } }),
   });
@@ -83,7 +85,7 @@ test("messages that were written minutes apart are no flood, in whatever order t
   await stage.stop();
   alice.say(alice.dm, "m1", { files });
   for (const marker of markers(2, 4)) {
-    clock.advance(2 * MINUTE);
+    stage.time.advance(2 * MINUTE);
     alice.say(stage.entry, marker);
   }
   const download = holdDownload(stage);
@@ -131,7 +133,7 @@ test.for([
   const mention = discord.owner.say(discord.channel("general"), `<@${discord.bot.id}> m1`, { files });
   const thread = await stage.until("the thread", () => discord.channels.find(({ id }) => id === mention.id));
   discord.owner.say(thread, "m2");
-  await stage.settle();
+  await goneAsFarAsItCan(stage);
   gate.resolve();
   await stage.ask("m3", "m3.", { channel: thread });
   expect(answered(stage, thread)).toEqual(markers(1, 3));

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 
 const agentsNamed = (...names: string[]) => names.map((name) => ({ name, displayName: name, prompt: "You help." }));
@@ -48,7 +49,7 @@ test("channels follow a chosen entry channel; one changed by hand follows only r
   discord.setOverwrites(discord.channel("cook"), [closed, bot, letIn(discord.alice), letIn(discord.otherBot)]);
   discord.setOverwrites(lobby, [closed, bot, letIn(discord.bob)]);
   await stage.until("the channels to close to Alice", () => seenBy(stage, "alice").length === 0);
-  await stage.settle(300);
+  await stage.idle();
   expect(seenBy(stage, "bob")).toEqual(["Agents", "baker", "dashboard", "lobby"]);
   await stage.ask("hello", "Done.", { channel: discord.channel("cook") });
 });

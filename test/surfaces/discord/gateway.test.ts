@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { movableClock } from "../../support/clock.ts";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import { answered, echo, markers } from "../../support/echo.ts";
 import { createStage, startStage } from "../../support/stage.ts";
 
@@ -18,7 +18,7 @@ test("a first install answers no old history, in the entry channel or anywhere e
   owner.say(owner.dm, "m4");
   await stage.start();
   await stage.ask("m5", "m5.", { channel });
-  await stage.settle();
+  await stage.idle();
   expect(stage.requests("agent").map(echo)).toEqual(["heard m5."]);
 });
 
@@ -39,24 +39,23 @@ test("after a fresh login, what was missed is answered in order: past 100 messag
 
   const all = () => [stage.entry, thread, archived, owner.dm].map((channel) => answered(stage, channel));
   await stage.until("every answer", () => all().flat().length >= 235);
-  await stage.settle();
+  await stage.idle();
   expect(all()).toEqual([markers(0, 231), ["m301"], ["m302"], ["m303"]]);
 });
 
 test("messages over 24 hours old are counted and not acted on", async (context) => {
-  const clock = movableClock(context);
-  const stage = await startStage(context, { agent: echo, ...clock.options });
+  const stage = await startStage(context, { agent: echo });
   const { owner, alice } = stage.discord;
   await stage.stop();
   for (const marker of markers(1, 3)) owner.say(stage.entry, marker);
   alice.say(stage.entry, "She has no access, so hers is not counted.");
-  clock.advance(2 * HOUR);
+  stage.time.advance(2 * HOUR);
   owner.say(stage.entry, "m4");
-  clock.advance(23 * HOUR);
+  stage.time.advance(23 * HOUR);
   await stage.start();
   await stage.waitForPost("m4.");
   await stage.restart();
-  await stage.settle();
+  await stage.idle();
   expect(answered(stage)).toEqual(["m4"]);
   expect(stage.posts().filter(({ content }) => content.startsWith("Skipped 3 messages"))).toHaveLength(1);
 });
@@ -72,13 +71,13 @@ test.for([
   [4004, /token[\s\S]*Reset the token/],
   [4014, /Message Content intent is off[\s\S]*Switch on/],
 ] as const)("gateway close %i ends the bot with the fix", async ([code, message], context) => {
-  const stage = await startStage(context);
+  const stage = await startStage(context, { child: true });
   stage.discord.gateway.drop({ code, resumable: false });
   expect(await stage.bot.ended).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
 });
 
 test("a token that REST stops accepting ends the bot too", async (context) => {
-  const stage = await startStage(context, { agent: () => ({ hang: true }) });
+  const stage = await startStage(context, { child: true, agent: () => ({ hang: true }) });
   stage.discord.inject({ on: /^POST \/channels/, status: 401 });
   stage.discord.owner.say(stage.entry, "Hello");
   expect(await stage.bot.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("Reset the token") });
@@ -102,7 +101,7 @@ test.for([
     await stage.heardAll();
     gate.resolve();
     await stage.waitForPost(`m${taken}.`);
-    await stage.settle();
+    await stage.idle();
     expect(answered(stage)).toEqual(markers(1, taken));
     expect(stage.posts().filter(({ content }) => refusal.test(content))).toHaveLength(1);
   },

@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { test } from "../../support/concurrent.ts";
 import {
   bash,
   cardSays,
+  discreet,
   heardAfter,
-  obedient,
   privately,
   raise,
   resultOf,
@@ -17,7 +18,7 @@ const ask = (question, ...options) => ({ name: "ask_user", args: { question, opt
 const members = ({ alice, bob }) => ({ access: { members: { users: [alice.id, bob.id] } } });
 
 test("by default only the owner is heard", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   stage.discord.alice.say(stage.entry, "Let me in");
   await tell(stage, "Hello");
   expect(JSON.stringify(stage.model.requests)).not.toContain("Let me in");
@@ -25,7 +26,7 @@ test("by default only the owner is heard", async (context) => {
 
 test("each tier gets its own tools, a call above it is refused, and a message cannot claim another", async (context) => {
   const stage = await startStage(context, {
-    agent: obedient,
+    agent: discreet,
     discord: { roles: { bob: ["staff"] } },
     config: (discord) => ({
       access: { admins: { roles: [discord.roleId("staff")] }, members: { everyone: true } },
@@ -50,7 +51,7 @@ test("each tier gets its own tools, a call above it is refused, and a message ca
 });
 
 test("a question is answered by its addressee, with a button or in words, also after a kill", async (context) => {
-  const stage = await startStage(context, { agent: obedient, config: members });
+  const stage = await startStage(context, { child: true, agent: discreet, config: members });
   const { alice, bob } = stage.discord;
   const pressed = await raise(stage, [ask("Which port?", "Cork", "Brest")], alice);
   await stage.restart("kill");
@@ -70,7 +71,7 @@ test("a question is answered by its addressee, with a button or in words, also a
 });
 
 test("a yes to a question is no go-ahead for a held call", async (context) => {
-  const stage = await startStage(context, { agent: obedient });
+  const stage = await startStage(context, { agent: discreet });
   const hold = await raise(stage, [risky("a")]);
   const question = await raise(stage, [ask("Tea?", "yes", "no")]);
   await tell(stage, "yes");

@@ -1,11 +1,10 @@
 import pg from "pg";
-import { expect, test } from "vitest";
-import { usePostgres } from "../support/databases.ts";
+import { expect } from "vitest";
+import { test } from "../support/concurrent.ts";
+import { ownPostgres, postgresDatabase } from "../support/databases.ts";
 import { query } from "../support/postgres.ts";
 import { type Stage, startStage } from "../support/stage.ts";
 import { byWorker, sayToWorker, startWithWorker, TAKEOVER_MS } from "../support/workers.ts";
-
-const postgres = usePostgres();
 
 const CLAIMS =
   "pg_locks where locktype = 'advisory' and objsubid = 2 and database = (select oid from pg_database where datname = current_database())";
@@ -13,7 +12,7 @@ const CLAIMS =
 const postsWith = (stage: Stage, text: string) => stage.posts().filter(({ content }) => content.includes(text));
 
 test("a dead worker's conversation moves, and its finished tool call is not run again", async (context) => {
-  const { stage, worker } = await startWithWorker(context, await postgres.database(context));
+  const { stage, worker } = await startWithWorker(context, await postgresDatabase(context));
   const append = { toolCalls: [{ name: "bash", args: { command: "echo once >> log; cat log" } }] };
   await sayToWorker(stage, "go", append, (request) =>
     byWorker(request) ? { hang: true } : `Taken over after ${JSON.stringify(request.toolResult?.match(/once/g))}.`,
@@ -21,12 +20,12 @@ test("a dead worker's conversation moves, and its finished tool call is not run 
   await stage.until("the tool's result", () => stage.requests("agent").some(({ toolResult }) => toolResult));
   await worker.end("SIGKILL");
   await stage.until("the takeover", () => postsWith(stage, "Taken over")[0], TAKEOVER_MS);
-  await stage.settle();
+  await stage.idle();
   expect(postsWith(stage, "Taken over").map(({ content }) => content)).toEqual([expect.stringContaining('["once"]')]);
 });
 
 test("a paused worker that wakes after a takeover cannot write, and then works on", async (context) => {
-  const url = await postgres.database(context);
+  const url = await postgresDatabase(context);
   const { stage, worker } = await startWithWorker(context, url);
   const stale = { text: "Stale words.", toolCalls: [{ name: "memory_add", args: { text: "Stale", kind: "note" } }] };
   const paused = Promise.withResolvers<typeof stale>();
@@ -46,7 +45,7 @@ test("a paused worker that wakes after a takeover cannot write, and then works o
 });
 
 test("a worker that shuts down hands its turn back", async (context) => {
-  const url = await postgres.database(context);
+  const url = await postgresDatabase(context);
   const { stage, worker } = await startWithWorker(context, url);
   await sayToWorker(stage, "go", { hang: true }, () => ({ text: "Finished elsewhere.", hang: true }));
   const [{ id }] = await query(url, "select id from pgboss.job where state = 'active'");
@@ -58,10 +57,10 @@ test("a worker that shuts down hands its turn back", async (context) => {
 });
 
 test("the bot and its worker outlast a restart of Postgres, and a Stop that the worker did not hear", async (context) => {
-  const url = await postgres.database(context);
+  const server = await ownPostgres(context);
+  const url = await server.createDatabase();
   const { stage, worker } = await startWithWorker(context, url);
   const hanging = await sayToWorker(stage, "go", { hang: true }, () => "Still here.");
-  const server = await postgres.server(context);
   worker.child.kill("SIGSTOP");
   await server.halt();
   await server.resume();
@@ -78,13 +77,15 @@ test("the bot and its worker outlast a restart of Postgres, and a Stop that the 
 });
 
 test("a bot that loses its claim to another exits, and does not lead beside it", async (context) => {
-  const url = await postgres.database(context);
-  const stage = await startStage(context, { config: { database: { url } } });
+  const url = await postgresDatabase(context);
+  const stage = await startStage(context, { child: true, config: { database: { url } } });
   const rival = new pg.Client(url);
   await rival.connect();
   context.onTestFinished(() => rival.end());
   const rivalLeads = rival.query("select pg_advisory_lock(hashtext('roundtable'), hashtext('start'))");
-  await expect.poll(() => query(url, `select pid from ${CLAIMS} and not granted`), { timeout: 10_000 }).toHaveLength(1);
+  await context.expect
+    .poll(() => query(url, `select pid from ${CLAIMS} and not granted`), { timeout: 10_000 })
+    .toHaveLength(1);
   await query(url, `select pg_terminate_backend(pid) from ${CLAIMS} and granted limit 1`);
   await rivalLeads;
   await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
@@ -96,11 +97,13 @@ test("a bot that loses its claim to another exits, and does not lead beside it",
 });
 
 test("a bot that is stopped while Postgres is down exits cleanly, without waiting for it", async (context) => {
-  const url = await postgres.database(context);
-  const stage = await startStage(context, { config: { database: { url } } });
-  const server = await postgres.server(context);
+  const server = await ownPostgres(context);
+  const url = await server.createDatabase();
+  const stage = await startStage(context, { child: true, config: { database: { url } } });
   await server.halt();
-  context.onTestFinished(() => server.resume());
-  await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
+  await stage.until(
+    "the bot to notice",
+    async () => (await stage.metric('roundtable_healthy{check="database"}')) === 0,
+  );
   expect((await stage.stop()).code).toBe(0);
 });

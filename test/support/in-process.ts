@@ -1,0 +1,54 @@
+import { Writable } from "node:stream";
+import type { Watched } from "../../src/cli/operations/monitor.ts";
+import { runBot } from "../../src/cli/run-bot.ts";
+import type { Config } from "../../src/config/schema.ts";
+import { logLines } from "./command.ts";
+import type { MovableTime } from "./time.ts";
+
+/** What `roundtable start` runs, in the test's own process and on the test's time. */
+export class InProcessBot {
+  running = true;
+  /** The log, and at its end the error that ended the bot, if one did. */
+  output = "";
+  readonly #stop = Promise.withResolvers<void>();
+  readonly #ended: Promise<void>;
+  #watched?: Watched;
+
+  constructor(config: Config, time: MovableTime) {
+    const logTo = new Writable({
+      write: (line, _, done) => {
+        this.output += line;
+        done();
+      },
+    });
+    const watch = async (_: unknown, watched: Watched) => {
+      this.#watched = watched;
+    };
+    this.#ended = runBot(config, this.#stop.promise, { logTo, clock: time.now, timers: time, watch }).finally(() => {
+      this.running = false;
+      // The end of a process would take them along.
+      time.cancelAll();
+    });
+    this.#ended.catch((error) => {
+      this.output += `${error?.stack}\n`;
+    });
+  }
+
+  get logs() {
+    return logLines(this.output);
+  }
+
+  get ready(): boolean {
+    return this.#watched?.checks.ready() ?? false;
+  }
+
+  async isIdle(): Promise<boolean> {
+    return (await this.#watched?.isIdle?.()) ?? false;
+  }
+
+  /** Rejects if the bot had ended with an error. */
+  stop(): Promise<void> {
+    this.#stop.resolve();
+    return this.#ended;
+  }
+}
