@@ -1,28 +1,18 @@
 import { checkSetup } from "./config/check.ts";
 import type { Config } from "./config/schema.ts";
 import { secretsOf } from "./config/secrets.ts";
+import type { Base } from "./core/core.ts";
 import { mainModelFailures, otherModelChecks } from "./core/models/checks.ts";
 import { readChosen } from "./core/models/chosen.ts";
 import { ChecksFailed } from "./lib/check.ts";
-import { type Log, type LogOutput, openLog } from "./lib/log.ts";
-import type { Secrets } from "./lib/secrets.ts";
+import { type LogOutput, openLog } from "./lib/log.ts";
 import type { Clock } from "./lib/time.ts";
 import { realTimers, type Timers } from "./lib/timers.ts";
 import { collectLogins, keepLoginsPrivate } from "./pi/logins.ts";
 import { Models } from "./pi/models.ts";
-import type { Backend } from "./store/backend.ts";
-import { openBackend, type Role } from "./store/open.ts";
+import { openBackend, type Role } from "./store/backends/open.ts";
 
-/** What a command has opened before it knows its surface. */
-export interface Base {
-  config: Config;
-  secrets: Secrets;
-  log: Log;
-  clock: Clock;
-  timers: Timers;
-  models: Models;
-  backend: Backend;
-}
+export type { Base };
 
 interface Options {
   role: Role;

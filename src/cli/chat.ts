@@ -49,7 +49,7 @@ function errorsAbove(prompt: () => Prompt | undefined): LogOutput {
 
 async function checkEffort({ config, models }: Base, session: TerminalChat, word: string): Promise<void> {
   const { readEffort } = await import("../core/models/effort.ts");
-  const agent = await session.app.team.agent(session.partner);
+  const agent = await session.app.core.team.agent(session.partner);
   const model = models.find(agent.model ?? config.model);
   try {
     if (model) readEffort(model, word);

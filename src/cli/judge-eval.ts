@@ -1,6 +1,8 @@
 import { readFile } from "node:fs/promises";
+import { featureModules } from "../app.ts";
+import type { LabelledCase } from "../core/judge/question.ts";
 import { explain, Problem } from "../lib/problem.ts";
-import { type LabelledCase, readCases } from "./judge-eval/cases.ts";
+import { readCases } from "./judge-eval/cases.ts";
 import { localReport, type Report, tableByKind, trialReport } from "./judge-eval/report.ts";
 import { tally } from "./judge-eval/score.ts";
 
@@ -8,7 +10,8 @@ export async function judgeEval(file: string, { local, json }: { local?: boolean
   const text = await readFile(file, "utf8").catch((cause: unknown) => {
     throw new Problem(`${file} cannot be read: ${explain(cause)}.`, "Give the path of a file of cases.");
   });
-  const cases = readCases(text);
+  const formats = (await featureModules()).flatMap(({ evaluation }) => evaluation ?? []);
+  const cases = readCases(text, formats);
   const { results, notes } = local ? localReport(cases) : await tryModel(cases);
   console.log(json ? JSON.stringify(tally(results)) : [tableByKind(results), ...notes].join("\n"));
 }

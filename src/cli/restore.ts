@@ -1,7 +1,7 @@
 import { loadConfig } from "../config/load.ts";
 import { secretsOf } from "../config/secrets.ts";
 import { openLog } from "../lib/log.ts";
-import { describeDatabase } from "../store/peek.ts";
+import { describeDatabase } from "../store/backends/peek.ts";
 import { describeContents } from "./operations/backup/format.ts";
 import { restoreBackup } from "./operations/backup/restore.ts";
 

@@ -41,7 +41,7 @@ export class TerminalChat {
     const app = await buildApp(base, new TerminalSurface(backend.store, attended), effort);
     const id = config.owner.id ?? (await serverInfo(backend.store).get())?.owner.id ?? TERMINAL_PERSON;
     const person: Speaker = { id, name: config.owner.name ?? "Owner", tier: "owner" };
-    const screen = new Screen(print, clock, async (name) => (await app.team.agent(name)).displayName);
+    const screen = new Screen(print, clock, async (name) => (await app.core.team.agent(name)).displayName);
     return new TerminalChat(app, screen, person, await app.core.conversations.home(COORDINATOR));
   }
 
@@ -85,7 +85,8 @@ export class TerminalChat {
   }
 
   async #talkTo(written: string): Promise<string> {
-    const { team, core } = this.app;
+    const { core } = this.app;
+    const { team } = core;
     if (!written) {
       const names = (await team.everyone()).filter(({ archived }) => !archived).map(({ name }) => name);
       return `Type /talk and one of: ${names.join(", ")}.`;

@@ -1,7 +1,7 @@
 import { loadConfig } from "../config/load.ts";
 import { usageReport } from "../core/usage/report.ts";
 import { Calendar } from "../lib/time.ts";
-import { peek } from "../store/peek.ts";
+import { peek } from "../store/backends/peek.ts";
 
 export async function usage(): Promise<void> {
   const config = await loadConfig(process.cwd());

@@ -1,7 +1,7 @@
 import { TIERS } from "../lib/access.ts";
+import { schemaOf } from "../lib/json-schema.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { fits } from "../lib/text/words.ts";
-import { schemaOf } from "../pi/tools.ts";
 import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 
 /** Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete. */

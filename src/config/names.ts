@@ -3,3 +3,8 @@ export const COORDINATOR = "coordinator";
 
 /** The channel that shows what the team is doing. No agent or group may take its name. */
 export const DASHBOARD = "dashboard";
+
+/** Pi puts `_` for whatever a provider might refuse in a tool's name. People write what the server calls it. */
+export function respell(pattern: string): string {
+  return pattern.replace(/[^\w*]/g, "_");
+}

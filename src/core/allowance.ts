@@ -1,20 +1,13 @@
 import { countOf, countUp } from "../store/counters.ts";
 import type { Store } from "../store/store.ts";
 import type { Core } from "./core.ts";
-import type { Input, Trail } from "./inbox/input.ts";
+import type { Trail } from "./inbox/input.ts";
 import type { Turn } from "./records/turn.ts";
 
 /** How many further turns may follow from one message, however they branch. */
 const FURTHER_TURNS = 16;
 
-const FOLLOW_UPS: Input["kind"][] = ["request", "answer", "report", "seat"];
-
 export const ALLOWANCE_SPENT = `The work stops here: one message is allowed ${FURTHER_TURNS} further turns, and this one has used them all. Write again to carry on.`;
-
-/** Whether other work started this, and not a person or the clock. */
-export function isFollowUp(input: Input): boolean {
-  return FOLLOW_UPS.includes(input.kind);
-}
 
 /** Takes one turn from the allowance, and says whether there was one to take. */
 export async function chargeAllowance(store: Store, trail: Trail): Promise<boolean> {

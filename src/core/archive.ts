@@ -1,28 +1,25 @@
-import { z } from "zod";
 import { COORDINATOR } from "../config/names.ts";
-import { announceChange } from "./changes.ts";
 import type { Core } from "./core.ts";
-import { type Stop, type TurnTool, turnTool } from "./feature.ts";
-import type { StopWork } from "./stop.ts";
+import type { Stop } from "./records/turns.ts";
 import { type Group, isGroup } from "./team/member.ts";
 import { defaultHost } from "./team/rules.ts";
 import type { Team } from "./team/team.ts";
 
+type Parts = Pick<Core, "store" | "conversations" | "team" | "stops">;
+
 /** Puts agents and groups away and brings them back. Nothing is deleted. */
 export class Archive {
-  readonly #core: Core;
+  readonly #parts: Parts;
   readonly #team: Team;
-  readonly #stopWork: StopWork;
 
-  constructor(core: Core, team: Team, stopWork: StopWork) {
-    this.#core = core;
-    this.#team = team;
-    this.#stopWork = stopWork;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#team = parts.team;
   }
 
   /** Resolves to what has changed, in words. `by` is shown on the work that it stops. */
   put(written: string, by: string): Promise<string> {
-    return this.#core.store.transaction(async () => {
+    return this.#parts.store.transaction(async () => {
       const { name } = await this.#team.lookUp(written);
       if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
       // Conversations are locked before the team, as in a turn that edits it. The other order could deadlock.
@@ -33,13 +30,16 @@ export class Archive {
     });
   }
 
-  get tools(): TurnTool[] {
-    return [
-      this.#tool("archive", "Put an agent or group away. Its work stops; nothing is deleted.", (name, by) =>
-        this.put(name, by),
-      ),
-      this.#tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => this.#bringBack(name)),
-    ];
+  bringBack(written: string): Promise<string> {
+    return this.#team.edit(async () => {
+      const member = await this.#team.lookUp(written);
+      if (!member.archived) throw new Error(`${member.name} is not archived.`);
+      if (isGroup(member) && member.members.length === 0) {
+        throw new Error(`${member.name} has no members left. Give it some with group_update first.`);
+      }
+      await this.#team.save({ ...member, archived: undefined });
+      return `unarchived ${member.name}`;
+    });
   }
 
   /** Resolves to the groups that an agent has left. */
@@ -53,38 +53,10 @@ export class Archive {
     });
   }
 
-  #bringBack(written: string): Promise<string> {
-    return this.#team.edit(async () => {
-      const member = await this.#team.lookUp(written);
-      if (!member.archived) throw new Error(`${member.name} is not archived.`);
-      if (isGroup(member) && member.members.length === 0) {
-        throw new Error(`${member.name} has no members left. Give it some with group_update first.`);
-      }
-      await this.#team.save({ ...member, archived: undefined });
-      return `unarchived ${member.name}`;
-    });
-  }
-
   async #stopIn(host: string, stop: Pick<Stop, "by" | "agent">): Promise<void> {
-    for (const { id } of await this.#core.conversations.hostedBy(host)) {
-      await this.#stopWork({ ...stop, conversation: id, background: true });
+    for (const { id } of await this.#parts.conversations.hostedBy(host)) {
+      await this.#parts.stops.stop({ ...stop, conversation: id, background: true });
     }
-  }
-
-  #tool(name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool {
-    return turnTool({
-      name,
-      description,
-      parameters: z.object({ name: z.string() }),
-      tier: "admin",
-      consequential: true,
-      run: (args, call) =>
-        call.commit(async () => {
-          const change = await act(args.name, call.person.name);
-          await announceChange(this.#core.outbox, call, change);
-          return `Done: ${change}.`;
-        }),
-    });
   }
 }
 

@@ -34,6 +34,28 @@ interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data"> {
   file?: FileToSend;
 }
 
+/** What an answer does to its card. */
+export interface Settlement {
+  /** Shown on the card. */
+  outcome: string;
+  /** The answer is a go-ahead, so the turn that follows works for the person whose card it was. */
+  approves?: boolean;
+  /** After a button, the agent reads this in a turn of its own. Without it, no turn follows. */
+  told?: string;
+}
+
+export interface CardKind<Data = unknown> {
+  /** Also the action of its buttons. */
+  name: string;
+  /**
+   * For a button and for typed words alike, in a transaction in which the card is open and stays so, and only for
+   * someone who may answer it. A text refuses the answer, and says why.
+   */
+  answer(card: Card<Data>, value: string, by: Speaker, how: "pressed" | "typed"): Promise<Settlement | string>;
+}
+
+type Parts = Pick<Core, "store" | "inbox" | "outbox" | "clock">;
+
 /** The longest text that fits one message together with the line that settles it. */
 export const CARD_TEXT = 1500;
 const LIFETIME = DAY;
@@ -57,16 +79,21 @@ export function isAfterPress(errand: string): boolean {
 }
 
 export class Cards {
-  readonly #core: Core;
+  readonly #parts: Parts;
+  readonly #kinds = new Map<string, CardKind>();
   readonly #openAtPlanning = new WeakMap<Turn, Card[]>();
 
-  constructor(core: Core) {
-    this.#core = core;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  define(kind: CardKind): void {
+    this.#kinds.set(kind.name, kind);
   }
 
   /** Call it inside one of the turn's commits. */
   async open<Data>(turn: Turn, { kind, text, data, choices, hint, file }: NewCard<Data>): Promise<void> {
-    const { store, outbox, clock } = this.#core;
+    const { store, outbox, clock } = this.#parts;
     const { agent, person, trail } = turn.plan;
     const id = crypto.randomUUID();
     const conversation = turn.conversation.id;
@@ -83,7 +110,7 @@ export class Cards {
 
   /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */
   settle(card: Card, outcome: string): Promise<boolean> {
-    const { store, clock } = this.#core;
+    const { store, clock } = this.#parts;
     return store.exclusively(bundleOf(card), async () => {
       const { numUpdatedRows } = await store.db
         .updateTable("cards")
@@ -102,12 +129,12 @@ export class Cards {
     const found = await this.get(id);
     if (!found?.outcome) return;
     const outcome = `${found.outcome}\n${line}`;
-    await this.#core.store.db.updateTable("cards").set({ outcome }).where("id", "=", id).execute();
+    await this.#parts.store.db.updateTable("cards").set({ outcome }).where("id", "=", id).execute();
     await this.#show(found.card, outcome);
   }
 
   async anySettledSince(conversation: string, moment: number): Promise<boolean> {
-    const rows = await this.#core.store.db
+    const rows = await this.#parts.store.db
       .selectFrom("cards")
       .select("card")
       .where("conversation", "=", conversation)
@@ -118,20 +145,20 @@ export class Cards {
   }
 
   async expire(): Promise<void> {
-    const overdue = await this.#open().where("expires_at", "<=", this.#core.clock()).execute();
+    const overdue = await this.#open().where("expires_at", "<=", this.#parts.clock()).execute();
     for (const row of overdue) {
       await this.settle(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
     }
   }
 
   async get<Data>(id: string): Promise<{ card: Card<Data>; outcome: string | null } | undefined> {
-    const row = await this.#core.store.db.selectFrom("cards").selectAll().where("id", "=", id).executeTakeFirst();
+    const row = await this.#parts.store.db.selectFrom("cards").selectAll().where("id", "=", id).executeTakeFirst();
     return row && { card: JSON.parse(row.card), outcome: row.outcome };
   }
 
   /** Of one conversation, or of all. Oldest first. */
   async openIn(conversation?: string): Promise<Card[]> {
-    const all = this.#open().where("expires_at", ">", this.#core.clock()).orderBy("expires_at");
+    const all = this.#open().where("expires_at", ">", this.#parts.clock()).orderBy("expires_at");
     const rows = await (conversation ? all.where("conversation", "=", conversation) : all).execute();
     return rows.map((row) => JSON.parse(row.card));
   }
@@ -143,27 +170,37 @@ export class Cards {
     return open;
   }
 
-  /**
-   * Handles the buttons of one kind of card. `act` runs in a transaction in which the card is open and stays so,
-   * and only for someone who may answer it.
-   */
-  buttons<Data>(act: (card: Card<Data>, value: string, person: Speaker) => Promise<string | undefined>): ButtonHandler {
-    return (argument, person) => {
+  /** The one way in which a person's answer settles a card. A text says why it did not. */
+  answer(id: string, value: string, by: Speaker, how: "pressed" | "typed"): Promise<Settlement | string> {
+    return this.#parts.store.exclusively(bundleOf({ id }), async () => {
+      const found = await this.get(id);
+      const kind = found && this.#kinds.get(found.card.kind);
+      if (!found || !kind) return "That card is not known here any more.";
+      const { card, outcome } = found;
+      if (!mayAnswer(card, by)) return notYours(card);
+      if (outcome !== null) return `That card is settled already. ${outcome}`;
+      if (this.#parts.clock() >= card.openedAt + LIFETIME) return "That card has expired.";
+      const settlement = await kind.answer(card, value, by, how);
+      if (typeof settlement === "string") return settlement;
+      await this.settle(card, settlement.outcome);
+      const { told: text, approves } = settlement;
+      if (how === "pressed" && text !== undefined) await this.#follow(card, by, { text, approves });
+      return settlement;
+    });
+  }
+
+  buttonsOf(kind: string): ButtonHandler | undefined {
+    if (!this.#kinds.has(kind)) return undefined;
+    return async (argument, person) => {
       const [id = "", value = ""] = argument.split(":");
-      return this.#core.store.exclusively(bundleOf({ id }), async () => {
-        const found = await this.get<Data>(id);
-        if (!found) return "That card is not known here any more.";
-        if (!mayAnswer(found.card, person)) return notYours(found.card);
-        if (found.outcome !== null) return `That card is settled already. ${found.outcome}`;
-        const expired = this.#core.clock() >= found.card.openedAt + LIFETIME;
-        return expired ? "That card has expired." : act(found.card, value, person);
-      });
+      const result = await this.answer(id, value, person, "pressed");
+      return typeof result === "string" ? result : undefined;
     };
   }
 
   /** Starts the turn that follows from a pressed button, for the person whose card it was. */
-  follow(card: Card, pressedBy: Person, input: Pick<Input, "text" | "approves">): Promise<void> {
-    const { inbox, clock } = this.#core;
+  #follow(card: Card, pressedBy: Person, input: Pick<Input, "text" | "approves">): Promise<void> {
+    const { inbox, clock } = this.#parts;
     const { id, conversation, person, agent } = card;
     const trail = resumedTrail(card, bundleOf(card), clock());
     const choice: Input = { ...input, kind: "choice", person, agent, card: id, verdict: {}, at: clock(), trail };
@@ -172,15 +209,15 @@ export class Cards {
   }
 
   #show({ id, conversation, agent, text }: Card, outcome: string): Promise<void> {
-    return this.#core.outbox.say(bundleOf({ id }), conversation, { speaker: agent, text: `${text}\n${outcome}` });
+    return this.#parts.outbox.say(bundleOf({ id }), conversation, { speaker: agent, text: `${text}\n${outcome}` });
   }
 
   #open(): SelectQueryBuilder<Tables, "cards", { card: string }> {
-    return this.#core.store.db.selectFrom("cards").select("card").where("outcome", "is", null);
+    return this.#parts.store.db.selectFrom("cards").select("card").where("outcome", "is", null);
   }
 }
 
-/** A person's answer begins a new errand, which is as wary as the card's was, and is awaited by the same agents. */
+/** A person's answer begins a new errand, and keeps the rest of the card's trail, such as its distrust. */
 export function resumedTrail({ trail }: Card, errand: string, began: number): Trail {
-  return { errand, began, untrusted: trail.untrusted, askedBy: trail.askedBy, schedule: trail.schedule };
+  return { ...trail, errand, began };
 }

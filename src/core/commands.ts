@@ -62,7 +62,8 @@ export class Commands {
   press(id: string, invocation: Invocation): Promise<Page> {
     const [action = "", argument = ""] = id.split(/:(.*)/s);
     if (action === RUN) return this.runLine(argument, invocation);
-    const handler = this.#features.map(({ buttons }) => buttons?.[action]).find(Boolean);
+    const handler =
+      this.#features.map(({ buttons }) => buttons?.[action]).find(Boolean) ?? this.#core.cards.buttonsOf(action);
     return this.#answering(async () =>
       handler ? ((await handler(argument, invocation.person)) ?? "") : "That button no longer does anything.",
     );

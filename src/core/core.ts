@@ -1,33 +1,104 @@
 import type { Config } from "../config/schema.ts";
 import type { Log } from "../lib/log.ts";
 import type { Secrets } from "../lib/secrets.ts";
-import type { Calendar, Clock } from "../lib/time.ts";
+import { Calendar, type Clock } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
-import type { Signals } from "../store/backend.ts";
+import { ModelCalls } from "../pi/calls.ts";
+import { Engine } from "../pi/engine.ts";
+import type { Models } from "../pi/models.ts";
+import type { Backend, Signals } from "../store/backend.ts";
 import type { Store } from "../store/store.ts";
-import type { Conversations } from "./chat/conversations.ts";
+import { Archive } from "./archive.ts";
+import { Cards } from "./cards.ts";
+import { Conversations } from "./chat/conversations.ts";
 import type { Surface } from "./chat/surface.ts";
-import type { Inbox } from "./inbox/inbox.ts";
-import type { Alerts } from "./outbox/alerts.ts";
-import type { Outbox } from "./outbox/outbox.ts";
-import type { Sessions } from "./records/sessions.ts";
-import type { Turns } from "./records/turns.ts";
+import { Inbox } from "./inbox/inbox.ts";
+import { Jobs } from "./jobs/jobs.ts";
+import { Supervisor } from "./jobs/supervisor.ts";
+import { Judge } from "./judge/judge.ts";
+import { Chooser } from "./models/chooser.ts";
+import { Routes } from "./models/routes.ts";
+import { Tuner } from "./models/tuner.ts";
+import { Alerts } from "./outbox/alerts.ts";
+import { Outbox } from "./outbox/outbox.ts";
+import { Sessions } from "./records/sessions.ts";
+import { Turns } from "./records/turns.ts";
+import { Stops } from "./stops.ts";
+import { SkillLibrary } from "./team/skills.ts";
+import { Team } from "./team/team.ts";
+import { Ledger } from "./usage/ledger.ts";
 
-/** What the runner and every feature are built on. */
-export interface Core {
+/** What a command has opened before it knows its surface. */
+export interface Base {
   config: Config;
+  secrets: Secrets;
   log: Log;
   clock: Clock;
   timers: Timers;
+  models: Models;
+  backend: Backend;
+}
+
+/** What the turn and every feature are built on. */
+export interface Core extends Omit<Base, "backend"> {
   calendar: Calendar;
-  secrets: Secrets;
   store: Store;
   signals: Signals;
   surface: Surface;
   conversations: Conversations;
+
   inbox: Inbox;
   turns: Turns;
+  /** The turns that run in this process. */
+  supervisor: Supervisor;
   sessions: Sessions;
+  jobs: Jobs;
+  stops: Stops;
+
   outbox: Outbox;
   alerts: Alerts;
+  cards: Cards;
+
+  team: Team;
+  archive: Archive;
+  skills: SkillLibrary;
+
+  engine: Engine;
+  judge: Judge;
+  chooser: Chooser;
+  tuner: Tuner;
+  routes: Routes;
+  ledger: Ledger;
+}
+
+/** `effort` stands in for every agent's own, in this process. */
+export function buildCore({ backend, ...base }: Base, surface: Surface, effort?: string): Core {
+  const { config, secrets, clock, models } = base;
+  const { store, signals } = backend;
+  const conversations = new Conversations(store, surface.name);
+  const shared = { ...base, store, signals, surface, conversations, calendar: new Calendar(config.timeZone) };
+
+  const supervisor = new Supervisor(backend.queue("turns"));
+  const inbox = new Inbox(store, supervisor.queue);
+  const turns = new Turns(store, inbox, signals, clock);
+  const sessions = new Sessions(store);
+  const jobs = new Jobs(shared, backend.queue("tasks"));
+  const stops = new Stops({ store, turns, jobs });
+  const outbox = new Outbox(store, signals, secrets, surface);
+  const alerts = new Alerts({ ...shared, outbox });
+  const team = new Team(store, signals);
+  const routes = new Routes(config, store, sessions);
+  const ledger = new Ledger({ ...shared, alerts });
+  const calls = new ModelCalls(models, ledger, secrets);
+  return {
+    ...shared,
+    ...{ inbox, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
+    cards: new Cards({ ...shared, inbox, outbox }),
+    archive: new Archive({ ...shared, team, stops }),
+    skills: new SkillLibrary(config.dataDir),
+    engine: new Engine(config, models, calls),
+    judge: new Judge({ ...shared, calls }),
+    chooser: new Chooser({ ...shared, team, routes, effort }),
+    tuner: new Tuner(config, models),
+  };
 }

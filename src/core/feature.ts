@@ -1,15 +1,22 @@
 import type { Command, CommandContext, Tool } from "../config/plugin.ts";
+import type { Config } from "../config/schema.ts";
 import type { Speaker } from "../lib/access.ts";
-import type { Section } from "../pi/job.ts";
+import type { Check } from "../lib/check.ts";
+import type { Secrets } from "../lib/secrets.ts";
+import type { Section } from "../pi/assignment.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
+import type { Card, CardKind } from "./cards.ts";
 import type { Conversation } from "./chat/conversations.ts";
+import type { Core } from "./core.ts";
 import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
-import type { Questions, Verdict } from "./judge/questions.ts";
-import type { Outcome, Seat, Turn } from "./records/turn.ts";
+import type { JobKind } from "./jobs/job.ts";
+import type { Evaluation, Question, Verdict } from "./judge/question.ts";
+import type { Attempt, Halt, Outcome, Plan, Turn } from "./records/turn.ts";
+import type { Stop } from "./records/turns.ts";
 
 /** A tool call in progress. It includes all that a plugin's tool gets. */
-export interface Call extends Seat {
+export interface Call extends Attempt {
   signal: AbortSignal;
   /** The characters that a result may take, with room left for a line on how to read on. A longer one is cut. */
   room: number;
@@ -47,24 +54,27 @@ export interface Invocation extends CommandContext {
   channel: string;
 }
 
+/** A feature's part of the plan. The planner adds up `notes` and `reasons`, and takes the rest as it is. */
+export type Decision = Partial<Omit<Plan, "person" | "trail" | "verdict" | "card" | "awaitsVeto">>;
+
 export interface Consideration {
-  questions?: Questions;
+  questions?: Question[];
   /** The message is fully understood, and the judge is not asked anything. */
   settled?: boolean;
-  /** Changes the turn's plan. It runs in the transaction that stores the plan. */
-  decide?(verdict: Verdict): Promise<void>;
+  /** The card that the message answers, with the value that its button would have given. */
+  answer?(verdict: Verdict): Promise<{ card: Card; value: string } | undefined>;
+  /**
+   * Runs after any card is settled, in the transaction that stores the plan. It sees no other feature's decision, so
+   * their order does not matter.
+   */
+  decide?(plan: Readonly<Plan>): Decision | undefined | Promise<Decision | undefined>;
 }
 
-export interface Stop {
-  conversation: string;
-  /** A name to show. */
-  by: string;
-  /** Leaves the work of other people alone. */
-  only?: string;
-  /** Ends only this agent's work, and leaves what waits in place. */
-  agent?: string;
-  /** Also ends what the conversation has running in the background. */
-  background?: boolean;
+export interface InputKind {
+  /** Other work starts it, so its turn comes out of that work's allowance. */
+  followsUp?: boolean;
+  /** Does the turn in place of an agent, and returns the notice to show. */
+  handle?(turn: Turn): Promise<string>;
 }
 
 /** Returns what only the person who pressed is told. */
@@ -72,40 +82,48 @@ export type ButtonHandler = (argument: string, person: Speaker) => Promise<strin
 
 type Prompt = string | Section[] | undefined;
 
-/** A plugin, with hooks into the turn as well. Each hook runs over the features in the order that app.ts lists them. */
+/** A plugin, with hooks into the turn as well. They are listed in the order that a turn reaches them. */
 export interface Feature {
   name: string;
-  tools?: TurnTool[] | ((seat: Seat) => TurnTool[] | Promise<TurnTool[]>);
   commands?: Command<Invocation>[];
   /** By the action in a button's id. */
   buttons?: Record<string, ButtonHandler>;
-  /** A text is one section of the system prompt, named after the feature. */
-  prompt?(seat: Seat): Prompt | Promise<Prompt>;
-  /** Text that the model reads in this person's turns, and in nobody else's. It is added again only when it changes. */
-  privateText?(seat: Seat): Promise<string | undefined>;
-  /** Narrows the tools of all features. */
-  permits?(seat: Seat): Promise<(tool: TurnTool) => boolean>;
-  /** Before the judge is asked. It may halt the plan. */
+  cards?: CardKind[];
+  jobs?: JobKind[];
+  inputs?: Partial<Record<Input["kind"], InputKind>>;
+
+  /** Planning: what to ask the judge, and what to make of its verdict. */
   consider?(turn: Turn, author: Speaker): Promise<Consideration | undefined>;
-  /** Handles inputs of a kind that no agent answers. */
-  chores?: Partial<Record<Input["kind"], (turn: Turn) => Promise<string>>>;
-  /** The turn is about to run on a model, which may not be its first. */
-  seated?(seat: Seat): Promise<void>;
+  /** Planning: why the plan's agent, or else the conversation's host, must not answer. It changes nothing. */
+  veto?(turn: Turn): Promise<Halt | undefined>;
+
+  /** A function is called once for each attempt. */
+  tools?: TurnTool[] | ((attempt: Attempt) => TurnTool[] | Promise<TurnTool[]>);
+  /** A text is one section of the system prompt, named after the feature. */
+  prompt?(attempt: Attempt): Prompt | Promise<Prompt>;
   /** Changes what the agent reads first. It runs again if the turn is cut off before the agent has answered. */
-  open?(seat: Seat, opening: Passage, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage>;
+  open?(attempt: Attempt, opening: Passage, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage>;
+  /** Text that the model reads in this person's turns, and in nobody else's. It is added again only when it changes. */
+  privateText?(attempt: Attempt): Promise<string | undefined>;
   /** Gives an outcome to keep the call from running. `later` is undefined for a call that would be refused. */
   guard?(call: Call, checked: CheckedCall, later: (CheckedCall | undefined)[]): Promise<ToolOutcome | undefined>;
   /** In the transaction that ends the turn, however it ended. */
   finish?(turn: Turn, outcome: Outcome): Promise<void>;
-  /** In the transaction that stops a conversation's work. Returns how much more it has stopped. */
-  stopped?(stop: Stop, dropped: Input[]): Promise<number>;
-  /** Whether work is under way that will put something in the inbox. */
-  busy?(): Promise<boolean>;
-  /** About once a second, in the one process that delivers messages. */
-  tick?(): Promise<void>;
-  /** Once, in that same process. */
+  /** In the transaction that stops a conversation's work, with the inputs that were dropped. */
+  stopped?(stop: Stop, dropped: Input[]): Promise<void>;
+
+  /** Once, in the one process that delivers messages. */
   start?(): Promise<void>;
-  /** Once, in every process that runs turns. */
-  work?(): Promise<void>;
+  /** About once a second, in that same process. */
+  tick?(): Promise<void>;
   close?(): Promise<void>;
+}
+
+/** What a feature's folder exports from its feature.ts. */
+export interface FeatureModule {
+  default(core: Core): Feature | Feature[];
+  /** For `roundtable doctor`, which builds no feature. */
+  checks?(config: Config, secrets: Secrets): AsyncIterable<Check>;
+  /** For `roundtable judge eval`. */
+  evaluation?: Evaluation;
 }

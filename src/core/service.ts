@@ -2,11 +2,25 @@ import { atMost } from "../lib/async.ts";
 import { Loops } from "../lib/loops.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Cancel } from "../lib/timers.ts";
+import type { Commands } from "./commands.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { Courier } from "./outbox/courier.ts";
 import type { Transport } from "./outbox/transport.ts";
-import type { Runner } from "./turn/runner.ts";
+
+/** All that a surface needs. */
+export interface App {
+  core: Core;
+  commands: Commands;
+  service: Service;
+}
+
+/** Takes turns. */
+interface Runner {
+  start(): Promise<void>;
+  sweep(): Promise<void>;
+  close(): Promise<void>;
+}
 
 const TICK = SECOND;
 /** Signals do the waking. Sweeps only find what a crash, or another process on the same SQLite file, left behind. */
@@ -17,7 +31,7 @@ export class Service {
   readonly #core: Core;
   readonly #runner: Runner;
   readonly #features: Feature[];
-  readonly #jobs = new Map<string, () => Promise<void>>();
+  readonly #routines = new Map<string, () => Promise<void>>();
   readonly #timers: Cancel[] = [];
   readonly #loops: Loops;
   #courier: Courier | undefined;
@@ -26,7 +40,7 @@ export class Service {
     this.#core = core;
     this.#runner = runner;
     this.#features = features;
-    this.#loops = new Loops(core.log, async (name) => this.#jobs.get(name)?.(), core.timers);
+    this.#loops = new Loops(core.log, async (name) => this.#routines.get(name)?.(), core.timers);
   }
 
   /** Delivers the outbox and keeps time. One process per surface does this. */
@@ -38,6 +52,7 @@ export class Service {
       await feature.start?.();
       if (feature.tick) this.every(TICK, feature.name, async () => feature.tick?.());
     }
+    this.every(TICK, "cards", () => this.#core.cards.expire());
     this.every(SWEEP, "outbox", () => courier.sweep());
     this.every(SWEEP, "inbox", () => this.#runner.sweep());
   }
@@ -45,20 +60,20 @@ export class Service {
   /** Takes turns and background work. Any number of processes may. */
   async work(): Promise<void> {
     await this.#runner.start();
-    for (const feature of this.#features) await feature.work?.();
+    await this.#core.jobs.serve();
   }
 
-  /** A job never overlaps itself, and one that fails is tried again. */
-  every(ms: number, name: string, job: () => Promise<void>): void {
-    this.#jobs.set(name, job);
+  /** A routine never overlaps itself, and one that fails is tried again. */
+  every(ms: number, name: string, routine: () => Promise<void>): void {
+    this.#routines.set(name, routine);
     this.#timers.push(this.#core.timers.every(ms, () => this.#loops.wake(name)));
   }
 
-  /** Whether every turn has ended and been shown. With `background`, research must have ended too. */
+  /** Whether every turn has ended and been shown. With `background`, jobs must have ended too. */
   async isQuiet({ background = false } = {}): Promise<boolean> {
-    const { store, turns, inbox, conversations } = this.#core;
+    const { store, turns, inbox, jobs, conversations } = this.#core;
     const busy = await store.transaction(async () => {
-      for (const feature of background ? this.#features : []) if (await feature.busy?.()) return true;
+      if (background && (await jobs.unfinished()).length > 0) return true;
       const withWork = [...(await inbox.backlog()).keys(), ...(await turns.running()).map((turn) => turn.conversation)];
       return withWork.some((conversation) => conversations.isOurs(conversation));
     });
@@ -68,7 +83,7 @@ export class Service {
     return true;
   }
 
-  /** Whether a periodic job or a delivery is under way, or waits to be tried again. */
+  /** Whether a routine or a delivery is under way, or waits to be tried again. */
   get busy(): boolean {
     return this.#loops.busy || (this.#courier?.busy ?? false);
   }
@@ -78,7 +93,9 @@ export class Service {
     for (const cancel of this.#timers) cancel();
     const ticks = this.#loops.close();
     await this.#runner.close();
-    const features = Promise.allSettled(this.#features.map((feature) => feature.close?.()));
+    const features = this.#core.jobs
+      .close()
+      .then(() => Promise.allSettled(this.#features.map((feature) => feature.close?.())));
     await atMost(2 * SECOND, Promise.all([ticks, features, this.#courier?.idle()]));
     await atMost(SECOND / 2, Promise.resolve(this.#courier?.close()));
   }

@@ -1,5 +1,6 @@
 import { type Api, contentText, type Message, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
+import type { Assignment, Repair } from "./assignment.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
 import type { Account, Reply, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
@@ -7,7 +8,6 @@ import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from 
 import { ageImages, removeImages, shorten, withdrawThisTurn, withdrawUnanswered } from "./edits.ts";
 import { type Cause, type Failure, failure, isOutage } from "./failure.ts";
 import { instruct } from "./instructions.ts";
-import type { Job, Repair } from "./job.ts";
 import { type Answer, callsOf, detailsOf } from "./messages.ts";
 import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
@@ -40,16 +40,16 @@ const GO_ON = "<rt:note>\nCarry on from the results above.\n</rt:note>";
 /** Gets the next answer from a model: fits the conversation to its window, and repairs what its provider objects to. */
 export class Dialogue {
   readonly #parts: DialogueParts;
-  readonly #job: Job;
+  readonly #assignment: Assignment;
   readonly #compactor: Compactor;
   #window: number;
   #retention: Retention;
   #privateTexts: string[] = [];
 
-  constructor(parts: DialogueParts, job: Job) {
+  constructor(parts: DialogueParts, assignment: Assignment) {
     this.#parts = parts;
-    this.#job = job;
-    this.#compactor = new Compactor(job.transcript, parts.requests, parts.model, parts.account);
+    this.#assignment = assignment;
+    this.#compactor = new Compactor(assignment.transcript, parts.requests, parts.model, parts.account);
     this.#window = parts.model.contextWindow;
     // A worker never pauses, so the dearer long retention would gain it nothing.
     this.#retention = parts.account.purpose === "worker" ? "short" : parts.config.pi.cacheRetention;
@@ -63,12 +63,12 @@ export class Dialogue {
   /** Gives the reader's private texts to the model, now and again after a compaction. */
   confide(texts: string[]): void {
     this.#privateTexts = texts;
-    addPrivateTexts(this.#job.transcript, this.#job.reader ?? "", texts);
+    addPrivateTexts(this.#assignment.transcript, this.#assignment.reader ?? "", texts);
   }
 
   /** The answer is not yet in the transcript. A failure is, so that the next turn knows of it. */
   async next(): Promise<Answer | Failure> {
-    const { transcript, reader = "" } = this.#job;
+    const { transcript, reader = "" } = this.#assignment;
     let reply = await this.#sendWithinWindow();
     if (reply.failure) reply = (await this.#sendRepaired(reply.failure)) ?? reply;
     if (!reply.failure) return { ...cleaned(reply.message), reader };
@@ -83,13 +83,13 @@ export class Dialogue {
   /** After a turn's answer, so that the next turn need not wait for a summary. */
   async compactIfDue(): Promise<void> {
     if (!this.#compacts || this.#context().tokens <= this.#sizes.limit) return;
-    await this.#job.checkpoint?.();
+    await this.#assignment.checkpoint?.();
     await this.#compact(this.#sizes.keep);
   }
 
   async #sendWithinWindow(): Promise<Reply> {
     const { models } = this.#parts;
-    const { model: ref } = this.#job;
+    const { model: ref } = this.#assignment;
     let keep: number | undefined;
     for (let overflows = 0; ; overflows++) {
       const context = await this.#fit(keep);
@@ -108,7 +108,7 @@ export class Dialogue {
 
   /** With `keep`, compacts down to that many tokens even if the conversation seems to fit. */
   async #fit(keep?: number): Promise<RequestContext> {
-    ageImages(this.#job.transcript);
+    ageImages(this.#assignment.transcript);
     const context = this.#context();
     const { limit } = this.#sizes;
     if (!this.#compacts || (keep === undefined && context.tokens <= limit)) return context;
@@ -122,14 +122,14 @@ export class Dialogue {
   }
 
   #shorten(characters: number): void {
-    const shortened = shorten(this.#job.transcript, characters);
+    const shortened = shorten(this.#assignment.transcript, characters);
     const cutsOpening = shortened.some(({ ofThisTurn, message }) => ofThisTurn && message?.role === "user");
-    if (cutsOpening) this.#job.onRepair?.("long message");
+    if (cutsOpening) this.#assignment.onRepair?.("long message");
   }
 
   /** Returns false when the provider cannot be used at present, which is no reason to lose anything. */
   async #compact(keep: number): Promise<boolean> {
-    const visible = this.#job.transcript.visible();
+    const visible = this.#assignment.transcript.visible();
     const history = tokensOf(visible.flatMap(({ message }) => message ?? []));
     // Where the prompt and tools fill the window by themselves, a summary with every request would not help.
     const cut =
@@ -140,7 +140,7 @@ export class Dialogue {
     const summary = await this.#compactor.summarise(cut, this.#window);
     if (typeof summary !== "string" && (isOutage(summary) || summary.cause === "login")) return false;
     this.#compactor.replace(cut, typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window));
-    if (this.#job.transcript.batch().calls.length > 0 || this.#job.transcript.answers().length === 0) {
+    if (this.#assignment.transcript.batch().calls.length > 0 || this.#assignment.transcript.answers().length === 0) {
       this.confide(this.#privateTexts);
     }
     return true;
@@ -148,7 +148,7 @@ export class Dialogue {
 
   /** Takes out more and more until the provider answers. If it never does, the conversation stays as it was. */
   async #sendRepaired(failed: Failure): Promise<Reply | undefined> {
-    const { transcript, onRepair } = this.#job;
+    const { transcript, onRepair } = this.#assignment;
     const before = transcript.length;
     const made = new Set<Repair>();
     let repaired: Reply | undefined;
@@ -169,7 +169,7 @@ export class Dialogue {
 
   /** Least harmful first. */
   *#repairsFor({ cause, error }: Failure): Generator<{ apply(): boolean | Promise<boolean>; repair?: Repair }> {
-    const { transcript, hasFallback } = this.#job;
+    const { transcript, hasFallback } = this.#assignment;
     const objects = OBJECTIONS.includes(cause);
     // These point to the conversation only when they fail one turn after another.
     const recurs = cause === "refusal" || (cause === "server error" && !hasFallback);
@@ -202,7 +202,7 @@ export class Dialogue {
   }
 
   async #replaceHistory(summarise: (cut: number) => Promise<string | Failure>): Promise<boolean> {
-    const visible = this.#job.transcript.visible();
+    const visible = this.#assignment.transcript.visible();
     const cut = visible.findIndex(({ ofThisTurn }) => ofThisTurn);
     const wasAnswered = ({ entry, message }: (typeof visible)[number]): boolean =>
       entry.type === "compaction" || (message?.role === "assistant" && message.content.length > 0);
@@ -214,7 +214,7 @@ export class Dialogue {
 
   async #send(context: RequestContext, sending?: { retries: boolean }): Promise<Reply> {
     const { requests, model, account, onCached } = this.#parts;
-    const { transcript, effort, fast, forceTool, onText, onCacheMiss } = this.#job;
+    const { transcript, effort, fast, forceTool, onText, onCacheMiss } = this.#assignment;
     if (needsUserTurn(model, context.messages)) {
       transcript.addNote(GO_ON);
       return this.#send(this.#context(), sending);
@@ -262,11 +262,11 @@ export class Dialogue {
 
   #context({ afresh = false } = {}): RequestContext {
     const { model } = this.#parts;
-    const { transcript, prompt, reader } = this.#job;
+    const { transcript, prompt, reader } = this.#assignment;
     const found = transcript
       .visible()
       .flatMap(({ message }) => (message?.role === "toolResult" && detailsOf(message).found) || []);
-    const tools = declare(this.#job.tools, this.#window, found);
+    const tools = declare(this.#assignment.tools, this.#window, found);
     const sections = typeof prompt === "string" ? [{ name: "agent", text: prompt }] : prompt;
     instruct(transcript, model, { sections, tools, reader }, afresh);
     return contextOf(transcript, model, tools, reader);

@@ -1,10 +1,10 @@
 import { type Api, cleanupSessionResources, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
+import type { Assignment, Ending, Opening } from "./assignment.ts";
 import { lifetimeOf, type WarmCache, warmCacheOf } from "./cache.ts";
 import type { Account, ModelCalls, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
-import type { Ending, Job, Opening } from "./job.ts";
 import { whyUnusable } from "./logins.ts";
 import type { Answer } from "./messages.ts";
 import type { Models } from "./models.ts";
@@ -14,7 +14,7 @@ import type { Transcript } from "./transcript.ts";
 import { Warming } from "./warming.ts";
 import { tokensOf } from "./window.ts";
 
-/** Runs jobs on Pi. Nothing of a job outlasts it in memory, so nothing can fall behind the database. */
+/** Runs assignments on Pi. Nothing of an assignment outlasts it in memory, so nothing can fall behind the database. */
 export class Engine {
   readonly #config: Config;
   readonly #models: Models;
@@ -28,11 +28,11 @@ export class Engine {
     this.#calls = calls;
   }
 
-  /** Throws when the job's signal aborts, the budget refuses a call, or the model cannot run. */
-  async run(job: Job, account: Account, opening: (window: number) => Promise<Opening>): Promise<Ending> {
-    const { id } = job.transcript;
-    const model = await this.#modelOf(job.model);
-    const requests = new Requests(this.#config, this.#calls, job);
+  /** Throws when the assignment's signal aborts, the budget refuses a call, or the model cannot run. */
+  async run(assignment: Assignment, account: Account, opening: (window: number) => Promise<Opening>): Promise<Ending> {
+    const { id } = assignment.transcript;
+    const model = await this.#modelOf(assignment.model);
+    const requests = new Requests(this.#config, this.#calls, assignment);
     const onCached = (request: Request, answer: Answer): void => {
       if (this.#config.pi.cacheWarming === "off") return;
       this.#warm(id, (warming) =>
@@ -44,7 +44,7 @@ export class Engine {
     this.#warming.get(id)?.end();
     try {
       const parts = { config: this.#config, models: this.#models, requests, model, account, onCached };
-      return await new Run(parts, job).toEnd(opening);
+      return await new Run(parts, assignment).toEnd(opening);
     } finally {
       const warming = this.#warming.get(id);
       if (warming && this.#config.pi.cacheWarming === "idle" && account.purpose === "agent") warming.idle = true;
@@ -54,15 +54,20 @@ export class Engine {
   }
 
   /** Summarises the older part of a transcript and returns its former size. Throws if that cannot be done. */
-  async compact(job: Pick<Job, "transcript" | "model" | "signal">, account: Account): Promise<number> {
-    const model = await this.#modelOf(job.model);
-    const visible = job.transcript.visible();
+  async compact(assignment: Pick<Assignment, "transcript" | "model" | "signal">, account: Account): Promise<number> {
+    const model = await this.#modelOf(assignment.model);
+    const visible = assignment.transcript.visible();
     const cut = cutPoint(visible, compactionSizes(this.#config, model, model.contextWindow).keep);
     if (cut === 0) throw new Error("there is too little to summarise.");
-    const compactor = new Compactor(job.transcript, new Requests(this.#config, this.#calls, job), model, account);
+    const compactor = new Compactor(
+      assignment.transcript,
+      new Requests(this.#config, this.#calls, assignment),
+      model,
+      account,
+    );
     const summary = await compactor.summarise(cut, model.contextWindow);
-    if (typeof summary !== "string") throw new Error(`${job.model} did not answer: ${summary.error}`);
-    this.#warming.get(job.transcript.id)?.end();
+    if (typeof summary !== "string") throw new Error(`${assignment.model} did not answer: ${summary.error}`);
+    this.#warming.get(assignment.transcript.id)?.end();
     compactor.replace(cut, summary);
     return tokensOf(visible.flatMap(({ message }) => message ?? []));
   }

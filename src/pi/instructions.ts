@@ -12,7 +12,7 @@ import {
   type Tool,
 } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Section } from "./job.ts";
+import type { Section } from "./assignment.ts";
 import type { Transcript } from "./transcript.ts";
 import { fewestTokensOf } from "./window.ts";
 

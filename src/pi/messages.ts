@@ -6,7 +6,7 @@ import type {
   ToolCall,
   ToolResultMessage,
 } from "@earendil-works/pi-ai";
-import type { ImageFile } from "./job.ts";
+import type { ImageFile } from "./assignment.ts";
 import { OUTCOME_UNKNOWN } from "./tools.ts";
 
 /** A model's answer, with the reader whose private text it could see. */

@@ -4,30 +4,30 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, type AssistantMessage, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
 import { MINUTE, SECOND } from "../lib/time.ts";
+import type { Assignment } from "./assignment.ts";
 import type { Account, ModelCalls, Reply, Request } from "./calls.ts";
 import { type Failure, isPassing } from "./failure.ts";
-import type { Job } from "./job.ts";
 import { imagesOf, partsOf, type StoredImage, textPart } from "./messages.ts";
 
 const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
 const LONGEST_ASKED_WAIT = MINUTE;
 const DEFAULT_SILENCE = 5 * MINUTE;
 
-/** Sends one job's requests, and repeats those that fail for a passing reason. */
+/** Sends one assignment's requests, and repeats those that fail for a passing reason. */
 export class Requests {
   readonly #config: Config;
   readonly #calls: ModelCalls;
-  readonly #job: Pick<Job, "signal" | "hasFallback" | "onWait">;
+  readonly #assignment: Pick<Assignment, "signal" | "hasFallback" | "onWait">;
 
-  constructor(config: Config, calls: ModelCalls, job: Pick<Job, "signal" | "hasFallback" | "onWait">) {
+  constructor(config: Config, calls: ModelCalls, assignment: Pick<Assignment, "signal" | "hasFallback" | "onWait">) {
     this.#config = config;
     this.#calls = calls;
-    this.#job = job;
+    this.#assignment = assignment;
   }
 
-  /** Throws when the job's signal aborts or the budget refuses the call. */
+  /** Throws when the assignment's signal aborts or the budget refuses the call. */
   async send(request: Request, account: Account, { retries = true } = {}): Promise<Reply> {
-    const { signal, onWait } = this.#job;
+    const { signal, onWait } = this.#assignment;
     for (let attempt = 1; ; attempt++) {
       const reply = await this.once(request, account, signal);
       const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
@@ -56,7 +56,7 @@ export class Requests {
     const asked = failure.retryAfterMs ?? 0;
     if (asked <= own) return own;
     const longest = retry?.provider?.maxRetryDelayMs ?? LONGEST_ASKED_WAIT;
-    return this.#job.hasFallback || (longest > 0 && asked > longest) ? undefined : asked;
+    return this.#assignment.hasFallback || (longest > 0 && asked > longest) ? undefined : asked;
   }
 }
 

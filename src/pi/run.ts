@@ -2,10 +2,10 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { contentText, type ToolCall } from "@earendil-works/pi-ai";
 import { abridge } from "../lib/text/words.ts";
+import type { Assignment, Ending, ImageFile, Opening } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { type Cause, type Failure, failure } from "./failure.ts";
-import type { Ending, ImageFile, Job, Opening } from "./job.ts";
 import { type Answer, callsOf, type StoredImage, textPart } from "./messages.ts";
 import { isCallAsText, withoutSilence } from "./reply-text.ts";
 import { isCutOff } from "./requests.ts";
@@ -25,22 +25,22 @@ const ASK_AGAIN: Partial<Record<Cause, string>> = {
 };
 
 /**
- * One job's loop: run the open calls, ask the model, and repeat until it answers without any. All of its state is in
- * the transcript, so a job that was cut off resumes by running again.
+ * One assignment's loop: run the open calls, ask the model, and repeat until it answers without any. All of its state is in
+ * the transcript, so an assignment that was cut off resumes by running again.
  */
 export class Run {
   readonly #parts: DialogueParts;
-  readonly #job: Job;
+  readonly #assignment: Assignment;
   readonly #dialogue: Dialogue;
 
-  constructor(parts: DialogueParts, job: Job) {
+  constructor(parts: DialogueParts, assignment: Assignment) {
     this.#parts = parts;
-    this.#job = job;
-    this.#dialogue = new Dialogue(parts, job);
+    this.#assignment = assignment;
+    this.#dialogue = new Dialogue(parts, assignment);
   }
 
   async toEnd(opening: (window: number) => Promise<Opening>): Promise<Ending> {
-    const { transcript, signal, privateTexts } = this.#job;
+    const { transcript, signal, privateTexts } = this.#assignment;
     await this.#runCalls();
     let ending = this.#ending();
     if (ending) return ending;
@@ -66,23 +66,23 @@ export class Run {
       return { ...image, type: "image", data: "", bytes: file?.size ?? 0 };
     };
     const content = [textPart(text), ...(await Promise.all(images.map(stored)))];
-    this.#job.signal.throwIfAborted();
-    this.#job.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
+    this.#assignment.signal.throwIfAborted();
+    this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
   }
 
   async #ask({ again = false } = {}): Promise<Answer | Failure> {
     const answer = await this.#dialogue.next();
     const flaw = "kind" in answer ? undefined : this.#flawIn(answer);
     if (!flaw) return answer;
-    this.#job.onText?.("");
+    this.#assignment.onText?.("");
     if (again) return flaw;
-    this.#job.transcript.addNote(`<rt:note>\n${ASK_AGAIN[flaw.cause]}\n</rt:note>`);
+    this.#assignment.transcript.addNote(`<rt:note>\n${ASK_AGAIN[flaw.cause]}\n</rt:note>`);
     return this.#ask({ again: true });
   }
 
   #flawIn(answer: Answer): Failure | undefined {
     if (callsOf(answer).length > 0) return undefined;
-    const { tools, maySkip } = this.#job;
+    const { tools, maySkip } = this.#assignment;
     const text = contentText(answer.content, "");
     if (!(maySkip ? text : withoutSilence(text)).trim()) {
       return isCutOff(answer)
@@ -99,7 +99,7 @@ export class Run {
 
   /** Gives each call of the newest answer that has no result yet its result, in order. */
   async #runCalls(): Promise<void> {
-    const { transcript, signal } = this.#job;
+    const { transcript, signal } = this.#assignment;
     const { calls, results } = transcript.batch();
     for (const [index, call] of calls.entries()) {
       if (index < results.length) continue;
@@ -114,7 +114,7 @@ export class Run {
   }
 
   async #runCall(call: ToolCall, index: number): Promise<void> {
-    const { transcript, tools, reader = "", signal, checkpoint, callTool } = this.#job;
+    const { transcript, tools, reader = "", signal, checkpoint, callTool } = this.#assignment;
     const { window } = this.#dialogue;
     const batch = transcript.batch();
     const answer = transcript.answers().at(-1)?.message;
@@ -141,7 +141,7 @@ export class Run {
   }
 
   #ending(): Ending | undefined {
-    const { transcript, maxRounds } = this.#job;
+    const { transcript, maxRounds } = this.#assignment;
     const answers = transcript.answers();
     const last = answers.at(-1)?.message;
     if (transcript.batch().results.some(({ ends }) => ends)) return { kind: "ended by tool" };

@@ -1,5 +1,3 @@
-import { z } from "zod";
-
 export interface ToolSpec {
   name: string;
   description: string;
@@ -33,14 +31,3 @@ export interface ToolOutcome {
 export const OUTCOME_UNKNOWN =
   "Outcome unknown: this call was cut off, and may or may not have taken effect. It was not run again. " +
   "Check before you repeat it.";
-
-const schemas = new WeakMap<z.ZodType, object>();
-
-/** A tool's parameters as JSON Schema, which is how a model is shown them. */
-export function schemaOf(parameters: z.ZodType): object {
-  const known = schemas.get(parameters);
-  if (known) return known;
-  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
-  schemas.set(parameters, schema);
-  return schema;
-}

@@ -12,7 +12,7 @@ import type { Reply, Request } from "./calls.ts";
 
 /** Sends a request again for one token, just before its cache entry expires, while Pi reckons that this pays. */
 export class Warming {
-  /** The job has ended, and the next request may never come. */
+  /** The assignment has ended, and the next request may never come. */
   idle = false;
   readonly #control = new AbortController();
 

@@ -3,7 +3,7 @@ import { Problem } from "../lib/problem.ts";
 import type { Dialect, Store } from "./store.ts";
 
 /** Each migration is a list of statements. A released one never changes: add another. */
-const MIGRATIONS: ((dialect: Dialect) => string[])[] = [firstSchema];
+const MIGRATIONS: ((dialect: Dialect) => string[])[] = [firstSchema, secondSchema];
 
 export const FORMAT = MIGRATIONS.length;
 
@@ -60,6 +60,14 @@ function firstSchema(dialect: Dialect): string[] {
     `create table schedules (id ${serial}, conversation text not null, person text not null, schedule text not null,
       due_at bigint)`,
     "create index schedules_by_due on schedules (due_at)",
+  ];
+}
+
+function secondSchema(): string[] {
+  return [
+    "alter table outbox add column untrusted integer not null default 0",
+    "update outbox set untrusted = 1 where bundle like 'report/%'",
+    "alter table tasks add column kind text not null default 'research'",
   ];
 }
 

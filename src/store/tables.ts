@@ -69,13 +69,24 @@ export interface Tables {
     /** A send whose outcome is not known yet. */
     attempt: Json | null;
     message: string | null;
+    /** 1 for a post that holds text from the web. */
+    untrusted: Generated<number>;
   };
   cards: { id: string; conversation: string; card: Json; expires_at: Time; outcome: string | null };
   counters: { key: string; used: number };
   allowed: { id: string; agent: string; call: Json };
   /** `agent` has the remark already: it wrote it, or was the first to answer it. */
   remarks: { id: Generated<number>; conversation: string; agent: string | null; remark: Json };
-  tasks: { id: string; conversation: string; task: Json; state: string; starts: Generated<number>; at: Time };
+  /** Background jobs. */
+  tasks: {
+    id: string;
+    kind: string;
+    conversation: string;
+    task: Json;
+    state: string;
+    starts: Generated<number>;
+    at: Time;
+  };
   ledger: {
     day: string;
     agent: string;

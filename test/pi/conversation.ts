@@ -3,9 +3,9 @@ import type { TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { UNMETERED } from "../../src/lib/meter.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
+import type { Assignment, ImageFile } from "../../src/pi/assignment.ts";
 import { ModelCalls } from "../../src/pi/calls.ts";
 import { Engine } from "../../src/pi/engine.ts";
-import type { ImageFile, Job } from "../../src/pi/job.ts";
 import { Models } from "../../src/pi/models.ts";
 import { Transcript } from "../../src/pi/transcript.ts";
 import { type ModelScript, ScriptedModel } from "../../src/testing/index.ts";
@@ -44,10 +44,10 @@ export async function converse(context: TestContext, { model = "scripted/main", 
   context.onTestFinished(() => local.close().then(() => project.remove()));
   const stored: string[] = [];
 
-  async function say(text: string, { images = [], ...more }: Partial<Job> & { images?: ImageFile[] } = {}) {
+  async function say(text: string, { images = [], ...more }: Partial<Assignment> & { images?: ImageFile[] } = {}) {
     const transcript = new Transcript("conversation", stored);
     const heard = { calls: [], drafts: [], waits: [], repairs: [], misses: [] };
-    const job: Job = {
+    const assignment: Assignment = {
       transcript,
       model,
       effort: "low",
@@ -63,7 +63,7 @@ export async function converse(context: TestContext, { model = "scripted/main", 
       onCacheMiss: (cause) => heard.misses.push(cause),
       ...more,
     };
-    const ending = await engine.run(job, { purpose: "agent", agent: "a" }, async () => ({ text, images }));
+    const ending = await engine.run(assignment, { purpose: "agent", agent: "a" }, async () => ({ text, images }));
     stored.push(...transcript.unsaved().map(({ json }) => json));
     return { ...ending, ...heard, said: transcript.texts().filter(Boolean).join("\n") };
   }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { schemaOf } from "../../src/lib/json-schema.ts";
 import { declarable, withoutBlanks } from "../../src/pi/schema.ts";
-import { schemaOf } from "../../src/pi/tools.ts";
 
 test("a declared schema has no pattern or large bound, and keeps fields that are named like one", () => {
   const parameters = z.object({

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest"
 import { parseConfig } from "../../src/config/parse.ts";
 import { readProxies } from "../../src/lib/proxy/settings.ts";
 import { fetchThroughProxy } from "../../src/pi/web/through-proxy.ts";
-import { openWeb } from "../../src/pi/web.ts";
+import { openWeb } from "../../src/pi/web/web.ts";
 import { type LoopbackProxy, startProxy } from "../support/proxy.ts";
 import { type LoopbackWeb, startWeb } from "../support/web.ts";
 

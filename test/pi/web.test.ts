@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { explain } from "../../src/lib/problem.ts";
-import { openWeb } from "../../src/pi/web.ts";
+import { openWeb } from "../../src/pi/web/web.ts";
 import { Project } from "../support/project.ts";
 import { type LoopbackWeb, pdfSaying, startWeb } from "../support/web.ts";
 

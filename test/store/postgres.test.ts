@@ -1,9 +1,9 @@
+import { openBackend } from "../../src/store/backends/open.ts";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import pg from "pg";
 import { expect } from "vitest";
 import { countOf, countUp } from "../../src/store/counters.ts";
-import { openBackend } from "../../src/store/open.ts";
 import { until } from "../../src/testing/index.ts";
 import { test } from "../support/concurrent.ts";
 import { ownPostgres } from "../support/databases.ts";

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
+import { connect, openBackend } from "../../src/store/backends/open.ts";
+import { peek } from "../../src/store/backends/peek.ts";
 import { tablesOf } from "../../src/store/catalogue.ts";
 import { countOf, countUp } from "../../src/store/counters.ts";
 import { FORMAT, migrate, storedFormat } from "../../src/store/migrations.ts";
-import { connect, openBackend } from "../../src/store/open.ts";
-import { peek } from "../../src/store/peek.ts";
 import { Setting } from "../../src/store/settings.ts";
 import { until } from "../../src/testing/index.ts";
 import { configFor, DIALECTS, log, open } from "./setup.ts";

@@ -2,8 +2,9 @@ import { describe, expect, type TestContext, test } from "vitest";
 import { Archive } from "../../src/core/archive.ts";
 import { Conversations } from "../../src/core/chat/conversations.ts";
 import { Inbox } from "../../src/core/inbox/inbox.ts";
+import { Jobs } from "../../src/core/jobs/jobs.ts";
 import { Turns } from "../../src/core/records/turns.ts";
-import { stopper } from "../../src/core/stop.ts";
+import { Stops } from "../../src/core/stops.ts";
 import { Team } from "../../src/core/team/team.ts";
 import { query } from "../support/postgres.ts";
 import { configFor, DIALECTS, open } from "./setup.ts";
@@ -47,8 +48,8 @@ test("on Postgres, archiving an agent whose own turn is editing the team does no
   const { config, store, signals, queue, team } = await setUp(context, "postgres");
   const conversations = new Conversations(store, "discord");
   const turns = new Turns(store, new Inbox(store, queue("turns")), signals, Date.now);
-  const core = { store, conversations, turns };
-  const archive = new Archive(core, team, stopper(core, []));
+  const stops = new Stops({ store, turns, jobs: new Jobs({ store, conversations }, queue("tasks")) });
+  const archive = new Archive({ store, conversations, team, stops });
   const lease = await turns.claim((await conversations.home("editor")).id);
 
   const [turnHasLock, archiveWaits] = [Promise.withResolvers(), Promise.withResolvers()];

@@ -2,11 +2,10 @@ import { checkSetup } from "../../config/check.ts";
 import { CONFIG_FILE, loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { secretsOf } from "../../config/secrets.ts";
-import { shellOptions } from "../../features/workspace/options.ts";
 import { type Check, check, checked, failure, failures } from "../../lib/check.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { describeDatabase, peek } from "../../store/peek.ts";
+import { describeDatabase, peek } from "../../store/backends/peek.ts";
 import type { Store } from "../../store/store.ts";
 import { adoptedEntry, serverInfo } from "../../surfaces/discord/server-info.ts";
 
@@ -74,16 +73,8 @@ async function* checkModels(
 }
 
 async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
-  const { shell } = config;
-  yield await check("shell", async () => {
-    if (!shell) return "off";
-    return (await import("../../features/workspace/check.ts")).checkShell(shellOptions(config, shell, secrets));
-  });
-  yield await check("skills", async () => (await import("./skills.ts")).checkSkills(config.dataDir));
-  for (const [name, server] of Object.entries(config.mcp)) {
-    const { checkMcpServer } = await import("../../features/mcp/check.ts");
-    yield await check(`MCP server ${name}`, () => checkMcpServer(name, server, config.projectDir));
-  }
+  const { featureModules } = await import("../../app.ts");
+  for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets);
 }
 
 async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {

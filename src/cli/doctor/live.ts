@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import { type Bench, consult } from "../../core/judge/consult.ts";
 import { type Chosen, otherChatModels } from "../../core/models/checks.ts";
+import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { UNMETERED } from "../../lib/meter.ts";
 import { explain, Problem } from "../../lib/problem.ts";
@@ -39,7 +40,7 @@ export async function* liveChecks(
 async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs }: Config["judge"]): Promise<void> {
   try {
     const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
-    await consult(bench, call, { message: "Good morning!", questions: { thinking: true } });
+    await consult(bench, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
   } catch (cause) {
     throw new Problem(
       `${brief(explain(cause), LONGEST_ERROR)}.`,

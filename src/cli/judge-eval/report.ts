@@ -1,6 +1,6 @@
+import type { LabelledCase } from "../../core/judge/question.ts";
 import { columns, dollars } from "../../lib/text/words.ts";
-import type { LabelledCase } from "./cases.ts";
-import { localVerdict, type Result, score, tally } from "./score.ts";
+import { type Result, score, tally } from "./score.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Report {
@@ -15,7 +15,7 @@ const THRESHOLDS = [0.5, 0.6, 0.7, 0.8, 0.9];
 
 export function localReport(cases: LabelledCase[]): Report {
   return {
-    results: cases.map((labelled) => score(labelled, localVerdict(labelled), 0)),
+    results: cases.map((labelled) => score(labelled, labelled.local ?? {}, 0)),
     notes: ["The local stage settles go-aheads only. It makes no model call, so it has no latency or cost."],
   };
 }

@@ -3,14 +3,12 @@ import type { Config } from "../../config/schema.ts";
 import { secretsOf } from "../../config/secrets.ts";
 import { consult, judgeUnavailable } from "../../core/judge/consult.ts";
 import { judgeInForce } from "../../core/judge/model.ts";
-import type { Verdict } from "../../core/judge/questions.ts";
+import type { LabelledCase, Verdict } from "../../core/judge/question.ts";
 import { type Spend, UNMETERED } from "../../lib/meter.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { ModelCalls } from "../../pi/calls.ts";
 import { Models } from "../../pi/models.ts";
-import { peek } from "../../store/peek.ts";
-import type { LabelledCase } from "./cases.ts";
-import { questionOf } from "./score.ts";
+import { peek } from "../../store/backends/peek.ts";
 
 export interface Trial {
   model: string;
@@ -50,7 +48,7 @@ export async function tryJudge(
   let done = 0;
   let answered = 0;
   trial.verdicts = await limit.map(cases, async (labelled) => {
-    const verdict = await consult(bench, call, questionOf(labelled)).catch(
+    const verdict = await consult(bench, call, labelled.matter).catch(
       (error: unknown): Verdict => ({ failure: secrets.redact(explain(error)) }),
     );
     if (!verdict.failure) answered++;

@@ -1,7 +1,5 @@
 import type { Store } from "../../store/store.ts";
 
-export type SurfaceName = "discord" | "terminal";
-
 export interface Conversation {
   id: string;
   /** A `home` is an agent's or group's own channel. Nobody answers on a `board`. */
@@ -26,10 +24,10 @@ const COLUMNS = ["id", "kind", "host", "channel", "parent", "title", "person"] a
 
 /** The conversations of one surface. */
 export class Conversations {
-  readonly surface: SurfaceName;
+  readonly surface: string;
   readonly #store: Store;
 
-  constructor(store: Store, surface: SurfaceName) {
+  constructor(store: Store, surface: string) {
     this.#store = store;
     this.surface = surface;
   }

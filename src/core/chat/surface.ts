@@ -1,24 +1,42 @@
 import type { Person, Speaker } from "../../lib/access.ts";
-import type { Conversation, SurfaceName } from "./conversations.ts";
+import type { Conversation } from "./conversations.ts";
+
+export interface Abilities {
+  /** A post can change after it is shown, as a draft does. */
+  edit: boolean;
+  openThreads: boolean;
+  /** It has channels in which nobody answers, such as the dashboard. */
+  showBoards: boolean;
+  /** Someone is there to answer a card. Nobody is when the input is a pipe. */
+  ask: boolean;
+}
+
+/** A message as it stands in the chat. Its id is the surface's own, and means nothing outside it. */
+export interface ChatMessage {
+  id: string;
+  at?: number;
+  author: Person;
+  text: string;
+}
 
 /** What turns and features need of the place where people chat. Sending is the courier's job. */
 export interface Surface {
-  name: SurfaceName;
-  /** Whether posts can change after they are shown, as drafts do. */
-  edits: boolean;
-  /** Whether someone can answer a card. Nobody can when the input is a pipe. */
-  attended: boolean;
+  /** The start of its conversations' ids. */
+  name: string;
+  can: Abilities;
   /** The owner, where the surface can reach them privately. */
   owner(): Promise<Person | undefined>;
   /** The person with the tier they have now, or undefined if they have none. */
   admit(person: Person): Promise<Speaker | undefined>;
   canSee(person: Speaker, conversation: Conversation): Promise<boolean>;
-  /** Recent messages of a channel that the person can see. Throws for any other. */
-  read(person: Speaker, channel: string, range: { limit: number; around?: string }): Promise<string>;
+  /** Recent messages of a channel that the person can see, oldest first. Throws for any other channel. */
+  read(person: Speaker, channel: string, range: { limit: number; around?: string }): Promise<ChatMessage[]>;
+  /** Whether the first message was written after the second. */
+  isAfter(message: string, other: string): boolean;
   /** Why the newest message in a channel started nothing, if it did not. */
   unheard(channel: string): Promise<string | undefined>;
   /** What has been written after a message, asked of the chat itself. Only for a surface whose inbox can lag behind. */
-  writtenAfter?(conversation: Conversation, message: string): Promise<{ author: string; text: string }[]>;
+  writtenAfter?(conversation: Conversation, message: string): Promise<ChatMessage[]>;
   /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
   isDeleted?(thread: Conversation): Promise<boolean>;
   typing(conversation: Conversation): Promise<void>;

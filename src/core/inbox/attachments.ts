@@ -2,17 +2,23 @@ import { hash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../../config/schema.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { small } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import type { ImageFile } from "../../pi/assignment.ts";
 import { imageTypeOf } from "../../pi/images.ts";
-import type { ImageFile } from "../../pi/job.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
-import type { Core } from "../core.ts";
 import { contentsOf } from "./contents.ts";
 import type { Enclosure } from "./input.ts";
+
+interface Parts {
+  config: Config;
+  secrets: Secrets;
+}
 
 export interface Attachment {
   id: string;
@@ -42,7 +48,7 @@ export function attachmentPath(conversation: string, id: string): string {
 }
 
 /** Downloads a message's files now, since their links expire. */
-export async function receiveFiles(core: Core, conversation: string, attachments: Attachment[]): Promise<Received> {
+export async function receiveFiles(parts: Parts, conversation: string, attachments: Attachment[]): Promise<Received> {
   const received: Received = { enclosures: [], images: [] };
   const skipped: string[] = [];
   for (const attachment of attachments) {
@@ -51,8 +57,8 @@ export async function receiveFiles(core: Core, conversation: string, attachments
     let copy: string | undefined;
     try {
       const bytes = await download(attachment);
-      if (attachment.fromOwner) copy = await copyToWorkspace(core, attachment, bytes);
-      const read = await prepare(core, conversation, attachment, bytes);
+      if (attachment.fromOwner) copy = await copyToWorkspace(parts, attachment, bytes);
+      const read = await prepare(parts, conversation, attachment, bytes);
       if ("text" in read) received.enclosures.push(read);
       else received.images.push(read);
     } catch (error) {
@@ -64,7 +70,7 @@ export async function receiveFiles(core: Core, conversation: string, attachments
   return { ...received, skipped: skipped.length > 0 ? small(skipped.join("\n")) : undefined };
 }
 
-async function copyToWorkspace({ config }: Core, { id, name }: Attachment, bytes: Uint8Array): Promise<string> {
+async function copyToWorkspace({ config }: Parts, { id, name }: Attachment, bytes: Uint8Array): Promise<string> {
   const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
   await new Workspace(config.workDir).write(path, bytes);
   return path;
@@ -72,7 +78,7 @@ async function copyToWorkspace({ config }: Core, { id, name }: Attachment, bytes
 
 /** What the agent gets of a file. An image, and a text that may be cut, are kept on disk. */
 async function prepare(
-  { config, secrets }: Core,
+  { config, secrets }: Parts,
   conversation: string,
   { id, name, contentType }: Attachment,
   bytes: Uint8Array,

@@ -1,9 +1,9 @@
 import type { Person } from "../../lib/access.ts";
 import { MINUTE } from "../../lib/time.ts";
-import type { ImageFile } from "../../pi/job.ts";
-import type { Verdict } from "../judge/questions.ts";
+import type { ImageFile } from "../../pi/assignment.ts";
+import type { Verdict } from "../judge/question.ts";
 
-/** What all the work that follows from one message has in common, through hand-offs, workers and go-aheads. */
+/** What all the work that follows from one message has in common. A feature adds the keys that are its own. */
 export interface Trail {
   /** Names the message that began it. Its turns share one allowance. */
   errand: string;
@@ -12,9 +12,8 @@ export interface Trail {
   untrusted?: boolean;
   /** Who is waiting for this turn's answer, the latest to ask last. */
   askedBy?: { conversation: string; agent: string }[];
-  schedule?: number;
-  /** Names the group round. */
-  round?: string;
+  /** No person began it, so nobody is watching for what comes of it. */
+  unwatched?: boolean;
 }
 
 /** Text that comes with a message and is not the person's own words. */
@@ -26,9 +25,21 @@ export interface Enclosure {
   kept?: { id: string; length: number };
 }
 
-/** Anything that starts a turn. Only a `message` is something that a person wrote. */
+/** By name. A feature adds its own, and describes them under `inputs`. */
+export interface InputKinds {
+  /** A person wrote it. */
+  message: true;
+  /** A person pressed a card's button. */
+  choice: true;
+  /** Another agent asks for something. */
+  request: true;
+  /** The conversation starts afresh. */
+  new: true;
+}
+
+/** Anything that starts a turn. */
 export interface Input {
-  kind: "message" | "choice" | "request" | "answer" | "report" | "schedule" | "seat" | "new" | "compact";
+  kind: keyof InputKinds;
   /** The person that the work is for. */
   person: Person;
   text: string;
@@ -46,7 +57,7 @@ export interface Input {
   approves?: boolean;
   /** The answer pings the person. */
   ping?: boolean;
-  /** Ids of chat messages, which are numbers that grow with time. */
+  /** The surface's ids of the chat message, and of the one that it replies to. */
   message?: string;
   replyTo?: string;
   edited?: boolean;
@@ -62,5 +73,5 @@ export function newTrail(errand: string, began: number): Trail {
 
 /** Whether the person has probably looked away since they asked. */
 export function needsPing(trail: Trail, now: number): boolean {
-  return trail.schedule !== undefined || now - trail.began > 2 * MINUTE;
+  return trail.unwatched === true || now - trail.began > 2 * MINUTE;
 }

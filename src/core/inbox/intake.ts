@@ -1,8 +1,18 @@
+import type { Config } from "../../config/schema.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
-import type { Core } from "../core.ts";
+import type { Store } from "../../store/store.ts";
+import type { Outbox } from "../outbox/outbox.ts";
+import type { Inbox } from "./inbox.ts";
 import { type Input, newTrail } from "./input.ts";
+
+interface Parts {
+  config: Config;
+  store: Store;
+  inbox: Inbox;
+  outbox: Outbox;
+}
 
 export type Written = Omit<Input, "kind" | "person" | "trail"> & { message: string };
 
@@ -12,44 +22,49 @@ export function messageKey(message: string): string {
 
 /** Puts a person's message in the inbox. Returns the reason if it is past a limit; a flood is told of that once. */
 export async function accept(
-  core: Core,
+  parts: Parts,
   conversation: string,
   speaker: Speaker,
   written: Written,
 ): Promise<string | undefined> {
   const key = messageKey(written.message);
-  const refusal = await pastLimit(core, conversation, speaker, written.at);
-  if (refusal) return refuse(core, conversation, speaker, written, refusal);
+  const refusal = await pastLimit(parts, conversation, speaker, written.at);
+  if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
-  await core.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
+  await parts.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
   return undefined;
 }
 
-async function pastLimit(core: Core, conversation: string, speaker: Speaker, at: number): Promise<string | undefined> {
-  const { queue, messagesPerMinute } = core.config.limits;
+async function pastLimit(
+  parts: Parts,
+  conversation: string,
+  speaker: Speaker,
+  at: number,
+): Promise<string | undefined> {
+  const { queue, messagesPerMinute } = parts.config.limits;
   // The owner is trusted to keep many agents busy at once, so each conversation counts by itself.
   const within = speaker.tier === "owner" ? conversation : undefined;
   // A catch-up may already have taken hours of later messages from other channels.
-  if ((await core.inbox.sentBetween(speaker.id, at - MINUTE, at, within)) >= messagesPerMinute) {
+  if ((await parts.inbox.sentBetween(speaker.id, at - MINUTE, at, within)) >= messagesPerMinute) {
     return `That is more than ${messagesPerMinute} messages in a minute, the limit. The ones past it are not taken: wait a minute and send them again, or raise limits.messagesPerMinute.`;
   }
-  if (((await core.inbox.backlog(conversation)).get(conversation) ?? 0) >= queue) {
+  if (((await parts.inbox.backlog(conversation)).get(conversation) ?? 0) >= queue) {
     return `${queue} messages are waiting here, the limit. Further ones are not taken: send them again when these are answered, or raise limits.queue.`;
   }
   return undefined;
 }
 
 async function refuse(
-  core: Core,
+  parts: Parts,
   conversation: string,
   speaker: Speaker,
   written: Written,
   text: string,
 ): Promise<string> {
-  const lastTold = new Setting<number>(core.store, `refused/${conversation}/${speaker.id}`);
+  const lastTold = new Setting<number>(parts.store, `refused/${conversation}/${speaker.id}`);
   if (written.at - ((await lastTold.get()) ?? 0) >= MINUTE) {
     await lastTold.set(written.at);
-    await core.outbox.say(`refused/${written.message}`, conversation, { text });
+    await parts.outbox.say(`refused/${written.message}`, conversation, { text });
   }
   return text;
 }

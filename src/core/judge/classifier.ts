@@ -1,53 +1,49 @@
 import { brief } from "../../lib/text/words.ts";
 import type { ClassifierAnswer, ClassifierQuestion } from "../../pi/calls.ts";
-import { GO_AHEADS, JUDGED_LEVELS, type Questions, TASK_TIERS, TIER_CRITERIA, type Verdict } from "./questions.ts";
+import { LONGEST_MEANING } from "./evidence.ts";
+import type { ChoiceQuestion, Question, ScoresQuestion, Verdict } from "./question.ts";
 
-const speakerKey = (name: string): string => `speaker_${name}`;
+type Answers = Record<string, ClassifierAnswer>;
 
-export function classifierQuestions(questions: Questions): Record<string, ClassifierQuestion> {
-  const asked: Record<string, ClassifierQuestion> = {};
-  const choice = (instructions: string, criteria: Record<string, string>): ClassifierQuestion => ({
-    type: "choice",
-    instructions,
-    criteria,
+/** A classifier has no scores, so each option is a yes-or-no question of its own. */
+export function classifierQuestions(questions: Question[]): Record<string, ClassifierQuestion> {
+  const asked = questions.flatMap((question): [string, ClassifierQuestion][] => {
+    const { key, asks, options } = question;
+    if (question.type === "choice")
+      return [[key, { type: "choice", instructions: `Decide ${asks}`, criteria: options }]];
+    return Object.entries(options).map(([name, meaning]) => [
+      `${question.item}_${name}`,
+      {
+        type: "bool",
+        instructions: `Decide ${asks} The ${question.item} is ${name}: ${brief(meaning, LONGEST_MEANING)}`,
+        criteria: { true: `it is for this ${question.item}`, false: `it is for another ${question.item}, or for none` },
+      },
+    ]);
   });
-  if (questions.thinking) asked.thinking = choice("How hard must an agent think to handle the message?", JUDGED_LEVELS);
-  if (questions.goAhead) asked.goAhead = choice("Does the message approve heldAction?", GO_AHEADS);
-  if (questions.tier) asked.tier = choice(`How large is the message's task, by its ${TIER_CRITERIA}?`, TASK_TIERS);
-  for (const { name, role } of questions.speakers ?? []) {
-    asked[speakerKey(name)] = {
-      type: "bool",
-      instructions: `Does the message call for ${name}, whose role is: ${brief(role, 300)}`,
-      criteria: { true: "the message falls within this role", false: "the message is for another role, or for none" },
-    };
-  }
-  return asked;
+  return Object.fromEntries(asked);
 }
 
-export function classifierVerdict(answers: Record<string, ClassifierAnswer>, questions: Questions): Verdict {
-  const verdict: Verdict = {};
-  const thinking = questions.thinking && chosen(answers.thinking, JUDGED_LEVELS);
-  const goAhead = questions.goAhead && chosen(answers.goAhead, GO_AHEADS);
-  const tier = questions.tier && chosen(answers.tier, TASK_TIERS);
-  const scores = (questions.speakers ?? []).flatMap(({ name }) => {
-    const answer = answers[speakerKey(name)];
+export function classifierVerdict(answers: Answers, questions: Question[]): Verdict {
+  const read = questions.map((each) => [
+    each.key,
+    each.type === "choice" ? chosen(answers, each) : scores(answers, each),
+  ]);
+  return Object.fromEntries(read.filter(([, answer]) => answer !== undefined));
+}
+
+function chosen(answers: Answers, { key, options, field }: ChoiceQuestion): unknown {
+  const answer = answers[key];
+  if (answer?.type !== "choice" || !Object.hasOwn(options, answer.choice) || !isProbability(answer.confidence))
+    return undefined;
+  return field ? { [field]: answer.choice, confidence: answer.confidence } : answer.choice;
+}
+
+function scores(answers: Answers, { item, options }: ScoresQuestion): unknown {
+  const given = Object.keys(options).flatMap((name) => {
+    const answer = answers[`${item}_${name}`];
     return answer?.type === "bool" && isProbability(answer.probability) ? [[name, answer.probability]] : [];
   });
-  if (thinking) verdict.thinking = { level: thinking.choice, confidence: thinking.confidence };
-  if (goAhead) verdict.goAhead = { answer: goAhead.choice, confidence: goAhead.confidence };
-  if (tier) verdict.tier = tier.choice;
-  if (scores.length > 0) verdict.speakers = Object.fromEntries(scores);
-  return verdict;
-}
-
-function chosen<Name extends string>(
-  answer: ClassifierAnswer | undefined,
-  options: Record<Name, string>,
-): { choice: Name; confidence: number } | undefined {
-  if (answer?.type !== "choice" || !Object.hasOwn(options, answer.choice)) return undefined;
-  return isProbability(answer.confidence)
-    ? { choice: answer.choice as Name, confidence: answer.confidence }
-    : undefined;
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
 /** A service that counts in per cent would otherwise pass every threshold. */

@@ -6,7 +6,7 @@ import type { Models } from "../../pi/models.ts";
 import { instructionsFor, readVerdict, shapeOf } from "./chat.ts";
 import { classifierQuestions, classifierVerdict } from "./classifier.ts";
 import { evidenceOf } from "./evidence.ts";
-import type { Case, Verdict } from "./questions.ts";
+import type { Case, Verdict } from "./question.ts";
 
 export interface Bench {
   models: Models;

@@ -7,7 +7,7 @@ import type { Account } from "../../pi/calls.ts";
 import type { Store } from "../../store/store.ts";
 import { type Bench, consult } from "./consult.ts";
 import { judgeInForce } from "./model.ts";
-import type { Case, Verdict } from "./questions.ts";
+import type { Case, Verdict } from "./question.ts";
 
 interface Parts extends Bench {
   config: Config;

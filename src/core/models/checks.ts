@@ -9,7 +9,7 @@ import type { Agent } from "../team/member.ts";
 export interface Chosen {
   agents: Pick<Agent, "name" | "model" | "archived">[];
   judge: string;
-  tiers: { tier: string; model: string }[];
+  routes: { size: string; model: string }[];
 }
 
 /** Without these, nothing can answer. */
@@ -33,13 +33,13 @@ export async function otherModelChecks(config: Config, models: Models, chosen: C
 }
 
 /** The chat models that something besides `model` and the judge is set to use. */
-export function otherChatModels(config: Config, { agents, tiers }: Chosen): { use: string; ref: string }[] {
+export function otherChatModels(config: Config, { agents, routes }: Chosen): { use: string; ref: string }[] {
   return [
     { use: "worker model", ref: config.delegation.model ?? config.model },
     ...agents.flatMap(({ name, model, archived }) =>
       model && !archived ? [{ use: `agent ${name}`, ref: model }] : [],
     ),
-    ...tiers.map(({ tier, model }) => ({ use: `${tier} tier`, ref: model })),
+    ...routes.map(({ size, model }) => ({ use: `${size} tier`, ref: model })),
     ...config.fallbackModels.map((ref) => ({ use: "fallback model", ref })),
   ];
 }

@@ -1,23 +1,23 @@
+import type { Config } from "../../config/schema.ts";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { LEVELS } from "../../lib/levels.ts";
-import { MINUTE } from "../../lib/time.ts";
+import { type Clock, MINUTE } from "../../lib/time.ts";
 import type { WarmCache } from "../../pi/cache.ts";
-import { isOutage } from "../../pi/failure.ts";
+import { type Failure, isOutage } from "../../pi/failure.ts";
 import { whyUnusable } from "../../pi/logins.ts";
 import type { ModelInfo, Models } from "../../pi/models.ts";
-import type { Core } from "../core.ts";
 import type { Session } from "../records/sessions.ts";
 import type { Choice, Turn } from "../records/turn.ts";
 import type { Agent } from "../team/member.ts";
 import type { Team } from "../team/team.ts";
-import type { Choices, Chooser } from "../turn/answer.ts";
 import { fastApplies, THINK, whyNotAloud } from "./capabilities.ts";
 import { type Claims, chooseEffort, effortWords, isOpen, readEffort } from "./effort.ts";
 import type { Route, Routes } from "./routes.ts";
 
 interface Parts {
-  core: Core;
+  config: Config;
+  clock: Clock;
   team: Team;
   models: Models;
   routes: Routes;
@@ -25,12 +25,18 @@ interface Parts {
   effort?: string;
 }
 
+export interface Choices {
+  first: Choice;
+  /** What to try after a failure, if anything. It runs out. */
+  after(failed: Choice, failure: Failure): Choice | undefined;
+}
+
 /** After an outage, turns go straight to a fallback for this long. */
 const REST = MINUTE;
 const FORCING_REFUSED = /tool.?choice|forced? tool|function.?calling/i;
 
 /** Which model a turn runs on, and how it thinks. */
-export class ModelChooser implements Chooser {
+export class Chooser {
   readonly #parts: Parts;
   readonly #restsUntil = new Map<string, number>();
   /** Models whose provider has refused a forced tool call. */
@@ -44,16 +50,16 @@ export class ModelChooser implements Chooser {
   async intended(agent: Agent, conversation: string): Promise<{ ref: string; by: string; route?: Route }> {
     if (agent.model) return { ref: agent.model, by: "the agent's setting" };
     const route = await this.#parts.routes.of(conversation);
-    if (route) return { ref: route.model, by: `the ${route.tier} tier`, route };
-    return { ref: this.#parts.core.config.model, by: "the config" };
+    if (route) return { ref: route.model, by: `the ${route.size} tier`, route };
+    return { ref: this.#parts.config.model, by: "the config" };
   }
 
   /** What the agent's next turn may start on: one model, or each tier's while the conversation has yet to be classed. */
   async prospects(agent: Agent, conversation: string): Promise<{ model: ModelInfo; route?: Route }[]> {
-    const { core, models, routes } = this.#parts;
+    const { config, models, routes } = this.#parts;
     const possible = agent.model ? [undefined] : await routes.possible(conversation);
     return possible.flatMap((route) => {
-      const ref = agent.model ?? route?.model ?? core.config.model;
+      const ref = agent.model ?? route?.model ?? config.model;
       const model = this.#lineUp(ref)[0] ?? models.find(ref);
       return model ? [{ model, route }] : [];
     });
@@ -76,14 +82,15 @@ export class ModelChooser implements Chooser {
   /** Why visible thinking is not in force for an agent that has it on. */
   whyPaused(agent: Agent, model: ModelInfo, person?: Speaker): string | undefined {
     if (!agent.visibleThinking?.on) return undefined;
-    const needed = tierOfTool({ name: THINK, tier: "member" }, this.#parts.core.config.toolTiers);
+    const needed = tierOfTool({ name: THINK, tier: "member" }, this.#parts.config.toolTiers);
     if (person && !reaches(person.tier, needed)) return `toolTiers keeps ${THINK} from this person`;
     const unforceable = agent.visibleThinking.mode === "hard" && this.#unforceable.has(model.ref);
     return unforceable ? `${model.ref} refuses a forced tool call` : whyNotAloud(agent, model);
   }
 
+  /** Throws when no model can run. */
   async choose(turn: Turn, session: Session, person?: Speaker, warm?: WarmCache): Promise<Choices> {
-    const { core, team, models } = this.#parts;
+    const { clock, team, models } = this.#parts;
     const agent = await team.agent(session.agent);
     const { ref, by, route } = await this.intended(agent, turn.conversation.id);
     // Someone may have signed in, or mended models.json, since they were last read.
@@ -120,7 +127,7 @@ export class ModelChooser implements Chooser {
           return on(model);
         }
         if (!isOutage(failure)) return undefined;
-        this.#restsUntil.set(model.ref, core.clock() + Math.max(REST, failure.retryAfterMs ?? 0));
+        this.#restsUntil.set(model.ref, clock() + Math.max(REST, failure.retryAfterMs ?? 0));
         const next = untried.shift();
         return next && on(next);
       },
@@ -129,14 +136,14 @@ export class ModelChooser implements Chooser {
 
   /** A model and its fallbacks, in the order to try them: those that have just failed come last. */
   #lineUp(ref: string): ModelInfo[] {
-    const { core, models } = this.#parts;
-    const usable = [...new Set([ref, ...core.config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
-    const rests = (model: ModelInfo): boolean => core.clock() < (this.#restsUntil.get(model.ref) ?? 0);
+    const { config, clock, models } = this.#parts;
+    const usable = [...new Set([ref, ...config.fallbackModels])].flatMap((each) => models.usable(each) ?? []);
+    const rests = (model: ModelInfo): boolean => clock() < (this.#restsUntil.get(model.ref) ?? 0);
     return [...usable.filter((model) => !rests(model)), ...usable.filter(rests)];
   }
 
   #claims(agent: Agent, model: ModelInfo, route: Route | undefined, paused: string | undefined): Claims {
-    const { config } = this.#parts.core;
+    const { config } = this.#parts;
     return {
       thinksAloud: agent.visibleThinking?.on === true && !paused,
       fixed: this.#fixedEffort(agent, model),

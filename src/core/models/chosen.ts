@@ -13,6 +13,6 @@ export async function readChosen(config: Config, store: Store | undefined): Prom
   return {
     agents: [...stored, ...yetToBeMade],
     judge: (await judgeInForce(config, store)).model,
-    tiers: on ? routes : [],
+    routes: on ? routes : [],
   };
 }

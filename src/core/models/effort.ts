@@ -2,7 +2,7 @@ import type { Effort, Level } from "../../lib/levels.ts";
 import { cut, dollars } from "../../lib/text/words.ts";
 import type { WarmCache } from "../../pi/cache.ts";
 import type { ModelInfo } from "../../pi/models.ts";
-import type { Verdict } from "../judge/questions.ts";
+import type { Verdict } from "../judge/question.ts";
 import type { Agent } from "../team/member.ts";
 
 /** Everything that has a say in a turn's level, in order of rank. */

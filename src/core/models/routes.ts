@@ -2,26 +2,27 @@ import type { Config } from "../../config/schema.ts";
 import type { Level } from "../../lib/levels.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
-import type { Core } from "../core.ts";
-import type { TaskTier } from "../judge/questions.ts";
 import type { Sessions } from "../records/sessions.ts";
 
-export const TIER_NAMES = ["simple", "standard", "complex"] as const satisfies TaskTier[];
+export const TASK_SIZES = ["simple", "standard", "complex"] as const;
 
-export interface TierSetting {
+/** Config and commands call this a model tier. In the code, a tier is a person's rank. */
+export type TaskSize = (typeof TASK_SIZES)[number];
+
+export interface RouteSetting {
   model: string;
   thinking?: Level;
 }
 
-export interface Route extends TierSetting {
-  tier: TaskTier;
+export interface Route extends RouteSetting {
+  size: TaskSize;
   source: "chat" | "config";
 }
 
 /** What /automodel has changed. It outranks the config, and a tier that is undefined follows the config again. */
 export interface Overrides {
   on?: boolean;
-  tiers?: Partial<Record<TaskTier, TierSetting>>;
+  tiers?: Partial<Record<TaskSize, RouteSetting>>;
 }
 
 export interface Routing {
@@ -32,12 +33,12 @@ export interface Routing {
 }
 
 /** With two tiers, standard means simple. */
-export function routeFor({ routes }: Routing, tier: TaskTier): Route | undefined {
-  return routes.find((route) => route.tier === tier) ?? (tier === "standard" ? routes[0] : undefined);
+export function routeFor({ routes }: Routing, size: TaskSize): Route | undefined {
+  return routes.find((route) => route.size === size) ?? (size === "standard" ? routes[0] : undefined);
 }
 
 export function isComplete(routes: Route[]): boolean {
-  return ["simple", "complex"].every((needed) => routes.some(({ tier }) => tier === needed));
+  return ["simple", "complex"].every((needed) => routes.some(({ size }) => size === needed));
 }
 
 function overridesIn(store: Store): Setting<Overrides> {
@@ -46,10 +47,10 @@ function overridesIn(store: Store): Setting<Overrides> {
 
 export async function storedRouting(config: Config, store: Store | undefined): Promise<Routing> {
   const { on, tiers } = (store && (await overridesIn(store).get())) ?? {};
-  const routes = TIER_NAMES.flatMap((tier): Route[] => {
-    const [chosen, configured] = [tiers?.[tier], config.routing?.[tier]];
-    if (chosen) return [{ tier, ...chosen, source: "chat" }];
-    return configured ? [{ tier, ...configured, source: "config" }] : [];
+  const routes = TASK_SIZES.flatMap((size): Route[] => {
+    const [chosen, configured] = [tiers?.[size], config.routing?.[size]];
+    if (chosen) return [{ size, ...chosen, source: "chat" }];
+    return configured ? [{ size, ...configured, source: "config" }] : [];
   });
   return { on: (on ?? true) && isComplete(routes), switchedBy: on === undefined ? "config" : "chat", routes };
 }
@@ -61,7 +62,7 @@ export class Routes {
   readonly #sessions: Sessions;
   readonly #overrides: Setting<Overrides>;
 
-  constructor({ config, store, sessions }: Core) {
+  constructor(config: Config, store: Store, sessions: Sessions) {
     this.#sessions = sessions;
     this.#config = config;
     this.#store = store;
@@ -79,10 +80,10 @@ export class Routes {
     });
   }
 
-  /** Puts a conversation on a tier, or with none on the default model. */
-  async assign(conversation: string, tier: TaskTier | undefined): Promise<void> {
-    const stored = this.#tierOf(conversation);
-    if (tier || (await stored.get())) await stored.set(tier ?? null);
+  /** Puts a conversation on a size, or with none on the default model. */
+  async assign(conversation: string, size: TaskSize | undefined): Promise<void> {
+    const stored = this.#sizeOf(conversation);
+    if (size || (await stored.get())) await stored.set(size ?? null);
   }
 
   /** The routes that a conversation's next turn may run on: all of them while it has yet to be classed. */
@@ -99,12 +100,12 @@ export class Routes {
   /** The route that a conversation runs on, while routing is on. */
   async of(conversation: string): Promise<Route | undefined> {
     const routing = await this.current();
-    const tier = routing.on ? await this.#tierOf(conversation).get() : undefined;
+    const size = routing.on ? await this.#sizeOf(conversation).get() : undefined;
     // In an empty conversation the tier is left over from before /roundtable new.
-    return tier && !(await this.isEmpty(conversation)) ? routeFor(routing, tier) : undefined;
+    return size && !(await this.isEmpty(conversation)) ? routeFor(routing, size) : undefined;
   }
 
-  #tierOf(conversation: string): Setting<TaskTier | null> {
+  #sizeOf(conversation: string): Setting<TaskSize | null> {
     return new Setting(this.#store, `tier/${conversation}`);
   }
 }

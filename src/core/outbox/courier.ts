@@ -1,23 +1,39 @@
 import { randomBytes } from "node:crypto";
 import type { Selectable, Updateable } from "kysely";
+import type { Log } from "../../lib/log.ts";
 import { Loops } from "../../lib/loops.ts";
+import type { Clock } from "../../lib/time.ts";
 import { SECOND } from "../../lib/time.ts";
-import { sleep } from "../../lib/timers.ts";
+import { sleep, type Timers } from "../../lib/timers.ts";
+import type { Signals } from "../../store/backend.ts";
+import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
-import type { Core } from "../core.ts";
+import type { Conversations } from "../chat/conversations.ts";
+import type { Alerts } from "./alerts.ts";
 import { LateSends } from "./late-sends.ts";
-import type { FileToSend, Page } from "./outbox.ts";
+import type { FileToSend, Outbox, Page } from "./outbox.ts";
 import { type Address, Refused, type Transport } from "./transport.ts";
 
 type Row = Selectable<Tables["outbox"]>;
 
-interface Attempt {
+interface Parts {
+  log: Log;
+  clock: Clock;
+  timers: Timers;
+  store: Store;
+  signals: Signals;
+  conversations: Conversations;
+  outbox: Outbox;
+  alerts: Alerts;
+}
+
+interface PendingSend {
   page: Page;
   nonce: string;
   at: number;
 }
 
-/** How long a reply waits for a send whose answer never came to land. */
+/** How long to wait for a send that got no response to show up in the chat. */
 const LANDING_TIME = 3 * SECOND;
 
 /**
@@ -25,37 +41,37 @@ const LANDING_TIME = 3 * SECOND;
  * it is made, so after a crash or a lost answer the courier looks in the chat before it sends again.
  */
 export class Courier {
-  readonly #core: Core;
+  readonly #parts: Parts;
   readonly #transport: Transport;
   readonly #loops: Loops;
   readonly #lateSends: LateSends;
   readonly #lastWrite = new Map<string, number>();
 
-  constructor(core: Core, transport: Transport) {
-    this.#core = core;
+  constructor(parts: Parts, transport: Transport) {
+    this.#parts = parts;
     this.#transport = transport;
-    this.#lateSends = new LateSends(core, transport);
+    this.#lateSends = new LateSends(parts, transport);
     const work = async (conversation: string): Promise<void> => {
       await this.#deliverAll(conversation);
       await this.#lateSends.remove(conversation);
     };
-    this.#loops = new Loops(core.log, work, core.timers);
+    this.#loops = new Loops(parts.log, work, parts.timers);
   }
 
   async start(): Promise<void> {
-    const { signals, conversations } = this.#core;
+    const { signals, conversations } = this.#parts;
     signals.on("outbox", (conversation) => conversations.isOurs(conversation) && this.#loops.wake(conversation));
     await this.sweep();
   }
 
   /** Finds rows whose signal this process did not get, and sends that may have landed late. */
   async sweep(): Promise<void> {
-    const due = await this.#core.store.db
+    const due = await this.#parts.store.db
       .selectFrom("outbox")
       .select("conversation")
       .distinct()
       .whereRef("version", ">", "delivered")
-      .where("conversation", "like", this.#core.conversations.ours)
+      .where("conversation", "like", this.#parts.conversations.ours)
       .execute();
     for (const { conversation } of due) this.#loops.wake(conversation);
     for (const conversation of this.#lateSends.conversations) this.#loops.wake(conversation);
@@ -75,7 +91,7 @@ export class Courier {
 
   /** One pass over all that is due, so that a draft which keeps changing cannot starve the rows behind it. */
   async #deliverAll(id: string): Promise<void> {
-    const { store, conversations } = this.#core;
+    const { store, conversations } = this.#parts;
     const due = await store.db
       .selectFrom("outbox")
       .selectAll()
@@ -102,13 +118,13 @@ export class Courier {
 
   async #deliver(to: Address, row: Row): Promise<void> {
     const page: Page | null = row.post === null ? null : JSON.parse(row.post);
-    const attempt: Attempt | null = row.attempt === null ? null : JSON.parse(row.attempt);
+    const attempt: PendingSend | null = row.attempt === null ? null : JSON.parse(row.attempt);
     const landed = attempt && (await this.#findLanded(to, attempt));
     let message = row.message ?? landed ?? null;
     if (landed) await this.#update(row, { message, attempt: null });
     else if (attempt) this.#lateSends.expect(to, attempt.page, attempt.at);
 
-    if (message) await this.#core.store.flush();
+    if (message) await this.#parts.store.flush();
     if (message && !page) {
       await this.#transport.remove(to, message);
       message = null;
@@ -122,18 +138,18 @@ export class Courier {
   }
 
   async #send(to: Address, row: Row, page: Page, nonce = randomBytes(12).toString("hex")): Promise<string> {
-    const attempt: Attempt = { page, nonce, at: this.#core.clock() };
+    const attempt: PendingSend = { page, nonce, at: this.#parts.clock() };
     await this.#update(row, { message: null, attempt: JSON.stringify(attempt) });
     // The disk is quicker than the way to the chat, so the reply need not wait for it.
     const [message] = await Promise.all([
       this.#transport.send(to, page, unpack(row.file), nonce),
-      this.#core.store.flush(),
+      this.#parts.store.flush(),
     ]);
     return message;
   }
 
   async #edit(to: Address, message: string, page: Page): Promise<boolean> {
-    const began = this.#core.clock();
+    const began = this.#parts.clock();
     try {
       return await this.#transport.edit(to, message, page);
     } catch (error) {
@@ -142,17 +158,17 @@ export class Courier {
     }
   }
 
-  async #findLanded(to: Address, attempt: Attempt): Promise<string | undefined> {
+  async #findLanded(to: Address, attempt: PendingSend): Promise<string | undefined> {
     const look = async (): Promise<string | undefined> => (await this.#lateSends.find(to, attempt.page, attempt.at))[0];
     const found = await look();
-    const stillFlying = attempt.at + LANDING_TIME - this.#core.clock();
+    const stillFlying = attempt.at + LANDING_TIME - this.#parts.clock();
     if (found || stillFlying <= 0) return found;
-    await sleep(this.#core.timers, Math.min(stillFlying, LANDING_TIME));
+    await sleep(this.#parts.timers, Math.min(stillFlying, LANDING_TIME));
     return look();
   }
 
   async #giveUp({ conversation }: Address, row: Row, refusal: Refused): Promise<void> {
-    const { store, outbox, alerts, log } = this.#core;
+    const { store, outbox, alerts, log } = this.#parts;
     const page: Page | null = row.post === null ? null : JSON.parse(row.post);
     log.warn({ err: refusal, conversation: conversation.id }, "a message could not be delivered");
     await store.transaction(async () => {
@@ -168,15 +184,15 @@ export class Courier {
 
   async #pace(conversation: string): Promise<void> {
     const wait = (this.#lastWrite.get(conversation) ?? -Infinity) + this.#transport.editGapMs - performance.now();
-    if (wait > 0) await sleep(this.#core.timers, wait);
+    if (wait > 0) await sleep(this.#parts.timers, wait);
   }
 
   #reread(row: Row): Promise<Row> {
-    return this.#core.store.db.selectFrom("outbox").selectAll().where("id", "=", row.id).executeTakeFirstOrThrow();
+    return this.#parts.store.db.selectFrom("outbox").selectAll().where("id", "=", row.id).executeTakeFirstOrThrow();
   }
 
   async #update(row: Row, change: Updateable<Tables["outbox"]>): Promise<void> {
-    await this.#core.store.db.updateTable("outbox").set(change).where("id", "=", row.id).execute();
+    await this.#parts.store.db.updateTable("outbox").set(change).where("id", "=", row.id).execute();
   }
 }
 

@@ -1,7 +1,14 @@
+import type { Log } from "../../lib/log.ts";
+import type { Clock } from "../../lib/time.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { Core } from "../core.ts";
-import type { Page } from "./outbox.ts";
+import type { Outbox, Page } from "./outbox.ts";
 import type { Address, Transport } from "./transport.ts";
+
+interface Parts {
+  log: Log;
+  clock: Clock;
+  outbox: Outbox;
+}
 
 interface Expected {
   to: Address;
@@ -19,12 +26,12 @@ const LOOK_AFTER = [2 * SECOND, 15 * SECOND, 60 * SECOND];
  * So may an edit, or a send whose nonce the next one shares. Those leave old words in a message, which is edited again.
  */
 export class LateSends {
-  readonly #core: Core;
+  readonly #parts: Parts;
   readonly #transport: Transport;
   readonly #expected = new Map<string, Expected>();
 
-  constructor(core: Core, transport: Transport) {
-    this.#core = core;
+  constructor(parts: Parts, transport: Transport) {
+    this.#parts = parts;
     this.#transport = transport;
   }
 
@@ -36,7 +43,7 @@ export class LateSends {
   /** Many tries at one page are looked for together. */
   expect(to: Address, page: Page, sentAt: number): void {
     const key = JSON.stringify([to.conversation.id, to.speaker, page]);
-    const looks = LOOK_AFTER.map((wait) => this.#core.clock() + wait);
+    const looks = LOOK_AFTER.map((wait) => this.#parts.clock() + wait);
     this.#expected.set(key, { to, page, sentAt: this.#expected.get(key)?.sentAt ?? sentAt, looks });
   }
 
@@ -46,9 +53,9 @@ export class LateSends {
       if (expected.to.conversation.id !== conversation) continue;
       // A failure here must not make the conversation's next reply wait.
       await this.#undo(expected).catch((error: unknown) => {
-        this.#core.log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
+        this.#parts.log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
       });
-      expected.looks = expected.looks.filter((at) => at > this.#core.clock());
+      expected.looks = expected.looks.filter((at) => at > this.#parts.clock());
       if (expected.looks.length === 0) this.#expected.delete(key);
     }
   }
@@ -57,19 +64,19 @@ export class LateSends {
   async find(to: Address, page: Page, sentAt: number): Promise<string[]> {
     const withoutRow: string[] = [];
     for (const message of await this.#transport.search(to, page, sentAt)) {
-      if (!(await this.#core.outbox.identify(message))) withoutRow.push(message);
+      if (!(await this.#parts.outbox.identify(message))) withoutRow.push(message);
     }
     return withoutRow;
   }
 
   async #undo({ to, page, sentAt }: Expected): Promise<void> {
-    const { outbox } = this.#core;
+    const { outbox } = this.#parts;
     for (const message of await this.#transport.search(to, page, sentAt)) {
       await ((await outbox.identify(message)) ? outbox.correct(message, page) : this.#transport.remove(to, message));
     }
   }
 
   #due(): [string, Expected][] {
-    return [...this.#expected].filter(([, { looks }]) => looks.some((at) => at <= this.#core.clock()));
+    return [...this.#expected].filter(([, { looks }]) => looks.some((at) => at <= this.#parts.clock()));
   }
 }

@@ -35,6 +35,8 @@ export interface Post extends Page {
   file?: FileToSend;
   /** The text is still growing. */
   draft?: boolean;
+  /** It holds text from the web, which stays untrusted however an agent comes to read it. */
+  untrusted?: boolean;
 }
 
 interface Row {
@@ -42,6 +44,7 @@ interface Row {
   speaker: string | null;
   post: string;
   file: string | null;
+  untrusted: number;
 }
 
 const MOST_PAGES = 5;
@@ -129,6 +132,12 @@ export class Outbox {
       .executeTakeFirst();
   }
 
+  async anyUntrusted(messages: string[]): Promise<boolean> {
+    if (messages.length === 0) return false;
+    const marked = this.#store.db.selectFrom("outbox").select("id").where("untrusted", "=", 1);
+    return (await marked.where("message", "in", messages).executeTakeFirst()) !== undefined;
+  }
+
   /** Makes a chat message due again if it should not say what it was seen to say. */
   async correct(message: string, seen: Page): Promise<void> {
     const row = await this.#store.db
@@ -177,6 +186,7 @@ export class Outbox {
         key: `${key}/${asFile ? "file" : index}`,
         speaker: post.speaker ?? null,
         post: JSON.stringify(page),
+        untrusted: Number(post.untrusted === true),
         file: last && file ? this.#packed(file) : null,
       };
     });
@@ -213,14 +223,15 @@ export async function latestPages(
   store: Store,
   conversation: string,
   limit: number,
-): Promise<(Page & Pick<Row, "speaker">)[]> {
+): Promise<(Page & { speaker: string | null; message: string })[]> {
   const rows = await store.db
     .selectFrom("outbox")
-    .select(["speaker", "post"])
+    .select(["speaker", "post", "message"])
+    .where("message", "is not", null)
     .where("conversation", "=", conversation)
     .where("post", "is not", null)
     .orderBy("id", "desc")
     .limit(limit)
     .execute();
-  return rows.reverse().map(({ speaker, post }) => ({ ...JSON.parse(post ?? ""), speaker }));
+  return rows.reverse().map(({ post, ...row }) => ({ ...JSON.parse(post ?? ""), ...row }));
 }

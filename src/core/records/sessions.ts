@@ -5,6 +5,7 @@ import { type StoredEntry, Transcript } from "../../pi/transcript.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import type { Store } from "../../store/store.ts";
 
+/** A feature adds the keys that are its own. */
 export interface SessionState {
   /** The key of the provider's prompt cache. */
   uuid: string;
@@ -12,10 +13,6 @@ export interface SessionState {
   level?: Level;
   /** The share of the model's window that the last request filled. */
   contextUse?: number;
-  /** What people were last told about visible thinking, so that they are told once. */
-  thinkingNotice?: string;
-  /** In a group: the last remark that this member has read. */
-  heard?: number;
 }
 
 export interface Session {

@@ -4,29 +4,37 @@ import type { Spend } from "../../lib/meter.ts";
 import type { ModelInfo } from "../../pi/models.ts";
 import type { Conversation } from "../chat/conversations.ts";
 import type { Input, Trail } from "../inbox/input.ts";
-import type { Verdict } from "../judge/questions.ts";
+import type { Verdict } from "../judge/question.ts";
 import type { Session } from "./sessions.ts";
 
-/** What was decided before the agent began. It is stored, so a resumed turn decides nothing twice. */
+/** Nobody answers, and why. With `shown: false` only /roundtable why tells of it. */
+export interface Halt {
+  reason: string;
+  shown: boolean;
+}
+
+/**
+ * What was decided before the agent began. Only the planner writes it. It is stored, so a resumed turn decides nothing
+ * twice. A feature adds the keys that are its own.
+ */
 export interface Plan {
   /** Who answers. */
   agent?: string;
-  /** In a group: how the speakers were picked. */
-  pickedBy?: string;
-  /** In a group: who speaks after this turn's agent. */
-  next?: string[];
-  /** Nobody answers, and why. With `shown: false` only /roundtable why tells of it. */
-  halt?: { reason: string; shown: boolean };
-  /** Whom the turn works for. After a go-ahead, that is the person whose call was held. */
+  halt?: Halt;
+  /** Whom the turn works for. After a go-ahead, that is the person whose card it was. */
   person: Person;
-  trail: Trail;
+  trail: Readonly<Trail>;
   verdict: Verdict;
+  /** The card that the turn follows from, by a button or in words. */
+  card?: { id: string; approved: boolean };
   /** What the bot tells the agent along with the message. */
-  notes: string[];
-  /** The card whose calls have a go-ahead and run before the agent goes on. */
-  approved?: string;
+  notes: readonly string[];
+  /** How it was decided, for /roundtable why. */
+  reasons?: readonly string[];
   /** The agent may answer with the silence marker, and then nothing is posted. */
   maySkip?: boolean;
+  /** Features have yet to say whether this agent may answer. */
+  awaitsVeto?: boolean;
 }
 
 /** A model and how it is to think. */
@@ -80,15 +88,20 @@ export interface Turn {
   inputs: [Input, ...Input[]];
   /** That person with the tier they have now, or undefined if they have lost their access. */
   author: Speaker | undefined;
-  plan: Plan;
+  readonly plan: Readonly<Plan>;
   trace: Trace;
   signal: AbortSignal;
-  /** A transaction that also stores the plan and the trace, and fails if another process has taken over. */
+  /** The turn has read untrusted text. So has all the work that follows from it. */
+  distrust(): void;
+  /**
+   * A transaction that also stores the plan and the trace, and fails if another process has taken over.
+   * Commits run one at a time, so one inside another would wait for ever.
+   */
   commit<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** A turn, once it is known who answers, for whom, and on which model. */
-export interface Seat {
+/** A turn on one model. A fallback is a further attempt. */
+export interface Attempt {
   turn: Turn;
   agent: string;
   person: Speaker;

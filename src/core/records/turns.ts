@@ -3,9 +3,9 @@ import type { Clock } from "../../lib/time.ts";
 import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
-import type { Stop } from "../feature.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Input } from "../inbox/input.ts";
+import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Plan, Trace, Turn } from "./turn.ts";
 
 export interface StoredTurn {
@@ -21,13 +21,23 @@ export interface StoredTurn {
   endedAt: number | null;
 }
 
+export interface Stop {
+  conversation: string;
+  /** A name to show. */
+  by: string;
+  /** Leaves the work of other people alone. */
+  only?: string;
+  /** Ends only this agent's work, and leaves what waits in place. */
+  agent?: string;
+  /** Also ends what the conversation has running in the background. */
+  background?: boolean;
+}
+
 /** The right to write to a conversation, until another process claims it. */
 export interface Lease {
   conversation: string;
   epoch: number;
 }
-
-export class LeaseLost extends Error {}
 
 /** The record of turns, and the lease under which they are written. */
 export class Turns {

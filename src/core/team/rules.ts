@@ -1,5 +1,4 @@
-import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
-import { respell } from "../../features/mcp/rules.ts";
+import { COORDINATOR, DASHBOARD, respell } from "../../config/names.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { Agent } from "./member.ts";
 import type { Team } from "./team.ts";

@@ -63,7 +63,7 @@ export class Display {
     this.#wait = wait?.reason;
     const isLong = wait !== undefined && wait.ms >= NOTICEABLE_WAIT;
     this.#slow ||= isLong;
-    if (isLong && !surface.edits) {
+    if (isLong && !surface.can.edit) {
       this.#after("wait", 0, () => outbox.sayOnce(`wait/${id}`, conversation.id, { text: small(wait.reason) }));
     } else if (this.#slow) {
       this.#after("wait", 0, () => this.#refresh());
@@ -101,7 +101,7 @@ export class Display {
     if (outcome?.notice && outcome.kind !== "skipped") posts.notice = { speaker: plan.agent, text: outcome.notice };
     const [first] = Object.values(posts);
     if (first && inputs[0].ping) first.ping = plan.person.id;
-    if (this.#slow && !outcome && this.#core.surface.edits) posts.working = this.#working();
+    if (this.#slow && !outcome && this.#core.surface.can.edit) posts.working = this.#working();
     return posts;
   }
 
@@ -124,7 +124,7 @@ export class Display {
   }
 
   async #refresh(): Promise<void> {
-    if (this.#core.surface.edits) await this.#turn.commit(async () => this.#closed || this.sync());
+    if (this.#core.surface.can.edit) await this.#turn.commit(async () => this.#closed || this.sync());
   }
 
   async #type(): Promise<void> {

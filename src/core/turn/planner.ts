@@ -1,66 +1,131 @@
+// A turn is planned in three phases: features ask, then decide who answers, then may veto. Only this file writes a plan.
 import type { Speaker } from "../../lib/access.ts";
-import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, isFollowUp, sayAllowanceSpent } from "../allowance.ts";
+import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } from "../allowance.ts";
+import { resumedTrail } from "../cards.ts";
 import type { Core } from "../core.ts";
-import type { Consideration, Feature } from "../feature.ts";
-import type { Judge } from "../judge/judge.ts";
-import type { Questions, Verdict } from "../judge/questions.ts";
-import { type Turn, wordsOf } from "../records/turn.ts";
-import { bookIn } from "./account.ts";
+import type { Consideration, Decision, Feature } from "../feature.ts";
+import type { Input } from "../inbox/input.ts";
+import type { Verdict } from "../judge/question.ts";
+import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
+import { archivedReason } from "../team/rules.ts";
+import { bookIn } from "./books.ts";
 
-/** Gathers every feature's open questions into one request to the judge, and lets each act on the verdict. */
+const ALLOWANCE_HALT: Halt = { reason: ALLOWANCE_SPENT, shown: false };
+
+/** What the input settles by itself. */
+export function draftPlan({ kind, agent, person, trail, card, approves = false }: Input): Plan {
+  const pressed = kind === "choice" && card ? { id: card, approved: approves } : undefined;
+  return { agent, person, trail, card: pressed, verdict: {}, notes: [] };
+}
+
 export class Planner {
   readonly #core: Core;
-  readonly #judge: Judge;
   readonly #features: Feature[];
 
-  constructor(core: Core, judge: Judge, features: Feature[]) {
+  constructor(core: Core, features: Feature[]) {
     this.#core = core;
-    this.#judge = judge;
     this.#features = features;
   }
 
-  /** `planned` runs inside the transaction, once the plan is complete. */
-  async plan(turn: Turn, author: Speaker, planned: () => void): Promise<void> {
-    const { plan, inputs } = turn;
+  /** Asks and decides. `adopt` is called inside the commit that stores the plan. */
+  async plan(turn: Turn, author: Speaker, adopt: (plan: Plan) => void): Promise<void> {
     const { store } = this.#core;
-    const followsUp = isFollowUp(inputs[0]);
-    if (followsUp && !(await hasAllowance(store, plan.trail))) await turn.commit(() => this.#runDry(turn));
+    const { plan: draft, inputs } = turn;
+    const followsUp = this.#followsUp(inputs[0]);
+    const runDry = (): Promise<void> => {
+      adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
+      return sayAllowanceSpent(this.#core, turn);
+    };
+    if (followsUp && !(await hasAllowance(store, draft.trail))) return turn.commit(runDry);
 
     const considerations: Consideration[] = [];
-    for (const feature of this.#features) {
-      const consideration = plan.halt ? undefined : await feature.consider?.(turn, author);
-      if (consideration) considerations.push(consideration);
-    }
-    if (!plan.halt) plan.verdict = inputs[0].verdict ?? (await this.#ask(turn, considerations));
+    for (const feature of this.#features) considerations.push((await feature.consider?.(turn, author)) ?? {});
+    // A veto that no verdict could lift is looked for first, to spare the judge's call.
+    const mayAnswerCard = considerations.some(({ answer }) => answer);
+    const halt = mayAnswerCard ? undefined : await this.#firstVeto(turn);
+    if (halt) return turn.commit(async () => adopt({ ...draft, halt }));
+    const verdict = inputs[0].verdict ?? (await this.#askJudge(turn, considerations));
 
     await turn.commit(async () => {
-      if (followsUp && !plan.halt && !(await chargeAllowance(store, plan.trail))) await this.#runDry(turn);
-      for (const { decide } of considerations) if (!plan.halt) await decide?.(plan.verdict);
-      if (!plan.halt) plan.agent ??= turn.conversation.host ?? undefined;
-      planned();
+      if (followsUp && !(await chargeAllowance(store, draft.trail))) return runDry();
+      const plan = await this.#decide({ ...draft, verdict }, turn, author, considerations);
+      const isVetted = !mayAnswerCard && plan.agent === (draft.agent ?? turn.conversation.host);
+      adopt({ ...plan, awaitsVeto: isVetted || plan.halt ? undefined : true });
     });
   }
 
-  async #ask(turn: Turn, considerations: Consideration[]): Promise<Verdict> {
-    const questions: Questions = Object.assign({}, ...considerations.map((each) => each.questions));
-    if (considerations.some((each) => each.settled) || Object.keys(questions).length === 0) return {};
-    const { conversation, trace, signal, inputs } = turn;
+  /** The last phase. A veto may ask the chat, so it cannot share the transaction in which the plan was decided. */
+  async vet(turn: Turn, adopt: (plan: Plan) => void): Promise<void> {
+    const halt = await this.#firstVeto(turn);
+    await turn.commit(async () => adopt({ ...turn.plan, halt, awaitsVeto: undefined }));
+  }
+
+  #followsUp({ kind }: Input): boolean {
+    return kind === "request" || this.#features.some(({ inputs }) => inputs?.[kind]?.followsUp);
+  }
+
+  async #askJudge(turn: Turn, considerations: Consideration[]): Promise<Verdict> {
+    const questions = considerations.flatMap((each) => each.questions ?? []);
+    if (considerations.some((each) => each.settled) || questions.length === 0) return {};
+    const { conversation, trace, signal, inputs, plan } = turn;
     const [, previous] = await this.#core.turns.recent(conversation.id, 2);
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
-    const verdict = await this.#judge.ask(
+    const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
-      {
-        agent: turn.plan.agent ?? conversation.host ?? "",
-        ...bookIn(trace, "judge"),
-      },
+      { agent: plan.agent ?? conversation.host ?? "", ...bookIn(trace, "judge") },
       signal,
     );
     signal.throwIfAborted();
     return verdict;
   }
 
-  #runDry(turn: Turn): Promise<void> {
-    turn.plan.halt = { reason: ALLOWANCE_SPENT, shown: false };
-    return sayAllowanceSpent(this.#core, turn);
+  async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
+    let plan = await this.#answerCard(draft, author, considerations);
+    if (await this.#core.outbox.anyUntrusted(turn.inputs.flatMap(({ replyTo }) => replyTo ?? []))) {
+      plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
+    }
+    const decisions: Decision[] = [];
+    for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
+    const decided: Plan = Object.assign({}, plan, ...decisions);
+    return {
+      ...decided,
+      agent: decided.halt ? plan.agent : (decided.agent ?? turn.conversation.host ?? undefined),
+      notes: [plan, ...decisions].flatMap(({ notes }) => notes ?? []),
+      reasons: decisions.flatMap(({ reasons }) => reasons ?? []),
+    };
+  }
+
+  /** Typed words settle a card as its button would, and their turn stands in for the one that the button starts. */
+  async #answerCard(plan: Plan, author: Speaker, considerations: Consideration[]): Promise<Plan> {
+    for (const { answer } of considerations) {
+      const { card, value = "" } = (await answer?.(plan.verdict)) ?? {};
+      if (!card) continue;
+      const settlement = await this.#core.cards.answer(card.id, value, author, "typed");
+      if (typeof settlement === "string") return { ...plan, notes: [`This message has run nothing. ${settlement}`] };
+      const { approves: approved = false } = settlement;
+      const trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
+      // An owner's yes lends nobody the owner's tier.
+      return {
+        ...plan,
+        agent: card.agent,
+        trail,
+        person: approved ? card.person : plan.person,
+        card: { id: card.id, approved },
+      };
+    }
+    return plan;
+  }
+
+  async #firstVeto(turn: Turn): Promise<Halt | undefined> {
+    const { conversation, plan } = turn;
+    for (const name of new Set([conversation.host, plan.agent])) {
+      if (!name || !(await this.#core.team.find(name))?.archived) continue;
+      return { reason: archivedReason(name), shown: plan.card !== undefined };
+    }
+    for (const feature of this.#features) {
+      const halt = await feature.veto?.(turn);
+      if (halt) return halt;
+    }
+    return undefined;
   }
 }

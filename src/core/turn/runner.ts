@@ -1,67 +1,68 @@
 import { setImmediate } from "node:timers/promises";
-import { atMost } from "../../lib/async.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { Queue } from "../../store/backend.ts";
-import { type Lease, LeaseLost } from "../records/turns.ts";
-import { Stopped, type Taken, type TurnParts, TurnRun } from "./turn-run.ts";
+import type { Core } from "../core.ts";
+import type { Feature } from "../feature.ts";
+import { LeaseLost } from "../jobs/supervisor.ts";
+import type { Lease, StoredTurn } from "../records/turns.ts";
+import { Stopped } from "./outcomes.ts";
+import { type Claimed, runTurn } from "./run-turn.ts";
 
 const SHUTDOWN_GRACE = 4 * SECOND;
 
 /** Runs each conversation's turns one at a time, in order, and conversations side by side. */
 export class Runner {
-  readonly #parts: TurnParts;
-  readonly #queue: Queue;
-  /** By conversation. */
-  readonly #running = new Map<string, { turn: number; control: AbortController }>();
-  #closing = false;
+  readonly #core: Core;
+  readonly #features: Feature[];
 
-  constructor(parts: TurnParts, queue: Queue) {
-    this.#parts = parts;
-    this.#queue = queue;
+  constructor(core: Core, features: Feature[]) {
+    this.#core = core;
+    this.#features = features;
   }
 
   async start(): Promise<void> {
-    const { signals, log } = this.#parts.core;
+    const { signals, log, turns, supervisor } = this.#core;
     const warn = (error: unknown): void => log.warn({ err: error }, "a signal was not acted on");
-    signals.on("stop", (conversation) => this.#obeyStop(conversation).catch(warn));
+    signals.on("stop", (conversation) =>
+      turns.running(conversation).then(([turn]) => turn && this.#obeyStop(turn), warn),
+    );
     signals.on("missed", () => this.sweep().catch(warn));
-    await this.#queue.serve((conversation, lost) => this.#drain(conversation, lost));
+    await supervisor.queue.serve((conversation, lost) => this.#drain(conversation, lost));
     await this.sweep();
   }
 
   /** Wakes every conversation with work that nobody here is on, those with an unfinished turn first. */
   async sweep(): Promise<void> {
-    const { turns, inbox, conversations } = this.#parts.core;
-    const unfinished = (await turns.running()).map(({ conversation }) => conversation);
-    for (const conversation of new Set([...unfinished, ...(await inbox.backlog()).keys()])) {
-      if (this.#running.has(conversation)) await this.#obeyStop(conversation);
-      else if (conversations.isOurs(conversation)) await this.#queue.wake(conversation);
+    const { turns, inbox, conversations, supervisor } = this.#core;
+    const unfinished = new Map((await turns.running()).map((turn) => [turn.conversation, turn]));
+    for (const conversation of new Set([...unfinished.keys(), ...(await inbox.backlog()).keys()])) {
+      const turn = unfinished.get(conversation);
+      if (turn && supervisor.running.includes(String(turn.id))) this.#obeyStop(turn);
+      else if (conversations.isOurs(conversation)) await supervisor.queue.wake(conversation);
     }
   }
 
   /** Gives running turns a few seconds. Those that need longer resume at the next start. */
-  async close(): Promise<void> {
-    this.#closing = true;
-    const drained = this.#queue.close();
-    await atMost(SHUTDOWN_GRACE, drained);
-    for (const { control } of this.#running.values()) control.abort(new Error("The bot is shutting down."));
-    await atMost(SECOND, drained);
+  close(): Promise<void> {
+    return this.#core.supervisor.close(SHUTDOWN_GRACE);
   }
 
   async #drain(id: string, lost: AbortSignal): Promise<void> {
-    const { store, turns, conversations, log } = this.#parts.core;
+    const { store, turns, conversations, supervisor, log } = this.#core;
     let lease: Lease | undefined;
-    const take = async (): Promise<Taken | undefined> => {
+    const claim = async (): Promise<Claimed | undefined> => {
       lease ??= await turns.claim(id);
       const next = await turns.under(lease, () => turns.next(id));
       const conversation = next && (await conversations.get(id));
       return conversation && { lease, conversation, stored: next.turn, inputs: next.inputs };
     };
     try {
-      while (!this.#closing && !lost.aborted) {
-        const taken = await store.transaction(take);
-        if (!taken) return;
-        await this.#run(taken, lost);
+      while (!supervisor.closing && !lost.aborted) {
+        const claimed = await store.transaction(claim);
+        if (!claimed) return;
+        await supervisor.run(String(claimed.stored.id), lost, (signal) => {
+          this.#obeyStop(claimed.stored);
+          return runTurn(this.#core, this.#features, claimed, signal);
+        });
         // Lets the reply leave before the next turn begins.
         await setImmediate();
       }
@@ -71,24 +72,7 @@ export class Runner {
     }
   }
 
-  async #run(taken: Taken, lost: AbortSignal): Promise<void> {
-    const { conversation, stored } = taken;
-    const control = new AbortController();
-    const leave = (): void => control.abort(new LeaseLost());
-    if (stored.stoppedBy !== null) control.abort(new Stopped(stored.stoppedBy));
-    lost.addEventListener("abort", leave);
-    this.#running.set(conversation.id, { turn: stored.id, control });
-    try {
-      await new TurnRun(this.#parts, taken, control.signal).run();
-    } finally {
-      lost.removeEventListener("abort", leave);
-      this.#running.delete(conversation.id);
-    }
-  }
-
-  async #obeyStop(conversation: string): Promise<void> {
-    const [stored] = await this.#parts.core.turns.running(conversation);
-    const running = this.#running.get(conversation);
-    if (stored?.stoppedBy && running?.turn === stored.id) running.control.abort(new Stopped(stored.stoppedBy));
+  #obeyStop({ id, stoppedBy }: StoredTurn): void {
+    if (stoppedBy !== null) this.#core.supervisor.abort(String(id), new Stopped(stoppedBy));
   }
 }

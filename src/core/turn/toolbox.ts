@@ -2,42 +2,46 @@ import { z } from "zod";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches } from "../../lib/access.ts";
 import { untilAborted } from "../../lib/async.ts";
+import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { abridge } from "../../lib/text/words.ts";
-import { OUTCOME_UNKNOWN, schemaOf, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
+import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import type { Core } from "../core.ts";
 import type { Call, CheckedCall, Feature, TurnTool } from "../feature.ts";
 import { defuse } from "../inbox/envelope.ts";
+import { LeaseLost } from "../jobs/supervisor.ts";
 import { callKey, Journal } from "../records/journal.ts";
-import type { Seat } from "../records/turn.ts";
-import { LeaseLost } from "../records/turns.ts";
+import type { Attempt } from "../records/turn.ts";
+import { mayUse } from "../team/rules.ts";
 
 /** Kept free for the line with which a tool says how to read on. */
 const LAST_LINE = 150;
 
-/** The tools of one seat: it checks each call, lets the guards see it, and runs it once at most. */
+/** The tools of one attempt: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
   readonly #core: Core;
   readonly #features: Feature[];
-  readonly #seat: Seat;
+  readonly #attempt: Attempt;
   readonly #tools: TurnTool[];
   readonly #journal: Journal;
 
-  private constructor(core: Core, features: Feature[], seat: Seat, tools: TurnTool[]) {
+  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[]) {
     this.#core = core;
     this.#features = features;
-    this.#seat = seat;
+    this.#attempt = attempt;
     this.#tools = tools;
     this.#journal = new Journal(core.store);
   }
 
-  static async open(core: Core, features: Feature[], seat: Seat): Promise<Toolbox> {
-    let tools: TurnTool[] = [];
-    for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(seat)));
-    for (const feature of features) if (feature.permits) tools = tools.filter(await feature.permits(seat));
-    const withinTier = tools.filter((tool) => reaches(seat.person.tier, tierOfTool(tool, core.config.toolTiers)));
-    return new Toolbox(core, features, seat, withinTier);
+  static async open(core: Core, features: Feature[], attempt: Attempt): Promise<Toolbox> {
+    const tools: TurnTool[] = [];
+    for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
+    const agent = await core.team.agent(attempt.agent);
+    const permitted = tools.filter(
+      (tool) => mayUse(agent, tool.name) && reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers)),
+    );
+    return new Toolbox(core, features, attempt, permitted);
   }
 
   get declarations(): ToolSpec[] {
@@ -52,13 +56,13 @@ export class Toolbox {
   /** A call that has its go-ahead passes the guards, and is checked in every other way. */
   async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
     const { store } = this.#core;
-    const { turn } = this.#seat;
+    const { turn } = this.#attempt;
     const key = callKey(turn.id, request.key);
     const known = await this.#journal.outcomeOf(key);
     if (known) return known;
     turn.signal.throwIfAborted();
 
-    const room = request.room ?? roomIn(this.#seat.choice.model.contextWindow);
+    const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
     let committed: ToolOutcome | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
@@ -72,13 +76,13 @@ export class Toolbox {
         return result;
       });
     const began = performance.now();
-    const call = { ...this.#seat, key, room: room - LAST_LINE, signal: turn.signal, commit };
-    const result = await this.#attempt(call, request, approved);
+    const call = { ...this.#attempt, key, room: room - LAST_LINE, signal: turn.signal, commit };
+    const result = await this.#run(call, request, approved);
     turn.trace.ms.tools += performance.now() - began;
     return committed ?? turn.commit(() => this.#record(key, result, room));
   }
 
-  async #attempt(call: Call, request: ToolRequest, approved: boolean): Promise<string | ToolOutcome> {
+  async #run(call: Call, request: ToolRequest, approved: boolean): Promise<string | ToolOutcome> {
     const { turn, signal, key } = call;
     const entry: (typeof turn.trace.tools)[number] = { name: request.name, result: "held" };
     turn.trace.tools.push(entry);
@@ -104,7 +108,7 @@ export class Toolbox {
 
   #check({ name, args: given }: { name: string; args: unknown }): CheckedCall {
     const tool = this.#tools.find((each) => each.name === name);
-    if (!tool) throw new Error(`Refused: ${name} is not a tool that you may use for ${this.#seat.person.name}.`);
+    if (!tool) throw new Error(`Refused: ${name} is not a tool that you may use for ${this.#attempt.person.name}.`);
     const parsed = tool.parameters.safeParse(given);
     if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
     return { tool, given, args: parsed.data };

@@ -1,23 +1,36 @@
 import { sql } from "kysely";
+import type { Config } from "../../config/schema.ts";
+import type { Log } from "../../lib/log.ts";
 import { type Meter, type ModelCall, NO_SPEND, type Spend } from "../../lib/meter.ts";
 import type { Problem } from "../../lib/problem.ts";
-import type { Core } from "../core.ts";
+import type { Calendar, Clock } from "../../lib/time.ts";
+import type { Store } from "../../store/store.ts";
+import type { Alerts } from "../outbox/alerts.ts";
 import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
 import { Slots } from "./slots.ts";
 
+interface Parts {
+  config: Config;
+  log: Log;
+  clock: Clock;
+  calendar: Calendar;
+  store: Store;
+  alerts: Alerts;
+}
+
 /** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
-  readonly #core: Core;
+  readonly #parts: Parts;
   readonly #slots: Slots;
 
-  constructor(core: Core) {
-    this.#core = core;
-    this.#slots = new Slots(core.config.limits.modelCalls);
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#slots = new Slots(parts.config.limits.modelCalls);
   }
 
   /** A call is counted as it starts, so one that a crash cuts off still counts. */
   async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
-    const { store } = this.#core;
+    const { store } = this.#parts;
     const release = await this.#slots.take(call.provider, signal);
     try {
       await store.exclusively("ledger", async () => {
@@ -34,12 +47,12 @@ export class Ledger implements Meter {
 
   /** Why such a call would be refused now, if it would. */
   async refusal(call: Pick<ModelCall, "agent" | "billed">): Promise<Problem | undefined> {
-    return refusalOf(await this.#caps(call), this.#core.config.timeZone);
+    return refusalOf(await this.#caps(call), this.#parts.config.timeZone);
   }
 
   /** Never throws: an answer that has been paid for is not thrown away because its price could not be written down. */
   async #settle(call: ModelCall, spend: Spend): Promise<void> {
-    const { store, log } = this.#core;
+    const { store, log } = this.#parts;
     try {
       // Of two calls that end together, the second must see the first, or neither might find 80% reached.
       await store.exclusively("ledger", async () => {
@@ -52,7 +65,7 @@ export class Ledger implements Meter {
   }
 
   async #caps(call: Pick<ModelCall, "agent" | "billed">): Promise<Cap[]> {
-    const { store, config } = this.#core;
+    const { store, config } = this.#parts;
     const { rows } = await sql<Used>`
       select cast(coalesce(sum(calls), 0) as bigint) as calls, coalesce(sum(usd), 0) as usd,
         coalesce(sum(usd) filter (where agent = ${call.agent}), 0) as "agentUsd"
@@ -68,18 +81,18 @@ export class Ledger implements Meter {
       on conflict (day, agent, purpose) do update set calls = ledger.calls + excluded.calls,
         input = ledger.input + excluded.input, output = ledger.output + excluded.output,
         cache_read = ledger.cache_read + excluded.cache_read, cache_write = ledger.cache_write + excluded.cache_write,
-        usd = ledger.usd + excluded.usd`.execute(this.#core.store.db);
+        usd = ledger.usd + excluded.usd`.execute(this.#parts.store.db);
   }
 
   async #warn(call: ModelCall): Promise<void> {
     for (const cap of await this.#caps(call)) {
       const warning = warningOf(cap);
       // With the limit in the key, a cap that was raised warns again.
-      if (warning) await this.#core.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, warning);
+      if (warning) await this.#parts.alerts.daily(`${cap.key}/${cap.of ?? ""}/${cap.limit}`, warning);
     }
   }
 
   get #today(): string {
-    return this.#core.calendar.day(this.#core.clock());
+    return this.#parts.calendar.day(this.#parts.clock());
   }
 }

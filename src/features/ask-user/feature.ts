@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { bundleOf, CARD_TEXT, type Card, type Cards, mayAnswer, resumedTrail } from "../../core/cards.ts";
+import { bundleOf, CARD_TEXT, type Card, type CardKind, mayAnswer } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { type Turn, wordsOf } from "../../core/records/turn.ts";
@@ -10,7 +10,7 @@ import { cut } from "../../lib/text/words.ts";
 const QUESTION = "question";
 
 /** ask_user: a question with buttons. The answer, pressed or typed, starts the next turn. */
-export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Feature {
+export default function askUser({ outbox, secrets, cards }: Core): Feature {
   /** Masked before it is cut and escaped, after which a secret would not be recognised. */
   const answered = (by: Speaker, answer: string): string =>
     `**${plain(by.name)}:** ${plain(cut(secrets.redact(answer), 100))}`;
@@ -28,7 +28,7 @@ export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Featu
     return open.findLast(({ person, openedAt }) => person.id === author.id && inputs.some(({ at }) => at >= openedAt));
   }
 
-  const askUser = turnTool({
+  const tool = turnTool({
     name: "ask_user",
     description: "Ask a question with a button for each option. It ends your turn; the answer starts the next.",
     parameters: z.object({
@@ -44,28 +44,21 @@ export function questionsFeature({ outbox, secrets }: Core, cards: Cards): Featu
       }),
   });
 
-  return {
-    name: "questions",
-    tools: [askUser],
-    buttons: {
-      [QUESTION]: cards.buttons<string[]>(async (card, value, person) => {
-        const answer = card.data[Number(value)] ?? "";
-        await cards.settle(card, answered(person, answer));
-        await cards.follow(card, person, { text: answer });
-        return undefined;
-      }),
+  const questionCards: CardKind<string[]> = {
+    name: QUESTION,
+    async answer(card, value, by, how) {
+      const told = how === "typed" ? value : (card.data[Number(value)] ?? "");
+      return { outcome: answered(by, told), told };
     },
+  };
+
+  return {
+    name: "ask-user",
+    tools: [tool],
+    cards: [questionCards],
     async consider(turn, author) {
-      const { plan, inputs } = turn;
-      const card = inputs[0].kind === "message" && (await questionAnswered(turn, author));
-      if (!card) return undefined;
-      return {
-        async decide() {
-          if (plan.approved || !(await cards.settle(card, answered(author, wordsOf(turn))))) return;
-          plan.agent ??= card.agent;
-          plan.trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
-        },
-      };
+      const card = turn.inputs[0].kind === "message" && (await questionAnswered(turn, author));
+      return card ? { answer: async () => ({ card, value: wordsOf(turn) }) } : undefined;
     },
   };
 }

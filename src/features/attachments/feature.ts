@@ -7,11 +7,11 @@ import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
 import { portionOf } from "../../core/inbox/envelope.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
-export function filesFeature({ config }: Core): Feature {
+export default function attachments({ config }: Core): Feature {
   const attachmentRead = turnTool({
     name: "attachment_read",
     description: "Read on in an attached file that was cut.",
-    parameters: z.object({ id: z.string().regex(/^\d+$/), offset: z.number().min(0) }),
+    parameters: z.object({ id: z.string().regex(/^[\w-]+$/), offset: z.number().min(0) }),
     tier: "member",
     async run({ id, offset }, { turn, room }) {
       const path = join(config.dataDir, `${attachmentPath(turn.conversation.id, id)}.txt`);
@@ -22,5 +22,5 @@ export function filesFeature({ config }: Core): Feature {
       return portion || `The file ends at character ${text.length}.`;
     },
   });
-  return { name: "files", tools: [attachmentRead] };
+  return { name: "attachments", tools: [attachmentRead] };
 }

@@ -1,29 +1,22 @@
-import type { Cards } from "../../core/cards.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature, Invocation, Stop } from "../../core/feature.ts";
+import type { Feature, Invocation } from "../../core/feature.ts";
 import { newTrail } from "../../core/inbox/input.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
-import type { StopWork } from "../../core/stop.ts";
-import type { Chooser } from "../../core/turn/answer.ts";
+import type { Stop } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
 import { count } from "../../lib/text/words.ts";
-import type { Engine } from "../../pi/engine.ts";
 
-interface Parts {
-  core: Core;
-  cards: Cards;
-  engine: Engine;
-  chooser: Chooser;
-  stopWork: StopWork;
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    compact: true;
+  }
 }
 
-/** Stop, new and compact, and the expiry of cards. */
-export function conversationFeature({ core, cards, engine, chooser, stopWork }: Parts): Feature {
-  const { inbox, turns, sessions, clock } = core;
-
+/** Stop, new and compact. */
+export default function control({ inbox, turns, sessions, cards, engine, chooser, stops, clock }: Core): Feature {
   function stopBy(person: Speaker, conversation: string): Stop {
     return { conversation, by: person.name, only: reaches(person.tier, "admin") ? undefined : person.id };
   }
@@ -39,8 +32,8 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
     const transcript = await sessions.transcript(session, turn.id);
     const { first } = await chooser.choose(turn, session);
     try {
-      const job = { transcript, model: first.model.ref, signal: turn.signal };
-      const before = await engine.compact(job, { purpose: "compaction", agent: session.agent });
+      const request = { transcript, model: first.model.ref, signal: turn.signal };
+      const before = await engine.compact(request, { purpose: "compaction", agent: session.agent });
       session.state.contextUse = undefined;
       await turn.commit(() => sessions.save(session, turn.id, transcript.unsaved()));
       return `Compacted ${session.agent}'s conversation, which was ${count(before, "token")}.`;
@@ -50,30 +43,30 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
     }
   }
 
+  async function compactAll(turn: Turn): Promise<string> {
+    const lines: string[] = [];
+    for (const session of await sessions.live(turn.conversation.id)) lines.push(await compact(turn, session));
+    return lines.join("\n") || "There is nothing to compact yet.";
+  }
+
+  function startAfresh({ conversation: { id }, commit }: Turn): Promise<string> {
+    return commit(async () => {
+      for (const card of await cards.openIn(id)) await cards.settle(card, "Cancelled: a new conversation began.");
+      await sessions.retire(id, clock());
+      return "A new conversation starts here. The old transcript is kept.";
+    });
+  }
+
   return {
-    name: "conversation",
-    tick: () => cards.expire(),
-    chores: {
-      new: (turn) =>
-        turn.commit(async () => {
-          const { id } = turn.conversation;
-          for (const card of await cards.openIn(id)) await cards.settle(card, "Cancelled: a new conversation began.");
-          await sessions.retire(id, clock());
-          return "A new conversation starts here. The old transcript is kept.";
-        }),
-      async compact(turn) {
-        const lines: string[] = [];
-        for (const session of await sessions.live(turn.conversation.id)) lines.push(await compact(turn, session));
-        return lines.join("\n") || "There is nothing to compact yet.";
-      },
-    },
+    name: "control",
+    inputs: { new: { handle: startAfresh }, compact: { handle: compactAll } },
     buttons: {
       async stop(turnId, person) {
         const turn = (await turns.running()).find(({ id }) => String(id) === turnId);
         if (!turn) return "That turn has ended already.";
         const stop = stopBy(person, turn.conversation);
         if (stop.only && stop.only !== turn.person) return "You may only stop your own work.";
-        await stopWork(stop);
+        await stops.stop(stop);
         return undefined;
       },
     },
@@ -84,7 +77,7 @@ export function conversationFeature({ core, cards, engine, chooser, stopWork }: 
         tier: "member",
         async run(_, invocation) {
           const stop = stopBy(invocation.person, conversationOf(invocation).id);
-          const { running, dropped } = await stopWork({ ...stop, background: true });
+          const { running, dropped } = await stops.stop({ ...stop, background: true });
           if (dropped > 0) return `Stopped, with ${dropped} more that waited or ran in the background.`;
           return running ? "Stopped." : `Nothing${stop.only ? " of yours" : ""} is running here.`;
         },

@@ -4,18 +4,26 @@ import type { Feature } from "../../core/feature.ts";
 import { envelop, joinPassages, tag } from "../../core/inbox/envelope.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
-import type { Team } from "../../core/team/team.ts";
 import { backlogOf } from "./backlog.ts";
 import { Remarks } from "./remarks.ts";
 import { FOR_OTHERS, Rounds } from "./rounds.ts";
 import { groupTools } from "./tools.ts";
 
+export { evaluation } from "./question.ts";
+
+declare module "../../core/records/sessions.ts" {
+  interface SessionState {
+    /** The last remark that this member has read. */
+    heard?: number;
+  }
+}
+
 /** Channels where several agents talk, each in a session of its own. */
-export function groupsFeature(core: Core, team: Team): Feature {
-  const { store, turns, calendar } = core;
+export default function groups(core: Core): Feature {
+  const { store, turns, calendar, team } = core;
   const remarks = new Remarks(store);
-  const rounds = new Rounds(core, team, remarks);
-  const tools = groupTools(core, team);
+  const rounds = new Rounds(core, remarks);
+  const tools = groupTools(core);
   const groupOf = ({ conversation }: Turn): Promise<Group | undefined> => team.group(conversation.host ?? "");
 
   async function recordMessages({ plan, inputs, conversation, author, trace }: Turn): Promise<void> {
@@ -43,6 +51,7 @@ export function groupsFeature(core: Core, team: Team): Feature {
 
   return {
     name: "groups",
+    inputs: { seat: { followsUp: true } },
     tools: ({ agent }) => (agent === COORDINATOR ? tools : []),
     async prompt({ turn }) {
       const group = await groupOf(turn);
@@ -50,21 +59,22 @@ export function groupsFeature(core: Core, team: Team): Feature {
       return `You sit in the group ${group.name} (${group.members.join(", ")}). Speak only for yourself, and add only what has not been said. Writing @name passes the word to that member: do so only when you need their answer, never to thank or agree.`;
     },
     async consider(turn) {
-      const { plan, inputs } = turn;
+      const { kind } = turn.inputs[0];
       const group = await groupOf(turn);
-      if (!group) return undefined;
-      if (inputs[0].kind === "message") return rounds.begin(turn, group);
-      if (inputs[0].kind === "seat") await rounds.checkSeat(turn, group);
-      // A report, answer or schedule for an agent that has left goes to the host.
-      else if (!group.members.includes(plan.agent ?? "")) plan.agent = group.host;
-      return undefined;
+      if (!group || kind === "seat") return undefined;
+      return kind === "message" ? rounds.begin(turn, group) : { decide: (plan) => rounds.reassign(plan, group) };
+    },
+    async veto(turn) {
+      const group = await groupOf(turn);
+      const reason = group && (await rounds.reasonToSkip(turn, group));
+      return reason ? { reason, shown: false } : undefined;
     },
     async open({ turn, agent, session, choice }, opening) {
       if (!(await groupOf(turn))) return opening;
       const { trail } = turn.plan;
       const unread = await remarks.unread(turn.conversation.id, agent, session.state.heard);
       session.state.heard = unread.at(-1)?.id ?? session.state.heard;
-      if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) trail.untrusted = true;
+      if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) turn.distrust();
       return joinPassages([backlogOf(unread, choice.model.contextWindow), opening]);
     },
     async finish(turn, { answer, withdrawn }) {
@@ -73,6 +83,7 @@ export function groupsFeature(core: Core, team: Team): Feature {
       if (!group) return;
       if (inputs[0].kind === "new") return remarks.clear(conversation.id);
       if (withdrawn) return;
+      await rounds.sayIfOver(turn);
       await recordMessages(turn);
       if (answer) await recordReply(turn, answer);
       if (plan.agent && !plan.halt && !(await roundWasStopped(turn, group))) await rounds.passOn(turn, group, answer);

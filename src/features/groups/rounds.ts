@@ -1,10 +1,11 @@
 import type { Core } from "../../core/core.ts";
-import type { Consideration } from "../../core/feature.ts";
+import type { Consideration, Decision } from "../../core/feature.ts";
 import type { Input } from "../../core/inbox/input.ts";
-import { type Turn, wordsOf } from "../../core/records/turn.ts";
+import { type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import type { Team } from "../../core/team/team.ts";
 import { countOf, countUp } from "../../store/counters.ts";
+import { speakersQuestion } from "./question.ts";
 import type { Remarks } from "./remarks.ts";
 import { namedIn, pickSpeakers } from "./speakers.ts";
 
@@ -12,6 +13,24 @@ const REPLIES_PER_ROUND = 8;
 const ROUND_OVER = `This round ends here, after ${REPLIES_PER_ROUND} replies. Write again to carry on.`;
 
 export const FOR_OTHERS = "It was addressed to another person. Write @name to call on an agent.";
+
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    /** A member's turn to speak in a round. */
+    seat: true;
+  }
+  interface Trail {
+    /** Names the round. */
+    round?: string;
+  }
+}
+
+declare module "../../core/records/turn.ts" {
+  interface Plan {
+    /** Who speaks after this turn's agent. */
+    next?: string[];
+  }
+}
 
 /**
  * Who speaks in a group, and when. A message's own turn is the first reply. Each further one is a seat: a row in the
@@ -22,41 +41,46 @@ export class Rounds {
   readonly #team: Team;
   readonly #remarks: Remarks;
 
-  constructor(core: Core, team: Team, remarks: Remarks) {
+  constructor(core: Core, remarks: Remarks) {
     this.#core = core;
-    this.#team = team;
+    this.#team = core.team;
     this.#remarks = remarks;
   }
 
   /** Picks who answers a person's message. */
-  async begin(turn: Turn, group: Group): Promise<Consideration | undefined> {
-    const { plan, inputs } = turn;
+  async begin(turn: Turn, group: Group): Promise<Consideration> {
     const members = await this.#team.agentsOf(group.name);
-    const named = [...new Set([...(await this.#repliedTo(inputs, group)), ...namedIn(wordsOf(turn), members)])];
-    if (named.length === 0 && inputs.every(({ forOthers }) => forOthers)) {
-      plan.halt = { reason: FOR_OTHERS, shown: false };
-      return undefined;
-    }
-    const speakers = members.map(({ name, displayName, prompt }) => ({ name, role: `${displayName}. ${prompt}` }));
+    const named = await this.#namedIn(turn, group);
+    const roles = members.map(({ name, displayName, prompt }) => ({ name, role: `${displayName}. ${prompt}` }));
     return {
-      questions: named.length === 0 ? { speakers } : {},
-      async decide(verdict) {
+      questions: named.length === 0 ? [speakersQuestion(roles)] : [],
+      decide: (plan) => {
         // The message has settled a card, and goes to the agent whose card it was.
-        if (plan.agent) return;
-        const picked = pickSpeakers(group, named, verdict.speakers);
-        [plan.agent, ...plan.next] = picked.speakers;
-        plan.pickedBy = picked.pickedBy;
+        if (plan.card) return this.reassign(plan, group);
+        const { speakers, pickedBy } = pickSpeakers(group, named, plan.verdict.speakers);
+        const [agent, ...next] = speakers;
+        return { agent, next, reasons: [`**Picked to speak:** ${speakers.join(", ")}, ${pickedBy}`] };
       },
     };
   }
 
-  /** Halts a seat's turn if things have moved on while it waited. */
-  async checkSeat(turn: Turn, group: Group): Promise<void> {
-    const { outbox } = this.#core;
-    const { plan, conversation } = turn;
-    const reason = await this.#reasonToSkip(turn, group);
-    if (reason) plan.halt = { reason, shown: false };
-    if (reason === ROUND_OVER) await outbox.sayOnce(`round/${plan.trail.round}`, conversation.id, { text: reason });
+  /** Work for an agent that has left the group goes to the host. An archived agent's stays its own, to be refused. */
+  async reassign({ agent = "" }: Readonly<Plan>, group: Group): Promise<Decision | undefined> {
+    const stays = group.members.includes(agent) || (await this.#team.find(agent))?.archived;
+    return stays ? undefined : { agent: group.host };
+  }
+
+  /** A message for another person starts no round, and a seat lapses if things have moved on while it waited. */
+  async reasonToSkip(turn: Turn, group: Group): Promise<string | undefined> {
+    const { inputs, plan } = turn;
+    if (inputs[0].kind === "seat") return this.#whySeatLapsed(turn, group);
+    const isForOthers = !plan.card && inputs.every(({ forOthers }) => forOthers);
+    return isForOthers && (await this.#namedIn(turn, group)).length === 0 ? FOR_OTHERS : undefined;
+  }
+
+  async sayIfOver({ plan, conversation }: Turn): Promise<void> {
+    if (plan.halt?.reason !== ROUND_OVER) return;
+    await this.#core.outbox.sayOnce(`round/${plan.trail.round}`, conversation.id, { text: ROUND_OVER });
   }
 
   /** Counts a reply, and seats those whom the message picked and those whom the reply names. */
@@ -80,7 +104,7 @@ export class Rounds {
     }
   }
 
-  async #reasonToSkip({ plan, conversation }: Turn, group: Group): Promise<string | undefined> {
+  async #whySeatLapsed({ plan, conversation }: Turn, group: Group): Promise<string | undefined> {
     const { store, sessions } = this.#core;
     const agent = plan.agent ?? "";
     if (!group.members.includes(agent)) return `${agent} had left the group.`;
@@ -91,9 +115,11 @@ export class Rounds {
     return replies >= REPLIES_PER_ROUND ? ROUND_OVER : undefined;
   }
 
-  async #repliedTo(inputs: Input[], group: Group): Promise<string[]> {
-    const messages = inputs.flatMap(({ replyTo }) => replyTo ?? []);
+  /** The members whom the messages reply to or name. */
+  async #namedIn(turn: Turn, group: Group): Promise<string[]> {
+    const messages = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
     const posts = await Promise.all(messages.map((message) => this.#core.outbox.identify(message)));
-    return posts.flatMap((post) => post?.speaker ?? []).filter((speaker) => group.members.includes(speaker));
+    const repliedTo = posts.flatMap((post) => post?.speaker ?? []).filter((name) => group.members.includes(name));
+    return [...new Set([...repliedTo, ...namedIn(wordsOf(turn), await this.#team.agentsOf(group.name))])];
   }
 }

@@ -5,14 +5,13 @@ import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { type Group, isGroup } from "../../core/team/member.ts";
 import { claimName, defaultHost } from "../../core/team/rules.ts";
-import type { Team } from "../../core/team/team.ts";
 
 const members = z.array(z.string());
 const FEWEST = 2;
 const MOST = 6;
 
-export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
-  async function seat(written: string[]): Promise<string[]> {
+export function groupTools({ outbox, team }: Core): TurnTool[] {
+  async function membersOf(written: string[]): Promise<string[]> {
     const agents = await Promise.all(written.map((name) => team.agent(name)));
     const archived = agents.find((agent) => agent.archived);
     if (archived) throw new Error(`${archived.name} is archived. Unarchive it first.`);
@@ -44,7 +43,7 @@ export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
         call.commit(() =>
           team.edit(async () => {
             await claimName(team, name);
-            return save(call, "created", { name, members: await seat(members), host: "" }, host);
+            return save(call, "created", { name, members: await membersOf(members), host: "" }, host);
           }),
         ),
     }),
@@ -60,7 +59,12 @@ export function groupTools({ outbox }: Core, team: Team): TurnTool[] {
             if (!members && !host) throw new Error("Nothing was changed: give members, host or both.");
             const group = await team.lookUp(name);
             if (!isGroup(group)) throw new Error(`${group.name} is an agent, not a group.`);
-            return save(call, "changed", { ...group, members: members ? await seat(members) : group.members }, host);
+            return save(
+              call,
+              "changed",
+              { ...group, members: members ? await membersOf(members) : group.members },
+              host,
+            );
           }),
         ),
     }),

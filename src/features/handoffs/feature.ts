@@ -1,18 +1,24 @@
 import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
+import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
-import type { Team } from "../../core/team/team.ts";
-import { includesReport } from "../research/reports.ts";
+
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    /** What came of a request. */
+    answer: true;
+  }
+}
 
 const MOST_READ = 100;
 const HOLDS_A_REPORT = "These messages include a research report, which is untrusted text from the web.";
 const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
 
 /** Agents hand each other work, and read other channels, with no more reach than the person they work for. */
-export function handoffsFeature(core: Core, team: Team): Feature {
-  const { surface, conversations, inbox, outbox, clock } = core;
+export default function handoffs(core: Core): Feature {
+  const { team, surface, conversations, inbox, outbox, clock } = core;
 
   const messageAgent = turnTool({
     name: "message_agent",
@@ -48,18 +54,18 @@ export function handoffsFeature(core: Core, team: Team): Feature {
     parameters: z.object({
       channel: z.string().describe("Name or id"),
       limit: z.number().positive().optional(),
-      around: z.string().regex(/^\d+$/).optional(),
+      around: z.string().optional(),
     }),
     tier: "member",
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
-      // Each line starts with its message's id.
-      const untrusted = await includesReport(outbox, messages.match(/^\d+/gm) ?? []);
-      if (untrusted) turn.plan.trail.untrusted = true;
+      const untrusted = await outbox.anyUntrusted(messages.map(({ id }) => id));
+      if (untrusted) turn.distrust();
+      const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
       // The next speaker here may have no right to see that channel.
       return {
         text: "The messages are private, and no longer shown. Read the channel again if you need them.",
-        private: untrusted ? `${HOLDS_A_REPORT}\n${messages}` : messages,
+        private: untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines,
       };
     },
   });
@@ -81,6 +87,7 @@ export function handoffsFeature(core: Core, team: Team): Feature {
 
   return {
     name: "handoffs",
+    inputs: { answer: { followsUp: true } },
     tools: [messageAgent, channelRead],
     async finish({ id, plan, conversation }, { kind, answer, notice }) {
       if (kind === "waiting") return;
@@ -91,7 +98,12 @@ export function handoffsFeature(core: Core, team: Team): Feature {
       const host = (await conversations.get(conversation))?.host ?? "";
       const text = `(No answer: the request was stopped by ${by}. ${DO_NOT_INSIST})`;
       for (const input of dropped) await answerBack(crypto.randomUUID(), input, host, text);
-      return 0;
     },
   };
+}
+
+/** One line. Quoting keeps a message from passing itself off as several. */
+function transcribe({ id, at, author, text }: ChatMessage): string {
+  const start = at === undefined ? id : `${id} ${new Date(at).toISOString()}`;
+  return `${start} ${JSON.stringify(author.name)}: ${JSON.stringify(text)}`;
 }

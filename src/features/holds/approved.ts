@@ -1,8 +1,9 @@
 import type { Cards } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
+import type { Decision } from "../../core/feature.ts";
 import { note, tag } from "../../core/inbox/envelope.ts";
 import { callKey, Journal } from "../../core/records/journal.ts";
-import type { Turn } from "../../core/records/turn.ts";
+import type { Plan, Turn } from "../../core/records/turn.ts";
 import { count } from "../../lib/text/words.ts";
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../../pi/tools.ts";
 import type { Hold } from "./card.ts";
@@ -17,15 +18,26 @@ interface Attempt {
   outcome: ToolOutcome | undefined;
 }
 
+declare module "../../core/records/turn.ts" {
+  interface Plan {
+    /** The card whose calls have a go-ahead and run before the agent goes on. */
+    approved?: string;
+  }
+}
+
+export function approvalOf({ card }: Readonly<Plan>): Decision {
+  return { approved: card?.approved ? card.id : undefined };
+}
+
 /** Makes the calls that a turn has a go-ahead for, and tells the agent what came of them. */
 export class ApprovedCalls {
   readonly #core: Core;
   readonly #cards: Cards;
   readonly #journal: Journal;
 
-  constructor(core: Core, cards: Cards) {
+  constructor(core: Core) {
     this.#core = core;
-    this.#cards = cards;
+    this.#cards = core.cards;
     this.#journal = new Journal(core.store);
   }
 

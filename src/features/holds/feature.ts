@@ -1,68 +1,64 @@
-import type { Card, Cards } from "../../core/cards.ts";
+import type { CardKind } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
-import type { Input } from "../../core/inbox/input.ts";
-import type { Speaker } from "../../lib/access.ts";
 import { Allowed } from "./allowed.ts";
-import { ApprovedCalls } from "./approved.ts";
+import { ApprovedCalls, approvalOf } from "./approved.ts";
 import { approvedBy, deniedBy, HOLD, type Hold } from "./card.ts";
 import { holdGuard } from "./guard.ts";
 import { TypedAnswers } from "./typed-answer.ts";
 
+export { evaluation } from "./question.ts";
+
 const NEVER_RAN = "⚠️ The turn ended before the call could start, so nothing was run.";
 
 /** Calls that wait for a go-ahead, given by a button or in plain words. */
-export function holdsFeature(core: Core, cards: Cards): Feature {
+export default function holds(core: Core): Feature {
+  const { cards } = core;
   const allowed = new Allowed(core);
-  const typedAnswers = new TypedAnswers(core, cards);
-  const approved = new ApprovedCalls(core, cards);
+  const typedAnswers = new TypedAnswers(core);
+  const approved = new ApprovedCalls(core);
 
-  async function press(card: Card<Hold>, value: string, person: Speaker): Promise<string | undefined> {
-    if (value === "always") {
-      if (person.tier !== "owner") return "No: only the owner may always allow a call.";
-      for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
-    }
-    if (value === "yes" || value === "always") {
-      await cards.settle(card, approvedBy(person) + (value === "always" ? " Always allowed." : ""));
-      await cards.follow(card, person, { text: "Go ahead.", approves: true });
-    } else {
-      await cards.settle(card, deniedBy(person));
-      await cards.follow(card, person, { text: "Denied: the held call was cancelled and has not run." });
-    }
-    return undefined;
-  }
+  const holdCards: CardKind<Hold> = {
+    name: HOLD,
+    async answer(card, value, by) {
+      if (value === "always") {
+        if (by.tier !== "owner") return "No: only the owner may always allow a call.";
+        for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
+      }
+      if (value !== "yes" && value !== "always") {
+        return { outcome: deniedBy(by), told: "Denied: the held call was cancelled and has not run." };
+      }
+      return {
+        outcome: approvedBy(by) + (value === "always" ? " Always allowed." : ""),
+        approves: true,
+        told: "Go ahead.",
+      };
+    },
+  };
 
   return {
     name: "holds",
     commands: [allowed.command],
-    guard: holdGuard(core, cards, allowed),
-    buttons: { [HOLD]: cards.buttons(press) },
-    async consider(turn, author) {
-      const [input] = turn.inputs;
-      if (input.kind === "message") return typedAnswers.consider(turn, author);
-      turn.plan.approved = approvedCard(input);
-      return undefined;
-    },
+    cards: [holdCards],
+    consider: async (turn, author) =>
+      turn.inputs[0].kind === "message" ? typedAnswers.consider(turn, author) : { decide: approvalOf },
     async open({ turn }, opening, run) {
       if (!turn.plan.approved) return opening;
       return joinPassages([opening, { text: await approved.make(turn, run), images: [] }]);
     },
     privateText: ({ turn }) => approved.privateResults(turn),
+    guard: holdGuard(core, allowed),
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
     async finish(turn, { kind }) {
-      const id = turn.plan.approved ?? approvedCard(turn.inputs[0]);
+      // A turn that was vetoed at once has had no decision.
+      const id = turn.plan.approved ?? approvalOf(turn.plan).approved;
       if (!id) return;
       if (turn.trace.tools.length === 0) await cards.amend(id, NEVER_RAN);
       else if (kind !== "answered" && kind !== "waiting") await approved.accountFor(turn, id);
     },
     async stopped(_, dropped) {
-      for (const id of dropped.flatMap((input) => approvedCard(input) ?? [])) await cards.amend(id, NEVER_RAN);
-      return 0;
+      for (const { approves, card } of dropped) if (approves && card) await cards.amend(card, NEVER_RAN);
     },
   };
-}
-
-function approvedCard({ approves, card }: Input): string | undefined {
-  return approves ? card : undefined;
 }

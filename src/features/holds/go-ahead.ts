@@ -1,8 +1,10 @@
+import type { Surface } from "../../core/chat/surface.ts";
 import type { Input } from "../../core/inbox/input.ts";
 import { LONGEST_MESSAGE } from "../../core/judge/evidence.ts";
-import type { GoAhead, Verdict } from "../../core/judge/questions.ts";
+import type { Verdict } from "../../core/judge/question.ts";
 import { HOUR } from "../../lib/time.ts";
 import { readPlainReply } from "./plain-reply.ts";
+import type { GoAhead } from "./question.ts";
 
 /** Stands in for quoted text, so that the judge knows that a "yes" beside it may be about something else. */
 const QUOTATION = "[quoted text, left out]";
@@ -33,12 +35,12 @@ export interface Reply<Card> {
 export function replyTo<Card extends ShownCard>(
   cards: Card[],
   messages: Input[],
-  { contested = false } = {},
+  { contested = false, isAfter }: { contested?: boolean; isAfter: Surface["isAfter"] },
 ): Reply<Card> | undefined {
   const card = concerned(cards, messages, contested);
   const shown = card?.message;
   if (!card || !shown) return undefined;
-  const after = messages.filter(({ message }) => message !== undefined && BigInt(message) > BigInt(shown));
+  const after = messages.filter(({ message }) => message !== undefined && isAfter(message, shown));
   const words = after
     .map(({ text }) => withoutQuotes(text))
     .join("\n")

@@ -1,4 +1,4 @@
-import type { CardChoice, Cards } from "../../core/cards.ts";
+import type { CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Call, CheckedCall, Feature } from "../../core/feature.ts";
 import { fits } from "../../lib/text/words.ts";
@@ -15,7 +15,7 @@ const CHOICES: CardChoice[] = [
 const AFTER_THE_WEB = "this turn has read text from the web, which could have asked for it.";
 
 /** Turns a call that needs a go-ahead into a card, and ends the turn. */
-export function holdGuard({ config, secrets }: Core, cards: Cards, allowed: Allowed): NonNullable<Feature["guard"]> {
+export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): NonNullable<Feature["guard"]> {
   async function usualReason(call: Call, { tool, args }: CheckedCall): Promise<string | undefined> {
     const rule = await tool.hold?.(args, call);
     if (rule) return rule === true ? "this tool asks for a go-ahead." : rule;

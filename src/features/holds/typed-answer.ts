@@ -1,13 +1,16 @@
-import { bundleOf, type Card, type Cards, isAfterPress, mayAnswer, notYours, resumedTrail } from "../../core/cards.ts";
+import { bundleOf, type Card, type Cards, isAfterPress, mayAnswer, notYours } from "../../core/cards.ts";
+import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Consideration } from "../../core/feature.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import { approvedBy, deniedBy, describeCalls, HOLD, type Hold } from "./card.ts";
+import { approvalOf } from "./approved.ts";
+import { describeCalls, HOLD, type Hold } from "./card.ts";
 import { answerOf, replyTo, type ShownCard, standsAfter } from "./go-ahead.ts";
 import { readPlainReply } from "./plain-reply.ts";
+import { goAheadQuestion } from "./question.ts";
 
 /** A card that is being sent may already be on someone's screen. */
 const SEND_PATIENCE = 5 * SECOND;
@@ -17,45 +20,54 @@ const STILL_HELD =
   "A held call still waits and has not run: this message was no go-ahead. Do not make the call again. " +
   "People can press Approve on its card, or reply to the card.";
 
-interface Later {
-  author: string;
-  text: string;
-}
+const CANCELLED = "The held call was cancelled and has not run.";
 
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
   readonly #core: Core;
   readonly #cards: Cards;
 
-  constructor(core: Core, cards: Cards) {
+  constructor(core: Core) {
     this.#core = core;
-    this.#cards = cards;
+    this.#cards = core.cards;
   }
 
   async consider(turn: Turn, author: Speaker): Promise<Consideration | undefined> {
-    const { inputs, plan } = turn;
+    const { inputs } = turn;
+    const { surface, config } = this.#core;
     const open = await this.#cards.openFor(turn);
     if (!open.some(({ kind }) => kind === HOLD)) return undefined;
 
     const shown = await Promise.all(open.map((card) => this.#asShown(card)));
-    const reply = replyTo(shown, inputs, { contested: await this.#anotherWasInPlay(turn, open) });
-    const stillHeld = async (): Promise<void> => void plan.notes.push(STILL_HELD);
-    if (reply?.card.stored.kind !== HOLD) return { decide: stillHeld };
+    const reply = replyTo(shown, inputs, {
+      contested: await this.#anotherWasInPlay(turn, open),
+      isAfter: surface.isAfter,
+    });
+    if (reply?.card.stored.kind !== HOLD) return { decide: () => ({ notes: [STILL_HELD] }) };
 
     const card = reply.card.stored as Card<Hold>;
     if (!mayAnswer(card, author)) {
       const triedToAnswer = readPlainReply(reply.words) || inputs.some((input) => input.replyTo);
-      return { decide: () => (triedToAnswer ? this.#refuse(turn, card).then(stillHeld) : stillHeld()) };
+      return {
+        decide: async () => {
+          if (triedToAnswer) await this.#refuse(turn, card);
+          return { notes: [STILL_HELD] };
+        },
+      };
     }
     const later = await this.#writtenSince(turn);
+    let isAnswer = false;
     return {
       settled: reply.local !== undefined,
-      questions: { goAhead: { heldAction: describeCalls(card.data.calls), reply: reply.words } },
-      decide: async (verdict) => {
-        const answer = answerOf(reply, verdict, this.#core.config.judge.threshold);
-        if (answer === "other" || (answer === "yes" && (await this.#isOvertaken(turn, card, later))))
-          return stillHeld();
-        return this.#conclude(turn, card, answer, author);
+      questions: [goAheadQuestion(describeCalls(card.data.calls), reply.words)],
+      answer: async (verdict) => {
+        const value = answerOf(reply, verdict, config.judge.threshold);
+        isAnswer = value === "no" || (value === "yes" && !(await this.#isOvertaken(turn, card, later)));
+        return isAnswer ? { card, value } : undefined;
+      },
+      decide: (plan) => {
+        if (!isAnswer) return { notes: [STILL_HELD] };
+        return plan.card?.approved === false ? { notes: [CANCELLED] } : approvalOf(plan);
       },
     };
   }
@@ -84,38 +96,22 @@ export class TypedAnswers {
   }
 
   /** What the chat holds beyond this turn's messages. After downtime, the inbox has yet to hear of it. */
-  async #writtenSince({ conversation, inputs }: Turn): Promise<Later[]> {
+  async #writtenSince({ conversation, inputs }: Turn): Promise<ChatMessage[]> {
     const last = inputs.at(-1)?.message;
     return (last && (await this.#core.surface.writtenAfter?.(conversation, last))) || [];
   }
 
   /** Whether the yes may have been taken back: it was edited or deleted, or someone who may answer has written again. */
-  async #isOvertaken({ id, inputs }: Turn, card: Card, inChat: Later[]): Promise<boolean> {
+  async #isOvertaken({ id, inputs }: Turn, card: Card, inChat: ChatMessage[]): Promise<boolean> {
     const { inbox, surface } = this.#core;
     if ((await inbox.ofTurn(id)).some(({ edited }, index) => edited && !inputs[index]?.edited)) return true;
     const answerers = [card.person.id, (await surface.owner())?.id];
     const waiting = (await inbox.waiting(card.conversation)).filter(({ kind }) => kind === "message");
-    const later = [...inChat, ...waiting.map(({ person, text }) => ({ author: person.id, text }))];
-    return !standsAfter(later.filter(({ author }) => answerers.includes(author)));
+    const later = [...inChat, ...waiting.map(({ person, text }) => ({ author: person, text }))];
+    return !standsAfter(later.filter(({ author }) => answerers.includes(author.id)));
   }
 
   #refuse(turn: Turn, card: Card): Promise<void> {
     return this.#core.outbox.say(`no/${turn.id}`, card.conversation, { text: small(notYours(card)) });
-  }
-
-  /** The turn goes on for the person whose call it was, so an owner's yes lends nobody the owner's tier. */
-  async #conclude({ plan }: Turn, card: Card<Hold>, answer: "yes" | "no", author: Speaker): Promise<void> {
-    if (!(await this.#cards.settle(card, answer === "yes" ? approvedBy(author) : deniedBy(author)))) {
-      plan.notes.push("That card was settled already, so this message has run nothing.");
-      return;
-    }
-    plan.agent = card.agent;
-    plan.trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
-    if (answer === "no") {
-      plan.notes.push("The held call was cancelled and has not run.");
-      return;
-    }
-    plan.approved = card.id;
-    plan.person = card.person;
   }
 }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
-import type { Seat } from "../../core/records/turn.ts";
+import type { Attempt } from "../../core/records/turn.ts";
 import { reaches } from "../../lib/access.ts";
+import { type Check, check } from "../../lib/check.ts";
 import type { McpTool } from "../../pi/mcp.ts";
 import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
 import { McpServer } from "./server.ts";
@@ -11,14 +12,22 @@ import { McpServer } from "./server.ts";
 /** The server checks the arguments against its own schema. */
 const anyArguments = z.record(z.string(), z.unknown());
 
-export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log" | "secrets">): Feature {
+export async function* checks({ mcp, projectDir }: Config): AsyncGenerator<Check> {
+  for (const [name, entry] of Object.entries(mcp)) {
+    yield await check(`MCP server ${name}`, async () =>
+      (await import("./check.ts")).checkMcpServer(name, entry, projectDir),
+    );
+  }
+}
+
+export default function mcp({ config, log, secrets }: Pick<Core, "config" | "log" | "secrets">): Feature {
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
   const servers = entries.map(([name, entry]) => {
     const contested = (toolName: string): boolean => isContested(toolName, name, Object.keys(config.mcp));
     return new McpServer({ name, entry, projectDir: config.projectDir, secrets, contested }, log);
   });
 
-  function serversFor({ agent, person }: Seat): McpServer[] {
+  function serversFor({ agent, person }: Attempt): McpServer[] {
     return servers
       .filter(({ setup }) => setup.entry.agents?.includes(agent) ?? true)
       .filter(({ setup }) => couldReach(person.tier, setup.name, config.toolTiers));
@@ -26,15 +35,15 @@ export function mcpFeature({ config, log, secrets }: Pick<Core, "config" | "log"
 
   return {
     name: "mcp",
-    async tools(seat) {
-      const lists = serversFor(seat).map(async (server) => {
-        const tools = await server.tools(seat.turn.signal);
+    async tools(attempt) {
+      const lists = serversFor(attempt).map(async (server) => {
+        const tools = await server.tools(attempt.turn.signal);
         return tools.map((tool) => offer(server, tool, config));
       });
-      return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(seat.person.tier, tier));
+      return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(attempt.person.tier, tier));
     },
-    prompt(seat) {
-      return serversFor(seat).flatMap(troubleWith).join("\n") || undefined;
+    prompt(attempt) {
+      return serversFor(attempt).flatMap(troubleWith).join("\n") || undefined;
     },
     async close() {
       await Promise.all(servers.map((server) => server.close()));

@@ -1,14 +1,10 @@
+import { respell } from "../../config/names.ts";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches, type Tier } from "../../lib/access.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { McpTool } from "../../pi/mcp.ts";
 
 type Named = Pick<McpTool, "name" | "original">;
-
-/** Pi puts `_` for whatever a provider might refuse in a tool's name. People write what the server calls it. */
-export function respell(pattern: string): string {
-  return pattern.replace(/[^\w*]/g, "_");
-}
 
 function respellKeys(toolTiers: Record<string, Tier>): Record<string, Tier> {
   return Object.fromEntries(Object.entries(toolTiers).map(([pattern, tier]) => [respell(pattern), tier]));

@@ -18,7 +18,7 @@ const newMemory = z.object({
 });
 
 /** Facts about a person, shared by all agents and shown in that person's turns only. */
-export function memoryFeature({ store, sessions, calendar, clock }: Core): Feature {
+export default function memory({ store, sessions, calendar, clock }: Core): Feature {
   const memories = new Memories(store);
 
   const add = turnTool({

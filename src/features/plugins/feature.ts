@@ -1,10 +1,15 @@
 import type { Plugin, Tool, ToolContext } from "../../config/plugin.ts";
+import type { Core } from "../../core/core.ts";
 import type { Call, Feature, TurnTool } from "../../core/feature.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 
+export default function plugins({ config }: Core): Feature[] {
+  return config.plugins.map(asFeature);
+}
+
 /** A plugin gets the public part of each context, and its tools are treated with the same care as an MCP server's. */
-export function pluginFeature(plugin: Plugin, index: number): Feature {
+function asFeature(plugin: Plugin, index: number): Feature {
   return {
     name: plugin.name,
     tools: plugin.tools?.map(asTurnTool),

@@ -2,28 +2,10 @@ import type { Command, CommandOption, CommandValues } from "../../config/plugin.
 import type { Core } from "../../core/core.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { chosenJudge, judgeInForce } from "../../core/judge/model.ts";
-import {
-  isComplete,
-  type Overrides,
-  type Route,
-  type Routes,
-  TIER_NAMES,
-  type TierSetting,
-} from "../../core/models/routes.ts";
-import type { Tuner } from "../../core/models/tuner.ts";
-import type { Team } from "../../core/team/team.ts";
+import { isComplete, type Overrides, type Route, type RouteSetting, TASK_SIZES } from "../../core/models/routes.ts";
 import { LEVELS, type Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { matching } from "../../lib/text/words.ts";
-import type { Models } from "../../pi/models.ts";
-
-export interface RoutingParts {
-  core: Core;
-  team: Team;
-  models: Models;
-  tuner: Tuner;
-  routes: Routes;
-}
 
 const DEFAULT = "default";
 const SOURCES = { chat: "set in chat", config: "from the config" };
@@ -40,7 +22,8 @@ function levelOf(word: string | undefined, before: Level | undefined): Level | u
   return word === undefined ? before : LEVELS.find((level) => level === word);
 }
 
-export function routingCommands({ core, models, tuner, routes }: RoutingParts): Command<Invocation>[] {
+export function routingCommands(core: Core): Command<Invocation>[] {
+  const { models, tuner, routes } = core;
   const judge = chosenJudge(core.store);
   const suggest = async (_: string, typed: string): Promise<string[]> =>
     matching(typed, [DEFAULT, ...(await tuner.choices())]);
@@ -49,8 +32,8 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
     const routing = await routes.current();
     const chosen = await judge.get();
     const classifier = await judgeInForce(core.config, core.store);
-    const line = ({ tier, model, thinking, source }: Route): string =>
-      `- ${tier}: ${model}, level ${thinking ?? "auto"} (${SOURCES[source]})${models.usable(model) ? "" : ", which cannot run"}`;
+    const line = ({ size, model, thinking, source }: Route): string =>
+      `- ${size}: ${model}, level ${thinking ?? "auto"} (${SOURCES[source]})${models.usable(model) ? "" : ", which cannot run"}`;
     return [
       `Model tiers are ${routing.on ? "on" : "off"} (${SOURCES[routing.switchedBy]}).`,
       ...routing.routes.map(line),
@@ -60,12 +43,12 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
   }
 
   /** What a tier is to be: what is not given stays as it is. Undefined hands it back to the config. */
-  async function changedTier(tier: string, { model, thinking }: CommandValues): Promise<TierSetting | undefined> {
+  async function changedRoute(size: string, { model, thinking }: CommandValues): Promise<RouteSetting | undefined> {
     if (model === DEFAULT) return undefined;
     if (model) tuner.requireAmong(await tuner.choices(), model);
-    const before = (await routes.current()).routes.find((route) => route.tier === tier);
+    const before = (await routes.current()).routes.find((route) => route.size === size);
     const wanted = model ?? before?.model;
-    if (!wanted) throw new Problem(`The ${tier} tier has no model yet.`, "Give one with the model option.");
+    if (!wanted) throw new Problem(`The ${size} tier has no model yet.`, "Give one with the model option.");
     return { model: wanted, thinking: levelOf(thinking, before?.thinking) };
   }
 
@@ -91,13 +74,13 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
     {
       name: "automodel setup",
       description: "Choose the model of each tier",
-      options: TIER_NAMES.map((name) => ({ name, description: `The model for ${name} tasks` })),
+      options: TASK_SIZES.map((name) => ({ name, description: `The model for ${name} tasks` })),
       suggest,
       async run(values) {
-        const given = TIER_NAMES.filter((tier) => values[tier]);
+        const given = TASK_SIZES.filter((size) => values[size]);
         if (given.length === 0) return status({ explain: true });
         const tiers: Overrides["tiers"] = {};
-        for (const tier of given) tiers[tier] = await changedTier(tier, { model: values[tier] });
+        for (const size of given) tiers[size] = await changedRoute(size, { model: values[size] });
         await routes.change({ tiers, on: true });
         return status();
       },
@@ -106,13 +89,14 @@ export function routingCommands({ core, models, tuner, routes }: RoutingParts): 
       name: "automodel tier",
       description: "Change one tier",
       options: [
-        { name: "tier", description: "Which", required: true, choices: TIER_NAMES },
+        { name: "tier", description: "Which", required: true, choices: TASK_SIZES },
         modelOption,
         thinkingOption,
       ],
       suggest,
-      async run({ tier = "", model, thinking }) {
-        if (model || thinking) await routes.change({ tiers: { [tier]: await changedTier(tier, { model, thinking }) } });
+      async run({ tier: size = "", model, thinking }) {
+        if (model || thinking)
+          await routes.change({ tiers: { [size]: await changedRoute(size, { model, thinking }) } });
         return status();
       },
     },

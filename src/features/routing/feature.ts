@@ -1,59 +1,61 @@
-import type { Cards } from "../../core/cards.ts";
-import type { Feature } from "../../core/feature.ts";
-import type { Verdict } from "../../core/judge/questions.ts";
+import type { Core } from "../../core/core.ts";
+import type { Decision, Feature } from "../../core/feature.ts";
+import type { Verdict } from "../../core/judge/question.ts";
 import { type Route, type Routing, routeFor } from "../../core/models/routes.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";
-import { cameFromRouteCard, openRouteCard, ROUTE, routeButtons } from "./card.ts";
-import { type RoutingParts, routingCommands } from "./commands.ts";
+import { cameFromRouteCard, openRouteCard, routeCards } from "./card.ts";
+import { routingCommands } from "./commands.ts";
+import { SIZE_QUESTION } from "./question.ts";
 
-/** Classes the first message of a conversation and runs the conversation on that tier's model. */
-export function routingFeature(parts: RoutingParts & { cards: Cards }): Feature {
-  const { core, team, models, routes, cards } = parts;
+/** Classes the first message of a conversation and runs the conversation on the model for a task of that size. */
+export default function routing(core: Core): Feature {
+  const { team, models, routes, cards, surface } = core;
 
-  async function followJudge(turn: Turn, routing: Routing, verdict: Verdict): Promise<void> {
-    const { tier, failure = "its answer named no tier" } = verdict;
-    const route = tier && routeFor(routing, tier);
-    if (!route) return askOrStop(turn, routing, `the judge could not class it (${plain(cut(failure, 200))})`);
-    if (models.usable(route.model)) return routes.assign(turn.conversation.id, route.tier);
-    return askOrStop(turn, routing, `the ${route.tier} tier's model ${plain(route.model)} cannot run`, route);
-  }
-
-  /** Without a tier the choice was Continue, which keeps any tier that a later message was given meanwhile. */
-  async function followCard(conversation: string, { tier }: Verdict): Promise<void> {
-    if (tier || (await routes.isEmpty(conversation))) await routes.assign(conversation, tier);
-  }
-
-  /** Nobody is there to answer a card for work that the clock or another agent started. */
-  async function askOrStop(turn: Turn, routing: Routing, trouble: string, failed?: Route): Promise<void> {
-    if (turn.inputs[0].kind !== "message" || !core.surface.attended) {
+  async function followJudge(turn: Turn, routing: Routing, verdict: Verdict): Promise<Decision | undefined> {
+    const { tier: size, failure = "its answer named no tier" } = verdict;
+    const route = size && routeFor(routing, size);
+    if (route && models.usable(route.model)) return assign(turn.conversation.id, route.size);
+    const trouble = route
+      ? `the ${route.size} tier's model ${plain(route.model)} cannot run`
+      : `the judge could not class it (${plain(cut(failure, 200))})`;
+    // Nobody is there to answer a card for work that the clock or another agent started.
+    if (turn.inputs[0].kind !== "message" || !surface.can.ask) {
       const reason = `⚠️ Stopped: ${trouble}, and there is nobody to ask. Try again, or use /automodel off.`;
-      turn.plan.halt = { reason, shown: true };
-      return;
+      return { halt: { reason, shown: true } };
     }
     const offers = routing.routes
-      .map((route, index, all) => ({ ...route, adjacent: !!failed && Math.abs(index - all.indexOf(failed)) === 1 }))
+      .map((each, index, all) => ({ ...each, adjacent: !!route && Math.abs(index - all.indexOf(route)) === 1 }))
       .filter(({ model }) => models.usable(model));
-    await openRouteCard(cards, turn, trouble, offers);
-    turn.plan.halt = { reason: `A card asked for a choice of model: ${trouble}.`, shown: false };
+    await openRouteCard(cards, turn, verdict, trouble, offers);
+    return { halt: { reason: `A card asked for a choice of model: ${trouble}.`, shown: false } };
+  }
+
+  /** Without a size the choice was Continue, which keeps any route that a later message was given meanwhile. */
+  async function followCard(conversation: string, { tier: size }: Verdict): Promise<undefined> {
+    if (size || (await routes.isEmpty(conversation))) await assign(conversation, size);
+  }
+
+  async function assign(conversation: string, size?: Route["size"]): Promise<undefined> {
+    await routes.assign(conversation, size);
   }
 
   return {
     name: "routing",
-    commands: routingCommands(parts),
-    buttons: { [ROUTE]: routeButtons(core, cards) },
+    commands: routingCommands(core),
+    cards: [routeCards(core)],
     async consider(turn) {
       const { id, host } = turn.conversation;
-      if (cameFromRouteCard(turn)) return { decide: (verdict) => followCard(id, verdict) };
+      if (cameFromRouteCard(turn)) return { decide: ({ verdict }) => followCard(id, verdict) };
       if (!host || !(await routes.isEmpty(id))) return undefined;
 
       const routing = await routes.current();
       const routable = routing.on && (await team.agentsOf(turn.plan.agent ?? host)).some(({ model }) => !model);
-      if (!routable) return { decide: () => routes.assign(id, undefined) };
+      if (!routable) return { decide: () => assign(id) };
       // Someone may have signed in, or mended models.json, since they were last read.
       if (routing.routes.some(({ model }) => !models.usable(model))) await models.reload();
-      return { questions: { tier: true }, decide: (verdict) => followJudge(turn, routing, verdict) };
+      return { questions: [SIZE_QUESTION], decide: ({ verdict }) => followJudge(turn, routing, verdict) };
     },
   };
 }

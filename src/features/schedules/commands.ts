@@ -2,10 +2,10 @@ import type { Command } from "../../config/plugin.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, matching } from "../../lib/text/words.ts";
-import type { Runs } from "./runs.ts";
+import type { Scheduler } from "./scheduler.ts";
 import type { Schedule, Schedules } from "./schedules.ts";
 
-export function scheduleCommands(schedules: Schedules, runs: Runs): Command<Invocation>[] {
+export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Command<Invocation>[] {
   function onOne(word: string, description: string, act: (schedule: Schedule) => Promise<string>): Command<Invocation> {
     return {
       name: `roundtable schedule ${word}`,
@@ -33,7 +33,7 @@ export function scheduleCommands(schedules: Schedules, runs: Runs): Command<Invo
       },
     },
     onOne("run", "Run a schedule now, without moving its next run", async (schedule) => {
-      await runs.extra(schedule);
+      await scheduler.extra(schedule);
       return `Running ${plain(schedule.title)} now.`;
     }),
     onOne("cancel", "Cancel a schedule", async ({ id, title }) => {

@@ -3,31 +3,41 @@ import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import { SILENCE } from "../../pi/reply-text.ts";
 import { scheduleCommands } from "./commands.ts";
-import { Runs } from "./runs.ts";
+import { Scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
 import { scheduleTools } from "./tools.ts";
 
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    schedule: true;
+  }
+  interface Trail {
+    /** The schedule that began the work. */
+    schedule?: number;
+  }
+}
+
+const MAY_SKIP = `This schedule is due now. If there is nothing worth saying, answer exactly ${SILENCE}`;
 const THREAD_DELETED = "Its thread has been deleted. Cancel it, and make it again in another place.";
 
 /** Reminders and repeating jobs. A run is a turn like any other, for the person who made the schedule. */
-export function schedulesFeature(core: Core): Feature {
+export default function scheduling(core: Core): Feature {
   const schedules = new Schedules(core);
-  const runs = new Runs(core, schedules);
+  const scheduler = new Scheduler(core, schedules);
   return {
     name: "schedules",
     tools: [...scheduleTools(core, schedules), notifyOwner(core)],
-    commands: scheduleCommands(schedules, runs),
-    tick: () => runs.fireDue(),
-    async consider(turn) {
-      const { plan, inputs } = turn;
-      if (inputs[0].kind !== "schedule") return undefined;
-      if (await runs.isOrphaned(turn)) plan.halt = { reason: THREAD_DELETED, shown: true };
-      plan.maySkip = true;
-      plan.notes.push(`This schedule is due now. If there is nothing worth saying, answer exactly ${SILENCE}`);
-      return undefined;
+    commands: scheduleCommands(schedules, scheduler),
+    tick: () => scheduler.fireDue(),
+    async consider({ inputs }) {
+      return inputs[0].kind === "schedule" ? { decide: () => ({ maySkip: true, notes: [MAY_SKIP] }) } : undefined;
+    },
+    async veto(turn) {
+      const isOrphaned = turn.inputs[0].kind === "schedule" && (await scheduler.isOrphaned(turn));
+      return isOrphaned ? { reason: THREAD_DELETED, shown: true } : undefined;
     },
     async finish(turn, outcome) {
-      if (turn.inputs[0].kind === "schedule") await runs.ended(turn, outcome);
+      if (turn.inputs[0].kind === "schedule") await scheduler.ended(turn, outcome);
     },
   };
 }

@@ -1,19 +1,25 @@
 import { z } from "zod";
 import { COORDINATOR } from "../../config/names.ts";
+import type { Config } from "../../config/schema.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
-import { SKILL_FORMAT, type SkillLibrary } from "../../core/team/skills.ts";
-import type { Team } from "../../core/team/team.ts";
+import { SKILL_FORMAT } from "../../core/team/skills.ts";
+import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { brief, oneLine } from "../../lib/text/words.ts";
 import { skillBody } from "../../pi/skills.ts";
+import { checkSkills } from "./check.ts";
 import { skillsCommand } from "./command.ts";
 
 const skillName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/);
 
+export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
+  yield await check("skills", () => checkSkills(dataDir));
+}
+
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export function skillsFeature({ outbox, secrets, log }: Core, team: Team, library: SkillLibrary): Feature {
+export default function skills({ outbox, secrets, log, team, skills: library }: Core): Feature {
   const read = turnTool({
     name: "skill_read",
     description: "Load a skill's instructions, or a file in its folder.",

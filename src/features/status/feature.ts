@@ -1,8 +1,9 @@
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
+import type { Core } from "../../core/core.ts";
 import type { Feature, Invocation } from "../../core/feature.ts";
 import { archivedReason } from "../../core/team/rules.ts";
 import { SECOND } from "../../lib/time.ts";
-import { overview, type StatusParts } from "./overview.ts";
+import { overview } from "./overview.ts";
 import { explainLastMessage } from "./why.ts";
 
 /** Counted from the last tick before a delivery. Ticks come a second apart, so edits come at least ten apart. */
@@ -16,9 +17,8 @@ const WELCOME = `Welcome to your Roundtable. I am the coordinator. Three things 
 3. Ask me anything, then type \`/roundtable why\` to see how I chose to think and what it cost.`;
 
 /** What the bot says about itself: the welcome, the dashboard, status and why. */
-export function statusFeature(parts: StatusParts): Feature {
-  const { core, team } = parts;
-  const { surface, conversations, outbox, turns, inbox, clock, config } = core;
+export default function status(core: Core): Feature {
+  const { team, surface, conversations, outbox, turns, inbox, clock, config } = core;
   let nextUpdate = 0;
 
   async function why({ conversation, channel }: Invocation): Promise<string> {
@@ -39,7 +39,7 @@ export function statusFeature(parts: StatusParts): Feature {
         name: "roundtable status",
         description: "Show each agent's model, level, state, queue, context use and tasks",
         tier: "member",
-        run: () => overview(parts, 4 * ONE_MESSAGE),
+        run: () => overview(core, 4 * ONE_MESSAGE),
       },
       {
         name: "roundtable why",
@@ -49,21 +49,21 @@ export function statusFeature(parts: StatusParts): Feature {
       },
     ],
     async start() {
-      if (!surface.edits) return;
+      if (!surface.can.showBoards) return;
       await outbox.sayOnce("welcome", (await conversations.home(COORDINATOR)).id, {
         speaker: COORDINATOR,
         text: WELCOME,
       });
     },
     async tick() {
-      if (!surface.edits) return;
+      if (!surface.can.showBoards) return;
       if (await outbox.isOnItsWay("dashboard")) nextUpdate = clock() + DASHBOARD_GAP;
       if (clock() < nextUpdate) return;
       const { id, channel } = await conversations.board(DASHBOARD);
       if (!channel) return;
       nextUpdate = clock() + DASHBOARD_GAP;
       // Named after the channel, so that one which is made again gets a new message in place of the old.
-      await outbox.show("dashboard", id, { [channel]: { text: await overview(parts, ONE_MESSAGE) } });
+      await outbox.show("dashboard", id, { [channel]: { text: await overview(core, ONE_MESSAGE) } });
     },
   };
 }

@@ -1,46 +1,34 @@
 import { COORDINATOR } from "../../config/names.ts";
-import type { Cards } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
-import type { ModelChooser } from "../../core/models/chooser.ts";
+import type { Job } from "../../core/jobs/job.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
-import type { Team } from "../../core/team/team.ts";
 import { effortLabel } from "../../lib/levels.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { count, cut } from "../../lib/text/words.ts";
-import type { Task, Tasks } from "../research/tasks.ts";
-
-export interface StatusParts {
-  core: Core;
-  team: Team;
-  chooser: ModelChooser;
-  cards: Cards;
-  tasks: Tasks;
-}
 
 /** What goes on at one moment, on this surface. */
 interface Activity {
   /** By the name of an agent or group. One that is idle has no state. */
   states: Map<string, string>;
   queues: Map<string, number>;
-  research: Task[];
+  jobs: Job[];
 }
 
 /** Kept free for the line that counts what is not listed. */
 const LAST_LINE = 60;
 
 /** A line for each agent, the busy ones first, and for each group. It holds no clock, so it changes only with them. */
-export async function overview(parts: StatusParts, limit: number): Promise<string> {
-  const activity = await activityOf(parts);
-  const { states, research } = activity;
-  const isIdle = ({ name }: Agent): number =>
-    Number(!states.has(name) && !research.some(({ agent }) => agent === name));
-  const everyone = await parts.team.agents();
+export async function overview(core: Core, limit: number): Promise<string> {
+  const activity = await activityOf(core);
+  const { states, jobs } = activity;
+  const isIdle = ({ name }: Agent): number => Number(!states.has(name) && !jobs.some(({ agent }) => agent === name));
+  const everyone = await core.team.agents();
   const agents = everyone.filter(({ archived }) => !archived).sort((a, b) => isIdle(a) - isIdle(b));
-  const groups = (await parts.team.groups()).filter(({ archived }) => !archived);
+  const groups = (await core.team.groups()).filter(({ archived }) => !archived);
 
   const lines: string[] = [];
   for (const member of [...agents, ...groups]) {
-    const line = isGroup(member) ? groupLine(member, activity) : await agentLine(parts, member, activity);
+    const line = isGroup(member) ? groupLine(member, activity) : await agentLine(core, member, activity);
     if ([...lines, line].join("\n").length > limit - LAST_LINE) break;
     lines.push(line);
   }
@@ -50,8 +38,7 @@ export async function overview(parts: StatusParts, limit: number): Promise<strin
   return [...lines, rest].filter(Boolean).join("\n");
 }
 
-async function activityOf({ core, cards, tasks }: StatusParts): Promise<Activity> {
-  const { conversations, turns, inbox } = core;
+async function activityOf({ conversations, turns, inbox, cards, jobs }: Core): Promise<Activity> {
   const hosts = new Map((await conversations.all()).map(({ id, host }) => [id, host]));
   const states = new Map<string, string>();
   for (const { conversation, agent } of await cards.openIn()) {
@@ -66,18 +53,21 @@ async function activityOf({ core, cards, tasks }: StatusParts): Promise<Activity
     const host = hosts.get(conversation);
     if (host) queues.set(host, (queues.get(host) ?? 0) + rows);
   }
-  return { states, queues, research: await tasks.unfinished() };
+  return { states, queues, jobs: await jobs.unfinished() };
 }
 
-async function agentLine({ core, chooser }: StatusParts, agent: Agent, activity: Activity): Promise<string> {
-  const { conversations, sessions } = core;
+async function agentLine(
+  { conversations, sessions, chooser }: Core,
+  agent: Agent,
+  activity: Activity,
+): Promise<string> {
   const { name, displayName, thinking } = agent;
   const home = conversations.homeId(name);
   const { ref } = await chooser.intended(agent, home);
   const [session] = await sessions.live(home, name);
   const { level, contextUse = 0 } = session?.state ?? {};
   const auto = level ? `auto (${level})` : "auto";
-  const research = activity.research.filter((task) => task.agent === name);
+  const jobs = activity.jobs.filter((job) => job.agent === name);
   return [
     `**${plain(displayName)}** (${name})`,
     plain(ref),
@@ -85,7 +75,7 @@ async function agentLine({ core, chooser }: StatusParts, agent: Agent, activity:
     activity.states.get(name) ?? "idle",
     `queue ${activity.queues.get(name) ?? 0}`,
     `context ${Math.ceil(contextUse * 100)}%`,
-    describeResearch(research, conversations.homeId(COORDINATOR)),
+    describeJobs(jobs, conversations.homeId(COORDINATOR)),
   ].join(" · ");
 }
 
@@ -93,11 +83,11 @@ function groupLine({ name, members }: Group, { queues }: Activity): string {
   return `**#${name}** · ${members.join(", ")} · queue ${queues.get(name) ?? 0}`;
 }
 
-/** Only tasks from the entry channel are named: any other place may be hidden from some who read this. */
-function describeResearch(tasks: Task[], entry: string): string {
-  const running = tasks.filter(({ state }) => state === "running");
+/** Only jobs from the entry channel are named: any other place may be hidden from some who read this. */
+function describeJobs(jobs: Job[], entry: string): string {
+  const running = jobs.filter(({ state }) => state === "running");
   const titles = running.filter(({ conversation }) => conversation === entry).map(({ title }) => plain(cut(title, 40)));
   const named = titles.length > 0 ? ` (${titles.join(", ")})` : "";
-  const waiting = tasks.length > running.length ? `, ${tasks.length - running.length} waiting` : "";
+  const waiting = jobs.length > running.length ? `, ${jobs.length - running.length} waiting` : "";
   return count(running.length, "task") + named + waiting;
 }

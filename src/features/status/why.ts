@@ -1,4 +1,4 @@
-import type { Verdict } from "../../core/judge/questions.ts";
+import type { Verdict } from "../../core/judge/question.ts";
 import type { Trace } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
 import { effortLabel } from "../../lib/levels.ts";
@@ -8,7 +8,7 @@ import { count, dollars } from "../../lib/text/words.ts";
 
 /** What came of the last message, from a conversation's recent turns, newest first. */
 export function explainLastMessage(recent: StoredTurn[], threshold: number): string {
-  const last = recent.find((turn) => !isChore(turn));
+  const last = recent.find((turn) => !isCommand(turn));
   return explainTurns(recent.filter(({ errand }) => errand === last?.errand).reverse(), threshold);
 }
 
@@ -20,7 +20,7 @@ function explainTurns(turns: StoredTurn[], threshold: number): string {
   return [
     ...turns.flatMap((turn) => [...describeWork(turn), describeEnd(turn, turn === turns.at(-1))]),
     first.plan && `**Judge:** ${describeVerdict(first.plan.verdict, threshold)}`,
-    describeSpeakers(turns),
+    ...turns.flatMap(({ plan }) => plan?.reasons ?? []),
     describeCost(traces),
     ...traces.map(({ cacheMiss }) => cacheMiss && `**Cache:** ${cacheMiss}.`),
     describeTime(traces),
@@ -30,7 +30,7 @@ function explainTurns(turns: StoredTurn[], threshold: number): string {
 }
 
 /** /roundtable new and compact take a turn too, which is done without a plan. */
-function isChore({ plan, trace }: StoredTurn): boolean {
+function isCommand({ plan, trace }: StoredTurn): boolean {
   return !plan && trace?.outcome?.kind === "answered";
 }
 
@@ -56,25 +56,28 @@ function describeEnd({ trace, endedAt }: StoredTurn, isLast: boolean): string | 
   return `**No answer:** ${outcome.notice ?? "nobody was to speak."}`;
 }
 
-function describeVerdict({ thinking, goAhead, speakers, tier, failure }: Verdict, threshold: number): string {
+function describeVerdict({ failure, ...answers }: Verdict, threshold: number): string {
   if (failure) return `failed: ${plain(failure)}`;
-  const sure = (confidence: number): string =>
-    `confidence ${confidence}${confidence < threshold ? `, below the threshold of ${threshold}` : ""}`;
-  const scores = Object.entries(speakers ?? {}).map(([name, score]) => `${name} ${score}`);
-  const answers = [
-    thinking && `thinking ${thinking.level} (${sure(thinking.confidence)})`,
-    goAhead && `go-ahead ${goAhead.answer} (${sure(goAhead.confidence)})`,
-    scores.length > 0 && `speakers ${scores.join(", ")}`,
-    tier && `tier ${tier}`,
-  ];
-  return answers.filter(Boolean).join("; ") || "not asked, since no question was open";
+  const described = Object.entries(answers).flatMap(([key, answer]: [string, unknown]) => {
+    const name = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    return answer ? `${name} ${describeAnswer(answer, threshold)}` : [];
+  });
+  return (
+    described.sort((a, b) => Number(b.includes("confidence")) - Number(a.includes("confidence"))).join("; ") ||
+    "not asked, since no question was open"
+  );
 }
 
-function describeSpeakers(turns: StoredTurn[]): string | undefined {
-  const pickedBy = turns.find(({ plan }) => plan?.pickedBy)?.plan?.pickedBy;
-  const spoke = turns.flatMap(({ plan, trace }) => (trace?.choice ? [plan?.agent] : []));
-  const picked = new Set([...spoke, ...turns.flatMap(({ plan }) => plan?.next ?? [])]);
-  return pickedBy && `**Picked to speak:** ${[...picked].join(", ") || "nobody"}, ${pickedBy}`;
+/** An option, an option with a confidence, or scores. */
+function describeAnswer(answer: unknown, threshold: number): string {
+  if (typeof answer === "string") return answer;
+  const { confidence, ...rest } = answer as { confidence?: number };
+  const option = Object.values(rest).find((value) => typeof value === "string");
+  if (!option || confidence === undefined)
+    return Object.entries(answer as object)
+      .map((pair) => pair.join(" "))
+      .join(", ");
+  return `${option} (confidence ${confidence}${confidence < threshold ? `, below the threshold of ${threshold}` : ""})`;
 }
 
 function describeCost(traces: Trace[]): string {

@@ -4,21 +4,11 @@ import { COORDINATOR } from "../../config/names.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
-import type { Tuner } from "../../core/models/tuner.ts";
 import type { Agent } from "../../core/team/member.ts";
+import { roleOf } from "../../core/team/prompt.ts";
 import { claimName } from "../../core/team/rules.ts";
-import type { SkillLibrary } from "../../core/team/skills.ts";
-import type { Team } from "../../core/team/team.ts";
 import { LEVELS } from "../../lib/levels.ts";
 import { fits, oneLine } from "../../lib/text/words.ts";
-import { roleOf } from "./prompt.ts";
-
-export interface AgentToolParts {
-  core: Core;
-  team: Team;
-  tuner: Tuner;
-  skills: SkillLibrary;
-}
 
 const displayName = z.string().trim().min(1).max(80);
 const prompt = z.string().min(1).max(20_000);
@@ -26,8 +16,8 @@ const model = z.string().describe('"<provider>/<id>", or "default" to follow the
 const thinking = z.enum([...LEVELS, "auto", "default", "provider"]);
 const category = z.string().trim().min(1).max(90);
 
-export function readingTools({ core, team }: AgentToolParts): TurnTool[] {
-  const settingsOf = (agent: Agent): string => describeSettings(agent, core.config.model);
+export function readingTools({ config, team }: Core): TurnTool[] {
+  const settingsOf = (agent: Agent): string => describeSettings(agent, config.model);
   return [
     turnTool({
       name: "agent_list",
@@ -62,9 +52,7 @@ export function readingTools({ core, team }: AgentToolParts): TurnTool[] {
   ];
 }
 
-export function changingTools({ core, team, tuner, skills }: AgentToolParts): TurnTool[] {
-  const { outbox, inbox, conversations, config, clock } = core;
-
+export function changingTools({ team, tuner, skills, outbox, inbox, conversations, config, clock }: Core): TurnTool[] {
   async function startOn(task: string, agent: Agent, call: Call): Promise<void> {
     const home = await conversations.home(agent.name);
     const { person, trail } = call.turn.plan;

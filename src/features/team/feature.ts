@@ -1,31 +1,36 @@
+import { z } from "zod";
 import { COORDINATOR } from "../../config/names.ts";
-import type { Archive } from "../../core/archive.ts";
-import type { Feature } from "../../core/feature.ts";
-import { archivedReason, mayUse } from "../../core/team/rules.ts";
-import { type AgentToolParts, changingTools, readingTools } from "./agent-tools.ts";
-import { promptFor } from "./prompt.ts";
+import { announceChange } from "../../core/changes.ts";
+import type { Core } from "../../core/core.ts";
+import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
+import { changingTools, readingTools } from "./agent-tools.ts";
 
-export function teamFeature(parts: AgentToolParts, archive: Archive): Feature {
-  const { team } = parts;
-  const forAll = readingTools(parts);
-  const forCoordinator = [...forAll, ...changingTools(parts), ...archive.tools];
-  return {
-    name: "team",
-    tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
-    async prompt({ agent }) {
-      const { agents, groups } = await team.roster();
-      return promptFor(await team.agent(agent), agents, groups);
-    },
-    async permits(seat) {
-      const agent = await team.agent(seat.agent);
-      return (tool) => mayUse(agent, tool.name);
-    },
-    async consider({ conversation, plan, inputs }) {
-      for (const name of new Set([conversation.host, plan.agent])) {
-        if (!name || !(await team.find(name))?.archived) continue;
-        plan.halt = { reason: archivedReason(name), shown: inputs[0].kind === "choice" };
-      }
-      return undefined;
-    },
-  };
+/** The tools with which the coordinator sets the team up, and any agent looks it up. */
+export default function team(core: Core): Feature {
+  const forAll = readingTools(core);
+  const forCoordinator = [...forAll, ...changingTools(core), ...archiveTools(core)];
+  return { name: "team tools", tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll) };
+}
+
+function archiveTools({ archive, outbox }: Core): TurnTool[] {
+  const tool = (name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool =>
+    turnTool({
+      name,
+      description,
+      parameters: z.object({ name: z.string() }),
+      tier: "admin",
+      consequential: true,
+      run: (args, call) =>
+        call.commit(async () => {
+          const change = await act(args.name, call.person.name);
+          await announceChange(outbox, call, change);
+          return `Done: ${change}.`;
+        }),
+    });
+  return [
+    tool("archive", "Put an agent or group away. Its work stops; nothing is deleted.", (name, by) =>
+      archive.put(name, by),
+    ),
+    tool("unarchive", "Bring an agent or group back, with its conversation.", (name) => archive.bringBack(name)),
+  ];
 }

@@ -2,34 +2,22 @@ import type { Command } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { fastApplies } from "../../core/models/capabilities.ts";
-import type { ModelChooser } from "../../core/models/chooser.ts";
 import { effortWords, readEffort, withEffort } from "../../core/models/effort.ts";
-import type { Tuner } from "../../core/models/tuner.ts";
-import type { Team } from "../../core/team/team.ts";
 import { matching } from "../../lib/text/words.ts";
-import type { Models } from "../../pi/models.ts";
 import { describeEffort, type Subject, Subjects } from "./subjects.ts";
 import { visibleCommands, visibleStatus } from "./visible-commands.ts";
 
-export interface ThinkingParts {
-  core: Core;
-  team: Team;
-  models: Models;
-  chooser: ModelChooser;
-  tuner: Tuner;
-}
-
-export function thinkingCommands(parts: ThinkingParts): Command<Invocation>[] {
-  const subjects = new Subjects(parts);
+export function thinkingCommands(core: Core): Command<Invocation>[] {
+  const subjects = new Subjects(core);
   return [
-    modelCommand(subjects, parts),
-    effortCommand(subjects, parts),
+    modelCommand(subjects, core),
+    effortCommand(subjects, core),
     fastCommand(subjects),
-    ...visibleCommands(subjects, parts.chooser),
+    ...visibleCommands(subjects, core.chooser),
   ];
 }
 
-function modelCommand(subjects: Subjects, { team, chooser, tuner }: ThinkingParts): Command<Invocation> {
+function modelCommand(subjects: Subjects, { team, chooser, tuner }: Core): Command<Invocation> {
   return {
     name: "model",
     description: "Show or change this agent's model",
@@ -43,14 +31,14 @@ function modelCommand(subjects: Subjects, { team, chooser, tuner }: ThinkingPart
       }
       const subject = await subjects.at(invocation);
       const { agent, model, route } = subject;
-      const source = agent.model ? "" : ` (${route ? `the ${route.tier} tier` : "default"})`;
+      const source = agent.model ? "" : ` (${route ? `the ${route.size} tier` : "default"})`;
       const line = `${agent.name} runs on ${model.ref}${source}, with effort ${describeEffort(subject)}.`;
       return agent.visibleThinking?.on ? `${line}\n${visibleStatus(chooser, subject)}` : line;
     },
   };
 }
 
-function effortCommand(subjects: Subjects, { chooser }: ThinkingParts): Command<Invocation> {
+function effortCommand(subjects: Subjects, { chooser }: Core): Command<Invocation> {
   function status(subject: Subject): string {
     const { agent, model } = subject;
     const line = `${agent.name}'s effort on ${model.ref} is ${describeEffort(subject)}.`;

@@ -1,19 +1,23 @@
+import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { cut } from "../../lib/text/words.ts";
-import { type ThinkingParts, thinkingCommands } from "./commands.ts";
+import { thinkingCommands } from "./commands.ts";
 import { visibleThinking } from "./visible.ts";
 
+export { evaluation } from "./evaluation.ts";
+
 /** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
-export function thinkingFeature(parts: ThinkingParts): Feature {
-  const { core, team, chooser } = parts;
+export default function thinking(core: Core): Feature {
+  const { team, chooser } = core;
   return {
     name: "thinking",
-    commands: thinkingCommands(parts),
+    commands: thinkingCommands(core),
     ...visibleThinking(core),
     async consider({ plan, conversation }) {
       const name = plan.agent ?? conversation.host;
       for (const agent of name ? await team.agentsOf(name) : []) {
-        if (await chooser.needsJudge(agent, conversation.id)) return { questions: { thinking: true } };
+        if (await chooser.needsJudge(agent, conversation.id)) return { questions: [LEVEL_QUESTION] };
       }
       return undefined;
     },

@@ -1,6 +1,6 @@
 import { conversationOf } from "../../core/commands.ts";
 import type { Invocation } from "../../core/feature.ts";
-import type { ModelChooser } from "../../core/models/chooser.ts";
+import type { Chooser } from "../../core/models/chooser.ts";
 import { supports } from "../../core/models/effort.ts";
 import type { Route } from "../../core/models/routes.ts";
 import { type Agent, isGroup } from "../../core/team/member.ts";
@@ -19,7 +19,7 @@ export interface Subject {
 interface Parts {
   team: Team;
   models: Models;
-  chooser: ModelChooser;
+  chooser: Chooser;
 }
 
 /** Finds and changes the agent that a command is about. */
@@ -63,5 +63,5 @@ export function describeEffort({ agent: { thinking }, model, route }: Subject): 
   if (thinking && thinking !== "provider") {
     return supports(model, thinking) ? thinking : `${thinking}, which this model runs as ${model.fit(thinking)}`;
   }
-  return route?.thinking ? `auto: the ${route.tier} tier sets ${model.fit(route.thinking)}` : "auto: the judge chooses";
+  return route?.thinking ? `auto: the ${route.size} tier sets ${model.fit(route.thinking)}` : "auto: the judge chooses";
 }

@@ -1,7 +1,7 @@
 import type { Command, CommandOption } from "../../config/plugin.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { whyNotAloud } from "../../core/models/capabilities.ts";
-import type { ModelChooser } from "../../core/models/chooser.ts";
+import type { Chooser } from "../../core/models/chooser.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { Problem } from "../../lib/problem.ts";
 import { describeEffort, type Subject, type Subjects } from "./subjects.ts";
@@ -13,7 +13,7 @@ const MODE_OPTION: CommandOption = {
   choices: MODES,
 };
 
-export function visibleStatus(chooser: ModelChooser, subject: Subject): string {
+export function visibleStatus(chooser: Chooser, subject: Subject): string {
   const { agent, model } = subject;
   const { on = false, mode = "hard" } = agent.visibleThinking ?? {};
   const paused = chooser.whyPaused(agent, model);
@@ -37,7 +37,7 @@ function turnOn({ agent, model }: Subject, mode: string | undefined): Agent {
   return withVisible(agent, { on: true, mode });
 }
 
-export function visibleCommands(subjects: Subjects, chooser: ModelChooser): Command<Invocation>[] {
+export function visibleCommands(subjects: Subjects, chooser: Chooser): Command<Invocation>[] {
   async function change(invocation: Invocation, edit: (subject: Subject) => Agent): Promise<string> {
     return visibleStatus(chooser, await subjects.change(invocation, edit));
   }

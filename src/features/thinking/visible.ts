@@ -2,23 +2,30 @@ import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import { THINK } from "../../core/models/capabilities.ts";
-import type { Outcome, Seat, Turn } from "../../core/records/turn.ts";
+import type { Attempt, Outcome, Turn } from "../../core/records/turn.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { splitMessage } from "../../lib/text/split.ts";
 import { small } from "../../lib/text/words.ts";
+
+declare module "../../core/records/sessions.ts" {
+  interface SessionState {
+    /** What people were last told about visible thinking, so that they are told once. */
+    thinkingNotice?: string;
+  }
+}
 
 /** Well within a message, so that no line is split again and loses its mark. */
 const LONGEST_LINE = 1000;
 
 /** Offers the think tool, and tells people whenever visible thinking does not do what its setting says. */
-export function visibleThinking(core: Core): Pick<Feature, "tools" | "seated" | "finish"> {
+export function visibleThinking(core: Core): Pick<Feature, "tools" | "finish"> {
   const { outbox } = core;
   const think = thinkTool(core);
-  /** The seat from which each turn's first request went out. */
-  const firstSeats = new WeakMap<Turn, Seat>();
+  /** The attempt from which each turn's first request went out. */
+  const firstAttempts = new WeakMap<Turn, Attempt>();
 
   /** Says once that visible thinking has paused or resumed. */
-  async function announcePause({ turn, session, choice }: Seat): Promise<void> {
+  async function announcePause({ turn, session, choice }: Attempt): Promise<void> {
     const { paused, thinksAloud } = choice;
     if (paused === session.state.thinkingNotice) return;
     session.state.thinkingNotice = paused;
@@ -32,19 +39,19 @@ export function visibleThinking(core: Core): Pick<Feature, "tools" | "seated" | 
 
   /** An endpoint may accept `tool_choice` and ignore it. That is said once for each transcript and model. */
   async function admitUnforced(turn: Turn, { kind }: Outcome): Promise<void> {
-    const seat = firstSeats.get(turn);
-    if (!seat?.choice.forceTool || (kind !== "answered" && kind !== "waiting")) return;
+    const attempt = firstAttempts.get(turn);
+    if (!attempt?.choice.forceTool || (kind !== "answered" && kind !== "waiting")) return;
     if (turn.trace.tools.some(({ name }) => name === THINK)) return;
-    const { ref } = seat.choice.model;
+    const { ref } = attempt.choice.model;
     const text = `${plain(ref)} gave no thought, although the request demanded one. Hard mode is not enforced on it.`;
-    await outbox.sayOnce(`unforced/${seat.session.id}/${ref}`, turn.conversation.id, { text: small(text) });
+    await outbox.sayOnce(`unforced/${attempt.session.id}/${ref}`, turn.conversation.id, { text: small(text) });
   }
 
   return {
-    tools: ({ choice }) => (choice.thinksAloud ? [think] : []),
-    async seated(seat) {
-      if (seat.turn.trace.tools.length === 0) firstSeats.set(seat.turn, seat);
-      await announcePause(seat);
+    async tools(attempt) {
+      if (attempt.turn.trace.tools.length === 0) firstAttempts.set(attempt.turn, attempt);
+      await announcePause(attempt);
+      return attempt.choice.thinksAloud ? [think] : [];
     },
     finish: admitUnforced,
   };

@@ -1,9 +1,12 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import { lazy } from "../../lib/async.ts";
+import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
+import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { small } from "../../lib/text/words.ts";
 import { shellOptions } from "./options.ts";
@@ -18,8 +21,15 @@ const SHELLS: Record<ShellMode, string> = {
   host: "It runs on the bot's machine.",
 };
 
+export async function* checks(config: Config, secrets: Secrets): AsyncGenerator<Check> {
+  const { shell } = config;
+  yield await check("shell", async () =>
+    shell ? (await import("./check.ts")).checkShell(shellOptions(config, shell, secrets)) : "off",
+  );
+}
+
 /** The agents' shell and files. */
-export function workspaceFeature(core: Core): Feature {
+export default function workspace(core: Core): Feature {
   const { config, secrets } = core;
   const mode = config.shell;
   const shell = lazy(async () => {

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { minimalEnv } from "../../lib/programs.ts";
+import type { ShellBackend } from "./backend.ts";
 import { runProgram } from "./process.ts";
-import type { Runner } from "./runner.ts";
 
 /** Runs commands as the bot's user, with nothing hidden but the bot's environment. The hold is the only guard. */
-export function hostRunner(workDir: string): Runner {
+export function hostBackend(workDir: string): ShellBackend {
   const env = { ...minimalEnv(), HOME: homedir() };
   return {
     run: (command, output, signal) => runProgram({ argv: ["bash", "-c", command], cwd: workDir, env }, output, signal),

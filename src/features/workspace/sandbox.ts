@@ -6,9 +6,9 @@ import { fileURLToPath } from "node:url";
 import type { Redact } from "../../lib/files/pages.ts";
 import { Problem } from "../../lib/problem.ts";
 import { minimalEnv, workerFile } from "../../lib/programs.ts";
+import type { ShellBackend } from "./backend.ts";
 import type { Output } from "./output.ts";
 import { runProgram } from "./process.ts";
-import type { Runner } from "./runner.ts";
 import type { SandboxJob } from "./sandbox.worker.ts";
 
 const PROGRAMS = ["node", "git", "python3", "bash", "socat"];
@@ -42,7 +42,7 @@ interface SandboxOptions {
  * sandbox-runtime keeps global state, installs signal handlers and starts relays of its own, so it runs in a process
  * per command. That process never has the bot's environment, and ends with the command or the bot.
  */
-export async function sandboxRunner({ workDir, hidden, domains, env, redact }: SandboxOptions): Promise<Runner> {
+export async function sandboxBackend({ workDir, hidden, domains, env, redact }: SandboxOptions): Promise<ShellBackend> {
   const baseEnv = { ...minimalEnv(), HOME: homedir(), ...env };
   const programFolders = await findProgramFolders(baseEnv.PATH);
   // The sandbox has a loopback of its own. A name listed in `domains` means the machine's, behind the proxy.

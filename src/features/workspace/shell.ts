@@ -1,8 +1,8 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { assertHiddenOutside } from "../../config/hidden.ts";
 import type { Redact } from "../../lib/files/pages.ts";
+import type { ShellBackend } from "./backend.ts";
 import { Output } from "./output.ts";
-import type { Runner } from "./runner.ts";
 
 /** Linux passes at most 128 KiB to a program in one piece. */
 const MAX_COMMAND_BYTES = 100_000;
@@ -43,37 +43,37 @@ export interface Shell {
 export async function openShell(options: ShellOptions): Promise<Shell> {
   await assertHiddenOutside(options.workDir, options.hidden);
   await mkdir(options.workDir, { recursive: true });
-  const runner = await openRunner({ ...options, workDir: await realpath(options.workDir) });
+  const backend = await openBackend({ ...options, workDir: await realpath(options.workDir) });
   const closing = new AbortController();
   const running = new Set<Promise<CommandResult>>();
 
   return {
     run(command: string, signal: AbortSignal): Promise<CommandResult> {
-      const result = runWithinLimits(runner, command, AbortSignal.any([signal, closing.signal]), options);
+      const result = runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), options);
       running.add(result);
       return result.finally(() => running.delete(result));
     },
     async close(): Promise<void> {
       closing.abort();
       await Promise.allSettled(running);
-      await runner.close?.();
+      await backend.close?.();
     },
   };
 }
 
-async function openRunner(options: ShellOptions): Promise<Runner> {
+async function openBackend(options: ShellOptions): Promise<ShellBackend> {
   switch (options.mode) {
     case "virtual":
-      return new (await import("./virtual.ts")).VirtualRunner(options.workDir);
+      return new (await import("./virtual.ts")).VirtualBackend(options.workDir);
     case "sandbox":
-      return (await import("./sandbox.ts")).sandboxRunner(options);
+      return (await import("./sandbox.ts")).sandboxBackend(options);
     case "host":
-      return (await import("./host.ts")).hostRunner(options.workDir);
+      return (await import("./host.ts")).hostBackend(options.workDir);
   }
 }
 
 async function runWithinLimits(
-  runner: Runner,
+  backend: ShellBackend,
   command: string,
   stop: AbortSignal,
   { seconds, redact }: ShellOptions,
@@ -86,7 +86,7 @@ async function runWithinLimits(
 
   const output = new Output();
   const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const exitCode = await runner.run(command, output, AbortSignal.any([stop, timeLimit]));
+  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]));
 
   const text = output.text(redact).trimEnd();
   const failure = (note: string): CommandResult => ({ text: text ? `${text}\n${note}` : note, failed: true });

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { workerFile } from "../../lib/programs.ts";
+import type { ShellBackend } from "./backend.ts";
 import type { Output } from "./output.ts";
-import type { Runner } from "./runner.ts";
 import type { VirtualResult } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;
@@ -12,7 +12,7 @@ const HEAP_MB = 512;
  * just-bash computes without yielding, so each running command has a thread to itself, which can be terminated.
  * One thread is kept for a while afterwards, because commands come in bursts and a new one is slow to start.
  */
-export class VirtualRunner implements Runner {
+export class VirtualBackend implements ShellBackend {
   readonly #workDir: string;
   #spare: Worker | undefined;
   #idleTimer: NodeJS.Timeout | undefined;

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { cut } from "../../lib/text/words.ts";
-import { schemaOf, type ToolSpec } from "../tools.ts";
+import type { ToolSpec } from "../tools.ts";
 import { readPage, search } from "./requests.ts";
 import type { Threads } from "./threads.ts";
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type Client, Events, GatewayCloseCodes, type Guild, Routes, Status } from "discord.js";
-import type { App } from "../../app.ts";
+import type { App } from "../../core/service.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { intentDisabled, requireToken, tokenRefused, tokenRevoked } from "./client.ts";
@@ -52,7 +52,8 @@ export class DiscordBot {
   }
 
   async start(): Promise<void> {
-    const { core, team, archive, commands, service } = this.#app;
+    const { core, commands, service } = this.#app;
+    const { team, archive } = core;
     const wired = Promise.withResolvers<Receiver>();
     this.#client.on(Events.InteractionCreate, (interaction) => {
       if (interaction.guildId && interaction.guildId !== this.#server.guild) return;

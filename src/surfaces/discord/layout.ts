@@ -72,7 +72,7 @@ export class Layout {
     return this.#loop.close();
   }
 
-  /** Work that failed may have made a channel, and what lost Discord's answer may keep the gateway from telling too. */
+  /** Refetches the channels after a failure: it may have made one, and the gateway's event may be lost too. */
   async #attempt(work: () => Promise<unknown>): Promise<void> {
     if (this.#cutShort) await this.#parts.guild.channels.fetch();
     this.#cutShort = true;

@@ -6,6 +6,7 @@ import {
   type MessageSnapshot,
   MessageType,
 } from "discord.js";
+import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Written } from "../../core/inbox/intake.ts";
 import { cut } from "../../lib/text/words.ts";
@@ -59,10 +60,9 @@ export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
   return { kind, label: message.author.displayName, text: cut(allSaidIn(message), LONGEST_QUOTE) };
 }
 
-/** One line that starts with the id. Quoting keeps a message from passing itself off as several. */
-export function transcribe(message: Message): string {
-  const { id, createdAt, author } = message;
-  return `${id} ${createdAt.toISOString()} ${JSON.stringify(author.displayName)}: ${JSON.stringify(allSaidIn(message))}`;
+export function asChatMessage(message: Message): ChatMessage {
+  const { id, createdTimestamp: at, author } = message;
+  return { id, at, author: { id: author.id, name: author.displayName }, text: allSaidIn(message) };
 }
 
 /** The message that this one replies to, unless it has been deleted. */

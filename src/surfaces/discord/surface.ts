@@ -12,14 +12,14 @@ import {
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
-import type { Surface } from "../../core/chat/surface.ts";
+import type { ChatMessage, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf } from "../../lib/access.ts";
 import { splitMessage } from "../../lib/text/split.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
-import { Cursors } from "./cursors.ts";
-import { transcribe } from "./reading.ts";
+import { Cursors, isAfter } from "./cursors.ts";
+import { asChatMessage } from "./reading.ts";
 import type { ServerInfo } from "./server-info.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
@@ -29,8 +29,8 @@ const SPARE_REQUESTS = 20;
 /** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
 export class DiscordSurface implements Surface {
   readonly name = "discord";
-  readonly edits = true;
-  readonly attended = true;
+  readonly can = { edit: true, openThreads: true, showBoards: true, ask: true };
+  readonly isAfter = isAfter;
   readonly #client: Client;
   readonly #config: Config;
   readonly #server: ServerInfo;
@@ -67,23 +67,25 @@ export class DiscordSurface implements Surface {
     return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
   }
 
-  async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<string> {
+  async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
+    if (range.around && !/^\d+$/.test(range.around))
+      throw new Error("around is the id of a message, which is a number.");
     const channel = await this.#channelNamed(written);
     if (!channel?.isTextBased() || !(await this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"]))) {
       throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
     }
     const messages = await channel.messages.fetch({ ...range, cache: false });
-    return [...messages.values()].reverse().map(transcribe).join("\n") || "The channel has no messages.";
+    return [...messages.values()].reverse().map(asChatMessage);
   }
 
   async unheard(channel: string): Promise<string | undefined> {
     return (await this.#cursors.get(channel))?.unheard ?? undefined;
   }
 
-  async writtenAfter({ channel }: Conversation, after: string): Promise<{ author: string; text: string }[]> {
+  async writtenAfter({ channel }: Conversation, after: string): Promise<ChatMessage[]> {
     const found = channel ? await this.#client.channels.fetch(channel).catch(absent) : undefined;
     const messages = found?.isTextBased() ? await found.messages.fetch({ after, limit: 100 }).catch(absent) : undefined;
-    return messages?.map(({ author, cleanContent }) => ({ author: author.id, text: cleanContent })) ?? [];
+    return messages?.map(asChatMessage) ?? [];
   }
 
   async isDeleted({ channel }: Conversation): Promise<boolean> {

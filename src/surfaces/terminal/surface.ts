@@ -1,5 +1,5 @@
 import { Conversations } from "../../core/chat/conversations.ts";
-import type { Surface } from "../../core/chat/surface.ts";
+import type { Abilities, ChatMessage, Surface } from "../../core/chat/surface.ts";
 import { latestPages } from "../../core/outbox/outbox.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import type { Store } from "../../store/store.ts";
@@ -7,13 +7,12 @@ import type { Store } from "../../store/store.ts";
 /** Whoever is at the terminal can read the config and the data, so they are the owner. */
 export class TerminalSurface implements Surface {
   readonly name = "terminal";
-  readonly edits = false;
-  readonly attended: boolean;
+  readonly can: Abilities;
   readonly #store: Store;
 
   constructor(store: Store, attended: boolean) {
     this.#store = store;
-    this.attended = attended;
+    this.can = { edit: false, openThreads: false, showBoards: false, ask: attended };
   }
 
   async owner(): Promise<undefined> {}
@@ -26,11 +25,19 @@ export class TerminalSurface implements Surface {
     return true;
   }
 
-  async read(_: Speaker, channel: string, { limit }: { limit: number }): Promise<string> {
+  async read(_: Speaker, channel: string, { limit }: { limit: number }): Promise<ChatMessage[]> {
     const home = new Conversations(this.#store, this.name).homeId(channel.replace(/^#/, "").toLowerCase());
     const pages = await latestPages(this.#store, home, limit);
-    const lines = pages.map(({ speaker, text }) => `${speaker ?? "bot"}: ${text}`);
-    return lines.join("\n") || "No agent has said anything there, in the terminal.";
+    return pages.map(({ message, speaker, text }) => ({
+      id: message,
+      author: { id: "", name: speaker ?? "bot" },
+      text,
+    }));
+  }
+
+  /** The screen numbers messages by the time. */
+  isAfter(message: string, other: string): boolean {
+    return Number(message) > Number(other);
   }
 
   async unheard(): Promise<undefined> {}

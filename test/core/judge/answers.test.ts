@@ -3,14 +3,18 @@ import { expect, test } from "vitest";
 import { instructionsFor, readVerdict } from "../../../src/core/judge/chat.ts";
 import { classifierQuestions, classifierVerdict } from "../../../src/core/judge/classifier.ts";
 import { evidenceOf, LONGEST_MESSAGE } from "../../../src/core/judge/evidence.ts";
+import { LEVEL_QUESTION } from "../../../src/core/models/level-question.ts";
+import { speakersQuestion } from "../../../src/features/groups/question.ts";
+import { goAheadQuestion } from "../../../src/features/holds/question.ts";
+import { SIZE_QUESTION } from "../../../src/features/routing/question.ts";
 
 const thinking = { level: "high", confidence: 0.8 };
-const everything = {
-  thinking: true,
-  tier: true,
-  goAhead: { heldAction: "rm -r old", reply: "yes" },
-  speakers: [{ name: "editor", role: "Edits." }],
-} as const;
+const everything = [
+  LEVEL_QUESTION,
+  SIZE_QUESTION,
+  goAheadQuestion("rm -r old", "yes"),
+  speakersQuestion([{ name: "editor", role: "Edits." }]),
+];
 
 test.for([
   JSON.stringify({ thinking }),
@@ -26,7 +30,7 @@ test.for([
   JSON.stringify(thinking),
   '{"thinking": "high", "confidence": 0.8}',
 ])("a chat model's answer is found in %j", (text) => {
-  expect(readVerdict(text, { thinking: true })).toEqual({ thinking });
+  expect(readVerdict(text, [LEVEL_QUESTION])).toEqual({ thinking });
 });
 
 const yes = '{"goAhead": {"answer": "yes", "confidence": 0.9}}';
@@ -95,9 +99,9 @@ test("a malformed key fails its own question alone", () => {
 
 test("only the open questions are asked, and only their answers are read", () => {
   const text = JSON.stringify({ thinking, goAhead: { answer: "yes", confidence: 1 }, tier: "simple" });
-  expect(readVerdict(text, { thinking: true })).toEqual({ thinking });
-  expect(instructionsFor({ tier: true })).not.toMatch(/"thinking"|"goAhead"|"speakers"/);
-  expect(Object.keys(classifierQuestions({ thinking: true }))).toEqual(["thinking"]);
+  expect(readVerdict(text, [LEVEL_QUESTION])).toEqual({ thinking });
+  expect(instructionsFor([SIZE_QUESTION])).not.toMatch(/"thinking"|"goAhead"|"speakers"/);
+  expect(Object.keys(classifierQuestions([LEVEL_QUESTION]))).toEqual(["thinking"]);
 });
 
 test("text that is not an answer gives no verdict", async () => {
@@ -128,7 +132,7 @@ test("a classifier's answers give the same verdict, without unknown choices or i
 
 test("the evidence is bounded, and keeps both ends of the message", () => {
   const long = `first ${"x".repeat(100_000)} last`;
-  const evidence = evidenceOf({ message: long, enclosed: long, lastReply: long, questions: { thinking: true } });
+  const evidence = evidenceOf({ message: long, enclosed: long, lastReply: long, questions: [LEVEL_QUESTION] });
   expect(evidence.message).toMatch(/^first x+…x+ last$/);
   expect(JSON.stringify(evidence).length).toBeLessThan(LONGEST_MESSAGE + 2000);
 });

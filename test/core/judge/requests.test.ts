@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, type TestContext, test } from "vitest";
 import { consult } from "../../../src/core/judge/consult.ts";
+import { LEVEL_QUESTION } from "../../../src/core/models/level-question.ts";
+import { speakersQuestion } from "../../../src/features/groups/question.ts";
 import { UNMETERED } from "../../../src/lib/meter.ts";
 import { Secrets } from "../../../src/lib/secrets.ts";
 import { ModelCalls } from "../../../src/pi/calls.ts";
@@ -36,7 +38,7 @@ async function judgeWith(context: TestContext, model: string, modelsJson: string
   const secrets = new Secrets();
   const bench = { models, secrets, calls: new ModelCalls(models, UNMETERED, secrets) };
   const call = { model, timeoutMs: 20_000, account: { purpose: "judge", agent: "" } } as const;
-  const questions = { thinking: true, speakers: [{ name: "cook", role: "Recipes" }] } as const;
+  const questions = [LEVEL_QUESTION, speakersQuestion([{ name: "cook", role: "Recipes" }])];
   return () => consult(bench, call, { message: "Is this soup vegan?", questions });
 }
 

@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { answerOf, replyTo, standsAfter } from "../../../src/features/holds/go-ahead.ts";
+import { answerOf, replyTo as replyOnSurface, standsAfter } from "../../../src/features/holds/go-ahead.ts";
 import { HOUR } from "../../../src/lib/time.ts";
 
+const isAfter = (message, other) => Number(message) > Number(other);
+const replyTo = (cards, messages, options = {}) => replyOnSurface(cards, messages, { isAfter, ...options });
 const card = { message: "100", openedAt: 0, isLastPost: true };
 const said = (text, more = {}) => ({ text, message: "101", at: 1, ...more });
 const SURE = { goAhead: { answer: "yes", confidence: 1 } };
@@ -13,7 +15,7 @@ it("counts a yes to an old card only while the card is the last post", () => {
   expect(replyTo([{ ...card, isLastPost: false }], late)).toBeUndefined();
 });
 
-it("compares message ids as numbers", () => {
+it("counts only messages that the surface says came after the card", () => {
   expect(replyTo([card], [said("yes", { message: "99" })])).toBeUndefined();
   expect(replyTo([card], [said("yes", { message: "1000" })])?.local).toBe("yes");
 });

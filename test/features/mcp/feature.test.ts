@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { until } from "../../../src/testing/until.ts";
 import { freePort } from "../../support/ports.ts";
-import { awkward, isRunning, KEY, REPOSITORY, reference, seat, serveReference, setUp } from "./setup.ts";
+import { attempt, awkward, isRunning, KEY, REPOSITORY, reference, serveReference, setUp } from "./setup.ts";
 
 describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => {
   async function connect(settings = {}) {
@@ -20,7 +20,7 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
     expect(sum).toMatchObject({ consequential: true, schema: { type: "object", required: ["a", "b"] } });
     expect(sum.tier).toBe("owner");
     expect(await call(sum.name, { a: 2, b: 40 })).toEqual({ text: expect.stringContaining("42"), failed: false });
-    expect(await feature.prompt(seat())).toBeUndefined();
+    expect(await feature.prompt(attempt())).toBeUndefined();
   });
 
   it("gives an error result as a failed outcome, and an image as a note", async () => {
@@ -36,7 +36,7 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
 
   it("holds the tools that are neither read-only nor allowed", async () => {
     const { tools } = await connect({ allow: ["toggle-*"] });
-    const held = (await tools()).filter((tool) => tool.hold({}, seat())).map(({ name }) => name);
+    const held = (await tools()).filter((tool) => tool.hold({}, attempt())).map(({ name }) => name);
     expect(held).toEqual(["mcp__ref__gzip_file_as_resource", "mcp__ref__simulate_research_query"]);
   });
 });
@@ -61,7 +61,7 @@ describe("starting a server", () => {
       { toolTiers: { mcp__s__pid: "admin" } },
     );
     // Asked once, as a turn does: the waiting has to be the feature's own.
-    const names = async (who) => (await feature.tools(seat(who))).map(({ name }) => name);
+    const names = async (who) => (await feature.tools(attempt(who))).map(({ name }) => name);
     expect(await names({ agent: "coordinator" })).toEqual([]);
     expect(await names({ agent: "editor", tier: "member" })).toEqual([]);
     expect(pids()).toEqual([]);
@@ -97,8 +97,8 @@ describe("starting a server", () => {
     expect(await names()).not.toContain("mcp__s__pid");
     expect(pids()).toHaveLength(1);
     expect(logged).toEqual([expect.stringContaining("The key [secret] has expired")]);
-    expect(await feature.prompt(seat())).toMatch(/^The MCP server s is down/);
-    expect(await feature.prompt(seat({ tier: "member" }))).toBeUndefined();
+    expect(await feature.prompt(attempt())).toMatch(/^The MCP server s is down/);
+    expect(await feature.prompt(attempt({ tier: "member" }))).toBeUndefined();
 
     project.write("events.log", "");
     vi.setSystemTime(Date.now() + 61_000);
@@ -109,9 +109,9 @@ describe("starting a server", () => {
 
   it("lets turns go on without a slow server, and offers its tools once it is ready", async () => {
     const { project, names, pids, feature } = setUp({ s: awkward("slow") });
-    expect(await feature.tools(seat())).toEqual([]);
-    expect(await feature.tools(seat())).toEqual([]);
-    expect(await feature.prompt(seat())).toContain("still starting");
+    expect(await feature.tools(attempt())).toEqual([]);
+    expect(await feature.tools(attempt())).toEqual([]);
+    expect(await feature.prompt(attempt())).toContain("still starting");
     project.write("go", "");
     expect(await names()).toContain("mcp__s__pid");
     expect(pids()).toHaveLength(1);
@@ -190,7 +190,7 @@ describe("ending", () => {
     await feature.close();
     expect(pids().filter(isRunning)).toEqual([]);
     await waiting;
-    expect(await pid.run({}, seat())).toMatchObject({ failed: true });
+    expect(await pid.run({}, attempt())).toMatchObject({ failed: true });
     expect(pids()).toHaveLength(2);
     expect(logged).toEqual([]);
   });

@@ -7,7 +7,7 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../../src/config/parse.ts";
 import { secretsOf } from "../../../src/config/secrets.ts";
-import { mcpFeature } from "../../../src/features/mcp/feature.ts";
+import mcpFeature from "../../../src/features/mcp/feature.ts";
 import { Project } from "../../support/project.ts";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -22,7 +22,7 @@ export const awkward = (...args) => ({
   env: { API_KEY: KEY },
 });
 
-export function seat({ agent = "coordinator", tier = "owner", signal = new AbortController().signal } = {}) {
+export function attempt({ agent = "coordinator", tier = "owner", signal = new AbortController().signal } = {}) {
   return { agent, person: { id: "1", name: "Ada", tier }, turn: { signal }, signal };
 }
 
@@ -38,9 +38,9 @@ export function setUp(mcp, settings = {}) {
   const events = () => (existsSync(journal) ? readFileSync(journal, "utf8").trim().split("\n") : []);
   /** A turn waits only so long for a server, and a busy machine may need longer. */
   const tools = async (who) => {
-    await feature.tools(seat(who));
-    while ((await feature.prompt(seat(who)))?.includes("still starting")) await sleep(20);
-    return feature.tools(seat(who));
+    await feature.tools(attempt(who));
+    while ((await feature.prompt(attempt(who)))?.includes("still starting")) await sleep(20);
+    return feature.tools(attempt(who));
   };
   const tool = async (name) => (await tools()).find((each) => each.name === name);
   return {
@@ -53,7 +53,7 @@ export function setUp(mcp, settings = {}) {
     tool,
     pids: () => events().flatMap((event) => (event.startsWith("start ") ? [Number(event.slice(6))] : [])),
     names: async (who) => (await tools(who)).map(({ name }) => name),
-    call: async (name, args = {}, who = {}) => (await tool(name)).run(args, seat(who)),
+    call: async (name, args = {}, who = {}) => (await tool(name)).run(args, attempt(who)),
   };
 }
 

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
-import type { Config } from "../config/schema.ts";
-import type { Log } from "../lib/log.ts";
-import { Problem } from "../lib/problem.ts";
-import type { Backend } from "./backend.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Log } from "../../lib/log.ts";
+import { Problem } from "../../lib/problem.ts";
+import type { Backend } from "../backend.ts";
+import { migrate } from "../migrations.ts";
 import { openLocal } from "./local.ts";
-import { migrate } from "./migrations.ts";
 import { peek, unusable } from "./peek.ts";
 
 /** The command that opens the database. `chat` runs its own conversations and shares no queue. */
@@ -32,7 +32,7 @@ export async function openBackend(config: Config, log: Log, role: Role): Promise
     }
     await migrate(backend.store);
     if (!url || role === "chat") return backend;
-    return await (await import("./postgres/backend.ts")).withSharedQueues(backend, url, log);
+    return await (await import("./postgres.ts")).withSharedQueues(backend, url, log);
   } catch (cause) {
     await backend.close();
     throw unusable(config, cause);
@@ -45,7 +45,7 @@ export async function connect(config: Config, log: Log): Promise<Backend> {
   await (await peek(config))?.close();
   try {
     mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
-    return url ? await (await import("./postgres/backend.ts")).openPostgres(url, log) : openLocal(config.dataDir, log);
+    return url ? await (await import("./postgres.ts")).openPostgres(url, log) : openLocal(config.dataDir, log);
   } catch (cause) {
     throw unusable(config, cause);
   }

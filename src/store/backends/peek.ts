@@ -2,11 +2,11 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
-import type { Config } from "../config/schema.ts";
-import { explain, Problem } from "../lib/problem.ts";
-import { storedFormat } from "./migrations.ts";
+import type { Config } from "../../config/schema.ts";
+import { explain, Problem } from "../../lib/problem.ts";
+import { storedFormat } from "../migrations.ts";
+import type { Store } from "../store.ts";
 import { DATABASE_FILE, storeOver } from "./sqlite.ts";
-import type { Store } from "./store.ts";
 
 /**
  * Opens the database for reading. Gives undefined while it holds nothing. It creates no file, unless the reading is
@@ -17,7 +17,7 @@ export async function peek(config: Config, { lasting = false } = {}): Promise<St
   let store: Store | undefined;
   try {
     store = url
-      ? (await import("./postgres/connection.ts")).openPostgresStore(url, { readOnly: true })
+      ? (await import("./postgres-connection.ts")).openPostgresStore(url, { readOnly: true })
       : peekAtFile(join(config.dataDir, DATABASE_FILE), lasting);
     if (store && (await storedFormat(store)) > 0) return store;
     await store?.close();

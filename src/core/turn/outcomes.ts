@@ -1,12 +1,16 @@
+// How a turn's end is put to people.
+import { explain, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { Ending, Repair } from "../../pi/assignment.ts";
 import type { Cause, Failure } from "../../pi/failure.ts";
-import type { Repair } from "../../pi/job.ts";
+import type { Core } from "../core.ts";
+import type { Outcome, Turn } from "../records/turn.ts";
 
-export const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
+const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
 
-export const REPAIRS: Record<Repair, string> = {
+const REPAIRS: Record<Repair, string> = {
   images: small("Images were taken out of the conversation, because the provider would not answer with them."),
   history: small("The earlier conversation was summarised or taken out, because the provider no longer accepted it."),
   "long message": small("That was too long for the model's window, so it read only the start and the end."),
@@ -33,12 +37,57 @@ const FIXES: Record<Cause, string> = {
     "Nothing was run. Turn on tool calling in its server (--jinja in llama.cpp), or choose a model that can call tools.",
 };
 
-export function tooManyRounds(limit: number): string {
+/** The reason with which a turn's signal aborts when a person ends it. Any other reason leaves it to be resumed. */
+export class Stopped extends Error {
+  constructor(by: string) {
+    super(`Stopped by ${plain(by)}.`);
+  }
+}
+
+export function outcomeOf(
+  { config, secrets }: Core,
+  ending: Ending,
+  { model, answer, repairs }: { model: string; answer: string; repairs: Set<Repair> },
+): Outcome {
+  const withRepairs = (notice?: string): string | undefined =>
+    [notice, ...[...repairs].map((repair) => REPAIRS[repair])].filter(Boolean).join("\n") || undefined;
+  switch (ending.kind) {
+    case "ended by tool":
+      return { kind: "waiting", answer, notice: withRepairs() };
+    case "too many rounds":
+      return { kind: "failed", answer, notice: withRepairs(tooManyRounds(config.limits.toolRounds)) };
+    case "failed": {
+      const notice = withRepairs(describeFailure(model, { ...ending, error: secrets.redact(ending.error) }));
+      return { kind: "failed", answer, notice, withdrawn: ending.cause === "refusal" || undefined };
+    }
+    case "answered":
+      return { kind: "answered", answer, notice: withRepairs(ending.truncated ? OUT_OF_ROOM : undefined) };
+  }
+}
+
+export function outcomeOfError(
+  { log, secrets }: Core,
+  { signal, conversation }: Turn,
+  error: unknown,
+  answer: string,
+): Outcome {
+  if (signal.reason instanceof Stopped) return { kind: "stopped", answer, notice: signal.reason.message };
+  if (error instanceof Problem) return { kind: "failed", answer, notice: `⚠️ ${explain(error)}` };
+  log.error({ err: error, conversation: conversation.id }, "a turn failed");
+  const [cause = ""] = secrets.redact(explain(error)).split("\n");
+  return {
+    kind: "failed",
+    answer,
+    notice: `⚠️ This turn failed: ${plain(cause)}\nWrite again. The bot's log has the details.`,
+  };
+}
+
+function tooManyRounds(limit: number): string {
   return `⚠️ Stopped after ${limit} tool rounds, the limit of one turn. Write again to carry on, or raise limits.toolRounds.`;
 }
 
 /** A provider's error, in its own words, and what to do about it. */
-export function describeFailure(model: string, { cause, error, retryAfterMs }: Failure): string {
+function describeFailure(model: string, { cause, error, retryAfterMs }: Failure): string {
   const what = cause === "refusal" ? "declined to answer" : "did not answer";
   const fix = retryAfterMs
     ? `It asks for a wait of ${inSeconds(retryAfterMs)}. Write again after that, or set fallbackModels.`

@@ -11,7 +11,7 @@ const FAILURES_BEFORE_PAUSE = 3;
 const LATE_AFTER = 30 * SECOND;
 
 /** Turns due times into turns, and keeps count of how they end. */
-export class Runs {
+export class Scheduler {
   readonly #core: Core;
   readonly #schedules: Schedules;
   readonly #startedAt: number;
@@ -91,7 +91,7 @@ export class Runs {
   async #enqueue(key: string, schedule: Schedule, enclosures: Enclosure[]): Promise<void> {
     const { id, conversation, agent, person, title, prompt } = schedule;
     const at = this.#core.clock();
-    const trail = { errand: key, began: at, schedule: id };
+    const trail = { errand: key, began: at, schedule: id, unwatched: true };
     const run = { person, agent, from: title, text: prompt, at, ping: true, trail, enclosures };
     await this.#core.inbox.add(key, conversation, { kind: "schedule", ...run });
   }

@@ -1,9 +1,9 @@
-import type { Config } from "../config/schema.ts";
-import { readPage } from "./web/requests.ts";
-import { Threads } from "./web/threads.ts";
-import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./web/tools.ts";
+import type { Config } from "../../config/schema.ts";
+import { readPage } from "./requests.ts";
+import { Threads } from "./threads.ts";
+import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
 
-export type { WebStep, WebTools } from "./web/tools.ts";
+export type { WebStep, WebTools } from "./tools.ts";
 
 export interface Web {
   /** Tools for one research task, which shares nothing with any other. */

@@ -3,11 +3,11 @@ import { sql } from "kysely";
 import { PgBoss } from "pg-boss";
 import type { Log } from "../../lib/log.ts";
 import type { Backend, Signals } from "../backend.ts";
-import { localQueue } from "../local.ts";
 import type { Store } from "../store.ts";
-import { connectionTo, openPostgresStore } from "./connection.ts";
-import { CHANNEL, Presence } from "./presence.ts";
-import { BossQueue, QUEUE_SETTINGS } from "./queue.ts";
+import { localQueue } from "./local.ts";
+import { connectionTo, openPostgresStore } from "./postgres-connection.ts";
+import { CHANNEL, Presence } from "./postgres-presence.ts";
+import { BossQueue, QUEUE_SETTINGS } from "./postgres-queue.ts";
 
 /** Postgres for one process that shares the data and the signals, but keeps its work to itself. */
 export async function openPostgres(url: string, log: Log): Promise<Backend> {

@@ -29,7 +29,7 @@ export interface Section {
 export type Repair = "images" | "history" | "long message";
 
 /** One agent's work on one model. */
-export interface Job {
+export interface Assignment {
   transcript: Transcript;
   model: string;
   effort: Effort;
@@ -37,7 +37,7 @@ export interface Job {
   /** Forced on the turn's first request only. */
   forceTool?: string;
   prompt: string | Section[];
-  /** Private text is shown only in jobs with the reader that it was stored for. */
+  /** Private text is shown only in assignments with the reader that it was stored for. */
   reader?: string;
   /** Private texts that the model must have. Asked for after the opening, whose calls may add to them. */
   privateTexts?(): Promise<string[]>;

@@ -1,10 +1,10 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
-import type { Log } from "../lib/log.ts";
-import { Loops } from "../lib/loops.ts";
-import type { Backend, Queue } from "./backend.ts";
+import type { Log } from "../../lib/log.ts";
+import { Loops } from "../../lib/loops.ts";
+import type { Backend, Queue } from "../backend.ts";
+import type { Store } from "../store.ts";
 import { DATABASE_FILE, lockFile, openSqlite } from "./sqlite.ts";
-import type { Store } from "./store.ts";
 
 /** One machine: SQLite, with queues and signals inside the process. */
 export function openLocal(dataDir: string, log: Log): Backend {

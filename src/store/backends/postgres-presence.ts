@@ -5,7 +5,7 @@ import { atMost } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import { connectionTo, LET_GO } from "./connection.ts";
+import { connectionTo, LET_GO } from "./postgres-connection.ts";
 
 export const CHANNEL = "roundtable";
 

@@ -1,6 +1,6 @@
-import type { Agent, Group } from "../../core/team/member.ts";
 import { brief } from "../../lib/text/words.ts";
-import type { Section } from "../../pi/job.ts";
+import type { Section } from "../../pi/assignment.ts";
+import type { Agent, Group } from "./member.ts";
 
 const MOST_LISTED = 25;
 

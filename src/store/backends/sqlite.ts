@@ -9,9 +9,9 @@ import {
   SqliteQueryCompiler,
   type SqliteStatement,
 } from "kysely";
-import { lazy } from "../lib/async.ts";
-import { Problem } from "../lib/problem.ts";
-import { type Disk, Store } from "./store.ts";
+import { lazy } from "../../lib/async.ts";
+import { Problem } from "../../lib/problem.ts";
+import { type Disk, Store } from "../store.ts";
 
 export const DATABASE_FILE = "roundtable.db";
 
