@@ -12,7 +12,8 @@ export type Retention = "long" | "short";
 export interface WarmCache {
   model: string;
   level: Level;
-  tokens: number;
+  /** What it would cost to lose it. */
+  missUsd: number;
 }
 
 /** Where the catalogue does not say. */
@@ -40,15 +41,25 @@ export function lifetimeOf(model: Model<Api>, wanted: Retention): number {
   return getPromptCacheTtlMs(model, { cacheRetention: retentionFor(model, wanted) }) ?? usual;
 }
 
-export function warmCacheOf(transcript: Transcript, lifetime: (model: string) => number): WarmCache | undefined {
+export function warmCacheOf(
+  transcript: Transcript,
+  find: (ref: string) => Model<Api> | undefined,
+  retention: Retention,
+): WarmCache | undefined {
   const last = transcript.manager
     .getEntries()
     .findLast((entry) => entry.type === "compaction" || (entry.type === "message" && isAnswer(entry.message)));
   if (last?.type !== "message" || !isAnswer(last.message)) return undefined;
   const { provider, model: id, thinkingLevel: level, timestamp } = last.message;
-  const model = `${provider}/${id}`;
-  const isWarm = level !== undefined && Date.now() - timestamp < lifetime(model);
-  return isWarm ? { model, level, tokens: promptTokensOf(last.message) } : undefined;
+  const ref = `${provider}/${id}`;
+  const model = find(ref);
+  if (!model || !level || Date.now() - timestamp >= lifetimeOf(model, retention)) return undefined;
+  const { input, cacheRead, cacheWrite } = model.cost;
+  // Anthropic charges twice the input price to keep a prompt for an hour.
+  const write =
+    retention === "long" && cacheWrite > 0 && model.promptCache?.long ? 2 * input : Math.max(input, cacheWrite);
+  // A model without a price for cached input has no cache to lose.
+  return { model: ref, level, missUsd: cacheRead > 0 ? (promptTokensOf(last.message) * (write - cacheRead)) / 1e6 : 0 };
 }
 
 /** Why a request read much less from the cache than the one before it had sent, if it did. */

@@ -8,6 +8,7 @@ import { wellFormed } from "./messages.ts";
 import { withoutThinking } from "./reply-text.ts";
 import { limitedTo, type Requests } from "./requests.ts";
 import type { Transcript, Visible } from "./transcript.ts";
+import { messagesOf } from "./transcript.ts";
 import { tokensIn, tokensOf } from "./window.ts";
 
 /** A conversation compacts at this size, however large the model's window: every request pays for all of it. */
@@ -85,15 +86,9 @@ export class Compactor {
     return abridge(this.#textBefore(cut), longestSummary(window));
   }
 
-  replace(cut: number, summary: string): void {
-    const visible = this.#transcript.visible();
-    const tokens = tokensOf(visible.flatMap(({ message }) => message ?? []));
-    this.#transcript.manager.appendCompaction(summary, visible[cut]?.entry.id ?? null, tokens);
-  }
-
   #textBefore(cut: number): string {
     const older = this.#transcript.visible().slice(0, cut);
-    return serializeConversation(wellFormed(older.flatMap(({ message }) => message ?? [])));
+    return serializeConversation(wellFormed(messagesOf(older)));
   }
 
   async #ask(conversation: string, window: number): Promise<string | Failure> {

@@ -3,7 +3,16 @@
 import type { Api, Message, Model, Tool } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { messageOf, recordIn } from "./instructions.ts";
-import { type Answer, detailsOf, isComplete, textPart, wellFormed } from "./messages.ts";
+import {
+  type Answer,
+  detailsOf,
+  imagesOf,
+  isComplete,
+  partsOf,
+  type StoredImage,
+  textPart,
+  wellFormed,
+} from "./messages.ts";
 import type { Transcript, Visible } from "./transcript.ts";
 import { fewestTokensOf, tokensOf } from "./window.ts";
 
@@ -12,6 +21,8 @@ export type Rewrite = "compaction" | "instructions" | "edit" | "reader";
 export interface RequestContext {
   messages: Message[];
   tokens: number;
+  /** The latest answer whose request began as this one does, counted from the end: 1 is the last. */
+  cachedUpTo?: number;
   /** The latest answer, and what has changed before it since it was given, if anything has. */
   previous?: { answer: Answer; rewrite?: Rewrite };
 }
@@ -41,6 +52,7 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
   const messages: Message[] = [];
   let previous: RequestContext["previous"];
   let counted = 0;
+  let intact: Message | undefined;
 
   for (const [index, each] of visible.entries()) {
     const { entry, message } = each;
@@ -58,8 +70,9 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
       previous = { answer, rewrite: rewrites.get(entry) ?? (sawOtherText ? "reader" : undefined) };
       // Thinking is signed over what came before it, and may repeat private text. Pi leaves out another model's.
       counted = messages.push(previous.rewrite ? { ...answer, model: "" } : answer);
+      if (!previous.rewrite) intact = answer;
     } else if (message) {
-      messages.push(message);
+      messages.push(model.input.includes("image") ? message : withoutImages(message));
     }
   }
   const reported = previous && !previous.rewrite && previous.answer.model === model.id ? usedBy(previous.answer) : 0;
@@ -67,11 +80,23 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
   const tokens = reported
     ? Math.max(reported + tokensOf(messages.slice(counted)), fewestTokensOf(messages))
     : tokensOf(messages);
-  return { messages: wellFormed(messages), tokens, previous };
+  const formed = wellFormed(messages);
+  const answers = formed.filter(({ role }) => role === "assistant").reverse();
+  return { messages: formed, tokens, previous, cachedUpTo: (intact && answers.indexOf(intact) + 1) || undefined };
 }
 
 export function promptTokensOf({ usage }: Answer): number {
   return usage.input + usage.cacheRead + usage.cacheWrite;
+}
+
+function withoutImages(message: Message): Message {
+  if ((message.role !== "user" && message.role !== "toolResult") || imagesOf(message).length === 0) return message;
+  const unseen = ({ name }: StoredImage): string =>
+    `[The image${name ? ` ${name}` : ""} is not shown: this model cannot see images.]`;
+  return {
+    ...message,
+    content: partsOf(message.content).map((part) => (part.type === "image" ? textPart(unseen(part)) : part)),
+  };
 }
 
 function usedBy(answer: Answer): number {

@@ -1,19 +1,21 @@
 import { type Api, contentText, type Message, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
-import type { Assignment, Repair } from "./assignment.ts";
+import type { Assignment } from "./assignment.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
 import type { Account, Reply, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from "./context.ts";
-import { ageImages, removeImages, shorten, withdrawThisTurn, withdrawUnanswered } from "./edits.ts";
-import { type Cause, type Failure, failure, isOutage } from "./failure.ts";
+import { ageImages, removeImages, shorten, withdrawThisTurn } from "./edits.ts";
+import { type Cause, type Failure, failure } from "./failure.ts";
 import { instruct } from "./instructions.ts";
-import { type Answer, callsOf, detailsOf } from "./messages.ts";
+import { type Answer, callsOf, detailsOf, imagesOf, noteOf } from "./messages.ts";
 import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
-import { cleaned, draftOf } from "./reply-text.ts";
+import { type Failing, repair } from "./repairs.ts";
+import { cleaned, draftOf, flawIn } from "./reply-text.ts";
 import { limitedTo, type Requests } from "./requests.ts";
-import { declare } from "./tool-search.ts";
+import { declare, TOOL_SEARCH } from "./tool-search.ts";
+import { messagesOf } from "./transcript.ts";
 import { roomToAnswer, tokensOf } from "./window.ts";
 
 export interface DialogueParts {
@@ -31,11 +33,16 @@ const MOST_OVERFLOWS = 3;
 const LEAST_WINDOW = 4096;
 const SHORTEST_TEXT = 400;
 const WORTH_A_SUMMARY = 1000;
-/** The request itself may be at fault. */
-const OBJECTIONS: Cause[] = ["bad request", "forbidden", "not found", "overflow"];
-const STALE_THINKING = /signature|thinking.{0,20}block|encrypted.content|reasoning.{0,20}item|item.{0,60}reasoning/i;
-const HISTORY_REMOVED = "The earlier conversation was removed here, because the provider no longer accepted it.";
-const GO_ON = "<rt:note>\nCarry on from the results above.\n</rt:note>";
+/** What the model is told when its reply is no answer. It gets one more try. */
+const ASK_AGAIN: Partial<Record<Cause, string>> = {
+  empty: "Your reply was empty. Answer the person now.",
+  "only thinking": "You ran out of room while thinking. Think less, and answer the person now.",
+  "call as text":
+    "You wrote a tool call as text, so nothing ran. Make a real tool call, or answer in words without one.",
+};
+/** A summary that fails for one of these reasons would fail again. */
+const UNSUMMARISABLE: Cause[] = ["refusal", "bad request", "overflow", "too large", "empty"];
+const GO_ON = "Carry on from the results above.";
 
 /** Gets the next answer from a model: fits the conversation to its window, and repairs what its provider objects to. */
 export class Dialogue {
@@ -70,13 +77,18 @@ export class Dialogue {
   async next(): Promise<Answer | Failure> {
     const { transcript, reader = "" } = this.#assignment;
     let reply = await this.#sendWithinWindow();
-    if (reply.failure) reply = (await this.#sendRepaired(reply.failure)) ?? reply;
-    if (!reply.failure) return { ...cleaned(reply.message), reader };
-    transcript.manager.appendMessage({ ...reply.message, content: [], stopReason: "error" });
-    // Either would come again with every later request.
-    if (reply.failure.cause === "refusal" || (reply.failure.cause === "overflow" && this.#compacts)) {
-      withdrawThisTurn(transcript);
+    const hint = reply.failure && ASK_AGAIN[reply.failure.cause];
+    if (hint) {
+      transcript.addNote(noteOf(hint));
+      reply = await this.#sendWithinWindow();
     }
+    if (reply.failure) reply = (await this.#sendRepaired(reply.failure)) ?? reply;
+    if (!reply.failure) return { ...reply.message, reader };
+    transcript.manager.appendMessage({ ...reply.message, content: [], stopReason: "error" });
+    // Any of these would come again with every later request.
+    const { cause } = reply.failure;
+    if (cause === "refusal" || (this.#compacts && (cause === "overflow" || cause === "too large")))
+      withdrawThisTurn(transcript);
     return reply.failure;
   }
 
@@ -94,11 +106,15 @@ export class Dialogue {
     for (let overflows = 0; ; overflows++) {
       const context = await this.#fit(keep);
       const reply = await this.#send(context);
-      if (reply.failure?.cause !== "overflow" || overflows === MOST_OVERFLOWS || !this.#compacts) return reply;
-      const { window } = reply.failure;
+      const { cause, window, allowance } = reply.failure ?? {};
+      // Where there are images, it is they that take the bytes.
+      const isTextTooLarge = cause === "too large" && !context.messages.some((message) => imagesOf(message).length > 0);
+      if ((cause !== "overflow" && !isTextTooLarge) || overflows === MOST_OVERFLOWS || !this.#compacts) return reply;
       if (window && models.learnWindow(ref, window)) {
         await models.prepare(ref);
         this.#window = window;
+      } else if (allowance && allowance < this.#window) {
+        this.#window = Math.max(LEAST_WINDOW, allowance);
       } else {
         this.#window = Math.max(LEAST_WINDOW, Math.floor(0.8 * Math.min(this.#window, context.tokens)));
         keep = keep === undefined ? this.#sizes.keep : 0;
@@ -114,8 +130,10 @@ export class Dialogue {
     if (!this.#compacts || (keep === undefined && context.tokens <= limit)) return context;
     this.#shorten(2 * this.#window);
     const isDue = keep !== undefined || this.#context().tokens > limit;
-    if (isDue && !(await this.#compact(keep ?? this.#sizes.keep))) return this.#context();
+    const mustShrink = keep !== undefined || context.tokens > Math.min(1.2 * limit, this.#window);
+    if (isDue && !(await this.#compact(keep ?? this.#sizes.keep, mustShrink))) return this.#context();
     const isTooFull = (): boolean => this.#context().tokens > Math.max(limit, 0.8 * this.#window);
+    if (isTooFull() && removeImages(this.#assignment.transcript, "all")) this.#assignment.onRepair?.("images");
     for (let size = this.#window; size >= SHORTEST_TEXT && isTooFull(); size = Math.floor(size / 2))
       this.#shorten(size);
     return this.#context();
@@ -127,104 +145,60 @@ export class Dialogue {
     if (cutsOpening) this.#assignment.onRepair?.("long message");
   }
 
-  /** Returns false when the provider cannot be used at present, which is no reason to lose anything. */
-  async #compact(keep: number): Promise<boolean> {
-    const visible = this.#assignment.transcript.visible();
-    const history = tokensOf(visible.flatMap(({ message }) => message ?? []));
+  /** Returns false when there is no summary. If the conversation `mustShrink` and none can be had, an excerpt stands in. */
+  async #compact(keep: number, mustShrink = false): Promise<boolean> {
+    const { transcript, onRepair } = this.#assignment;
+    const history = tokensOf(messagesOf(transcript.visible()));
     // Where the prompt and tools fill the window by themselves, a summary with every request would not help.
-    const cut =
-      keep === 0 || history > Math.min(WORTH_A_SUMMARY, this.#sizes.limit / 8)
-        ? cutPoint(visible, Math.min(keep, history / 2))
-        : 0;
+    const isWorthIt = keep === 0 || history > Math.min(WORTH_A_SUMMARY, this.#sizes.limit / 8);
+    const cut = isWorthIt ? cutPoint(transcript.visible(), Math.min(keep, history / 2)) : 0;
     if (cut === 0) return true;
     const summary = await this.#compactor.summarise(cut, this.#window);
-    if (typeof summary !== "string" && (isOutage(summary) || summary.cause === "login")) return false;
-    this.#compactor.replace(cut, typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window));
-    if (this.#assignment.transcript.batch().calls.length > 0 || this.#assignment.transcript.answers().length === 0) {
-      this.confide(this.#privateTexts);
+    if (typeof summary !== "string") {
+      if (!mustShrink || !UNSUMMARISABLE.includes(summary.cause)) return false;
+      onRepair?.("history");
     }
+    transcript.replaceBefore(cut, typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window));
+    const goesOn = transcript.batch().calls.length > 0 || transcript.answers().length === 0;
+    if (goesOn) this.confide(this.#privateTexts);
     return true;
   }
 
-  /** Takes out more and more until the provider answers. If it never does, the conversation stays as it was. */
   async #sendRepaired(failed: Failure): Promise<Reply | undefined> {
-    const { transcript, onRepair } = this.#assignment;
-    const before = transcript.length;
-    const made = new Set<Repair>();
-    let repaired: Reply | undefined;
-    try {
-      for (const { apply, repair } of this.#repairsFor(failed)) {
-        if (!(await apply())) continue;
-        if (repair) made.add(repair);
-        const reply = await this.#send(this.#context(), { retries: false });
-        if (!reply.failure) repaired = reply;
-        if (!reply.failure || reply.failure.cause !== failed.cause) break;
-      }
-    } finally {
-      if (!repaired && transcript.length > before) transcript.rollBack(before);
-    }
-    if (repaired) for (const repair of made) onRepair?.(repair);
-    return repaired;
-  }
-
-  /** Least harmful first. */
-  *#repairsFor({ cause, error }: Failure): Generator<{ apply(): boolean | Promise<boolean>; repair?: Repair }> {
-    const { transcript, hasFallback } = this.#assignment;
-    const objects = OBJECTIONS.includes(cause);
-    // These point to the conversation only when they fail one turn after another.
-    const recurs = cause === "refusal" || (cause === "server error" && !hasFallback);
-    if (!objects && !(recurs && transcript.followsFailure)) return;
-    if (/prompt_cache_retention|cache_control.*ttl/.test(error)) yield { apply: () => this.#shortenRetention() };
-    if (objects && STALE_THINKING.test(error)) yield { apply: () => this.#dropThinking() };
-    yield { apply: () => withdrawUnanswered(transcript) };
-    if (cause !== "refusal") {
-      yield { apply: () => removeImages(transcript, "this turn"), repair: "images" };
-      yield { apply: () => removeImages(transcript, "all"), repair: "images" };
-    }
-    if (!transcript.followsFailure) return;
-    yield {
-      apply: () => this.#replaceHistory((cut) => this.#compactor.summarise(cut, this.#window)),
-      repair: "history",
+    const { transcript, hasFallback, onRepair } = this.#assignment;
+    const failing: Failing = {
+      transcript,
+      hasFallback,
+      send: () => this.#send(this.#context(), { retries: false }),
+      summarise: (cut) => this.#compactor.summarise(cut, this.#window),
+      shortenRetention: () => {
+        const wasLong = this.#retention === "long";
+        this.#retention = "short";
+        return wasLong;
+      },
+      dropThinking: () => this.#context({ afresh: true }).previous !== undefined,
     };
-    yield { apply: () => this.#replaceHistory(async () => HISTORY_REMOVED), repair: "history" };
-  }
-
-  #shortenRetention(): boolean {
-    const wasLong = this.#retention === "long";
-    this.#retention = "short";
-    return wasLong;
-  }
-
-  #dropThinking(): boolean {
-    if (!this.#context().previous) return false;
-    this.#context({ afresh: true });
-    return true;
-  }
-
-  async #replaceHistory(summarise: (cut: number) => Promise<string | Failure>): Promise<boolean> {
-    const visible = this.#assignment.transcript.visible();
-    const cut = visible.findIndex(({ ofThisTurn }) => ofThisTurn);
-    const wasAnswered = ({ entry, message }: (typeof visible)[number]): boolean =>
-      entry.type === "compaction" || (message?.role === "assistant" && message.content.length > 0);
-    const summary = visible.slice(0, Math.max(0, cut)).some(wasAnswered) && (await summarise(cut));
-    if (typeof summary !== "string") return false;
-    this.#compactor.replace(cut, summary);
-    return true;
+    const repaired = await repair(failing, failed);
+    for (const kind of repaired?.made ?? []) onRepair?.(kind);
+    return repaired?.reply;
   }
 
   async #send(context: RequestContext, sending?: { retries: boolean }): Promise<Reply> {
     const { requests, model, account, onCached } = this.#parts;
-    const { transcript, effort, fast, forceTool, onText, onCacheMiss } = this.#assignment;
+    const { transcript, tools, maySkip, effort, fast, forceTool, onText, onCacheMiss } = this.#assignment;
     if (needsUserTurn(model, context.messages)) {
-      transcript.addNote(GO_ON);
+      transcript.addNote(noteOf(GO_ON));
       return this.#send(this.#context(), sending);
     }
     const level = effort === "provider" ? "off" : effort;
     const tweaks = {
+      cachedUpTo: context.cachedUpTo,
       providerDefault: effort === "provider",
       fast,
       forceTool: transcript.answers().length === 0 ? forceTool : undefined,
     };
+    const { answer: previous } = context.previous ?? {};
+    const opensInThought = previous?.model === model.id && previous.opensInThought;
     const request: Request = {
       model: limitedTo(model, roomToAnswer(this.#window, context.tokens)),
       messages: context.messages,
@@ -235,11 +209,12 @@ export class Dialogue {
         onPayload: (payload) => tweakPayload(model.api, payload, tweaks),
       },
       fast,
-      onText: onText && ((text) => onText(draftOf(text))),
+      onText: onText && ((text) => onText(draftOf(text, opensInThought))),
     };
     const reply = await requests.send(request, account, sending);
-    const message: Answer = { ...reply.message, thinkingLevel: level };
-    const failed = reply.failure ?? this.#silentOverflow(message);
+    const message: Answer = { ...cleaned(reply.message), thinkingLevel: level };
+    const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
+    const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
     if (failed) {
       onText?.("");
       return { message, failure: failed };

@@ -1,7 +1,7 @@
 import { type Api, cleanupSessionResources, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
 import type { Assignment, Ending, Opening } from "./assignment.ts";
-import { lifetimeOf, type WarmCache, warmCacheOf } from "./cache.ts";
+import { type WarmCache, warmCacheOf } from "./cache.ts";
 import type { Account, ModelCalls, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
@@ -11,6 +11,7 @@ import type { Models } from "./models.ts";
 import { Requests } from "./requests.ts";
 import { Run } from "./run.ts";
 import type { Transcript } from "./transcript.ts";
+import { messagesOf } from "./transcript.ts";
 import { Warming } from "./warming.ts";
 import { tokensOf } from "./window.ts";
 
@@ -68,15 +69,12 @@ export class Engine {
     const summary = await compactor.summarise(cut, model.contextWindow);
     if (typeof summary !== "string") throw new Error(`${assignment.model} did not answer: ${summary.error}`);
     this.#warming.get(assignment.transcript.id)?.end();
-    compactor.replace(cut, summary);
-    return tokensOf(visible.flatMap(({ message }) => message ?? []));
+    assignment.transcript.replaceBefore(cut, summary);
+    return tokensOf(messagesOf(visible));
   }
 
   warmCache(transcript: Transcript): WarmCache | undefined {
-    return warmCacheOf(transcript, (ref) => {
-      const model = this.#models.chat(ref);
-      return model ? lifetimeOf(model, this.#config.pi.cacheRetention) : 0;
-    });
+    return warmCacheOf(transcript, (ref) => this.#models.chat(ref), this.#config.pi.cacheRetention);
   }
 
   async #modelOf(ref: string): Promise<Model<Api>> {

@@ -19,6 +19,8 @@ export type Cause =
   | "forbidden"
   | "not found"
   | "overflow"
+  /** The request has more bytes than the server takes. */
+  | "too large"
   /** A safety filter, or the model itself, declined. */
   | "refusal"
   | "bad request"
@@ -35,6 +37,8 @@ export interface Failure {
   retryAfterMs?: number;
   /** On an overflow: the window, if the server names it. */
   window?: number;
+  /** On an overflow: the tokens that the account may send in a minute, if one request alone is over that. */
+  allowance?: number;
 }
 
 const PASSING: Cause[] = ["unreachable", "rate limit", "server error"];
@@ -50,9 +54,9 @@ const LEADING_STATUS = /^(?:[\w -]+ error \()?([45]\d\d)\b/i;
 const NO_FUNDS = /insufficient_(quota|funds|balance)|billing|credit|balance|usage.?limit|exceeded your current quota/i;
 const WRONG_KEY = /api.?key.{0,12}(not valid|invalid|expired)|no api key|unauthori[sz]ed|authenticat|oauth/i;
 
-/** Those that Pi does not know: llama.cpp, vLLM, TGI, LM Studio, Ollama and Anthropic. */
+/** Those that Pi does not know: llama.cpp, vLLM, SGLang, TabbyAPI, TGI, LM Studio, Ollama and Anthropic. */
 const OVERFLOW =
-  /context size has been exceeded|exceed_context_size|maximum (model|context) length|tokens \+ `max_new_tokens`|`inputs` must have less than|context length of only|context the overflows|exceeds? (the )?context (length|limit)|exceeds maximum context/i;
+  /context size has been exceeded|exceed_context_size|maximum (model|context) length|tokens \+ `max_new_tokens`|`inputs` must have less than|context length of only|context the overflows|exceeds? (the )?context (length|limit)|exceeds maximum context|max_seq_len|exceeds the maximum allowed length/i;
 const WINDOW_NAMED =
   /(?:"n_ctx":\s*|context size \(|maximum (?:model|context) length (?:is |of |\()|context length of only |n_ctx: |tokens > (?=\d+ maximum)|must be <= )(\d[\d,]*)/i;
 
@@ -77,15 +81,22 @@ export function classify(message: AssistantMessage, response?: ProviderResponse)
   const retryAfterMs = waitAskedFor(response?.headers ?? {}, text);
   const cause = causeOf(message, text, status, retryAfterMs !== undefined);
   const window = cause === "overflow" ? Number(WINDOW_NAMED.exec(text)?.[1]?.replaceAll(",", "")) : undefined;
-  return { ...failure(cause, wordsIn(text, status)), retryAfterMs, window: window || undefined };
+  return {
+    ...failure(cause, wordsIn(text, status)),
+    retryAfterMs,
+    window: window || undefined,
+    allowance: allowanceIn(text),
+  };
 }
 
 function causeOf(message: AssistantMessage, text: string, status: number, namesWait: boolean): Cause {
   if (REFUSED_STOP.test(message.rawStopReason ?? "") || REFUSED_PROMPT.test(text)) return "refusal";
+  if (allowanceIn(text)) return "overflow";
   if (status === 401) return "login";
   if (status === 402) return "quota";
   // Gemini's limit for one minute mentions billing too, but says how long to wait.
   if (status === 429) return NO_FUNDS.test(text) && !namesWait ? "quota" : "rate limit";
+  if (status === 413 && !/token|context/i.test(text)) return "too large";
   if (status === 413 || isContextOverflow(message) || OVERFLOW.test(text)) return "overflow";
   if (status === 500) return "server error";
   if (status > 500 || status === 408 || status === 409) return "unreachable";
@@ -97,6 +108,12 @@ function causeOf(message: AssistantMessage, text: string, status: number, namesW
   if (status || !isRetryableAssistantError(message)) return "bad request";
   if (/rate.?limit|too many requests|throttl/i.test(text)) return "rate limit";
   return /connect|fetch failed|network|overloaded|timed? ?out/i.test(text) ? "unreachable" : "server error";
+}
+
+/** OpenAI and Groq report as a rate limit a request that no wait would let through. */
+function allowanceIn(text: string): number | undefined {
+  const [, limit, requested] = /\(TPM\): Limit (\d+), Requested (\d+)/.exec(text) ?? [];
+  return Number(requested) > Number(limit) ? Number(limit) : undefined;
 }
 
 /** Retry-After holds seconds or a date. Google names the wait in the body. */

@@ -13,7 +13,9 @@ import {
 } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Section } from "./assignment.ts";
+import { noteOf } from "./messages.ts";
 import type { Transcript } from "./transcript.ts";
+import { messagesOf } from "./transcript.ts";
 import { fewestTokensOf } from "./window.ts";
 
 export interface Instructions {
@@ -62,7 +64,7 @@ export function instruct(transcript: Transcript, model: Model<Api>, wanted: Inst
     if (records.some((record) => record.toolsHash !== toolsHash)) return false;
     // A note does not outrank the section that says who the agent is.
     if (changed.includes(sections[0]?.name ?? "")) return false;
-    return changed.length === 0 || fewestTokensOf(visible.flatMap(({ message }) => message ?? [])) > WORTH_A_NOTE;
+    return changed.length === 0 || fewestTokensOf(messagesOf(visible)) > WORTH_A_NOTE;
   };
   const head = afresh || !known || leaks || !canAppend();
   if (!head && changed.length === 0 && records.at(-1)?.toolsHash === toolsHash) return;
@@ -84,7 +86,7 @@ export function instruct(transcript: Transcript, model: Model<Api>, wanted: Inst
 export function messageOf({ head, message }: InstructionRecord, model: Model<Api>, tools: Tool[]): Message {
   if (takesUpdates(model)) return message;
   if (head) return { ...message, toolsAdded: tools };
-  return { role: "user", content: `<rt:note>\n${renderSystemMessageUpdate(message)}\n</rt:note>`, timestamp: 0 };
+  return { role: "user", content: noteOf(renderSystemMessageUpdate(message)), timestamp: 0 };
 }
 
 function takesUpdates({ compat }: Model<Api>): boolean {

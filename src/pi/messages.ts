@@ -9,8 +9,12 @@ import type {
 import type { ImageFile } from "./assignment.ts";
 import { OUTCOME_UNKNOWN } from "./tools.ts";
 
-/** A model's answer, with the reader whose private text it could see. */
-export type Answer = AssistantMessage & { reader?: string };
+export interface Answer extends AssistantMessage {
+  /** Whose private text the model could see. */
+  reader?: string;
+  /** Its text began with thinking that had no opening tag. */
+  opensInThought?: boolean;
+}
 
 /** A transcript names the file, and each request reads it. Format 1 stored `data` instead. */
 export type StoredImage = ImageContent & Partial<ImageFile> & { bytes?: number };
@@ -28,6 +32,11 @@ export function textPart(text: string): TextContent {
   return { type: "text", text };
 }
 
+/** In the tag that agents are told only the bot writes. */
+export function noteOf(text: string): string {
+  return `<rt:note>\n${text}\n</rt:note>`;
+}
+
 export function partsOf(content: string | (TextContent | ImageContent)[]): (TextContent | ImageContent)[] {
   return typeof content === "string" ? [textPart(content)] : content;
 }
@@ -43,6 +52,10 @@ export function imagesOf(message: Message): StoredImage[] {
 
 export function isComplete(message: AssistantMessage): boolean {
   return message.stopReason !== "error" && message.stopReason !== "aborted";
+}
+
+export function isCutOff(answer: AssistantMessage): boolean {
+  return answer.stopReason === "length";
 }
 
 export function resultOf(call: ToolCall, text: string, isError: boolean): ToolResultMessage {

@@ -4,9 +4,13 @@ export interface RequestTweaks {
   providerDefault?: boolean;
   fast?: boolean;
   forceTool?: string;
+  /** The answer, counted from the end, up to which an earlier request has been cached. */
+  cachedUpTo?: number;
 }
 
 type Body = Record<string, unknown>;
+type Block = { cache_control?: object };
+type AnthropicMessage = { role: string; content: string | Block[] };
 
 const THINKING_FIELDS = [
   "thinking",
@@ -52,7 +56,27 @@ export function tweakPayload(api: string, payload: unknown, tweaks: RequestTweak
   if (tweaks.providerDefault) body = withoutThinking(body);
   if (tweaks.fast) body = { ...body, service_tier: "priority" };
   if (tweaks.forceTool) body = FORCING[api]?.(body, tweaks.forceTool) ?? body;
+  if (tweaks.cachedUpTo && api === "anthropic-messages") body = markedAt(tweaks.cachedUpTo, body);
   return body;
+}
+
+/** Anthropic looks for a cached prefix only within 20 blocks of a mark. Many calls at once, or other speakers, add more. */
+function markedAt(answer: number, body: Body): Body {
+  const messages = body.messages as AnthropicMessage[];
+  const blocksOf = ({ content }: AnthropicMessage): Block[] =>
+    typeof content === "string" ? [{ type: "text", text: content } as Block] : content;
+  const answers = [...messages.keys()].filter((index) => messages[index]?.role === "assistant");
+  const end = messages.findLastIndex(
+    (message, index) => index < (answers.at(-answer) ?? 0) && message.content.length > 0,
+  );
+  const since = messages.slice(end + 1).flatMap((message) => (message.content.length > 0 ? blocksOf(message) : [{}]));
+  const [cached, { cache_control } = {}] = [messages[end], since.findLast((block) => block.cache_control)];
+  if (!cached || !cache_control || since.length < 15) return body;
+  const blocks = blocksOf(cached);
+  const content = blocks.with(-1, { ...blocks.at(-1), cache_control });
+  // At most four marks are allowed, and the one on the system prompt covers the tools too.
+  const tools = (body.tools as Block[] | undefined)?.map(({ cache_control: _, ...tool }) => tool);
+  return { ...body, ...(tools && { tools }), messages: messages.with(end, { ...cached, content }) };
 }
 
 function withoutThinking(body: Body): Body {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Api, type AssistantMessage, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
+import { type Api, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
 import { MINUTE, SECOND } from "../lib/time.ts";
 import type { Assignment } from "./assignment.ts";
@@ -67,10 +67,6 @@ export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
     model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
   // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
   return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
-}
-
-export function isCutOff(answer: AssistantMessage): boolean {
-  return answer.stopReason === "length";
 }
 
 async function withImageData(messages: Message[], dataDir: string): Promise<Message[]> {

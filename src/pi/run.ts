@@ -1,28 +1,17 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { contentText, type ToolCall } from "@earendil-works/pi-ai";
+import type { ToolCall } from "@earendil-works/pi-ai";
 import { abridge } from "../lib/text/words.ts";
 import type { Assignment, Ending, ImageFile, Opening } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
-import { type Cause, type Failure, failure } from "./failure.ts";
-import { type Answer, callsOf, type StoredImage, textPart } from "./messages.ts";
-import { isCallAsText, withoutSilence } from "./reply-text.ts";
-import { isCutOff } from "./requests.ts";
+import { callsOf, isCutOff, type StoredImage, textPart } from "./messages.ts";
 import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN } from "./tools.ts";
 import { roomIn } from "./window.ts";
 
 const NOT_RUN = "Not run: the turn ended before this call.";
 const CUT_OFF = "Not run: your answer ran out of room, so the arguments may be cut short. Do it in smaller parts.";
-
-/** What the model is told when its reply is no answer. It gets one more try. */
-const ASK_AGAIN: Partial<Record<Cause, string>> = {
-  empty: "Your reply was empty. Answer the person now.",
-  "only thinking": "You ran out of room while thinking. Think less, and answer the person now.",
-  "call as text":
-    "You wrote a tool call as text, so nothing ran. Make a real tool call, or answer in words without one.",
-};
 
 /**
  * One assignment's loop: run the open calls, ask the model, and repeat until it answers without any. All of its state is in
@@ -49,7 +38,7 @@ export class Run {
     this.#dialogue.confide((await privateTexts?.()) ?? []);
     while (!ending) {
       signal.throwIfAborted();
-      const answer = await this.#ask();
+      const answer = await this.#dialogue.next();
       if ("kind" in answer) return answer;
       transcript.manager.appendMessage(answer);
       await this.#runCalls();
@@ -68,33 +57,6 @@ export class Run {
     const content = [textPart(text), ...(await Promise.all(images.map(stored)))];
     this.#assignment.signal.throwIfAborted();
     this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
-  }
-
-  async #ask({ again = false } = {}): Promise<Answer | Failure> {
-    const answer = await this.#dialogue.next();
-    const flaw = "kind" in answer ? undefined : this.#flawIn(answer);
-    if (!flaw) return answer;
-    this.#assignment.onText?.("");
-    if (again) return flaw;
-    this.#assignment.transcript.addNote(`<rt:note>\n${ASK_AGAIN[flaw.cause]}\n</rt:note>`);
-    return this.#ask({ again: true });
-  }
-
-  #flawIn(answer: Answer): Failure | undefined {
-    if (callsOf(answer).length > 0) return undefined;
-    const { tools, maySkip } = this.#assignment;
-    const text = contentText(answer.content, "");
-    if (!(maySkip ? text : withoutSilence(text)).trim()) {
-      return isCutOff(answer)
-        ? failure("only thinking", "it ran out of room while thinking")
-        : failure("empty", "its reply was empty, twice");
-    }
-    // Other APIs parse calls themselves, so there such a text is an example that someone asked for.
-    const mayMissCalls = answer.api === "openai-completions" && tools.length > 0;
-    const names = [TOOL_SEARCH, ...tools.map(({ name }) => name)];
-    return mayMissCalls && isCallAsText(text, names)
-      ? failure("call as text", "it wrote a tool call as text, twice")
-      : undefined;
   }
 
   /** Gives each call of the newest answer that has no result yet its result, in order. */

@@ -3,6 +3,7 @@ import { convertToLlm, type SessionEntry, SessionManager } from "@earendil-works
 import type { Batch } from "./batch.ts";
 import { callsOf, detailsOf, isComplete, type ResultDetails, resultOf } from "./messages.ts";
 import { withoutSilence } from "./reply-text.ts";
+import { tokensOf } from "./window.ts";
 
 /** A Pi session entry as the database keeps it. */
 export interface StoredEntry {
@@ -74,10 +75,15 @@ export class Transcript {
     this.#saved += count;
   }
 
-  /** Takes back the entries after the first `length`. None of them may have been saved. */
-  rollBack(length: number): void {
-    this.#manager = SessionManager.inMemory("/", { id: this.id }, this.#manager.getEntries().slice(0, length));
-    this.#visible = undefined;
+  /** Takes back the entries after the first `length`, none of which may have been saved. Returns a way to undo that. */
+  rollBack(length: number): () => void {
+    const use = (manager: SessionManager): void => {
+      this.#manager = manager;
+      this.#visible = undefined;
+    };
+    const before = this.#manager;
+    use(SessionManager.inMemory("/", { id: this.id }, before.getEntries().slice(0, length)));
+    return () => use(before);
   }
 
   /** The last summary and what follows it. */
@@ -124,6 +130,12 @@ export class Transcript {
     this.#manager.appendMessage({ ...resultOf(call, text, failed), details });
   }
 
+  /** Puts a summary in place of the visible entries before `cut`. */
+  replaceBefore(cut: number, summary: string): void {
+    const visible = this.visible();
+    this.#manager.appendCompaction(summary, visible[cut]?.entry.id ?? null, tokensOf(messagesOf(visible)));
+  }
+
   /** Tells the model something with its next request. */
   addNote(text: string): void {
     this.#manager.appendCustomMessageEntry("note", text, false);
@@ -132,6 +144,10 @@ export class Transcript {
   #ofThisTurn(): SessionEntry[] {
     return this.#manager.getEntries().slice(this.#turnStart);
   }
+}
+
+export function messagesOf(visible: Visible[]): Message[] {
+  return visible.flatMap(({ message }) => message ?? []);
 }
 
 function answersIn(entries: SessionEntry[]): { id: string; message: AssistantMessage }[] {

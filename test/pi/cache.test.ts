@@ -132,3 +132,15 @@ test("long retention is asked for where it exists, and not of a server that may 
   hosted.script = (body) => (body.prompt_cache_retention ? unsupported : { text: "Done." });
   expect(await say("Again", { model: "openai/gpt-5.1" })).toMatchObject({ said: "Done." });
 });
+
+test("after many blocks of other speakers, a second mark shows Anthropic where the reader's last request ended", async (context) => {
+  const { say, hosted } = await converse(context, { model: SONNET });
+  await say("MINE", { privateTexts: async () => ["Keeps bees"] });
+  for (let turn = 0; turn < 10; turn++) await say("Hers", { reader: "alice" });
+  await say("AGAIN");
+  const marked = hosted.bodies
+    .at(-1)
+    .messages.flatMap(({ content }) => content)
+    .filter((block) => block.cache_control);
+  expect(marked.map(({ text }) => text)).toEqual(["Keeps bees", "AGAIN"]);
+});

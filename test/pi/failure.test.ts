@@ -9,6 +9,8 @@ test.each([
   [400, "messages.512.content.0: invalid text", "bad request"],
   [400, "tools.429.name: rate limit is no valid name", "bad request"],
   [503, "try again in 401 seconds", "unreachable"],
+  [413, "Payload Too Large", "too large"],
+  [429, "Rate limit reached (TPM): Limit 30000, Used 25000, Requested 9000.", "rate limit"],
   [529, "Overloaded", "unreachable"],
   [401, "quota", "login"],
   [400, "API key not valid. Please pass a valid API key.", "login"],
@@ -50,7 +52,7 @@ test.each([
   [422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 16384. Given: 17000", 16_384],
   [400, "the input length exceeds the context length", undefined],
   [400, "prompt is too long: 210000 tokens > 200000 maximum", 200_000],
-  [413, "Payload Too Large", undefined],
+  [429, "Request too large on tokens per min (TPM): Limit 30000, Requested 35187.", undefined],
 ])("%i %s is an overflow", (status, text, window) => {
   expect(failed(status, text)).toMatchObject({ cause: "overflow", window });
 });

@@ -28,7 +28,8 @@ test("history that a provider has begun to refuse is left behind at the next mes
   play((request) => (shown(request).includes("TRIGGER") ? { finish: "content_filter" } : "Done."));
   expect(await say("Hello")).toMatchObject({ cause: "refusal" });
   expect(await say("Hello again")).toMatchObject({ said: "Done.", repairs: ["history"] });
-  expect(last()).toContain("Hello again");
+  expect(await say("And again")).toMatchObject({ said: "Done.", repairs: [] });
+  expect(last()).toMatch(/Hello again.*And again/);
 });
 
 test("a call that the provider will not take back is replaced by a summary", async (context) => {
@@ -158,4 +159,48 @@ test("thinking whose signature is no longer accepted is left out, and the words 
   await say("And after that?");
   expect(hosted.bodies).toHaveLength(4);
   expect(shown(hosted.bodies[3])).toContain("At six.");
+});
+
+test("an outage that ends while repairs are being tried removes nothing", async (context) => {
+  for (const failures of [3, 4, 5, 6]) {
+    const chat = await converse(context);
+    await chat.say("First", { images: [photo(chat, "a.png")] });
+    chat.replies(...Array(failures).fill(failing(500, "Internal error")));
+    await chat.say("Second", { images: [photo(chat, "b.png")] });
+    expect(await chat.say("Third")).toMatchObject({ said: "Done.", repairs: [] });
+    expect(chat.last()).toMatch(/First.*Second.*Third/);
+    expect(imagesIn(chat.requests.at(-1))).toHaveLength(2);
+  }
+});
+
+test("a message to which the model only ever says nothing does not silence the next", async (context) => {
+  const { say, play } = await converse(context);
+  play((request) => (shown(request).includes("POISON") ? "" : "Done."));
+  expect(await say("POISON")).toMatchObject({ cause: "empty" });
+  expect(await say("Hello")).toMatchObject({ said: "Done." });
+});
+
+test("a request with too many bytes loses its image, and none of the words before it", async (context) => {
+  const chat = await converse(context);
+  await chat.say(`Petrel ${"sand ".repeat(2000)}`);
+  chat.play((request) => (imagesIn(request).length > 0 ? failing(413, "Request Entity Too Large") : "Done."));
+  expect(await chat.say("Look", { images: [photo(chat, "a.png")] })).toMatchObject({ repairs: ["images"] });
+  expect(chat.last()).toContain("Petrel");
+});
+
+test("a conversation that has outgrown an account's tokens per minute is compacted to fit", async (context) => {
+  const { say, play } = await converse(context);
+  for (let page = 0; page < 10; page++) await say("sand ".repeat(2500));
+  play((request) => {
+    const tokens = Math.ceil(shown(request).length / 4);
+    return tokens > 30_000 ? failing(429, `Request too large (TPM): Limit 30000, Requested ${tokens}.`) : "Done.";
+  });
+  expect(await say("Hello")).toMatchObject({ said: "Done." });
+});
+
+test("a model that cannot see is told the names of images, which take none of its window", async (context) => {
+  const chat = await converse(context, { entry: { contextWindow: 8192, input: ["text"] } });
+  const images = [1, 2, 3, 4, 5].map((n) => photo(chat, `${n}.png`));
+  expect(await chat.say("sand ".repeat(300), { images })).toMatchObject({ repairs: [] });
+  expect(chat.last()).toContain("5.png is not shown");
 });

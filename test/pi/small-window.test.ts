@@ -79,11 +79,11 @@ test("an answer to a prompt that the server cut without a word is not used", asy
   expect(await say("Second")).toMatchObject({ said: "From all of it." });
 });
 
-test("an outage during a summary loses nothing", async (context) => {
+test.for([503, 404])("a %i during a summary loses nothing", async (status, context) => {
   const { say, play, requests } = await converse(context, {
     pi: { compaction: { reserveTokens: 199_000, keepRecentTokens: 10 } },
   });
-  play(({ tools }) => (tools.length > 0 ? "Done." : failing(503, "Overloaded")));
+  play(({ tools }) => (tools.length > 0 ? "Done." : failing(status, "No")));
   await say(`Petrel ${"sand ".repeat(2000)}`);
   expect(await say("Hello")).toMatchObject({ said: "Done." });
   expect(shown(requests.findLast(({ tools }) => tools.length > 0))).toContain(`Petrel ${"sand ".repeat(2000)}`);

@@ -96,9 +96,8 @@ export class Chooser {
     // Someone may have signed in, or mended models.json, since they were last read.
     if (!models.usable(ref)) await models.reload();
     const previous = session.state.level;
-    const [first, ...untried] = this.#lineUp(ref);
+    const [first, ...untried] = await this.#prepared(ref);
     if (!first) throw whyUnusable(models, ref);
-    await models.prepare(first.ref);
 
     const on = (model: ModelInfo): Choice => {
       const paused = this.whyPaused(agent, model, person);
@@ -119,8 +118,7 @@ export class Chooser {
       };
     };
     return {
-      // Preparing it may have changed its window.
-      first: on(models.find(first.ref) ?? first),
+      first: on(first),
       after: ({ model, forceTool }, failure) => {
         if (forceTool && FORCING_REFUSED.test(failure.error)) {
           this.#unforceable.add(model.ref);
@@ -132,6 +130,21 @@ export class Chooser {
         return next && on(next);
       },
     };
+  }
+
+  /** The line-up from the first model whose server gives it a window to work in. Throws if none does. */
+  async #prepared(ref: string): Promise<ModelInfo[]> {
+    const { models } = this.#parts;
+    const lineUp = this.#lineUp(ref);
+    for (const [index, model] of lineUp.entries()) {
+      try {
+        await models.prepare(model.ref);
+        return [models.find(model.ref) ?? model, ...lineUp.slice(index + 1)];
+      } catch (error) {
+        if (model.ref === ref || index === lineUp.length - 1) throw error;
+      }
+    }
+    return [];
   }
 
   /** A model and its fallbacks, in the order to try them: those that have just failed come last. */

@@ -67,10 +67,8 @@ function lossOfLowering(
   cache: WarmCache,
   level: Level,
 ): number | undefined {
-  const saved = (THINKING_TOKENS[cache.level] - THINKING_TOKENS[level]) * price.output;
-  // A provider without a price for cached input has no cache to lose.
-  const lost = price.cacheRead > 0 ? cache.tokens * (Math.max(price.input, price.cacheWrite) - price.cacheRead) : 0;
-  return !keepsCacheAcrossLevels && saved > 0 && lost > saved ? lost / 1e6 : undefined;
+  const saved = ((THINKING_TOKENS[cache.level] - THINKING_TOKENS[level]) * price.output) / 1e6;
+  return !keepsCacheAcrossLevels && saved > 0 && cache.missUsd > saved ? cache.missUsd : undefined;
 }
 
 /** Whether the judge's answer could change the level. */

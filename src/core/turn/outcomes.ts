@@ -12,7 +12,7 @@ const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
 
 const REPAIRS: Record<Repair, string> = {
   images: small("Images were taken out of the conversation, because the provider would not answer with them."),
-  history: small("The earlier conversation was summarised or taken out, because the provider no longer accepted it."),
+  history: small("The earlier conversation was shortened, because the model would not go on with all of it."),
   "long message": small("That was too long for the model's window, so it read only the start and the end."),
 };
 
@@ -29,6 +29,7 @@ const FIXES: Record<Cause, string> = {
   forbidden: CHECK_LOGIN,
   "not found": "Check the model's id with `roundtable models`.",
   overflow: "Use /roundtable compact or /roundtable new, or send less at once.",
+  "too large": "Send fewer or smaller files, or use /roundtable new.",
   refusal: "The message was taken out of the conversation. Put it another way, or write about something else.",
   "bad request": TRY_AGAIN,
   empty: TRY_AGAIN,

@@ -48,7 +48,9 @@ export class Scheduler {
     await this.#schedules.edit(async () => {
       const schedule = await this.#schedules.get(trail.schedule ?? 0);
       if (schedule?.cron) return this.#count(schedule, turn, outcome);
-      const saidNothing = outcome.kind === "answered" && !outcome.answer && turn.trace.tools.length === 0;
+      // Silence counts as the result of a check only if something was checked.
+      const checked = turn.trace.tools.some(({ name, result }) => result === "ran" && !/^(memory_|think$)/.test(name));
+      const saidNothing = outcome.kind === "answered" && !outcome.answer && !checked;
       if (outcome.kind !== "failed" && !saidNothing) return;
       // A reminder has no next run, so its subject must get through without the model.
       const text = saidNothing ? `Reminder: ${plain(title)}` : `That was the reminder "${plain(title)}".`;

@@ -88,16 +88,16 @@ test("a remembered level that the model no longer supports is skipped", () => {
 });
 
 test("a level is not lowered while the lost cache would cost more than less thinking could save", () => {
-  const on = (info, tokens: number, level: string, more = {}) =>
+  const on = (info, missUsd: number, level: string, more = {}) =>
     chooseEffort(info, {
       judged: { level, confidence: 1 },
       threshold: 0.6,
-      cache: { level: "medium", tokens },
+      cache: { level: "medium", missUsd },
       ...more,
     });
-  expect(on(haiku, 95_000, "low")).toMatchObject({ effort: "medium", effortBy: expect.stringContaining("the cache") });
-  expect(on(haiku, 95_000, "high").effort).toBe("high");
-  expect(on(haiku, 5000, "low").effort).toBe("low");
-  expect(on(haiku, 95_000, "high", { fixed: "low", fixedBy: "the agent's setting" }).effort).toBe("low");
-  expect(on(sonnet, 95_000, "low").effort).toBe("low");
+  expect(on(haiku, 0.1, "low")).toMatchObject({ effort: "medium", effortBy: expect.stringContaining("the cache") });
+  expect(on(haiku, 0.1, "high").effort).toBe("high");
+  expect(on(haiku, 0.01, "low").effort).toBe("low");
+  expect(on(haiku, 0.1, "high", { fixed: "low", fixedBy: "the agent's setting" }).effort).toBe("low");
+  expect(on(sonnet, 0.1, "low").effort).toBe("low");
 });
