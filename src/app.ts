@@ -7,16 +7,16 @@ import { Runner } from "./core/turn/runner.ts";
 
 export type { App };
 
-/** The only place that names a feature. Their order is that of their tools and of their sections in the prompt. */
+/** The only place that names a feature. Their order is that of their tools, questions and prompt sections. */
 export function featureModules(): Promise<FeatureModule[]> {
   return Promise.all<FeatureModule>([
     import("./features/team/feature.ts"),
+    import("./features/thinking/feature.ts"),
     import("./features/usage/feature.ts"),
     import("./features/holds/feature.ts"),
     import("./features/ask-user/feature.ts"),
     import("./features/routing/feature.ts"),
     import("./features/groups/feature.ts"),
-    import("./features/thinking/feature.ts"),
     import("./features/control/feature.ts"),
     import("./features/status/feature.ts"),
     import("./features/handoffs/feature.ts"),

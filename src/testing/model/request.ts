@@ -27,12 +27,15 @@ export interface ModelRequest {
   state: "open" | "answered" | "aborted";
 }
 
+/** Pi puts this between a result and the next message, for servers that need roles to alternate. No model said it. */
+const BRIDGE = "I have processed the tool results.";
+
 export function describeRequest(body: ChatBody): ModelRequest {
   const instructions = body.messages.filter(isInstruction);
   const dialogue = body.messages.filter((message) => !isInstruction(message));
   const upToLastUser = dialogue.slice(0, dialogue.findLastIndex(({ role }) => role === "user") + 1);
   const asked = upToLastUser.slice(upToLastUser.findLastIndex(({ role }) => role !== "user") + 1);
-  const lastStep = dialogue.findLast(({ role }) => role !== "user");
+  const lastStep = dialogue.findLast(({ role, content }) => role !== "user" && content !== BRIDGE);
   return {
     model: body.model,
     system: instructions.map(textOf).join("\n"),

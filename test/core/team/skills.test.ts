@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { checkSkills } from "../../../src/cli/doctor/skills.ts";
 import { SkillLibrary } from "../../../src/core/team/skills.ts";
+import { checkSkills } from "../../../src/features/skills/check.ts";
 import { skillBody } from "../../../src/pi/skills.ts";
 import { Project } from "../../support/project.ts";
 
