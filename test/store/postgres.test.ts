@@ -1,8 +1,8 @@
-import { openBackend } from "../../src/store/backends/open.ts";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import pg from "pg";
 import { expect } from "vitest";
+import { openBackend } from "../../src/store/backends/open.ts";
 import { countOf, countUp } from "../../src/store/counters.ts";
 import { until } from "../../src/testing/index.ts";
 import { test } from "../support/concurrent.ts";
