@@ -16,6 +16,7 @@ const tasks = {
   },
   async test(args) {
     run("biome", ["check", "--error-on-warnings"]);
+    run(process.execPath, ["scripts/layers.ts"]);
     run("tsc", []);
     build();
     await handOver("vitest", ["run", "--project", "main", ...args]);

@@ -1,7 +1,7 @@
 // Stand-ins for people's own servers. Those for llama.cpp and Ollama copy what b9222 and 0.24.0 answered.
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../src/testing/common/loopback.ts";
 
 export interface Body {
   model: string;

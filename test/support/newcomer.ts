@@ -1,8 +1,8 @@
 import { copyFileSync, readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
 import { onTestFinished } from "vitest";
+import { listenOnLoopback } from "../../src/testing/common/loopback.ts";
 import { type DiscordOptions, LoopbackDiscord, ScriptedModel } from "../../src/testing/index.ts";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { Command } from "./command.ts";
 import { Project } from "./project.ts";
 import { Terminal } from "./terminal.ts";

@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import pg from "pg";
-import { until } from "../../src/testing/until.ts";
+import { until } from "../../src/testing/common/until.ts";
 import { freePort } from "./ports.ts";
 
 const PLACES = ["/usr/lib/postgresql/*/bin", fileURLToPath(new URL("../../.runtime/postgres/bin", import.meta.url))];

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import type { TestContext } from "vitest";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../src/testing/common/loopback.ts";
 import type { Stage } from "./stage.ts";
 import { anthropicEvents, googleEvents, responsesEvents, type WireReply } from "./wire-formats.ts";
 

@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../src/testing/common/loopback.ts";
 
 export interface LoopbackProxy {
   /** With the login, if it asks for one. */

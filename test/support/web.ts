@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, RequestListener } from "node:http";
-import { listenOnLoopback } from "../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../src/testing/common/loopback.ts";
 
 export interface Hit {
   url: string;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
-import { type Channel, isThread, type Message } from "../../testing/discord/records.ts";
+import { type Channel, isThread, type Message } from "../../testing/discord/world/records.ts";
 
 const PAUSE_MS = { word: 35, message: 500, chapter: 1200 };
 const INDENT = "    ";

@@ -1,4 +1,4 @@
-import { type Loopback, listenOnLoopback } from "../../testing/loopback.ts";
+import { type Loopback, listenOnLoopback } from "../../testing/common/loopback.ts";
 
 const PAGE = "Spring tides come a day or two after the new and the full moon. Their low water uncovers the most shore.";
 

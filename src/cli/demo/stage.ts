@@ -8,8 +8,8 @@ import type { RoundtableConfig } from "../../config/schema.ts";
 import { Problem } from "../../lib/problem.ts";
 import { spawnRoundtable } from "../../lib/programs.ts";
 import { MINUTE } from "../../lib/time.ts";
+import type { Loopback } from "../../testing/common/loopback.ts";
 import { LoopbackDiscord, ScriptedModel, until } from "../../testing/index.ts";
-import type { Loopback } from "../../testing/loopback.ts";
 import { MODELS, script } from "./script.ts";
 import { startSearch } from "./search.ts";
 

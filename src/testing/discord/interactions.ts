@@ -1,11 +1,11 @@
 // The client's side of an interaction: what Discord sends when a person runs a command or presses a button.
 import { randomUUID } from "node:crypto";
-import { until } from "../until.ts";
-import { ALL_PERMISSIONS, permissionsOf } from "./permissions.ts";
-import { type Channel, type Command, type Interaction, type Message, MessageFlag, type User } from "./records.ts";
+import { until } from "../common/until.ts";
 import { MAX_FILE_BYTES } from "./routes/route.ts";
-import { channelJson, memberJson, messageJson, userJson } from "./wire.ts";
-import type { World } from "./world.ts";
+import { ALL_PERMISSIONS, permissionsOf } from "./world/permissions.ts";
+import { type Channel, type Command, type Interaction, type Message, MessageFlag, type User } from "./world/records.ts";
+import { channelJson, memberJson, messageJson, userJson } from "./world/wire.ts";
+import type { World } from "./world/world.ts";
 
 export type OptionValues = Record<string, string | number | boolean>;
 

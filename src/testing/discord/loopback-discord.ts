@@ -1,12 +1,12 @@
-import { type Loopback, listenOnLoopback } from "../loopback.ts";
-import { createChannel, deleteChannel, deleteWebhook, editChannel } from "./channels.ts";
-import { Gateway, guildCreated } from "./gateway.ts";
-import { bitsOf, can, type PermissionName } from "./permissions.ts";
+import { type Loopback, listenOnLoopback } from "../common/loopback.ts";
 import { Person } from "./person.ts";
-import type { Channel, DiscordOptions, Guild, Message, Overwrite, User, Webhook } from "./records.ts";
-import { ChannelType } from "./records.ts";
 import { type Fault, Rest, type RestRequest } from "./rest.ts";
-import { World } from "./world.ts";
+import { createChannel, deleteChannel, deleteWebhook, editChannel } from "./world/channels.ts";
+import { Gateway, guildCreated } from "./world/gateway.ts";
+import { bitsOf, can, type PermissionName } from "./world/permissions.ts";
+import type { Channel, DiscordOptions, Guild, Message, Overwrite, User, Webhook } from "./world/records.ts";
+import { ChannelType } from "./world/records.ts";
+import { World } from "./world/world.ts";
 
 export interface ChannelOptions {
   guild?: Guild;

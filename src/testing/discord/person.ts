@@ -1,8 +1,15 @@
-import { createThread, directChannel } from "./channels.ts";
 import { commandData, interact, type OptionValues } from "./interactions.ts";
-import { deleteMessage, editMessage, postMessage } from "./messages.ts";
-import { type Channel, ChannelType, type Interaction, InteractionType, type Message, type User } from "./records.ts";
-import type { World } from "./world.ts";
+import { createThread, directChannel } from "./world/channels.ts";
+import { deleteMessage, editMessage, postMessage } from "./world/messages.ts";
+import {
+  type Channel,
+  ChannelType,
+  type Interaction,
+  InteractionType,
+  type Message,
+  type User,
+} from "./world/records.ts";
+import type { World } from "./world/world.ts";
 
 export interface SayOptions {
   files?: { name: string; data: Buffer | string; contentType?: string }[];

@@ -1,15 +1,15 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DiscordError, fail } from "./errors.ts";
-import type { Upload } from "./records.ts";
 import { accountRoutes } from "./routes/account.ts";
 import { channelRoutes } from "./routes/channels.ts";
 import { interactionRoutes } from "./routes/interactions.ts";
 import { messageRoutes } from "./routes/messages.ts";
 import type { Call, Handler } from "./routes/route.ts";
 import { webhookRoutes } from "./routes/webhooks.ts";
-import type { World } from "./world.ts";
+import { DiscordError, fail } from "./world/errors.ts";
+import type { Upload } from "./world/records.ts";
+import type { World } from "./world/world.ts";
 
 export interface RestRequest extends Call {
   /** Like "POST /channels/123/messages". */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Loopback, listenOnLoopback } from "../loopback.ts";
+import { type Loopback, listenOnLoopback } from "../common/loopback.ts";
 import { type ChatBody, describeRequest, type ModelRequest } from "./request.ts";
 
 export interface ModelReply {

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect } from "vitest";
-import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { test } from "../../support/concurrent.ts";
 import { ownPostgres } from "../../support/databases.ts";
 import { sendOf } from "../../support/echo.ts";

@@ -1,6 +1,6 @@
 import { json } from "node:stream/consumers";
 import { expect } from "vitest";
-import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { test } from "../../support/concurrent.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
 

@@ -10,7 +10,7 @@ import { UNMETERED } from "../../../src/lib/meter.ts";
 import { Secrets } from "../../../src/lib/secrets.ts";
 import { ModelCalls } from "../../../src/pi/calls.ts";
 import { Models } from "../../../src/pi/models.ts";
-import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { type ModelScript, ScriptedModel } from "../../../src/testing/model/scripted-model.ts";
 import { anthropicEvents, googleEvents, responsesEvents } from "../../support/wire-formats.ts";
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, type TestContext } from "vitest";
-import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { test } from "../../support/concurrent.ts";
 import { createStage } from "../../support/stage.ts";
 

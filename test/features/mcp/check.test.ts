@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { parseConfig } from "../../../src/config/parse.ts";
 import { checkMcpServer } from "../../../src/features/mcp/check.ts";
 import { explain, Problem } from "../../../src/lib/problem.ts";
-import { listenOnLoopback } from "../../../src/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { freePort } from "../../support/ports.ts";
 import { awkward, isRunning, KEY, reference, setUp } from "./setup.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { until } from "../../../src/testing/until.ts";
+import { until } from "../../../src/testing/common/until.ts";
 import { freePort } from "../../support/ports.ts";
 import { attempt, awkward, isRunning, KEY, REPOSITORY, reference, serveReference, setUp } from "./setup.ts";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { commandList, parse } from "../bodies.ts";
-import { fail } from "../errors.ts";
-import { permissionsOf } from "../permissions.ts";
-import { fill, guildJson, memberJson, roleJson, userJson } from "../wire.ts";
-import type { World } from "../world.ts";
+import { commandList, parse } from "../world/bodies.ts";
+import { fail } from "../world/errors.ts";
+import { permissionsOf } from "../world/permissions.ts";
+import { fill, guildJson, memberJson, roleJson, userJson } from "../world/wire.ts";
+import type { World } from "../world/world.ts";
 import type { Routes } from "./route.ts";
 
 const MESSAGE_CONTENT_LIMITED = 1 << 19;

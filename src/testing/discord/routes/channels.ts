@@ -1,10 +1,17 @@
-import { channelBody, overwriteBody, parse } from "../bodies.ts";
-import { childrenOf, createChannel, createThread, deleteChannel, directChannel, editChannel } from "../channels.ts";
-import { fail } from "../errors.ts";
-import { bitsOf, can, permissionsOf } from "../permissions.ts";
-import { type Channel, ChannelType, type Guild, isThread, type Overwrite } from "../records.ts";
-import { channelJson, madeAt } from "../wire.ts";
-import type { World } from "../world.ts";
+import { channelBody, overwriteBody, parse } from "../world/bodies.ts";
+import {
+  childrenOf,
+  createChannel,
+  createThread,
+  deleteChannel,
+  directChannel,
+  editChannel,
+} from "../world/channels.ts";
+import { fail } from "../world/errors.ts";
+import { bitsOf, can, permissionsOf } from "../world/permissions.ts";
+import { type Channel, ChannelType, type Guild, isThread, type Overwrite } from "../world/records.ts";
+import { channelJson, madeAt } from "../world/wire.ts";
+import type { World } from "../world/world.ts";
 import type { Routes } from "./route.ts";
 
 export function channelRoutes(world: World): Routes {

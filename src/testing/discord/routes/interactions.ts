@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { choices, parse } from "../bodies.ts";
-import { fail } from "../errors.ts";
-import { type Draft, deleteMessage, editMessage, postMessage } from "../messages.ts";
-import { type Interaction, InteractionType, type Message, MessageFlag } from "../records.ts";
-import { messageJson } from "../wire.ts";
-import type { World } from "../world.ts";
+import { choices, parse } from "../world/bodies.ts";
+import { fail } from "../world/errors.ts";
+import { type Draft, deleteMessage, editMessage, postMessage } from "../world/messages.ts";
+import { type Interaction, InteractionType, type Message, MessageFlag } from "../world/records.ts";
+import { messageJson } from "../world/wire.ts";
+import type { World } from "../world/world.ts";
 import { type Call, draftOf, type Routes } from "./route.ts";
 
 const Callback = { reply: 4, deferReply: 5, deferUpdate: 6, update: 7, choices: 8 } as const;

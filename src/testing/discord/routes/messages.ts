@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { parse } from "../bodies.ts";
-import { fail } from "../errors.ts";
-import { countBefore, deleteMessage, editMessage, isPrivileged, postMessage } from "../messages.ts";
-import { can } from "../permissions.ts";
-import { isThread, type Message } from "../records.ts";
-import { messageJson, withoutContent } from "../wire.ts";
-import type { World } from "../world.ts";
+import { parse } from "../world/bodies.ts";
+import { fail } from "../world/errors.ts";
+import { countBefore, deleteMessage, editMessage, isPrivileged, postMessage } from "../world/messages.ts";
+import { can } from "../world/permissions.ts";
+import { isThread, type Message } from "../world/records.ts";
+import { messageJson, withoutContent } from "../world/wire.ts";
+import type { World } from "../world/world.ts";
 import { draftOf, type Routes } from "./route.ts";
 
 const NONCE_LIFE_MS = 5 * 60_000;

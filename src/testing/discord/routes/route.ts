@@ -1,7 +1,7 @@
-import { messageBody, parse } from "../bodies.ts";
-import { fail } from "../errors.ts";
-import type { Draft } from "../messages.ts";
-import type { Upload } from "../records.ts";
+import { messageBody, parse } from "../world/bodies.ts";
+import { fail } from "../world/errors.ts";
+import type { Draft } from "../world/messages.ts";
+import type { Upload } from "../world/records.ts";
 
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 

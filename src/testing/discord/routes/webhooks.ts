@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { parse, webhookBody } from "../bodies.ts";
-import { deleteWebhook } from "../channels.ts";
-import { fail } from "../errors.ts";
-import { deleteMessage, editMessage, postMessage } from "../messages.ts";
-import { type Channel, hasThreads, type Message, type Webhook } from "../records.ts";
-import { messageJson, webhookJson } from "../wire.ts";
-import type { World } from "../world.ts";
+import { parse, webhookBody } from "../world/bodies.ts";
+import { deleteWebhook } from "../world/channels.ts";
+import { fail } from "../world/errors.ts";
+import { deleteMessage, editMessage, postMessage } from "../world/messages.ts";
+import { type Channel, hasThreads, type Message, type Webhook } from "../world/records.ts";
+import { messageJson, webhookJson } from "../world/wire.ts";
+import type { World } from "../world/world.ts";
 import { type Call, draftOf, type Handler, type Routes } from "./route.ts";
 
 export function webhookRoutes(world: World): Routes {
