@@ -15,6 +15,13 @@ import { Transcript } from "../../pi/transcript.ts";
 
 const PATIENCE = 2 * MINUTE;
 const LONGEST_ERROR = 300;
+/** Only an everyday tool is declared in a small window. */
+const PING = {
+  name: "ping",
+  description: "Shows that tools work.",
+  schema: { type: "object", properties: {} },
+  everyday: true,
+};
 
 /** One tiny call to each model in use. They are not in the ledger, since doctor writes nothing. */
 export async function* liveChecks(
@@ -43,7 +50,7 @@ async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs 
     await consult(bench, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
   } catch (cause) {
     throw new Problem(
-      `${brief(explain(cause), LONGEST_ERROR)}.`,
+      `${brief(explain(cause), LONGEST_ERROR).replace(/\.$/, "")}.`,
       "Check its login and endpoint, raise judge.timeoutMs if it is only slow, or choose another judge.model.",
     );
   }
@@ -67,7 +74,7 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
       model: model.ref,
       effort: model.fit("off"),
       prompt: "This is a test of tool calling.",
-      tools: [{ name: "ping", description: "Shows that tools work.", schema: { type: "object", properties: {} } }],
+      tools: [PING],
       maxRounds: 1,
       signal: AbortSignal.timeout(PATIENCE),
       callTool: async () => ({ text: "pong", ends: true }),

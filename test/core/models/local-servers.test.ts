@@ -55,3 +55,9 @@ it("doctor compares the written window with the server's", async () => {
   expect(code).toBe(1);
   expect(stdout).toMatch(/✗ window .*says 32,768 tokens, but llama.cpp gives 8,192.*\n +Set its contextWindow to 8192/);
 });
+
+it("doctor --live declares its tool in a small window too", async () => {
+  const server = await ollama({ "main:latest": { trained: 8192 } });
+  await (await init(server.baseUrl)).run(["doctor", "--live"]);
+  expect(server.answered[0]?.body.tools).toMatchObject([{ function: { name: "ping" } }]);
+});
