@@ -25,6 +25,10 @@ const tasks = {
     buildIfStale();
     await handOver("vitest", ["run", "--project", "slow", ...args]);
   },
+  async live(args) {
+    buildIfStale();
+    await handOver("vitest", ["run", "--config", "test/live/vitest.config.ts", ...args]);
+  },
   async bench(args) {
     buildIfStale();
     await handOver(process.execPath, ["bench/main.ts", ...args]);
