@@ -83,8 +83,9 @@ export class Relay {
 
   #rewritten(body: ChatBody): ChatBody {
     const rewrite = body.tools && this.next.shift();
-    if (!rewrite) return limited(body, body.response_format ? LONGEST_JSON : LONGEST_TEXT);
-    return rewrite(limited(body, LONGEST_JSON));
+    if (rewrite) return rewrite(limited(body, LONGEST_JSON));
+    // No grammar keeps a confidence between 0 and 1, so the judge's answer is not left to chance.
+    return body.response_format ? limited({ ...body, temperature: 0 }, LONGEST_JSON) : limited(body, LONGEST_TEXT);
   }
 }
 
