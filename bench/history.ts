@@ -40,7 +40,7 @@ export function history() {
 }
 
 /** Copies every row of the newest turn, which is much faster than running it again. */
-async function repeatLastTurn(stage: Stage, times: number): Promise<void> {
+export async function repeatLastTurn(stage: Stage, times: number): Promise<void> {
   await stage.stop();
   using db = new DatabaseSync(stage.project.path("data/roundtable.db"));
   const { last } = db.prepare("select max(id) as last from turns").get();

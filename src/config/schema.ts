@@ -161,6 +161,7 @@ export const configSchema = z.strictObject({
   budget: z
     .strictObject({ dailyUsd: cap.default(25), agentDailyUsd: cap.default(false), dailyCalls: cap.default(5000) })
     .prefault({}),
+  retention: z.strictObject({ days: whole.optional() }).prefault({}),
   display: z.strictObject({ footer: z.boolean().default(true), working: z.boolean().default(true) }).prefault({}),
   timeZone: optional(timeZone),
   mcp: z

@@ -124,6 +124,17 @@ export class Cards {
     });
   }
 
+  /** Closes a card that nobody answered. A turn without a model then tells its agent, and whoever waits on that agent. */
+  cancel(card: Card, outcome: string): Promise<void> {
+    const { store, inbox, clock } = this.#parts;
+    const { conversation, person, agent, trail } = card;
+    return store.transaction(async () => {
+      if (!(await this.settle(card, outcome)) || !agent) return;
+      const lapse: Input = { kind: "lapse", person, agent, trail, at: clock(), text: `${outcome}\n${card.text}` };
+      await inbox.add(bundleOf(card), conversation, lapse);
+    });
+  }
+
   /** Adds a line to what a settled card says. Call it inside a transaction. */
   async amend(id: string, line: string): Promise<void> {
     const found = await this.get(id);
@@ -147,7 +158,7 @@ export class Cards {
   async expire(): Promise<void> {
     const overdue = await this.#open().where("expires_at", "<=", this.#parts.clock()).execute();
     for (const row of overdue) {
-      await this.settle(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
+      await this.cancel(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
     }
   }
 

@@ -73,8 +73,8 @@ export interface Consideration {
 export interface InputKind {
   /** Other work starts it, so its turn comes out of that work's allowance. */
   followsUp?: boolean;
-  /** Does the turn in place of an agent, and returns the notice to show. */
-  handle?(turn: Turn): Promise<string>;
+  /** Does the turn in place of an agent. */
+  handle?(turn: Turn): Promise<Outcome>;
 }
 
 /** Returns what only the person who pressed is told. */
@@ -116,6 +116,10 @@ export interface Feature {
   start?(): Promise<void>;
   /** About once a second, in that same process. */
   tick?(): Promise<void>;
+  /** Housekeeping, in that process too: does a small batch, and returns whether more is left. The core trims after it. */
+  tidy?(before: number): Promise<boolean>;
+  /** In the transaction that deletes a conversation under `retention.days`. */
+  erase?(conversation: string): Promise<void>;
   close?(): Promise<void>;
 }
 

@@ -1,10 +1,11 @@
 import { atMost } from "../lib/async.ts";
 import { Loops } from "../lib/loops.ts";
-import { SECOND } from "../lib/time.ts";
+import { HOUR, SECOND } from "../lib/time.ts";
 import type { Cancel } from "../lib/timers.ts";
 import type { Commands } from "./commands.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
+import { keepHouse } from "./housekeeping.ts";
 import { Courier } from "./outbox/courier.ts";
 import type { Transport } from "./outbox/transport.ts";
 
@@ -23,6 +24,7 @@ interface Runner {
 }
 
 const TICK = SECOND;
+const HOUSEKEEPING = "housekeeping";
 /** Signals do the waking. Sweeps only find what a crash, or another process on the same SQLite file, left behind. */
 const SWEEP = 5 * SECOND;
 
@@ -35,6 +37,7 @@ export class Service {
   readonly #timers: Cancel[] = [];
   readonly #loops: Loops;
   #courier: Courier | undefined;
+  #closing = false;
 
   constructor(core: Core, runner: Runner, features: Feature[]) {
     this.#core = core;
@@ -53,6 +56,8 @@ export class Service {
       if (feature.tick) this.every(TICK, feature.name, async () => feature.tick?.());
     }
     this.every(TICK, "cards", () => this.#core.cards.expire());
+    this.every(HOUR, HOUSEKEEPING, () => keepHouse(this.#core, this.#features, () => this.#closing));
+    this.#loops.wake(HOUSEKEEPING);
     this.every(SWEEP, "outbox", () => courier.sweep());
     this.every(SWEEP, "inbox", () => this.#runner.sweep());
   }
@@ -90,6 +95,7 @@ export class Service {
 
   /** Ends within about eight seconds. What is unfinished resumes at the next start. */
   async close(): Promise<void> {
+    this.#closing = true;
     for (const cancel of this.#timers) cancel();
     const ticks = this.#loops.close();
     await this.#runner.close();

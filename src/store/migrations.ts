@@ -63,8 +63,15 @@ function firstSchema(dialect: Dialect): string[] {
   ];
 }
 
-function secondSchema(): string[] {
+function secondSchema(dialect: Dialect): string[] {
+  const turnInKey = dialect === "sqlite" ? "cast(key as integer)" : "cast(split_part(key, '/', 1) as bigint)";
   return [
+    "alter table calls add column turn bigint not null default 0",
+    `update calls set turn = ${turnInKey}`,
+    "create index calls_by_turn on calls (turn)",
+    "create index turns_untrimmed on turns (id) where trace is not null",
+    "create index cards_by_expiry on cards (conversation, expires_at)",
+    "create table links (scope text not null, url text not null, primary key (scope, url))",
     "alter table outbox add column untrusted integer not null default 0",
     "update outbox set untrusted = 1 where bundle like 'report/%'",
     "alter table tasks add column kind text not null default 'research'",

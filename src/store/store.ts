@@ -1,5 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
+import { isConflict } from "./faults.ts";
 import type { Tables } from "./tables.ts";
 
 export type Dialect = "sqlite" | "postgres";
@@ -9,6 +11,8 @@ export interface Disk {
   flush(): Promise<void>;
   close(): Promise<void>;
 }
+
+const MOST_TRIES = 5;
 
 interface Scope {
   db: Kysely<Tables>;
@@ -41,13 +45,25 @@ export class Store {
     return this.#scope !== undefined;
   }
 
-  /** Joins the transaction that is open, if there is one. `work` must not wait on the network. */
+  /**
+   * Joins the transaction that is open, if there is one. `work` must not wait on the network, and is run again if it
+   * loses a deadlock.
+   */
   async transaction<T>(work: () => Promise<T>): Promise<T> {
     if (this.#scope) return work();
-    const afterCommit: Scope["afterCommit"] = [];
-    const result = await this.#root.transaction().execute((db) => this.#within(db, work, afterCommit));
-    for (const callback of afterCommit) callback();
-    return result;
+    for (let tries = 1; ; tries++) {
+      const afterCommit: Scope["afterCommit"] = [];
+      let result: T;
+      try {
+        result = await this.#root.transaction().execute((db) => this.#within(db, work, afterCommit));
+      } catch (error) {
+        if (!isConflict(error) || tries === MOST_TRIES) throw error;
+        await sleep(Math.random() * 20 * tries);
+        continue;
+      }
+      for (const callback of afterCommit) callback();
+      return result;
+    }
   }
 
   /** Reads the database as it is at one moment, for as long as `work` takes, and keeps no writer waiting. */

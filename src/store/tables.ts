@@ -54,7 +54,7 @@ export interface Tables {
     retired_at: Time | null;
   };
   entries: { id: Generated<number>; session: number; turn: number; entry_id: string; entry: Json };
-  calls: { key: string; result: Json | null };
+  calls: { key: string; turn: number; result: Json | null };
   outbox: {
     id: Generated<number>;
     key: string;
@@ -98,6 +98,8 @@ export interface Tables {
     cache_write: number;
     usd: number;
   };
+  /** The pages that may be opened within a scope, such as a conversation. `url` is a hash. */
+  links: { scope: string; url: string };
   memories: { id: Generated<number>; person: string; kind: string; text: Json; date: string | null };
   schedules: { id: Generated<number>; conversation: string; person: string; schedule: Json; due_at: Time | null };
 }

@@ -53,7 +53,7 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
     await turns.end(first.turn.id);
     const second = await take();
     expect(await turns.recent(id, 5)).toMatchObject([{ id: second.turn.id, endedAt: null }, { endedAt: NOW }]);
-    expect(await inbox.messagesWith(id, "http")).toMatchObject([{ person: { id: "bob" } }]);
+    expect(await inbox.messagesBetween(0, 100, "http")).toMatchObject([{ person: { id: "bob" } }]);
   });
 
   test("only a message that still waits can be changed or dropped", async (context) => {

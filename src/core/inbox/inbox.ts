@@ -104,17 +104,18 @@ export class Inbox {
     return rows.map((row) => JSON.parse(row.input));
   }
 
-  /** The messages that turns have taken in a conversation and that may hold `text`. */
-  async messagesWith(conversation: string, text: string): Promise<Input[]> {
+  /** People's messages that turns have taken and that may hold `text`, among the rows after one id and up to another. */
+  async messagesBetween(after: number, upTo: number, text = ""): Promise<(Input & { conversation: string })[]> {
     const rows = await this.#store.db
-      .selectFrom("turns")
-      .innerJoin("inbox", "inbox.turn", "turns.id")
-      .select("input")
-      .where("turns.conversation", "=", conversation)
+      .selectFrom("inbox")
+      .select(["conversation", "input"])
+      .where("id", ">", after)
+      .where("id", "<=", upTo)
+      .where("turn", ">", DROPPED)
       .where("kind", "=", "message")
       .where((row) => row(row.fn("lower", ["input"]), "like", `%${text}%`))
       .execute();
-    return rows.map((row) => JSON.parse(row.input));
+    return rows.map(({ conversation, input }) => ({ ...JSON.parse(input), conversation }));
   }
 
   /** How many rows wait, by conversation. */

@@ -33,6 +33,8 @@ export interface InputKinds {
   choice: true;
   /** Another agent asks for something. */
   request: true;
+  /** A card was closed with no answer. */
+  lapse: true;
   /** The conversation starts afresh. */
   new: true;
 }

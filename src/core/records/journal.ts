@@ -25,15 +25,18 @@ export class Journal {
 
   async outcomesOf(turn: number): Promise<ToolOutcome[]> {
     const calls = this.#store.db.selectFrom("calls").select("result");
-    return (await calls.where("key", "like", callKey(turn, "%")).execute()).map(outcomeIn);
+    return (await calls.where("turn", "=", turn).execute()).map(outcomeIn);
   }
 
   async begin(key: string): Promise<void> {
-    await this.#store.db.insertInto("calls").values({ key }).execute();
+    await this.#store.db
+      .insertInto("calls")
+      .values({ key, turn: Number.parseInt(key, 10) })
+      .execute();
   }
 
   async end(key: string, outcome: ToolOutcome): Promise<void> {
-    const row = { key, result: JSON.stringify(outcome) };
+    const row = { key, turn: Number.parseInt(key, 10), result: JSON.stringify(outcome) };
     await this.#store.db
       .insertInto("calls")
       .values(row)

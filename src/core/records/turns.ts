@@ -66,7 +66,7 @@ export class Turns {
   /** A transaction that fails with LeaseLost unless the lease still holds. */
   under<T>(lease: Lease, work: () => Promise<T>): Promise<T> {
     return this.#store.transaction(async () => {
-      if ((await this.#lock(lease.conversation)) !== lease.epoch) throw new LeaseLost();
+      if ((await this.lock(lease.conversation)) !== lease.epoch) throw new LeaseLost();
       return work();
     });
   }
@@ -108,7 +108,7 @@ export class Turns {
   /** Ends the running turn and drops what waits. */
   stop({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
     return this.#store.transaction(async () => {
-      await this.#lock(conversation);
+      await this.lock(conversation);
       const dropped = agent ? [] : await this.#inbox.drop(conversation, only);
       const turn = (await this.running(conversation)).find(
         ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
@@ -138,7 +138,8 @@ export class Turns {
     return rows.map(parsed);
   }
 
-  async #lock(conversation: string): Promise<number | undefined> {
+  /** Until the open transaction ends. Gives the conversation's epoch. */
+  async lock(conversation: string): Promise<number | undefined> {
     const row = await this.#store.db
       .selectFrom("conversations")
       .select("epoch")

@@ -1,5 +1,6 @@
 // One turn, top to bottom: plan it, open the agent's session, try models until one answers, and finish.
 // Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
+
 import pLimit from "p-limit";
 import type { Speaker } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
@@ -7,10 +8,13 @@ import { NO_SPEND } from "../../lib/meter.ts";
 import { Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cutMiddle } from "../../lib/text/words.ts";
+import { SECOND } from "../../lib/time.ts";
+import { sleep } from "../../lib/timers.ts";
 import type { Ending, Repair } from "../../pi/assignment.ts";
 import type { Account } from "../../pi/calls.ts";
 import type { ToolOutcome, ToolRequest } from "../../pi/tools.ts";
 import type { Transcript } from "../../pi/transcript.ts";
+import { isPassing } from "../../store/faults.ts";
 import type { Conversation } from "../chat/conversations.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
@@ -22,6 +26,7 @@ import type { Lease, StoredTurn } from "../records/turns.ts";
 import { bookIn } from "./books.ts";
 import { openingOf, privateTextsOf, promptOf } from "./briefing.ts";
 import { Display } from "./display.ts";
+import { noteLapse } from "./lapse.ts";
 import { describeWait, outcomeOf, outcomeOfError, Stopped } from "./outcomes.ts";
 import { draftPlan, Planner } from "./planner.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -53,6 +58,8 @@ type Speaking = Work & Required<Pick<Work, "history">> & { author: Speaker; pers
 
 /** How much of an answer the judge sees with the next message. */
 const GIST = 600;
+const NOT_ALL_STORED =
+  "⚠️ Part of this turn could not be stored, so work that follows from it may not start. The bot's log has the cause.";
 const WAS_STOPPED = "That turn was stopped. Do not take its work up again unless you are asked to.";
 
 /** Throws when the turn has to be resumed later: on shutdown, or when the chat or the database is out of reach. */
@@ -64,14 +71,15 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
     await resume(work);
     turn.author = await core.surface.admit(turn.inputs[0].person);
     const outcome = await produce(work).catch((error: unknown) => {
-      const isResumable = !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost);
+      const isResumable =
+        !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost || isPassing(error));
       if (isResumable) throw error;
       return outcomeOfError(core, turn, error, saidIn(work));
     });
     await finish(work, outcome, performance.now() - began);
   } catch (error) {
-    // The process is alive, so this was no crash.
-    await turn.commit(() => core.turns.setCrashes(stored.id, stored.crashes));
+    // The process is alive, so this was no crash. But an error that lasts counts as one, or requests would repeat for ever.
+    if (signal.aborted || isPassing(error)) await turn.commit(() => core.turns.setCrashes(stored.id, stored.crashes));
     throw error;
   } finally {
     display.close();
@@ -126,10 +134,11 @@ async function produce(work: Work): Promise<Outcome> {
   const { core, features, turn, stored } = work;
   const { inputs, author, signal } = turn;
   if (!author) throw noAccess(inputs[0].person.name);
+  if (inputs[0].kind === "lapse") return noteLapse(core, turn);
   const handle = features.map((feature) => feature.inputs?.[inputs[0].kind]?.handle).find(Boolean);
   if (handle) {
     signal.throwIfAborted();
-    return { kind: "answered", answer: "", notice: await handle(turn) };
+    return handle(turn);
   }
 
   const { halt, agent, person: forWhom } = await plan(work, author);
@@ -256,17 +265,41 @@ async function finish(work: Work, outcome: Outcome, totalMs: number): Promise<vo
   trace.ms.total = totalMs;
   trace.outcome = { ...outcome, answer: cutMiddle(outcome.answer, GIST) };
   if (kind === "stopped") history?.transcript.addNote(note(WAS_STOPPED));
-  await turn.commit(async () => {
+  await end(work, async () => {
     await save(work);
     await display.sync(outcome);
     for (const feature of features) await feature.finish?.(turn, outcome);
-    await core.turns.end(turn.id);
+  }).catch(async (error: unknown) => {
+    if (error instanceof LeaseLost || isPassing(error)) throw error;
+    // The answer has been paid for, so it is shown and the queue moves on, with whatever can still be stored.
+    core.log.error({ err: error, conversation: turn.conversation.id }, "a turn could not be ended as usual");
+    await turn.commit(() => save(work)).catch(() => {});
+    await end(work, () => display.sync({ ...outcome, notice: [notice, NOT_ALL_STORED].filter(Boolean).join("\n") }));
   });
   const times = { ms: Math.round(totalMs), waitedMs: Math.round(trace.ms.slot) };
   core.log.info(
     { conversation: turn.conversation.id, agent: turn.plan.agent, ...trace.choice, ...times, notice },
     `turn ${kind}`,
   );
+}
+
+/** Waits out a fault of the database, since resuming the turn would pay for its last answer again. */
+async function end({ core, turn }: Work, records: () => Promise<void>): Promise<void> {
+  const { turns, timers, log } = core;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await turn.commit(async () => {
+        // A commit whose connection was lost may have taken effect.
+        if (failures > 0 && (await turns.running(turn.conversation.id)).length === 0) return;
+        await records();
+        await turns.end(turn.id);
+      });
+    } catch (error) {
+      if (!isPassing(error) || turn.signal.aborted) throw error;
+      log.warn({ err: error }, "a turn waits for the database to end");
+      await sleep(timers, Math.min(failures + 1, 5) * SECOND, turn.signal);
+    }
+  }
 }
 
 /** All that the agent has said in this turn. */

@@ -7,6 +7,7 @@ import { explain } from "../../lib/problem.ts";
 import { abridge } from "../../lib/text/words.ts";
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
+import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
 import type { Call, CheckedCall, Feature, TurnTool } from "../feature.ts";
 import { defuse } from "../inbox/envelope.ts";
@@ -100,7 +101,7 @@ export class Toolbox {
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.
       if (signal.aborted) throw new Error(OUTCOME_UNKNOWN, { cause: error });
-      if (error instanceof LeaseLost) throw error;
+      if (error instanceof LeaseLost || isPassing(error)) throw error;
       entry.result = "failed";
       return { text: explain(error), failed: true };
     }

@@ -1,6 +1,6 @@
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature, Invocation } from "../../core/feature.ts";
+import type { Feature, InputKind, Invocation } from "../../core/feature.ts";
 import { newTrail } from "../../core/inbox/input.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
@@ -51,7 +51,7 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
 
   function startAfresh({ conversation: { id }, commit }: Turn): Promise<string> {
     return commit(async () => {
-      for (const card of await cards.openIn(id)) await cards.settle(card, "Cancelled: a new conversation began.");
+      for (const card of await cards.openIn(id)) await cards.cancel(card, "Cancelled: a new conversation began.");
       await sessions.retire(id, clock());
       return "A new conversation starts here. The old transcript is kept.";
     });
@@ -59,7 +59,7 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
 
   return {
     name: "control",
-    inputs: { new: { handle: startAfresh }, compact: { handle: compactAll } },
+    inputs: { new: saying(startAfresh), compact: saying(compactAll) },
     buttons: {
       async stop(turnId, person) {
         const turn = (await turns.running()).find(({ id }) => String(id) === turnId);
@@ -102,4 +102,8 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
       },
     ],
   };
+}
+
+function saying(work: (turn: Turn) => Promise<string>): InputKind {
+  return { handle: async (turn) => ({ kind: "answered", answer: "", notice: await work(turn) }) };
 }

@@ -77,6 +77,7 @@ export default function groups(core: Core): Feature {
       if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) turn.distrust();
       return joinPassages([backlogOf(unread, choice.model.contextWindow), opening]);
     },
+    erase: (conversation) => remarks.clear(conversation),
     async finish(turn, { answer, withdrawn }) {
       const { plan, inputs, conversation } = turn;
       const group = await groupOf(turn);

@@ -3,15 +3,18 @@ import { requireAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
+import type { Turn } from "../../core/records/turn.ts";
 import { lazy } from "../../lib/async.ts";
 import { cut } from "../../lib/text/words.ts";
+import { KnownLinks } from "./known-links.ts";
 import { linksIn, pageOf } from "./links.ts";
 import { researchJobs } from "./researcher.ts";
 import { STOP_TASK, startTask } from "./task.ts";
 
 /** Background research, and the reading of links that people paste. */
 export default function research(core: Core): Feature {
-  const { config, inbox, jobs, secrets } = core;
+  const { config, jobs, secrets } = core;
+  const links = new KnownLinks(core);
   const web = lazy(async () => (await import("../../pi/web/web.ts")).openWeb(config));
 
   const delegateTask = turnTool({
@@ -37,8 +40,7 @@ export default function research(core: Core): Feature {
     everyday: true,
     async run({ url }, { turn, signal, commit }) {
       const page = pageOf(url);
-      const messages = await inbox.messagesWith(turn.conversation.id, "http");
-      if (!page || !messages.some(({ text }) => linksIn(text).includes(page))) {
+      if (!page || !(writtenIn(turn).includes(page) || (await links.has([turn.conversation.id], page)))) {
         throw new Error(
           "Refused: web_read takes only a URL that a person wrote in this conversation, exactly as written.",
         );
@@ -61,6 +63,11 @@ export default function research(core: Core): Feature {
       if (!title) return undefined;
       return `This thread shows a research task and its report. To see them, call channel_read with ${channel}.`;
     },
+    async finish(turn) {
+      await links.add(turn.conversation.id, writtenIn(turn));
+    },
+    tidy: () => links.backfill.step(),
+    erase: (conversation) => links.erase(conversation),
     buttons: {
       async [STOP_TASK](id, person) {
         const task = await jobs.get(id);
@@ -72,4 +79,8 @@ export default function research(core: Core): Feature {
     },
     close: async () => (await web.loaded())?.close(),
   };
+}
+
+function writtenIn({ inputs }: Turn): string[] {
+  return inputs.flatMap(({ kind, text }) => (kind === "message" ? linksIn(text) : []));
 }

@@ -16,6 +16,8 @@ export function explainLastMessage(recent: StoredTurn[], threshold: number): str
 function explainTurns(turns: StoredTurn[], threshold: number): string {
   const [first] = turns;
   if (!first) return "Nothing has been said here yet.";
+  if (first.endedAt !== null && !first.trace)
+    return "That was too long ago: the details of a turn are kept for 30 days.";
   const traces = turns.flatMap(({ trace }) => trace ?? []);
   return [
     ...turns.flatMap((turn) => [...describeWork(turn), describeEnd(turn, turn === turns.at(-1))]),

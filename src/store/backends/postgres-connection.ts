@@ -1,6 +1,7 @@
 import { Kysely, PostgresDialect, type PostgresPool, PostgresQueryCompiler, type QueryCompiler } from "kysely";
 import pg from "pg";
 import { SECOND } from "../../lib/time.ts";
+import { markPassing } from "../faults.ts";
 import { Store } from "../store.ts";
 
 /** So that no process can keep a lock by being paused in a transaction, or by its machine vanishing. */
@@ -38,6 +39,8 @@ export function openPostgresStore(url: string, { readOnly = false, admit = async
     constructor() {
       super({ ...connectionTo(url), types });
       this.on("error", ignore);
+      const query = this.query.bind(this) as (...args: unknown[]) => Promise<unknown> | undefined;
+      Object.assign(this, { query: (...args: unknown[]) => query(...args)?.catch(rethrowClassed) });
     }
   }
   const settings = `${LET_GO}; set default_transaction_read_only = ${readOnly}`;
@@ -45,10 +48,17 @@ export function openPostgresStore(url: string, { readOnly = false, admit = async
   clients.on("error", ignore);
   const pool: PostgresPool = {
     options: clients.options,
-    connect: () => admit().then(() => clients.connect()),
+    connect: () => admit().then(() => clients.connect().catch(rethrowClassed)),
     end: () => clients.end(),
   };
   return new Store("postgres", new Kysely({ dialect: new Dialect({ pool }) }));
+}
+
+/** By SQLSTATE: 40 is a deadlock; 08, 53 and 57P are a lost connection, a lack of resources and a restart. */
+function rethrowClassed(error: unknown): never {
+  if (!(error instanceof pg.DatabaseError)) throw markPassing(error, "outage");
+  if (/^(40|55P03)/.test(error.code ?? "")) throw markPassing(error, "conflict");
+  throw /^(08|53|57P|25P03)/.test(error.code ?? "") ? markPassing(error, "outage") : error;
 }
 
 /** A broken connection leaves the pool, and the query that was using it fails with the same error. */

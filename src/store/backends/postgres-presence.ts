@@ -5,6 +5,7 @@ import { atMost } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
+import { markPassing } from "../faults.ts";
 import { connectionTo, LET_GO } from "./postgres-connection.ts";
 
 export const CHANNEL = "roundtable";
@@ -63,7 +64,10 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
     const signal = AbortSignal.any([this.deposed, AbortSignal.timeout(OUTAGE_PATIENCE)]);
     await once(this, "back", { signal }).catch(() => {
       this.deposed.throwIfAborted();
-      throw new Problem("database: Postgres cannot be reached.", "Bring it back. Waiting work then carries on.");
+      throw markPassing(
+        new Problem("database: Postgres cannot be reached.", "Bring it back. Waiting work then carries on."),
+        "outage",
+      );
     });
   }
 

@@ -11,6 +11,7 @@ import {
 } from "kysely";
 import { lazy } from "../../lib/async.ts";
 import { Problem } from "../../lib/problem.ts";
+import { markPassing } from "../faults.ts";
 import { type Disk, Store } from "../store.ts";
 
 export const DATABASE_FILE = "roundtable.db";
@@ -24,7 +25,7 @@ export function openSqlite(path: string): Store {
   closeSync(openSync(path, "a", 0o600));
   chmodSync(path, 0o600);
   const database = new DatabaseSync(path, { timeout: 10_000 });
-  explainingFullDisk(() => database.exec("pragma journal_mode = wal; pragma synchronous = normal"));
+  classingFaults(() => database.exec("pragma journal_mode = wal; pragma synchronous = normal"));
   // `synchronous = full` would do this at every commit, and on the main thread.
   const journal = lazy(() => open(`${path}-wal`, "r+"));
   return storeOver(database, {
@@ -75,7 +76,7 @@ function adapt(database: DatabaseSync): SqliteDatabase {
       // A deferred transaction fails, without waiting, when it comes to write after another process has.
       const source = text === "begin" ? "begin immediate" : text;
       // The first statement makes the journal's index, so even one that only reads needs room.
-      const statement = statements.get(text) ?? wrap(explainingFullDisk(() => database.prepare(source)));
+      const statement = statements.get(text) ?? wrap(classingFaults(() => database.prepare(source)));
       statements.set(text, statement);
       return statement;
     },
@@ -85,22 +86,24 @@ function adapt(database: DatabaseSync): SqliteDatabase {
 function wrap(statement: StatementSync): SqliteStatement {
   return {
     reader: statement.columns().length > 0,
-    all: (values) => explainingFullDisk(() => statement.all(...(values as SQLInputValue[]))),
-    run: (values) => explainingFullDisk(() => statement.run(...(values as SQLInputValue[]))),
+    all: (values) => classingFaults(() => statement.all(...(values as SQLInputValue[]))),
+    run: (values) => classingFaults(() => statement.run(...(values as SQLInputValue[]))),
     iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
   };
 }
 
-function explainingFullDisk<T>(query: () => T): T {
+function classingFaults<T>(query: () => T): T {
   try {
     return query();
   } catch (cause) {
+    if (resultCode(cause) === SQLITE_BUSY) throw markPassing(cause, "outage");
     if (resultCode(cause) !== SQLITE_FULL && resultCode(cause) !== SQLITE_IOERR) throw cause;
-    throw new Problem(
+    const full = new Problem(
       "database: it cannot be written, because the disk is full or failing.",
       "Free some space in dataDir. What was stored is intact, and waiting work carries on.",
       { cause },
     );
+    throw markPassing(full, "outage");
   }
 }
 

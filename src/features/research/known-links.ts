@@ -1,0 +1,57 @@
+import { hash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import type { Core } from "../../core/core.ts";
+import { Backfill } from "../../store/backfill.ts";
+import type { Store } from "../../store/store.ts";
+import { linksIn } from "./links.ts";
+
+/** Well within the parameters that one statement may have. */
+const MOST_AT_ONCE = 5000;
+
+/** The pages that people have linked to in each conversation. They outlast the messages, which are trimmed. */
+export class KnownLinks {
+  readonly backfill: Backfill;
+  readonly #store: Store;
+
+  constructor({ store, inbox }: Core) {
+    this.#store = store;
+    this.backfill = new Backfill(store, "links", "inbox", async (after, upTo) => {
+      for (const { conversation, text = "" } of await inbox.messagesBetween(after, upTo, "http"))
+        await this.add(conversation, linksIn(text));
+    });
+  }
+
+  async add(scope: string, pages: string[]): Promise<void> {
+    const rows = [...new Set(pages)].slice(0, MOST_AT_ONCE).map((page) => ({ scope, url: keyOf(page) }));
+    if (rows.length === 0) return;
+    await this.#store.db
+      .insertInto("links")
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  async has(scopes: string[], page: string): Promise<boolean> {
+    const find = (): Promise<unknown> =>
+      this.#store.db
+        .selectFrom("links")
+        .select("url")
+        .where("scope", "in", scopes)
+        .where("url", "=", keyOf(page))
+        .executeTakeFirst();
+    while (!(await find())) {
+      if (!(await this.backfill.step())) return (await find()) !== undefined;
+      await setImmediate();
+    }
+    return true;
+  }
+
+  async erase(scope: string): Promise<void> {
+    await this.#store.db.deleteFrom("links").where("scope", "=", scope).execute();
+  }
+}
+
+/** A URL may be longer than an index allows, and may hold a password. */
+function keyOf(page: string): string {
+  return hash("sha256", page, "base64url");
+}
