@@ -9,6 +9,8 @@ export interface Abilities {
   showBoards: boolean;
   /** Someone is there to answer a card. Nobody is when the input is a pipe. */
   ask: boolean;
+  /** It can put a mark on a person's message. */
+  react: boolean;
 }
 
 /** A message as it stands in the chat. Its id is the surface's own, and means nothing outside it. */
@@ -39,6 +41,10 @@ export interface Surface {
   writtenAfter?(conversation: Conversation, message: string): Promise<ChatMessage[]>;
   /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
   isDeleted?(thread: Conversation): Promise<boolean>;
+  /** The newest message in a conversation's channel by the bot or one of its agents, asked of the chat itself. */
+  lastOwnPost?(conversation: Conversation): Promise<{ id: string; at: number } | undefined>;
+  /** Adds or removes the mark that a person's message waits. Where that is not allowed, it does nothing. */
+  markWaiting?(conversation: Conversation, message: string, waiting: boolean): Promise<void>;
   typing(conversation: Conversation): Promise<void>;
   /** The messages that a text takes, with room left in each for a ping and a footer. */
   paginate(text: string): Promise<string[]>;

@@ -21,7 +21,12 @@ export async function findServer(client: Client, config: Config, store: Store, l
       chooseServer(client, application, config.discord, before?.guild),
       client.rest.get(Routes.gatewayBot()),
     ]);
-    return { application: application.id, guild: server.id, owner: ownerOf(application, config.owner) };
+    return {
+      application: application.id,
+      bot: application.bot?.id,
+      guild: server.id,
+      owner: ownerOf(application, config.owner),
+    };
   });
   await memory.set(found);
   return found;

@@ -11,12 +11,18 @@ import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Written } from "../../core/inbox/intake.ts";
 import { cut } from "../../lib/text/words.ts";
 import { absent } from "./client.ts";
+import type { ServerInfo } from "./server-info.ts";
 
 const LONGEST_QUOTE = 4000;
 
 /** Pins, new threads and the like arrive as messages too. */
 export function isFromPerson({ author, webhookId, type }: Message): boolean {
   return !author.bot && !webhookId && (type === MessageType.Default || type === MessageType.Reply);
+}
+
+/** A webhook's message names the application that owns the webhook, also once that has been deleted. */
+export function isOwnPost({ author, applicationId, system }: Message, { application, bot }: ServerInfo): boolean {
+  return !system && (author.id === (bot ?? application) || applicationId === application);
 }
 
 /** Discord's completion offers the bot's role beside the bot, under the same name. */

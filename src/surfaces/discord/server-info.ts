@@ -5,6 +5,8 @@ import type { Store } from "../../store/store.ts";
 /** What `roundtable start` has learned from Discord. This file loads no client, so any command may read it. */
 export interface ServerInfo {
   application: string;
+  /** The bot's user. Only in old applications does its id differ from the application's. */
+  bot?: string;
   guild: string;
   owner: Person;
 }

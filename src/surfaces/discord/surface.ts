@@ -8,6 +8,7 @@ import {
   type PermissionsString,
   RESTJSONErrorCodes,
   Routes,
+  type TextBasedChannel,
 } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
@@ -19,17 +20,19 @@ import { cut } from "../../lib/text/words.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
-import { asChatMessage } from "./reading.ts";
+import { botMay } from "./permissions.ts";
+import { asChatMessage, isOwnPost } from "./reading.ts";
 import type { ServerInfo } from "./server-info.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
 const PAGE = 1850;
 const SPARE_REQUESTS = 20;
+const HOURGLASS = encodeURIComponent("⏳");
 
 /** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
 export class DiscordSurface implements Surface {
   readonly name = "discord";
-  readonly can = { edit: true, openThreads: true, showBoards: true, ask: true };
+  readonly can = { edit: true, openThreads: true, showBoards: true, ask: true, react: true };
   readonly isAfter = isAfter;
   readonly #client: Client;
   readonly #config: Config;
@@ -83,8 +86,7 @@ export class DiscordSurface implements Surface {
   }
 
   async writtenAfter({ channel }: Conversation, after: string): Promise<ChatMessage[]> {
-    const found = channel ? await this.#client.channels.fetch(channel).catch(absent) : undefined;
-    const messages = found?.isTextBased() ? await found.messages.fetch({ after, limit: 100 }).catch(absent) : undefined;
+    const messages = await (await this.#textChannel(channel))?.messages.fetch({ after, limit: 100 }).catch(absent);
     return messages?.map(asChatMessage) ?? [];
   }
 
@@ -94,6 +96,30 @@ export class DiscordSurface implements Surface {
       () => false,
       (error: unknown) => hasCode(error, RESTJSONErrorCodes.UnknownChannel),
     );
+  }
+
+  async lastOwnPost({ channel }: Conversation): Promise<{ id: string; at: number } | undefined> {
+    const found = await this.#textChannel(channel);
+    for (let before: string | undefined; found; ) {
+      const page = await found.messages.fetch({ before, limit: 100 }).catch(absent);
+      const own = page?.find((message) => isOwnPost(message, this.#server));
+      if (own) return { id: own.id, at: own.createdTimestamp };
+      if (page?.size !== 100) break;
+      before = page.lastKey();
+    }
+    return undefined;
+  }
+
+  async markWaiting({ channel }: Conversation, message: string, waiting: boolean): Promise<void> {
+    const found = await this.#textChannel(channel);
+    if (!found) return;
+    // Refusals count towards a ban by Discord, so one that can be foreseen is not asked for.
+    const isDenied = this.#client.isReady() && !found.isDMBased() && !botMay(found, "AddReactions");
+    if (waiting && isDenied) return;
+    // A mention that opened a thread stands in the thread's parent.
+    const isStarter = found.isThread() && found.id === message && !found.parent?.isThreadOnly();
+    const route = Routes.channelMessageOwnReaction((isStarter && found.parentId) || found.id, message, HOURGLASS);
+    await (waiting ? this.#client.rest.put(route) : this.#client.rest.delete(route)).catch(absent);
   }
 
   async typing({ id }: Conversation): Promise<void> {
@@ -140,6 +166,14 @@ export class DiscordSurface implements Surface {
     const { channels } = await this.#guild();
     if (!this.#client.isReady()) await Promise.all([channels.fetch(), channels.fetchActiveThreads()]);
     return channels.cache.find((channel) => channel.isTextBased() && channel.name.toLowerCase() === name);
+  }
+
+  /** Also a direct one. A worker has to know the server before it can know a channel in it. */
+  async #textChannel(id: string | null | undefined): Promise<TextBasedChannel | undefined> {
+    if (!id) return undefined;
+    await this.#client.guilds.fetch(this.#server.guild).catch(absent);
+    const channel = await this.#client.channels.fetch(id).catch(absent);
+    return channel?.isTextBased() ? channel : undefined;
   }
 
   async #channel(id: string): Promise<GuildBasedChannel | undefined> {

@@ -12,7 +12,7 @@ export class TerminalSurface implements Surface {
 
   constructor(store: Store, attended: boolean) {
     this.#store = store;
-    this.can = { edit: false, openThreads: false, showBoards: false, ask: attended };
+    this.can = { edit: false, openThreads: false, showBoards: false, ask: attended, react: false };
   }
 
   async owner(): Promise<undefined> {}

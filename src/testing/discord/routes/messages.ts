@@ -53,6 +53,13 @@ export function messageRoutes(world: World): Routes {
       if (message.author !== bot && !can(bot, "ManageMessages", message.channel)) fail("missingPermissions");
       deleteMessage(world, message);
     },
+    "PUT /channels/:channel/messages/:message/reactions/:emoji/@me": (_, channelId, id, emoji) => {
+      const channel = world.channel(channelId, "ReadMessageHistory", "AddReactions");
+      world.message(channel, id).reactions.add(decodeURIComponent(emoji));
+    },
+    "DELETE /channels/:channel/messages/:message/reactions/:emoji/@me": (_, channelId, id, emoji) => {
+      world.message(world.channel(channelId), id).reactions.delete(decodeURIComponent(emoji));
+    },
     "GET /attachments/:attachment/:name": (_, id) => world.attachments.get(id)?.data ?? fail("unknownRoute"),
   };
 }

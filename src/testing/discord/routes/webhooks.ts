@@ -53,7 +53,7 @@ export function webhookRoutes(world: World): Routes {
       const webhook = webhookAt(id, token);
       const draft = { ...draftOf(call), nonce: undefined };
       const author = { id, name: draft.username ?? webhook.name, bot: true };
-      const origin = { author, webhookId: id, avatar: draft.avatar_url ?? webhook.avatar };
+      const origin = { author, webhookId: id, applicationId: world.bot.id, avatar: draft.avatar_url ?? webhook.avatar };
       const message = postMessage(world, destination(call, webhook), origin, draft);
       return call.query.get("wait") === "true" ? messageJson(message, world.users) : undefined;
     },

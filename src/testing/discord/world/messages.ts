@@ -9,7 +9,7 @@ import { Intent, type World } from "./world.ts";
 
 export type Draft = MessageBody & { uploads?: Upload[] };
 type Origin = Pick<Message, "author"> &
-  Partial<Pick<Message, "type" | "webhookId" | "avatar" | "replyTo" | "forwarded">>;
+  Partial<Pick<Message, "type" | "webhookId" | "applicationId" | "avatar" | "replyTo" | "forwarded">>;
 
 export function postMessage(world: World, channel: Channel, origin: Origin, draft: Draft): Message {
   if (channel.type === ChannelType.category) fail("wrongChannelType");
@@ -17,6 +17,7 @@ export function postMessage(world: World, channel: Channel, origin: Origin, draf
   const message: Message = {
     ...{ id: world.nextId(), type, channel, createdAt: world.now(), nonce: draft.nonce, flags: draft.flags ?? 0 },
     ...{ content: "", buttons: [], embeds: [], files: [], mentions: [], pinged: [], versions: [], deleted: false },
+    reactions: new Set(),
     ...origin,
   };
   revise(world, message, draft);

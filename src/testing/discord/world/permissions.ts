@@ -3,6 +3,7 @@ import { type Channel, type Guild, isThread, type User } from "./records.ts";
 const BITS = {
   Administrator: 3n,
   ManageChannels: 4n,
+  AddReactions: 6n,
   ViewChannel: 10n,
   SendMessages: 11n,
   ManageMessages: 13n,

@@ -114,6 +114,10 @@ export interface Message {
   channel: Channel;
   author: User;
   webhookId?: string;
+  /** The application that owns its webhook. */
+  applicationId?: string;
+  /** The emoji with which the bot has reacted. */
+  reactions: Set<string>;
   /** A webhook message's picture: the `avatar_url` sent with it, or else its webhook's data URI. */
   avatar?: string | null;
   content: string;

@@ -78,6 +78,7 @@ export function messageJson(message: Message, users: Map<string, User>, nested =
     ...json,
     ...fill(false, "pinned tts"),
     webhook_id: message.webhookId,
+    application_id: message.applicationId,
     mention_everyone: message.mentions.includes("everyone"),
     ...(replyTo && { message_reference: referenceJson(0, replyTo) }),
     ...(replyTo && !nested && { referenced_message: referenced }),
