@@ -44,7 +44,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
     const checks = { ready: () => ready, discord: () => running?.bot.connected ?? false };
     const isIdle = async (): Promise<boolean> => ready && ((await running?.bot.isIdle()) ?? false);
     await host.watch(base, { checks, isIdle, leads: true });
-    const server = await findServer(client, config, backend.store, log);
+    const server = await findServer(client, { ...base, store: backend.store });
     const surface = new DiscordSurface(client, config, backend.store, server);
     const app = await buildApp(base, surface);
     const bot = new DiscordBot(client, app, surface, server);

@@ -73,12 +73,12 @@ export interface Core extends Omit<Base, "backend"> {
 
 /** `effort` stands in for every agent's own, in this process. */
 export function buildCore({ backend, ...base }: Base, surface: Surface, effort?: string): Core {
-  const { config, secrets, clock, models } = base;
+  const { config, secrets, clock, timers, models } = base;
   const { store, signals } = backend;
   const conversations = new Conversations(store, surface.name);
   const shared = { ...base, store, signals, surface, conversations, calendar: new Calendar(config.timeZone) };
 
-  const supervisor = new Supervisor(backend.queue("turns"));
+  const supervisor = new Supervisor(backend.queue("turns"), timers);
   const inbox = new Inbox(store, supervisor.queue);
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);

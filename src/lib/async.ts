@@ -12,10 +12,10 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
 }
 
 /** Waits for `work`, but no longer than `ms`. The work itself goes on. */
-export async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+export async function atMost(ms: number, work: Promise<unknown>, timers: Timers = realTimers): Promise<void> {
   const timeUp = Promise.withResolvers<void>();
-  const timer = setTimeout(timeUp.resolve, ms);
-  await Promise.race([work, timeUp.promise]).finally(() => clearTimeout(timer));
+  const cancel = timers.after(ms, timeUp.resolve);
+  await Promise.race([work, timeUp.promise]).finally(cancel);
 }
 
 /** As `AbortSignal.timeout`. Node never frees a signal that combines one of those, once it is combined again. */

@@ -35,9 +35,10 @@ test("a paused worker that wakes after a takeover cannot write, and then works o
   await stage.until("the takeover", () => postsWith(stage, "Fresh words.")[0], TAKEOVER_MS);
 
   worker.child.kill("SIGCONT");
-  await stage.until("the worker to notice", () => worker.output.includes("taken this conversation over"));
+  // A process runs one turn of a conversation at a time, so by the next one the stale turn has ended.
   await sayToWorker(stage, "again", "Awake.", () => "Unexpected.");
   await stage.waitForPost("Awake.");
+  expect(worker.output).toContain("taken this conversation over");
   expect([postsWith(stage, "Stale").length, postsWith(stage, "Fresh words.").length]).toEqual([0, 1]);
   expect(await query(url, "select id from memories union select id from entries where entry like '%Stale%'")).toEqual(
     [],
@@ -88,10 +89,12 @@ test("a bot that loses its claim to another exits, and does not lead beside it",
     .toHaveLength(1);
   await query(url, `select pg_terminate_backend(pid) from ${CLAIMS} and granted limit 1`);
   await rivalLeads;
-  await stage.until("the bot to notice", () => stage.bot.output.includes("connection to Postgres was lost"));
+  const asksAgain = async () => (await query(url, `select pid from ${CLAIMS} and not granted`)).length > 0;
+  await stage.until("the bot to notice", async () => (await asksAgain()) || !stage.bot.running);
   stage.discord.owner.say(stage.entry, "hello");
 
-  const { code, stderr } = await stage.bot.ended;
+  const { code, stdout, stderr } = await stage.bot.ended;
+  expect(stdout).toContain("connection to Postgres was lost");
   expect([code, stderr]).toEqual([1, expect.stringContaining("another roundtable start took over")]);
   expect(await query(url, "select id from inbox where kind = 'message'")).toEqual([]);
 });

@@ -2,6 +2,7 @@ import type { Selectable } from "kysely";
 import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
 import type { Clock } from "../../lib/time.ts";
+import type { Timers } from "../../lib/timers.ts";
 import type { Queue, Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
@@ -12,6 +13,7 @@ import { LeaseLost, Supervisor } from "./supervisor.ts";
 interface Parts {
   log: Log;
   clock: Clock;
+  timers: Timers;
   store: Store;
   signals: Signals;
   conversations: Conversations;
@@ -29,7 +31,7 @@ export class Jobs {
 
   constructor(parts: Parts, queue: Queue) {
     this.#parts = parts;
-    this.#supervisor = new Supervisor(queue);
+    this.#supervisor = new Supervisor(queue, parts.timers);
   }
 
   define(kind: JobKind): void {

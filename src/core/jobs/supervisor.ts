@@ -1,5 +1,6 @@
 import { atMost } from "../../lib/async.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { Timers } from "../../lib/timers.ts";
 import type { Queue } from "../../store/backend.ts";
 
 /** Work that was running during this many crashes is taken to be their cause, and is not started again. */
@@ -11,11 +12,13 @@ export class LeaseLost extends Error {}
 /** The work that this process has taken from a queue, turns or jobs, and the ways to cut it off. */
 export class Supervisor {
   readonly queue: Queue;
+  readonly #timers: Timers;
   readonly #running = new Map<string, AbortController>();
   #closing = false;
 
-  constructor(queue: Queue) {
+  constructor(queue: Queue, timers: Timers) {
     this.queue = queue;
+    this.#timers = timers;
   }
 
   get closing(): boolean {
@@ -48,7 +51,7 @@ export class Supervisor {
   async close(graceMs: number): Promise<void> {
     this.#closing = true;
     const drained = this.queue.close();
-    if (graceMs > 0) await atMost(graceMs, drained);
+    if (graceMs > 0) await atMost(graceMs, drained, this.#timers);
     for (const key of this.running) this.abort(key, new Error("The bot is shutting down."));
     await atMost(SECOND, drained);
   }

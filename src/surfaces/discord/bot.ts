@@ -72,7 +72,7 @@ export class DiscordBot {
     const receiver = new Receiver({ core, team, surface: this.#surface, layout });
     this.#layout = layout;
     wired.resolve(receiver);
-    await patiently(core.log, () => layout.start());
+    await patiently(core, () => layout.start());
     this.#client.on(Events.ChannelDelete, ({ id }) => layout.channelDeleted(id));
     this.#client.on(Events.ChannelUpdate, () => layout.wake());
     this.#client.on(Events.ShardReady, () => layout.wake());
@@ -104,7 +104,7 @@ export class DiscordBot {
     const { core, commands } = this.#app;
     const { application } = this.#server;
     const route = Routes.applicationGuildCommands(application, guild.id);
-    await patiently(core.log, () => this.#client.rest.put(route, { body: commandTree(commands.all) })).catch(
+    await patiently(core, () => this.#client.rest.put(route, { body: commandTree(commands.all) })).catch(
       (error: unknown) => {
         core.log.warn(
           { err: error },

@@ -1,19 +1,21 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, Routes } from "discord.js";
-import type { Config } from "../../config/schema.ts";
-import type { Log } from "../../lib/log.ts";
+import type { Core } from "../../core/core.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { Store } from "../../store/store.ts";
+import { sleep } from "../../lib/timers.ts";
 import { chooseServer, fetchApplication, ownerOf, readsMessages } from "./application.ts";
 import { intentDisabled, isRefusal } from "./client.ts";
 import { type ServerInfo, serverInfo } from "./server-info.ts";
 
 /** Learns the owner and the server over REST, before a login is spent. It waits for as long as Discord is down. */
-export async function findServer(client: Client, config: Config, store: Store, log: Log): Promise<ServerInfo> {
+export async function findServer(
+  client: Client,
+  parts: Pick<Core, "config" | "store" | "log" | "timers">,
+): Promise<ServerInfo> {
+  const { config, store } = parts;
   const memory = serverInfo(store);
   const before = await memory.get();
-  const found = await patiently(log, async () => {
+  const found = await patiently(parts, async () => {
     const application = await fetchApplication(client);
     if (!readsMessages(application)) throw intentDisabled();
     // A login that cannot find the gateway destroys its client, so that route has to be answering too.
@@ -33,14 +35,14 @@ export async function findServer(client: Client, config: Config, store: Store, l
 }
 
 /** Repeats work that fails for lack of an answer. */
-export async function patiently<T>(log: Log, work: () => Promise<T>): Promise<T> {
+export async function patiently<T>({ log, timers }: Pick<Core, "log" | "timers">, work: () => Promise<T>): Promise<T> {
   for (let pause = SECOND; ; pause = Math.min(pause * 2, 15 * SECOND)) {
     try {
       return await work();
     } catch (error) {
       if (error instanceof Problem || isRefusal(error)) throw error;
       log.warn({ err: error }, `Discord cannot be reached; trying again in ${pause / SECOND} s`);
-      await sleep(pause);
+      await sleep(timers, pause);
     }
   }
 }

@@ -67,10 +67,10 @@ test("with all of Discord down across a restart, the stored reply arrives once a
   const asked = () => stage.discord.requests.filter(({ line }) => line.includes("applications/@me")).length;
   const before = asked();
   const started = stage.start({ child: false });
-  await stage.until("the bot to try twice", () => asked() >= before + 2);
+  await stage.time.hurry(stage.until("the bot to try twice", () => asked() >= before + 2));
   expect(stage.bot.output).toContain("Discord cannot be reached");
   lift();
-  await started;
+  await stage.time.hurry(started);
   await stage.waitForPost("m1.");
   await stage.idle();
   expect([answered(stage), stage.requests("agent").length]).toEqual([["m1"], 1]);
