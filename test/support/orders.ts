@@ -16,9 +16,9 @@ export function obedient(
   afterCalls: ModelScript = ({ toolResult }) => `Result: ${toolResult}`,
 ): ModelScript {
   return (request) => {
-    if (request.toolResult !== undefined) return afterCalls(request);
     const newest = request.text.split(/<rt:(?=message|said|report|answer|request)/).at(-1);
-    const calls = /\bCALL (\w+)/.exec(newest)?.[1];
-    return calls ? { toolCalls: JSON.parse(Buffer.from(calls, "hex").toString()) } : otherwise(request);
+    const calls = request.body.messages.at(-1)?.role === "user" && /\bCALL (\w+)/.exec(newest)?.[1];
+    if (calls) return { toolCalls: JSON.parse(Buffer.from(calls, "hex").toString()) };
+    return (request.toolResult === undefined ? otherwise : afterCalls)(request);
   };
 }

@@ -1,7 +1,6 @@
 import { expect } from "vitest";
 import type { Channel, Message } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
-import { cardSays } from "../../support/holds.ts";
 import { call, obedient, order } from "../../support/orders.ts";
 import { startResearch } from "../../support/research.ts";
 import type { Stage } from "../../support/stage.ts";
@@ -16,8 +15,7 @@ async function denyCard(stage: Stage, channel: Channel): Promise<string> {
   const card = await stage.waitForPost(isCard, { channel });
   const { content } = card;
   await stage.discord.owner.press(card, "Deny");
-  await stage.waitForPost("Relayed.", { channel, after: card });
-  await cardSays(stage, card, "Nothing was run");
+  await stage.waitForPost("Result: Held", { channel, after: card });
   return content;
 }
 

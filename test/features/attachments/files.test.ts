@@ -69,7 +69,7 @@ test("a model without vision is told of an image and is not sent it", async (con
   stage.project.write("data/pi/models.json", stage.model.modelsJson(models));
   await stage.start();
   const { turn } = toolUser(stage);
-  expect((await turn("", picture(png(8, 8)))).text).toMatch(/image omitted/i);
+  expect((await turn("", picture(png(8, 8)))).text).toMatch(/chart\.png is not shown.*cannot see images/);
   expect(imagesIn(await turn())).toEqual([]);
 });
 
