@@ -32,7 +32,7 @@ test("a kill while a send is unanswered does not post it again", async (context)
   const stage = await startStage(context, { child: true, agent: echo });
   stage.discord.inject({ on: sendOf("m1"), times: 1, loseAnswer: "hang" });
   await stage.ask("m1", "m1.");
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   await stage.ask("m2", "m2.");
   expect(answered(stage)).toEqual(["m1", "m2"]);
 });
@@ -187,7 +187,7 @@ test("a draft that lands just before its reply is sent again does not take the r
   await stage.until("the draft's send", () => sends().length === 1);
   more.resolve("the end.");
   await turnEnded(stage, 1);
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   await stage.until("the reply's send", () => sends().length === 2);
   for (const { resolve } of gates) resolve();
   await stage.waitForPost("the end.", { channel: owner.dm });

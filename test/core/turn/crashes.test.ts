@@ -30,7 +30,7 @@ test("a turn killed in mid-request is answered once, before what was written mea
   stage.agent = echo;
   await stage.start();
   await stage.waitForPost("m3.");
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   await stage.idle();
 
   expect(answered(stage)).toEqual(markers(1, 3));
@@ -67,7 +67,7 @@ test("a reply that was half streamed at a kill is finished in place", async (con
   const draft = await stage.ask("Write", "Dear all");
   await stage.kill();
   stage.agent = () => "Dear all, that is all.";
-  await stage.start();
+  await stage.start({ child: false });
   await stage.waitForPost("that is all");
   await stage.idle();
   expect(stage.posts().filter(({ content }) => content.includes("Dear all"))).toEqual([draft]);

@@ -123,7 +123,7 @@ test("a round cut by a crash goes on with those who have not spoken and are stil
     await use(stage, "group_update", { name: "review", members: ["editor", "researcher"] });
     await stage.kill();
     stage.agent = view;
-    await stage.start();
+    await stage.start({ child: false });
   });
   expect(speakers).toEqual(["Editor", "Fact Finder"]);
   expect(seenIn(lastOn(stage, "second")).match(/Fastnet|View of third/g)).toEqual(["Fastnet", "View of third"]);

@@ -75,7 +75,7 @@ test("work that keeps branching gets 16 further turns, across a crash, and a new
   const turns = () => stage.discord.channels.flatMap((channel) => postsWith(stage, "Turn over.", channel)).length;
   stage.discord.owner.say(stage.entry, "Begin");
   await stage.until("five turns", () => turns() >= 5);
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   await stage.until("all turns", () => turns() >= 17);
   await stage.waitForPost("The work stops here");
   await stage.idle();

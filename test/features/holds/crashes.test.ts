@@ -22,7 +22,7 @@ test("a kill while the card is being sent leaves one card, which works", async (
   const card = await raise(stage, [risky("a")]);
   await stage.kill();
   stage.discord.owner.say(stage.entry, "yes");
-  await stage.start();
+  await stage.start({ child: false });
   await cardSays(stage, card, "Approved");
   await stage.waitForPost("Heard");
   expect(runs(stage)).toEqual(["a"]);
@@ -54,7 +54,9 @@ test("an approved call that a kill cuts off is reported as unknown, and neither 
   const card = await raise(stage, [bash("rm -f x; echo a >> runs; sleep 600"), risky("b")]);
   await stage.discord.owner.press(card, "Approve");
   await stage.until("the call", () => runs(stage).includes("a"));
-  expect((await heardAfter(stage, () => stage.restart("kill"))).text).toMatch(/outcome="unknown".*were not run/s);
+  expect((await heardAfter(stage, () => stage.restart("kill", { child: false }))).text).toMatch(
+    /outcome="unknown".*were not run/s,
+  );
   expect(runs(stage)).toEqual(["a"]);
   expect(card.content).not.toContain("nothing was run");
 });
@@ -68,7 +70,7 @@ test("a yes that was taken back while the bot was down runs nothing", async (con
   owner.say(stage.entry, "wait, no", { replyTo: card });
   // Reading a reply takes a request of its own, so the second message is slower to arrive than the first.
   stage.discord.inject({ on: /^GET \/channels\/\d+\/messages\/\d+/, delayMs: 1000 });
-  await stage.start();
+  await stage.start({ child: false });
   await stage.until("the card to be settled", () => card.buttons.length === 0);
   expect(card.content).toContain("Denied");
   expect(runs(stage)).toEqual([]);
@@ -116,6 +118,6 @@ test("an approved call's private result is read in its person's turn, after a ki
   await stage.discord.owner.press(card, "Approve");
   expect((await stage.until("the request", () => stage.requests("agent")[asked])).text).toContain("Dentist");
   stage.agent = discreet;
-  expect((await heardAfter(stage, () => stage.restart("kill"))).text).toContain("Dentist");
+  expect((await heardAfter(stage, () => stage.restart("kill", { child: false }))).text).toContain("Dentist");
   expect(JSON.stringify((await tell(stage, "Thanks", { as: stage.discord.alice })).body)).not.toContain("Dentist");
 });

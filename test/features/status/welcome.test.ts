@@ -7,7 +7,7 @@ test("the first start posts one welcome with three things to try, and calls no m
   const welcome = await stage.waitForPost("Welcome");
   expect(welcome.author.name).toBe("Coordinator");
   expect(welcome.content.match(/^\d\. /gm)).toHaveLength(3);
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   await stage.idle();
   expect(stage.posts()).toEqual([welcome]);
   expect(stage.model.requests).toEqual([]);

@@ -54,7 +54,7 @@ test("a question is answered by its addressee, with a button or in words, also a
   const stage = await startStage(context, { child: true, agent: discreet, config: members });
   const { alice, bob } = stage.discord;
   const pressed = await raise(stage, [ask("Which port?", "Cork", "Brest")], alice);
-  await stage.restart("kill");
+  await stage.restart("kill", { child: false });
   expect((await privately(stage, bob.press(pressed, "Cork"))).content).toMatch(/^No/);
   expect((await heardAfter(stage, () => alice.press(pressed, "Brest"))).text).toMatch(/tier="member".*\nBrest\n/);
   await cardSays(stage, pressed, "Brest");
