@@ -33,7 +33,9 @@ function commandsOf({ name, options = [] }, before = "/"): string[] {
 test("the configuration page names every key", () => {
   const keys = keysOf(z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" }));
   expect(keys).toContain("pi.retry.provider.timeoutMs");
-  expect(missingFrom(["docs/configuration.md"], keys)).toEqual([]);
+  // The entries under mcpServers are described under mcp.
+  const described = [...keys.map((key) => key.replace(/^mcpServers\./, "mcp.")), "mcpServers"];
+  expect(missingFrom(["docs/configuration.md"], described)).toEqual([]);
 });
 
 test("the docs name every tool, chat command and command of the command line", async (context) => {

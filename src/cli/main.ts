@@ -26,9 +26,14 @@ export async function main(argv: string[]): Promise<void> {
     .action(async (dir, options) => (await import("./init.ts")).init(dir, options));
   program
     .command("login [provider]")
-    .description("sign in to a model provider; needs no browser on this machine")
+    .description("sign in to a model provider or an MCP server; needs no browser on this machine")
     .option("--key", "store an API key instead of signing in to an account")
-    .action(async (provider, options) => (await import("./login.ts")).login(provider, options));
+    .option("--mcp <name>", "sign in to this MCP server of the config")
+    .action(async (provider, options) =>
+      options.mcp
+        ? (await import("./login-mcp.ts")).loginToMcp(options.mcp)
+        : (await import("./login.ts")).login(provider, options),
+    );
   program
     .command("demo")
     .description("watch the bot play a short story, with a scripted model and no account")

@@ -4,7 +4,10 @@ import { explain, Problem } from "../lib/problem.ts";
 import { fits } from "../lib/text/words.ts";
 import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 
-/** Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete. */
+/**
+ * Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete.
+ * web_search, chart and image_generate are left out: plugins had those names first, and a plugin's tool replaces ours.
+ */
 const TAKEN_TOOLS = [
   ...["agent_list", "agent_get", "agent_create", "agent_update", "group_create", "group_update"],
   ...["archive", "unarchive", "message_agent", "channel_read", "ask_user", "web_read", "think", "delegate_task"],

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { Problem } from "../lib/problem.ts";
 import { machineTimeZone } from "./fields.ts";
 import { describeIssue, problemsOf } from "./problems.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -8,11 +9,17 @@ import { type Config, configSchema } from "./schema.ts";
 export function parseConfig(exported: unknown, projectDir: string): Config {
   const parsed = configSchema.safeParse(exported, { error: describeIssue });
   if (!parsed.success) throw new AggregateError(parsed.error.issues.flatMap(problemsOf), "The config has errors.");
-  const settings = parsed.data;
+  const { mcpServers, ...settings } = parsed.data;
+  const twice = Object.keys(mcpServers).filter((name) => Object.hasOwn(settings.mcp, name));
+  if (twice.length > 0) {
+    const problems = twice.map((name) => new Problem(`config mcpServers: ${name} is under mcp too.`, "Keep one."));
+    throw new AggregateError(problems, "The config has errors.");
+  }
   const folder = (path: string): string => resolve(projectDir, path.replace(/^~(?=$|\/)/, homedir));
   const dataDir = folder(settings.dataDir ?? "data");
   return {
     ...settings,
+    mcp: { ...settings.mcp, ...mcpServers },
     projectDir,
     dataDir,
     agentDir: folder(settings.agentDir ?? join(dataDir, "pi")),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../lib/problem.ts";
-import { nearest } from "../lib/text/words.ts";
+import { meantBy } from "../lib/text/words.ts";
 import { configSchema } from "./schema.ts";
 
 const HOW_TO_WRITE: Record<string, [expected: string, fix: string]> = {
@@ -26,8 +26,9 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     }
     case "invalid_value": {
       const choices = issue.values.map((value) => JSON.stringify(value));
-      const [likely] = nearest(`"${String(issue.input)}"`, choices);
-      return `expected one of ${choices.join(", ")}.\nDid you mean ${likely}?`;
+      const likely = meantBy(String(issue.input), issue.values.map(String));
+      const fix = likely ? `Did you mean ${choices[issue.values.map(String).indexOf(likely)]}?` : "Write one of them.";
+      return `expected one of ${choices.join(", ")}.\n${fix}`;
     }
     case "too_small":
       if (issue.origin === "string") return "it is empty.\nWrite a value, or leave it out.";
@@ -60,8 +61,8 @@ function hint(key: string, path: PropertyKey[]): string {
   const siblings = keysAt(configSchema, path);
   const section = siblings.find((sibling) => path.length === 0 && keysAt(configSchema, [sibling]).includes(key));
   if (section) return `Did you mean ${section}.${key}? Write it as ${section}: { ${key}: ... }.`;
-  const [likely] = nearest(key, siblings);
-  return likely ? `Did you mean ${likely}?` : "Remove it.";
+  const likely = meantBy(key, siblings);
+  return likely ? `Did you mean ${likely}?` : "Remove it. docs/configuration.md lists the keys.";
 }
 
 function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
@@ -71,6 +72,7 @@ function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
   }
   if (schema instanceof z.ZodArray) return step === undefined ? [] : keysAt(schema.element, rest);
   if (schema instanceof z.ZodRecord) return step === undefined ? [] : keysAt(schema.valueType, rest);
+  if (schema instanceof z.ZodPipe) return keysAt(schema.in, path);
   const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
   return wraps ? keysAt(schema.unwrap(), path) : [];
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { TIERS } from "../lib/access.ts";
 import { LEVELS } from "../lib/levels.ts";
 import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
+import { mcp, mcpServers } from "./mcp.ts";
 import { DASHBOARD } from "./names.ts";
 import type { Plugin } from "./plugin.ts";
 
@@ -24,32 +25,6 @@ const agent = z.strictObject({
   thinking: z.enum([...LEVELS, "auto", "default", "provider"]).optional(),
   tools: z.array(text).optional(),
 });
-
-const mcpServer = z
-  .strictObject({
-    type: z
-      .enum(["stdio", "http", "streamable-http"], {
-        error: "expected stdio or http.\nFor an SSE server, use its streamable HTTP address, which often ends in /mcp.",
-      })
-      .optional(),
-    command: text.optional(),
-    args: z.array(z.string()).default([]),
-    env: z.record(z.string(), z.string()).default({}),
-    cwd: text.optional(),
-    url: webUrl.optional(),
-    headers: z.record(z.string(), z.string()).default({}),
-    enabled: z.boolean().default(true),
-    timeout: seconds.default(60),
-    agents: z.array(teamName).optional(),
-    allow: texts,
-  })
-  .refine((server) => !server.command !== !server.url, "a server has a command or a url.\nGive exactly one of them.")
-  .refine(
-    ({ type, command }) => !type || (type === "stdio") === Boolean(command),
-    "a stdio server has a command, and an http server a url.\nCorrect type, or leave it out.",
-  );
-
-export type McpEntry = z.output<typeof mcpServer>;
 
 const compactionTokens = { reserveTokens: whole.optional(), keepRecentTokens: whole.optional() };
 
@@ -164,9 +139,8 @@ export const configSchema = z.strictObject({
   retention: z.strictObject({ days: whole.optional() }).prefault({}),
   display: z.strictObject({ footer: z.boolean().default(true), working: z.boolean().default(true) }).prefault({}),
   timeZone: optional(timeZone),
-  mcp: z
-    .record(z.string().regex(/^[\w-]{1,32}$/, "not a server name.\nUse up to 32 letters, digits, - and _."), mcpServer)
-    .default({}),
+  mcp,
+  mcpServers,
   plugins: z.array(plugin).default([]),
   database: z
     .strictObject({
@@ -183,8 +157,8 @@ export const configSchema = z.strictObject({
 /** What roundtable.config.ts exports. */
 export type RoundtableConfig = z.input<typeof configSchema>;
 
-/** The config with its defaults filled in and its folders absolute. */
-export type Config = z.output<typeof configSchema> & {
+/** The config with its defaults filled in and its folders absolute. `mcp` holds `mcpServers` too. */
+export type Config = Omit<z.output<typeof configSchema>, "mcpServers"> & {
   projectDir: string;
   dataDir: string;
   agentDir: string;

@@ -1,6 +1,7 @@
 import { proxyLogins, readProxies } from "../lib/proxy/settings.ts";
 import { Secrets } from "../lib/secrets.ts";
-import type { Config, McpEntry } from "./schema.ts";
+import type { McpEntry } from "./mcp.ts";
+import type { Config } from "./schema.ts";
 
 const HARMLESS_HEADER = /^(accept.*|content-type|user-agent|.*-version)$/i;
 /** Some hosted MCP servers take their key as a part of the path. No ordinary part is this long. */

@@ -12,13 +12,14 @@ import {
   StreamableHttpTransport,
   toLlmContent,
 } from "@earendil-works/pi-mcp";
+import { type McpAuthProvider, McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import manifest from "../../package.json" with { type: "json" };
-import type { McpEntry } from "../config/schema.ts";
+import type { McpEntry } from "../config/mcp.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { minimalEnv } from "../lib/programs.ts";
 import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
-import type { Secrets } from "../lib/secrets.ts";
 import { cutMiddle, oneLine } from "../lib/text/words.ts";
+import { hasOwnToken, type McpAccount, mcpAuth } from "./mcp-login.ts";
 import type { ToolOutcome } from "./tools.ts";
 
 const PING_MS = 3000;
@@ -33,11 +34,16 @@ export interface McpTool {
   readOnly: boolean;
 }
 
-export interface McpSetup {
+export interface McpListing {
+  /** By name. */
+  tools: McpTool[];
+  /** Those whose schema would make a provider refuse the whole request. */
+  leftOut: string[];
+}
+
+export interface McpSetup extends McpAccount {
   name: string;
-  entry: McpEntry;
   projectDir: string;
-  secrets: Secrets;
   /** Whether a tool of another server could have this name. */
   contested?(toolName: string): boolean;
 }
@@ -47,6 +53,8 @@ export class McpConnection {
   readonly #setup: McpSetup;
   readonly #client: McpClient;
   readonly #transport: StdioTransport | StreamableHttpTransport;
+  readonly #auth: McpAuthProvider | undefined;
+  #hasNews = false;
   #callsRunning = 0;
   #timedOut = false;
 
@@ -54,6 +62,10 @@ export class McpConnection {
     const { command, args, env, cwd = ".", url = "", headers, timeout } = setup.entry;
     this.#setup = setup;
     this.#client = new McpClient({ name: "roundtable", version: manifest.version, requestTimeoutMs: timeout * 1000 });
+    this.#client.onNotification("notifications/tools/list_changed", () => {
+      this.#hasNews = true;
+    });
+    this.#auth = command ? undefined : mcpAuth(setup);
     this.#transport = command
       ? new StdioTransport({
           command,
@@ -63,41 +75,57 @@ export class McpConnection {
           env: { PATH: minimalEnv().PATH, ...inheritedProxy(env), ...env },
           inheritEnv: false,
         })
-      : new StreamableHttpTransport({ url, headers, openGetStream: false });
+      : new StreamableHttpTransport({ url, headers, authProvider: this.#auth });
   }
 
-  /** The tools by name. `leftOut` names those whose schema would make a provider refuse the whole request. */
-  async open(): Promise<{ tools: McpTool[]; leftOut: string[] }> {
+  /** The server has said that its tools are no longer those that were last listed. */
+  get hasNews(): boolean {
+    return this.#hasNews;
+  }
+
+  async open(): Promise<McpListing> {
     try {
-      const { capabilities } = await this.#client.connect(this.#transport);
-      const listed = capabilities.tools ? await this.#client.listTools() : [];
-      const { name: server, secrets, contested } = this.#setup;
-      const byName = new Map(listed.map((tool) => [tool.name, tool]));
-      const namesakes = Map.groupBy(byName.keys(), (original) => createMcpToolName(server, original));
-      const taken = (name: string): boolean => namesakes.get(name)?.length !== 1 || contested?.(name) === true;
-      const tools: McpTool[] = [];
-      const leftOut: string[] = [];
-      for (const { name: original, description, inputSchema, annotations } of byName.values()) {
-        const schema = normalizeMcpInputSchema(inputSchema);
-        if (schema.type !== "object" || !isMcpInputSchemaDeclarable(schema)) {
-          leftOut.push(original);
-          continue;
-        }
-        tools.push({
-          name: createMcpToolName(server, original, taken),
-          original,
-          description: secrets.redact(description || original),
-          schema: JSON.parse(JSON.stringify(schema), (_, part) =>
-            typeof part === "string" ? secrets.redact(part) : part,
-          ),
-          readOnly: annotations?.readOnlyHint === true,
-        });
+      const { capabilities, protocolVersion } = await this.#client.connect(this.#transport);
+      // From that revision on, a server tells of changes only when it is asked to.
+      if (capabilities.tools?.listChanged && protocolVersion >= "2026-07-28") {
+        this.#client.listen({ toolsListChanged: true }).catch(() => {});
       }
-      return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)), leftOut };
+      return capabilities.tools ? await this.list() : { tools: [], leftOut: [] };
     } catch (error) {
       await this.close();
       throw this.#problem("did not start", error, this.#fixFor(error));
     }
+  }
+
+  async list(): Promise<McpListing> {
+    this.#hasNews = false;
+    const listed = await this.#client.listTools().catch((error: unknown) => {
+      this.#hasNews = true;
+      throw error;
+    });
+    const { name: server, secrets, contested } = this.#setup;
+    const byName = new Map(listed.map((tool) => [tool.name, tool]));
+    const namesakes = Map.groupBy(byName.keys(), (original) => createMcpToolName(server, original));
+    const taken = (name: string): boolean => namesakes.get(name)?.length !== 1 || contested?.(name) === true;
+    const tools: McpTool[] = [];
+    const leftOut: string[] = [];
+    for (const { name: original, description, inputSchema, annotations } of byName.values()) {
+      const schema = normalizeMcpInputSchema(inputSchema);
+      if (schema.type !== "object" || !isMcpInputSchemaDeclarable(schema)) {
+        leftOut.push(original);
+        continue;
+      }
+      tools.push({
+        name: createMcpToolName(server, original, taken),
+        original,
+        description: secrets.redact(description || original),
+        schema: JSON.parse(JSON.stringify(schema), (_, part) =>
+          typeof part === "string" ? secrets.redact(part) : part,
+        ),
+        readOnly: annotations?.readOnlyHint === true,
+      });
+    }
+    return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)), leftOut };
   }
 
   /** Asked before a call, because a call that goes to a forgotten session or a stuck process cannot be sent again. */
@@ -123,6 +151,7 @@ export class McpConnection {
       signal.throwIfAborted();
       if (isRefusal(error)) return { text: explain(error), failed: true };
       this.#timedOut ||= error instanceof McpTimeoutError;
+      if (isUnauthorized(error)) throw this.#problem("refused the call", error, this.#fixFor(error));
       throw this.#problem("gave no result", error, "The call may have taken effect: check before you repeat it.");
     } finally {
       this.#callsRunning--;
@@ -130,7 +159,7 @@ export class McpConnection {
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#client.close().finally(() => this.#auth?.settled());
   }
 
   #problem(what: string, error: unknown, fix: string): Problem {
@@ -144,10 +173,13 @@ export class McpConnection {
   }
 
   #fixFor(error: unknown): string {
-    const key = `mcp.${this.#setup.name}`;
+    const { name, entry } = this.#setup;
+    const key = `${entry.section}.${name}`;
     if (error instanceof McpTimeoutError) return `Check that it speaks MCP, or raise ${key}.timeout.`;
-    if (error instanceof McpHttpError && [401, 403].includes(error.status))
-      return `Put a valid token in ${key}.headers.`;
+    if (isUnauthorized(error)) {
+      if (hasOwnToken(entry)) return `Put a valid token in ${key}.headers.`;
+      return `Sign in with roundtable login --mcp ${name.includes(" ") ? `"${name}"` : name}, or put a token in ${key}.headers.`;
+    }
     if (this.#transport instanceof StreamableHttpTransport) return `Check ${key}.url, and that the server is running.`;
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return `Check that ${key}.command and ${key}.cwd exist.`;
     return `Check ${key}.command and ${key}.args, and name each variable that it needs in ${key}.env.`;
@@ -160,6 +192,11 @@ function inheritedProxy(own: McpEntry["env"]): Record<string, string> {
   const hasOwn = Object.keys(own).some((name) => PROXY_VARIABLE.test(name));
   if (!proxies || hasOwn || proxyLogins(proxies).length > 0) return {};
   return { ...proxyVariables(proxies), NODE_USE_ENV_PROXY: "1" };
+}
+
+function isUnauthorized(error: unknown): boolean {
+  const isRefused = error instanceof McpHttpError && [401, 403].includes(error.status);
+  return isRefused || error instanceof McpOAuthAuthorizationRequiredError;
 }
 
 /** The server itself said no. Pi reports a broken response stream as an internal error, so that code proves nothing. */

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { machineTimeZone, timeZone } from "../../config/fields.ts";
 import { CONFIG_FILE } from "../../config/load.ts";
 import { spawnRoundtable } from "../../lib/programs.ts";
+import { whereSearchesGo } from "../../pi/web/settings.ts";
 import type { Flags } from "./flags.ts";
 import { Project } from "./project.ts";
 import { askText, Cancelled, hasTerminal, intro, log, outro } from "./prompts.ts";
@@ -26,7 +27,11 @@ export async function walk(dir: string, flags: Flags): Promise<Ending> {
   } finally {
     for (const advice of project.advice) log.warn(advice);
   }
-  if (!flags.check) return "unchecked";
+  if (!flags.check) {
+    // Doctor says so otherwise.
+    log.info(whereSearchesGo(project.config?.web ?? {}, process.env));
+    return "unchecked";
+  }
   log.step("Checking everything with roundtable doctor.\n");
   // A process can import the config only once, and this one did so before .env was filled in.
   const [code] = await once(spawnRoundtable("doctor", { cwd: dir, stdio: ["ignore", "inherit", "inherit"] }), "exit");

@@ -42,6 +42,10 @@ export class SkillLibrary {
     };
   }
 
+  carriedBy({ skills: names = [] }: { skills?: string[] }): Skill[] {
+    return names.length > 0 ? this.survey().skills.filter(({ name }) => names.includes(name)) : [];
+  }
+
   require(name: string): Skill {
     const { skills, problems } = this.survey();
     const skill = skills.find((each) => each.name === name);

@@ -39,7 +39,8 @@ export class Toolbox {
     const tools: TurnTool[] = [];
     for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
     const agent = await core.team.agent(attempt.agent);
-    const permitted = tools.filter(
+    // Of two with one name the later counts, so a plugin keeps a name that a built-in tool has taken since.
+    const permitted = [...new Map(tools.map((tool) => [tool.name, tool])).values()].filter(
       (tool) => mayUse(agent, tool.name) && reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers)),
     );
     return new Toolbox(core, features, attempt, permitted);

@@ -12,19 +12,20 @@ import { McpServer } from "./server.ts";
 /** The server checks the arguments against its own schema. */
 const anyArguments = z.record(z.string(), z.unknown());
 
-export async function* checks({ mcp, projectDir }: Config): AsyncGenerator<Check> {
-  for (const [name, entry] of Object.entries(mcp)) {
+export async function* checks(config: Config): AsyncGenerator<Check> {
+  for (const [name, entry] of Object.entries(config.mcp)) {
     yield await check(`MCP server ${name}`, async () =>
-      (await import("./check.ts")).checkMcpServer(name, entry, projectDir),
+      (await import("./check.ts")).checkMcpServer(name, entry, config),
     );
   }
 }
 
 export default function mcp({ config, log, secrets }: Pick<Core, "config" | "log" | "secrets">): Feature {
+  const { projectDir, agentDir } = config;
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
   const servers = entries.map(([name, entry]) => {
     const contested = (toolName: string): boolean => isContested(toolName, name, Object.keys(config.mcp));
-    return new McpServer({ name, entry, projectDir: config.projectDir, secrets, contested }, log);
+    return new McpServer({ name, entry, projectDir, agentDir, secrets, contested }, log);
   });
 
   function serversFor({ agent, person }: Attempt): McpServer[] {

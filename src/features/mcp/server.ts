@@ -1,7 +1,7 @@
 import { atMost, untilAborted } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import type { McpConnection, McpSetup, McpTool } from "../../pi/mcp.ts";
+import type { McpConnection, McpListing, McpSetup, McpTool } from "../../pi/mcp.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 
 /** How long one start may hold up turns. A slow one, such as npx's first download, goes on behind them. */
@@ -22,6 +22,7 @@ export class McpServer {
   #connection: McpConnection | undefined;
   /** From the last start that worked. They outlast the connection, so that a call can bring the server back. */
   #tools: McpTool[] | undefined;
+  #listing = Promise.resolve();
 
   constructor(setup: McpSetup, log: Log) {
     this.setup = setup;
@@ -36,6 +37,14 @@ export class McpServer {
   async tools(signal: AbortSignal): Promise<McpTool[]> {
     const resting = this.#state.kind === "down" && Date.now() - this.#state.since < RETRY_AFTER_MS;
     if (!this.#tools && !resting) await this.#start(signal);
+    if (this.#state.kind === "up" && this.#state.connection.hasNews) {
+      const listed = this.#state.connection.list().then(
+        (listing) => this.#adopt(listing),
+        (error: unknown) => this.#log.warn(`Its changed tools could not be listed: ${explain(error)}`),
+      );
+      this.#listing = atMost(PATIENCE_MS, listed);
+    }
+    await untilAborted(this.#listing, signal);
     return this.#tools ?? [];
   }
 
@@ -63,6 +72,11 @@ export class McpServer {
     if (before.kind === "starting") await before.done;
   }
 
+  #adopt({ tools, leftOut }: McpListing): void {
+    this.#tools = tools;
+    if (leftOut.length > 0) this.#log.warn({ leftOut }, "Tools whose parameters providers refuse are left out.");
+  }
+
   async #start(signal: AbortSignal): Promise<void> {
     if (this.#state.kind === "closed") return;
     if (this.#state.kind !== "starting") {
@@ -79,12 +93,11 @@ export class McpServer {
       if (closed()) return;
       const connection = new McpConnection(this.setup);
       this.#connection = connection;
-      const { tools, leftOut } = await connection.open();
+      const listing = await connection.open();
       if (closed()) return;
-      this.#tools = tools;
+      this.#adopt(listing);
       this.#state = { kind: "up", connection };
-      this.#log.info({ tools: tools.length }, "The MCP server has started.");
-      if (leftOut.length > 0) this.#log.warn({ leftOut }, "Tools whose parameters providers refuse are left out.");
+      this.#log.info({ tools: listing.tools.length }, "The MCP server has started.");
     } catch (error) {
       if (closed()) return;
       this.#state = { kind: "down", reason: explain(error), since: Date.now() };

@@ -1,17 +1,24 @@
 import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
 import { requireAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import { lazy } from "../../lib/async.ts";
-import { cut } from "../../lib/text/words.ts";
+import type { Check } from "../../lib/check.ts";
+import { abridge, cut } from "../../lib/text/words.ts";
 import { KnownLinks } from "./known-links.ts";
 import { linksIn, pageOf } from "./links.ts";
 import { researchJobs } from "./researcher.ts";
 import { STOP_TASK, startTask } from "./task.ts";
 
-/** Background research, and the reading of links that people paste. */
+export async function* checks({ web }: Config): AsyncGenerator<Check> {
+  const { whereSearchesGo } = await import("../../pi/web/settings.ts");
+  yield { name: "web search", ok: true, detail: whereSearchesGo(web, process.env) };
+}
+
+/** Quick searches, background research, and the reading of links. */
 export default function research(core: Core): Feature {
   const { config, jobs, secrets } = core;
   const links = new KnownLinks(core);
@@ -20,7 +27,7 @@ export default function research(core: Core): Feature {
   const delegateTask = turnTool({
     name: "delegate_task",
     description:
-      "Start web research by a background worker, which sees only `task`: make it self-contained. Returns at once; the report comes as a new turn.",
+      "Start long web research by a background worker, which sees only `task`: make it self-contained. Returns at once; the report comes as a new turn.",
     parameters: z.object({ title: z.string().trim().min(1), task: z.string().trim().min(1) }),
     tier: "admin",
     async run({ title, task }, call) {
@@ -32,9 +39,29 @@ export default function research(core: Core): Feature {
     },
   });
 
+  const webSearch = turnTool({
+    name: "web_search",
+    description: "Search the web, for a quick question.",
+    parameters: z.object({ query: z.string().trim().min(1).max(500) }),
+    tier: "member",
+    everyday: true,
+    async run({ query }, { turn, signal, room, commit }) {
+      turn.distrust();
+      const { text, urls } = await (await web()).search(secrets.redact(query), signal);
+      const results = abridge(secrets.redact(text), room);
+      return commit(async () => {
+        await links.add(
+          turn.conversation.id,
+          urls.flatMap((url) => pageOf(url) ?? []),
+        );
+        return { text: tag("results", { untrusted: "true" }, results), enveloped: true };
+      });
+    },
+  });
+
   const webRead = turnTool({
     name: "web_read",
-    description: "Read a web page whose URL a person wrote in this conversation.",
+    description: "Read a web page whose URL a person wrote here or web_search gave.",
     parameters: z.object({ url: z.string() }),
     tier: "member",
     everyday: true,
@@ -42,7 +69,7 @@ export default function research(core: Core): Feature {
       const page = pageOf(url);
       if (!page || !(writtenIn(turn).includes(page) || (await links.has([turn.conversation.id], page)))) {
         throw new Error(
-          "Refused: web_read takes only a URL that a person wrote in this conversation, exactly as written.",
+          "Refused: web_read takes only a URL that a person wrote in this conversation or that web_search gave, exactly as written.",
         );
       }
       // Before the reading, since a failure quotes the server too.
@@ -56,7 +83,7 @@ export default function research(core: Core): Feature {
     name: "research",
     jobs: [researchJobs(core, web)],
     inputs: { report: { followsUp: true } },
-    tools: [delegateTask, webRead],
+    tools: [delegateTask, webSearch, webRead],
     prompt({ turn }) {
       // Only the threads of research tasks have a title.
       const { title, channel } = turn.conversation;

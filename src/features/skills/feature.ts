@@ -7,6 +7,7 @@ import { type Feature, turnTool } from "../../core/feature.ts";
 import { SKILL_FORMAT } from "../../core/team/skills.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
+import { page } from "../../lib/files/pages.ts";
 import { brief, oneLine } from "../../lib/text/words.ts";
 import { skillBody } from "../../pi/skills.ts";
 import { checkSkills } from "./check.ts";
@@ -27,12 +28,16 @@ export default function skills({ outbox, secrets, log, team, skills: library }: 
     tier: "member",
     async run({ name, file, offset }, { agent, room }) {
       const skill = library.require(name);
+      const isCarried = (await team.agent(agent)).skills?.includes(name);
       // The coordinator hands skills out, so it may read them all.
-      if (agent !== COORDINATOR && !(await team.agent(agent)).skills?.includes(name)) {
+      if (agent !== COORDINATOR && !isCarried) {
         throw new Error(`You do not carry ${name}. The coordinator can give it to you with agent_update.`);
       }
-      if (!file) return skillBody(skill);
-      return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset, room });
+      if (file) return new Workspace(skill.baseDir, (text) => secrets.redact(text)).read(file, { offset, room });
+      const where = isCarried
+        ? `[Its files are in ${skill.baseDir} (read-only), where the shell can run them.]`
+        : "[The shell reaches its files only for an agent that carries it.]";
+      return `${where}\n${page(secrets.redact(await skillBody(skill)), { offset, room: room - where.length })}`;
     },
   });
 
@@ -82,8 +87,7 @@ export default function skills({ outbox, secrets, log, team, skills: library }: 
       for (const problem of library.survey().problems) log.warn(`${problem} ${SKILL_FORMAT}`);
     },
     async prompt({ agent }) {
-      const { skills: names = [] } = await team.agent(agent);
-      const carried = names.length > 0 ? library.survey().skills.filter(({ name }) => names.includes(name)) : [];
+      const carried = library.carriedBy(await team.agent(agent));
       const lines = carried.map(({ name, description }) => `- ${name}: ${brief(description, 1024)}`);
       return lines.length > 0
         ? `Your skills. When one fits, load it with skill_read first:\n${lines.join("\n")}`

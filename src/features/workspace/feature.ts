@@ -16,10 +16,14 @@ import type { Shell, ShellMode } from "./shell.ts";
 const LARGEST_FILE = 10 * 2 ** 20;
 
 const SHELLS: Record<ShellMode, string> = {
-  virtual: "It is an emulated shell with the usual text tools (grep, sed, awk, jq, tar), and no network, git or node.",
+  virtual:
+    "It is an emulated shell with text tools, sqlite3, python3 and node (standard library only), and no network or git.",
   sandbox: "Real programs run, in a sandbox with little or no network.",
   host: "It runs on the bot's machine.",
 };
+
+/** In the virtual shell their code reaches the workspace alone, where undo covers it. */
+const EMULATED = /^(python3?|node|js-exec)$/;
 
 export async function* checks(config: Config, secrets: Secrets): AsyncGenerator<Check> {
   const { shell } = config;
@@ -38,12 +42,12 @@ export default function workspace(core: Core): Feature {
   });
   return {
     name: "workspace",
-    tools: [...(mode ? [bashTool(mode, shell)] : []), ...fileTools(core)],
+    tools: [...(mode ? [bashTool(core, mode, shell)] : []), ...fileTools(core)],
     close: async () => (await shell.loaded())?.close(),
   };
 }
 
-function bashTool(mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
+function bashTool({ team, skills }: Core, mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
   return turnTool({
     name: "bash",
     description: `Run a command. Each starts afresh in the workspace, where files persist. ${SHELLS[mode]}`,
@@ -52,9 +56,12 @@ function bashTool(mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
     consequential: mode !== "virtual",
     async hold({ command }) {
       if (mode === "host") return "it would run on the bot's machine, with no sandbox.";
-      return (await import("./danger.ts")).whyHeld(command);
+      return (await import("./danger.ts")).whyHeld(command, mode === "virtual" ? EMULATED : undefined);
     },
-    run: async ({ command }, { signal }) => (await shell()).run(command, signal),
+    async run({ command }, { agent, signal }) {
+      const folders = skills.carriedBy(await team.agent(agent)).map(({ baseDir }) => baseDir);
+      return (await shell()).run(command, signal, folders);
+    },
   });
 }
 

@@ -48,7 +48,7 @@ export async function sandboxBackend({ workDir, hidden, domains, env, redact }: 
   // The sandbox has a loopback of its own. A name listed in `domains` means the machine's, behind the proxy.
   const ownLoopback = LOOPBACK.filter((name) => !domains.some((domain) => domain.split(":")[0] === name));
 
-  async function run(command: string, output: Output, signal: AbortSignal): Promise<number> {
+  async function run(command: string, output: Output, signal: AbortSignal, readable: string[]): Promise<number> {
     await using folder = await mkdtempDisposable(join(await realpath(tmpdir()), "roundtable-"));
     const scratch = join(folder.path, "scratch");
     const relays = join(folder.path, "relays");
@@ -59,7 +59,7 @@ export async function sandboxBackend({ workDir, hidden, domains, env, redact }: 
       script: ENTRY,
       domains: [...domains],
       hidden: [homedir(), "/tmp", ...hidden.map((path) => resolve(path))],
-      readable: [relays, ...programFolders],
+      readable: [relays, ...programFolders, ...readable],
       writable: [workDir, scratch],
     };
     const argv = [process.execPath, fileURLToPath(workerFile("sandbox", import.meta.url)), JSON.stringify(job)];

@@ -33,9 +33,9 @@ export interface CommandResult {
 export interface Shell {
   /**
    * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
-   * Throws only if the command was not run.
+   * Throws only if the command was not run. `readable` lists folders that it may read besides the workspace.
    */
-  run(command: string, signal: AbortSignal): Promise<CommandResult>;
+  run(command: string, signal: AbortSignal, readable?: string[]): Promise<CommandResult>;
   /** Ends the commands that are still running. */
   close(): Promise<void>;
 }
@@ -48,8 +48,8 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const running = new Set<Promise<CommandResult>>();
 
   return {
-    run(command: string, signal: AbortSignal): Promise<CommandResult> {
-      const result = runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), options);
+    run(command: string, signal: AbortSignal, readable: string[] = []): Promise<CommandResult> {
+      const result = runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), readable, options);
       running.add(result);
       return result.finally(() => running.delete(result));
     },
@@ -76,6 +76,7 @@ async function runWithinLimits(
   backend: ShellBackend,
   command: string,
   stop: AbortSignal,
+  readable: string[],
   { seconds, redact }: ShellOptions,
 ): Promise<CommandResult> {
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
@@ -86,7 +87,7 @@ async function runWithinLimits(
 
   const output = new Output();
   const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]));
+  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]), readable);
 
   const text = output.text(redact).trimEnd();
   const failure = (note: string): CommandResult => ({ text: text ? `${text}\n${note}` : note, failed: true });

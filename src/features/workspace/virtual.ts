@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import { workerFile } from "../../lib/programs.ts";
 import type { ShellBackend } from "./backend.ts";
 import type { Output } from "./output.ts";
-import type { VirtualResult } from "./virtual.worker.ts";
+import type { VirtualJob, VirtualResult } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;
 const HEAP_MB = 512;
@@ -21,9 +21,9 @@ export class VirtualBackend implements ShellBackend {
     this.#workDir = workDir;
   }
 
-  async run(command: string, output: Output, signal: AbortSignal): Promise<number> {
+  async run(command: string, output: Output, signal: AbortSignal, readable: string[]): Promise<number> {
     const worker = this.#takeSpare() ?? this.#start();
-    worker.postMessage(command);
+    worker.postMessage({ command, readable } satisfies VirtualJob);
     try {
       const [result] = (await once(worker, "message", { signal })) as [VirtualResult];
       this.#keep(worker);
@@ -46,7 +46,8 @@ export class VirtualBackend implements ShellBackend {
     const worker = new Worker(workerFile("virtual", import.meta.url), {
       workerData: this.#workDir,
       env: {},
-      execArgv: [],
+      // The JavaScript engine strips types with a function that Node warns of.
+      execArgv: ["--no-warnings"],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     });
     // A thread that fails between commands must neither take the bot down nor be used again.

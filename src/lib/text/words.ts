@@ -48,6 +48,17 @@ export function nearest(word: string, candidates: readonly string[]): string[] {
     .map(({ candidate }) => candidate);
 }
 
+/** The candidate of which `word` is plausibly a misspelling, a shortening or a plural. */
+export function meantBy(word: string, candidates: readonly string[]): string | undefined {
+  const wanted = word.toLowerCase();
+  const letters = (text: string): string => [...text].sort().join("");
+  return nearest(word, candidates).find((candidate) => {
+    const known = candidate.toLowerCase();
+    const isPart = wanted.length >= 4 && known.includes(wanted);
+    return isPart || letters(known) === letters(wanted) || distance(wanted, known) <= Math.max(1, wanted.length / 4);
+  });
+}
+
 /** Whether a name fits a pattern, which is a name or `prefix*`. */
 export function fits(name: string, pattern: string): boolean {
   return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;

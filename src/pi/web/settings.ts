@@ -37,7 +37,7 @@ const HALVES: Record<string, string[]> = { "0.0.0.0/0": ["0.0.0.0/1", "128.0.0.0
 
 /** The one provider that gets every search, and the only variables that the package sees. Exa needs no key. */
 export function chooseProvider(
-  { searxngUrl }: Config["web"],
+  { searxngUrl }: Pick<Config["web"], "searxngUrl">,
   env: NodeJS.ProcessEnv,
 ): { provider: string; env: NodeJS.ProcessEnv } {
   if (searxngUrl) return { provider: "searxng", env: {} };
@@ -45,6 +45,15 @@ export function chooseProvider(
     if (env[key]?.trim()) return { provider, env: { [key]: env[key] } };
   }
   return { provider: "exa", env: {} };
+}
+
+/** For init and doctor. */
+export function whereSearchesGo(web: Pick<Config["web"], "searxngUrl">, env: NodeJS.ProcessEnv): string {
+  if (web.searxngUrl) return `Searches go to your SearXNG server at ${new URL(web.searxngUrl).origin}.`;
+  const { provider, env: keys } = chooseProvider(web, env);
+  const [key] = Object.keys(keys);
+  if (key) return `Searches go to ${provider}, because ${key} is set.`;
+  return "Searches go to Exa (exa.ai), with no key. For another place, set web.searxngUrl or a provider's key.";
 }
 
 /** The package's web-search.json: one search provider, plain HTTP for pages, and all else off. */

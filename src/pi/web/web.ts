@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import { readPage } from "./requests.ts";
+import { readPage, search } from "./requests.ts";
 import { Threads } from "./threads.ts";
 import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
 
@@ -10,6 +10,8 @@ export interface Web {
   forTask(): WebTools;
   /** The readable text of one page, or the start of a long one. Throws if it cannot be read. */
   read(url: string, signal: AbortSignal): Promise<string>;
+  /** Titles and extracts, and the URLs that they are from. Throws if the search fails. */
+  search(query: string, signal: AbortSignal): Promise<{ text: string; urls: string[] }>;
   /** Ends the calls that are under way, and refuses later ones. */
   close(): Promise<void>;
 }
@@ -22,6 +24,11 @@ export async function openWeb(config: Config): Promise<Web> {
     async read(url, signal) {
       const page = await threads.run(signal, (call) => readPage(call, url));
       return excerpt(page, 0, RESULT_CHARS).text;
+    },
+    async search(query, signal) {
+      const text = await threads.run(signal, (call) => search(call, query, {}));
+      // The package ends with a list of sources, in which each URL has a line of its own.
+      return { text, urls: text.match(/(?<=^ +)https?:\/\/\S+$/gm) ?? [] };
     },
     close: () => threads.close(),
   };

@@ -19,6 +19,11 @@ const calls = {
     frozen = true;
   },
   wait() {},
+  grow() {
+    tools.splice(0, 1, { name: "sprout", inputSchema: {} });
+    send({ method: "notifications/tools/list_changed" });
+    return { content: [] };
+  },
 };
 
 const methods = {

@@ -6,7 +6,7 @@ import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { freePort } from "../../support/ports.ts";
 import { awkward, isRunning, KEY, reference, setUp } from "./setup.ts";
 
-const check = ({ config }) => checkMcpServer("s", config.mcp.s, config.projectDir);
+const check = ({ config }) => checkMcpServer("s", config.mcp.s, config);
 
 async function problemWith(setup) {
   const error = await check(setup).catch((thrown) => thrown);

@@ -195,3 +195,11 @@ describe("ending", () => {
     expect(logged).toEqual([]);
   });
 });
+
+it("takes up a changed list of tools, without starting the server again", async () => {
+  const { call, names, pids } = setUp({ "my.server": awkward("plain", "grow") });
+  await call("mcp__my_server__grow");
+  expect(await names()).toContain("mcp__my_server__sprout");
+  expect(await names()).not.toContain("mcp__my_server__pid");
+  expect(pids()).toHaveLength(1);
+});

@@ -30,7 +30,15 @@ test("the example plugin, loaded from a config, adds its tools, its command and 
   expect(await list()).toBe("Nothing to buy.");
 });
 
-test("no plugin can take the name of any built-in tool or command", async (context) => {
+test("a plugin's own web_search replaces the built-in one", async (context) => {
+  const tools = [{ name: "web_search", description: "Mine", parameters: z.object({}), run: () => "From the plugin." }];
+  const stage = await startStage(context, { config: { plugins: [{ name: "mine", tools }] } });
+  const { turn, use } = toolUser(stage);
+  expect((await turn()).tools.filter((name) => name === "web_search")).toHaveLength(1);
+  expect(await use("web_search")).toBe("From the plugin.");
+});
+
+test("no plugin can take the name of any other built-in tool or command", async (context) => {
   const stage = await startStage(context);
   const { replies } = await stage.discord.owner.run(stage.entry, "/external-thinking on");
   await stage.until("the answer", () => replies[0]?.content);
@@ -44,7 +52,7 @@ test("no plugin can take the name of any built-in tool or command", async (conte
   expect([...tools, ...typed]).toEqual(expect.arrayContaining(["think", "bash", "agent_create", "talk"]));
 
   const fields = { description: "Mine", parameters: z.object({}), run: () => "" };
-  for (const name of tools) {
+  for (const name of tools.filter((each) => !["web_search", "chart"].includes(each))) {
     expect(() => checkPlugins([{ name: "mine", tools: [{ name, ...fields }] }]), name).toThrow("taken");
   }
   for (const name of [...commands.map((command) => command.name), ...typed]) {

@@ -25,7 +25,13 @@ test("an agent carries the skills that it is given or writes, and loads their bo
   expect(request.system).toContain("logbook: Use when writing the log");
   expect(everythingIn(request)).not.toContain("barometer");
   expect(request.tools).not.toContain("skill_write");
-  expect(await use("skill_read", { name: "logbook" }, asMember)).toBe("Note the barometer.");
+  const folder = stage.project.path("data/skills/logbook");
+  expect((await use("skill_read", { name: "logbook" }, asMember)).split("\n")).toEqual([
+    expect.stringContaining(folder),
+    "Note the barometer.",
+  ]);
+  expect(await use("bash", { command: `cat ${folder}/forms/day.md` }, { channel })).toBe("Wind, sea, sky");
+  expect(await use("bash", { command: `cat ${folder}/forms/day.md` })).toContain("No such file");
   expect(await use("skill_read", { name: "logbook", file: "forms/day.md" }, asMember)).toBe("Wind, sea, sky");
   expect(await use("skill_read", { name: "logbook", file: "../../../.env" }, asMember)).toContain("outside");
 
@@ -52,4 +58,12 @@ test("a skill that cannot be loaded is named in the log, in the list, to the age
   expect(list).toContain(problem);
   expect(list).toContain("logbook, carried by nobody");
   expect((await stage.run(["doctor"])).stdout).toContain(problem);
+});
+
+test("a long body comes in pages", async (context) => {
+  const stage = await startStage(context);
+  const { use } = toolUser(stage);
+  stage.project.write("data/skills/logbook/SKILL.md", `${LOGBOOK}${"Check the bilge.\n".repeat(2500)}Sign it.`);
+  const [, offset] = /Read on with offset (\d+)/.exec(await use("skill_read", { name: "logbook" }));
+  expect(await use("skill_read", { name: "logbook", offset: Number(offset) })).toMatch(/Sign it\.$/);
 });

@@ -43,11 +43,12 @@ const PROGRAMS: ReadonlyMap<string, Rule> = new Map([
 ]);
 
 /** Why a simple command, given as its name and arguments, is held. */
-export function whyProgramHeld([name, ...args]: Arg[], depth = 0): string | undefined {
+export function whyProgramHeld([name, ...args]: Arg[], harmless?: RegExp, depth = 0): string | undefined {
   if (!name) return undefined;
   if (name.computed) return "the program's name is only known when it runs";
+  if (harmless?.test(name.text)) return undefined;
   if (depth > MAX_WRAPPERS) return "the command is nested too deeply to check";
-  return ruleFor(name.text)?.(args, (words) => whyProgramHeld(words, depth + 1));
+  return ruleFor(name.text)?.(args, (words) => whyProgramHeld(words, harmless, depth + 1));
 }
 
 /** `/bin/rm` is rm, as is `RM` where file names ignore case. `python3.12` is python, and `mkfs.ext4` is mkfs. */

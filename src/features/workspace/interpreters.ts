@@ -1,0 +1,81 @@
+// `python3` and `node` for the virtual shell, made to behave as the real programs do.
+import { type CustomCommand, defineCommand } from "just-bash";
+
+/**
+ * just-bash pastes a program into its own, indented. That changes every string of several lines, breaks `__future__`
+ * imports and shifts line numbers. So it gets this launcher instead, with the program as an argument.
+ * The shell's files are under /host, which only some of Python's functions are taught.
+ */
+const LAUNCHER = `
+import io, linecache, os, runpy, sys, traceback, types
+from pathlib import Path
+def on_host(function, paths):
+    def moved(path):
+        path = os.fspath(path) if isinstance(path, os.PathLike) else path
+        return "/host" + path if isinstance(path, str) and _should_redirect(path) else path
+    return lambda *args, **named: function(*map(moved, args[:paths]), *args[paths:], **named)
+for name in "open stat lstat listdir mkdir remove unlink rmdir chdir chmod utime access".split():
+    setattr(os, name, on_host(getattr(os, name), 1))
+os.rename, os.replace = on_host(os.rename, 2), on_host(os.replace, 2)
+io.open = __builtins__.open = on_host(io.open, 1)
+Path.rglob = lambda self, pattern: self.glob(f"**/{pattern}")
+def launch(kind, target, *args):
+    sys.dont_write_bytecode = True
+    name = {"-c": "<string>", "-": "<stdin>"}.get(kind) or os.path.abspath(target)
+    sys.argv = [target if kind == "file" else kind, *args]
+    sys.path.insert(0, "/host" + (os.path.dirname(name) if kind == "file" else os.getcwd()))
+    try:
+        if kind == "-m":
+            return runpy.run_module(target, run_name="__main__", alter_sys=True)
+        main = types.ModuleType("__main__")
+        if kind == "file":
+            if not os.path.isfile(name):
+                sys.exit(f"python3: can't open file '{name}': No such file")
+            main.__file__ = name
+            with open(name, encoding="utf-8-sig") as file:
+                target = file.read()
+        source = sys.stdin.read() if kind == "-" else target
+        linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+        sys.modules["_launcher"], sys.modules["__main__"] = sys.modules["__main__"], main
+        exec(compile(source, name, "exec"), main.__dict__)
+    except SystemExit as stop:
+        if not isinstance(stop.code, (int, type(None))):
+            print(stop.code, file=sys.stderr)
+        raise
+    except Exception as error:
+        traceback.print_exception(error.with_traceback(error.__traceback__.tb_next))
+        sys.exit(1)
+`;
+
+/** They change nothing that can be seen here. */
+const IDLE_PYTHON_OPTION = /^-[uBIEsSqO]+$/;
+
+function python(name: string): CustomCommand {
+  return defineCommand(name, async (given, { origCommand }) => {
+    if (!origCommand) throw new Error(`${name} is not switched on.`);
+    const start = given.findIndex((word) => !IDLE_PYTHON_OPTION.test(word));
+    const [first = "-", ...rest] = start < 0 ? [] : given.slice(start);
+    // A JSON list of strings is a Python one.
+    const launch = (...words: string[]): string[] => ["-c", `${LAUNCHER}launch(*${JSON.stringify(words)})`];
+    if (first === "-") return origCommand(launch("-", "", ...rest));
+    if (!first.startsWith("-")) return origCommand(launch("file", first, ...rest));
+    return origCommand(/^-[cm]$/.test(first) && rest.length > 0 ? launch(first, ...rest) : given);
+  });
+}
+
+/** just-bash's own `node` only prints help. */
+const node = defineCommand("node", async (given, { exec, cwd, stdin }) => {
+  if (!exec) throw new Error("node cannot be run from here.");
+  const isModule = given[0] === "--input-type=module";
+  const [first = "-", ...rest] = given.slice(Number(isModule));
+  const [code = "", ...after] = rest;
+  let args = first === "-" ? rest : [first, ...rest];
+  if (first === "-e" || first === "--eval") args = ["-c", code, ...after];
+  if (first === "-p" || first === "--print") args = ["-c", `console.log(${code.replace(/;\s*$/, "")})`, ...after];
+  return exec("js-exec", { cwd, args: isModule ? ["-m", ...args] : args, stdin: String(stdin), stdinKind: "bytes" });
+});
+
+export const INTERPRETERS = [python("python3"), python("python"), node];
+
+/** Scripts take their arguments from the third on, as in Node. */
+export const JAVASCRIPT = { bootstrap: 'process.argv.unshift("node");' };
