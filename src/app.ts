@@ -2,6 +2,7 @@ import type { Surface } from "./core/chat/surface.ts";
 import { Commands } from "./core/commands.ts";
 import { type Base, buildCore, type Core } from "./core/core.ts";
 import type { Feature, FeatureModule } from "./core/feature.ts";
+import { Hooks } from "./core/hooks.ts";
 import { type App, Service } from "./core/service.ts";
 import { Runner } from "./core/turn/runner.ts";
 
@@ -22,6 +23,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/handoffs/feature.ts"),
     import("./features/research/feature.ts"),
     import("./features/memory/feature.ts"),
+    import("./features/history/feature.ts"),
     import("./features/schedules/feature.ts"),
     import("./features/workspace/feature.ts"),
     import("./features/skills/feature.ts"),
@@ -38,7 +40,7 @@ export async function buildApp(base: Base, surface: Surface, effort?: string): P
   const features = modules.flatMap((module) => module.default(core));
   for (const feature of features) register(feature, core);
   const service = new Service(core, new Runner(core, features), features);
-  return { core, commands: new Commands(core, features), service };
+  return { core, commands: new Commands(core, features), hooks: new Hooks(features), service };
 }
 
 function register({ cards = [], jobs = [], stopped }: Feature, core: Core): void {

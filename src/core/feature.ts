@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import type { Command, CommandContext, Tool } from "../config/plugin.ts";
 import type { Config } from "../config/schema.ts";
 import type { Speaker } from "../lib/access.ts";
@@ -7,6 +8,7 @@ import type { Section } from "../pi/assignment.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
 import type { Card, CardKind } from "./cards.ts";
 import type { Conversation } from "./chat/conversations.ts";
+import type { ChatMessage } from "./chat/surface.ts";
 import type { Core } from "./core.ts";
 import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
@@ -80,6 +82,12 @@ export interface InputKind {
 /** Returns what only the person who pressed is told. */
 export type ButtonHandler = (argument: string, person: Speaker) => Promise<string | undefined>;
 
+export interface HttpReply {
+  status: number;
+  body: string;
+  headers?: Record<string, string>;
+}
+
 type Prompt = string | Section[] | undefined;
 
 /** A plugin, with hooks into the turn as well. They are listed in the order that a turn reaches them. */
@@ -111,6 +119,13 @@ export interface Feature {
   finish?(turn: Turn, outcome: Outcome): Promise<void>;
   /** In the transaction that stops a conversation's work, with the inputs that were dropped. */
   stopped?(stop: Stop, dropped: Input[]): Promise<void>;
+
+  /** Another bot, or a webhook, has posted in a conversation. It may be called again for the same post. */
+  overheard?(conversation: Conversation, post: Required<ChatMessage>): Promise<void>;
+  /** A person has edited their message. Without `text`, a message has been deleted, whoever wrote it. */
+  revised?(message: string, text?: string): Promise<void>;
+  /** Answers a request to `http.port`, if its path is the feature's. */
+  serve?(request: IncomingMessage): Promise<HttpReply | undefined>;
 
   /** Once, in the one process that delivers messages. */
   start?(): Promise<void>;

@@ -5,6 +5,7 @@ import type { Cancel } from "../lib/timers.ts";
 import type { Commands } from "./commands.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
+import type { Hooks } from "./hooks.ts";
 import { keepHouse } from "./housekeeping.ts";
 import { Courier } from "./outbox/courier.ts";
 import type { Transport } from "./outbox/transport.ts";
@@ -13,6 +14,7 @@ import type { Transport } from "./outbox/transport.ts";
 export interface App {
   core: Core;
   commands: Commands;
+  hooks: Hooks;
   service: Service;
 }
 

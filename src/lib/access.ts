@@ -38,3 +38,15 @@ export function tierOf(access: Access, ownerId: string, id: string, roles: strin
 
 /** The id of whoever is at the terminal, until the owner's Discord id is known. */
 export const TERMINAL_PERSON = "terminal";
+
+const TRIGGER = "trigger:";
+
+/** Stands in for a person in the work that a trigger starts. */
+export function triggerPerson(name: string): Person {
+  return { id: TRIGGER + name, name };
+}
+
+/** The name of the trigger that a person's id stands for, if it does. */
+export function triggerOf(id: string): string | undefined {
+  return id.startsWith(TRIGGER) ? id.slice(TRIGGER.length) : undefined;
+}

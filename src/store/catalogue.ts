@@ -8,12 +8,13 @@ export interface Table {
   numbered: boolean;
 }
 
-/** The tables of a format. They are learned by running its migrations, so no list can fall behind. */
+/** The tables of a format, without those of a full-text index. They are learned by running its migrations, so no list can fall behind. */
 export function tablesOf(format: number): Table[] {
   using database = new DatabaseSync(":memory:");
   for (const statement of statementsBetween(0, format, "sqlite")) database.exec(statement);
   const tables = database.prepare(
-    "select name, sql from sqlite_schema where type = 'table' and name not glob 'sqlite_*'",
+    `select name, sql from sqlite_schema
+      where name in (select name from pragma_table_list where type = 'table') and name not glob 'sqlite_*'`,
   );
   const columns = database.prepare("select name from pragma_table_info(?)");
   return tables.all().map(({ name, sql }) => ({

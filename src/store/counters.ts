@@ -11,7 +11,8 @@ export async function countUp(store: Store, key: string): Promise<number> {
   return used;
 }
 
-export async function countOf(store: Store, key: string): Promise<number> {
-  const row = await store.db.selectFrom("counters").select("used").where("key", "=", key).executeTakeFirst();
-  return row?.used ?? 0;
+/** Of several keys, the sum. */
+export async function countOf(store: Store, ...keys: string[]): Promise<number> {
+  const rows = await store.db.selectFrom("counters").select("used").where("key", "in", keys).execute();
+  return rows.reduce((sum, { used }) => sum + used, 0);
 }

@@ -75,6 +75,36 @@ function secondSchema(dialect: Dialect): string[] {
     "alter table outbox add column untrusted integer not null default 0",
     "update outbox set untrusted = 1 where bundle like 'report/%'",
     "alter table tasks add column kind text not null default 'research'",
+    "alter table memories add column added_in bigint",
+    "alter table memories add column removed_in bigint",
+    `create table history (id ${dialect === "sqlite" ? "integer" : "bigint"} primary key, turn bigint not null,
+      conversation text not null, source text not null, speaker text not null, at bigint not null,
+      untrusted integer not null, text text not null, terms text not null)`,
+    "create index history_by_turn on history (turn)",
+    "create index history_by_conversation on history (conversation)",
+    "create index history_by_source on history (source)",
+    ...historyIndex(dialect),
+  ];
+}
+
+/** Each database keeps it in step with the table by itself, so a backup need not hold it. The terms come ready made. */
+function historyIndex(dialect: Dialect): string[] {
+  if (dialect === "postgres") {
+    return [
+      `create index history_index on history using gin (array_to_tsvector(string_to_array(trim(terms), ' ')))
+        with (gin_pending_list_limit = 256)`,
+    ];
+  }
+  const add = "insert into history_index (rowid, terms) values (new.id, new.terms);";
+  const remove = "insert into history_index (history_index, rowid, terms) values ('delete', old.id, old.terms);";
+  return [
+    // A restore drops the tables that it knows, and leaves this one, empty.
+    `create virtual table if not exists history_index using fts5
+      (terms, content = history, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0)`,
+    "insert into history_index (history_index, rank) values ('secure-delete', 1)",
+    `create trigger history_added after insert on history begin ${add} end`,
+    `create trigger history_changed after update on history begin ${remove} ${add} end`,
+    `create trigger history_removed after delete on history begin ${remove} end`,
   ];
 }
 

@@ -100,6 +100,29 @@ export interface Tables {
   };
   /** The pages that may be opened within a scope, such as a conversation. `url` is a hash. */
   links: { scope: string; url: string };
-  memories: { id: Generated<number>; person: string; kind: string; text: Json; date: string | null };
+  memories: {
+    id: Generated<number>;
+    person: string;
+    kind: string;
+    text: Json;
+    date: string | null;
+    /** The turns that added and removed it. A removed one is kept for as long as its turn can be undone. */
+    added_in: number | null;
+    removed_in: number | null;
+  };
+  /** What was said, for search. */
+  history: {
+    id: number;
+    turn: number;
+    conversation: string;
+    /** The key of the inbox or outbox row that it is from. */
+    source: string;
+    speaker: string;
+    at: Time;
+    untrusted: number;
+    /** Blank once its message has been deleted. */
+    text: string;
+    terms: string;
+  };
   schedules: { id: Generated<number>; conversation: string; person: string; schedule: Json; due_at: Time | null };
 }

@@ -30,8 +30,8 @@ describe.for(DIALECTS)("on %s", (dialect) => {
     const before = await rows();
     await pass(11);
 
-    const { entries, ...after } = await rows();
-    expect(entries).toEqual(before.entries);
+    const { entries, history, ...after } = await rows();
+    expect([entries, history]).toEqual([before.entries, before.history]);
     expect(JSON.stringify(after)).not.toContain("Petrel");
     expect(JSON.stringify(after.inbox)).toContain("Fulmar");
     expect([after.calls, after.cards]).toEqual([[], []]);

@@ -104,7 +104,7 @@ describe.for(DIALECTS)("the store on %s", (dialect) => {
   test("the catalogue names every table and column that the migrations make", async (context) => {
     const { store } = await open(context, await configFor(context, dialect));
     const made = (await store.db.introspection.getTables())
-      .filter(({ name, schema }) => name !== "format" && schema !== "pgboss")
+      .filter(({ name, schema }) => !/^(format$|history_index)/.test(name) && schema !== "pgboss")
       .map(({ name, columns }) => [name, columns.map((column) => column.name).sort()]);
     const listed = tablesOf(FORMAT).map(({ name, columns }) => [name, columns.toSorted()]);
     expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(made));

@@ -31,6 +31,14 @@ export interface Surface {
   /** The person with the tier they have now, or undefined if they have none. */
   admit(person: Person): Promise<Speaker | undefined>;
   canSee(person: Speaker, conversation: Conversation): Promise<boolean>;
+  /** Those whose past the person may read now, and have quoted `here`: a private one only within itself. */
+  searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]>;
+  /** How a message has changed since it was written, asked of the chat itself: its new text, or none if it is deleted. */
+  changeTo?(conversation: Conversation, message: string): Promise<{ text?: string } | undefined>;
+  /** A link to a message, or else to its channel. */
+  linkTo?(conversation: Conversation, message?: string): string | undefined;
+  /** The id of the channel or thread that has this name in the chat. */
+  channelNamed?(name: string): Promise<string | undefined>;
   /** Recent messages of a channel that the person can see, oldest first. Throws for any other channel. */
   read(person: Speaker, channel: string, range: { limit: number; around?: string }): Promise<ChatMessage[]>;
   /** Whether the first message was written after the second. */

@@ -33,6 +33,8 @@ export interface InputKinds {
   choice: true;
   /** Another agent asks for something. */
   request: true;
+  /** Something happened outside the chat. Its text is untrusted, and its person stands in for where it came from. */
+  event: true;
   /** A card was closed with no answer. */
   lapse: true;
   /** The conversation starts afresh. */

@@ -22,6 +22,8 @@ export interface Session {
   state: SessionState;
 }
 
+const FORGOTTEN_BY_ALL = "forgotten/all";
+
 /** One transcript for each agent in each conversation. */
 export class Sessions {
   readonly #store: Store;
@@ -52,12 +54,12 @@ export class Sessions {
 
   /** Names whose private text a turn may show. It changes with the person's tier, and when they have something forgotten. */
   async readerOf(person: Speaker): Promise<string> {
-    return `${person.id}/${person.tier}/${await countOf(this.#store, forgottenKey(person))}`;
+    return `${person.id}/${person.tier}/${await countOf(this.#store, forgottenKey(person), FORGOTTEN_BY_ALL)}`;
   }
 
-  /** From their next turn on, no conversation shows the private text that this person's turns have had so far. */
-  async forgetPrivateText(person: Speaker): Promise<void> {
-    await countUp(this.#store, forgottenKey(person));
+  /** From their next turn on, no conversation shows the private text that this person's turns have had so far, or everyone's. */
+  async forgetPrivateText(person?: Speaker): Promise<void> {
+    await countUp(this.#store, person ? forgottenKey(person) : FORGOTTEN_BY_ALL);
   }
 
   /** The conversation starts afresh. Its transcripts stay in the database. */

@@ -1,7 +1,12 @@
-import { type Speaker, TERMINAL_PERSON } from "../../lib/access.ts";
+import { type Speaker, TERMINAL_PERSON, triggerOf } from "../../lib/access.ts";
 import type { Store } from "../../store/store.ts";
 
 export const KINDS = ["core", "event", "note"] as const;
+
+/** Stands in for a person's id on the memories that are everyone's. */
+export const TEAM = "team";
+
+export type Holder = Speaker | typeof TEAM;
 
 export interface Memory {
   id: number;
@@ -9,13 +14,14 @@ export interface Memory {
   text: string;
   /** YYYY-MM-DD */
   date: string | null;
+  team?: boolean;
 }
 
-export function lineOf({ id, kind, date, text }: Memory): string {
-  return `#${id} ${kind}${date ? ` ${date}` : ""}: ${text}`;
+export function lineOf({ id, kind, date, text, team }: Memory): string {
+  return `#${id} ${team ? "team " : ""}${kind}${date ? ` ${date}` : ""}: ${text}`;
 }
 
-/** The stored memories. Every query names a person, so none can reach another's. */
+/** The stored memories. Whatever reads or removes them names their holder, so it cannot reach another's. */
 export class Memories {
   readonly #store: Store;
 
@@ -24,32 +30,56 @@ export class Memories {
   }
 
   /** Newest first. */
-  async of(person: Speaker, kinds: readonly string[] = KINDS): Promise<Memory[]> {
+  async of(holders: Holder[], kinds: readonly string[] = KINDS): Promise<Memory[]> {
     const rows = await this.#store.db
       .selectFrom("memories")
-      .select(["id", "kind", "text", "date"])
-      .where("person", "in", idsOf(person))
+      .select(["id", "person", "kind", "text", "date"])
+      .where("person", "in", holders.flatMap(idsOf))
       .where("kind", "in", kinds)
+      .where("removed_in", "is", null)
       .orderBy("id", "desc")
       .execute();
-    return rows.map((row) => ({ ...row, text: JSON.parse(row.text) }));
+    return rows.map(({ person, ...row }) => ({ ...row, text: JSON.parse(row.text), team: person === TEAM }));
   }
 
   /** The text is stored as JSON, since Postgres takes no NUL. */
-  async add(person: Speaker, memory: Omit<Memory, "id">): Promise<number> {
-    const row = { ...memory, person: person.id, text: JSON.stringify(memory.text) };
+  async add(holder: Holder, { kind, text, date }: Omit<Memory, "id">, turn: number): Promise<number> {
+    const row = { person: holder === TEAM ? TEAM : holder.id, kind, text: JSON.stringify(text), date, added_in: turn };
     return (await this.#store.db.insertInto("memories").values(row).returning("id").executeTakeFirstOrThrow()).id;
   }
 
-  /** Whether the person had such a memory. */
-  async remove(person: Speaker, id: number): Promise<boolean> {
+  /** Whether the holder had such a memory. */
+  async remove(holder: Holder, id: number, turn: number): Promise<boolean> {
     if (!Number.isSafeInteger(id)) return false;
-    const theirs = this.#store.db.deleteFrom("memories").where("person", "in", idsOf(person));
-    return (await theirs.where("id", "=", id).returning("id").execute()).length > 0;
+    const theirs = this.#store.db
+      .updateTable("memories")
+      .set({ removed_in: turn })
+      .where("person", "in", idsOf(holder));
+    return (await theirs.where("id", "=", id).where("removed_in", "is", null).returning("id").execute()).length > 0;
+  }
+
+  /** Puts back what a turn removed, and deletes what it added. Resolves to whether it had added any. */
+  async undo(turn: number): Promise<boolean> {
+    const { db } = this.#store;
+    await db.updateTable("memories").set({ removed_in: null }).where("removed_in", "=", turn).execute();
+    return (await db.deleteFrom("memories").where("added_in", "=", turn).returning("id").execute()).length > 0;
+  }
+
+  /** Deletes the removed memories whose turn ended before that moment. */
+  async purge(before: number): Promise<void> {
+    const { db } = this.#store;
+    await db
+      .deleteFrom("memories")
+      .where("removed_in", "is not", null)
+      .where((row) =>
+        row(row.selectFrom("turns").select("ended_at").whereRef("turns.id", "=", "memories.removed_in"), "<", before),
+      )
+      .execute();
   }
 }
 
 /** What the owner told the terminal before Discord named them is theirs too. */
-function idsOf(person: Speaker): string[] {
-  return person.tier === "owner" ? [person.id, TERMINAL_PERSON] : [person.id];
+function idsOf(holder: Holder): string[] {
+  if (holder === TEAM) return [TEAM];
+  return holder.tier === "owner" && !triggerOf(holder.id) ? [holder.id, TERMINAL_PERSON] : [holder.id];
 }

@@ -52,7 +52,7 @@ export class DiscordBot {
   }
 
   async start(): Promise<void> {
-    const { core, commands, service } = this.#app;
+    const { core, commands, hooks, service } = this.#app;
     const { team, archive } = core;
     const wired = Promise.withResolvers<Receiver>();
     this.#client.on(Events.InteractionCreate, (interaction) => {
@@ -69,7 +69,7 @@ export class DiscordBot {
     const guild = await this.#logIn();
     const ownerId = this.#server.owner.id;
     const layout = new Layout({ core, team, archive, guild, ownerId });
-    const receiver = new Receiver({ core, team, surface: this.#surface, layout });
+    const receiver = new Receiver({ core, hooks, team, surface: this.#surface, layout });
     this.#layout = layout;
     wired.resolve(receiver);
     await patiently(core, () => layout.start());

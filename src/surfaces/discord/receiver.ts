@@ -2,6 +2,7 @@ import { LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js"
 import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
+import type { Hooks } from "../../core/hooks.ts";
 import { receiveFiles } from "../../core/inbox/attachments.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { accept, messageKey, type Written } from "../../core/inbox/intake.ts";
@@ -20,6 +21,7 @@ import type { DiscordSurface } from "./surface.ts";
 
 interface Parts {
   core: Core;
+  hooks: Hooks;
   team: Team;
   surface: DiscordSurface;
   layout: Layout;
@@ -75,7 +77,8 @@ export class Receiver {
     const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
     if (!queued) return;
     await inbox.markEdited(key);
-    if (!queued.waiting) return;
+    if (!queued.waiting)
+      return isFromPerson(message) ? this.#parts.hooks.revised(message.id, message.cleanContent) : undefined;
     const { text, forOthers } = readMessage(message, await answeredBy(message));
     await inbox.revise(key, { ...queued.input, text, forOthers, edited: true });
   }
@@ -84,6 +87,7 @@ export class Receiver {
     const { inbox } = this.#parts.core;
     await inbox.markEdited(messageKey(message));
     await inbox.revise(messageKey(message));
+    await this.#parts.hooks.revised(message);
   }
 
   speakerOf({ author, member }: Message): Promise<Speaker | undefined> {

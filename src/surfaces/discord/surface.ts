@@ -15,13 +15,14 @@ import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
 import type { ChatMessage, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf } from "../../lib/access.ts";
+import { lazy } from "../../lib/async.ts";
 import { splitMessage } from "../../lib/text/split.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
 import { botMay } from "./permissions.ts";
-import { asChatMessage, isOwnPost } from "./reading.ts";
+import { asChatMessage, isFromPerson, isOwnPost } from "./reading.ts";
 import type { ServerInfo } from "./server-info.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
@@ -70,6 +71,39 @@ export class DiscordSurface implements Surface {
     return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
   }
 
+  async searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]> {
+    const member = lazy(() => this.#member(person.id));
+    const isOpen = async ({ id, kind, channel: channelId }: Conversation): Promise<boolean> => {
+      if (kind === "direct") return id === here.id;
+      const channel = channelId && this.#conversations.isOurs(id) ? await this.#channel(channelId) : undefined;
+      if (!channel || (channel.type === ChannelType.PrivateThread && id !== here.id)) return false;
+      return this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"], member);
+    };
+    const open = await Promise.all(conversations.map(isOpen));
+    return conversations.filter((_, index) => open[index]);
+  }
+
+  async changeTo({ channel }: Conversation, id: string): Promise<{ text?: string } | undefined> {
+    const found = await this.#textChannel(channel);
+    try {
+      const message = await (await this.#textChannel(found && holderOf(found, id)))?.messages.fetch(id);
+      return message?.editedTimestamp && isFromPerson(message) ? { text: message.cleanContent } : undefined;
+    } catch (error) {
+      return hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? {} : absent(error);
+    }
+  }
+
+  linkTo({ kind, channel }: Conversation, message?: string): string | undefined {
+    if (!channel) return undefined;
+    // A mention that opened a thread has the thread's id, and is shown at its top.
+    const path = [kind === "direct" ? "@me" : this.#server.guild, channel, message !== channel && message];
+    return `https://discord.com/channels/${path.filter(Boolean).join("/")}`;
+  }
+
+  async channelNamed(name: string): Promise<string | undefined> {
+    return (await this.#channelNamed(name))?.id;
+  }
+
   async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
     if (range.around && !/^\d+$/.test(range.around))
       throw new Error("around is the id of a message, which is a number.");
@@ -116,9 +150,7 @@ export class DiscordSurface implements Surface {
     // Refusals count towards a ban by Discord, so one that can be foreseen is not asked for.
     const isDenied = this.#client.isReady() && !found.isDMBased() && !botMay(found, "AddReactions");
     if (waiting && isDenied) return;
-    // A mention that opened a thread stands in the thread's parent.
-    const isStarter = found.isThread() && found.id === message && !found.parent?.isThreadOnly();
-    const route = Routes.channelMessageOwnReaction((isStarter && found.parentId) || found.id, message, HOURGLASS);
+    const route = Routes.channelMessageOwnReaction(holderOf(found, message), message, HOURGLASS);
     await (waiting ? this.#client.rest.put(route) : this.#client.rest.delete(route)).catch(absent);
   }
 
@@ -135,9 +167,14 @@ export class DiscordSurface implements Surface {
     return splitMessage(shown, PAGE);
   }
 
-  async #allows(person: Speaker, channel: GuildBasedChannel, needed: PermissionsString[]): Promise<boolean> {
+  async #allows(
+    person: Speaker,
+    channel: GuildBasedChannel,
+    needed: PermissionsString[],
+    memberOf = () => this.#member(person.id),
+  ): Promise<boolean> {
     if (channel.isThread() && channel.parentId) await this.#channel(channel.parentId);
-    const member = await this.#member(person.id);
+    const member = await memberOf();
     const permissions = member && channel.permissionsFor(member);
     if (!permissions?.has(needed)) return false;
     if (channel.type !== ChannelType.PrivateThread || permissions.has(PermissionFlagsBits.ManageThreads)) return true;
@@ -186,4 +223,10 @@ export class DiscordSurface implements Surface {
   #guild(): Promise<Guild> {
     return this.#client.guilds.fetch({ guild: this.#server.guild, force: !this.#client.isReady() });
   }
+}
+
+/** The id of the channel in which a message stands. A mention that opened a thread stands in the thread's parent. */
+function holderOf(channel: TextBasedChannel, message: string): string {
+  const isStarter = channel.isThread() && channel.id === message && !channel.parent?.isThreadOnly();
+  return (isStarter && channel.parentId) || channel.id;
 }

@@ -1,4 +1,4 @@
-import { Conversations } from "../../core/chat/conversations.ts";
+import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
 import type { Abilities, ChatMessage, Surface } from "../../core/chat/surface.ts";
 import { latestPages } from "../../core/outbox/outbox.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
@@ -23,6 +23,11 @@ export class TerminalSurface implements Surface {
 
   async canSee(): Promise<boolean> {
     return true;
+  }
+
+  /** Only Discord could tell which of its threads are private. */
+  async searchable(_: Speaker, conversations: Conversation[]): Promise<Conversation[]> {
+    return conversations.filter(({ kind }) => kind === "home");
   }
 
   async read(_: Speaker, channel: string, { limit }: { limit: number }): Promise<ChatMessage[]> {

@@ -33,3 +33,27 @@ test("what a person tells one agent is known to the others, and never reaches an
   expect(await use("memory_remove", { id }, { as: alice, channel })).toContain("Forgot");
   expect(everythingIn(await turn("", { as: alice, channel }))).not.toContain("walnuts");
 });
+
+test("the team's memories are everyone's to read and the admins' to change", async (context) => {
+  const stage = await startStage(context, { config });
+  const { turn, use } = toolUser(stage);
+  const { alice } = stage.discord;
+  const hers = { as: alice, channel: alice.dm };
+  const fact = { kind: "core", text: "The office shuts on Michaelmas", scope: "team" };
+  // In a conversation this long, a change of the system prompt is added as a note, and its old text would stay.
+  await turn("A long preamble. ".repeat(110), hers);
+  for (let more = 0; more < 5; more++) await turn("And more of it. ".repeat(120), hers);
+  expect(await use("memory_add", fact, { as: alice })).toContain("only admins");
+  const id = Number(/#(\d+)/.exec(await use("memory_add", fact))[1]);
+  await stage.waitForPost(`added #${id} to the team's memory`);
+  await use("memory_add", { kind: "note", text: "A receipt goes to Bosun", scope: "team" });
+  await use("memory_add", { kind: "note", text: "Hides receipts in the teapot" });
+  await use("memory_add", { kind: "note", text: "Her own" }, hers);
+
+  expect(everythingIn(await turn("", hers))).toMatch(/^(?!.*Bosun).*Michaelmas/);
+  expect(await use("memory_search", { query: "receipts" }, hers)).toMatch(/^#\d+ team note: A receipt goes to Bosun$/);
+  expect(await use("memory_search", {}, hers)).toMatch(/^.*Her own\n.*Bosun\n.*Michaelmas$/);
+  expect(await use("memory_remove", { id }, hers)).toContain("only admins");
+  expect(await use("memory_remove", { id })).toContain("Forgot");
+  expect(everythingIn(await turn("", hers))).not.toContain("Michaelmas");
+});

@@ -1,0 +1,29 @@
+import type { IncomingMessage } from "node:http";
+import type { Conversation } from "./chat/conversations.ts";
+import type { ChatMessage } from "./chat/surface.ts";
+import type { Feature, HttpReply } from "./feature.ts";
+
+/** Passes on to the features what a surface, or the HTTP port, learns outside any turn. */
+export class Hooks {
+  readonly #features: Feature[];
+
+  constructor(features: Feature[]) {
+    this.#features = features;
+  }
+
+  async overheard(conversation: Conversation, post: Required<ChatMessage>): Promise<void> {
+    for (const feature of this.#features) await feature.overheard?.(conversation, post);
+  }
+
+  async revised(message: string, text?: string): Promise<void> {
+    for (const feature of this.#features) await feature.revised?.(message, text);
+  }
+
+  async serve(request: IncomingMessage): Promise<HttpReply | undefined> {
+    for (const feature of this.#features) {
+      const reply = await feature.serve?.(request);
+      if (reply) return reply;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { Indexer } from "./indexer.ts";
+
+/** Search over all that was said. The index is apart from the transcripts, so it outlasts compaction and `new`. */
+export default function history(core: Core): Feature {
+  const indexer = new Indexer(core.store, core.secrets);
+
+  const historySearch = turnTool({
+    name: "history_search",
+    description: "Search what was said in past conversations, by keywords.",
+    parameters: z.object({ query: z.string().max(1000), channel: z.string().optional() }),
+    tier: "member",
+    run: async (args, call) => (await import("./recall.ts")).recall(core, indexer, args, call),
+  });
+
+  return {
+    name: "history",
+    tools: [historySearch],
+    finish: ({ id }) => indexer.add(new Map([[id, core.clock()]])),
+    revised: (message, text) => indexer.revise(message, text),
+    tidy: () => indexer.backfill.step(),
+    erase: (conversation) => indexer.forgetConversation(conversation),
+  };
+}

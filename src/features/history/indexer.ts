@@ -1,0 +1,174 @@
+// Copies what was said in turns into the `history` table. The database keeps the full-text index in step with it.
+import type { Insertable, Selectable } from "kysely";
+import type { Input } from "../../core/inbox/input.ts";
+import { messageKey } from "../../core/inbox/intake.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { termLine } from "../../lib/text/search.ts";
+import { Transcript } from "../../pi/transcript.ts";
+import { Backfill } from "../../store/backfill.ts";
+import type { Store } from "../../store/store.ts";
+import type { Tables } from "../../store/tables.ts";
+
+type Row = Insertable<Tables["history"]>;
+type Said = Omit<Row, "id" | "turn" | "terms">;
+type Post = Pick<Selectable<Tables["outbox"]>, "key" | "bundle" | "conversation" | "speaker" | "post" | "untrusted">;
+type Taken = Input & { key: string; conversation: string; turn: number };
+
+/** A row's id is its turn's times this, plus its place in the turn. So ids are in order of time however they are filled. */
+const IDS_PER_TURN = 4096;
+/** A longer text takes several rows. No chat message is longer. */
+const LONGEST_ROW = 4000;
+const PARTS = new RegExp(
+  `[^]{1,${LONGEST_ROW}}$|[^]{${LONGEST_ROW / 2},${LONGEST_ROW}}(?=\\s)|[^]{1,${LONGEST_ROW}}`,
+  "gu",
+);
+const ROWS_AT_ONCE = 500;
+
+/** Indexing a turn again changes nothing. */
+export class Indexer {
+  readonly backfill: Backfill;
+  readonly #store: Store;
+  readonly #secrets: Secrets;
+
+  constructor(store: Store, secrets: Secrets) {
+    this.#store = store;
+    this.#secrets = secrets;
+    this.backfill = new Backfill(store, "history", "turns", async (after, upTo) => {
+      const turns = store.db.selectFrom("turns").select(["id", "ended_at"]).where("ended_at", "is not", null);
+      const ended = await turns.where("id", ">", after).where("id", "<=", upTo).execute();
+      if (ended.length > 0) await this.add(new Map(ended.map(({ id, ended_at }) => [id, ended_at])));
+    });
+  }
+
+  /** Takes each turn's id with the time of its end. Of one that has not ended, only the inputs are indexed. */
+  async add(turns: Map<number, number | null>): Promise<void> {
+    const { db } = this.#store;
+    const inbox = db.selectFrom("inbox").select(["key", "conversation", "turn", "input"]);
+    const inputs = (
+      await inbox
+        .where("turn", "in", [...turns.keys()])
+        .orderBy("id")
+        .execute()
+    ).map(({ input, ...row }): Taken => ({ ...JSON.parse(input), ...row }));
+    const bundles = [
+      ...inputs.filter(({ message }) => !message).map(({ key }) => key),
+      ...[...turns.keys()].map(bundleOf),
+    ];
+    const outbox = db.selectFrom("outbox").select(["key", "bundle", "conversation", "speaker", "post", "untrusted"]);
+    const shown = (await outbox.where("bundle", "in", bundles).orderBy("id").execute()).filter(({ post }) => post);
+    const posts = Map.groupBy(shown, ({ bundle }) => bundle);
+
+    const rows: Row[] = [];
+    for (const [turn, taken] of Map.groupBy(inputs, (input) => input.turn)) {
+      const heard = taken.flatMap((input) => heardIn(input, posts.get(input.key) ?? []));
+      rows.push(...this.#rowsOf(turn, 0, heard));
+      const at = turns.get(turn);
+      if (!at) continue;
+      const untrusted = Number(taken.some(({ trail }) => trail?.untrusted));
+      const answers = await this.#answersIn(turn, posts.get(bundleOf(turn)) ?? []);
+      const answered = answers.map((answer) => ({ ...answer, at, untrusted }));
+      rows.push(...this.#rowsOf(turn, IDS_PER_TURN / 2, answered));
+    }
+    for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+      const insert = db.insertInto("history").values(rows.slice(start, start + ROWS_AT_ONCE));
+      await insert.onConflict((conflict) => conflict.doNothing()).execute();
+    }
+  }
+
+  /** Follows an edit of a person's message, or without `text` the deletion of any message. */
+  revise(message: string, text?: string): Promise<void> {
+    return this.#store.transaction(async () => {
+      const { db } = this.#store;
+      const key = messageKey(message);
+      const heard = await db.selectFrom("inbox").select("turn").where("key", "=", key).executeTakeFirst();
+      // Its row is written now and kept, even if blank, so that a turn which ends later cannot bring the old words back.
+      if (heard?.turn) await this.add(new Map([[heard.turn, null]]));
+      const posts =
+        text === undefined ? await db.selectFrom("outbox").select("key").where("message", "=", message).execute() : [];
+      const masked = this.#secrets.redact(text ?? "");
+      await db
+        .updateTable("history")
+        .set({ text: masked, terms: termLine(masked) })
+        .where("source", "in", [key, ...posts.map((post) => post.key)])
+        .execute();
+    });
+  }
+
+  async forgetTurn(turn: number): Promise<void> {
+    await this.#store.db.deleteFrom("history").where("turn", "=", turn).execute();
+  }
+
+  /** With the reports that its turns took, which are shown in threads of their own. */
+  async forgetConversation(conversation: string): Promise<void> {
+    const { db } = this.#store;
+    const turns = db.selectFrom("turns").select("id").where("conversation", "=", conversation);
+    await db.deleteFrom("history").where("conversation", "=", conversation).execute();
+    await db.deleteFrom("history").where("turn", "in", turns).execute();
+  }
+
+  #rowsOf(turn: number, offset: number, said: Said[]): Row[] {
+    const parts = said.flatMap((each) =>
+      (this.#secrets.redact(each.text).replaceAll("\0", " ").toWellFormed().match(PARTS) ?? []).map((text) => ({
+        ...each,
+        text,
+      })),
+    );
+    return parts
+      .slice(0, IDS_PER_TURN / 2)
+      .map((part, place) => ({ ...part, id: turn * IDS_PER_TURN + offset + place, turn, terms: termLine(part.text) }));
+  }
+
+  async #answersIn(turn: number, posts: Post[]): Promise<Omit<Said, "at" | "untrusted">[]> {
+    const answers = [];
+    for (const post of posts) {
+      const [, index, page] = /\/text(\d+)\/(\w+)$/.exec(post.key) ?? [];
+      if (!index) continue;
+      const whole = page === "file" ? (await this.#textsOf(turn, post))[Number(index)] : undefined;
+      answers.push({
+        conversation: post.conversation,
+        source: post.key,
+        speaker: post.speaker ?? "",
+        text: whole ?? textOf(post),
+      });
+    }
+    return answers;
+  }
+
+  /** An answer that went as a file is whole only in the transcript. */
+  async #textsOf(turn: number, { conversation }: Post): Promise<string[]> {
+    const { db } = this.#store;
+    const sessions = db.selectFrom("sessions").select("id").where("conversation", "=", conversation);
+    const entries = db.selectFrom("entries").select("entry").where("session", "in", sessions).where("turn", "=", turn);
+    const ofTurn = (await entries.orderBy("id").execute()).map(({ entry }) => entry);
+    return new Transcript(crypto.randomUUID(), [], ofTurn).texts();
+  }
+}
+
+/** What people wrote, what happened outside, and what was shown as it went to an agent: requests and reports. */
+function heardIn(input: Taken, posts: Post[]): Said[] {
+  // Housekeeping has emptied it.
+  if (!input.kind) return [];
+  const { kind, key, conversation, person, from, at, message, text, enclosures = [] } = input;
+  const about = { at, speaker: from ?? person.name, untrusted: Number(input.trail.untrusted === true) };
+  if (kind === "message" || kind === "event") {
+    const forwarded = enclosures.filter((each) => each.kind === "forward").map((each) => each.text);
+    const source = message ? messageKey(message) : (posts[0]?.key ?? key);
+    return [{ ...about, conversation, source, text: [text, ...forwarded].join("\n") }];
+  }
+  return posts
+    .filter(({ speaker, untrusted }) => speaker || untrusted)
+    .map((post) => {
+      const whole = post.key.endsWith("/file") ? text : textOf(post);
+      return { ...about, conversation: post.conversation, source: post.key, text: whole };
+    });
+}
+
+function bundleOf(turn: number): string {
+  return `turn/${turn}`;
+}
+
+/** Without the small print that the bot adds under it. */
+function textOf({ post }: Post): string {
+  const lines: string[] = JSON.parse(post ?? "").text.split("\n");
+  return lines.slice(0, lines.findLastIndex((line) => !line.startsWith("-# ")) + 1).join("\n");
+}
