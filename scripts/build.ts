@@ -2,7 +2,6 @@
 import { existsSync, globSync, mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, parse } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build, type InputOptions, type Plugin } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
 import manifest from "../package.json" with { type: "json" };
@@ -12,6 +11,8 @@ const PUBLIC_ENTRIES = { index: "src/index.ts", testing: "src/testing/index.ts" 
 
 /** Native add-ons that bundled libraries try to load and do without. */
 const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", "pg-native"];
+/** Pi's image library. Nothing here has Pi resize an image. */
+const UNUSED = ["@silvia-odwyer/photon-node"];
 
 /** Matches the named packages and any path inside them. */
 function packages(names: string[]): (id: string) => boolean {
@@ -35,11 +36,9 @@ function oneUndiciForDiscord(): Plugin {
   };
 }
 
-/** Each worker is an entry of its own. Pi would resize images on the main thread if it did not find its worker. */
+/** Each worker is an entry of its own. */
 function workerEntries(): Record<string, string> {
-  const ofPi = new URL("utils/image-resize-worker.js", import.meta.resolve("@earendil-works/pi-coding-agent"));
-  const paths = [...globSync("src/**/*.worker.ts"), fileURLToPath(ofPi)];
-  return Object.fromEntries(paths.map((path) => [parse(path).name, path]));
+  return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
 }
 
 async function bundleCode(dir: string): Promise<void> {
@@ -51,7 +50,7 @@ async function bundleCode(dir: string): Promise<void> {
   const { output } = await build({
     input: { cli: "src/cli/main.ts", ...PUBLIC_ENTRIES, ...workerEntries() },
     platform: "node",
-    external: packages([...unbundled, ...OPTIONAL_ADDONS]),
+    external: packages([...unbundled, ...OPTIONAL_ADDONS, ...UNUSED]),
     // Makes Pi give extensions its bundled modules, where it would otherwise look in node_modules.
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     plugins: [oneUndiciForDiscord()],

@@ -12,6 +12,7 @@ import { Archive } from "./archive.ts";
 import { Cards } from "./cards.ts";
 import { Conversations } from "./chat/conversations.ts";
 import type { Surface } from "./chat/surface.ts";
+import { Attachments } from "./inbox/attachments.ts";
 import { Inbox } from "./inbox/inbox.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Supervisor } from "./jobs/supervisor.ts";
@@ -48,6 +49,7 @@ export interface Core extends Omit<Base, "backend"> {
   conversations: Conversations;
 
   inbox: Inbox;
+  attachments: Attachments;
   turns: Turns;
   /** The turns that run in this process. */
   supervisor: Supervisor;
@@ -93,6 +95,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, effort?:
   return {
     ...shared,
     ...{ inbox, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
+    attachments: new Attachments({ ...shared, inbox, outbox }),
     cards: new Cards({ ...shared, inbox, outbox }),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(config.dataDir),

@@ -1,6 +1,6 @@
 import { atMost } from "../lib/async.ts";
 import { Loops } from "../lib/loops.ts";
-import { HOUR, SECOND } from "../lib/time.ts";
+import { HOUR, MINUTE, SECOND } from "../lib/time.ts";
 import type { Cancel } from "../lib/timers.ts";
 import type { Commands } from "./commands.ts";
 import type { Core } from "./core.ts";
@@ -62,6 +62,7 @@ export class Service {
     this.#loops.wake(HOUSEKEEPING);
     this.every(SWEEP, "outbox", () => courier.sweep());
     this.every(SWEEP, "inbox", () => this.#runner.sweep());
+    this.every(MINUTE, "downloads", () => this.#core.attachments.sweep());
   }
 
   /** Takes turns and background work. Any number of processes may. */

@@ -57,7 +57,8 @@ export function envelop(input: Input, author: Speaker, calendar: Calendar, room 
   const enclosures = (input.enclosures ?? []).map(({ kind, label, text, kept }) =>
     tag(kind, { label }, kept ? portionOf(text, kept, 0, room) : text),
   );
-  return { text: tag(input.kind, attributes, input.text, enclosures), images: input.images ?? [] };
+  const unread = (input.files ?? []).map(({ name }) => tag("note", { label: name }, "This file was not read."));
+  return { text: tag(input.kind, attributes, input.text, [...enclosures, ...unread]), images: input.images ?? [] };
 }
 
 export function joinPassages(passages: Passage[]): Passage {

@@ -50,11 +50,23 @@ export class Inbox {
   }
 
   /** Notes that a message no longer says what its row says, for a turn that has taken it already. */
-  async markEdited(key: string): Promise<void> {
-    const found = await this.find(key);
-    if (!found) return;
-    const input = JSON.stringify({ ...found.input, edited: true });
-    await this.#store.db.updateTable("inbox").set({ input }).where("key", "=", key).execute();
+  markEdited(key: string): Promise<void> {
+    return this.amend(key, { edited: true });
+  }
+
+  /** Changes some of an input's fields, and leaves the others as another process may just have set them. */
+  amend(key: string, change: Partial<Input>): Promise<void> {
+    return this.#store.transaction(async () => {
+      const row = await this.#store.db
+        .selectFrom("inbox")
+        .select("input")
+        .where("key", "=", key)
+        .$if(this.#store.dialect === "postgres", (select) => select.forUpdate())
+        .executeTakeFirst();
+      if (!row) return;
+      const input = JSON.stringify({ ...JSON.parse(row.input), ...change });
+      await this.#store.db.updateTable("inbox").set({ input }).where("key", "=", key).execute();
+    });
   }
 
   /** Drops what waits in a conversation, for one person or for all, and returns it. */
@@ -102,6 +114,18 @@ export class Inbox {
       .orderBy("id")
       .execute();
     return rows.map((row) => JSON.parse(row.input));
+  }
+
+  /** Everywhere, what waits and what running turns have taken. Asked in that order, so that no row slips between. */
+  async unanswered(): Promise<{ waiting: Input[]; taken: Input[] }> {
+    const { db } = this.#store;
+    const all = db.selectFrom("inbox").select("input");
+    const running = db.selectFrom("turns").select("id").where("ended_at", "is", null);
+    const parsed = (rows: { input: string }[]): Input[] => rows.map((row) => JSON.parse(row.input));
+    return {
+      waiting: parsed(await all.where("turn", "is", null).execute()),
+      taken: parsed(await all.where("turn", "in", running).execute()),
+    };
   }
 
   /** People's messages that turns have taken and that may hold `text`, among the rows after one id and up to another. */

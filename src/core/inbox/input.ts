@@ -25,6 +25,20 @@ export interface Enclosure {
   kept?: { id: string; length: number };
 }
 
+/** A file that comes with a message. */
+export interface Attachment {
+  /** Names it on disk, so it has only letters, digits and dashes. */
+  id: string;
+  name: string;
+  url: string;
+  size: number;
+  contentType: string | null;
+  /** The owner sent it, so it goes in the workspace too. */
+  fromOwner?: boolean;
+  /** A process is reading it, or died while it did. */
+  begun?: true;
+}
+
 /** By name. A feature adds its own, and describes them under `inputs`. */
 export interface InputKinds {
   /** A person wrote it. */
@@ -67,8 +81,12 @@ export interface Input {
   edited?: boolean;
   /** It mentions or replies to another person, and not the bot. */
   forOthers?: boolean;
+  /** Those that are still to be read. Each then becomes an enclosure or an image. */
+  files?: Attachment[];
   enclosures?: Enclosure[];
   images?: ImageFile[];
+  /** For the person: which files were left out, and why. */
+  skipped?: string[];
 }
 
 export function newTrail(errand: string, began: number): Trail {

@@ -1,4 +1,4 @@
-// One turn, top to bottom: plan it, open the agent's session, try models until one answers, and finish.
+// One turn, top to bottom: read its files, plan it, open the agent's session, try models until one answers, and finish.
 // Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
 
 import pLimit from "p-limit";
@@ -141,6 +141,7 @@ async function produce(work: Work): Promise<Outcome> {
     return handle(turn);
   }
 
+  turn.inputs = await core.attachments.read(turn, inputs);
   const { halt, agent, person: forWhom } = await plan(work, author);
   if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
   const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom);

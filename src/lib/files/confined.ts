@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { constants } from "node:fs";
-import { type FileHandle, mkdir, open, realpath } from "node:fs/promises";
+import { type FileHandle, mkdir, open, realpath, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import pLimit from "p-limit";
 import { isWithin, realLocation } from "../paths.ts";
@@ -53,10 +53,10 @@ export class Workspace {
   }
 
   /** Creates or overwrites a file, and makes the folders above it. */
-  write(path: string, content: string | Uint8Array): Promise<void> {
+  write(path: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
     return this.#use(path, constants.O_WRONLY | constants.O_CREAT, async (file) => {
       await file.truncate();
-      await file.writeFile(content);
+      await writeFile(file, content);
     });
   }
 

@@ -3,7 +3,6 @@ import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import type { Hooks } from "../../core/hooks.ts";
-import { receiveFiles } from "../../core/inbox/attachments.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { accept, messageKey, type Written } from "../../core/inbox/intake.ts";
 import { archivedReason } from "../../core/team/rules.ts";
@@ -61,12 +60,12 @@ export class Receiver {
     if (!conversation?.host) return pass("The bot could not open a thread here. Give it Create Public Threads.");
     if ((await team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
 
-    const { written, skipped } = await this.#read(message, conversation, speaker);
+    const written = await this.#read(message, conversation, speaker);
     await core.store.transaction(async () => {
-      if (skipped) await core.outbox.say(`skipped/${id}`, conversation.id, { text: skipped });
       const refusal = await accept(core, conversation.id, speaker, written);
       await this.#cursors.advance(channelId, id, refusal ?? null);
       if (refusal) core.store.afterCommit(() => this.#refused.set(id, true));
+      else core.store.afterCommit(() => void core.attachments.fetch(written));
     });
   }
 
@@ -138,11 +137,7 @@ export class Receiver {
     }
   }
 
-  async #read(
-    message: Message,
-    conversation: Conversation,
-    speaker: Speaker,
-  ): Promise<{ written: Written; skipped?: string }> {
+  async #read(message: Message, conversation: Conversation, speaker: Speaker): Promise<Written> {
     const { core } = this.#parts;
     const answered = await answeredBy(message);
     const written = readMessage(message, answered);
@@ -150,10 +145,13 @@ export class Receiver {
     // The files of a message that was itself heard are in the conversation already.
     const isNews = answered && isFromPerson(answered) && !(await core.inbox.find(messageKey(answered.id)));
     const quoted = [opening?.starter, isNews ? answered : undefined].filter((each) => each !== undefined);
-    const own = attachmentsOf(message).map((file) => ({ ...file, fromOwner: speaker.tier === "owner" }));
-    const files = await receiveFiles(core, conversation.id, [...quoted.flatMap(attachmentsOf), ...own]);
-    const enclosures = [...(opening ? [opening.enclosure] : []), ...(written.enclosures ?? []), ...files.enclosures];
-    return { written: { ...written, enclosures, images: files.images }, skipped: files.skipped };
+    const own = attachmentsOf(message);
+    const files = [...quoted.flatMap(attachmentsOf), ...own].map((file) => {
+      const { id, name, url, size, contentType } = file;
+      return { id, name, url, size, contentType, fromOwner: speaker.tier === "owner" && own.includes(file) };
+    });
+    const enclosures = [...(opening ? [opening.enclosure] : []), ...(written.enclosures ?? [])];
+    return { ...written, enclosures, files };
   }
 
   /** For the first message in a thread: the message that the thread hangs on, or else its title. */

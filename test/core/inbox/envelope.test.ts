@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { defuse, envelop } from "../../../src/core/inbox/envelope.ts";
+import { defuse, envelop, portionOf } from "../../../src/core/inbox/envelope.ts";
 import { Calendar } from "../../../src/lib/time.ts";
 
 it("leaves ordinary markup alone", () => {
@@ -22,4 +22,23 @@ it("lets no text, nickname or file name open a tag, close one or add an attribut
     ]);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+it("following the notes of a text that was cut gives all of it, with no character torn", async () => {
+  const unit = fc.string({ unit: fc.constantFrom("a", "\n", "十", "😀"), minLength: 1 });
+  await fc.assert(
+    fc.property(unit, fc.integer({ min: 1, max: 20_000 }), (part, times) => {
+      const text = part.repeat(times);
+      let read = "";
+      for (let next: string | undefined = "0"; next; ) {
+        const [portion, offset] = portionOf(text, { id: "7", length: text.length }, Number(next), 19_999).split(
+          /\n\[Cut .*"offset": (\d+)}\.\]$/,
+        );
+        read += portion;
+        next = offset;
+      }
+      return read === text;
+    }),
+    { seed: 1 },
+  );
 });

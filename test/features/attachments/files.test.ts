@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { pdf, png } from "../../core/inbox/samples.ts";
 import { test } from "../../support/concurrent.ts";
+import { pdf, png } from "../../support/samples.ts";
 import { createStage, startStage } from "../../support/stage.ts";
 import { everythingIn, toolUser } from "../../support/tool-user.ts";
 

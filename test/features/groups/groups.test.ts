@@ -25,6 +25,17 @@ async function round(stage: Stage, room: Channel, replies: number, begin: () => 
   return speakersIn(stage, room).slice(before);
 }
 
+test("a file that is sent to a group reaches each member who speaks", async (context) => {
+  const { stage, room } = await startGroup(context);
+  const files = [{ name: "notes.txt", data: "Springs on Friday" }];
+  await round(stage, room, 2, () => stage.discord.owner.say(room, "@editor @researcher read this", { files }));
+  const requests = stage.model.requests.filter(({ model }) => model !== "judge").slice(-2);
+  expect(requests.map(({ text }) => text.match(/Springs on Friday|not read/g))).toEqual([
+    [files[0].data],
+    [files[0].data],
+  ]);
+});
+
 test("a group has a channel under Groups, 2 to 6 agents and a host among them", async (context) => {
   const { stage, room } = await startGroup(context);
   const create = (args: object) => use(stage, "group_create", { name: "desk", ...args });

@@ -1,17 +1,21 @@
 import { expect } from "vitest";
+import type { Channel } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
 import { answered, echo, markers } from "../../support/echo.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 
 const MINUTE = 60_000;
-const files = [{ name: "notes.txt", data: "Some notes." }];
+const READ_OF_ONE_MESSAGE = /^GET \/channels\/\d+\/messages\/\d+$/;
 
-/** Keeps the bot reading the next message that has a file, until `release`. */
-function holdDownload(stage: Stage) {
+/** Makes a message a reply, so that the bot has to ask Discord for what it answers. */
+const asReply = (stage: Stage, channel: Channel) => ({ replyTo: stage.discord.otherBot.say(channel, "An aside.") });
+
+/** Keeps the bot reading the next message that is a reply, until `release`. */
+function holdReply(stage: Stage) {
   const gate = Promise.withResolvers<void>();
-  const on = /^GET \/attachments/;
+  const on = READ_OF_ONE_MESSAGE;
   stage.discord.inject({ on, times: 1, heldUntil: gate.promise });
-  const reached = () => stage.until("the download", () => stage.discord.requests.some(({ line }) => on.test(line)));
+  const reached = () => stage.until("the read", () => stage.discord.requests.some(({ line }) => on.test(line)));
   return { reached, release: gate.resolve };
 }
 
@@ -35,13 +39,13 @@ test.for(["channel", "direct message"])(
     const stage = await startStage(context, { agent: echo });
     const { owner } = stage.discord;
     const channel = place === "channel" ? stage.entry : owner.dm;
-    const download = holdDownload(stage);
-    await betweenLogins(stage, () => owner.say(channel, "m1", { files }));
-    await download.reached();
+    const reply = holdReply(stage);
+    await betweenLogins(stage, () => owner.say(channel, "m1", asReply(stage, channel)));
+    await reply.reached();
     await betweenLogins(stage, () => owner.say(channel, "m2"));
     owner.say(channel, "m3");
     await goneAsFarAsItCan(stage);
-    download.release();
+    reply.release();
     await stage.waitForPost("m3.", { channel });
     expect(answered(stage, channel)).toEqual(markers(1, 3));
   },
@@ -83,15 +87,15 @@ test("messages that were written minutes apart are no flood, in whatever order t
   });
   const { alice } = stage.discord;
   await stage.stop();
-  alice.say(alice.dm, "m1", { files });
+  alice.say(alice.dm, "m1", asReply(stage, alice.dm));
   for (const marker of markers(2, 4)) {
     stage.time.advance(2 * MINUTE);
     alice.say(stage.entry, marker);
   }
-  const download = holdDownload(stage);
+  const reply = holdReply(stage);
   await stage.start();
   await stage.waitForPost("m4.");
-  download.release();
+  reply.release();
   await stage.waitForPost("m1.", { channel: alice.dm });
   expect(answered(stage, alice.dm)).toEqual(["m1"]);
 });
@@ -107,30 +111,34 @@ test("a message that a catch-up has refused is not taken when its live event fol
   discord.owner.say(entry, "m1");
   await stage.until("the first turn", () => stage.requests("agent").length);
   discord.inject({ on: new RegExp(`^GET /channels/${entry.id}/messages$`), times: 1, heldUntil: history.promise });
-  const download = holdDownload(stage);
+  const reply = holdReply(stage);
   await betweenLogins(stage, () => discord.owner.say(entry, "m2"));
   for (const marker of markers(3, 5)) discord.owner.say(entry, marker);
   // Keeps the catch-up going until the queue has room again.
-  discord.owner.say(entry, "m6", { files });
+  discord.owner.say(entry, "m6", asReply(stage, entry));
   history.resolve();
   await stage.waitForPost("3 messages are waiting");
-  await download.reached();
+  await reply.reached();
   turn.resolve();
   await stage.waitForPost("m4.");
-  download.release();
+  reply.release();
   await stage.ask("m7", "m7.");
   expect(answered(stage)).toEqual([...markers(1, 4), "m6", "m7"]);
 });
 
 test.for([
-  ["its file is still being read", { on: /^GET \/attachments/ }],
+  ["what it answers is still being read", { on: READ_OF_ONE_MESSAGE }],
   ["the answer to opening it was lost", { on: /^POST .*\/threads$/, loseAnswer: "reset" }],
 ] as const)("a message in a mention's thread follows the mention, though %s", async ([, fault], context) => {
   const stage = await startStage(context, { agent: echo });
   const { discord } = stage;
   const gate = Promise.withResolvers<void>();
   discord.inject({ ...fault, times: 1, heldUntil: "loseAnswer" in fault ? undefined : gate.promise });
-  const mention = discord.owner.say(discord.channel("general"), `<@${discord.bot.id}> m1`, { files });
+  const mention = discord.owner.say(
+    discord.channel("general"),
+    `<@${discord.bot.id}> m1`,
+    asReply(stage, discord.channel("general")),
+  );
   const thread = await stage.until("the thread", () => discord.channels.find(({ id }) => id === mention.id));
   discord.owner.say(thread, "m2");
   await goneAsFarAsItCan(stage);

@@ -32,8 +32,7 @@ test("a queued message is taken as edited, or dropped when it is deleted", async
   const [edited, deleted] = [owner.say(stage.entry, "to Cork"), owner.say(stage.entry, "never mind")];
   owner.edit(edited, "to Brest");
   owner.delete(deleted);
-  // A channel's events are handled in order, so this notice comes after both changes.
-  await stage.ask("", "was skipped", { files: [{ name: "a.bin", data: "\0" }] });
+  await stage.heardAll();
   release.resolve("Done.");
   await stage.waitForPost("Next.");
   expect(stage.requests("agent")[1].text).toContain("to Brest");

@@ -1,0 +1,32 @@
+import { open } from "node:fs/promises";
+import type { Format, Source } from "./format.ts";
+
+interface Row {
+  /** `head` is the start of the file, a character for each byte. */
+  matches(head: string, name: string): boolean;
+  load(): Promise<Format>;
+  /** Up to this size, reading takes less than starting a helper would. Only for a format whose cost follows its size. */
+  lightUpTo?: number;
+}
+
+const HEAD_BYTES = 1024;
+
+/** A file's content decides, since names and labels are often wrong. The first match counts. */
+const FORMATS: Row[] = [
+  {
+    matches: (head) => /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s.test(head),
+    load: () => import("./image.ts"),
+  },
+  {
+    matches: (head, name) => (/\.pdf$/i.test(name) ? head.includes("%PDF-") : head.startsWith("%PDF-")),
+    load: () => import("./pdf.ts"),
+  },
+];
+const OTHERWISE: Omit<Row, "matches"> = { load: () => import("./text.ts"), lightUpTo: 2 ** 20 };
+
+export async function formatOf({ path, name }: Source): Promise<Omit<Row, "matches">> {
+  await using file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
+  const head = buffer.toString("latin1", 0, bytesRead);
+  return FORMATS.find(({ matches }) => matches(head, name)) ?? OTHERWISE;
+}

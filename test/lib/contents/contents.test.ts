@@ -1,0 +1,80 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import Vips from "wasm-vips";
+import { contentsOf } from "../../../src/lib/contents/contents.ts";
+import { blankPng, pdf, png } from "../../support/samples.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "roundtable-contents-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+const vips = await Vips({ dynamicLibraries: [] });
+
+function read(data: Uint8Array | string, contentType = "", signal?: AbortSignal) {
+  const path = join(folder, crypto.randomUUID());
+  writeFileSync(path, data);
+  return contentsOf({ path, name: "file", contentType }, { signal });
+}
+
+const PRICE = "Größe 5 €";
+const utf16 = () => Buffer.from(`\ufeff${PRICE}`, "utf16le");
+const cp1252 = Buffer.from("Größe 5 \x80", "latin1");
+
+test.each([
+  ["UTF-8 with a byte order mark", `\ufeff${PRICE}`, "UTF-8-SIG", PRICE],
+  ["UTF-8 under a wrong label", PRICE, "windows-1251", PRICE],
+  ["UTF-16", utf16(), "ascii", PRICE],
+  ["big-endian UTF-16", utf16().swap16(), "", PRICE],
+  ["Windows-1252 labelled as UTF-8", cp1252, "utf-8", PRICE],
+  ["Windows-1252 under an unknown label", cp1252, "MacRoman", PRICE],
+  ["Shift_JIS that is labelled so", Buffer.from("938c8b9e", "hex"), "SHIFT_JIS", "東京"],
+  ["a text that speaks of PDFs", "They start with %PDF-1.4", "", "They start with %PDF-1.4"],
+  ["a log with a hole", `${"up\n".repeat(3000)}\0\0down`, "", `${"up\n".repeat(3000)}down`],
+  ["an empty file", "", "", ""],
+])("reads %s", async (_, data, charset, text) => {
+  expect(await read(data, `text/plain; charset=${charset}`)).toEqual({ kind: "text", text });
+});
+
+test("a text of megabytes comes back whole", async () => {
+  const text = PRICE.repeat(300_000);
+  expect(await read(text)).toEqual({ kind: "text", text });
+});
+
+test.each([
+  ["an archive", () => "PK\x03\x04\0\0", /type cannot be read/],
+  ["an image that breaks off", () => png(900, 900).subarray(0, 500), /damaged/],
+  ["a damaged PDF", () => "%PDF-1.4 no more", /damaged/],
+  ["a scanned PDF", () => pdf(""), /holds no text/],
+  ["too many pixels", () => blankPng(20_000), /400 megapixels, and the limit is 250/],
+  ["too many pages", () => pdf(...Array(5001).fill("")), /5,001 pages, and the limit is 5,000/],
+  ["an endless page", () => pdf("a", "the tide rises and falls) ' (".repeat(30_000)), /page 2 .* 500,000 characters/],
+  ["what needs too much memory", () => blankPng(15_000, { interlaced: true }), /limit of \d+ MB of memory/],
+])("says why it cannot read %s", async (_, data, reason) => {
+  await expect(read(data())).rejects.toThrow(reason);
+});
+
+test.each([
+  [".jpg", "image/jpeg", [20, 40]],
+  [".webp", "image/png", [20, 40]],
+  [".gif", "image/png", [40, 20]],
+])("a %s comes back as %s, upright and without metadata", async (suffix, mimeType, size) => {
+  const onItsSide = vips.Image.black(40, 20, { bands: 3 })
+    .add([200, 30, 30])
+    .cast("uchar")
+    .copy({ interpretation: "srgb" });
+  onItsSide.setInt("orientation", 6);
+  const contents = await read(onItsSide.writeToBuffer(suffix));
+  expect(contents).toMatchObject({ kind: "image", mimeType });
+  const image = vips.Image.newFromBuffer(contents.bytes);
+  expect([image.width, image.height]).toEqual(size);
+  expect(image.getpoint(5, 5)[0]).toBeCloseTo(200, -1);
+  expect(image.getTypeof("exif-data")).toBe(0);
+});
+
+test("a slow file keeps no other waiting, and can be stopped", async () => {
+  const stop = new AbortController();
+  const slow = read(pdf(...Array(5000).fill("the tide) ' (".repeat(100))), "", stop.signal);
+  expect(await read(pdf("Low water"))).toEqual({ kind: "text", text: "Low water" });
+  stop.abort(new Error("Stopped"));
+  await expect(slow).rejects.toThrow("Stopped");
+});
