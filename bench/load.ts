@@ -1,5 +1,6 @@
 import type { Channel } from "../src/testing/index.ts";
 import { audit, killDuring, type Load, loadOptions, MODEL_MS, restarters, sendLoad } from "../test/support/load.ts";
+import { freePort } from "../test/support/ports.ts";
 import { findPostgres, NO_POSTGRES, Postgres } from "../test/support/postgres.ts";
 import type { Stage } from "../test/support/stage.ts";
 import { onStage, peakMb, quantile } from "./measure.ts";
@@ -35,7 +36,9 @@ function measure(size: Load) {
   return onStage(loadOptions(size), async (stage) => {
     const began = Date.now();
     const { sent, lastAnswerAt } = await sendLoad(stage, size);
-    await stage.settle();
+    // Serving the metrics that `idle` reads would add to the memory. A clean stop also finishes what is under way.
+    const peak = peakMb(stage);
+    await stage.stop();
     const times = ownTimes(stage, [...sent.keys()]);
     const own = times.map(({ queued, inTurn }) => queued + inTurn);
     return {
@@ -48,19 +51,19 @@ function measure(size: Load) {
         times.map(({ inTurn }) => inTurn),
         0.5,
       ),
-      "peak MB": peakMb(stage),
+      "peak MB": peak,
     };
   });
 }
 
-function measureWithKills(config: object, workers: number) {
-  return onStage(loadOptions(BURSTS, config), async (stage) => {
+async function measureWithKills(config: object, workers: number) {
+  return onStage({ ...loadOptions(BURSTS, config), port: await freePort() }, async (stage) => {
     const restarts = await restarters(stage, workers);
     const began = Date.now();
     const sending = sendLoad(stage, BURSTS);
     const killed = await killDuring(sending, KILL_EVERY_MS, restarts);
     const { sent, lastAnswerAt } = await sending;
-    await stage.settle(4000);
+    await stage.idle();
     return { ...audit(stage, sent), kills: killed, seconds: Math.round((lastAnswerAt - began) / 1000) };
   });
 }
