@@ -1,5 +1,6 @@
 import { type App, buildApp } from "../app.ts";
 import { type Base, closeBase, openBase } from "../base.ts";
+import { tightenDotenv } from "../config/dotenv.ts";
 import type { Config } from "../config/schema.ts";
 import { atMost, untilAborted } from "../lib/async.ts";
 import type { LogOutput } from "../lib/log.ts";
@@ -9,6 +10,7 @@ import { DiscordBot } from "../surfaces/discord/bot.ts";
 import { createClient } from "../surfaces/discord/client.ts";
 import { findServer } from "../surfaces/discord/connect.ts";
 import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
+import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 import type { Watched } from "./operations/monitor.ts";
@@ -36,6 +38,9 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
   const client = createClient(config.discord);
   const base = await openBase(config, { role: "start", logTo, logLevel: "info", clock, timers });
   const { log, backend } = base;
+  logLongWaits(client.rest, log);
+  const tightened = tightenDotenv(config.projectDir);
+  if (tightened) log.warn(tightened);
   const guard = new CrashLoopGuard(backend.store, log, base.timers);
   let running: { app: App; bot: DiscordBot } | undefined;
   let ready = false;
@@ -45,7 +50,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
     const isIdle = async (): Promise<boolean> => ready && ((await running?.bot.isIdle()) ?? false);
     await host.watch(base, { checks, isIdle, leads: true });
     const server = await findServer(client, { ...base, store: backend.store });
-    const surface = new DiscordSurface(client, config, backend.store, server);
+    const surface = new DiscordSurface(client, config, backend.store, server, base);
     const app = await buildApp(base, surface);
     const bot = new DiscordBot(client, app, surface, server);
     running = { app, bot };

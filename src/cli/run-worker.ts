@@ -5,6 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { explain } from "../lib/problem.ts";
 import { SECOND } from "../lib/time.ts";
 import { createClient, tokenRevoked } from "../surfaces/discord/client.ts";
+import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { type ServerInfo, serverInfo } from "../surfaces/discord/server-info.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
@@ -19,9 +20,10 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
 
   async function run(): Promise<never> {
     const client = createClient(config.discord);
+    logLongWaits(client.rest, log);
     const revoked = tokenRevoked(client);
     const server = await learnServer(base);
-    app = await buildApp(base, new DiscordSurface(client, config, backend.store, server));
+    app = await buildApp(base, new DiscordSurface(client, config, backend.store, server, base));
     await app.service.work();
     ready = true;
     // A worker that shares the bot's machine and config finds the port taken, and can work all the same.

@@ -1,6 +1,9 @@
+import { chmodSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "dotenv";
-import { Problem } from "../lib/problem.ts";
+import { explain, Problem } from "../lib/problem.ts";
 
+const OTHERS = 0o077;
 const VARIABLE = /\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/;
 const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/;
 const HALF_QUOTED = /^"[^"]*$|^'[^']*$/;
@@ -53,6 +56,24 @@ export function readVariables(text: string): Record<string, string> {
     );
   }
   return Object.fromEntries(entries.filter(([, value]) => value));
+}
+
+/** Whether other users of the machine have any right to a project's .env. Windows has no such modes. */
+export function isDotenvExposed(projectDir: string): boolean {
+  const found = statSync(join(projectDir, ".env"), { throwIfNoEntry: false });
+  return process.platform !== "win32" && found?.isFile() === true && (found.mode & OTHERS) !== 0;
+}
+
+/** Keeps a .env to its owner. Returns what there is to tell, if it was not so already. */
+export function tightenDotenv(projectDir: string): string | undefined {
+  if (!isDotenvExposed(projectDir)) return undefined;
+  const path = join(projectDir, ".env");
+  try {
+    chmodSync(path, statSync(path).mode & 0o700);
+    return "Other users of this machine could read .env. Now only its owner can.";
+  } catch (error) {
+    return `Other users of this machine can read .env, and that could not be changed: ${explain(error)}. Run chmod 600 .env as its owner.`;
+  }
 }
 
 /** dotenv passes over lines such as `set NAME=value`. A line within a quoted value of several lines is not one. */

@@ -1,4 +1,5 @@
 import { checkSetup } from "../../config/check.ts";
+import { isDotenvExposed } from "../../config/dotenv.ts";
 import { CONFIG_FILE, loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { secretsOf } from "../../config/secrets.ts";
@@ -7,7 +8,6 @@ import { Problem } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { describeDatabase, peek } from "../../store/backends/peek.ts";
 import type { Store } from "../../store/store.ts";
-import { adoptedEntry, serverInfo } from "../../surfaces/discord/server-info.ts";
 
 /** Every check, as it finishes. Nothing in the project is created or changed. */
 export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
@@ -26,6 +26,9 @@ export async function* examine(projectDir: string, { live = false } = {}): Async
     return yield* failures("config", error);
   }
   yield { name: "config", ok: true, detail: CONFIG_FILE };
+  if (isDotenvExposed(projectDir)) {
+    yield { name: ".env", ok: true, detail: "other users can read it; roundtable start or chmod 600 .env ends that" };
+  }
 
   const secrets = secretsOf(config);
   for await (const each of checkConfigured(config, secrets, live)) {
@@ -79,8 +82,5 @@ async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Che
 
 async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {
   const { checkDiscord } = await import("../../surfaces/discord/checks.ts");
-  const known = store
-    ? { guild: (await serverInfo(store).get())?.guild, adoptedEntry: await adoptedEntry(store).get() }
-    : {};
-  yield* checkDiscord(config, known);
+  yield* checkDiscord(config, store);
 }

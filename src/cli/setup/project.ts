@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { tightenDotenv } from "../../config/dotenv.ts";
 import { env } from "../../config/env.ts";
 import { CONFIG_FILE, loadConfig, loadDotenv } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
@@ -47,6 +48,8 @@ export class Project {
     } catch (cause) {
       throw new Problem(`the project's folder cannot be made: ${explain(cause)}`, "Name another folder.", { cause });
     }
+    const tightened = tightenDotenv(this.dir);
+    if (tightened) this.advice.push(tightened);
     const ignored = this.#read(".gitignore") ?? "";
     const missing = Object.entries(IGNORED).flatMap(([line, present]) => (present.test(ignored) ? [] : line));
     if (missing.length > 0) writeFileSync(join(this.dir, ".gitignore"), withLines(ignored, missing));

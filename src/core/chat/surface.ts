@@ -21,11 +21,19 @@ export interface ChatMessage {
   text: string;
 }
 
+/** What a message says since it was edited. */
+export interface Revision {
+  text: string;
+  forOthers?: boolean;
+}
+
 /** What turns and features need of the place where people chat. Sending is the courier's job. */
 export interface Surface {
   /** The start of its conversations' ids. */
   name: string;
   can: Abilities;
+  /** A sentence or two for the prompt: what people see of an agent's Markdown here. */
+  shows: string;
   /** The owner, where the surface can reach them privately. */
   owner(): Promise<Person | undefined>;
   /** The person with the tier they have now, or undefined if they have none. */
@@ -47,6 +55,11 @@ export interface Surface {
   unheard(channel: string): Promise<string | undefined>;
   /** What has been written after a message, asked of the chat itself. Only for a surface whose inbox can lag behind. */
   writtenAfter?(conversation: Conversation, message: string): Promise<ChatMessage[]>;
+  /**
+   * What has become of a message, where a change may have gone unheard, as while the bot was down. Undefined when it
+   * is known to be as it was heard, or the chat cannot say.
+   */
+  reread?(channel: string, message: string): Promise<Revision | "deleted" | undefined>;
   /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
   isDeleted?(thread: Conversation): Promise<boolean>;
   /** The newest message in a conversation's channel by the bot or one of its agents, asked of the chat itself. */

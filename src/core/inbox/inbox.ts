@@ -39,13 +39,13 @@ export class Inbox {
     return row && { input: JSON.parse(row.input), waiting: row.turn === null };
   }
 
-  /** Changes a row that still waits, or drops it when there is no new input. */
-  async revise(key: string, input?: Input): Promise<void> {
+  /** Changes a row that still waits, or that `turn` has taken, or drops it when there is no new input. */
+  async revise(key: string, input?: Input, turn?: number): Promise<void> {
     await this.#store.db
       .updateTable("inbox")
       .set(input ? { input: JSON.stringify(input) } : { turn: DROPPED })
       .where("key", "=", key)
-      .where("turn", "is", null)
+      .where("turn", turn === undefined ? "is" : "=", turn ?? null)
       .execute();
   }
 

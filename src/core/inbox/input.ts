@@ -78,6 +78,8 @@ export interface Input {
   /** The surface's ids of the chat message, and of the one that it replies to. */
   message?: string;
   replyTo?: string;
+  /** Where the message stands. A mention that opens a thread is not in that thread. */
+  channel?: string;
   edited?: boolean;
   /** It mentions or replies to another person, and not the bot. */
   forOthers?: boolean;

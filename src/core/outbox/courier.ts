@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Selectable, Updateable } from "kysely";
+import { COORDINATOR } from "../../config/names.ts";
 import type { Log } from "../../lib/log.ts";
 import { Loops } from "../../lib/loops.ts";
 import type { Clock } from "../../lib/time.ts";
@@ -35,6 +36,8 @@ interface PendingSend {
 
 /** How long to wait for a send that got no response to show up in the chat. */
 const LANDING_TIME = 3 * SECOND;
+/** How long later posts wait for a file. */
+const UPLOAD_PATIENCE = 10 * SECOND;
 
 /**
  * Makes the chat say what the outbox says, in order, with a loop for each conversation. A send is written down before
@@ -46,6 +49,8 @@ export class Courier {
   readonly #loops: Loops;
   readonly #lateSends: LateSends;
   readonly #lastWrite = new Map<string, number>();
+  /** By row: the slow uploads that later posts have stopped waiting for. */
+  readonly #uploads = new Map<number, { conversation: string; done: Promise<void> }>();
 
   constructor(parts: Parts, transport: Transport) {
     this.#parts = parts;
@@ -53,45 +58,54 @@ export class Courier {
     this.#lateSends = new LateSends(parts, transport);
     const work = async (conversation: string): Promise<void> => {
       await this.#deliverAll(conversation);
-      await this.#lateSends.remove(conversation);
+      const isUploading = this.#uploads.values().some((upload) => upload.conversation === conversation);
+      if (!isUploading) await this.#lateSends.remove(conversation);
     };
     this.#loops = new Loops(parts.log, work, parts.timers);
   }
 
   async start(): Promise<void> {
     const { signals, conversations } = this.#parts;
+    await this.#lateSends.load();
+    // The last process may have left an edit of any of these on its way.
+    const edited = this.#due().select(["conversation", "speaker", "message"]).where("message", "is not", null);
+    for (const { conversation, speaker, message } of await edited.execute()) {
+      if (message) await this.#lateSends.expect(conversation, speaker, { message });
+    }
     signals.on("outbox", (conversation) => conversations.isOurs(conversation) && this.#loops.wake(conversation));
     await this.sweep();
   }
 
   /** Finds rows whose signal this process did not get, and sends that may have landed late. */
   async sweep(): Promise<void> {
-    const due = await this.#parts.store.db
-      .selectFrom("outbox")
-      .select("conversation")
-      .distinct()
-      .whereRef("version", ">", "delivered")
-      .where("conversation", "like", this.#parts.conversations.ours)
-      .execute();
+    const due = await this.#due().select("conversation").distinct().execute();
     for (const { conversation } of due) this.#loops.wake(conversation);
     for (const conversation of this.#lateSends.conversations) this.#loops.wake(conversation);
   }
 
   get busy(): boolean {
-    return this.#loops.busy;
+    return this.#loops.busy || this.#uploads.size > 0;
   }
 
-  idle(): Promise<void> {
-    return this.#loops.idle();
+  async idle(): Promise<void> {
+    while (this.busy) await Promise.all([this.#loops.idle(), ...this.#uploads.values().map(({ done }) => done)]);
   }
 
   close(): Promise<void> {
     return this.#loops.close();
   }
 
+  #due() {
+    const { store, conversations } = this.#parts;
+    const due = store.db.selectFrom("outbox").whereRef("version", ">", "delivered");
+    return due.where("conversation", "like", conversations.ours);
+  }
+
   /** One pass over all that is due, so that a draft which keeps changing cannot starve the rows behind it. */
   async #deliverAll(id: string): Promise<void> {
     const { store, conversations } = this.#parts;
+    // Noted first: a row that is read while its upload ends would be sent again.
+    const uploading = new Set(this.#uploads.keys());
     const due = await store.db
       .selectFrom("outbox")
       .selectAll()
@@ -102,18 +116,33 @@ export class Courier {
     const conversation = due.length > 0 ? await conversations.get(id) : undefined;
     if (!conversation) return;
     for (const [index, seen] of removingFromTheEnd(due).entries()) {
+      if (uploading.has(seen.id)) continue;
       const edits = seen.message !== null && seen.post !== null;
       if (edits) await this.#pace(id);
       const row = edits || index > 0 ? await this.#reread(seen) : seen;
       const to = { conversation, speaker: row.speaker };
-      try {
-        await this.#deliver(to, row);
-      } catch (error) {
+      const delivery = this.#deliver(to, row).catch((error: unknown) => {
         if (!(error instanceof Refused)) throw error;
-        await this.#giveUp(to, row, error);
-      }
+        return this.#giveUp(to, row, error);
+      });
+      await (row.file === null ? delivery : this.#waitForUpload(row, delivery));
       this.#lastWrite.set(id, performance.now());
     }
+  }
+
+  /** A slow upload goes on beside the conversation's later posts. If it fails, its row is still due. */
+  async #waitForUpload({ id, conversation }: Row, delivery: Promise<void>): Promise<void> {
+    const { timers, log } = this.#parts;
+    const slow = Promise.withResolvers<"slow">();
+    const cancel = timers.after(UPLOAD_PATIENCE, () => slow.resolve("slow"));
+    if ((await Promise.race([delivery, slow.promise]).finally(cancel)) !== "slow") return;
+    const done = delivery
+      .catch((error: unknown) => log.warn({ err: error, conversation }, "an upload failed, and is tried again"))
+      .then(() => {
+        this.#uploads.delete(id);
+        this.#loops.wake(conversation);
+      });
+    this.#uploads.set(id, { conversation, done });
   }
 
   async #deliver(to: Address, row: Row): Promise<void> {
@@ -122,7 +151,9 @@ export class Courier {
     const landed = attempt && (await this.#findLanded(to, attempt));
     let message = row.message ?? landed ?? null;
     if (landed) await this.#update(row, { message, attempt: null });
-    else if (attempt) this.#lateSends.expect(to, attempt.page, attempt.at);
+    else if (attempt) {
+      await this.#lateSends.expect(row.conversation, row.speaker, { page: attempt.page, sentAt: attempt.at });
+    }
 
     if (message) await this.#parts.store.flush();
     if (message && !page) {
@@ -149,11 +180,10 @@ export class Courier {
   }
 
   async #edit(to: Address, message: string, page: Page): Promise<boolean> {
-    const began = this.#parts.clock();
     try {
       return await this.#transport.edit(to, message, page);
     } catch (error) {
-      if (!(error instanceof Refused)) this.#lateSends.expect(to, page, began);
+      if (!(error instanceof Refused)) await this.#lateSends.expect(to.conversation.id, to.speaker, { message });
       throw error;
     }
   }
@@ -168,17 +198,20 @@ export class Courier {
   }
 
   async #giveUp({ conversation }: Address, row: Row, refusal: Refused): Promise<void> {
-    const { store, outbox, alerts, log } = this.#parts;
+    const { store, outbox, conversations, alerts, log } = this.#parts;
     const page: Page | null = row.post === null ? null : JSON.parse(row.post);
     log.warn({ err: refusal, conversation: conversation.id }, "a message could not be delivered");
     await store.transaction(async () => {
       await this.#update(row, { delivered: row.version, attempt: null, file: null });
-      if (page?.fallback) {
-        const { conversation: instead, ping } = page.fallback;
-        await outbox.say(`instead/${row.key}`, instead, { text: page.text, ping, file: unpack(row.file) });
-      } else if (!row.bundle.startsWith("instead/")) {
-        await alerts.daily(`refused/${conversation.id}`, `${refusal.message} ${refusal.fix}`);
+      const key = `instead/${row.key}`;
+      const copy = { text: page?.text ?? "", file: unpack(row.file), untrusted: row.untrusted === 1 };
+      if (page?.fallback) return outbox.say(key, page.fallback.conversation, { ...copy, ping: page.fallback.ping });
+      if (page?.answers && conversation.kind !== "direct") {
+        const direct = await conversations.direct(page.answers, COORDINATOR);
+        await outbox.say(key, direct.id, { ...copy, speaker: row.speaker ?? undefined, silent: page.silent });
       }
+      if (row.bundle.startsWith("instead/")) return;
+      await alerts.daily(`refused/${conversation.id}`, `${refusal.message} ${refusal.fix}`);
     });
   }
 

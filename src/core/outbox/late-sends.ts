@@ -1,62 +1,82 @@
 import type { Log } from "../../lib/log.ts";
-import type { Clock } from "../../lib/time.ts";
-import { SECOND } from "../../lib/time.ts";
+import { type Clock, MINUTE, SECOND } from "../../lib/time.ts";
+import { Setting } from "../../store/settings.ts";
+import type { Store } from "../../store/store.ts";
+import type { Conversations } from "../chat/conversations.ts";
 import type { Outbox, Page } from "./outbox.ts";
-import type { Address, Transport } from "./transport.ts";
+import { type Address, Refused, type Transport } from "./transport.ts";
 
 interface Parts {
   log: Log;
   clock: Clock;
+  store: Store;
+  conversations: Conversations;
   outbox: Outbox;
 }
 
+/** A send of a page, or an edit of a message, that got no answer. */
+type Write = { page: Page; sentAt: number } | { message: string };
+
 interface Expected {
-  to: Address;
-  page: Page;
-  sentAt: number;
+  conversation: string;
+  speaker: string | null;
+  write: Write;
   /** When to look for it, soonest first. */
   looks: number[];
 }
 
-const LOOK_AFTER = [2 * SECOND, 15 * SECOND, 60 * SECOND];
+const LOOK_AFTER = [2 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE];
+const LOOK_AGAIN = 15 * SECOND;
 
 /**
  * A send that was neither answered nor found in the chat may still land, beside the one that was made in its place.
  * Nothing bounds how late, so the reply does not wait: the chat is looked at again, and such a copy is removed.
  * So may an edit, or a send whose nonce the next one shares. Those leave old words in a message, which is edited again.
+ * The looks that are owed are stored, so a restart makes them too.
  */
 export class LateSends {
   readonly #parts: Parts;
   readonly #transport: Transport;
-  readonly #expected = new Map<string, Expected>();
+  readonly #stored: Setting<[string, Expected][]>;
+  #expected = new Map<string, Expected>();
 
   constructor(parts: Parts, transport: Transport) {
     this.#parts = parts;
     this.#transport = transport;
+    this.#stored = new Setting(parts.store, `${parts.conversations.surface}.lateSends`);
+  }
+
+  async load(): Promise<void> {
+    this.#expected = new Map(await this.#stored.get());
   }
 
   /** Those where a look is due. */
   get conversations(): string[] {
-    return this.#due().map(([, { to }]) => to.conversation.id);
+    return this.#due().map(([, { conversation }]) => conversation);
   }
 
-  /** Many tries at one page are looked for together. */
-  expect(to: Address, page: Page, sentAt: number): void {
-    const key = JSON.stringify([to.conversation.id, to.speaker, page]);
+  /** Many tries at one page or message are looked for together. */
+  async expect(conversation: string, speaker: string | null, write: Write): Promise<void> {
+    const key = JSON.stringify([conversation, speaker, "page" in write ? write.page : write.message]);
     const looks = LOOK_AFTER.map((wait) => this.#parts.clock() + wait);
-    this.#expected.set(key, { to, page, sentAt: this.#expected.get(key)?.sentAt ?? sentAt, looks });
+    this.#expected.set(key, { conversation, speaker, write: this.#expected.get(key)?.write ?? write, looks });
+    await this.#stored.set([...this.#expected]);
   }
 
   /** Call it only while no send to the conversation is open, since that one's message has no row yet either. */
   async remove(conversation: string): Promise<void> {
+    const { log, clock } = this.#parts;
     for (const [key, expected] of this.#due()) {
-      if (expected.to.conversation.id !== conversation) continue;
+      if (expected.conversation !== conversation) continue;
+      const later = expected.looks.filter((at) => at > clock());
       // A failure here must not make the conversation's next reply wait.
       await this.#undo(expected).catch((error: unknown) => {
-        this.#parts.log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
+        log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
+        if (later.length === 0 && !(error instanceof Refused)) later.push(clock() + LOOK_AGAIN);
       });
-      expected.looks = expected.looks.filter((at) => at > this.#parts.clock());
-      if (expected.looks.length === 0) this.#expected.delete(key);
+      expected.looks = later;
+      if (later.length === 0) this.#expected.delete(key);
+      await this.#stored.set([...this.#expected]);
     }
   }
 
@@ -69,10 +89,19 @@ export class LateSends {
     return withoutRow;
   }
 
-  async #undo({ to, page, sentAt }: Expected): Promise<void> {
-    const { outbox } = this.#parts;
-    for (const message of await this.#transport.search(to, page, sentAt)) {
-      await ((await outbox.identify(message)) ? outbox.correct(message, page) : this.#transport.remove(to, message));
+  async #undo({ conversation: id, speaker, write }: Expected): Promise<void> {
+    const { outbox, conversations } = this.#parts;
+    const conversation = await conversations.get(id);
+    if (!conversation) return;
+    const to = { conversation, speaker };
+    if ("message" in write) {
+      const page = await outbox.settledPage(write.message);
+      if (page && (await this.#transport.differs?.(to, write.message, page))) await outbox.correct(write.message);
+      return;
+    }
+    for (const message of await this.#transport.search(to, write.page, write.sentAt)) {
+      const isKnown = await outbox.identify(message);
+      await (isKnown ? outbox.correct(message, write.page) : this.#transport.remove(to, message));
     }
   }
 

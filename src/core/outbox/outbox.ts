@@ -23,6 +23,10 @@ export interface Page {
   buttons?: Button[];
   /** The one person whom it notifies. */
   ping?: string;
+  /** It notifies nobody. That is settled when it is first sent. */
+  silent?: boolean;
+  /** The person whom it answers. They get it directly if its conversation refuses it. */
+  answers?: string;
   /** Where it goes instead, with a ping, if its conversation refuses it. */
   fallback?: { conversation: string; ping: string };
 }
@@ -138,13 +142,24 @@ export class Outbox {
     return (await marked.where("message", "in", messages).executeTakeFirst()) !== undefined;
   }
 
-  /** Makes a chat message due again if it should not say what it was seen to say. */
-  async correct(message: string, seen: Page): Promise<void> {
+  /** What a chat message should say, unless it is to be changed or removed anyway. */
+  async settledPage(message: string): Promise<Page | undefined> {
+    const row = await this.#store.db
+      .selectFrom("outbox")
+      .select("post")
+      .where("message", "=", message)
+      .whereRef("version", "=", "delivered")
+      .executeTakeFirst();
+    return row?.post ? JSON.parse(row.post) : undefined;
+  }
+
+  /** Makes a chat message due again, unless what it was seen to say is right. */
+  async correct(message: string, seen?: Page): Promise<void> {
     const row = await this.#store.db
       .updateTable("outbox")
       .set((row) => ({ version: row("version", "+", 1) }))
       .where("message", "=", message)
-      .where("post", "!=", JSON.stringify(seen))
+      .where("post", "!=", JSON.stringify(seen ?? {}))
       .returning("conversation")
       .executeTakeFirst();
     if (row) await this.#signals.emit("outbox", row.conversation);
@@ -171,7 +186,7 @@ export class Outbox {
     const all = await this.#surface.paginate(text);
     const asFile = all.length > MOST_PAGES && !post.draft;
     const pages = all.slice(0, asFile ? 1 : MOST_PAGES);
-    const file = asFile ? { name: "reply.md", bytes: Buffer.from(text) } : post.file;
+    const file = asFile ? { name: "reply.md", bytes: Buffer.from(marked(text)) } : post.file;
     const footer = [asFile && "continued in the file", post.footer].filter(Boolean).join(" · ");
     return pages.map((body, index) => {
       const last = index === pages.length - 1;
@@ -179,6 +194,8 @@ export class Outbox {
         text: last && footer ? `${body}\n${small(cut(footer, 110))}` : body,
         buttons: last ? post.buttons?.map((button) => this.#masked(button)) : undefined,
         ping: index === 0 ? post.ping : undefined,
+        silent: index > 0 || post.silent || undefined,
+        answers: post.answers,
         fallback: post.fallback,
       };
       return {
@@ -216,6 +233,11 @@ export class Outbox {
       .where("key", "=", key)
       .execute();
   }
+}
+
+/** Without a byte-order mark, Discord's preview guesses the encoding, and often wrongly. */
+function marked(text: string): string {
+  return /^\p{ASCII}*$/u.test(text) ? text : `\ufeff${text}`;
 }
 
 /** What a conversation shows last, oldest first, for a surface that keeps no history of its own. */

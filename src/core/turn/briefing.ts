@@ -9,9 +9,10 @@ import { envelop, joinPassages, note } from "../inbox/envelope.ts";
 import type { Attempt } from "../records/turn.ts";
 import { promptFor } from "../team/prompt.ts";
 
-export async function promptOf({ team, secrets }: Core, features: Feature[], attempt: Attempt): Promise<Section[]> {
+export async function promptOf(core: Core, features: Feature[], attempt: Attempt): Promise<Section[]> {
+  const { team, secrets, surface } = core;
   const { agents, groups } = await team.roster();
-  const own = promptFor(await team.agent(attempt.agent), agents, groups);
+  const own = [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];
   const ofEach = features.map(async (feature) => {
     const prompt = (await feature.prompt?.(attempt)) || [];
     return typeof prompt === "string" ? [{ name: feature.name, text: prompt }] : prompt;

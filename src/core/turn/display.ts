@@ -90,7 +90,7 @@ export class Display {
     const posts: Record<string, Post> = {};
     const texts = this.#texts();
     const spoken = [...texts.entries()].filter(([, text]) => text.trim());
-    for (const [index, text] of spoken) posts[`text${index}`] = { speaker: plan.agent, text };
+    for (const [index, text] of spoken) posts[`text${index}`] = { speaker: plan.agent, text, answers: plan.person.id };
 
     const last = Object.values(posts).at(-1);
     if (last && outcome?.kind === "answered") last.footer = this.#footer();
@@ -112,6 +112,7 @@ export class Display {
     return {
       text: detail ? `${title}\n${small(detail)}` : title,
       buttons: [{ id: `stop:${this.#turn.id}`, label: "Stop", tone: "no" }],
+      silent: true,
     };
   }
 

@@ -2,12 +2,14 @@ import { setImmediate } from "node:timers/promises";
 import { SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
+import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import { Stopped } from "./outcomes.ts";
 import { type Claimed, runTurn } from "./run-turn.ts";
 
 const SHUTDOWN_GRACE = 4 * SECOND;
+const JUST_WRITTEN = SECOND;
 
 /** Runs each conversation's turns one at a time, in order, and conversations side by side. */
 export class Runner {
@@ -49,6 +51,7 @@ export class Runner {
   async #drain(id: string, lost: AbortSignal): Promise<void> {
     const { store, turns, conversations, supervisor, log } = this.#core;
     let lease: Lease | undefined;
+    let followsAnother = false;
     const claim = async (): Promise<Claimed | undefined> => {
       lease ??= await turns.claim(id);
       const next = await turns.under(lease, () => turns.next(id));
@@ -59,6 +62,8 @@ export class Runner {
       while (!supervisor.closing && !lost.aborted) {
         const claimed = await store.transaction(claim);
         if (!claimed) return;
+        if (await this.#refresh(claimed, followsAnother)) continue;
+        followsAnother = true;
         await supervisor.run(String(claimed.stored.id), lost, (signal) => {
           this.#obeyStop(claimed.stored);
           return runTurn(this.#core, this.#features, claimed, signal);
@@ -70,6 +75,17 @@ export class Runner {
       if (!(error instanceof LeaseLost)) throw error;
       log.warn({ conversation: id }, "another process has taken this conversation over");
     }
+  }
+
+  /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
+  async #refresh({ conversation, stored, inputs }: Claimed, followsAnother: boolean): Promise<boolean> {
+    const core = this.#core;
+    if (stored.plan) {
+      await refreshMessages(core, await core.inbox.waiting(conversation.id));
+      return false;
+    }
+    const hasWaited = followsAnother || Math.abs(core.clock() - inputs[0].at) > JUST_WRITTEN;
+    return hasWaited && refreshMessages(core, inputs, stored.id);
   }
 
   #obeyStop({ id, stoppedBy }: StoredTurn): void {

@@ -54,7 +54,7 @@ export async function startTask(core: Core, { turn, agent }: Call, title: string
 
 export function showProgress({ outbox }: Core, { id, thread, state, progress }: Task, status: string): Promise<void> {
   const buttons: Button[] = state === "done" ? [] : [{ id: `${STOP_TASK}:${id}`, label: "Stop", tone: "no" }];
-  return outbox.say(`progress/${id}`, thread, { text: describeProgress(status, progress), buttons });
+  return outbox.say(`progress/${id}`, thread, { text: describeProgress(status, progress), buttons, silent: true });
 }
 
 /** Whatever came of it is posted in the task's thread, and goes back to the agent as a new turn. */

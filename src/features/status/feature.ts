@@ -63,7 +63,7 @@ export default function status(core: Core): Feature {
       if (!channel) return;
       nextUpdate = clock() + DASHBOARD_GAP;
       // Named after the channel, so that one which is made again gets a new message in place of the old.
-      await outbox.show("dashboard", id, { [channel]: { text: await overview(core, ONE_MESSAGE) } });
+      await outbox.show("dashboard", id, { [channel]: { text: await overview(core, ONE_MESSAGE), silent: true } });
     },
   };
 }

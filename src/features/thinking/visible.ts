@@ -34,7 +34,7 @@ export function visibleThinking(core: Core): Pick<Feature, "tools" | "finish"> {
       ? `Visible thinking is paused: ${paused}. The usual level applies until a model fits again.`
       : "Visible thinking has resumed.";
     const key = `visible/${turn.id}/${choice.model.ref}/${Boolean(paused)}`;
-    await turn.commit(() => outbox.say(key, turn.conversation.id, { text: small(text) }));
+    await turn.commit(() => outbox.say(key, turn.conversation.id, { text: small(text), silent: true }));
   }
 
   /** An endpoint may accept `tool_choice` and ignore it. That is said once for each transcript and model. */
@@ -70,7 +70,7 @@ function thinkTool({ outbox, secrets }: Core): TurnTool {
         // Small text does not survive inside a code block, and each line needs its own mark.
         const lines = secrets.redact(thought.replaceAll("```", "")).split("\n");
         const text = small(lines.flatMap((line) => splitMessage(line, LONGEST_LINE)).join("\n"));
-        await outbox.say(`thought/${call.key}`, call.turn.conversation.id, { speaker: call.agent, text });
+        await outbox.say(`thought/${call.key}`, call.turn.conversation.id, { speaker: call.agent, text, silent: true });
         return "Shown.";
       }),
   });

@@ -17,8 +17,13 @@ const TAG_START = /@(?=everyone|here)|<(?=[@#:/]|[a-z]+:)/gi;
 export function fenced(text: string, language = ""): string {
   const label = /^[\w+#.-]+$/.test(language) ? language : "";
   // Discord does not take a blank block for a block, and would pair its fence with a later one.
-  const body = text.trim() === "" ? ZERO_WIDTH_SPACE : text.replace(/`(?=``)/g, `\`${ZERO_WIDTH_SPACE}`);
+  const body = text.trim() === "" ? ZERO_WIDTH_SPACE : defused(text);
   return `\`\`\`${label}\n${body}\n\`\`\``;
+}
+
+/** Code in which no run of backticks can end its block. */
+export function defused(code: string): string {
+  return code.replace(/`(?=``)/g, `\`${ZERO_WIDTH_SPACE}`);
 }
 
 /** Untrusted text as one line of a message, with no Markdown or mention left in it. Not for use inside code. */

@@ -1,16 +1,19 @@
 import { once } from "node:events";
-import { type Client, Events, GatewayCloseCodes, type Guild, Routes, Status } from "discord.js";
+import { type Client, Events, GatewayCloseCodes, type Guild, InteractionContextType, Routes, Status } from "discord.js";
 import type { App } from "../../core/service.ts";
+import { Loops } from "../../lib/loops.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import { intentDisabled, requireToken, tokenRefused, tokenRevoked } from "./client.ts";
-import { patiently } from "./connect.ts";
+import { intentDisabled, isRefusal, requireToken, tokenRefused, tokenRevoked } from "./client.ts";
 import { Destinations } from "./destinations.ts";
 import { handleInteraction } from "./interactions.ts";
 import { Layout } from "./layout.ts";
 import { Listener } from "./listener.ts";
+import { LoginPace } from "./login-pace.ts";
+import { Membership } from "./membership.ts";
 import { inviteLink } from "./permissions.ts";
 import { Receiver } from "./receiver.ts";
+import { patiently } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
 import { commandTree } from "./slash-commands.ts";
 import type { DiscordSurface } from "./surface.ts";
@@ -24,7 +27,9 @@ export class DiscordBot {
   readonly #app: App;
   readonly #surface: DiscordSurface;
   readonly #server: ServerInfo;
+  readonly #membership: Membership;
   readonly #listener: Listener;
+  readonly #registration: Loops;
   #layout: Layout | undefined;
   #listening = true;
   #openInteractions = 0;
@@ -34,7 +39,10 @@ export class DiscordBot {
     this.#app = app;
     this.#surface = surface;
     this.#server = server;
-    this.#listener = new Listener(client, server.guild);
+    this.#membership = new Membership(client, server.guild);
+    this.#listener = new Listener(this.#membership);
+    this.#registration = new Loops(app.core.log, () => this.#register(), app.core.timers);
+    client.options.ws = { ...client.options.ws, buildIdentifyThrottler: () => new LoginPace(app.core) };
     this.failed = Promise.race([this.#watch(), tokenRevoked(client)]);
   }
 
@@ -46,7 +54,9 @@ export class DiscordBot {
   async isIdle(): Promise<boolean> {
     const { service } = this.#app;
     const busy = (): boolean =>
-      !this.connected || this.#openInteractions > 0 || this.#listener.busy || this.#layout?.busy || service.busy;
+      !this.connected ||
+      this.#openInteractions > 0 ||
+      [this.#listener, this.#layout, this.#registration, service].some((part) => part?.busy);
     // Each side makes work for the other, so this one is asked again.
     return !busy() && (await service.isQuiet({ background: true })) && !busy();
   }
@@ -66,52 +76,73 @@ export class DiscordBot {
         .finally(() => this.#openInteractions--);
     });
 
+    const membership = this.#membership;
+    membership.on("removed", () => this.#sayRemoved());
     const guild = await this.#logIn();
     const ownerId = this.#server.owner.id;
-    const layout = new Layout({ core, team, archive, guild, ownerId });
+    const layout = new Layout({ core, team, archive, membership, ownerId });
     const receiver = new Receiver({ core, hooks, team, surface: this.#surface, layout });
     this.#layout = layout;
     wired.resolve(receiver);
     await patiently(core, () => layout.start());
     this.#client.on(Events.ChannelDelete, ({ id }) => layout.channelDeleted(id));
     this.#client.on(Events.ChannelUpdate, () => layout.wake());
-    this.#client.on(Events.ShardReady, () => layout.wake());
+    this.#client.on(Events.GuildRoleUpdate, () => layout.wake());
+    this.#client.on(Events.GuildMemberUpdate, () => layout.wake());
+    membership.on("renewed", () => {
+      layout.wake();
+      // Discord drops a server's commands at a kick, which may have come and gone while the gateway was down.
+      this.#registration.wake("commands");
+    });
 
-    const transport = new DiscordTransport(core, guild.client, team, new Destinations(core, guild.client, layout));
+    const transport = new DiscordTransport(core, guild.client, team, new Destinations(core, membership, layout));
     await service.lead(transport);
     await service.work();
     service.every(2 * SECOND, "layout", () => layout.sweep());
-    await this.#listener.start({ core, guild, receiver, ownerId });
-    await Promise.all([this.#register(guild), layout.settled()]);
+    await this.#listener.start({ core, receiver, ownerId });
+    this.#registration.wake("commands");
+    await Promise.all([this.#registration.idle(), layout.settled()]);
     core.log.info({ server: guild.name, bot: guild.client.user.username }, "ready");
   }
 
   /** Nothing further is taken in. Replies still go out until the client is destroyed. */
   async stopListening(): Promise<void> {
     this.#listening = false;
-    await Promise.all([this.#listener.close(), this.#layout?.close()]);
+    await Promise.all([this.#listener.close(), this.#layout?.close(), this.#registration.close()]);
   }
 
   async #logIn(): Promise<Guild> {
     const ready = once(this.#client, Events.ClientReady);
     await Promise.all([this.#client.login(requireToken(this.#app.core.config.discord)), ready]);
-    const guild = await this.#client.guilds.fetch(this.#server.guild);
-    while (!guild.available) await once(this.#client, Events.GuildAvailable);
-    return guild;
+    if (!this.#client.guilds.cache.has(this.#server.guild)) this.#sayRemoved();
+    while (!this.#membership.guild) await once(this.#membership, "renewed");
+    return this.#membership.guild;
   }
 
-  async #register(guild: Guild): Promise<void> {
+  /** A server's commands appear at once, but not in direct messages. The global ones are for those alone. */
+  async #register(): Promise<void> {
     const { core, commands } = this.#app;
-    const { application } = this.#server;
-    const route = Routes.applicationGuildCommands(application, guild.id);
-    await patiently(core, () => this.#client.rest.put(route, { body: commandTree(commands.all) })).catch(
-      (error: unknown) => {
-        core.log.warn(
-          { err: error },
-          `slash commands were not registered; invite the bot with ${inviteLink(application)}`,
-        );
-      },
-    );
+    const { application, guild } = this.#server;
+    if (!this.#membership.guild) return;
+    const { rest } = this.#client;
+    const body = commandTree(commands.all);
+    const direct = body.map((command) => ({ ...command, contexts: [InteractionContextType.BotDM] }));
+    await Promise.all([
+      rest.put(Routes.applicationGuildCommands(application, guild), { body }),
+      rest.put(Routes.applicationCommands(application), { body: direct }),
+    ]).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      const link = inviteLink(application);
+      core.log.warn({ err: error }, `slash commands were not registered; invite the bot with ${link}`);
+    });
+  }
+
+  #sayRemoved(): void {
+    const { log, alerts } = this.#app.core;
+    const link = inviteLink(this.#server.application);
+    const text = `The bot has been removed from its server. Replies wait until it is invited again: ${link}`;
+    log.error(text);
+    alerts.daily("removed", text).catch((error: unknown) => log.warn({ err: error }, "the owner was not told"));
   }
 
   /** discord.js reconnects by itself, also to a gateway gone silent. After these closes it just stays offline. */

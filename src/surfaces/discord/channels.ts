@@ -1,5 +1,5 @@
 import { type CategoryChannel, ChannelType, type Guild, type TextChannel } from "discord.js";
-import { namesBot, type Rule, toOverwrites } from "./visibility.ts";
+import { isBotsCategory, namesBot, type Rule, toOverwrites } from "./visibility.ts";
 
 const CHANNELS_PER_CATEGORY = 50;
 
@@ -37,13 +37,15 @@ export async function moveChannel(channel: TextChannel, category: string, rules:
   await channel.setParent(await categoryWithRoom(channel.guild, category, rules), { lockPermissions: false });
 }
 
-/** A full category is continued in "Agents 2", "Agents 3" and so on. */
+/** A full category is continued in "Agents 2", "Agents 3" and so on. A person's category of that name is passed over. */
 async function categoryWithRoom(guild: Guild, base: string, rules: Rule[]): Promise<CategoryChannel> {
   for (let number = 1; ; number++) {
     const name = number === 1 ? base : `${base} ${number}`;
     const category = guild.channels.cache.find(
       (channel): channel is CategoryChannel =>
-        channel.type === ChannelType.GuildCategory && channel.name.toLowerCase() === name.toLowerCase(),
+        channel.type === ChannelType.GuildCategory &&
+        channel.name.toLowerCase() === name.toLowerCase() &&
+        isBotsCategory(channel),
     );
     if (!category) {
       return guild.channels.create({

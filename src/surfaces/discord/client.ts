@@ -14,7 +14,7 @@ import { SECOND } from "../../lib/time.ts";
 export const PORTAL = "https://discord.com/developers/applications";
 
 /** In bytes a second. */
-const SLOWEST_UPLOAD = 50_000;
+const SLOWEST_UPLOAD = 5000;
 
 type Connection = Pick<Config["discord"], "token" | "apiUrl">;
 
@@ -58,14 +58,14 @@ export function restOptions({ apiUrl }: Connection): Partial<RESTOptions> {
 }
 
 /** A client that can make requests at once. Only `roundtable start` also logs it in to the gateway. */
-export function createClient(connection: Connection): Client {
+export function createClient(connection: Connection, rest: Partial<RESTOptions> = {}): Client {
   const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
   const client = new Client({
     intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
     partials: [Partials.Channel, Partials.Message],
     makeCache: Options.cacheWithLimits({ ...Options.DefaultMakeCacheSettings, MessageManager: 0 }),
     allowedMentions: { parse: [] },
-    rest: restOptions(connection),
+    rest: { ...restOptions(connection), ...rest },
   });
   client.rest.setToken(requireToken(connection));
   return client;

@@ -1,11 +1,14 @@
-import { ChannelType, type Client, RESTJSONErrorCodes, ThreadAutoArchiveDuration } from "discord.js";
+import { ChannelType, type Client, RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
+import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { Refused } from "../../core/outbox/transport.ts";
 import { brief } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import { hasCode } from "./client.ts";
+import { Setting } from "../../store/settings.ts";
+import { absent, hasCode, isRefusal } from "./client.ts";
 import type { Layout } from "./layout.ts";
+import type { Membership } from "./membership.ts";
 
 export interface Destination {
   channel: string;
@@ -23,20 +26,30 @@ export function threadName(text: string): string {
 export class Destinations {
   readonly #core: Core;
   readonly #client: Client;
+  readonly #membership: Membership;
   readonly #layout: Layout;
 
-  constructor(core: Core, client: Client, layout: Layout) {
+  constructor(core: Core, membership: Membership, layout: Layout) {
     this.#core = core;
-    this.#client = client;
+    this.#client = membership.client;
+    this.#membership = membership;
     this.#layout = layout;
   }
 
   async of(conversation: Conversation): Promise<Destination> {
+    // While the bot is out of the server its posts wait, where Discord would refuse them.
+    if (conversation.kind !== "direct") this.#membership.require();
     const channel = await this.#channelOf(conversation);
     if (conversation.kind === "direct") return { channel };
     if (conversation.kind !== "thread") return { channel, webhookChannel: channel };
     const thread = await this.#client.channels.fetch(channel);
     return { channel, webhookChannel: (thread?.isThread() && thread.parentId) || channel };
+  }
+
+  /** Asks Discord whether the bot is in the server, and throws if it is not. */
+  async ensureMember(): Promise<void> {
+    const guild = await this.#client.rest.get(Routes.guild(this.#membership.id)).catch(absent);
+    if (!guild) throw new Error("The bot is not in the server.");
   }
 
   async #channelOf(conversation: Conversation): Promise<string> {
@@ -46,6 +59,7 @@ export class Destinations {
     const known = conversation.channel ?? (await conversations.get(id))?.channel;
     if (known) return known;
     const opened = person ? (await this.#client.users.createDM(person)).id : await this.#openThread(conversation);
+    if (!opened) return this.#arrangedChannel(await conversations.home(conversation.host ?? COORDINATOR));
     await conversations.attach(id, opened);
     return opened;
   }
@@ -55,6 +69,7 @@ export class Destinations {
     const { cache } = this.#client.channels;
     if (channel && cache.has(channel)) return channel;
     await this.#layout.arranged();
+    this.#membership.require();
     const made = (await this.#core.conversations.get(id))?.channel;
     if (made && cache.has(made)) return made;
     throw new Refused(
@@ -63,9 +78,14 @@ export class Destinations {
     );
   }
 
-  /** A thread that the bot opens hangs on a post of its own and shares that post's id, so it is never opened twice. */
-  async #openThread({ id, parent, title }: Conversation): Promise<string> {
-    const { conversations, outbox } = this.#core;
+  /**
+   * A thread that the bot opens hangs on a post of its own and shares that post's id, so it is never opened twice.
+   * Where Discord refuses it there is none, for good, and its posts go to the channel itself.
+   */
+  async #openThread({ id, parent, title }: Conversation): Promise<string | undefined> {
+    const { conversations, outbox, store, log } = this.#core;
+    const refused = new Setting<true>(store, `discord.inPlace/${id}`);
+    if (await refused.get()) return undefined;
     await this.#anchored(id);
     const [anchor] = await outbox.rowsOf(anchorOf(id));
     const home = parent ? (await conversations.get(parent))?.channel : undefined;
@@ -85,7 +105,11 @@ export class Destinations {
         autoArchiveDuration,
       });
     } catch (error) {
-      if (!hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage)) throw error;
+      if (hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage)) return anchor.message;
+      if (!isRefusal(error)) throw error;
+      log.warn({ err: error }, `no thread could be opened in #${channel.name}, so its posts go to the channel`);
+      await refused.set(true);
+      return undefined;
     }
     return anchor.message;
   }

@@ -6,9 +6,9 @@ import { Setting } from "../../store/settings.ts";
 import { findOrMakeChannel, textChannel } from "./channels.ts";
 import { isRefusal } from "./client.ts";
 import { Cursors } from "./cursors.ts";
-import { inviteLink } from "./permissions.ts";
+import { fixFor } from "./permissions.ts";
 import { adoptedEntry } from "./server-info.ts";
-import { type Rule, rulesForAccess, rulesOf, sameRules, toOverwrites, withChanges } from "./visibility.ts";
+import { applyRules, isHidden, type Rule, rulesForAccess, rulesOf, sameRules, withChanges } from "./visibility.ts";
 
 const TOPIC = "Talk to the coordinator of your Roundtable here.";
 
@@ -40,9 +40,6 @@ export async function ensureEntry(core: Core, guild: Guild, ownerId: string): Pr
       findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules }),
     ));
   if (home.channel !== entry.id) await conversations.attach(home.id, entry.id);
-  if (entry.id !== adopted) {
-    await withPermission(guild, `change who sees #${entry.name}`, () => followAccess(core, entry, rules));
-  }
   return entry;
 }
 
@@ -50,10 +47,12 @@ export async function ensureEntry(core: Core, guild: Guild, ownerId: string): Pr
 function adopt({ store, conversations }: Core, home: string, channel: TextChannel): Promise<void> {
   const { id, lastMessageId } = channel;
   // The gateway also lists the channels that the bot cannot see.
-  if (!channel.viewable) throw entryNotFound(id);
+  if (isHidden(channel)) throw entryNotFound(id);
   return store.transaction(async () => {
     const other = await conversations.inChannel(id);
-    if (other) {
+    // Mentions may have been answered in place there.
+    if (other?.kind === "thread") await conversations.attach(other.id, null);
+    else if (other) {
       const cause = `config discord.entryChannel: #${channel.name} is already the channel of ${other.host ?? other.title}.`;
       throw new Problem(cause, "Choose another channel.");
     }
@@ -68,18 +67,18 @@ async function withPermission<T>(guild: Guild, task: string, work: () => Promise
     return await work();
   } catch (cause) {
     if (!isRefusal(cause)) throw cause;
-    const fix = `Give the bot its permissions with ${inviteLink(guild.client.application.id)}`;
+    const fix = fixFor(cause, guild.client.application.id);
     throw new Problem(`the bot could not ${task}: ${cause.message}.`, fix, { cause });
   }
 }
 
-/** Applies only what `access` has changed, so that rules which were set by hand stay. */
-async function followAccess({ store }: Core, entry: TextChannel, wanted: Rule[]): Promise<void> {
+/** Applies only what `access` has changed, so that rules which were set by hand stay. A configured channel is left alone. */
+export async function followAccess({ store, config }: Core, entry: TextChannel, ownerId: string): Promise<void> {
+  if (entry.id === (await adoptedEntry(store).get())) return;
+  const wanted = rulesForAccess(entry.guild, ownerId, config.access);
   const applied = new Setting<Rule[]>(store, "discord.access");
   const before = await applied.get();
   if (before && sameRules(before, wanted)) return;
-  if (before) {
-    await entry.permissionOverwrites.set(toOverwrites(entry.guild, withChanges(rulesOf(entry), before, wanted)));
-  }
+  if (before) await applyRules(entry, withChanges(rulesOf(entry), before, wanted));
   await applied.set(wanted);
 }

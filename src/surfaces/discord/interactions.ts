@@ -10,9 +10,11 @@ import type { Commands } from "../../core/commands.ts";
 import type { Invocation } from "../../core/feature.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Log } from "../../lib/log.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import { isRefusal } from "./client.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
+import { patiently } from "./retry.ts";
 import type { DiscordSurface } from "./surface.ts";
 
 interface Parts {
@@ -27,6 +29,10 @@ const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Disco
 const MOST_SUGGESTIONS = 25;
 const MOST_PAGES = 5;
 const flags = MessageFlags.Ephemeral;
+/** A preview would have Discord fetch a link that a model wrote. */
+const FOLLOW_UP = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
+/** The person is watching. */
+const PATIENCE = 3 * SECOND;
 
 /** Discord wants a first response within three seconds, so each is acknowledged before anything else. */
 export async function handleInteraction(interaction: Interaction, parts: Parts): Promise<void> {
@@ -56,8 +62,10 @@ async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts
     parts.commands.run(nameOf(interaction), values, invocation),
   );
   const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
-  await webhook.editMessage("@original", first);
-  for (const message of rest) await webhook.send({ ...message, flags });
+  const fillIn = (): Promise<unknown> =>
+    webhook.editMessage("@original", { ...first, flags: MessageFlags.SuppressEmbeds });
+  await patiently(parts, fillIn, MINUTE);
+  for (const message of rest) await webhook.send({ ...message, flags: FOLLOW_UP });
 }
 
 async function press(interaction: ButtonInteraction, parts: Parts): Promise<void> {
@@ -68,7 +76,7 @@ async function press(interaction: ButtonInteraction, parts: Parts): Promise<void
     parts.commands.press(interaction.customId, invocation),
   );
   await acknowledged;
-  for (const message of await messagesOf(answer, parts)) await interaction.followUp({ ...message, flags });
+  for (const message of await messagesOf(answer, parts)) await interaction.followUp({ ...message, flags: FOLLOW_UP });
 }
 
 /** Once it is acknowledged, Discord shows no failure of its own. */
@@ -90,9 +98,12 @@ async function invocationOf(interaction: Interaction, { surface, receiver }: Par
   const { user, channel, channelId } = interaction;
   const member = interaction.inCachedGuild() ? interaction.member : undefined;
   const roles = member && [...member.roles.cache.keys()];
-  const person = await surface.admit({ id: user.id, name: member?.displayName ?? user.displayName }, roles);
+  const person = await surface.admit({ id: user.id, name: member?.displayName ?? user.displayName }, roles, PATIENCE);
   if (!person) return undefined;
-  const conversation = channel ? await receiver.conversationAt(channel) : undefined;
+  const known = channel ? await receiver.conversationAt(channel) : undefined;
+  // A command may be the first thing that is typed in a direct message.
+  const conversation =
+    known ?? (!interaction.guildId && channelId ? await receiver.openDirect(user.id, channelId) : undefined);
   return { person, conversation, channel: channelId ?? "" };
 }
 

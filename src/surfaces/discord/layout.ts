@@ -1,6 +1,8 @@
+import { hash } from "node:crypto";
 import type { CategoryChannel, Guild, TextChannel } from "discord.js";
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Archive } from "../../core/archive.ts";
+import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
 import type { Team } from "../../core/team/team.ts";
@@ -8,14 +10,25 @@ import { Loops } from "../../lib/loops.ts";
 import { Setting } from "../../store/settings.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
 import { isRefusal } from "./client.ts";
-import { ensureEntry } from "./entry.ts";
-import { namesBot, type Rule, rulesOf, sameRules, toOverwrites, withRestrictions } from "./visibility.ts";
+import { ensureEntry, followAccess } from "./entry.ts";
+import type { Membership } from "./membership.ts";
+import { fixFor } from "./permissions.ts";
+import {
+  applyRules,
+  isBotsCategory,
+  isHidden,
+  type Rule,
+  rulesForAccess,
+  rulesOf,
+  sameRules,
+  withRestrictions,
+} from "./visibility.ts";
 
 interface Parts {
   core: Core;
   team: Team;
   archive: Archive;
-  guild: Guild;
+  membership: Membership;
   ownerId: string;
 }
 
@@ -29,13 +42,15 @@ export class Layout {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#loop = new Loops(parts.core.log, () => this.#attempt(() => this.#arrange()), parts.core.timers);
+    // The bot's return to the server wakes it again.
+    const work = async (): Promise<void> => parts.membership.guild && this.#attempt(() => this.#arrange());
+    this.#loop = new Loops(parts.core.log, work, parts.core.timers);
   }
 
   /** Resolves once the entry channel is there. The other channels follow. */
   async start(): Promise<void> {
-    const { core, guild, ownerId } = this.#parts;
-    await this.#attempt(() => ensureEntry(core, guild, ownerId));
+    const { core, ownerId } = this.#parts;
+    await this.#attempt(() => ensureEntry(core, this.#guild, ownerId));
     core.signals.on("team", () => this.wake());
     this.wake();
   }
@@ -72,32 +87,40 @@ export class Layout {
     return this.#loop.close();
   }
 
+  get #guild(): Guild {
+    return this.#parts.membership.require();
+  }
+
   /** Refetches the channels after a failure: it may have made one, and the gateway's event may be lost too. */
   async #attempt(work: () => Promise<unknown>): Promise<void> {
-    if (this.#cutShort) await this.#parts.guild.channels.fetch();
+    if (this.#cutShort) await this.#guild.channels.fetch();
     this.#cutShort = true;
     await work();
     this.#cutShort = false;
   }
 
   async #arrange(): Promise<void> {
-    const { core, team, guild, ownerId } = this.#parts;
-    // During an outage at Discord the server looks empty.
-    if (!guild.available) throw new Error("The server is unavailable.");
+    const { core, team, ownerId } = this.#parts;
     for (const id of this.#deleted) await this.#forget(id);
     this.#version = await team.version();
-    const entry = await ensureEntry(core, guild, ownerId);
-    const rules = rulesOf(entry);
-    await this.#follow(entry, rules);
+    const entry = await ensureEntry(core, this.#guild, ownerId);
+    if (!isHidden(entry))
+      await this.#trying(`change who sees #${entry.name}`, () => followAccess(core, entry, ownerId));
+    const rules = await this.#follow(entry);
+    await this.#reportHidden();
     await this.#houseTeam(rules);
     await this.#trying(`make #${DASHBOARD}`, () => this.#houseDashboard(rules));
   }
 
   async #houseDashboard(rules: Rule[]): Promise<void> {
-    const { core, guild } = this.#parts;
+    const { core } = this.#parts;
     const board = await core.conversations.board(DASHBOARD);
-    if (textChannel(guild, board.channel)) return;
-    const made = await findOrMakeChannel(guild, { name: DASHBOARD, topic: "What your Roundtable is doing.", rules });
+    if (textChannel(this.#guild, board.channel)) return;
+    const made = await findOrMakeChannel(this.#guild, {
+      name: DASHBOARD,
+      topic: "What your Roundtable is doing.",
+      rules,
+    });
     await core.conversations.attach(board.id, made.id);
   }
 
@@ -116,7 +139,7 @@ export class Layout {
    * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
    */
   async #houseTeam(rules: Rule[]): Promise<void> {
-    const { core, team, guild } = this.#parts;
+    const { core, team } = this.#parts;
     const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
     const placed = new Map(await stored.get());
     const channels = new Map((await core.conversations.all()).map(({ id, channel }) => [id, channel]));
@@ -124,8 +147,8 @@ export class Layout {
       const { name, archived } = member;
       const category = categoryOf(member);
       const id = channels.get(core.conversations.homeId(name));
-      const channel = textChannel(guild, id);
-      const isInPlace = channel ? placed.get(name) === category : archived;
+      const channel = textChannel(this.#guild, id);
+      const isInPlace = channel ? placed.get(name) === category || isHidden(channel) : archived;
       if (!category || isInPlace || (id && this.#deleted.has(id))) continue;
       await this.#trying(`make or move the channel of ${name}`, async () => {
         await (channel ? moveChannel(channel, category, rules) : this.#makeHome(name, category, rules));
@@ -135,43 +158,74 @@ export class Layout {
   }
 
   async #makeHome(name: string, category: string, rules: Rule[]): Promise<void> {
-    const { core, guild } = this.#parts;
+    const { core } = this.#parts;
     const home = await core.conversations.home(name);
     const topic = `Talk to ${name}, of your Roundtable, here.`;
-    await core.conversations.attach(home.id, (await findOrMakeChannel(guild, { name, topic, rules, category })).id);
+    await core.conversations.attach(
+      home.id,
+      (await findOrMakeChannel(this.#guild, { name, topic, rules, category })).id,
+    );
   }
 
   /**
    * When the entry channel's visibility changes, so does that of each channel that had the same. One that a person has
    * changed follows only the restrictions, so that it neither stays open nor opens against their wish.
+   * Returns the rules for new channels, which are the last known ones while the entry channel is hidden from the bot.
    */
-  async #follow(entry: TextChannel, rules: Rule[]): Promise<void> {
-    const { core, guild } = this.#parts;
+  async #follow(entry: TextChannel): Promise<Rule[]> {
+    const { core, ownerId } = this.#parts;
     const copied = new Setting<Rule[]>(core.store, "discord.visibility");
-    const before = await copied.get();
-    if (!before) return copied.set(rules);
-    if (sameRules(before, rules)) return;
-    let allFollowed = true;
+    const last = await copied.get();
+    if (isHidden(entry)) return last ?? rulesForAccess(this.#guild, ownerId, core.config.access);
+    const rules = rulesOf(entry);
+    // The channels that could not follow, each with the entry channel's rules when it last did.
+    const behind = new Setting<Record<string, Rule[]>>(core.store, "discord.behind");
+    const wereBehind = (await behind.get()) ?? {};
+    if (last && sameRules(last, rules) && Object.keys(wereBehind).length === 0) return rules;
+    const stillBehind: Record<string, Rule[]> = {};
     for (const channel of await this.#followersOf(entry)) {
-      const current = rulesOf(channel);
-      const wanted = sameRules(current, before) ? rules : withRestrictions(current, before, rules);
-      if (sameRules(current, wanted)) continue;
-      const followed = await this.#trying(`keep #${channel.name} as private as the entry channel`, async () => {
-        await channel.permissionOverwrites.set(toOverwrites(guild, wanted));
-      });
-      allFollowed &&= followed;
+      const before = wereBehind[channel.id] ?? last ?? rules;
+      if (!sameRules(before, rules) && !(await this.#bringAlong(channel, before, rules)))
+        stillBehind[channel.id] = before;
     }
-    if (allFollowed) await copied.set(rules);
+    await core.store.transaction(() => behind.set(stillBehind).then(() => copied.set(rules)));
+    return rules;
+  }
+
+  async #bringAlong(channel: TextChannel | CategoryChannel, before: Rule[], rules: Rule[]): Promise<boolean> {
+    if (isHidden(channel)) return false;
+    const current = rulesOf(channel);
+    const wanted = sameRules(current, before) ? rules : withRestrictions(current, before, rules);
+    if (sameRules(current, wanted)) return true;
+    return this.#trying(`keep #${channel.name} as private as the entry channel`, () => applyRules(channel, wanted));
   }
 
   /** The bot's other channels, and the categories that it made for them. */
   async #followersOf(entry: TextChannel): Promise<Set<TextChannel | CategoryChannel>> {
-    const { core, guild } = this.#parts;
-    const conversations = await core.conversations.all();
-    const channels = conversations.flatMap(({ channel }) => textChannel(guild, channel) ?? []);
-    const others = channels.filter(({ id }) => id !== entry.id);
-    const categories = others.flatMap(({ parent }) => (parent && namesBot(parent) ? [parent] : []));
+    const others = (await this.#channels()).map(({ channel }) => channel).filter(({ id }) => id !== entry.id);
+    const categories = others.flatMap(({ parent }) => (parent && isBotsCategory(parent) ? [parent] : []));
     return new Set([...others, ...categories]);
+  }
+
+  async #reportHidden(): Promise<void> {
+    const { core, team } = this.#parts;
+    const lost: string[] = [];
+    for (const { channel, host, title } of await this.#channels()) {
+      if (!isHidden(channel) || (host && (await team.find(host))?.archived)) continue;
+      lost.push(`<#${channel.id}> (${host ?? title})`);
+    }
+    if (lost.length === 0) return;
+    const text = `The bot can no longer see ${lost.join(", ")}, and hears nothing there. Allow it View Channel in the channel's settings, and it catches up.`;
+    core.log.warn(text);
+    await core.alerts.daily(`hidden/${hash("md5", text)}`, text);
+  }
+
+  /** The bot's own channels, without those of people in which it has answered a mention. */
+  async #channels(): Promise<(Omit<Conversation, "channel"> & { channel: TextChannel })[]> {
+    return (await this.#parts.core.conversations.all()).flatMap((conversation) => {
+      const channel = conversation.kind === "thread" ? undefined : textChannel(this.#guild, conversation.channel);
+      return channel ? [{ ...conversation, channel }] : [];
+    });
   }
 
   /** A refusal by Discord is reported, and holds nothing else up. Returns whether the work was done. */
@@ -182,7 +236,7 @@ export class Layout {
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const { log, alerts } = this.#parts.core;
-      const text = `The bot could not ${task}: ${error.message}. Run \`roundtable doctor\` to check its permissions.`;
+      const text = `The bot could not ${task}: ${error.message}. ${fixFor(error, this.#guild.client.application.id)}`;
       log.warn(text);
       await alerts.daily(`layout/${error.code}`, text);
       return false;

@@ -1,4 +1,4 @@
-import { type Client, DiscordjsError, Events, type Guild, type Message, type TextBasedChannel } from "discord.js";
+import { ChannelType, DiscordjsError, Events, type Message, type TextBasedChannel } from "discord.js";
 import type { Core } from "../../core/core.ts";
 import { onePerTick } from "../../lib/async.ts";
 import { Loops } from "../../lib/loops.ts";
@@ -8,8 +8,11 @@ import { Setting } from "../../store/settings.ts";
 import { absent, isRefusal } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
 import { idAt, latest, messagesAfter } from "./history.ts";
+import type { Membership } from "./membership.ts";
 import { isFromPerson } from "./reading.ts";
 import type { Receiver } from "./receiver.ts";
+import { Unlisted } from "./unlisted.ts";
+import { isHidden } from "./visibility.ts";
 
 /** What is still to do in one channel. */
 interface Lane {
@@ -21,7 +24,6 @@ interface Lane {
 
 interface Parts {
   core: Core;
-  guild: Guild;
   receiver: Receiver;
   ownerId: string;
 }
@@ -29,6 +31,7 @@ interface Parts {
 interface Started extends Parts {
   loops: Loops;
   cursors: Cursors;
+  unlisted: Unlisted;
   /** Where a channel without a cursor starts: a first install answers no old history. */
   installedAt: string;
 }
@@ -40,18 +43,25 @@ const EVERYWHERE = "catch-up";
  * each one a channel's history is read before anything live. Events wait here until `start`.
  */
 export class Listener {
-  readonly #client: Client;
+  readonly #membership: Membership;
   readonly #lanes = new Map<string, Lane>();
   /** The channels that have been caught up since the last login. */
   #current = new Set<string>();
+  /** The channels that the bot could not view when it last looked, and those that it has regained and not yet read. */
+  #hidden = new Set<string>();
+  readonly #regained = new Set<string>();
   #started: Started | undefined;
   readonly #beforeEvent = onePerTick();
 
-  constructor(client: Client, guildId: string) {
-    this.#client = client;
+  constructor(membership: Membership) {
+    const { client, id: guildId } = membership;
+    this.#membership = membership;
     const queue = (channel: TextBasedChannel | null, handle: (receiver: Receiver) => Promise<void>): void => {
       if (!channel || (!channel.isDMBased() && channel.guildId !== guildId)) return;
-      this.#visit(channel, () => handle(this.#parts.receiver));
+      // A channel that is gone has nothing to answer. After a kick, the catch-up reads what is passed over here.
+      this.#visit(channel, async () => {
+        if (client.channels.cache.has(channel.id)) await handle(this.#parts.receiver);
+      });
     };
     client.on(Events.MessageCreate, (message) => queue(message.channel, (receiver) => receiver.receive(message)));
     client.on(Events.MessageUpdate, (_, message) => queue(message.channel, (receiver) => receiver.edited(message)));
@@ -69,19 +79,42 @@ export class Listener {
       this.#current = new Set();
       this.#started?.loops.wake(EVERYWHERE);
     };
-    client.on(Events.ShardReady, catchUpEverywhere);
-    client.on(Events.GuildAvailable, catchUpEverywhere);
+    membership.on("renewed", () => {
+      this.#findRegained();
+      catchUpEverywhere();
+    });
+    // Nothing is heard of a channel while it is hidden.
+    for (const event of [
+      Events.ChannelCreate,
+      Events.ChannelUpdate,
+      Events.GuildRoleUpdate,
+      Events.GuildMemberUpdate,
+    ] as const) {
+      client.on(event, () => this.#findRegained() && catchUpEverywhere());
+    }
+    // A private thread is first heard of when the bot is added to it.
+    client.on(
+      Events.ThreadCreate,
+      (thread) => thread.type === ChannelType.PrivateThread && thread.guildId === guildId && this.#visit(thread),
+    );
   }
 
   async start(parts: Parts): Promise<void> {
-    const { core, guild } = parts;
+    const { core } = parts;
+    const guild = this.#membership.require();
     const installed = new Setting<string>(core.store, "discord.installedAt");
     const lastSeen = guild.channels.cache.map((channel) => (channel.isTextBased() && channel.lastMessageId) || "0");
     const installedAt = (await installed.get()) ?? latest(idAt(core.clock()), ...lastSeen);
     await installed.set(installedAt);
     const work = (key: string): Promise<void> => (key === EVERYWHERE ? this.#visitAll() : this.#work(key));
     const loops = new Loops(core.log, work, core.timers);
-    this.#started = { ...parts, loops, cursors: new Cursors(core.store), installedAt };
+    this.#started = {
+      ...parts,
+      loops,
+      cursors: new Cursors(core.store),
+      unlisted: new Unlisted(core, guild.client),
+      installedAt,
+    };
     for (const channel of [...this.#lanes.keys(), EVERYWHERE]) loops.wake(channel);
   }
 
@@ -101,30 +134,43 @@ export class Listener {
 
   #visit(channel: TextBasedChannel, event?: () => Promise<void>): void {
     const lane = this.#lanes.get(channel.id) ?? { channel, events: [], threads: new Set() };
+    lane.channel = channel;
     if (event) lane.events.push(event);
     this.#lanes.set(channel.id, lane);
     this.#started?.loops.wake(channel.id);
   }
 
+  /** Returns whether the bot can view a channel again. */
+  #findRegained(): boolean {
+    const channels = this.#membership.guild?.channels.cache.filter((channel) => !channel.isThread());
+    if (!channels) return false;
+    const hidden = new Set(channels.filter(isHidden).keys());
+    const regained = [...this.#hidden.difference(hidden)].filter((id) => channels.get(id)?.isTextBased());
+    this.#hidden = hidden;
+    for (const id of regained) this.#regained.add(id);
+    return regained.length > 0;
+  }
+
   async #visitAll(): Promise<void> {
-    const { core, guild, ownerId } = this.#parts;
-    for (const channel of guild.channels.cache.values()) {
-      if (channel.isTextBased() && channel.viewable) this.#visit(channel);
-    }
-    // A bot is not told of its direct conversations, so it asks for those of the people it knows.
-    const conversations = await core.conversations.all();
-    const { admins, members } = core.config.access;
-    const people = [ownerId, ...admins.users, ...members.users, ...conversations.flatMap(({ person }) => person ?? [])];
-    for (const person of new Set(people)) {
-      const direct = await this.#client.users.createDM(person, { force: true }).catch(absent);
-      if (direct?.lastMessageId) this.#visit(direct);
-    }
+    const { unlisted, ownerId } = this.#parts;
+    const { guild } = this.#membership;
+    const regained = new Set(this.#regained);
+    // Threads that were begun in a hidden channel are not listed yet.
+    if (regained.size > 0) await guild?.channels.fetchActiveThreads().catch(absent);
+    const visible = [...(guild?.channels.cache.values() ?? [])].filter((channel) => !isHidden(channel));
+    for (const channel of visible) if (channel.isTextBased()) this.#visit(channel);
+    const direct = async (): Promise<void> => {
+      for await (const channel of unlisted.directChannels(ownerId)) if (channel.lastMessageId) this.#visit(channel);
+    };
     // A thread may have been written in and then archived. A mention opens one under any channel.
-    for (const channel of [...guild.channels.cache.values()]) {
-      const isUnused = channel.isTextBased() && !channel.lastMessageId;
-      if (!("threads" in channel) || !channel.viewable || isUnused) continue;
-      const archived = await channel.threads.fetchArchived({ limit: 100 }).catch(absent);
-      for (const thread of archived?.threads.values() ?? []) this.#visit(thread);
+    const archived = async (): Promise<void> => {
+      for (const channel of visible) {
+        const mayHaveThreads = !channel.isTextBased() || channel.lastMessageId || regained.has(channel.id);
+        if (mayHaveThreads) for await (const thread of unlisted.archivedThreads(channel)) this.#visit(thread);
+      }
+    };
+    for (const outcome of await Promise.allSettled([direct(), archived()])) {
+      if (outcome.status === "rejected") throw outcome.reason;
     }
   }
 
@@ -166,10 +212,13 @@ export class Listener {
   }
 
   async #catchUp(channel: TextBasedChannel): Promise<void> {
-    const { core, guild, receiver, cursors, installedAt } = this.#parts;
+    const { core, receiver, cursors, unlisted, installedAt } = this.#parts;
+    const { guild } = this.#membership;
+    if (!channel.isDMBased() && !guild) return;
+    if (channel.isThread()) await unlisted.noteThread(channel);
     const cursor = (await cursors.get(channel.id))?.message ?? installedAt;
     // A login renews this list alone. Any other channel's newest id may be from before it.
-    const listed = guild.channels.cache.get(channel.id);
+    const listed = this.#regained.has(channel.id) ? undefined : guild?.channels.cache.get(channel.id);
     if (listed?.isTextBased() && !isAfter(listed.lastMessageId ?? "0", cursor)) return;
 
     const oldest = core.clock() - DAY;
@@ -186,6 +235,7 @@ export class Listener {
       await receiver.receive(message).catch((error: unknown) => this.#skipIfHopeless(error));
     }
     await this.#skip(stale);
+    this.#regained.delete(channel.id);
   }
 
   async #skip(stale: Message[]): Promise<void> {
@@ -196,7 +246,10 @@ export class Listener {
     for (const message of stale.filter(isFromPerson)) if (await receiver.speakerOf(message)) skipped.push(message);
     const [first] = skipped;
     const conversation =
-      first && (await (first.inGuild() ? receiver.conversationAt(last.channel) : receiver.openDirect(first)));
+      first &&
+      (await (first.inGuild()
+        ? receiver.conversationAt(last.channel)
+        : receiver.openDirect(first.author.id, first.channelId)));
     const text = `Skipped ${count(skipped.length, "message")} from over 24 hours ago, when the bot was away. Send again what still matters.`;
     await core.store.transaction(async () => {
       if (conversation?.host) await core.outbox.say(`stale/${last.id}`, conversation.id, { text });

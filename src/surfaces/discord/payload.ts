@@ -7,11 +7,14 @@ import {
   MessageFlags,
 } from "discord.js";
 import type { Button, Page } from "../../core/outbox/outbox.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { cut } from "../../lib/text/words.ts";
 
 type Row = APIActionRowComponent<APIButtonComponentWithCustomId>;
 
 const STYLES = { yes: ButtonStyle.Success, no: ButtonStyle.Danger, plain: ButtonStyle.Secondary } as const;
 const PER_ROW = 5;
+const LONGEST_MESSAGE = 2000;
 
 export function rowsOf(buttons: Button[] = []): Row[] {
   const components = buttons.slice(0, PER_ROW * PER_ROW).map(
@@ -28,12 +31,22 @@ export function rowsOf(buttons: Button[] = []): Row[] {
   }));
 }
 
+/** For an agent that has to speak as the bot. The name gives way where the page leaves little room. */
+export function signed(page: Page, name: string): Page {
+  const room = LONGEST_MESSAGE - contentOf(page).length - "****\n".length;
+  return room < 2 ? page : { ...page, text: `**${cut(plain(name), room)}**\n${page.text}` };
+}
+
 /** The ping has a line of its own, so that a heading or a code fence after it still starts its line. */
 export function contentOf({ text, ping }: Page): string {
   return ping ? `<@${ping}>\n${text}` : text;
 }
 
-export function bodyOf(page: Page): {
+/** Only a new message can be made silent. */
+export function bodyOf(
+  page: Page,
+  isNew = false,
+): {
   content: string;
   components: Row[];
   allowed_mentions: APIAllowedMentions;
@@ -44,6 +57,6 @@ export function bodyOf(page: Page): {
     components: rowsOf(page.buttons),
     allowed_mentions: { parse: [], users: page.ping ? [page.ping] : [] },
     // For a preview Discord fetches the link, and a link that a model wrote could carry private text out.
-    flags: MessageFlags.SuppressEmbeds,
+    flags: MessageFlags.SuppressEmbeds | (isNew && page.silent && !page.ping ? MessageFlags.SuppressNotifications : 0),
   };
 }

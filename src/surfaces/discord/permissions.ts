@@ -1,4 +1,5 @@
-import { type GuildBasedChannel, PermissionsBitField, type PermissionsString } from "discord.js";
+import { type GuildBasedChannel, PermissionsBitField, type PermissionsString, RESTJSONErrorCodes } from "discord.js";
+import { hasCode } from "./client.ts";
 
 /** What the bot needs within a channel. */
 export const IN_CHANNEL: PermissionsString[] = [
@@ -23,6 +24,15 @@ const WELCOME: PermissionsString[] = ["AddReactions"];
 export function inviteLink(applicationId: string): string {
   const permissions = PermissionsBitField.resolve([...NEEDED, ...WELCOME]);
   return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
+}
+
+export const TWO_FACTOR_FIX =
+  "The server requires two-factor authentication for moderation, so the application's owner must switch it on for their Discord account.";
+
+/** What to do about a refusal to manage channels. */
+export function fixFor(refusal: unknown, applicationId: string): string {
+  if (hasCode(refusal, RESTJSONErrorCodes.TwoFactorAuthenticationIsRequired)) return TWO_FACTOR_FIX;
+  return `Check its permissions in the channel and its category with \`roundtable doctor\`, or grant them again with ${inviteLink(applicationId)}`;
 }
 
 /** As Discord's settings name it. */

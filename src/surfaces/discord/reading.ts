@@ -1,12 +1,14 @@
 import {
+  type APIMessageComponent,
   type Attachment,
+  ComponentType,
   cleanContent,
   type Message,
   MessageReferenceType,
   type MessageSnapshot,
   MessageType,
 } from "discord.js";
-import type { ChatMessage } from "../../core/chat/surface.ts";
+import type { ChatMessage, Revision } from "../../core/chat/surface.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Written } from "../../core/inbox/intake.ts";
 import { cut } from "../../lib/text/words.ts";
@@ -39,13 +41,37 @@ export function addressee(content: string): string | undefined {
   return opening?.[1] ?? (isObject ? undefined : ending?.[2]);
 }
 
-/** Other bots, and previews of links, often say all that they say in embeds. */
-function embedded({ embeds }: Message | MessageSnapshot): string[] {
-  return embeds.flatMap(({ title, description }) => [title ?? "", description ?? ""]);
+/** Other bots, and previews of links, often say all that they say in embeds or components. */
+function embedded({ embeds, components }: Message | MessageSnapshot): string[] {
+  const inEmbeds = embeds.flatMap(({ author, title, description, fields, footer }) => [
+    ...[author?.name, title, description].map((text) => text ?? ""),
+    ...fields.map(({ name, value }) => `${name}: ${value}`),
+    footer?.text ?? "",
+  ]);
+  return [...inEmbeds, ...(components ?? []).flatMap((component) => textsIn(component.toJSON()))];
+}
+
+function textsIn(component: APIMessageComponent): string[] {
+  if (component.type === ComponentType.TextDisplay) return [component.content];
+  return "components" in component ? component.components.flatMap(textsIn) : [];
+}
+
+/** What the writer put there: words, stickers and a poll. */
+function ownText(message: Message | MessageSnapshot, words: string): string {
+  const stickers = message.stickers?.map(({ name }) => `[sticker: ${name}]`) ?? [];
+  const { poll } = message;
+  const answers = poll?.answers.map(({ text }) => `- ${text}`) ?? [];
+  return linesOf([words, ...stickers, poll ? `[poll: ${poll.question.text}]` : "", ...answers]);
 }
 
 function forwardedTexts({ messageSnapshots, channel }: Message): string[] {
-  return messageSnapshots.map((snapshot) => linesOf([cleanContent(snapshot.content, channel), ...embedded(snapshot)]));
+  return messageSnapshots.map((snapshot) =>
+    linesOf([ownText(snapshot, cleanContent(snapshot.content, channel)), ...embedded(snapshot)]),
+  );
+}
+
+export function isEmpty(message: Message): boolean {
+  return allSaidIn(message).trim() === "";
 }
 
 function linesOf(parts: string[]): string {
@@ -59,7 +85,7 @@ export function attachmentsOf(message: Message): Attachment[] {
 
 function allSaidIn(message: Message): string {
   const files = attachmentsOf(message).map(({ name }) => `[file ${name}]`);
-  return linesOf([message.cleanContent, ...forwardedTexts(message), ...embedded(message), ...files]);
+  return linesOf([ownText(message, message.cleanContent), ...forwardedTexts(message), ...embedded(message), ...files]);
 }
 
 export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
@@ -90,11 +116,18 @@ export function readMessage(message: Message, answered: Message | undefined): Wr
   const other = addressed ?? (answered && isFromPerson(answered) ? answered.author : undefined);
   return {
     message: message.id,
-    text: message.cleanContent,
+    channel: message.channelId,
+    // Beside a person's words, an embed is only the preview of a link.
+    text: ownText(message, message.cleanContent) || linesOf(embedded(message)),
     at: message.createdTimestamp,
     replyTo: replyTarget(message),
     edited: message.editedTimestamp !== null,
     forOthers: other !== undefined && other.id !== message.author.id && !mentionsBot(message),
     enclosures: [...(answered ? [quote("reply-to", answered)] : []), ...forwards],
   };
+}
+
+export async function revisionOf(message: Message): Promise<Revision> {
+  const { text, forOthers } = readMessage(message, await answeredBy(message));
+  return { text, forOthers };
 }

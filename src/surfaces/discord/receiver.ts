@@ -15,7 +15,17 @@ import { absent, hasCode } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { threadName } from "./destinations.ts";
 import type { Layout } from "./layout.ts";
-import { answeredBy, attachmentsOf, isFromPerson, mentionsBot, quote, readMessage } from "./reading.ts";
+import {
+  answeredBy,
+  attachmentsOf,
+  isEmpty,
+  isFromPerson,
+  mentionsBot,
+  quote,
+  readMessage,
+  revisionOf,
+} from "./reading.ts";
+import { noteStranger } from "./strangers.ts";
 import type { DiscordSurface } from "./surface.ts";
 
 interface Parts {
@@ -49,15 +59,22 @@ export class Receiver {
     if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
 
     const known = await this.conversationAt(message.channel);
-    if (message.inGuild() && !known?.host && !mentionsBot(message)) return pass(ELSEWHERE);
+    // In a channel of people's where the bot has answered in place, it still hears only what is said to it.
+    const isInPlace = known?.kind === "thread" && !message.channel.isThread();
+    const goesOn = isInPlace ? await this.#repliesToBot(message) : Boolean(known?.host);
+    if (message.inGuild() && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
     const speaker = await this.speakerOf(message);
     if (!speaker) {
+      if (!message.inGuild())
+        await noteStranger(core, { id: message.author.id, name: message.author.username }, message.createdTimestamp);
       return pass(
         `${plain(message.author.displayName)} has no access. The owner can add them under access in the config.`,
       );
     }
-    const conversation = known?.host ? known : await this.#open(message);
-    if (!conversation?.host) return pass("The bot could not open a thread here. Give it Create Public Threads.");
+    if (isEmpty(message)) return pass("The message holds nothing that the bot can read.");
+    const conversation = goesOn ? known : await this.#open(message);
+    if (!conversation?.host) return pass(ELSEWHERE);
+    this.#parts.surface.watch(id);
     if ((await team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
 
     const written = await this.#read(message, conversation, speaker);
@@ -78,8 +95,7 @@ export class Receiver {
     await inbox.markEdited(key);
     if (!queued.waiting)
       return isFromPerson(message) ? this.#parts.hooks.revised(message.id, message.cleanContent) : undefined;
-    const { text, forOthers } = readMessage(message, await answeredBy(message));
-    await inbox.revise(key, { ...queued.input, text, forOthers, edited: true });
+    await inbox.revise(key, { ...queued.input, ...(await revisionOf(message)), edited: true });
   }
 
   async deleted(message: string): Promise<void> {
@@ -111,20 +127,23 @@ export class Receiver {
     return conversations.thread(channel.id, { host: parent.host, channel: channel.id, parent: parent.id });
   }
 
-  async openDirect({ author, channelId }: Message): Promise<Conversation> {
+  async openDirect(person: string, channel: string): Promise<Conversation> {
     const { conversations } = this.#parts.core;
-    const direct = await conversations.direct(author.id, COORDINATOR);
-    await conversations.attach(direct.id, channelId);
-    return direct;
+    const direct = await conversations.direct(person, COORDINATOR);
+    await conversations.attach(direct.id, channel);
+    return { ...direct, channel };
   }
 
-  /** A direct message, or a mention elsewhere, opens a conversation with the coordinator. */
-  async #open(message: Message): Promise<Conversation | undefined> {
+  /** A direct message, or a mention elsewhere, opens a conversation with the coordinator: in a thread, or else in place. */
+  async #open(message: Message): Promise<Conversation> {
     const { conversations } = this.#parts.core;
-    if (!message.inGuild()) return this.openDirect(message);
-    const channel = message.channel.isThread() ? message.channelId : await this.#threadOn(message);
-    if (!channel) return undefined;
+    if (!message.inGuild()) return this.openDirect(message.author.id, message.channelId);
+    const channel = (!message.channel.isThread() && (await this.#threadOn(message))) || message.channelId;
     return (await conversations.inChannel(channel)) ?? conversations.thread(channel, { host: COORDINATOR, channel });
+  }
+
+  async #repliesToBot({ reference }: Message): Promise<boolean> {
+    return Boolean(reference?.messageId && (await this.#parts.core.outbox.identify(reference.messageId)));
   }
 
   async #threadOn(message: Message<true>): Promise<string | undefined> {

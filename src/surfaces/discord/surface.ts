@@ -1,9 +1,14 @@
 import {
   ChannelType,
   type Client,
+  type Collection,
+  Events,
+  type FetchMessagesOptions,
   type Guild,
   type GuildBasedChannel,
   type GuildMember,
+  LimitedCollection,
+  type Message,
   PermissionFlagsBits,
   type PermissionsString,
   RESTJSONErrorCodes,
@@ -13,38 +18,54 @@ import {
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
-import type { ChatMessage, Surface } from "../../core/chat/surface.ts";
+import type { ChatMessage, Revision, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
+import { simplifyMarkdown } from "../../lib/text/markdown.ts";
 import { splitMessage } from "../../lib/text/split.ts";
 import { cut } from "../../lib/text/words.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
 import { botMay } from "./permissions.ts";
-import { asChatMessage, isFromPerson, isOwnPost } from "./reading.ts";
+import { asChatMessage, isFromPerson, isOwnPost, revisionOf } from "./reading.ts";
+import { patiently, type Waiting } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
 const PAGE = 1850;
 const SPARE_REQUESTS = 20;
+const MOST_WATCHED = 10_000;
+/** How long a read is tried again: where a message or a go-ahead hangs on it, and where an agent can be told. */
+const TURN_PATIENCE = 10 * MINUTE;
+const TOOL_PATIENCE = 15 * SECOND;
 const HOURGLASS = encodeURIComponent("⏳");
 
 /** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
 export class DiscordSurface implements Surface {
   readonly name = "discord";
   readonly can = { edit: true, openThreads: true, showBoards: true, ask: true, react: true };
+  readonly shows =
+    "People read you in Discord: Markdown with three heading levels, narrow tables, no LaTeX, HTML or images.";
   readonly isAfter = isAfter;
   readonly #client: Client;
   readonly #config: Config;
   readonly #server: ServerInfo;
   readonly #cursors: Cursors;
   readonly #conversations: Conversations;
+  readonly #waiting: Waiting;
+  /** The messages that were read during this login. The gateway tells of any change to those. */
+  readonly #watched = new LimitedCollection<string, true>({ maxSize: MOST_WATCHED });
 
-  constructor(client: Client, config: Config, store: Store, server: ServerInfo) {
+  constructor(client: Client, config: Config, store: Store, server: ServerInfo, waiting: Waiting) {
     this.#client = client;
     this.#config = config;
     this.#server = server;
+    this.#waiting = waiting;
+    client.on(Events.ShardReconnecting, () => this.#watched.clear());
+    client.on(Events.GuildCreate, () => this.#watched.clear());
+    client.on(Events.GuildAvailable, () => this.#watched.clear());
     this.#cursors = new Cursors(store);
     this.#conversations = new Conversations(store, this.name);
   }
@@ -54,12 +75,13 @@ export class DiscordSurface implements Surface {
   }
 
   /** Roles are asked of Discord unless they came with the message, and only when they can make a difference. */
-  async admit(person: Person, knownRoles?: string[]): Promise<Speaker | undefined> {
+  async admit(person: Person, knownRoles?: string[], patience = TURN_PATIENCE): Promise<Speaker | undefined> {
     const { access, owner } = this.#config;
     const ownerId = this.#server.owner.id;
     const byId = tierOf(access, ownerId, person.id, undefined);
     const atBest = tierOf(access, ownerId, person.id, [...access.admins.roles, ...access.members.roles]);
-    const roles = byId === atBest ? undefined : (knownRoles ?? (await this.#rolesOf(person.id)));
+    const roles =
+      byId === atBest ? undefined : (knownRoles ?? (await this.#retry(patience, () => this.#rolesOf(person.id))));
     const tier = tierOf(access, ownerId, person.id, roles);
     return tier && { id: person.id, name: (tier === "owner" && owner.name) || person.name, tier };
   }
@@ -67,8 +89,10 @@ export class DiscordSurface implements Surface {
   /** A channel that is not made yet will be as visible as the entry channel. */
   async canSee(person: Speaker, conversation: Conversation): Promise<boolean> {
     const id = conversation.channel ?? (await this.#conversations.home(COORDINATOR)).channel;
-    const channel = id ? await this.#channel(id) : undefined;
-    return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
+    return this.#retry(TOOL_PATIENCE, async () => {
+      const channel = id ? await this.#channel(id) : undefined;
+      return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
+    });
   }
 
   async searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]> {
@@ -107,11 +131,13 @@ export class DiscordSurface implements Surface {
   async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
     if (range.around && !/^\d+$/.test(range.around))
       throw new Error("around is the id of a message, which is a number.");
-    const channel = await this.#channelNamed(written);
-    if (!channel?.isTextBased() || !(await this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"]))) {
-      throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
-    }
-    const messages = await channel.messages.fetch({ ...range, cache: false });
+    const messages = await this.#retry(TOOL_PATIENCE, async () => {
+      const channel = await this.#channelNamed(written);
+      if (!channel?.isTextBased()) return undefined;
+      const isAllowed = await this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"]);
+      return isAllowed ? channel.messages.fetch({ ...range, cache: false }) : undefined;
+    });
+    if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
     return [...messages.values()].reverse().map(asChatMessage);
   }
 
@@ -120,28 +146,42 @@ export class DiscordSurface implements Surface {
   }
 
   async writtenAfter({ channel }: Conversation, after: string): Promise<ChatMessage[]> {
-    const messages = await (await this.#textChannel(channel))?.messages.fetch({ after, limit: 100 }).catch(absent);
+    const messages = await this.#page(channel, { after });
     return messages?.map(asChatMessage) ?? [];
+  }
+
+  /** The receiver calls this for each message that it reads. */
+  watch(message: string): void {
+    this.#watched.set(message, true);
+  }
+
+  async reread(channel: string, id: string): Promise<Revision | "deleted" | undefined> {
+    if (this.#watched.has(id)) return undefined;
+    const read = async (): Promise<Revision | undefined> => {
+      const message = await (await this.#textChannel(channel))?.messages.fetch({ message: id, force: true });
+      return message?.editedTimestamp ? revisionOf(message) : undefined;
+    };
+    return this.#retry(TURN_PATIENCE, read).catch((error: unknown) =>
+      hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? "deleted" : absent(error),
+    );
   }
 
   async isDeleted({ channel }: Conversation): Promise<boolean> {
     if (!channel) return false;
-    return this.#client.rest.get(Routes.channel(channel)).then(
+    return this.#retry(TOOL_PATIENCE, () => this.#client.rest.get(Routes.channel(channel))).then(
       () => false,
       (error: unknown) => hasCode(error, RESTJSONErrorCodes.UnknownChannel),
     );
   }
 
   async lastOwnPost({ channel }: Conversation): Promise<{ id: string; at: number } | undefined> {
-    const found = await this.#textChannel(channel);
-    for (let before: string | undefined; found; ) {
-      const page = await found.messages.fetch({ before, limit: 100 }).catch(absent);
+    for (let before: string | undefined; ; ) {
+      const page = await this.#page(channel, { before });
       const own = page?.find((message) => isOwnPost(message, this.#server));
       if (own) return { id: own.id, at: own.createdTimestamp };
-      if (page?.size !== 100) break;
+      if (page?.size !== 100) return undefined;
       before = page.lastKey();
     }
-    return undefined;
   }
 
   async markWaiting({ channel }: Conversation, message: string, waiting: boolean): Promise<void> {
@@ -164,7 +204,17 @@ export class DiscordSurface implements Surface {
 
   async paginate(text: string): Promise<string[]> {
     const shown = text.includes("|") ? (await import("../../lib/text/tables.ts")).alignTables(text) : text;
-    return splitMessage(shown, PAGE);
+    return splitMessage(simplifyMarkdown(shown), PAGE);
+  }
+
+  #retry<T>(patience: number, read: () => Promise<T>): Promise<T> {
+    return patiently(this.#waiting, read, patience);
+  }
+
+  #page(channel: string | null, from: FetchMessagesOptions): Promise<Collection<string, Message> | undefined> {
+    return this.#retry(TURN_PATIENCE, async () => {
+      return (await this.#textChannel(channel))?.messages.fetch({ ...from, limit: 100 }).catch(absent);
+    });
   }
 
   async #allows(
@@ -208,7 +258,7 @@ export class DiscordSurface implements Surface {
   /** Also a direct one. A worker has to know the server before it can know a channel in it. */
   async #textChannel(id: string | null | undefined): Promise<TextBasedChannel | undefined> {
     if (!id) return undefined;
-    await this.#client.guilds.fetch(this.#server.guild).catch(absent);
+    if (!this.#client.isReady()) await this.#client.guilds.fetch(this.#server.guild).catch(absent);
     const channel = await this.#client.channels.fetch(id).catch(absent);
     return channel?.isTextBased() ? channel : undefined;
   }
@@ -219,9 +269,13 @@ export class DiscordSurface implements Surface {
     return channel && !channel.isDMBased() && channel.guildId === guild.id ? channel : undefined;
   }
 
-  /** Only the gateway keeps caches fresh. */
-  #guild(): Promise<Guild> {
-    return this.#client.guilds.fetch({ guild: this.#server.guild, force: !this.#client.isReady() });
+  /** Only the gateway keeps caches fresh, and it would not fill in a server that a fetch has put there first. */
+  async #guild(): Promise<Guild> {
+    const { guilds } = this.#client;
+    const { guild: id } = this.#server;
+    const guild = this.#client.isReady() ? guilds.cache.get(id) : await guilds.fetch({ guild: id, force: true });
+    if (!guild) throw new Error("The bot is not in the server.");
+    return guild;
   }
 }
 

@@ -15,10 +15,14 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { absent, hasCode, isRefusal, restOptions } from "./client.ts";
 import type { Destinations } from "./destinations.ts";
 import { idAt, messagesAfter } from "./history.ts";
-import { bodyOf, contentOf } from "./payload.ts";
+import { bodyOf, contentOf, signed } from "./payload.ts";
+import { logLongWaits } from "./rate-limits.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
 const { UnknownMessage, UnknownWebhook, InvalidWebhookToken, InvalidActionOnArchivedThread } = RESTJSONErrorCodes;
+const { CannotEditMessageAuthoredByAnotherUser } = RESTJSONErrorCodes;
+/** How long an agent speaks as the bot before a webhook is tried again. */
+const WEBHOOK_REST = 5 * MINUTE;
 /** How far this machine's clock may run ahead of Discord's. */
 const CLOCK_SLACK = 10 * MINUTE;
 
@@ -27,42 +31,54 @@ interface Way {
   rest: REST;
   route(message?: string): RouteLike;
   options: { auth: boolean; query?: URLSearchParams };
-  /** The author of its messages: the webhook, or the bot. */
-  author: string;
   webhook: boolean;
 }
 
-/** Agents speak through webhooks. The bot speaks for itself, and for the coordinator in direct messages. */
+/**
+ * Agents speak through webhooks, or where none can be had as the bot, under their names. The bot also speaks for
+ * itself, and for the coordinator in direct messages.
+ */
 export class DiscordTransport implements Transport {
   readonly editGapMs = SECOND;
+  readonly #core: Core;
   readonly #client: Client<true>;
   readonly #team: Team;
   readonly #destinations: Destinations;
   readonly #webhooks: Webhooks;
   /** Discord counts webhook requests apart from the bot's, so they need not queue behind them. */
   readonly #webhookRest: REST;
+  /** discord.js makes a route's requests one at a time, and no text is to queue behind a file. */
+  readonly #uploadRest: REST;
+  /** By channel and agent: until when no webhook is tried. Refusals count towards a ban by Discord. */
+  readonly #withoutWebhook = new Map<string, number>();
 
-  constructor({ config, secrets }: Core, client: Client<true>, team: Team, destinations: Destinations) {
+  constructor(core: Core, client: Client<true>, team: Team, destinations: Destinations) {
+    const { config, secrets, log } = core;
+    this.#core = core;
     this.#client = client;
     this.#team = team;
     this.#destinations = destinations;
     this.#webhooks = new Webhooks(client.rest, client.application.id, secrets);
     this.#webhookRest = new REST(restOptions(config.discord));
+    this.#uploadRest = new REST(restOptions(config.discord)).setToken(client.token);
+    for (const rest of [this.#webhookRest, this.#uploadRest]) logLongWaits(rest, log);
   }
 
   async send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string> {
     const username = to.speaker && allowedName((await this.#team.agent(to.speaker)).displayName);
     const files = file && [{ name: file.name, data: Buffer.from(file.bytes) }];
-    const sent = await this.#through(to, ({ rest, route, options, webhook }) => {
-      const body = { ...bodyOf(page), ...(webhook ? { username } : { nonce, enforce_nonce: true }) };
-      return rest.post(route(), { ...options, body, files });
+    const sent = await this.#through(to, async ({ rest, route, options, webhook }) => {
+      const body = webhook
+        ? { ...bodyOf(page, true), username }
+        : { ...bodyOf(await this.#asBotSays(to, page), true), nonce, enforce_nonce: true };
+      return (files ? this.#uploadRest : rest).post(route(), { ...options, body, files });
     });
     return (sent as APIMessage).id;
   }
 
   edit(to: Address, message: string, page: Page): Promise<boolean> {
-    return this.#change(to, message, ({ rest, route, options }) =>
-      rest.patch(route(message), { ...options, body: bodyOf(page) }),
+    return this.#change(to, message, async ({ rest, route, options, webhook }) =>
+      rest.patch(route(message), { ...options, body: bodyOf(webhook ? page : await this.#asBotSays(to, page)) }),
     );
   }
 
@@ -70,25 +86,42 @@ export class DiscordTransport implements Transport {
     await this.#change(to, message, ({ rest, route, options }) => rest.delete(route(message), options));
   }
 
-  search(to: Address, page: Page, since: number): Promise<string[]> {
-    const { rest, application } = this.#client;
-    // Discord trims and tidies white space.
-    const bare = (text: string): string => text.replace(/[\s\p{C}]/gu, "");
-    return this.#through(to, async ({ author }) => {
+  differs(to: Address, message: string, page: Page): Promise<boolean> {
+    return this.#refusing(to, async () => {
       const { channel } = await this.#destinations.of(to.conversation);
+      const found = await this.#client.rest.get(Routes.channelMessage(channel, message)).catch(absent);
+      return found !== undefined && !(await this.#matcher(to, page))(found as APIMessage);
+    });
+  }
+
+  search(to: Address, page: Page, since: number): Promise<string[]> {
+    const { rest, application, user } = this.#client;
+    return this.#refusing(to, async () => {
+      const { channel } = await this.#destinations.of(to.conversation);
+      const saysPage = await this.#matcher(to, page);
       const history = messagesAfter(idAt(since - CLOCK_SLACK), async (query) => {
         return (await rest.get(Routes.channelMessages(channel), { query: makeURLSearchParams(query) })) as APIMessage[];
       });
       const found: string[] = [];
       for await (const message of history) {
         // The application's id also finds a message from a webhook that has been deleted since.
-        const ours = message.author.id === author || message.application_id === application.id;
-        if (ours && !message.interaction_metadata && bare(message.content) === bare(contentOf(page))) {
-          found.unshift(message.id);
-        }
+        const ours = message.author.id === user.id || message.application_id === application.id;
+        if (ours && !message.interaction_metadata && saysPage(message)) found.unshift(message.id);
       }
       return found;
     });
+  }
+
+  async #matcher(to: Address, page: Page): Promise<(message: APIMessage) => boolean> {
+    // Discord trims and tidies white space.
+    const bare = (text: string): string => text.replace(/[\s\p{C}]/gu, "");
+    const [asAgent, asBot] = [page, await this.#asBotSays(to, page)].map((each) => bare(contentOf(each)));
+    return ({ content, webhook_id }) => bare(content) === (webhook_id ? asAgent : asBot);
+  }
+
+  async #asBotSays({ conversation, speaker }: Address, page: Page): Promise<Page> {
+    if (!speaker || (conversation.kind === "direct" && speaker === conversation.host)) return page;
+    return signed(page, (await this.#team.agent(speaker)).displayName);
   }
 
   /** Resolves to false when the message is gone. */
@@ -96,33 +129,52 @@ export class DiscordTransport implements Transport {
     const { rest } = this.#client;
     return this.#through(to, async (way) => {
       const { channel } = await this.#destinations.of(to.conversation);
-      try {
-        await request(way).catch(async (error: unknown) => {
-          if (!hasCode(error, InvalidActionOnArchivedThread)) throw error;
-          await rest.patch(Routes.channel(channel), { body: { archived: false } });
-          await request(way);
-        });
-        return true;
-      } catch (error) {
-        if (!hasCode(error, UnknownMessage)) throw error;
-        // It may still stand, from a webhook that has since been deleted. It must not stay beside its successor.
-        if (way.webhook) await rest.delete(Routes.channelMessage(channel, message)).catch(absent);
-        return false;
-      }
+      const isMade = async (by: Way): Promise<boolean> => {
+        try {
+          await request(by).catch(async (error: unknown) => {
+            if (!hasCode(error, InvalidActionOnArchivedThread)) throw error;
+            await rest.patch(Routes.channel(channel), { body: { archived: false } });
+            await request(by);
+          });
+          return true;
+        } catch (error) {
+          if (by === way && !hasCode(error, UnknownMessage, CannotEditMessageAuthoredByAnotherUser)) throw error;
+          return absent(error) ?? false;
+        }
+      };
+      // A message that the webhook does not know may have been sent as the bot.
+      if ((await isMade(way)) || (way.webhook && (await isMade(this.#asBot(channel))))) return true;
+      // It may still stand, from a webhook that is out of reach. It must not stay beside its successor.
+      if (to.speaker) await rest.delete(Routes.channelMessage(channel, message)).catch(absent);
+      return false;
     });
   }
 
   #through<T>(to: Address, request: (way: Way) => Promise<T>): Promise<T> {
+    const { clock, log } = this.#core;
     return this.#refusing(to, async () => {
       const { channel, webhookChannel } = await this.#destinations.of(to.conversation);
       const { speaker } = to;
-      if (!speaker || !webhookChannel) return request(this.#asBot(channel));
+      const key = `${webhookChannel}/${speaker}`;
+      if (!speaker || !webhookChannel || clock() < (this.#withoutWebhook.get(key) ?? 0)) {
+        return request(this.#asBot(channel));
+      }
+      const asAgent = async (): Promise<T> => request(await this.#asAgent(speaker, channel, webhookChannel));
+      const isLost = (error: unknown): boolean => hasCode(error, UnknownWebhook, InvalidWebhookToken);
       try {
-        return await request(await this.#asAgent(speaker, channel, webhookChannel));
+        return await asAgent().catch((error: unknown) => {
+          if (!isLost(error)) throw error;
+          this.#webhooks.forget(webhookChannel, speaker);
+          return asAgent();
+        });
       } catch (error) {
-        if (!hasCode(error, UnknownWebhook, InvalidWebhookToken)) throw error;
-        this.#webhooks.forget(webhookChannel, speaker);
-        return request(await this.#asAgent(speaker, channel, webhookChannel));
+        if (isLost(error)) this.#webhooks.forget(webhookChannel, speaker);
+        else if (!isRefusal(error)) throw error;
+        const result = await request(this.#asBot(channel));
+        // Only now is it known that the webhook was at fault, and not the message.
+        this.#withoutWebhook.set(key, clock() + WEBHOOK_REST);
+        log.warn({ err: error, channel, agent: speaker }, "no webhook can be used, so the agent speaks as the bot");
+        return result;
       }
     });
   }
@@ -130,7 +182,7 @@ export class DiscordTransport implements Transport {
   #asBot(channel: string): Way {
     const route = (message?: string): RouteLike =>
       message ? Routes.channelMessage(channel, message) : Routes.channelMessages(channel);
-    return { rest: this.#client.rest, route, options: { auth: true }, author: this.#client.user.id, webhook: false };
+    return { rest: this.#client.rest, route, options: { auth: true }, webhook: false };
   }
 
   async #asAgent(agent: string, channel: string, webhookChannel: string): Promise<Way> {
@@ -138,7 +190,7 @@ export class DiscordTransport implements Transport {
     const route = (message?: string): RouteLike =>
       message ? Routes.webhookMessage(id, token, message) : Routes.webhook(id, token);
     const query = makeURLSearchParams({ wait: true, thread_id: channel === webhookChannel ? undefined : channel });
-    return { rest: this.#webhookRest, route, options: { auth: false, query }, author: id, webhook: true };
+    return { rest: this.#webhookRest, route, options: { auth: false, query }, webhook: true };
   }
 
   async #refusing<T>({ conversation }: Address, work: () => Promise<T>): Promise<T> {
@@ -147,12 +199,14 @@ export class DiscordTransport implements Transport {
     } catch (cause) {
       if (!isRefusal(cause)) throw cause;
       const { person, channel, title, host } = conversation;
+      // After a kick, the refusal can come before the event.
+      if (!person && hasCode(cause, RESTJSONErrorCodes.MissingAccess)) await this.#destinations.ensureMember();
       const where = channel ? `<#${channel}>` : (title ?? `the channel of ${host}`);
       const what = person ? `a direct message to <@${person}>` : `a message in ${where}`;
       const fix = person
         ? "They must allow direct messages from this server, and not block the bot."
         : "Check that the channel exists and that the bot has its permissions there; `roundtable doctor` lists them.";
-      throw new Refused(`Discord refused ${what}, so it was not delivered: ${cause.message}.`, fix, { cause });
+      throw new Refused(`Discord refused ${what}, so it was not delivered there: ${cause.message}.`, fix, { cause });
     }
   }
 }

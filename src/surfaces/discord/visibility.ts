@@ -1,13 +1,16 @@
 import {
+  type CategoryChannel,
   type Guild,
   type GuildBasedChannel,
   type NonThreadGuildBasedChannel,
-  type OverwriteData,
   OverwriteType,
   PermissionFlagsBits,
   PermissionsBitField,
+  RESTJSONErrorCodes,
+  Routes,
 } from "discord.js";
 import type { Access } from "../../lib/access.ts";
+import { hasCode } from "./client.ts";
 import { IN_CHANNEL } from "./permissions.ts";
 
 /**
@@ -21,6 +24,14 @@ export interface Rule {
   deny: string;
 }
 
+interface Overwrite {
+  id: string;
+  type: OverwriteType;
+  allow: bigint;
+  deny: bigint;
+}
+
+const OBFUSCATED = 1 << 17;
 const { ViewChannel, SendMessages, SendMessagesInThreads, ReadMessageHistory } = PermissionFlagsBits;
 const TAKING_PART = ViewChannel | SendMessages | SendMessagesInThreads | ReadMessageHistory;
 
@@ -75,10 +86,52 @@ export function withRestrictions(current: Rule[], before: Rule[], after: Rule[])
 }
 
 /** The rules as Discord takes them, with one that lets the bot in. */
-export function toOverwrites(guild: Guild, rules: Rule[]): OverwriteData[] {
-  const bot = { id: guild.client.user.id, type: OverwriteType.Member, allow: heldBy(guild) };
+export function toOverwrites(guild: Guild, rules: Rule[]): Overwrite[] {
+  const bot = { id: guild.client.user.id, type: OverwriteType.Member, allow: heldBy(guild), deny: 0n };
   const others = rules.filter(({ id }) => id !== bot.id);
   return [...others.map((rule) => ({ ...rule, allow: BigInt(rule.allow), deny: BigInt(rule.deny) })), bot];
+}
+
+/**
+ * Makes a channel's rules the wanted ones, and leaves every other permission that was set there. Discord may refuse
+ * a whole list for one permission that the bot lacks itself, and then only the overwrites that change are written.
+ */
+export async function applyRules(channel: NonThreadGuildBasedChannel, rules: Rule[]): Promise<void> {
+  const { guild, client, permissionOverwrites: existing } = channel;
+  const mask = TAKING_PART & heldBy(guild);
+  const wanted = new Map(toOverwrites(guild, rules).map((overwrite) => [overwrite.id, overwrite]));
+  const changes = new Map(wanted);
+  for (const { id, type, allow, deny } of existing.cache.values()) {
+    const rule = wanted.get(id);
+    const kept = { id, type, allow: allow.bitfield, deny: deny.bitfield };
+    const [allowed, denied] = [rule?.allow ?? 0n, rule?.deny ?? 0n];
+    const merged = { id, type, allow: (kept.allow & ~mask) | allowed, deny: (kept.deny & ~mask) | denied };
+    const stays = id === client.user.id || (merged.allow === kept.allow && merged.deny === kept.deny);
+    wanted.set(id, stays ? kept : merged);
+    if (stays) changes.delete(id);
+    else changes.set(id, merged);
+  }
+  const isSet = ({ allow, deny }: Overwrite): boolean => (allow | deny) !== 0n;
+  await existing.set([...wanted.values()].filter(isSet)).catch(async (error: unknown) => {
+    if (!hasCode(error, RESTJSONErrorCodes.MissingPermissions)) throw error;
+    // The bot's own comes first, so that it never locks itself out.
+    for (const { id, type, allow, deny } of [...changes.values()].reverse()) {
+      const body = { type, allow: String(allow), deny: String(deny) };
+      await client.rest.put(Routes.channelPermission(channel.id, id), { body });
+    }
+  });
+}
+
+/** Of a channel that the bot cannot view Discord sends a placeholder, whose name and permissions mean nothing. */
+export function isHidden(channel: GuildBasedChannel): boolean {
+  return !channel.viewable || ((channel.flags?.bitfield ?? 0) & OBFUSCATED) !== 0;
+}
+
+/** A person may let the bot into a category of theirs, but hardly with just the rule that the bot gives itself. */
+export function isBotsCategory(category: CategoryChannel): boolean {
+  const allowed = category.permissionOverwrites.cache.get(category.client.user.id)?.allow;
+  if (isHidden(category) || !allowed?.has(["ViewChannel", "ManageChannels"], false)) return false;
+  return (allowed.bitfield & ~PermissionsBitField.resolve(IN_CHANNEL)) === 0n;
 }
 
 /** Every channel and category that the bot makes has a rule for the bot itself. */

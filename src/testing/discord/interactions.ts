@@ -39,7 +39,13 @@ export async function interact(
 }
 
 /** Like Discord's client, this sends only what the registered command allows. `focused` is the option being typed. */
-export function commandData(channel: Channel, line: string, values: OptionValues, focused?: string): object {
+export function commandData(
+  world: World,
+  channel: Channel,
+  line: string,
+  values: OptionValues,
+  focused?: string,
+): object {
   function descend(known: Command[], [word, ...rest]: string[]): object {
     const { id, name, type, options = [] } = pick(known, word);
     const goesOn = rest.length > 0 || options.some((option) => option.type <= 2);
@@ -65,5 +71,5 @@ export function commandData(channel: Channel, line: string, values: OptionValues
     throw new Error(`${line}: "${name}" is not registered here. Known: ${known.map((it) => it.name).join(", ")}.`);
   }
 
-  return { ...descend(channel.guild?.commands ?? [], line.replace("/", "").split(" ")), guild_id: channel.guild?.id };
+  return { ...descend(world.commandsIn(channel), line.replace("/", "").split(" ")), guild_id: channel.guild?.id };
 }

@@ -6,7 +6,7 @@ import { Gateway, guildCreated } from "./world/gateway.ts";
 import { bitsOf, can, type PermissionName } from "./world/permissions.ts";
 import type { Channel, DiscordOptions, Guild, Message, Overwrite, User, Webhook } from "./world/records.ts";
 import { ChannelType } from "./world/records.ts";
-import { World } from "./world/world.ts";
+import { Intent, World } from "./world/world.ts";
 
 export interface ChannelOptions {
   guild?: Guild;
@@ -14,6 +14,8 @@ export interface ChannelOptions {
   category?: boolean;
   /** Make a forum, whose posts are threads. */
   forum?: boolean;
+  /** Make a voice channel, whose chat has no threads. */
+  voice?: boolean;
   parent?: Channel;
   /** `id` is a person's or a role's. The server's id stands for @everyone. */
   overwrites?: { id: string; allow?: PermissionName[]; deny?: PermissionName[] }[];
@@ -104,9 +106,32 @@ export class LoopbackDiscord {
     return guild;
   }
 
+  /** Removes the bot from a server, and with it the server's commands. Returns the function that invites it again. */
+  kick(guild = this.guild): () => void {
+    const roles = guild.members.get(this.bot.id) ?? [];
+    guild.members.delete(this.bot.id);
+    guild.commands = [];
+    this.#world.dispatch("GUILD_DELETE", { id: guild.id }, Intent.guilds);
+    return () => {
+      guild.members.set(this.bot.id, roles);
+      this.#world.events.emit("dispatch", guildCreated(this.#world, guild));
+    };
+  }
+
+  /** The names of the commands that a person can type in a channel. */
+  commandsIn(channel: Channel): string[] {
+    return this.#world.commandsIn(channel).map(({ name }) => name);
+  }
+
   createChannel(name: string, options: ChannelOptions = {}): Channel {
-    const { guild = this.guild, category, forum, parent, overwrites } = options;
-    const type = category ? ChannelType.category : forum ? ChannelType.forum : ChannelType.text;
+    const { guild = this.guild, category, forum, voice, parent, overwrites } = options;
+    const type = category
+      ? ChannelType.category
+      : forum
+        ? ChannelType.forum
+        : voice
+          ? ChannelType.voice
+          : ChannelType.text;
     const permission_overwrites = overwrites && this.#toOverwrites(overwrites);
     return createChannel(this.#world, guild, { name, type, parent_id: parent?.id, permission_overwrites });
   }

@@ -15,6 +15,8 @@ export interface SayOptions {
   files?: { name: string; data: Buffer | string; contentType?: string }[];
   replyTo?: Message;
   forward?: Message;
+  /** Fields of Discord's JSON, such as `embeds`, `components`, `poll` or `sticker_items`. */
+  extra?: object;
 }
 
 /** Someone at a Discord client. Their permissions are not checked: that the bot checks them is for tests to show. */
@@ -44,9 +46,9 @@ export class Person {
     this.#world.closedToDirectMessages.add(this.#user);
   }
 
-  say(channel: Channel, content: string, { files = [], replyTo, forward }: SayOptions = {}): Message {
+  say(channel: Channel, content: string, { files = [], replyTo, forward, extra }: SayOptions = {}): Message {
     const uploads = files.map((file) => ({ ...file, data: Buffer.from(file.data) }));
-    const origin = { author: this.#user, replyTo, forwarded: forward && { ...forward } };
+    const origin = { author: this.#user, replyTo, extra, forwarded: forward && { ...forward } };
     return postMessage(this.#world, channel, origin, { content, uploads });
   }
 
@@ -74,13 +76,13 @@ export class Person {
 
   /** Runs a slash command, given like "/roundtable schedule list". */
   async run(channel: Channel, command: string, options: OptionValues = {}): Promise<Interaction> {
-    const data = commandData(channel, command, options);
+    const data = commandData(this.#world, channel, command, options);
     return interact(this.#world, this.#user, { type: InteractionType.command, channel, data });
   }
 
   /** The choices offered while they type the last of `options`. */
   async autocomplete(channel: Channel, command: string, options: OptionValues): Promise<Interaction["choices"]> {
-    const data = commandData(channel, command, options, Object.keys(options).at(-1));
+    const data = commandData(this.#world, channel, command, options, Object.keys(options).at(-1));
     const { choices } = await interact(this.#world, this.#user, { type: InteractionType.autocomplete, channel, data });
     return choices;
   }

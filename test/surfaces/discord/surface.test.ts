@@ -1,3 +1,4 @@
+import { pino } from "pino";
 import { expect, type TestContext, test } from "vitest";
 import type { Conversation } from "../../../src/core/chat/conversations.ts";
 import { createClient } from "../../../src/surfaces/discord/client.ts";
@@ -12,7 +13,7 @@ async function open(context: TestContext, options?: DiscordOptions) {
   context.onTestFinished(() => discord.close());
   const client = createClient(discord);
   const server = { application: discord.bot.id, guild: discord.guild.id, owner: discord.owner };
-  const surface = new DiscordSurface(client, {} as never, {} as never, server);
+  const surface = new DiscordSurface(client, {} as never, {} as never, server, { log: pino({ enabled: false }) });
   return { discord, client, surface, general: discord.channel("general") };
 }
 

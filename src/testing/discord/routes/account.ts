@@ -19,7 +19,8 @@ export function accountRoutes(world: World): Routes {
       ...fill(0, "approximate_user_install_count approximate_user_authorization_count explicit_content_filter"),
       ...{ description: "", verify_key: "", redirect_uris: [], eligible_oauth2_scopes: [] },
       ...{ id: bot.id, name: bot.name, owner: userJson(people.owner), flags, flags_new: String(flags) },
-      approximate_guild_count: world.guilds.size,
+      approximate_guild_count: world.joined.length,
+      ...world.options.portal,
     };
   }
 
@@ -30,7 +31,7 @@ export function accountRoutes(world: World): Routes {
     },
     "GET /users/@me": () => ({ ...userJson(bot), mfa_enabled: false, locale: "en-US" }),
     "GET /users/@me/guilds": () =>
-      [...world.guilds.values()].map((guild) => {
+      world.joined.map((guild) => {
         const permissions = String(permissionsOf(bot, guild));
         return { id: guild.id, name: guild.name, permissions, owner: false, icon: null, banner: null, features: [] };
       }),
@@ -42,11 +43,20 @@ export function accountRoutes(world: World): Routes {
       world.messageContent = (flags & MESSAGE_CONTENT_LIMITED) !== 0;
       return application();
     },
-    "GET /guilds/:guild": (_, id) => guildJson(world.guild(id), people.owner),
+    "GET /guilds/:guild": (_, id) => ({
+      ...guildJson(world.guild(id), people.owner),
+      mfa_level: Number(world.options.requiresTwoFactor ?? false),
+    }),
     "GET /guilds/:guild/roles": (_, id) => world.guild(id).roles.map(roleJson),
     "GET /guilds/:guild/members/:user": (_, guildId, userId) => {
       const guild = world.guild(guildId);
       return guild.members.has(userId) ? memberJson(guild, world.user(userId)) : fail("unknownMember");
+    },
+    "PUT /applications/:application/commands": ({ body }, application_id) => {
+      if (application_id !== bot.id) fail("missingAccess");
+      const common = { application_id, version: world.nextId(), default_member_permissions: null };
+      world.globalCommands = parse(commandList(100), body).map((it) => ({ ...common, ...it, id: world.nextId() }));
+      return world.globalCommands;
     },
     "PUT /applications/:application/guilds/:guild/commands": ({ body }, application_id, guild_id) => {
       if (application_id !== bot.id) fail("missingAccess");

@@ -27,21 +27,22 @@ export function channelRoutes(world: World): Routes {
     if (overwrites.some(({ allow, deny }) => (BigInt(allow) | BigInt(deny)) & lacking)) fail("missingPermissions");
   }
 
-  function setOverwrites(id: string, permission_overwrites: Overwrite[]): void {
+  function setOverwrites(id: string, permission_overwrites: Overwrite[], written = permission_overwrites): void {
     const channel = world.channel(id, "ManageRoles");
-    checkGrantable(channel.guild, permission_overwrites);
+    checkGrantable(channel.guild, written);
     editChannel(world, channel, { permission_overwrites });
   }
 
   return {
     "GET /guilds/:guild/channels": (_, id) => {
       const channels = world.channelsOf(world.guild(id));
-      return channels.filter((channel) => !isThread(channel)).map(channelJson);
+      return channels.filter((channel) => !isThread(channel) && can(bot, "ViewChannel", channel)).map(channelJson);
     },
     "POST /guilds/:guild/channels": ({ body }, id) => {
       const guild = world.guild(id);
       const wanted = parse(channelBody, body);
       if (!(permissionsOf(bot, guild) & bitsOf(["ManageChannels"]))) fail("missingPermissions");
+      world.checkTwoFactor(["ManageChannels"]);
       checkGrantable(guild, wanted.permission_overwrites ?? []);
       return channelJson(createChannel(world, guild, wanted));
     },
@@ -58,7 +59,8 @@ export function channelRoutes(world: World): Routes {
     "DELETE /channels/:channel": (_, id) => channelJson(deleteChannel(world, manageable(id))),
     "PUT /channels/:channel/permissions/:target": ({ body }, channelId, id) => {
       const others = world.channel(channelId).overwrites.filter((overwrite) => overwrite.id !== id);
-      setOverwrites(channelId, [...others, { ...parse(overwriteBody, body), id }]);
+      const written = { ...parse(overwriteBody, body), id };
+      setOverwrites(channelId, [...others, written], [written]);
     },
     "POST /channels/:channel/typing": (_, id) => {
       world.channel(id).typing.push(world.now());
@@ -89,6 +91,15 @@ export function channelRoutes(world: World): Routes {
         .filter(({ type, archivedAt }) => type === ChannelType.thread && archivedAt && archivedAt < before)
         .sort((a, b) => Number(b.archivedAt) - Number(a.archivedAt));
       return { threads: archived.slice(0, limit).map(channelJson), members: [], has_more: archived.length > limit };
+    },
+    "GET /channels/:channel/users/@me/threads/archived/private": ({ query }, id) => {
+      const before = BigInt(query.get("before") ?? world.nextId());
+      const limit = Number(query.get("limit") ?? 50);
+      const joined = childrenOf(world, world.channel(id, "ReadMessageHistory"))
+        .filter((it) => it.type === ChannelType.privateThread && it.archivedAt && it.members.has(bot))
+        .filter((it) => BigInt(it.id) < before)
+        .reverse();
+      return { threads: joined.slice(0, limit).map(channelJson), members: [], has_more: joined.length > limit };
     },
     "GET /channels/:thread/thread-members/:user": (_, id, user_id) => {
       if (!world.channel(id).members.has(world.user(user_id))) fail("unknownMember");

@@ -75,7 +75,7 @@ export const overwriteBody = z.object({ type: z.literal([0, 1]), allow: id.defau
 
 export const channelBody = z.object({
   name: shortText,
-  type: z.literal([0, 4, 11, 12, 15]).optional(),
+  type: z.literal([0, 2, 4, 11, 12, 15]).optional(),
   topic: z.string().max(1024).nullish(),
   parent_id: id.nullish(),
   permission_overwrites: z.array(overwriteBody.extend({ id })).nullish(),

@@ -2,6 +2,7 @@
 import type { ChannelBody } from "./bodies.ts";
 import { fail } from "./errors.ts";
 import { postMessage } from "./messages.ts";
+import { can } from "./permissions.ts";
 import type { Channel, Guild, Message, User, Webhook } from "./records.ts";
 import { ChannelType, hasThreads, isThread, MessageType } from "./records.ts";
 import { channelJson } from "./wire.ts";
@@ -42,7 +43,9 @@ export function createThread(world: World, maker: User, parent: Channel, body: C
   const thread = { ...blankChannel(from?.id ?? world.nextId(), type), name, parent, guild: parent.guild };
   thread.members.add(maker);
   world.channels.set(thread.id, thread);
-  world.dispatch("THREAD_CREATE", { ...channelJson(thread), newly_created: true }, Intent.guilds);
+  if (can(world.bot, "ViewChannel", thread)) {
+    world.dispatch("THREAD_CREATE", { ...channelJson(thread), newly_created: true }, Intent.guilds);
+  }
   if (from) postMessage(world, thread, { author: maker, type: MessageType.threadStarter, replyTo: from }, {});
   else if (type === ChannelType.thread && parent.type === ChannelType.text) {
     postMessage(world, parent, { author: maker, type: MessageType.threadCreated }, { content: name });
@@ -89,5 +92,8 @@ function categoryWithRoom(world: World, id: string, newcomer: Channel): Channel 
 }
 
 function announce(world: World, channel: Channel, change: "CREATE" | "UPDATE" | "DELETE"): void {
-  world.dispatch(`${isThread(channel) ? "THREAD" : "CHANNEL"}_${change}`, channelJson(channel), Intent.guilds);
+  if (!channel.guild?.members.has(world.bot.id)) return;
+  if (!isThread(channel)) world.dispatch(`CHANNEL_${change}`, world.onGateway(channel), Intent.guilds);
+  else if (can(world.bot, "ViewChannel", channel))
+    world.dispatch(`THREAD_${change}`, channelJson(channel), Intent.guilds);
 }

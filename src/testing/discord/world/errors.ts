@@ -21,6 +21,7 @@ const ERRORS = {
   invalidToken: [401, 50027, "Invalid Webhook Token"],
   invalidForm: [400, 50035, "Invalid Form Body"],
   threadArchived: [400, 50083, "Thread is archived"],
+  twoFactorRequired: [403, 60003, "Two factor is required for this operation"],
   threadExists: [400, 160004, "A thread has already been created for this message"],
 } as const;
 

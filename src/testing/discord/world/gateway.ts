@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
+import { can } from "./permissions.ts";
 import { type Guild, isThread } from "./records.ts";
 import { channelJson, guildJson, madeAt, memberJson, userJson, withoutContent } from "./wire.ts";
 import { type GatewayEvent, Intent, type World } from "./world.ts";
@@ -98,7 +99,7 @@ export class Gateway {
     const session = { intents, socket, sent: [] };
     this.#sessions.set(session_id, session);
     this.counts.identifies++;
-    const joined = [...this.#world.guilds.values()];
+    const { joined } = this.#world;
     const guilds = joined.map(({ id }) => ({ id, unavailable: true }));
     const identity = { v: 10, user: userJson(bot), application: { id: bot.id, flags: 0 } };
     const data = { ...identity, guilds, session_id, resume_gateway_url: origin.replace("http", "ws") };
@@ -138,8 +139,10 @@ export function guildCreated(world: World, guild: Guild): GatewayEvent {
     ...{ unavailable: false, joined_at: madeAt(guild.id), member_count: guild.members.size },
     // Without the privileged intents Discord sends no other member.
     members: [memberJson(guild, world.bot)],
-    channels: all.filter((channel) => !isThread(channel)).map(channelJson),
-    threads: all.filter((channel) => isThread(channel) && !channel.archivedAt).map(channelJson),
+    channels: all.filter((channel) => !isThread(channel)).map((channel) => world.onGateway(channel)),
+    threads: all
+      .filter((channel) => isThread(channel) && !channel.archivedAt && can(world.bot, "ViewChannel", channel))
+      .map(channelJson),
   };
   return { name: "GUILD_CREATE", data, intent: Intent.guilds };
 }

@@ -9,7 +9,7 @@ import { Intent, type World } from "./world.ts";
 
 export type Draft = MessageBody & { uploads?: Upload[] };
 type Origin = Pick<Message, "author"> &
-  Partial<Pick<Message, "type" | "webhookId" | "applicationId" | "avatar" | "replyTo" | "forwarded">>;
+  Partial<Pick<Message, "type" | "webhookId" | "applicationId" | "avatar" | "replyTo" | "forwarded" | "extra">>;
 
 export function postMessage(world: World, channel: Channel, origin: Origin, draft: Draft): Message {
   if (channel.type === ChannelType.category) fail("wrongChannelType");
@@ -72,12 +72,15 @@ function revise(world: World, message: Message, draft: Draft): void {
   const content = draft.content === undefined ? message.content : (draft.content ?? "").trim();
   const kept = message.files.filter((file) => draft.attachments?.some(({ id }) => id === file.id) ?? true);
   const loading = (draft.flags ?? 0) & MessageFlag.loading;
-  const mayBeEmpty = loading || message.forwarded || message.type === MessageType.threadStarter;
+  const mayBeEmpty = loading || message.extra || message.forwarded || message.type === MessageType.threadStarter;
   if (!content && buttons.length + embeds.length + kept.length + uploads.length === 0 && !mayBeEmpty) {
     fail("emptyMessage");
   }
   const files = [...kept, ...uploads.map((upload) => attach(world, upload))];
-  Object.assign(message, { content, buttons, embeds, files, flags: (message.flags & ~MessageFlag.loading) | loading });
+  // Of the flags, an edit can change only that for previews.
+  const noPreviews = (draft.flags ?? message.flags) & MessageFlag.noPreviews;
+  const flags = (message.flags & ~MessageFlag.loading & ~MessageFlag.noPreviews) | loading | noPreviews;
+  Object.assign(message, { content, buttons, embeds, files, flags });
   message.mentions = mentionsIn(message, draft);
   message.pinged = [...new Set([...message.pinged, ...message.mentions])];
   message.versions.push({ content, buttons, at: world.now() });

@@ -41,6 +41,7 @@ export function permissionsOf(user: User, guild: Guild, channel?: Channel): bigi
 }
 
 export function can(user: User, permission: PermissionName, channel: Channel): boolean {
+  if (channel.guild && !channel.guild.members.has(user.id)) return false;
   return !channel.guild || (permissionsOf(user, channel.guild, channel) & bitsOf([permission])) !== 0n;
 }
 

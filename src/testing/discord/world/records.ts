@@ -10,6 +10,10 @@ export interface DiscordOptions {
   lacks?: PermissionName[];
   /** The names of each person's roles, in every server. */
   roles?: { owner?: string[]; alice?: string[]; bob?: string[] };
+  /** The servers require two-factor authentication, which the application's owner lacks. */
+  requiresTwoFactor?: boolean;
+  /** Further settings of the application in the developer portal, as the API names them. */
+  portal?: { interactions_endpoint_url?: string; bot_require_code_grant?: boolean };
   heartbeatMs?: number;
   /** The time for the first response to an interaction; Discord's 3 s by default. */
   interactionMs?: number;
@@ -46,6 +50,8 @@ export interface Command {
   id?: string;
   required?: boolean;
   autocomplete?: boolean;
+  /** Where a global command exists: 0 is servers, and 1 direct messages. */
+  contexts?: number[];
   choices?: { name: string; value: string | number }[];
   options?: Command[];
 }
@@ -58,7 +64,15 @@ export interface Overwrite {
   deny: string;
 }
 
-export const ChannelType = { text: 0, direct: 1, category: 4, thread: 11, privateThread: 12, forum: 15 } as const;
+export const ChannelType = {
+  text: 0,
+  direct: 1,
+  voice: 2,
+  category: 4,
+  thread: 11,
+  privateThread: 12,
+  forum: 15,
+} as const;
 
 export interface Channel {
   id: string;
@@ -106,7 +120,7 @@ export interface Attachment extends Upload {
 }
 
 export const MessageType = { plain: 0, threadCreated: 18, reply: 19, threadStarter: 21 } as const;
-export const MessageFlag = { ephemeral: 1 << 6, loading: 1 << 7 } as const;
+export const MessageFlag = { ephemeral: 1 << 6, loading: 1 << 7, noPreviews: 1 << 2, silent: 1 << 12 } as const;
 
 export interface Message {
   id: string;
@@ -126,6 +140,8 @@ export interface Message {
   embeds: object[];
   files: Attachment[];
   flags: number;
+  /** Further fields of Discord's JSON, such as `poll` or `sticker_items`. */
+  extra?: object;
   nonce?: string | number;
   /** The message that this one answers, or that its thread started from. */
   replyTo?: Message;

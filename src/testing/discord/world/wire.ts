@@ -1,5 +1,6 @@
 // Records as Discord's JSON.
 import { hash } from "node:crypto";
+import { bitsOf } from "./permissions.ts";
 import { type Channel, type Guild, isThread, type Message, type Role, type User, type Webhook } from "./records.ts";
 
 export const DISCORD_EPOCH = 1_420_070_400_000;
@@ -65,6 +66,12 @@ export function channelJson(channel: Channel): object {
   return { ...placed, ...counts, thread_metadata, owner_id: [...members][0]?.id };
 }
 
+export function placeholderJson({ id, type, guild, parent }: Channel): object {
+  const permission_overwrites = [{ id: guild?.id, type: 0, allow: "0", deny: String(bitsOf(["ViewChannel"])) }];
+  const blanks = { name: "___hidden___", topic: null, last_message_id: null, flags: 1 << 17, position: 0 };
+  return { ...blanks, id, type, guild_id: guild?.id, parent_id: parent?.id ?? null, permission_overwrites };
+}
+
 export function webhookJson({ id, token, name, avatar, channel }: Webhook, bot: User): object {
   const place = { channel_id: channel.id, guild_id: channel.guild?.id, application_id: bot.id };
   return { ...place, id, type: 1, token, name, avatar: avatar && hash("md5", avatar), user: userJson(bot) };
@@ -111,6 +118,7 @@ function contentJson(message: Message, users: Map<string, User>): object {
     components: message.buttons.map((row, y) => {
       return { type: 1, id: y * 6 + 1, components: row.map((button, x) => ({ ...button, id: y * 6 + x + 2 })) };
     }),
+    ...message.extra,
   };
 }
 

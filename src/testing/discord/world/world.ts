@@ -2,8 +2,18 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { fail } from "./errors.ts";
 import { ALL_PERMISSIONS, bitsOf, can, type PermissionName } from "./permissions.ts";
-import type { Attachment, Channel, DiscordOptions, Guild, Interaction, Message, User, Webhook } from "./records.ts";
-import { DISCORD_EPOCH } from "./wire.ts";
+import type {
+  Attachment,
+  Channel,
+  Command,
+  DiscordOptions,
+  Guild,
+  Interaction,
+  Message,
+  User,
+  Webhook,
+} from "./records.ts";
+import { channelJson, DISCORD_EPOCH, placeholderJson } from "./wire.ts";
 
 export const Intent = {
   guilds: 1 << 0,
@@ -46,6 +56,7 @@ export class World {
   readonly people: Record<"owner" | "alice" | "bob" | "otherBot", User>;
   readonly token: string;
   messageContent: boolean;
+  globalCommands: Command[] = [];
   #lastId = 0n;
 
   constructor(origin: string, options: DiscordOptions) {
@@ -89,7 +100,27 @@ export class World {
   }
 
   guild(id: string): Guild {
-    return this.guilds.get(id) ?? fail("unknownGuild");
+    return this.joined.find((guild) => guild.id === id) ?? fail("unknownGuild");
+  }
+
+  /** The servers that the bot is in. */
+  get joined(): Guild[] {
+    return [...this.guilds.values()].filter(({ members }) => members.has(this.bot.id));
+  }
+
+  /** The commands that a person can type in a channel. */
+  commandsIn({ guild }: Channel): Command[] {
+    const global = this.globalCommands.filter(({ contexts }) => contexts?.includes(guild ? 0 : 1) ?? true);
+    return [...(guild?.commands ?? []), ...global];
+  }
+
+  /** The gateway lists a channel that the bot cannot view, but only as a placeholder. */
+  onGateway(channel: Channel): object {
+    return can(this.bot, "ViewChannel", channel) ? channelJson(channel) : placeholderJson(channel);
+  }
+
+  checkTwoFactor(needed: PermissionName[]): void {
+    if (this.options.requiresTwoFactor && needed.some((name) => name.startsWith("Manage"))) fail("twoFactorRequired");
   }
 
   user(id: string): User {
@@ -101,6 +132,7 @@ export class World {
     const channel = this.channels.get(id) ?? fail("unknownChannel");
     if (!can(this.bot, "ViewChannel", channel)) fail("missingAccess");
     if (!needed.every((permission) => can(this.bot, permission, channel))) fail("missingPermissions");
+    this.checkTwoFactor(needed);
     return channel;
   }
 

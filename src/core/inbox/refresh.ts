@@ -1,0 +1,27 @@
+import type { Surface } from "../chat/surface.ts";
+import type { Inbox } from "./inbox.ts";
+import type { Input } from "./input.ts";
+import { messageKey } from "./intake.ts";
+
+/**
+ * Makes messages say what the chat now says, where an edit or a deletion went unheard. They either still wait, or
+ * belong to `turn`, which must not have read them yet. Returns whether any changed. It may ask the chat, so it must
+ * not be called in a transaction.
+ */
+export async function refreshMessages(
+  { surface, inbox }: { surface: Surface; inbox: Inbox },
+  inputs: Input[],
+  turn?: number,
+): Promise<boolean> {
+  let changed = false;
+  for (const { kind, channel, message } of inputs) {
+    const now = kind === "message" && channel && message && (await surface.reread?.(channel, message));
+    if (!now) continue;
+    const key = messageKey(message);
+    const stored = (await inbox.find(key))?.input;
+    if (!stored || (now !== "deleted" && stored.edited && stored.text === now.text)) continue;
+    await inbox.revise(key, now === "deleted" ? undefined : { ...stored, ...now, edited: true }, turn);
+    changed = true;
+  }
+  return changed;
+}
