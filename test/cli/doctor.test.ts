@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
 import { PermissionsBitField } from "discord.js";
 import { expect } from "vitest";
 import { NEEDED } from "../../src/surfaces/discord/permissions.ts";
@@ -26,6 +26,7 @@ test("doctor passes on a .env saved on Windows, and only reads, before and after
   const { discord } = stage;
   const link = `https://discord.com/channels/${discord.guild.id}/${discord.channel("general").id}`;
   stage.project.write(".env", `\ufeffexport DISCORD_TOKEN = "Bot ${discord.token}" \r\n\r\nENTRY='${link}'\r\n`);
+  chmodSync(stage.project.path(".env"), 0o644);
   const untouched = filesOf(stage);
   const { code: exitCode, stdout } = await stage.run(["doctor", "--json"]);
   expect([exitCode, JSON.parse(stdout).ok]).toEqual([0, true]);
@@ -34,13 +35,15 @@ test("doctor passes on a .env saved on Windows, and only reads, before and after
       .checks.map(({ name }) => name)
       .join(", "),
   ).toBe(
-    "Node, config, database, model, model login, judge model, worker model, shell, skills, Discord token, Discord server, Message Content intent, permissions",
+    "Node, config, .env, database, model, model login, judge model, worker model, shell, skills, Discord token, Discord server, Message Content intent, owner, permissions",
   );
   expect(filesOf(stage)).toEqual(untouched);
   expect(discord.requests.filter(({ line }) => !line.startsWith("GET "))).toEqual([]);
   expect(stage.model.requests).toEqual([]);
 
+  expect(statSync(stage.project.path(".env")).mode & 0o777).toBe(0o644);
   await stage.start();
+  expect(statSync(stage.project.path(".env")).mode & 0o777).toBe(0o600);
   await stage.ask("hello", "Done.", { channel: discord.channel("general") });
   await stage.stop();
   const used = filesOf(stage);
@@ -72,7 +75,7 @@ test("doctor names the intent, the missing permissions and a token that is refus
   expect(failed).toMatch(/✗ Message Content intent: .*\n.*\n✗ permissions: the bot lacks Manage Webhooks\./);
   const invite = new URL(/https:\S+authorize\S+/.exec(failed)?.[0] ?? "").searchParams;
   expect(invite.get("client_id")).toBe(stage.discord.bot.id);
-  expect(new PermissionsBitField(BigInt(invite.get("permissions"))).toArray().sort()).toEqual(NEEDED.toSorted());
+  expect(new PermissionsBitField(BigInt(invite.get("permissions"))).toArray().sort()).toEqual([...NEEDED, "AddReactions"].toSorted());
 
   stage.project.write(".env", "DISCORD_TOKEN=not.the.token\n");
   expect(await failures(stage)).toMatch(/^✗ Discord token: Discord does not accept the bot token\.\n +Reset/);
@@ -137,4 +140,17 @@ test("doctor fails a Node that cannot load the config", async (context) => {
   const stage = await createStage(context);
   const { code, stdout } = await stage.run(["doctor"], { env: { NODE_OPTIONS: "--no-strip-types" } });
   expect([code, stdout]).toEqual([1, expect.stringMatching(/✗ Node: .*TypeScript.*\n +Use an official build/)]);
+});
+
+test("doctor knows two-factor servers, the portal's traps and an absent owner, and asks for no reactions", async (context) => {
+  const portal = { interactions_endpoint_url: "https://example.org/hook", bot_require_code_grant: true };
+  const stage = await createStage(context, {
+    config: { owner: { id: "1100000000000000077" } },
+    discord: { requiresTwoFactor: true, portal, lacks: ["AddReactions"] },
+  });
+  stage.discord.inject({ on: /^GET \/applications/, status: 502, times: 1 });
+  const failed = await failures(stage);
+  expect(failed.match(/^✗ [^:]+/gm)).toEqual(["✗ interactions endpoint", "✗ code grant", "✗ owner", "✗ permissions"]);
+  expect(failed).toMatch(/owner, 1100000000000000077, is not in the server.*two-factor/s);
+  expect((await stage.run(["start"])).output).toMatch(/could not make #roundtable.*two-factor/s);
 });

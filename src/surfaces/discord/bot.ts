@@ -70,7 +70,13 @@ export class DiscordBot {
       this.#openInteractions++;
       wired.promise
         .then((receiver) =>
-          handleInteraction(interaction, { commands, surface: this.#surface, receiver, log: core.log }),
+          handleInteraction(interaction, {
+            commands,
+            surface: this.#surface,
+            receiver,
+            log: core.log,
+            timers: core.timers,
+          }),
         )
         .catch((error: unknown) => core.log.warn({ err: error }, "an interaction was not answered"))
         .finally(() => this.#openInteractions--);

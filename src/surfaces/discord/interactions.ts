@@ -11,6 +11,7 @@ import type { Invocation } from "../../core/feature.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Log } from "../../lib/log.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import type { Timers } from "../../lib/timers.ts";
 import { isRefusal } from "./client.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
@@ -22,6 +23,7 @@ interface Parts {
   surface: DiscordSurface;
   receiver: Receiver;
   log: Log;
+  timers: Timers;
 }
 
 const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };

@@ -1,12 +1,12 @@
 import { DiscordAPIError, DiscordjsError, DiscordjsRangeError, DiscordjsTypeError } from "discord.js";
 import type { Log } from "../../lib/log.ts";
-import { explain, Problem } from "../../lib/problem.ts";
+import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import { realTimers, sleep, type Timers } from "../../lib/timers.ts";
+import { sleep, type Timers } from "../../lib/timers.ts";
 
 export interface Waiting {
   log: Log;
-  timers?: Timers;
+  timers: Timers;
 }
 
 const LASTING = [Problem, DiscordAPIError, DiscordjsError, DiscordjsTypeError, DiscordjsRangeError];
@@ -20,8 +20,8 @@ export async function patiently<T>(waiting: Waiting, work: () => Promise<T>, pat
       return await work();
     } catch (error) {
       if (waited >= patience || LASTING.some((kind) => error instanceof kind)) throw error;
-      waiting.log.warn(`Discord cannot be reached (${explain(error)}); trying again in ${pause / SECOND} s`);
-      await sleep(waiting.timers ?? realTimers, pause);
+      waiting.log.warn({ err: error }, `Discord cannot be reached; trying again in ${pause / SECOND} s`);
+      await sleep(waiting.timers, pause);
     }
   }
 }

@@ -90,19 +90,19 @@ test("a rate limit holds back its own channel and no other", async (context) => 
   expect(again?.at).toBeGreaterThanOrEqual(limited.at + 8000);
 });
 
-test("a refused reply does not block the queue, and the owner hears of it once", async (context) => {
+test("a refused reply goes to its asker directly and does not block the queue, and the owner hears of it once", async (context) => {
   const stage = await startStage(context, { agent: echo });
   const { owner } = stage.discord;
-  const refusals = () => stage.discord.requests.filter(({ status }) => status === 403).length;
-  const lift = stage.discord.inject({ on: sendOf("heard"), status: 403, code: 50013 });
-  for (const [index, marker] of ["m1", "m2"].entries()) {
+  const isReply = ({ line, body }) => JSON.stringify(body).includes("heard") && !line.includes(owner.dm.id);
+  const lift = stage.discord.inject({ on: isReply, status: 403, code: 50013 });
+  for (const marker of ["m1", "m2"]) {
     owner.say(stage.entry, marker);
-    await stage.until("the refusal", () => refusals() > index);
+    await stage.waitForPost(`${marker}.`, { channel: owner.dm });
   }
   lift();
   await stage.ask("m3", "m3.");
   await stage.waitForPost(/refused a message in <#\d+>.*roundtable doctor/, { channel: owner.dm });
-  expect([answered(stage), stage.posts(owner.dm).length]).toEqual([["m3"], 1]);
+  expect([answered(stage), stage.posts(owner.dm).length]).toEqual([["m3"], 3]);
 });
 
 test("a reply for a channel that was deleted is given up, and the owner hears of it", async (context) => {
@@ -270,4 +270,55 @@ test.runIf(process.platform === "linux")("a start on a full disk says so, and ha
   await stage.start();
   await stage.ask("m2", "m2.");
   expect(answered(stage)).toEqual(["m1", "m2"]);
+});
+
+test("later posts do not wait for a slow upload, which is made once", async (context) => {
+  const stage = await startStage(context, { agent: obedient() });
+  const isUpload = ({ uploads }: { uploads: unknown[] }) => uploads.length > 0;
+  const gate = Promise.withResolvers<void>();
+  stage.project.write("data/work/large.txt", "x".repeat(400_000));
+  stage.discord.inject({ on: isUpload, heldUntil: gate.promise });
+  stage.discord.owner.say(stage.entry, order({ name: "send_file", args: { path: "large.txt" } }));
+  await stage.until("the upload", () => stage.discord.requests.some(isUpload));
+  await stage.time.hurry(stage.waitForPost("Result: Sent."));
+  gate.resolve();
+  await stage.waitForPost(({ files }) => files.length > 0);
+  await stage.idle();
+  expect(stage.discord.requests.filter(isUpload)).toHaveLength(1);
+});
+
+test("a send that lands late is removed though the bot has restarted meanwhile", async (context) => {
+  const stage = await startStage(context, { child: true, agent: echo });
+  const sends = () => stage.discord.requests.filter(sendOf("m1"));
+  const gate = Promise.withResolvers<void>();
+  stage.discord.inject({ on: sendOf("m1"), times: 1, heldUntil: gate.promise });
+  stage.discord.owner.say(stage.entry, "m1");
+  await stage.until("the send", () => sends().length);
+  await stage.restart("kill", { child: false });
+  await stage.waitForPost("m1.");
+  await stage.restart();
+  gate.resolve();
+  await stage.until("the late send", () => sends()[0]?.status);
+  expect(answered(stage)).toEqual(["m1", "m1"]);
+  stage.time.advance(60_000);
+  await stage.time.hurry(stage.until("its removal", () => answered(stage).length === 1));
+});
+
+test("an edit that a killed bot left on its way is undone when it lands", async (context) => {
+  const stage = await startStage(context, {
+    child: true,
+    agent: () => ({ text: "word ".repeat(100), tokenMs: 100, hang: true }),
+  });
+  const gate = Promise.withResolvers<void>();
+  const isEdit = ({ line }: { line: string }) => line.startsWith("PATCH /webhooks/");
+  stage.discord.inject({ on: isEdit, times: 1, heldUntil: gate.promise });
+  const reply = await stage.ask("Write", "word");
+  const late = await stage.until("the edit", () => stage.discord.requests.find(isEdit));
+  stage.agent = () => "The end.";
+  await stage.restart("kill", { child: false });
+  await stage.waitForPost(/The end\.\n-# /);
+  gate.resolve();
+  await stage.until("the late edit", () => late.status);
+  stage.time.advance(60_000);
+  await stage.time.hurry(stage.until("the reply", () => reply.content.includes("The end.")));
 });

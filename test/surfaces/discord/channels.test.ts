@@ -111,7 +111,7 @@ test("an entry channel that the bot cannot see stops the start", async (context)
   const { code, output } = await stage.run(["start"]);
   expect(code).toBe(1);
   expect(output).toMatch(/✗ config discord\.entryChannel: .*\n +.*let the bot view the channel/);
-  expect((await stage.run(["doctor"])).stdout).toContain("in #hidden the bot lacks View Channel");
+  expect((await stage.run(["doctor"])).stdout).toContain(`(${hidden.id}) is hidden from the bot`);
 });
 
 test.for(["roundtable", "Agents", "editor"])(
@@ -132,3 +132,54 @@ test.for(["roundtable", "Agents", "editor"])(
     expect(seenBy(stage, "owner")).toEqual(["Agents", "dashboard", "editor", "roundtable"]);
   },
 );
+
+test("the bot makes a category of its own beside a person's, also one that lets it in", async (context) => {
+  const stage = await createStage(context, { config: { agents: agentsNamed("cook") } });
+  const { discord } = stage;
+  const theirs = discord.createChannel("agents", {
+    category: true,
+    overwrites: [{ id: discord.bot.id, allow: [...VIEW] }],
+  });
+  await stage.start();
+  expect(discord.channel("cook").parent?.name).toBe("Agents");
+  expect(discord.channels.filter(({ parent }) => parent === theirs)).toEqual([]);
+});
+
+test.for([[[]], [["EmbedLinks"]]] as const)(
+  "a change of access keeps the other permissions that people set, where the bot lacks %j",
+  async ([lacks], context) => {
+    const stage = await startStage(context, {
+      config: ({ alice }) => ({ agents: agentsNamed("cook"), access: { members: { users: [alice.id] } } }),
+      discord: { lacks: [...lacks] },
+    });
+    const { alice, bob, otherBot } = stage.discord;
+    const channels = [stage.entry, stage.discord.channel("cook")];
+    const noLinks = { id: otherBot.id, type: 1 as const, allow: "0", deny: String(1 << 14) };
+    const noFiles = String(1 << 15);
+    await stage.stop();
+    for (const channel of channels) {
+      channel.overwrites = [
+        ...channel.overwrites.map((it) => (it.id === alice.id ? { ...it, deny: noFiles } : it)),
+        noLinks,
+      ];
+    }
+    stage.configure({ access: { members: { users: [bob.id] } } });
+    await stage.start();
+    expect([seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([[], seenBy(stage, "owner")]);
+    for (const { overwrites } of channels) {
+      expect(overwrites).toEqual(
+        expect.arrayContaining([noLinks, { id: alice.id, type: 1, allow: "0", deny: noFiles }]),
+      );
+    }
+  },
+);
+
+test("a refusal to change who sees the entry channel is reported, and the bot starts all the same", async (context) => {
+  const stage = await startStage(context);
+  const { discord } = stage;
+  discord.inject({ on: /^(PATCH|PUT) \/channels\/\d+(\/permissions.*)?$/, status: 403, code: 50013 });
+  stage.configure({ access: { members: { users: [discord.alice.id] } } });
+  await stage.restart();
+  await stage.waitForPost("could not change who sees #roundtable", { channel: discord.owner.dm });
+  await stage.ask("hello", "Done.");
+});

@@ -1,6 +1,7 @@
 import { pino } from "pino";
 import { expect, type TestContext, test } from "vitest";
 import type { Conversation } from "../../../src/core/chat/conversations.ts";
+import { realTimers } from "../../../src/lib/timers.ts";
 import { createClient } from "../../../src/surfaces/discord/client.ts";
 import { DiscordSurface } from "../../../src/surfaces/discord/surface.ts";
 import { type Channel, type DiscordOptions, LoopbackDiscord } from "../../../src/testing/index.ts";
@@ -13,7 +14,10 @@ async function open(context: TestContext, options?: DiscordOptions) {
   context.onTestFinished(() => discord.close());
   const client = createClient(discord);
   const server = { application: discord.bot.id, guild: discord.guild.id, owner: discord.owner };
-  const surface = new DiscordSurface(client, {} as never, {} as never, server, { log: pino({ enabled: false }) });
+  const surface = new DiscordSurface(client, {} as never, {} as never, server, {
+    log: pino({ enabled: false }),
+    timers: realTimers,
+  });
   return { discord, client, surface, general: discord.channel("general") };
 }
 
