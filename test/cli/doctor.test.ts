@@ -75,7 +75,9 @@ test("doctor names the intent, the missing permissions and a token that is refus
   expect(failed).toMatch(/✗ Message Content intent: .*\n.*\n✗ permissions: the bot lacks Manage Webhooks\./);
   const invite = new URL(/https:\S+authorize\S+/.exec(failed)?.[0] ?? "").searchParams;
   expect(invite.get("client_id")).toBe(stage.discord.bot.id);
-  expect(new PermissionsBitField(BigInt(invite.get("permissions"))).toArray().sort()).toEqual([...NEEDED, "AddReactions"].toSorted());
+  expect(new PermissionsBitField(BigInt(invite.get("permissions"))).toArray().sort()).toEqual(
+    [...NEEDED, "AddReactions"].toSorted(),
+  );
 
   stage.project.write(".env", "DISCORD_TOKEN=not.the.token\n");
   expect(await failures(stage)).toMatch(/^✗ Discord token: Discord does not accept the bot token\.\n +Reset/);

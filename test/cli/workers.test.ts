@@ -148,3 +148,20 @@ test("a worker that starts first waits for the bot, and one on SQLite is refused
   const checks = JSON.parse((await stage.run(["doctor", "--json"])).stdout);
   expect(JSON.stringify(checks)).toMatch(/"name":"database","ok":true,"detail":"Postgres/);
 });
+
+test("a worker takes queued messages as they now stand, while nobody holds the gateway", async (context) => {
+  const { stage } = await startWithWorker(context, await postgresDatabase(context));
+  const { owner } = stage.discord;
+  const gate = Promise.withResolvers<string>();
+  await sayToWorker(stage, "first", gate.promise, echo);
+  const [edited, deleted] = ["m2", "m3", "m4"].map((text) => owner.say(stage.entry, text));
+  await stage.until("the queue", async () => (await stage.metric("roundtable_inbox_waiting")) === 3);
+  await stage.kill();
+  owner.edit(edited, "m22");
+  owner.delete(deleted);
+  gate.resolve("Done.");
+  const next = await stage.until("the next turn", () =>
+    stage.requests("agent").find(({ text }) => text.includes("m4")),
+  );
+  expect(echo(next)).toBe("heard m22 m4.");
+});

@@ -23,7 +23,7 @@ export function isFromPerson({ author, webhookId, type }: Message): boolean {
 }
 
 /** A webhook's message names the application that owns the webhook, also once that has been deleted. */
-export function isOwnPost({ author, applicationId, system }: Message, { application, bot }: ServerInfo): boolean {
+export function isOwnPost({ author, applicationId, system }: Message, { application, bot }: Pick<ServerInfo, "application" | "bot">): boolean {
   return !system && (author.id === (bot ?? application) || applicationId === application);
 }
 
@@ -100,6 +100,12 @@ export function asChatMessage(message: Message): ChatMessage {
 /** The message that this one replies to, unless it has been deleted. */
 export async function answeredBy(message: Message): Promise<Message | undefined> {
   return replyTarget(message) ? message.fetchReference().catch(absent) : undefined;
+}
+
+export async function repliesToBot(message: Message): Promise<boolean> {
+  const { application, user } = message.client;
+  const answered = await answeredBy(message);
+  return answered !== undefined && isOwnPost(answered, { application: application.id, bot: user.id });
 }
 
 function replyTarget({ type, reference }: Message): string | undefined {

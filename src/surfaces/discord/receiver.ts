@@ -22,7 +22,7 @@ import {
   isFromPerson,
   mentionsBot,
   quote,
-  readMessage,
+  readMessage, repliesToBot,
   revisionOf,
 } from "./reading.ts";
 import { noteStranger } from "./strangers.ts";
@@ -61,7 +61,7 @@ export class Receiver {
     const known = await this.conversationAt(message.channel);
     // In a channel of people's where the bot has answered in place, it still hears only what is said to it.
     const isInPlace = known?.kind === "thread" && !message.channel.isThread();
-    const goesOn = isInPlace ? await this.#repliesToBot(message) : Boolean(known?.host);
+    const goesOn = isInPlace ? await repliesToBot(message) : Boolean(known?.host);
     if (message.inGuild() && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
     const speaker = await this.speakerOf(message);
     if (!speaker) {
@@ -140,10 +140,6 @@ export class Receiver {
     if (!message.inGuild()) return this.openDirect(message.author.id, message.channelId);
     const channel = (!message.channel.isThread() && (await this.#threadOn(message))) || message.channelId;
     return (await conversations.inChannel(channel)) ?? conversations.thread(channel, { host: COORDINATOR, channel });
-  }
-
-  async #repliesToBot({ reference }: Message): Promise<boolean> {
-    return Boolean(reference?.messageId && (await this.#parts.core.outbox.identify(reference.messageId)));
   }
 
   async #threadOn(message: Message<true>): Promise<string | undefined> {
