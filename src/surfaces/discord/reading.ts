@@ -23,7 +23,10 @@ export function isFromPerson({ author, webhookId, type }: Message): boolean {
 }
 
 /** A webhook's message names the application that owns the webhook, also once that has been deleted. */
-export function isOwnPost({ author, applicationId, system }: Message, { application, bot }: Pick<ServerInfo, "application" | "bot">): boolean {
+export function isOwnPost(
+  { author, applicationId, system }: Message,
+  { application, bot }: Pick<ServerInfo, "application" | "bot">,
+): boolean {
   return !system && (author.id === (bot ?? application) || applicationId === application);
 }
 

@@ -22,7 +22,8 @@ import {
   isFromPerson,
   mentionsBot,
   quote,
-  readMessage, repliesToBot,
+  readMessage,
+  repliesToBot,
   revisionOf,
 } from "./reading.ts";
 import { noteStranger } from "./strangers.ts";

@@ -103,18 +103,15 @@ export class DiscordSurface implements Surface {
       if (!channel || (channel.type === ChannelType.PrivateThread && id !== here.id)) return false;
       return this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"], member);
     };
-    const open = await Promise.all(conversations.map(isOpen));
+    const open = await this.#retry(TOOL_PATIENCE, () => Promise.all(conversations.map(isOpen)));
     return conversations.filter((_, index) => open[index]);
   }
 
   async changeTo({ channel }: Conversation, id: string): Promise<{ text?: string } | undefined> {
     const found = await this.#textChannel(channel);
-    try {
-      const message = await (await this.#textChannel(found && holderOf(found, id)))?.messages.fetch(id);
-      return message?.editedTimestamp && isFromPerson(message) ? { text: message.cleanContent } : undefined;
-    } catch (error) {
-      return hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? {} : absent(error);
-    }
+    const changed = found && (await this.#changed(holderOf(found, id), id));
+    if (changed === "deleted") return {};
+    return changed && isFromPerson(changed) ? { text: changed.cleanContent } : undefined;
   }
 
   linkTo({ kind, channel }: Conversation, message?: string): string | undefined {
@@ -125,7 +122,7 @@ export class DiscordSurface implements Surface {
   }
 
   async channelNamed(name: string): Promise<string | undefined> {
-    return (await this.#channelNamed(name))?.id;
+    return (await this.#retry(TOOL_PATIENCE, () => this.#channelNamed(name)))?.id;
   }
 
   async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
@@ -157,13 +154,10 @@ export class DiscordSurface implements Surface {
 
   async reread(channel: string, id: string): Promise<Revision | "deleted" | undefined> {
     if (this.#watched.has(id)) return undefined;
-    const read = async (): Promise<Revision | undefined> => {
-      const message = await (await this.#textChannel(channel))?.messages.fetch({ message: id, force: true });
-      return message?.editedTimestamp ? revisionOf(message) : undefined;
-    };
-    return this.#retry(TURN_PATIENCE, read).catch((error: unknown) =>
-      hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? "deleted" : absent(error),
-    );
+    return this.#retry(TURN_PATIENCE, async () => {
+      const changed = await this.#changed(channel, id);
+      return changed && changed !== "deleted" ? revisionOf(changed) : changed;
+    });
   }
 
   async isDeleted({ channel }: Conversation): Promise<boolean> {
@@ -209,6 +203,16 @@ export class DiscordSurface implements Surface {
 
   #retry<T>(patience: number, read: () => Promise<T>): Promise<T> {
     return patiently(this.#waiting, read, patience);
+  }
+
+  /** The message, if it has ever been edited. */
+  async #changed(channel: string, id: string): Promise<Message | "deleted" | undefined> {
+    try {
+      const message = await (await this.#textChannel(channel))?.messages.fetch(id);
+      return message?.editedTimestamp ? message : undefined;
+    } catch (error) {
+      return hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? "deleted" : absent(error);
+    }
   }
 
   #page(channel: string | null, from: FetchMessagesOptions): Promise<Collection<string, Message> | undefined> {
