@@ -108,8 +108,6 @@ test.for(["voice", "text"])(
     stage.configure({ access: { members: { users: [discord.alice.id] } } });
     await stage.restart();
     expect(channel.overwrites).toEqual([]);
-    // The loopback Discord has no webhooks in a voice channel.
-    if (kind === "voice") discord.refusals.splice(0);
   },
 );
 

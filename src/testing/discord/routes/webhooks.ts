@@ -3,7 +3,7 @@ import { parse, webhookBody } from "../world/bodies.ts";
 import { deleteWebhook } from "../world/channels.ts";
 import { fail } from "../world/errors.ts";
 import { deleteMessage, editMessage, postMessage } from "../world/messages.ts";
-import { type Channel, hasThreads, type Message, type Webhook } from "../world/records.ts";
+import { type Channel, ChannelType, hasThreads, type Message, type Webhook } from "../world/records.ts";
 import { messageJson, webhookJson } from "../world/wire.ts";
 import type { World } from "../world/world.ts";
 import { type Call, draftOf, type Handler, type Routes } from "./route.ts";
@@ -39,7 +39,7 @@ export function webhookRoutes(world: World): Routes {
     "POST /channels/:channel/webhooks": ({ body }, id) => {
       const channel = world.channel(id, "ManageWebhooks");
       const { name, avatar = null } = parse(webhookBody, body);
-      if (!hasThreads(channel)) fail("wrongChannelType");
+      if (!hasThreads(channel) && channel.type !== ChannelType.voice) fail("wrongChannelType");
       if (world.webhooksOf(channel).length >= 15) fail("tooManyWebhooks");
       const webhook = { id: world.nextId(), token: `${randomUUID()}${randomUUID()}`, name, avatar, channel };
       world.webhooks.set(webhook.id, webhook);

@@ -96,7 +96,6 @@ export function isThread(channel: Channel): boolean {
   return channel.type === ChannelType.thread || channel.type === ChannelType.privateThread;
 }
 
-/** The same kinds of channel have webhooks. */
 export function hasThreads(channel: Channel): boolean {
   return channel.type === ChannelType.text || channel.type === ChannelType.forum;
 }
