@@ -46,8 +46,7 @@ const HOURGLASS = encodeURIComponent("⏳");
 export class DiscordSurface implements Surface {
   readonly name = "discord";
   readonly can = { edit: true, openThreads: true, showBoards: true, ask: true, react: true };
-  readonly shows =
-    "People read you in Discord: Markdown with three heading levels, narrow tables, no LaTeX, HTML or images.";
+  readonly shows = "Discord shows your Markdown, but no LaTeX, HTML or wide tables.";
   readonly isAfter = isAfter;
   readonly #client: Client;
   readonly #config: Config;

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 /** Whoever is at the terminal can read the config and the data, so they are the owner. */
 export class TerminalSurface implements Surface {
   readonly name = "terminal";
-  readonly shows = "People read you in a terminal, as plain text: use little Markdown, and no images or LaTeX.";
+  readonly shows = "A terminal shows your text as it is: use little Markdown.";
   readonly can: Abilities;
   readonly #store: Store;
 

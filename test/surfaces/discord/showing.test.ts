@@ -28,7 +28,7 @@ test("commands work in a direct message, are listed once in the server, and show
 test("the prompt says what Discord shows, and the rest is converted", async (context) => {
   const stage = await startStage(context, { agent: () => "#### Deep\n- [x] rope" });
   await stage.ask("Notes", "**Deep**\n- ☑ rope");
-  expect(stage.requests("agent")[0].system).toContain("People read you in Discord");
+  expect(stage.requests("agent")[0].system).toContain("Discord shows your Markdown");
 });
 
 test("a long wait for a rate limit is logged, without the webhook's token", async (context) => {
