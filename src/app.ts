@@ -8,7 +8,7 @@ import { Runner } from "./core/turn/runner.ts";
 
 export type { App };
 
-/** The only place that names a feature. Their order is that of their tools, questions and prompt sections. */
+/** The only place that names a feature. Their order is that of their tools, questions, prompt sections and hooks. */
 export function featureModules(): Promise<FeatureModule[]> {
   return Promise.all<FeatureModule>([
     import("./features/team/feature.ts"),
@@ -25,6 +25,8 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/memory/feature.ts"),
     import("./features/history/feature.ts"),
     import("./features/schedules/feature.ts"),
+    import("./features/triggers/feature.ts"),
+    import("./features/reload/feature.ts"),
     import("./features/workspace/feature.ts"),
     import("./features/skills/feature.ts"),
     import("./features/attachments/feature.ts"),

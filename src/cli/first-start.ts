@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { loadEnvironment } from "../config/load.ts";
+import { INHERITED_ENVIRONMENT, loadEnvironment } from "../config/load.ts";
 import { ChecksFailed } from "../lib/check.ts";
 import { spawnRoundtable } from "../lib/programs.ts";
 import { examine } from "./doctor/doctor.ts";
@@ -28,7 +28,7 @@ export async function firstStart(): Promise<void> {
 
 /** A process can import the config only once, and this one did so before .env was filled in. */
 async function startAfresh(): Promise<number> {
-  const bot = spawnRoundtable("start", { stdio: "inherit" });
+  const bot = spawnRoundtable("start", { stdio: "inherit", env: INHERITED_ENVIRONMENT });
   void stopRequested().then(() => bot.kill());
   const [code] = await once(bot, "exit");
   return code ?? 1;

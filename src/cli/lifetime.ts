@@ -1,9 +1,11 @@
 import { flushCompileCache } from "node:module";
 import type { Base } from "../base.ts";
+import { INHERITED_ENVIRONMENT } from "../config/load.ts";
 import { atMost } from "../lib/async.ts";
 import type { Log } from "../lib/log.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Watched } from "./operations/monitor.ts";
+import { flushOutput } from "./output.ts";
 
 const SHUTDOWN_LIMIT = 9 * SECOND;
 
@@ -12,6 +14,28 @@ export function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
   });
+}
+
+/**
+ * Runs until a signal or `restart`. After the latter, the same command takes the process over and keeps its id, so a
+ * service manager sees no exit.
+ */
+export async function restartable(
+  run: (stop: Promise<void>, restart: Base["restart"]) => Promise<void>,
+): Promise<void> {
+  const restart = Promise.withResolvers<void>();
+  let isStopped = false;
+  const stop = stopRequested().then(() => {
+    isStopped = true;
+  });
+  await run(Promise.race([stop, restart.promise]), process.execve && restart.resolve);
+  if (isStopped) return;
+  await flushOutput();
+  process.execve?.(
+    process.execPath,
+    [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
+    INHERITED_ENVIRONMENT,
+  );
 }
 
 /** Keeps a long-running process's errors in its log, where secrets are masked. */
@@ -29,7 +53,7 @@ export function logStrayErrors(log: Log): void {
   setTimeout(flushCompileCache, 10 * SECOND).unref();
 }
 
-/** Serves health and metrics, if the config asks for them. */
+/** Serves health, metrics and webhooks, if the config asks for them. */
 export async function monitor(base: Base, watched: Watched): Promise<void> {
   if (base.config.http.port) await (await import("./operations/monitor.ts")).serveMonitor(base, watched);
 }

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
+import { flushOutput } from "./output.ts";
 
 /** Each command is imported when it runs, so that `--help` and the light ones load none of the rest. */
 export async function main(argv: string[]): Promise<void> {
@@ -48,6 +49,11 @@ export async function main(argv: string[]): Promise<void> {
     .option("--effort <level>", "how hard agents think in this run, as for /effort")
     .action(async (options) => (await import("./chat.ts")).chat(options));
   program
+    .command("send <agent> [text...]")
+    .description("put a message, or standard input, into an agent's Discord conversation as the owner")
+    .action(async (agent, words) => (await import("./send.ts")).send(agent, words));
+  program.command("preflight", { hidden: true }).action(async () => (await import("./preflight.ts")).preflight());
+  program
     .command("doctor")
     .description("check the set-up, changing nothing")
     .option("--json", "print the checks as JSON")
@@ -88,8 +94,6 @@ export async function main(argv: string[]): Promise<void> {
     process.exitCode = 1;
   }
   // Provider clients and plugins may leave sockets and timers open.
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
-  );
+  await flushOutput();
   process.exit();
 }

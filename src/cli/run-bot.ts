@@ -20,11 +20,12 @@ export interface Host {
   logTo: LogOutput;
   clock?: Clock;
   timers?: Timers;
+  restart?: Base["restart"];
   /** Called once the database is open, with the means to ask how the bot is doing. */
   watch(base: Base, watched: Watched): Promise<void>;
 }
 
-const OWN_PROCESS: Host = {
+export const OWN_PROCESS: Host = {
   logTo: process.stdout,
   watch(base, watched) {
     logStrayErrors(base.log);
@@ -48,10 +49,10 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
   async function run(): Promise<never> {
     const checks = { ready: () => ready, discord: () => running?.bot.connected ?? false };
     const isIdle = async (): Promise<boolean> => ready && ((await running?.bot.isIdle()) ?? false);
-    await host.watch(base, { checks, isIdle, leads: true });
+    await host.watch(base, { checks, isIdle, hooks: () => running?.app.hooks, leads: true });
     const server = await findServer(client, { ...base, store: backend.store });
     const surface = new DiscordSurface(client, config, backend.store, server, base);
-    const app = await buildApp(base, surface);
+    const app = await buildApp({ ...base, restart: host.restart }, surface);
     const bot = new DiscordBot(client, app, surface, server);
     running = { app, bot };
     await guard.beforeLogin();
@@ -67,7 +68,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
     ready = false;
     await shutDown(log, async () => {
       await atMost(SECOND / 2, Promise.resolve(running?.bot.stopListening()));
-      await running?.app.service.close();
+      await Promise.all([running?.app.service.close(), atMost(2 * SECOND, Promise.resolve(running?.bot.answered()))]);
       await atMost(SECOND / 2, client.destroy());
       await closeBase(base);
     });

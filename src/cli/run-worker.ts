@@ -11,7 +11,7 @@ import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
 /** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
-export async function runWorker(config: Config, stop: Promise<void>): Promise<void> {
+export async function runWorker(config: Config, stop: Promise<void>, restart: Base["restart"]): Promise<void> {
   const base = await openBase(config, { role: "worker", logTo: process.stdout, logLevel: "info" });
   const { log, backend } = base;
   let app: App | undefined;
@@ -23,7 +23,7 @@ export async function runWorker(config: Config, stop: Promise<void>): Promise<vo
     logLongWaits(client.rest, log);
     const revoked = tokenRevoked(client);
     const server = await learnServer(base);
-    app = await buildApp(base, new DiscordSurface(client, config, backend.store, server, base));
+    app = await buildApp({ ...base, restart }, new DiscordSurface(client, config, backend.store, server, base));
     await app.service.work();
     ready = true;
     // A worker that shares the bot's machine and config finds the port taken, and can work all the same.

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { CONFIG_FILE, loadConfig } from "../config/load.ts";
-import { stopRequested } from "./lifetime.ts";
+import { restartable } from "./lifetime.ts";
 
 export async function start(): Promise<void> {
   const config = existsSync(CONFIG_FILE) ? await loadConfig(process.cwd()) : undefined;
   // The token is the last thing that the walk saves, so this also resumes a walk that was cut short.
   if (!config?.discord.token) return (await import("./first-start.ts")).firstStart();
-  const stop = stopRequested();
-  await (await import("./run-bot.ts")).runBot(config, stop);
+  await restartable(async (stop, restart) => {
+    const { OWN_PROCESS, runBot } = await import("./run-bot.ts");
+    await runBot(config, stop, { ...OWN_PROCESS, restart });
+  });
 }

@@ -1,8 +1,9 @@
 import { loadConfig } from "../config/load.ts";
-import { stopRequested } from "./lifetime.ts";
+import { restartable } from "./lifetime.ts";
 
-export async function worker(): Promise<void> {
-  const stop = stopRequested();
-  const config = await loadConfig(process.cwd());
-  await (await import("./run-worker.ts")).runWorker(config, stop);
+export function worker(): Promise<void> {
+  return restartable(async (stop, restart) => {
+    const config = await loadConfig(process.cwd());
+    await (await import("./run-worker.ts")).runWorker(config, stop, restart);
+  });
 }

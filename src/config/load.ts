@@ -11,6 +11,9 @@ import type { Config } from "./schema.ts";
 
 export const CONFIG_FILE = "roundtable.config.ts";
 
+/** The environment without .env, for a process that is to read that file afresh. */
+export const INHERITED_ENVIRONMENT = { ...process.env };
+
 /** Loads .env and then the config, and points Pi at `agentDir`. Call it before anything imports Pi. */
 export async function loadConfig(projectDir: string): Promise<Config> {
   await loadEnvironment(projectDir);

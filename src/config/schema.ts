@@ -26,6 +26,18 @@ const agent = z.strictObject({
   tools: z.array(text).optional(),
 });
 
+const trigger = z.strictObject({
+  agent: teamName,
+  prompt: z.string().optional(),
+  tier: z.enum(TIERS).default("member"),
+  secret: optional(
+    z.string().trim().min(8, "it is too short to be safe.\nMake one with `openssl rand -hex 24`, and keep it in .env."),
+  ),
+  from: z.array(discordId).default([]),
+});
+
+export type Trigger = z.output<typeof trigger>;
+
 const compactionTokens = { reserveTokens: whole.optional(), keepRecentTokens: whole.optional() };
 
 const piSettings = z.strictObject({
@@ -141,6 +153,9 @@ export const configSchema = z.strictObject({
   timeZone: optional(timeZone),
   mcp,
   mcpServers,
+  triggers: z
+    .record(z.string().regex(/^[\w-]{1,64}$/, "not a trigger's name.\nUse up to 64 letters, digits, - and _."), trigger)
+    .default({}),
   plugins: z.array(plugin).default([]),
   database: z
     .strictObject({

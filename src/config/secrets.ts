@@ -12,6 +12,7 @@ export function secretsOf(config: Config): Secrets {
   const secrets = new Secrets();
   const { discord, database, web, mcp, sandbox } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox]);
+  for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
   for (const login of proxyLogins(readProxies(process.env))) secrets.add(login);
   for (const server of Object.values(mcp)) collectFromServer(secrets, server);
   return secrets;

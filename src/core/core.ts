@@ -38,6 +38,8 @@ export interface Base {
   timers: Timers;
   models: Models;
   backend: Backend;
+  /** Shuts the process down and starts it afresh. Unset where it cannot. */
+  restart?(): void;
 }
 
 /** What the turn and every feature are built on. */

@@ -80,7 +80,7 @@ async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Che
   for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets);
 }
 
-async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {
+export async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {
   const { checkDiscord } = await import("../../surfaces/discord/checks.ts");
   yield* checkDiscord(config, store);
 }

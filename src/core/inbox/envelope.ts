@@ -1,5 +1,5 @@
 import type { Speaker } from "../../lib/access.ts";
-import { cut } from "../../lib/text/words.ts";
+import { abridge, cut } from "../../lib/text/words.ts";
 import type { Calendar } from "../../lib/time.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import type { Enclosure, Input } from "./input.ts";
@@ -46,19 +46,26 @@ export function portionOf(
   return `${portion}\n[Cut at character ${end} of ${length}. Read on with attachment_read {"id": "${id}", "offset": ${end}}.]`;
 }
 
-/** `room` is what each attached file may take, in characters. */
+/** `room` is what each attached file or event may take, in characters. */
 export function envelop(input: Input, author: Speaker, calendar: Calendar, room = Infinity): Passage {
   const who = { tier: author.tier, id: author.id };
   const at = calendar.moment(input.at);
   const attributes =
     input.from === undefined
       ? { ...who, from: author.name, at }
-      : { from: input.from, for: author.name, ...who, at, untrusted: input.trail.untrusted ? "true" : undefined };
+      : {
+          from: input.from,
+          for: input.kind === "event" ? undefined : author.name,
+          ...who,
+          at,
+          untrusted: input.trail.untrusted ? "true" : undefined,
+        };
   const enclosures = (input.enclosures ?? []).map(({ kind, label, text, kept }) =>
     tag(kind, { label }, kept ? portionOf(text, kept, 0, room) : text),
   );
   const unread = (input.files ?? []).map(({ name }) => tag("note", { label: name }, "This file was not read."));
-  return { text: tag(input.kind, attributes, input.text, [...enclosures, ...unread]), images: input.images ?? [] };
+  const text = input.kind === "event" ? abridge(input.text, room) : input.text;
+  return { text: tag(input.kind, attributes, text, [...enclosures, ...unread]), images: input.images ?? [] };
 }
 
 export function joinPassages(passages: Passage[]): Passage {

@@ -3,7 +3,7 @@ import type { Store } from "../../store/store.ts";
 import type { Input } from "./input.ts";
 
 /** Members that a message picked speak before anything newer; a word passed between agents waits for people. */
-const RANKS = { first: 0, "in order": 1, last: 2 } as const;
+const RANKS = { first: 0, "in order": 1, last: 2, "after all": 3 } as const;
 const DROPPED = 0;
 const MOST_TAKEN_TOGETHER = 50;
 
@@ -93,10 +93,12 @@ export class Inbox {
     return rows.map(({ id, input }) => ({ ...JSON.parse(input), row: id }));
   }
 
-  /** The rows of the next turn: the first that waits, and with a message those that its writer sent straight after. */
+  /** The rows of the next turn: the first that waits, and with a message those that its writer sent straight after. An event comes with all from its source. */
   async next(conversation: string): Promise<(Input & { row: number })[]> {
     const waiting = await this.waiting(conversation);
     const [first] = waiting;
+    if (first?.kind === "event")
+      return waiting.filter(({ kind, person }) => kind === "event" && person.id === first.person.id);
     if (first?.kind !== "message") return waiting.slice(0, 1);
     const end = waiting.findIndex(({ kind, person }) => kind !== "message" || person.id !== first.person.id);
     return end < 0 ? waiting : waiting.slice(0, end);
@@ -154,14 +156,20 @@ export class Inbox {
   }
 
   /** How many messages, written after `since` and up to `until`, a person has had accepted in one conversation or all. */
-  async sentBetween(person: string, since: number, until: number, conversation?: string): Promise<number> {
+  async sentBetween(
+    person: string,
+    since: number,
+    until: number,
+    conversation?: string,
+    kind: Input["kind"] = "message",
+  ): Promise<number> {
     const all = this.#store.db
       .selectFrom("inbox")
       .select((row) => row.fn.countAll<number>().as("sent"))
       .where("person", "=", person)
       .where("at", ">", since)
       .where("at", "<=", until)
-      .where("kind", "=", "message");
+      .where("kind", "=", kind);
     return (await (conversation ? all.where("conversation", "=", conversation) : all).executeTakeFirstOrThrow()).sent;
   }
 }

@@ -14,6 +14,8 @@ export interface Trail {
   askedBy?: { conversation: string; agent: string }[];
   /** No person began it, so nobody is watching for what comes of it. */
   unwatched?: boolean;
+  /** Nobody asked for an answer, so each of its turns may stay silent. */
+  maySkip?: boolean;
 }
 
 /** Text that comes with a message and is not the person's own words. */
@@ -73,6 +75,8 @@ export interface Input {
   card?: string;
   /** That button was a go-ahead. */
   approves?: boolean;
+  /** Its turn answers whoever waits for this earlier one. */
+  answersFor?: number;
   /** The answer pings the person. */
   ping?: boolean;
   /** The surface's ids of the chat message, and of the one that it replies to. */

@@ -35,8 +35,8 @@ export async function accept(
   return undefined;
 }
 
-async function pastLimit(
-  parts: Parts,
+export async function pastLimit(
+  parts: Pick<Parts, "config" | "inbox">,
   conversation: string,
   speaker: Speaker,
   at: number,

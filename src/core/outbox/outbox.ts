@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { triggerOf } from "../../lib/access.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { cut, small } from "../../lib/text/words.ts";
 import type { Signals } from "../../store/backend.ts";
@@ -62,9 +63,9 @@ export class Outbox {
   readonly #store: Store;
   readonly #signals: Signals;
   readonly #secrets: Secrets;
-  readonly #surface: Surface;
+  readonly #surface: Pick<Surface, "paginate" | "owner">;
 
-  constructor(store: Store, signals: Signals, secrets: Secrets, surface: Surface) {
+  constructor(store: Store, signals: Signals, secrets: Secrets, surface: Pick<Surface, "paginate" | "owner">) {
     this.#store = store;
     this.#signals = signals;
     this.#secrets = secrets;
@@ -188,14 +189,17 @@ export class Outbox {
     const pages = all.slice(0, asFile ? 1 : MOST_PAGES);
     const file = asFile ? { name: "reply.md", bytes: Buffer.from(marked(text)) } : post.file;
     const footer = [asFile && "continued in the file", post.footer].filter(Boolean).join(" · ");
+    // A trigger is nobody to notify, but its cards wait for the owner.
+    const forTrigger = triggerOf(post.ping ?? "") !== undefined;
+    const ping = forTrigger ? post.buttons && (await this.#surface.owner())?.id : post.ping;
     return pages.map((body, index) => {
       const last = index === pages.length - 1;
       const page: Page = {
         text: last && footer ? `${body}\n${small(cut(footer, 110))}` : body,
         buttons: last ? post.buttons?.map((button) => this.#masked(button)) : undefined,
-        ping: index === 0 ? post.ping : undefined,
+        ping: index === 0 ? ping : undefined,
         silent: index > 0 || post.silent || undefined,
-        answers: post.answers,
+        answers: triggerOf(post.answers ?? "") ? undefined : post.answers,
         fallback: post.fallback,
       };
       return {

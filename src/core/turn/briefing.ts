@@ -41,7 +41,7 @@ export async function openingOf(
 ): Promise<Opening> {
   const { inputs, plan } = attempt.turn;
   const files = inputs.flatMap(({ enclosures = [] }) => enclosures.filter(({ kept }) => kept));
-  const room = roomIn(window, files.length);
+  const room = roomIn(window, inputs[0].kind === "event" ? inputs.length : files.length);
   let passage = joinPassages(inputs.map((input) => envelop(input, author, calendar, room)));
   for (const feature of features) passage = (await feature.open?.(attempt, passage, run)) ?? passage;
   const text = [passage.text, ...plan.notes.map(note)].filter(Boolean).join("\n");

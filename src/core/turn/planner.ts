@@ -1,5 +1,6 @@
 // A turn is planned in three phases: features ask, then decide who answers, then may veto. Only this file writes a plan.
 import type { Speaker } from "../../lib/access.ts";
+import { SILENCE } from "../../pi/reply-text.ts";
 import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } from "../allowance.ts";
 import { resumedTrail } from "../cards.ts";
 import type { Core } from "../core.ts";
@@ -11,11 +12,13 @@ import { archivedReason } from "../team/rules.ts";
 import { bookIn } from "./books.ts";
 
 const ALLOWANCE_HALT: Halt = { reason: ALLOWANCE_SPENT, shown: false };
+const MAY_SKIP = `Nobody is waiting for this. If there is nothing worth saying, answer exactly ${SILENCE}`;
 
 /** What the input settles by itself. */
 export function draftPlan({ kind, agent, person, trail, card, approves = false }: Input): Plan {
+  const { maySkip } = trail;
   const pressed = kind === "choice" && card ? { id: card, approved: approves } : undefined;
-  return { agent, person, trail, card: pressed, verdict: {}, notes: [] };
+  return { agent, person, trail, card: pressed, verdict: {}, maySkip, notes: maySkip ? [MAY_SKIP] : [] };
 }
 
 export class Planner {

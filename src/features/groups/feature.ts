@@ -1,12 +1,12 @@
 import { COORDINATOR } from "../../config/names.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { envelop, joinPassages, tag } from "../../core/inbox/envelope.ts";
+import { envelop, joinPassages, note, tag } from "../../core/inbox/envelope.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import { backlogOf } from "./backlog.ts";
 import { Remarks } from "./remarks.ts";
-import { FOR_OTHERS, Rounds } from "./rounds.ts";
+import { FOR_OTHERS, Rounds, roundOf } from "./rounds.ts";
 import { groupTools } from "./tools.ts";
 
 export { evaluation } from "./question.ts";
@@ -28,16 +28,21 @@ export default function groups(core: Core): Feature {
 
   async function recordMessages({ plan, inputs, conversation, author, trace }: Turn): Promise<void> {
     const refused = plan.halt && plan.halt.reason !== FOR_OTHERS;
-    if (!author || inputs[0].kind !== "message" || refused) return;
+    if (!author || !["message", "request", "event"].includes(inputs[0].kind) || refused) return;
     // An agent that never got as far as a model has not read them.
     const knownTo = trace.choice && plan.agent;
     for (const input of inputs) await remarks.add(conversation.id, envelop(input, author, calendar), knownTo);
   }
 
-  async function recordReply({ plan, conversation }: Turn, reply: string): Promise<void> {
+  async function recordReply(turn: Turn, reply: string): Promise<void> {
+    const { plan, conversation } = turn;
     const { untrusted, errand } = plan.trail;
     const text = tag("said", { by: plan.agent, untrusted: untrusted ? "true" : undefined }, reply);
-    await remarks.add(conversation.id, { text, images: [], untrustedIn: untrusted ? errand : undefined }, plan.agent);
+    await remarks.add(
+      conversation.id,
+      { text, images: [], untrustedIn: untrusted ? errand : undefined, round: roundOf(turn) },
+      plan.agent,
+    );
   }
 
   /**
@@ -59,10 +64,12 @@ export default function groups(core: Core): Feature {
       return `You sit in the group ${group.name} (${group.members.join(", ")}). Speak only for yourself, and add only what has not been said. Writing @name passes the word to that member: do so only when you need their answer, never to thank or agree.`;
     },
     async consider(turn) {
-      const { kind } = turn.inputs[0];
+      const { kind, closes } = turn.inputs[0];
       const group = await groupOf(turn);
-      if (!group || kind === "seat") return undefined;
-      return kind === "message" ? rounds.begin(turn, group) : { decide: (plan) => rounds.reassign(plan, group) };
+      if (!group) return undefined;
+      if (kind === "seat") return closes ? { decide: () => ({ agent: group.host }) } : undefined;
+      if (kind === "message" || kind === "request") return rounds.begin(turn, group);
+      return { decide: (plan) => rounds.reassign(plan, group) };
     },
     async veto(turn) {
       const group = await groupOf(turn);
@@ -70,12 +77,14 @@ export default function groups(core: Core): Feature {
       return reason ? { reason, shown: false } : undefined;
     },
     async open({ turn, agent, session, choice }, opening) {
-      if (!(await groupOf(turn))) return opening;
+      const group = await groupOf(turn);
+      if (!group) return opening;
       const { trail } = turn.plan;
       const unread = await remarks.unread(turn.conversation.id, agent, session.state.heard);
       session.state.heard = unread.at(-1)?.id ?? session.state.heard;
       if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) turn.distrust();
-      return joinPassages([backlogOf(unread, choice.model.contextWindow), opening]);
+      const order = { text: note(await rounds.describe(turn, group)), images: [] };
+      return joinPassages([backlogOf(unread, choice.model.contextWindow), opening, order]);
     },
     erase: (conversation) => remarks.clear(conversation),
     async finish(turn, { answer, withdrawn }) {
@@ -84,7 +93,7 @@ export default function groups(core: Core): Feature {
       if (!group) return;
       if (inputs[0].kind === "new") return remarks.clear(conversation.id);
       if (withdrawn) return;
-      await rounds.sayIfOver(turn);
+      await rounds.closeIfOver(turn, group);
       await recordMessages(turn);
       if (answer) await recordReply(turn, answer);
       if (plan.agent && !plan.halt && !(await roundWasStopped(turn, group))) await rounds.passOn(turn, group, answer);

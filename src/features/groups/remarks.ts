@@ -4,7 +4,11 @@ import type { Store } from "../../store/store.ts";
 export interface Remark extends Passage {
   /** The errand in which it was written, if that had read the web. */
   untrustedIn?: string;
+  /** For a member's reply: the round that it was part of. */
+  round?: string;
 }
+
+const LOOKED_BACK = 40;
 
 /** What has been said in a group. A member reads it when it next speaks, so staying silent costs nothing. */
 export class Remarks {
@@ -32,6 +36,19 @@ export class Remarks {
       .orderBy("id")
       .execute();
     return rows.map(({ id, remark }) => ({ ...JSON.parse(remark), id }));
+  }
+
+  /** Who has replied in a round, in order. */
+  async speakersIn(conversation: string, round: string): Promise<string[]> {
+    const rows = await this.#store.db
+      .selectFrom("remarks")
+      .select(["agent", "remark"])
+      .where("conversation", "=", conversation)
+      .orderBy("id", "desc")
+      .limit(LOOKED_BACK)
+      .execute();
+    const replies = rows.reverse().filter(({ remark }) => (JSON.parse(remark) as Remark).round === round);
+    return [...new Set(replies.flatMap(({ agent }) => agent ?? []))];
   }
 
   async clear(conversation: string): Promise<void> {

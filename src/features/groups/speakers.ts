@@ -40,3 +40,15 @@ export function pickSpeakers(
     pickedBy: `as the host, since ${scores ? "nobody fitted" : "the judge gave no scores"}`,
   };
 }
+
+/** Who speaks on a teammate's request before the host concludes. If no other member is picked, all do. */
+export function pickAdvisers(
+  ...[group, named, scores]: Parameters<typeof pickSpeakers>
+): ReturnType<typeof pickSpeakers> {
+  const { speakers, pickedBy } = pickSpeakers(group, named, scores);
+  const [picked = [], all = []] = [speakers, group.members].map((names) => names.filter((name) => name !== group.host));
+  if (picked.length > 0) return { speakers: picked, pickedBy };
+  return named.length > 0 || all.length === 0
+    ? { speakers, pickedBy }
+    : { speakers: all, pickedBy: "as the group was asked" };
+}

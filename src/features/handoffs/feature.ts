@@ -14,6 +14,7 @@ declare module "../../core/inbox/input.ts" {
 
 const MOST_READ = 100;
 const HOLDS_A_REPORT = "These messages include a research report, which is untrusted text from the web.";
+const NOTHING_TO_SAY = "(Nothing to report.)";
 const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
 
 /** Agents hand each other work, and read other channels, with no more reach than the person they work for. */
@@ -23,15 +24,16 @@ export default function handoffs(core: Core): Feature {
   const messageAgent = turnTool({
     name: "message_agent",
     description:
-      "Give a teammate a self-contained request, in its own channel. Returns at once; the answer comes as a new turn, so do not wait or send thanks.",
+      "Give a teammate or a group a self-contained request, in its own channel. Returns at once; the answer comes as a new turn, so do not wait or send thanks.",
     parameters: z.object({ to: z.string(), text: z.string().trim().min(1) }),
     tier: "member",
     everyday: true,
     async run({ to, text }, call) {
       const { plan, conversation } = call.turn;
-      const { name, archived } = await team.agent(to);
+      const { name, archived } = await team.lookUp(to);
       const home = await conversations.home(name);
       if (name === call.agent) throw new Error("That is you. Do the work yourself.");
+      if (home.id === conversation.id) throw new Error("You are in that group. Write @name to pass the word.");
       if (archived) throw new Error(`${name} is archived. The coordinator can unarchive it.`);
       if (!(await surface.canSee(call.person, home))) {
         throw new Error(`Refused: ${call.person.name} cannot see #${name}.`);
@@ -90,8 +92,12 @@ export default function handoffs(core: Core): Feature {
     inputs: { answer: { followsUp: true } },
     tools: [messageAgent, channelRead],
     async finish({ id, plan, conversation }, { kind, answer, notice }) {
-      if (kind === "waiting") return;
-      const text = kind === "answered" ? answer : `${answer}\n(No full answer. ${notice} ${DO_NOT_INSIST})`.trim();
+      if (kind === "waiting" || !plan.trail.askedBy?.length) return;
+      if ((await inbox.waiting(conversation.id)).some(({ answersFor }) => answersFor === id)) return;
+      const text =
+        kind === "answered"
+          ? answer || NOTHING_TO_SAY
+          : `${answer}\n(No full answer. ${notice} ${DO_NOT_INSIST})`.trim();
       await answerBack(String(id), plan, plan.agent ?? conversation.host ?? "", text);
     },
     async stopped({ conversation, by }, dropped) {

@@ -46,9 +46,11 @@ export function matchesOf(store: Store, terms: string[], scope: Scope): Promise<
 }
 
 /** For a small part of the history, the index would go through all that a common word matches elsewhere. */
-async function allIfFew({ db }: Store, scope: Scope): Promise<Match[] | undefined> {
+async function allIfFew({ db, dialect }: Store, scope: Scope): Promise<Match[] | undefined> {
   if ("except" in scope && scope.except.length === 0) return undefined;
-  const inScope = sql`history where conversation in (select id from conversations where ${within(scope, "id")})`;
+  const ids = sql`select id from conversations where ${within(scope, "id")}`;
+  // Given a join, Postgres may read the whole table.
+  const inScope = sql`history where conversation ${dialect === "sqlite" ? sql`in (${ids})` : sql`= any(array(${ids}))`}`;
   const beyond = await sql`select 1 from ${inScope} limit 1 offset ${sql.lit(FEW)}`.execute(db);
   return beyond.rows.length > 0 ? undefined : (await sql<Match>`select ${COLUMNS} from ${inScope}`.execute(db)).rows;
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
-import { SILENCE } from "../../pi/reply-text.ts";
 import { scheduleCommands } from "./commands.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
@@ -17,7 +16,7 @@ declare module "../../core/inbox/input.ts" {
   }
 }
 
-const MAY_SKIP = `This schedule is due now. If there is nothing worth saying, answer exactly ${SILENCE}`;
+const DUE = "This schedule is due now.";
 const THREAD_DELETED = "Its thread has been deleted. Cancel it, and make it again in another place.";
 
 /** Reminders and repeating jobs. A run is a turn like any other, for the person who made the schedule. */
@@ -30,7 +29,7 @@ export default function scheduling(core: Core): Feature {
     commands: scheduleCommands(schedules, scheduler),
     tick: () => scheduler.fireDue(),
     async consider({ inputs }) {
-      return inputs[0].kind === "schedule" ? { decide: () => ({ maySkip: true, notes: [MAY_SKIP] }) } : undefined;
+      return inputs[0].kind === "schedule" ? { decide: () => ({ notes: [DUE] }) } : undefined;
     },
     async veto(turn) {
       const isOrphaned = turn.inputs[0].kind === "schedule" && (await scheduler.isOrphaned(turn));

@@ -93,7 +93,7 @@ export class Scheduler {
   async #enqueue(key: string, schedule: Schedule, enclosures: Enclosure[]): Promise<void> {
     const { id, conversation, agent, person, title, prompt } = schedule;
     const at = this.#core.clock();
-    const trail = { errand: key, began: at, schedule: id, unwatched: true };
+    const trail = { errand: key, began: at, schedule: id, unwatched: true, maySkip: true };
     const run = { person, agent, from: title, text: prompt, at, ping: true, trail, enclosures };
     await this.#core.inbox.add(key, conversation, { kind: "schedule", ...run });
   }

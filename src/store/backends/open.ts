@@ -3,14 +3,14 @@ import type { Config } from "../../config/schema.ts";
 import type { Log } from "../../lib/log.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Backend } from "../backend.ts";
-import { migrate } from "../migrations.ts";
+import { FORMAT, migrate, storedFormat } from "../migrations.ts";
 import { openLocal } from "./local.ts";
 import { peek, unusable } from "./peek.ts";
 
-/** The command that opens the database. `chat` runs its own conversations and shares no queue. */
-export type Role = "start" | "chat" | "worker";
+/** The command that opens the database. `chat` runs its own conversations and shares no queue. `send` only leaves a row. */
+export type Role = "start" | "chat" | "worker" | "send";
 
-/** Opens the configured database at today's format, for a role that no other process has, unless it is `worker`. */
+/** Opens the configured database at today's format, for a role that no other process has, unless it is `worker` or `send`. */
 export async function openBackend(config: Config, log: Log, role: Role): Promise<Backend> {
   const { url } = config.database;
   if (role === "worker" && !url) {
@@ -22,7 +22,8 @@ export async function openBackend(config: Config, log: Log, role: Role): Promise
   const backend = await connect(config, log);
   try {
     // First, so that a newer release does not change the format under an older one that is still running.
-    if (role !== "worker" && !(await backend.claim(role))) {
+    if (role === "send") await keepFormatOfRunningBot(backend);
+    else if (role !== "worker" && !(await backend.claim(role))) {
       throw new Problem(
         `another roundtable ${role} is already running on this data.`,
         url
@@ -31,12 +32,18 @@ export async function openBackend(config: Config, log: Log, role: Role): Promise
       );
     }
     await migrate(backend.store);
-    if (!url || role === "chat") return backend;
+    if (!url || role === "chat" || role === "send") return backend;
     return await (await import("./postgres.ts")).withSharedQueues(backend, url, log);
   } catch (cause) {
     await backend.close();
     throw unusable(config, cause);
   }
+}
+
+async function keepFormatOfRunningBot({ store, claim }: Backend): Promise<void> {
+  const format = await storedFormat(store);
+  if (format === 0 || format === FORMAT || (await claim("start"))) return;
+  throw new Problem("an older release of the bot is running on this data.", "Restart it on this release first.");
 }
 
 /** Opens the configured database as it is. One from a newer release is refused before anything touches it. */

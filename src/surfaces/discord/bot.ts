@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, Events, GatewayCloseCodes, type Guild, InteractionContextType, Routes, Status } from "discord.js";
 import type { App } from "../../core/service.ts";
 import { Loops } from "../../lib/loops.ts";
@@ -115,6 +116,11 @@ export class DiscordBot {
   async stopListening(): Promise<void> {
     this.#listening = false;
     await Promise.all([this.#listener.close(), this.#layout?.close(), this.#registration.close()]);
+  }
+
+  /** Resolves when no command waits for its answer. One may be what is ending the process. */
+  async answered(): Promise<void> {
+    while (this.#openInteractions > 0) await sleep(20, undefined, { ref: false });
   }
 
   async #logIn(): Promise<Guild> {

@@ -95,7 +95,7 @@ export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
   return { kind, label: message.author.displayName, text: cut(allSaidIn(message), LONGEST_QUOTE) };
 }
 
-export function asChatMessage(message: Message): ChatMessage {
+export function asChatMessage(message: Message): Required<ChatMessage> {
   const { id, createdTimestamp: at, author } = message;
   return { id, at, author: { id: author.id, name: author.displayName }, text: allSaidIn(message) };
 }

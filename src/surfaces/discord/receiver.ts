@@ -5,6 +5,7 @@ import type { Core } from "../../core/core.ts";
 import type { Hooks } from "../../core/hooks.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { accept, messageKey, type Written } from "../../core/inbox/intake.ts";
+import { questionsBehind } from "../../core/inbox/questions.ts";
 import { archivedReason } from "../../core/team/rules.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Speaker } from "../../lib/access.ts";
@@ -17,6 +18,7 @@ import { threadName } from "./destinations.ts";
 import type { Layout } from "./layout.ts";
 import {
   answeredBy,
+  asChatMessage,
   attachmentsOf,
   isEmpty,
   isFromPerson,
@@ -57,6 +59,7 @@ export class Receiver {
     const { core, team } = this.#parts;
     const { channelId, id } = message;
     const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
+    if (message.author.bot || message.webhookId) await this.#overhear(message);
     if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
 
     const known = await this.conversationAt(message.channel);
@@ -135,6 +138,14 @@ export class Receiver {
     return { ...direct, channel };
   }
 
+  /** A webhook's message has the webhook's id as its author's. */
+  async #overhear(message: Message): Promise<void> {
+    const { core, hooks, surface } = this.#parts;
+    if (message.system || surface.isOwn(message)) return;
+    const conversation = await core.conversations.inChannel(message.channelId);
+    if (conversation) await hooks.overheard(conversation, asChatMessage(message));
+  }
+
   /** A direct message, or a mention elsewhere, opens a conversation with the coordinator: in a thread, or else in place. */
   async #open(message: Message): Promise<Conversation> {
     const { conversations } = this.#parts.core;
@@ -160,26 +171,33 @@ export class Receiver {
     const opening = await this.#opening(message, conversation);
     // The files of a message that was itself heard are in the conversation already.
     const isNews = answered && isFromPerson(answered) && !(await core.inbox.find(messageKey(answered.id)));
-    const quoted = [opening?.starter, isNews ? answered : undefined].filter((each) => each !== undefined);
+    const quoted = [...opening.quoted, ...(isNews ? [answered] : [])];
     const own = attachmentsOf(message);
     const files = [...quoted.flatMap(attachmentsOf), ...own].map((file) => {
       const { id, name, url, size, contentType } = file;
       return { id, name, url, size, contentType, fromOwner: speaker.tier === "owner" && own.includes(file) };
     });
-    const enclosures = [...(opening ? [opening.enclosure] : []), ...(written.enclosures ?? [])];
+    const enclosures = [...opening.enclosures, ...(written.enclosures ?? [])];
     return { ...written, enclosures, files };
   }
 
-  /** For the first message in a thread: the message that the thread hangs on, or else its title. */
+  /** For the first message in a thread: the message that the thread hangs on, after any question that it answers, or else its title. */
   async #opening(
     { channel, id: first }: Message,
     { id }: Conversation,
-  ): Promise<{ enclosure: Enclosure; starter?: Message } | undefined> {
-    if (!channel.isThread() || (await this.#hasBegun(id))) return undefined;
+  ): Promise<{ enclosures: Enclosure[]; quoted: Message[] }> {
+    if (!channel.isThread() || (await this.#hasBegun(id))) return { enclosures: [], quoted: [] };
     const starter = await channel.fetchStarterMessage().catch(absent);
     // A post in a forum is its own thread's starter.
-    if (starter && starter.id !== first) return { enclosure: quote("thread-start", starter), starter };
-    return { enclosure: { kind: "thread-start", label: "title", text: channel.name } };
+    if (!starter || starter.id === first) {
+      return { enclosures: [{ kind: "thread-start", label: "title", text: channel.name }], quoted: [] };
+    }
+    const asked = await questionsBehind(this.#parts.core.store, starter.id);
+    const questions = await Promise.all(
+      asked.map((question) => starter.channel.messages.fetch(question).catch(absent)),
+    );
+    const quoted = [...questions.filter((question) => question !== undefined), starter];
+    return { enclosures: quoted.map((message) => quote("thread-start", message)), quoted };
   }
 
   /** Asked in the order that a message passes through them, so that it cannot slip between two. */

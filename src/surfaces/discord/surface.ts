@@ -19,7 +19,7 @@ import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
 import type { ChatMessage, Revision, Surface } from "../../core/chat/surface.ts";
-import { type Person, type Speaker, tierOf } from "../../lib/access.ts";
+import { type Person, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
 import { simplifyMarkdown } from "../../lib/text/markdown.ts";
 import { splitMessage } from "../../lib/text/split.ts";
@@ -32,6 +32,7 @@ import { botMay } from "./permissions.ts";
 import { asChatMessage, isFromPerson, isOwnPost, revisionOf } from "./reading.ts";
 import { patiently, type Waiting } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
+import { isOpenToAll, rulesOf, sameRules } from "./visibility.ts";
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
 const PAGE = 1850;
@@ -75,7 +76,9 @@ export class DiscordSurface implements Surface {
 
   /** Roles are asked of Discord unless they came with the message, and only when they can make a difference. */
   async admit(person: Person, knownRoles?: string[], patience = TURN_PATIENCE): Promise<Speaker | undefined> {
-    const { access, owner } = this.#config;
+    const { access, owner, triggers } = this.#config;
+    const trigger = triggerOf(person.id);
+    if (trigger) return triggers[trigger] && { ...person, tier: triggers[trigger].tier };
     const ownerId = this.#server.owner.id;
     const byId = tierOf(access, ownerId, person.id, undefined);
     const atBest = tierOf(access, ownerId, person.id, [...access.admins.roles, ...access.members.roles]);
@@ -135,6 +138,10 @@ export class DiscordSurface implements Surface {
     });
     if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
     return [...messages.values()].reverse().map(asChatMessage);
+  }
+
+  isOwn(message: Message): boolean {
+    return isOwnPost(message, this.#server);
   }
 
   async unheard(channel: string): Promise<string | undefined> {
@@ -227,11 +234,22 @@ export class DiscordSurface implements Surface {
     memberOf = () => this.#member(person.id),
   ): Promise<boolean> {
     if (channel.isThread() && channel.parentId) await this.#channel(channel.parentId);
+    const trigger = triggerOf(person.id);
+    if (trigger) return this.#allowsTrigger(trigger, channel, needed);
     const member = await memberOf();
     const permissions = member && channel.permissionsFor(member);
     if (!permissions?.has(needed)) return false;
     if (channel.type !== ChannelType.PrivateThread || permissions.has(PermissionFlagsBits.ManageThreads)) return true;
     return (await channel.members.fetch({ member: person.id, force: true }).catch(absent)) !== undefined;
+  }
+
+  /** A trigger has no account. It sees what all who can read its answers may see: channels that are as open as its own. */
+  async #allowsTrigger(name: string, channel: GuildBasedChannel, needed: PermissionsString[]): Promise<boolean> {
+    const home = await this.#conversations.get(this.#conversations.homeId(this.#config.triggers[name]?.agent ?? ""));
+    const own = home?.channel ? await this.#channel(home.channel) : undefined;
+    const other = channel.isThread() ? channel.parent : channel;
+    if (!own || own.isThread() || !other || channel.type === ChannelType.PrivateThread) return false;
+    return sameRules(rulesOf(own), rulesOf(other)) || isOpenToAll(other, needed);
   }
 
   async #rolesOf(id: string): Promise<string[] | undefined> {

@@ -6,6 +6,7 @@ import {
   OverwriteType,
   PermissionFlagsBits,
   PermissionsBitField,
+  type PermissionsString,
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
@@ -61,6 +62,12 @@ export function rulesOf(channel: NonThreadGuildBasedChannel): Rule[] {
       deny: String(deny.bitfield & kept),
     })),
   );
+}
+
+/** Whether everyone on the server has these permissions in a channel, with no role or person left out. */
+export function isOpenToAll(channel: NonThreadGuildBasedChannel, needed: PermissionsString[]): boolean {
+  const isDenied = channel.permissionOverwrites.cache.some(({ deny }) => deny.any(needed));
+  return !isDenied && channel.permissionsFor(channel.guild.roles.everyone).has(needed);
 }
 
 export function sameRules(a: Rule[], b: Rule[]): boolean {

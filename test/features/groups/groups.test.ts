@@ -1,7 +1,7 @@
 import { expect, type TestContext } from "vitest";
-import type { Channel, ModelRequest } from "../../../src/testing/index.ts";
+import type { Channel, ModelRequest, ModelScript } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
-import { obedient } from "../../support/orders.ts";
+import { call, obedient } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { AGENTS, channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 
@@ -95,13 +95,15 @@ test("one judge request picks the speakers, unless they are named, and each hear
   expect(await say("Anyone?", 1)).toEqual(["Coordinator"]);
 });
 
-test("a passed word waits for people, ends at 8 replies, and ends at Stop", async (context) => {
+test("a passed word waits for people, is closed by the host after 8 replies, and ends at Stop", async (context) => {
   const { stage, room } = await startGroup(context);
   const { owner } = stage.discord;
   const passing = ({ model }: ModelRequest) =>
     `View of ${model}, over to @${model === "third" ? "researcher" : "editor"}`;
   stage.agent = passing;
-  expect(await round(stage, room, 8, () => owner.say(room, "@editor begin"))).toHaveLength(8);
+  const speakers = await round(stage, room, 9, () => owner.say(room, "@editor begin"));
+  expect(speakers.slice(7)).toEqual(["Fact Finder", "Coordinator"]);
+  expect(lastOn(stage, "main")?.text).toMatch(/reached its limit.*what was agreed and what is open/);
   await stage.waitForPost("after 8 replies", { channel: room });
 
   const gate = Promise.withResolvers<void>();
@@ -123,6 +125,57 @@ test("a passed word waits for people, ends at 8 replies, and ends at Stop", asyn
     await stage.waitForPost("Stopped by", { channel: room });
   });
   expect(stopped).toEqual(["Editor"]);
+});
+
+/** The coordinator asks the group, and in its own channel repeats what comes back. */
+function consult(stage: Stage, members: ModelScript = view) {
+  stage.agent = (request) => {
+    const { text, toolResult } = request;
+    if (toolResult) return "Asked.";
+    if (text.includes("CONSULT")) return call("message_agent", { to: "review", text: "Is the plan sound?" });
+    return text.includes("<rt:answer") ? `Back: ${/<rt:answer.*\n(.*)/.exec(text)[1]}` : members(request);
+  };
+  stage.discord.owner.say(stage.entry, "CONSULT");
+}
+
+test("a teammate's request runs a round, each is told the order, and only the host's conclusion returns", async (context) => {
+  const { stage, room } = await startGroup(context);
+  const passing = (request: ModelRequest) => `${view(request)}${request.model === "second" ? " @editor?" : ""}`;
+  const speakers = await round(stage, room, 4, () => consult(stage, passing));
+  expect(speakers).toEqual(["Editor", "Fact Finder", "Editor", "Coordinator"]);
+  expect(stage.posts(room)[0].content).toBe("Is the plan sound?");
+  expect(stage.requests("agent").flatMap(({ text }) => text.match(/Host: .*/) ?? [])).toEqual([
+    "Host: coordinator. Spoken in this round: nobody. After you: researcher, coordinator.",
+    "Host: coordinator. Spoken in this round: editor. After you: coordinator.",
+    "Host: coordinator. Spoken in this round: editor, researcher. After you: coordinator.",
+    "Host: coordinator. Spoken in this round: editor, researcher. After you: nobody.",
+  ]);
+  expect(lastOn(stage, "second")?.text).toContain("Is the plan sound?");
+  expect(postsWith(stage, "Back:").map(({ content }) => content.split("\n")[0])).toEqual(["Back: View of main."]);
+});
+
+test("the sender hears once from a round that reaches its limit, and once from one that is stopped", async (context) => {
+  const { stage, room } = await startGroup(context);
+  const endless = (request: ModelRequest) => `${view(request)} @editor @researcher`;
+  expect(await round(stage, room, 9, () => consult(stage, endless))).toHaveLength(9);
+  expect(postsWith(stage, "Back:")).toHaveLength(1);
+
+  consult(stage, (request) => (request.model === "second" ? { hang: true } : view(request)));
+  await stage.until("the second speaker's request", () => lastOn(stage, "second")?.state === "open");
+  await stage.discord.owner.run(room, "/roundtable stop");
+  await stage.waitForPost(/Back: .*stopped by/);
+  await stage.idle();
+  expect(postsWith(stage, "Back:")).toHaveLength(2);
+});
+
+test("a thread on a later speaker's answer starts from the question too", async (context) => {
+  const { stage, room } = await startGroup(context);
+  const { owner } = stage.discord;
+  await round(stage, room, 1, () => owner.say(room, "@editor about Lundy"));
+  await round(stage, room, 2, () => owner.say(room, "@editor @researcher is Rockall an island?"));
+  const thread = owner.openThread(room, "more", { from: postsWith(stage, "View of second", room)[0] });
+  await stage.ask("@coordinator why?", "View of main", { channel: thread });
+  expect(seenIn(lastOn(stage, "main"))).toMatch(/^(?!.*Lundy).*is Rockall an island.*View of second/);
 });
 
 test("a round cut by a crash goes on with those who have not spoken and are still members", async (context) => {

@@ -166,3 +166,25 @@ test("notify_owner sends a direct message, or pings in the channel when those ar
   await use("notify_owner", { text: "Aground" });
   expect((await stage.waitForPost("Aground")).pinged).toEqual([owner.id]);
 });
+
+test("a run may stay silent through the research and the hand-off that it starts", async (context) => {
+  const agents = [{ name: "editor", displayName: "Editor", prompt: "You edit." }];
+  const stage = await startStage(context, { config: { agents } });
+  const { use } = toolUser(stage, ({ text, toolResult }) => {
+    if (toolResult || /<rt:(request|answer)/.test(text)) return "[silent]";
+    const asks = { name: "message_agent", args: { to: "editor", text: "Does this matter?" } };
+    const looks = { name: "delegate_task", args: { title: "Gales", task: "Is one due?" } };
+    return { toolCalls: [text.includes("<rt:report") ? asks : looks] };
+  });
+  await use("schedule_create", { title: "Gales", prompt: "Watch", cron: "30 3 1 7 *" });
+  const before = stage.posts().length;
+  await stage.discord.owner.run(stage.entry, "/roundtable schedule run", { id: "1" });
+  await stage.idle();
+  expect(stage.requests("agent").at(-1).text).toMatch(/<rt:answer.*answer exactly \[silent\]/s);
+  expect(
+    stage
+      .posts()
+      .slice(before)
+      .map(({ content }) => content),
+  ).toEqual(["🔎 Research: Gales"]);
+});

@@ -1,0 +1,59 @@
+// The check behind /roundtable reload. The running bot starts it, sends its own settings and gets the faults back.
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { isDeepStrictEqual } from "node:util";
+import { checkSetup } from "../config/check.ts";
+import { loadConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import { secretsOf } from "../config/secrets.ts";
+import { type Check, failures } from "../lib/check.ts";
+import { Problem } from "../lib/problem.ts";
+import { describeDatabase, peek } from "../store/backends/peek.ts";
+import { checkChat } from "./doctor/doctor.ts";
+import { listen } from "./operations/listen.ts";
+
+type Running = Pick<Config, "dataDir" | "database" | "discord" | "owner" | "http">;
+
+export async function preflight(): Promise<void> {
+  if (!process.send) throw new Problem("only the bot runs this command.", "Use roundtable doctor.");
+  process.send("ready");
+  const [running] = await once(process, "message");
+  const faults = await faultsOf(running).catch((error: unknown) => failures("config", error));
+  await new Promise((sent) => process.send?.(faults, sent));
+}
+
+async function faultsOf(running: Running): Promise<Check[]> {
+  const config = await loadConfig(process.cwd());
+  const secrets = secretsOf(config);
+  const checks = await checksOf(config, running).catch((error: unknown) => failures("config", error));
+  return checks
+    .filter(({ ok }) => !ok)
+    .map((fault) => ({ ...fault, detail: secrets.redact(fault.detail), fix: secrets.redact(fault.fix ?? "") }));
+}
+
+/** What has not changed works already, and a fault that the bot lives with must not stand in the way. */
+async function checksOf(config: Config, running: Running): Promise<Check[]> {
+  const hasChanged = (key: keyof Running): boolean =>
+    !isDeepStrictEqual(JSON.parse(JSON.stringify(config[key])), running[key]);
+  await checkSetup(config);
+  const placeOf = ({ dataDir, database }: Running): string =>
+    `${dataDir} ${describeDatabase({ ...config, dataDir, database })} ${URL.parse(database.url ?? "")?.pathname}`;
+  if (placeOf(config) !== placeOf(running)) {
+    throw new Problem(
+      "config: dataDir or database.url names another store, so the bot would leave its conversations behind.",
+      "Change it back, or stop the bot, move the data as docs/operations.md says, and start it again.",
+    );
+  }
+  if (config.http.port && hasChanged("http")) {
+    // The running bot holds its own port, so with that one only the host can be tried.
+    const port = config.http.port === running.http.port ? 0 : config.http.port;
+    await listen(createServer(), { ...config.http, port });
+  }
+  const { Models } = await import("../pi/models.ts");
+  const { mainModelFailures } = await import("../core/models/checks.ts");
+  const checks = mainModelFailures(config, await Models.open(config.agentDir, { readOnly: true }));
+  const store = await peek(config);
+  if (hasChanged("discord") || hasChanged("owner")) checks.push(...(await Array.fromAsync(checkChat(config, store))));
+  await store?.close();
+  return checks;
+}

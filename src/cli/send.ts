@@ -1,0 +1,95 @@
+import { loadConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import { secretsOf } from "../config/secrets.ts";
+import { Conversations } from "../core/chat/conversations.ts";
+import { Inbox } from "../core/inbox/inbox.ts";
+import { newTrail } from "../core/inbox/input.ts";
+import { pastLimit } from "../core/inbox/intake.ts";
+import { Outbox } from "../core/outbox/outbox.ts";
+import { archivedReason } from "../core/team/rules.ts";
+import { Team } from "../core/team/team.ts";
+import { openLog } from "../lib/log.ts";
+import { explain, Problem } from "../lib/problem.ts";
+import type { Secrets } from "../lib/secrets.ts";
+import { fenced } from "../lib/text/fence.ts";
+import { count, cut, small } from "../lib/text/words.ts";
+import type { Backend } from "../store/backend.ts";
+import { openBackend } from "../store/backends/open.ts";
+import { serverInfo } from "../surfaces/discord/server-info.ts";
+
+const LONGEST_MESSAGE = 100_000;
+/** In a code block, this much of it fits one chat message. */
+const SHOWN = 900;
+
+/** Stores a message from the owner in an agent's Discord conversation. The bot finds it there, now or at its next start. */
+export async function send(agent: string, words: string[]): Promise<void> {
+  const config = await loadConfig(process.cwd());
+  const text = (words.length > 0 && words.join() !== "-" ? words.join(" ") : await readInput()).trim();
+  if (!text) throw new Problem("there is nothing to send.", "Give the text after the agent's name, or pipe it in.");
+  if (text.length > LONGEST_MESSAGE) {
+    const fix = "Send less, or put it in the workspace and name the file.";
+    throw new Problem(`the message has more than ${count(LONGEST_MESSAGE, "character")}.`, fix);
+  }
+  const secrets = secretsOf(config);
+  const { Models } = await import("../pi/models.ts");
+  const { collectLogins } = await import("../pi/logins.ts");
+  await collectLogins(await Models.open(config.agentDir, { readOnly: true }), secrets);
+  const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
+  try {
+    await enqueue({ config, secrets, backend }, agent, text);
+    await backend.store.flush();
+  } finally {
+    await backend.close();
+  }
+}
+
+/** Stops reading once there is too much. */
+async function readInput(): Promise<string> {
+  let text = "";
+  if (process.stdin.isTTY) return text;
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    text += chunk;
+    if (text.trim().length > LONGEST_MESSAGE) break;
+  }
+  return text;
+}
+
+async function enqueue(
+  parts: { config: Config; secrets: Secrets; backend: Backend },
+  agent: string,
+  text: string,
+): Promise<void> {
+  const { config, secrets, backend } = parts;
+  const { store, signals } = backend;
+  const known = (await serverInfo(store).get())?.owner;
+  const id = config.owner.id ?? known?.id;
+  if (!id)
+    throw new Problem("the bot has yet to learn who its owner is.", "Run roundtable start once, or set owner.id.");
+  const person = { id, name: config.owner.name ?? known?.name ?? "Owner" };
+
+  const team = new Team(store, signals);
+  await team.seed(config);
+  const { name, archived } = await team.lookUp(agent).catch((cause: unknown) => {
+    throw new Problem(explain(cause), "Name an agent or a group.", { cause });
+  });
+  if (archived) throw new Error(archivedReason(name));
+
+  const inbox = new Inbox(store, backend.queue("turns"));
+  const outbox = new Outbox(store, signals, secrets, { paginate: async (page) => [page], owner: async () => person });
+  const key = `send/${crypto.randomUUID()}`;
+  const at = Date.now();
+  await store.transaction(async () => {
+    const home = await new Conversations(store, "discord").home(name);
+    const refusal = await pastLimit({ config, inbox }, home.id, { ...person, tier: "owner" }, at);
+    if (refusal) throw new Error(refusal);
+    const shown = fenced(cut(secrets.redact(text), SHOWN));
+    await outbox.say(key, home.id, { text: `${small("From the owner, by `roundtable send`")}\n${shown}` });
+    await inbox.add(key, home.id, {
+      kind: "message",
+      person,
+      text,
+      at,
+      trail: { ...newTrail(key, at), unwatched: true },
+    });
+  });
+}

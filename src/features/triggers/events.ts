@@ -1,0 +1,69 @@
+import type { Trigger } from "../../config/schema.ts";
+import type { Core } from "../../core/core.ts";
+import type { Input, Trail } from "../../core/inbox/input.ts";
+import { triggerPerson } from "../../lib/access.ts";
+import { abridge } from "../../lib/text/words.ts";
+import { MINUTE } from "../../lib/time.ts";
+
+export interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
+  /** An event with a key that has been seen is not handled again. */
+  key: string;
+  trail?: Partial<Trail>;
+}
+
+/** `flood` passes by itself. For `no agent`, the owner has to act. */
+export interface Refusal {
+  cause: "flood" | "no agent";
+  reason: string;
+}
+
+const LONGEST_EVENT = 20_000;
+const MOST_PER_MINUTE = 120;
+const MOST_WAITING = 100;
+
+/** Stores an event for the trigger's agent, or tells the owner why not. It gives undefined once the event is stored. */
+export function takeEvent(core: Core, name: string, trigger: Trigger, event: Event): Promise<Refusal | undefined> {
+  const { store, inbox, conversations, alerts, clock } = core;
+  const { key, text, trail: more, ...rest } = event;
+  return store.exclusively(`trigger/${name}`, async () => {
+    if (await inbox.find(key)) return undefined;
+    const refusal = await refusalOf(core, name, trigger);
+    if (refusal) {
+      await alerts.daily(
+        `trigger/${name}/${refusal.cause}`,
+        `An event for the trigger ${name} was refused. ${refusal.reason}`,
+      );
+      return refusal;
+    }
+    const at = clock();
+    const trail = { errand: key, began: at, untrusted: true, unwatched: true, maySkip: true, ...more };
+    const about = { person: triggerPerson(name), from: `the trigger ${name}`, at, trail };
+    const home = await conversations.home(trigger.agent);
+    await inbox.add(key, home.id, { ...rest, ...about, kind: "event", text: abridge(text, LONGEST_EVENT) }, "last");
+    return undefined;
+  });
+}
+
+async function refusalOf(
+  { config, team, inbox, conversations, clock }: Core,
+  name: string,
+  { agent }: Trigger,
+): Promise<Refusal | undefined> {
+  const member = await team.find(agent);
+  if (!member || member.archived) {
+    const reason = member
+      ? `${agent} is archived. Unarchive it, or change triggers.${name}.agent.`
+      : `No agent is named ${agent}. Create it, or correct triggers.${name}.agent.`;
+    return { cause: "no agent", reason };
+  }
+  const { id } = triggerPerson(name);
+  const perMinute = Math.min(MOST_PER_MINUTE, config.limits.messagesPerMinute);
+  if ((await inbox.sentBetween(id, clock() - MINUTE, clock(), undefined, "event")) >= perMinute) {
+    return { cause: "flood", reason: `It takes ${perMinute} events in a minute. Send fewer.` };
+  }
+  // Events must leave room in the queue for people.
+  const waiting = Math.min(MOST_WAITING, Math.ceil(config.limits.queue / 2));
+  const home = conversations.homeId(agent);
+  if (((await inbox.backlog(home)).get(home) ?? 0) < waiting) return undefined;
+  return { cause: "flood", reason: `${waiting} events or messages wait for ${agent} already. Send fewer.` };
+}
