@@ -20,7 +20,6 @@ import { logLongWaits } from "./rate-limits.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
 const { UnknownMessage, UnknownWebhook, InvalidWebhookToken, InvalidActionOnArchivedThread } = RESTJSONErrorCodes;
-const { CannotEditMessageAuthoredByAnotherUser } = RESTJSONErrorCodes;
 /** How long an agent speaks as the bot before a webhook is tried again. */
 const WEBHOOK_REST = 5 * MINUTE;
 /** How far this machine's clock may run ahead of Discord's. */
@@ -138,16 +137,24 @@ export class DiscordTransport implements Transport {
           });
           return true;
         } catch (error) {
-          if (by === way && !hasCode(error, UnknownMessage, CannotEditMessageAuthoredByAnotherUser)) throw error;
-          return absent(error) ?? false;
+          if (!hasCode(error, UnknownMessage)) throw error;
+          return false;
         }
       };
-      // A message that the webhook does not know may have been sent as the bot.
-      if ((await isMade(way)) || (way.webhook && (await isMade(this.#asBot(channel))))) return true;
+      if (!to.speaker || to.conversation.kind === "direct") return isMade(way);
+      if (way.webhook && (await isMade(way))) return true;
+      // Only its author can change a message, and the agent may have spoken as the bot.
+      if (await this.#isBotsOwn(channel, message)) return isMade(this.#asBot(channel));
       // It may still stand, from a webhook that is out of reach. It must not stay beside its successor.
-      if (to.speaker) await rest.delete(Routes.channelMessage(channel, message)).catch(absent);
+      await rest.delete(Routes.channelMessage(channel, message)).catch(absent);
       return false;
     });
+  }
+
+  async #isBotsOwn(channel: string, message: string): Promise<boolean> {
+    const { rest, user } = this.#client;
+    const found = (await rest.get(Routes.channelMessage(channel, message)).catch(absent)) as APIMessage | undefined;
+    return found?.author.id === user.id;
   }
 
   #through<T>(to: Address, request: (way: Way) => Promise<T>): Promise<T> {

@@ -36,7 +36,7 @@ export class DiscordError extends Error {
     super(detail ? `${message}: ${detail}` : message);
     this.status = status;
     this.code = code;
-    this.isRefusal = status === 400 || kind === "tooLarge" || kind === "unknownRoute" || kind === "unknownInteraction";
+    this.isRefusal = status === 400 || ["tooLarge", "unknownRoute", "unknownInteraction", "notTheAuthor"].includes(kind);
   }
 }
 
