@@ -36,7 +36,8 @@ export class DiscordError extends Error {
     super(detail ? `${message}: ${detail}` : message);
     this.status = status;
     this.code = code;
-    this.isRefusal = status === 400 || ["tooLarge", "unknownRoute", "unknownInteraction", "notTheAuthor"].includes(kind);
+    this.isRefusal =
+      status === 400 || ["tooLarge", "unknownRoute", "unknownInteraction", "notTheAuthor"].includes(kind);
   }
 }
 
