@@ -30,6 +30,9 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/workspace/feature.ts"),
     import("./features/skills/feature.ts"),
     import("./features/attachments/feature.ts"),
+    import("./features/voice/feature.ts"),
+    import("./features/chart/feature.ts"),
+    import("./features/images/feature.ts"),
     import("./features/mcp/feature.ts"),
     import("./features/plugins/feature.ts"),
   ]);

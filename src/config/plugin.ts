@@ -47,6 +47,8 @@ export type CommandValues = Record<string, string | undefined>;
 export interface Menu {
   text: string;
   choices: { label: string; line: string }[];
+  /** Draws a PNG, which follows the text where pictures can be shown. */
+  picture?(): Promise<Uint8Array | undefined>;
 }
 
 export interface Command<Context = CommandContext> {

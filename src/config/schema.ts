@@ -141,6 +141,15 @@ export const configSchema = z.strictObject({
         .default([]),
     })
     .prefault({}),
+  transcription: z
+    .strictObject({
+      baseUrl: optional(webUrl),
+      model: optional(text),
+      apiKey: optional(text),
+      language: optional(text),
+    })
+    .prefault({}),
+  images: z.strictObject({ model: optional(modelRef) }).prefault({}),
   routing: z.strictObject({ simple: route, standard: route.optional(), complex: route }).optional(),
   fallbackModels: z.array(modelRef).default([]),
   enabledModels: z.array(text).optional(),

@@ -10,8 +10,8 @@ const KEY_IN_PATH = /[\w=-]{24,}/g;
 /** The credentials in the config and the environment. Model logins and webhook tokens join as they are read. */
 export function secretsOf(config: Config): Secrets {
   const secrets = new Secrets();
-  const { discord, database, web, mcp, sandbox } = config;
-  secrets.collect([process.env, discord, database, web, mcp, sandbox]);
+  const { discord, database, web, mcp, sandbox, transcription } = config;
+  secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription]);
   for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
   for (const login of proxyLogins(readProxies(process.env))) secrets.add(login);
   for (const server of Object.values(mcp)) collectFromServer(secrets, server);

@@ -8,6 +8,8 @@ import type { Core } from "./core.ts";
 import type { Feature, Invocation } from "./feature.ts";
 import type { Page } from "./outbox/outbox.ts";
 
+export type Answer = Page & Pick<Menu, "picture">;
+
 const RUN = "run";
 const LONGEST_BUTTON_ID = 100;
 
@@ -23,7 +25,7 @@ export class Commands {
     this.#features = features;
   }
 
-  run(name: string, values: CommandValues, invocation: Invocation): Promise<Page> {
+  run(name: string, values: CommandValues, invocation: Invocation): Promise<Answer> {
     return this.#answering(async () => {
       const command = this.#allowed(name, invocation.person);
       for (const { name: option, required, choices } of command.options ?? []) {
@@ -36,7 +38,7 @@ export class Commands {
   }
 
   /** Runs a line such as `effort high`. Values go to the options in order, or by name as in `level:high`. */
-  runLine(line: string, invocation: Invocation): Promise<Page> {
+  runLine(line: string, invocation: Invocation): Promise<Answer> {
     const words = line.trim().split(/\s+/);
     const command = this.all.find(({ name }) => name.split(" ").every((word, index) => words[index] === word));
     const options = command?.options?.map(({ name }) => name) ?? [];
@@ -59,7 +61,7 @@ export class Commands {
   }
 
   /** Resolves to what only the person who pressed is told, which may be blank. */
-  press(id: string, invocation: Invocation): Promise<Page> {
+  press(id: string, invocation: Invocation): Promise<Answer> {
     const [action = "", argument = ""] = id.split(/:(.*)/s);
     if (action === RUN) return this.runLine(argument, invocation);
     const handler =
@@ -82,13 +84,14 @@ export class Commands {
     );
   }
 
-  async #answering(work: () => Promise<string | Menu>): Promise<Page> {
+  async #answering(work: () => Promise<string | Menu>): Promise<Answer> {
     const { secrets, log } = this.#core;
     try {
       const answer = await work();
       if (typeof answer === "string") return { text: secrets.redact(answer) };
       const buttons = answer.choices.map(({ label, line }) => ({ id: `${RUN}:${line}`, label: cut(label, 80) }));
-      return { text: secrets.redact(answer.text), buttons: buttons.filter(({ id }) => id.length <= LONGEST_BUTTON_ID) };
+      const fitting = buttons.filter(({ id }) => id.length <= LONGEST_BUTTON_ID);
+      return { text: secrets.redact(answer.text), buttons: fitting, picture: answer.picture };
     } catch (error) {
       log.debug({ err: error }, "a command was refused");
       return { text: plain(secrets.redact(explain(error))) };

@@ -67,6 +67,8 @@ export interface Core extends Omit<Base, "backend"> {
   archive: Archive;
   skills: SkillLibrary;
 
+  /** For calls outside a conversation. */
+  calls: ModelCalls;
   engine: Engine;
   judge: Judge;
   chooser: Chooser;
@@ -101,6 +103,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, effort?:
     cards: new Cards({ ...shared, inbox, outbox }),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(config.dataDir),
+    calls,
     engine: new Engine(config, models, calls),
     judge: new Judge({ ...shared, calls }),
     chooser: new Chooser({ ...shared, team, routes, effort }),

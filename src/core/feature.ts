@@ -10,6 +10,7 @@ import type { Card, CardKind } from "./cards.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { ChatMessage } from "./chat/surface.ts";
 import type { Core } from "./core.ts";
+import type { Audio } from "./inbox/attachments.ts";
 import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
 import type { JobKind } from "./jobs/job.ts";
@@ -99,6 +100,9 @@ export interface Feature {
   cards?: CardKind[];
   jobs?: JobKind[];
   inputs?: Partial<Record<Input["kind"], InputKind>>;
+
+  /** Before planning: the words in a message's audio file. Its error completes "It was skipped because". */
+  hear?(turn: Turn, audio: Audio): Promise<string>;
 
   /** Planning: what to ask the judge, and what to make of its verdict. */
   consider?(turn: Turn, author: Speaker): Promise<Consideration | undefined>;

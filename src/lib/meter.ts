@@ -1,4 +1,4 @@
-export type Purpose = "agent" | "judge" | "worker" | "compaction" | "cache";
+export type Purpose = "agent" | "judge" | "worker" | "compaction" | "cache" | "voice" | "image";
 
 export interface Spend {
   input: number;

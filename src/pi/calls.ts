@@ -18,9 +18,11 @@ import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { SECOND } from "../lib/time.ts";
 import { classify, type Failure, failure } from "./failure.ts";
-import { isComplete } from "./messages.ts";
+import { imageModel } from "./logins.ts";
+import { isComplete, textPart } from "./messages.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
 import { Asker, type Question } from "./question.ts";
+import { type Recording, type Transcriber, transcribe } from "./transcription.ts";
 
 export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
 
@@ -93,6 +95,40 @@ export class ModelCalls {
     return result.answers;
   }
 
+  async paint(call: OneCall, prompt: string): Promise<{ bytes: Buffer; mimeType: string }> {
+    const { runtime } = this.#models;
+    const model = imageModel(this.#models, call.model);
+    const { output } = await this.#once(model, call, (signal) =>
+      runtime.generateImages(model, { input: [textPart(prompt)] }, { signal, maxRetries: 0 }),
+    );
+    const image = output.find((part) => part.type === "image");
+    if (image) return { bytes: Buffer.from(image.data, "base64"), mimeType: image.mimeType };
+    throw new Error(`${call.model} made no picture. ${contentText(output, " ")}`.trim());
+  }
+
+  async transcribe(
+    { account, timeoutMs, signal }: Omit<OneCall, "model">,
+    to: Transcriber,
+    recording: Recording,
+  ): Promise<string> {
+    const { purpose, agent } = account;
+    const settle = await this.#meter.admit(
+      { purpose, agent, provider: to.provider, billed: to.usdPerMinute > 0 },
+      signal,
+    );
+    using timeUp = deadline(timeoutMs);
+    const began = performance.now();
+    let spend = NO_SPEND;
+    try {
+      const { text, usd } = await transcribe(to, recording, AbortSignal.any([timeUp.signal, signal ?? timeUp.signal]));
+      spend = { ...NO_SPEND, usd };
+      return text;
+    } finally {
+      account.spent?.(spend, performance.now() - began);
+      await settle(spend);
+    }
+  }
+
   /** For src/pi only. Throws when `signal` aborts or the budget refuses the call. */
   async stream(
     { model, messages, options, fast, onText }: Request,
@@ -153,7 +189,8 @@ export class ModelCalls {
   async #admit(model: AnyModel, account: Account, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
     const { runtime, agentDir } = this.#models;
     const { provider, cost } = model;
-    const billed = this.#models.isBilled(provider, cost);
+    // An image model may be priced by the picture, which the catalogue shows as nothing a token.
+    const billed = this.#models.isBilled(provider, model.type === "image" ? { input: 0, output: 1 } : cost);
     const { purpose, agent } = account;
     const queued = performance.now();
     const settle = await this.#meter.admit({ purpose, agent, provider, billed }, signal);

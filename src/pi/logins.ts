@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { chmod } from "node:fs/promises";
 import { join } from "node:path";
+import type { ImageApi, ImageModel } from "@earendil-works/pi-ai";
 import { findEnvKeys } from "@earendil-works/pi-ai/compat";
 import { Problem } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
@@ -30,6 +31,16 @@ export async function loginSources(models: Models, provider: string): Promise<st
 export function whyUnusable(models: Models, ref: string): Problem | undefined {
   if (!models.find(ref)) return unknownModel(models, ref);
   return models.hasLogin(splitRef(ref)[0]) ? undefined : missingLogin(models, ref);
+}
+
+/** For src/pi, and for checks. Throws a Problem if the model cannot run. */
+export function imageModel(models: Models, ref: string): ImageModel<ImageApi> {
+  const model = models.runtime.getModelOfType("image", ...splitRef(ref));
+  if (model && !models.hasLogin(model.provider)) throw missingLogin(models, ref);
+  if (model) return model;
+  const known = models.runtime.getModelsOfType("image").map(({ provider, id }) => `${provider}/${id}`);
+  const fix = `Correct images.model. The nearest are ${nearest(ref, known).slice(0, 3).join(", ")}.`;
+  throw new Problem(`${ref} is not an image model that Pi knows.`, fix);
 }
 
 function unknownModel(models: Models, ref: string): Problem {

@@ -20,7 +20,6 @@ import { minimalEnv } from "../lib/programs.ts";
 import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
 import { cutMiddle, oneLine } from "../lib/text/words.ts";
 import { hasOwnToken, type McpAccount, mcpAuth } from "./mcp-login.ts";
-import type { ToolOutcome } from "./tools.ts";
 
 const PING_MS = 3000;
 
@@ -32,6 +31,13 @@ export interface McpTool {
   description: string;
   schema: object;
   readOnly: boolean;
+}
+
+export interface McpResult {
+  text: string;
+  failed: boolean;
+  /** As the server sent them: of any size, and perhaps no images at all. */
+  pictures?: Buffer[];
 }
 
 export interface McpListing {
@@ -138,15 +144,16 @@ export class McpConnection {
     return this.#client.ping({ timeoutMs: PING_MS }).then(() => true, isRefusal);
   }
 
-  async call(tool: string, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutcome> {
+  async call(tool: string, args: Record<string, unknown>, signal: AbortSignal): Promise<McpResult> {
     this.#callsRunning++;
     try {
       const result = await this.#client.callTool(tool, args, { signal });
-      const parts = toLlmContent(result).map((part) =>
-        part.type === "text" ? part.text : `[${part.mimeType} omitted]`,
-      );
+      const content = toLlmContent(result);
+      const parts = content.flatMap((part) => (part.type === "text" ? part.text : []));
+      const pictures = content.flatMap((part) => (part.type === "image" ? Buffer.from(part.data, "base64") : []));
       const failed = result.isError === true;
-      return { text: parts.join("\n") || (failed ? "The call failed, and the server gave no reason." : ""), failed };
+      const text = parts.join("\n") || (failed ? "The call failed, and the server gave no reason." : "");
+      return { text, failed, pictures };
     } catch (error) {
       signal.throwIfAborted();
       if (isRefusal(error)) return { text: explain(error), failed: true };

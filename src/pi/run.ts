@@ -49,12 +49,16 @@ export class Run {
     return ending;
   }
 
-  async #open({ text, images }: Opening): Promise<void> {
+  #stored(images: ImageFile[] = []): Promise<StoredImage[]> {
     const stored = async (image: ImageFile): Promise<StoredImage> => {
       const file = await stat(join(this.#parts.config.dataDir, image.path)).catch(() => undefined);
       return { ...image, type: "image", data: "", bytes: file?.size ?? 0 };
     };
-    const content = [textPart(text), ...(await Promise.all(images.map(stored)))];
+    return Promise.all(images.map(stored));
+  }
+
+  async #open({ text, images }: Opening): Promise<void> {
+    const content = [textPart(text), ...(await this.#stored(images))];
     this.#assignment.signal.throwIfAborted();
     this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
   }
@@ -95,11 +99,13 @@ export class Run {
     await checkpoint?.();
     const room = roomIn(window, batch.calls.length);
     const outcome = await callTool({ ...request, room });
-    transcript.addResult(call, abridge(outcome.text, room), outcome.failed === true, {
+    const details = {
       key: request.key,
       ...(outcome.ends && { ends: true }),
       ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
-    });
+    };
+    const images = await this.#stored(outcome.images);
+    transcript.addResult(call, abridge(outcome.text, room), outcome.failed === true, details, images);
   }
 
   #ending(): Ending | undefined {

@@ -1,3 +1,5 @@
+import type { ImageFile } from "./assignment.ts";
+
 export interface ToolSpec {
   name: string;
   description: string;
@@ -20,6 +22,7 @@ export interface ToolRequest {
 export interface ToolOutcome {
   text: string;
   failed?: boolean;
+  images?: ImageFile[];
   /** The turn ends after this batch, and the calls that follow in it are not run. */
   ends?: boolean;
   /** Read in place of `text` in the turns of the person that the call was made for, and in nobody else's. */

@@ -1,7 +1,7 @@
 import { type AssistantMessage, contentText, type Message, type ToolCall } from "@earendil-works/pi-ai";
 import { convertToLlm, type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Batch } from "./batch.ts";
-import { callsOf, detailsOf, isComplete, type ResultDetails, resultOf } from "./messages.ts";
+import { callsOf, detailsOf, isComplete, type ResultDetails, resultOf, type StoredImage } from "./messages.ts";
 import { withoutSilence } from "./reply-text.ts";
 import { tokensOf } from "./window.ts";
 
@@ -126,8 +126,15 @@ export class Transcript {
     return { answer: answer.id, calls: callsOf(answer.message), results };
   }
 
-  addResult(call: ToolCall, text: string, failed: boolean, details: ResultDetails = {}): void {
-    this.#manager.appendMessage({ ...resultOf(call, text, failed), details });
+  addResult(
+    call: ToolCall,
+    text: string,
+    failed: boolean,
+    details: ResultDetails = {},
+    images: StoredImage[] = [],
+  ): void {
+    const result = resultOf(call, text, failed);
+    this.#manager.appendMessage({ ...result, content: [...result.content, ...images], details });
   }
 
   /** Puts a summary in place of the visible entries before `cut`. */

@@ -9,7 +9,7 @@ import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
-import { small } from "../../lib/text/words.ts";
+import { cut, oneLine, small } from "../../lib/text/words.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
 import type { Outbox } from "../outbox/outbox.ts";
@@ -32,10 +32,18 @@ interface Occasion {
   commit<T>(work: () => Promise<T>): Promise<T>;
 }
 
+export interface Audio {
+  path: string;
+  /** The usual ending of such a file. */
+  format: string;
+}
+
+type Hear = (audio: Audio) => Promise<string>;
+
 type Carrier = Pick<Input, "message" | "files">;
 
 /** What one file adds to its input. */
-type Received = Required<Pick<Input, "enclosures" | "images" | "skipped">>;
+type Received = Required<Pick<Input, "enclosures" | "images" | "skipped">> & { words?: string };
 
 /** The most of a text that the agent gets at a time. A small window takes less. */
 export const PORTION = 20_000;
@@ -48,6 +56,15 @@ export function attachmentPath(conversation: string, id: string): string {
 /** Two messages can carry the same file, by quoting it, and each has a download of its own to remove. */
 function downloadName(message: string | undefined, { id }: Attachment): string {
   return `${message}-${id}`;
+}
+
+function deaf(): Promise<string> {
+  return Promise.reject(new Error("this bot does not transcribe audio"));
+}
+
+/** Small text ends with its line, so it has to fit one chat message. */
+function asHeard(words: string): string {
+  return small(`🎤 ${cut(plain(words), 1800)}`);
 }
 
 export class Attachments {
@@ -79,13 +96,24 @@ export class Attachments {
    * Stored inputs with their files read. Each file's outcome is stored as it comes, so none is read twice. A file that
    * cannot be read becomes a note and a notice: this throws only when the turn is cut off or cannot write.
    */
-  async read<Inputs extends Input[]>(turn: Occasion, inputs: Inputs): Promise<Inputs> {
+  async read<Inputs extends Input[]>(turn: Occasion, inputs: Inputs, hear: Hear = deaf): Promise<Inputs> {
     const read: Input[] = [];
-    for (const input of inputs) read.push(await this.#readAll(turn, input));
+    for (const input of inputs) read.push(await this.#readAll(turn, input, hear));
     return read as Inputs;
   }
 
-  async #readAll(turn: Occasion, stored: Input): Promise<Input> {
+  /** Stores an image that has been read, for a model to see. It goes when the conversation is deleted. */
+  async keepImage(
+    conversation: string,
+    name: string,
+    { bytes, mimeType }: Extract<Contents, { kind: "image" }>,
+  ): Promise<ImageFile> {
+    const path = attachmentPath(conversation, hash("sha256", bytes).slice(0, 32));
+    await keep(join(this.#parts.config.dataDir, path), bytes);
+    return { path, name, mimeType };
+  }
+
+  async #readAll(turn: Occasion, stored: Input, hear: Hear): Promise<Input> {
     const { inbox, outbox } = this.#parts;
     const { message = "", files = [] } = stored;
     const key = messageKey(message);
@@ -96,11 +124,15 @@ export class Attachments {
       // Set before the risky part and taken back after a clean shutdown, since a crash cannot count itself.
       const mark = (begun?: true): Promise<void> =>
         turn.commit(() => inbox.amend(key, { files: [{ ...file, begun }, ...rest] }));
-      const received = await this.#receive(turn, file, download, () => mark(true)).catch(async (error: unknown) => {
-        await mark(file.begun);
-        throw error;
-      });
+      const received = await this.#receive(turn, file, download, hear, () => mark(true)).catch(
+        async (error: unknown) => {
+          await mark(file.begun);
+          throw error;
+        },
+      );
+      const { words } = received;
       const change = {
+        ...(words && { text: [input.text, words].filter(Boolean).join("\n"), spoken: true }),
         files: rest,
         enclosures: [...(input.enclosures ?? []), ...received.enclosures],
         images: [...(input.images ?? []), ...received.images],
@@ -108,6 +140,7 @@ export class Attachments {
       };
       await turn.commit(async () => {
         await inbox.amend(key, change);
+        if (words) await outbox.say(`heard/${download}`, turn.conversation.id, { text: asHeard(words) });
         if (rest.length > 0 || change.skipped.length === 0) return;
         await outbox.say(`skipped/${message}`, turn.conversation.id, { text: small(change.skipped.join("\n")) });
       });
@@ -121,6 +154,7 @@ export class Attachments {
     { conversation, signal }: Occasion,
     file: Attachment,
     download: string,
+    hear: Hear,
     starting: () => Promise<void>,
   ): Promise<Received> {
     const { name, contentType } = file;
@@ -134,9 +168,20 @@ export class Attachments {
         throw new Error("the bot crashed while reading it; send it again, in another form if that recurs");
       const { contentsOf } = await import("../../lib/contents/contents.ts");
       const contents = await contentsOf({ path, name, contentType }, { signal, starting });
-      const read = await this.#store(conversation.id, file, contents);
-      if ("text" in read) received.enclosures.push(read);
-      else received.images.push(read);
+      if (contents.kind === "image") received.images.push(await this.keepImage(conversation.id, name, contents));
+      else if (contents.kind === "text") {
+        received.enclosures.push(await this.#keepText(conversation.id, file, contents.text));
+        if (copy && contents.isData) {
+          await new Workspace(this.#parts.config.workDir).write(`${copy}.txt`, contents.text);
+          tell(`For programs, this text is in the workspace: ${copy}.txt`);
+        }
+      } else {
+        const words = this.#parts.secrets.redact(oneLine(await hear({ path, format: contents.format })));
+        if (!words) throw new Error("no speech was heard in it");
+        // Somebody else's voice does not speak for this person.
+        if (file.quoted) received.enclosures.push(await this.#keepText(conversation.id, file, words));
+        else received.words = words;
+      }
     } catch (error) {
       signal.throwIfAborted();
       tell(`This file was skipped, because ${explain(error)}.`);
@@ -156,16 +201,11 @@ export class Attachments {
     return path;
   }
 
-  /** What the agent gets of a file. The reduced image, and a text that may be cut, are kept on disk. */
-  async #store(conversation: string, { id, name }: Attachment, contents: Contents): Promise<Enclosure | ImageFile> {
+  /** A text that may be cut is kept on disk. */
+  async #keepText(conversation: string, { id, name }: Attachment, whole: string): Promise<Enclosure> {
     const { config, secrets } = this.#parts;
-    const path = attachmentPath(conversation, id);
-    const file = join(config.dataDir, path);
-    if (contents.kind === "image") {
-      await keep(file, contents.bytes);
-      return { path, name, mimeType: contents.mimeType };
-    }
-    const text = secrets.redact(contents.text);
+    const file = join(config.dataDir, attachmentPath(conversation, id));
+    const text = secrets.redact(whole);
     if (text.length <= SHORTEST_RESULT) return { kind: "file", label: name, text };
     await keep(`${file}.txt`, text);
     // A slice would keep the whole text in memory for as long as the turn runs.

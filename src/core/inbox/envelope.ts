@@ -52,7 +52,7 @@ export function envelop(input: Input, author: Speaker, calendar: Calendar, room 
   const at = calendar.moment(input.at);
   const attributes =
     input.from === undefined
-      ? { ...who, from: author.name, at }
+      ? { ...who, from: author.name, at, transcribed: input.spoken ? "true" : undefined }
       : {
           from: input.from,
           for: input.kind === "event" ? undefined : author.name,

@@ -37,6 +37,8 @@ export interface Attachment {
   contentType: string | null;
   /** The owner sent it, so it goes in the workspace too. */
   fromOwner?: boolean;
+  /** It comes from a message that was forwarded or replied to. */
+  quoted?: boolean;
   /** A process is reading it, or died while it did. */
   begun?: true;
 }
@@ -85,6 +87,8 @@ export interface Input {
   /** Where the message stands. A mention that opens a thread is not in that thread. */
   channel?: string;
   edited?: boolean;
+  /** Some of `text` is a transcript, which may be misheard. */
+  spoken?: boolean;
   /** It mentions or replies to another person, and not the bot. */
   forOthers?: boolean;
   /** Those that are still to be read. Each then becomes an enclosure or an image. */

@@ -141,7 +141,8 @@ async function produce(work: Work): Promise<Outcome> {
     return handle(turn);
   }
 
-  turn.inputs = await core.attachments.read(turn, inputs);
+  const hear = features.find((feature) => feature.hear)?.hear;
+  turn.inputs = await core.attachments.read(turn, inputs, hear && ((audio) => hear(turn, audio)));
   const { halt, agent, person: forWhom } = await plan(work, author);
   if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
   const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom);

@@ -11,10 +11,14 @@ const DAYS_SHOWN = 7;
 const MOST_LINES = 8;
 const BAR_WIDTH = 10;
 
+export function lastWeek(store: Store, calendar: Calendar, now: number): Promise<Row[]> {
+  const since = calendar.day(now - (DAYS_SHOWN - 1) * DAY);
+  return store.db.selectFrom("ledger").selectAll().where("day", ">=", since).orderBy("day").execute();
+}
+
 /** The last week's model calls, as plain text for a fixed-width font. */
 export async function usageReport(store: Store, calendar: Calendar, now: number): Promise<string> {
-  const since = calendar.day(now - (DAYS_SHOWN - 1) * DAY);
-  const rows = await store.db.selectFrom("ledger").selectAll().where("day", ">=", since).orderBy("day").execute();
+  const rows = await lastWeek(store, calendar, now);
   return rows.length === 0 ? `No model calls in the last ${DAYS_SHOWN} days.` : formatUsage(rows, calendar.timeZone);
 }
 

@@ -1,7 +1,7 @@
 import type { Cards } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Decision } from "../../core/feature.ts";
-import { note, tag } from "../../core/inbox/envelope.ts";
+import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
 import { callKey, Journal } from "../../core/records/journal.ts";
 import type { Plan, Turn } from "../../core/records/turn.ts";
 import { count } from "../../lib/text/words.ts";
@@ -42,11 +42,13 @@ export class ApprovedCalls {
   }
 
   /** In order, up to the first that fails. Returns what the agent reads of them. */
-  async make(turn: Turn, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<string> {
+  async make(turn: Turn, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage> {
     const requests = await this.#requestsOf(turn);
     const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
+    const images: Passage["images"] = [];
     for (const request of requests) {
       const result = await run(request);
+      images.push(...(result.images ?? []));
       const attributes = { tool: request.name, outcome: inAWord(result) };
       parts.push(
         result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
@@ -56,7 +58,7 @@ export class ApprovedCalls {
         break;
       }
     }
-    return parts.join("\n");
+    return { text: parts.join("\n"), images };
   }
 
   /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */

@@ -45,7 +45,7 @@ export default function holds(core: Core): Feature {
       turn.inputs[0].kind === "message" ? typedAnswers.consider(turn, author) : { decide: approvalOf },
     async open({ turn }, opening, run) {
       if (!turn.plan.approved) return opening;
-      return joinPassages([opening, { text: await approved.make(turn, run), images: [] }]);
+      return joinPassages([opening, await approved.make(turn, run)]);
     },
     privateText: ({ turn }) => approved.privateResults(turn),
     guard: holdGuard(core, allowed),

@@ -47,7 +47,8 @@ export function replyTo<Card extends ShownCard>(
     .trim();
   if (!words.replaceAll(QUOTATION, "").trim()) return undefined;
 
-  const canApprove = !after.some(({ edited, forOthers }) => edited || forOthers) && words.length <= LONGEST_MESSAGE;
+  const canApprove =
+    !after.some(({ edited, forOthers, spoken }) => edited || forOthers || spoken) && words.length <= LONGEST_MESSAGE;
   const bare = after.every(({ enclosures = [] }) => enclosures.every(({ kind }) => kind === "reply-to"));
   const local = card.isLastPost && bare ? readPlainReply(after.map(({ text }) => text).join("\n")) : undefined;
   return { card, words, canApprove, local: canApprove ? local : undefined };

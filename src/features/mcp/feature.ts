@@ -6,8 +6,11 @@ import type { Attempt } from "../../core/records/turn.ts";
 import { reaches } from "../../lib/access.ts";
 import { type Check, check } from "../../lib/check.ts";
 import type { McpTool } from "../../pi/mcp.ts";
+import { withImages } from "./images.ts";
 import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
 import { McpServer } from "./server.ts";
+
+type Parts = Pick<Core, "config" | "log" | "secrets" | "attachments">;
 
 /** The server checks the arguments against its own schema. */
 const anyArguments = z.record(z.string(), z.unknown());
@@ -20,7 +23,8 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
   }
 }
 
-export default function mcp({ config, log, secrets }: Pick<Core, "config" | "log" | "secrets">): Feature {
+export default function mcp(core: Parts): Feature {
+  const { config, log, secrets } = core;
   const { projectDir, agentDir } = config;
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
   const servers = entries.map(([name, entry]) => {
@@ -39,7 +43,7 @@ export default function mcp({ config, log, secrets }: Pick<Core, "config" | "log
     async tools(attempt) {
       const lists = serversFor(attempt).map(async (server) => {
         const tools = await server.tools(attempt.turn.signal);
-        return tools.map((tool) => offer(server, tool, config));
+        return tools.map((tool) => offer(server, tool, core));
       });
       return (await Promise.all(lists)).flat().filter(({ tier = "owner" }) => reaches(attempt.person.tier, tier));
     },
@@ -52,7 +56,7 @@ export default function mcp({ config, log, secrets }: Pick<Core, "config" | "log
   };
 }
 
-function offer(server: McpServer, tool: McpTool, config: Config): TurnTool {
+function offer(server: McpServer, tool: McpTool, { config, attachments }: Parts): TurnTool {
   const { name, entry } = server.setup;
   return turnTool({
     name: tool.name,
@@ -66,7 +70,7 @@ function offer(server: McpServer, tool: McpTool, config: Config): TurnTool {
       if (tool.readOnly || isAllowed(tool, name, entry.allow)) return undefined;
       return `the MCP server ${name} does not mark this tool as read-only.`;
     },
-    run: (args, { signal }) => server.call(tool.original, args, signal),
+    run: async (args, call) => withImages(await server.call(tool.original, args, call.signal), call, attachments),
   });
 }
 

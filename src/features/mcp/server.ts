@@ -1,8 +1,7 @@
 import { atMost, untilAborted } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import type { McpConnection, McpListing, McpSetup, McpTool } from "../../pi/mcp.ts";
-import type { ToolOutcome } from "../../pi/tools.ts";
+import type { McpConnection, McpListing, McpResult, McpSetup, McpTool } from "../../pi/mcp.ts";
 
 /** How long one start may hold up turns. A slow one, such as npx's first download, goes on behind them. */
 const PATIENCE_MS = 5000;
@@ -49,7 +48,7 @@ export class McpServer {
   }
 
   /** Sends the call once at most. */
-  async call(tool: string, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutcome> {
+  async call(tool: string, args: Record<string, unknown>, signal: AbortSignal): Promise<McpResult> {
     const before = this.#state;
     const alive = before.kind === "up" && (await before.connection.alive());
     // Another call may have started the server again meanwhile.

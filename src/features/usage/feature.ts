@@ -1,11 +1,12 @@
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { usageReport } from "../../core/usage/report.ts";
+import { lastWeek, usageReport } from "../../core/usage/report.ts";
 import { explain, type Problem } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
+import { usageChart } from "./chart.ts";
 
 export default function usage(core: Core): Feature {
-  const { team, models, chooser, ledger } = core;
+  const { team, models, chooser, ledger, store, calendar, clock } = core;
 
   /** The budget's refusal, if it leaves no agent of that name or group a model to answer on. */
   async function refusalOfAll(name: string, conversation: string): Promise<Problem | undefined> {
@@ -20,6 +21,13 @@ export default function usage(core: Core): Feature {
     return refusal;
   }
 
+  async function picture(): Promise<Uint8Array | undefined> {
+    const rows = await lastWeek(store, calendar, clock());
+    if (rows.length === 0) return undefined;
+    const { make } = await import("../../lib/contents/contents.ts");
+    return (await make("chart", JSON.stringify(usageChart(rows)), {})).bytes;
+  }
+
   return {
     name: "usage",
     commands: [
@@ -27,7 +35,10 @@ export default function usage(core: Core): Feature {
         name: "roundtable usage",
         description: "Show tokens, cache hits and cost by day, agent and purpose",
         tier: "admin",
-        run: async () => fenced(await usageReport(core.store, core.calendar, core.clock())),
+        async run() {
+          const text = fenced(await usageReport(store, calendar, clock()));
+          return { text, choices: [], picture };
+        },
       },
     ],
     /**

@@ -1,23 +1,17 @@
-import { basename } from "node:path";
 import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import { lazy } from "../../lib/async.ts";
 import { type Check, check } from "../../lib/check.ts";
-import { Workspace } from "../../lib/files/confined.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { plain } from "../../lib/text/fence.ts";
-import { small } from "../../lib/text/words.ts";
+import { fileTools } from "./file-tools.ts";
 import { shellOptions } from "./options.ts";
 import type { Shell, ShellMode } from "./shell.ts";
 
-/** What Discord lets a bot upload. */
-const LARGEST_FILE = 10 * 2 ** 20;
-
 const SHELLS: Record<ShellMode, string> = {
   virtual:
-    "It is an emulated shell with text tools, sqlite3, python3 and node (standard library only), and no network or git.",
+    "It is an emulated shell with text tools, unzip, sqlite3, python3 and node (standard library only), and no network or git.",
   sandbox: "Real programs run, in a sandbox with little or no network.",
   host: "It runs on the bot's machine.",
 };
@@ -63,42 +57,4 @@ function bashTool({ team, skills }: Core, mode: ShellMode, shell: () => Promise<
       return (await shell()).run(command, signal, folders);
     },
   });
-}
-
-function fileTools({ config, secrets, outbox }: Core): TurnTool[] {
-  const workspace = new Workspace(config.workDir, (text) => secrets.redact(text));
-  const path = z.string();
-  return [
-    turnTool({
-      name: "read",
-      description: "Read a text file in the workspace. offset and limit count lines.",
-      parameters: z.object({ path, offset: z.number().min(1).optional(), limit: z.number().min(1).optional() }),
-      everyday: true,
-      run: ({ path, ...range }, { room }) => workspace.read(path, { ...range, room }),
-    }),
-    turnTool({
-      name: "write",
-      description: "Create or replace a file in the workspace.",
-      parameters: z.object({ path, content: z.string() }),
-      everyday: true,
-      run: ({ path, content }) => workspace.write(path, content).then(() => `Wrote ${path}.`),
-    }),
-    turnTool({
-      name: "edit",
-      description: "Replace text in a workspace file. oldText must occur exactly once.",
-      parameters: z.object({ path, oldText: z.string(), newText: z.string() }),
-      everyday: true,
-      run: ({ path, oldText, newText }) => workspace.edit(path, oldText, newText).then(() => `Edited ${path}.`),
-    }),
-    turnTool({
-      name: "send_file",
-      description: "Post a workspace file in this chat.",
-      parameters: z.object({ path }),
-      async run({ path }, call) {
-        const file = { name: basename(path), bytes: await workspace.bytes(path, LARGEST_FILE) };
-        const post = { speaker: call.agent, text: small(plain(secrets.redact(path))), file };
-        return call.commit(() => outbox.say(`file/${call.key}`, call.turn.conversation.id, post).then(() => "Sent."));
-      },
-    }),
-  ];
 }

@@ -2,6 +2,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { Bash, InMemoryFs, MountableFs, OverlayFs, ReadWriteFs } from "just-bash";
 import { DAY } from "../../lib/time.ts";
 import { INTERPRETERS, JAVASCRIPT } from "./interpreters.ts";
+import { unzip } from "./unzip.ts";
 
 export interface VirtualJob {
   command: string;
@@ -47,7 +48,7 @@ function createBash(workDir: string, readable: string[]): Bash {
     env: { HOME: workDir },
     python: true,
     javascript: JAVASCRIPT,
-    customCommands: INTERPRETERS,
+    customCommands: [...INTERPRETERS, unzip],
     // The command's own time limit ends the thread.
     executionLimits: { maxOutputSize: MAX_DATA_BYTES, maxPythonTimeoutMs: DAY, maxJsTimeoutMs: DAY },
   });

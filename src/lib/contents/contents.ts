@@ -1,8 +1,11 @@
-import { stat } from "node:fs/promises";
+import { mkdtempDisposable, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Contents, Source } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
 import { type Reading, readInHelper } from "./helpers.ts";
 import { checkSize } from "./limits.ts";
+import type { PRODUCTS, Product } from "./products/product.ts";
 
 /**
  * What a model can be given of a file on disk. Whatever the file holds, this process stays quick and small.
@@ -13,4 +16,24 @@ export async function contentsOf(source: Source, reading: Reading = {}): Promise
   checkSize(size);
   const { load, lightUpTo = -1 } = await formatOf(source);
   return size <= lightUpTo ? (await load()).read(source) : readInHelper(source, reading);
+}
+
+export function contentsOfBytes(name: string, bytes: Uint8Array, reading: Reading): Promise<Contents> {
+  return onDisk(bytes, (path) => contentsOf({ path, name }, reading));
+}
+
+/** Makes a file in a helper, under the limits of reading one. The error completes "It was not made because". */
+export function make(
+  product: keyof typeof PRODUCTS,
+  input: string | Uint8Array,
+  { signal }: Reading,
+): Promise<Product> {
+  return onDisk(input, (path) => readInHelper({ path, name: product, make: product }, { signal }));
+}
+
+async function onDisk<T>(data: string | Uint8Array, use: (path: string) => Promise<T>): Promise<T> {
+  await using folder = await mkdtempDisposable(join(tmpdir(), "roundtable-file-"));
+  const path = join(folder.path, "file");
+  await writeFile(path, data);
+  return await use(path);
 }

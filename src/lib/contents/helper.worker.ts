@@ -1,16 +1,22 @@
 // A helper process. A thread reads the file, which leaves the main one free to watch what that costs.
+import { readFile } from "node:fs/promises";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import { explain } from "../problem.ts";
 import type { Contents, Source } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
 import { MOST_MEMORY } from "./limits.ts";
+import { PRODUCTS, type Product } from "./products/product.ts";
+
+/** A file to read, or with `make`, to make something of. */
+export type Job = Source & { make?: keyof typeof PRODUCTS };
 
 /** `memory` is in bytes, and `work` in milliseconds of processor time. */
-export type Report = Contents | { kind: "failed"; reason: string } | { kind: "usage"; memory: number; work: number };
+export type Report =
+  Contents | Product | { kind: "failed"; reason: string } | { kind: "usage"; memory: number; work: number };
 
 const WATCH_EVERY_MS = 10;
 
-function watch(source: Source): void {
+function watch(source: Job): void {
   // An exit would wait for the thread.
   const die = (): boolean => process.kill(process.pid, "SIGKILL");
   const report = (message: Report, isLast = false): void => {
@@ -26,8 +32,9 @@ function watch(source: Source): void {
   }, WATCH_EVERY_MS);
 }
 
-async function read(source: Source): Promise<Report> {
+async function read(source: Job): Promise<Report> {
   try {
+    if (source.make) return await (await PRODUCTS[source.make]()).make(await readFile(source.path));
     const format = await (await formatOf(source)).load();
     return await format.read(source);
   } catch (error) {

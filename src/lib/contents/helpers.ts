@@ -5,9 +5,10 @@ import pLimit from "p-limit";
 import { untilAborted } from "../async.ts";
 import { minimalEnv, workerFile } from "../programs.ts";
 import { MINUTE, SECOND } from "../time.ts";
-import type { Contents, Source } from "./formats/format.ts";
-import type { Report } from "./helper.worker.ts";
+import type { Contents } from "./formats/format.ts";
+import type { Job, Report } from "./helper.worker.ts";
 import { LONGEST_READ, MB, MOST_WORK, memoryBeside } from "./limits.ts";
+import type { Product } from "./products/product.ts";
 
 export interface Reading {
   signal?: AbortSignal;
@@ -21,14 +22,16 @@ interface Helper {
   end(outcome: Outcome): void;
 }
 
-type Outcome = Contents | Error | "crowded out";
+type Outcome = Contents | Product | Error | "crowded out";
 
 /** The memory limit is the whole process's, and so are these. With two, a slow file keeps no other waiting. */
 const atOnce = pLimit(2);
 /** Oldest first. */
 const running = new Set<Helper>();
 
-export function readInHelper(source: Source, { signal, starting }: Reading): Promise<Contents> {
+export function readInHelper(source: Job & { make: string }, reading: Reading): Promise<Product>;
+export function readInHelper(source: Job, reading: Reading): Promise<Contents>;
+export function readInHelper(source: Job, { signal, starting }: Reading): Promise<Contents | Product> {
   const read = atOnce(async () => {
     signal?.throwIfAborted();
     await starting?.();
@@ -44,11 +47,12 @@ export function readInHelper(source: Source, { signal, starting }: Reading): Pro
 }
 
 /** Resolves once the helper has gone. */
-async function runHelper(source: Source, signal?: AbortSignal): Promise<Outcome> {
+async function runHelper(source: Job, signal?: AbortSignal): Promise<Outcome> {
   const child = fork(workerFile("helper", import.meta.url), [JSON.stringify(source)], {
     // V8 would otherwise let garbage grow to several times what is in use, and compile WebAssembly twice.
     execArgv: ["--liftoff-only", "--heap-growing-percent=30", "--max-semi-space-size=8"],
-    env: minimalEnv(),
+    // In any other zone, a chart would move a plain date to the day before or after.
+    env: { ...minimalEnv(), TZ: "UTC" },
     serialization: "advanced",
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     // Ctrl+C reaches the whole process group, and must not pass for a crash.

@@ -6,7 +6,7 @@ import {
   type Interaction,
   MessageFlags,
 } from "discord.js";
-import type { Commands } from "../../core/commands.ts";
+import type { Answer, Commands } from "../../core/commands.ts";
 import type { Invocation } from "../../core/feature.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Log } from "../../lib/log.ts";
@@ -68,6 +68,11 @@ async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts
     webhook.editMessage("@original", { ...first, flags: MessageFlags.SuppressEmbeds });
   await patiently(parts, fillIn, MINUTE);
   for (const message of rest) await webhook.send({ ...message, flags: FOLLOW_UP });
+  // Drawing takes a second or two, which the text does not wait for.
+  const picture = await answer
+    .picture?.()
+    .catch((error: unknown) => parts.log.warn({ err: error }, "no picture was drawn"));
+  if (picture) await webhook.send({ files: [{ name: "chart.png", attachment: Buffer.from(picture) }], flags });
 }
 
 async function press(interaction: ButtonInteraction, parts: Parts): Promise<void> {
@@ -85,8 +90,8 @@ async function press(interaction: ButtonInteraction, parts: Parts): Promise<void
 function answerTo(
   interaction: Interaction,
   parts: Parts,
-  act: (invocation: Invocation) => Promise<Page>,
-): Promise<Page> {
+  act: (invocation: Invocation) => Promise<Answer>,
+): Promise<Answer> {
   return invocationOf(interaction, parts).then(
     (invocation) => (invocation ? act(invocation) : NO_ACCESS),
     (error: unknown) => {

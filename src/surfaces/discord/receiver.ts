@@ -175,7 +175,8 @@ export class Receiver {
     const own = attachmentsOf(message);
     const files = [...quoted.flatMap(attachmentsOf), ...own].map((file) => {
       const { id, name, url, size, contentType } = file;
-      return { id, name, url, size, contentType, fromOwner: speaker.tier === "owner" && own.includes(file) };
+      const fromOwner = speaker.tier === "owner" && own.includes(file);
+      return { id, name, url, size, contentType, fromOwner, quoted: !message.attachments.has(id) };
     });
     const enclosures = [...opening.enclosures, ...(written.enclosures ?? [])];
     return { ...written, enclosures, files };

@@ -23,15 +23,12 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
     expect(await feature.prompt(attempt())).toBeUndefined();
   });
 
-  it("gives an error result as a failed outcome, and an image as a note", async () => {
+  it("gives an error result as a failed outcome", async () => {
     const { call } = await connect();
     expect(await call("mcp__ref__get_sum", { a: "two" })).toEqual({
       text: expect.stringMatching(/invalid/i),
       failed: true,
     });
-    const { text } = await call("mcp__ref__get_tiny_image");
-    expect(text).toContain("[image/png omitted]");
-    expect(text.length).toBeLessThan(200);
   });
 
   it("holds the tools that are neither read-only nor allowed", async () => {

@@ -81,3 +81,12 @@ test("a server starts on first need, comes back after it dies and ends with the 
   expect(stdout).toContain("✓ MCP server frail: 4 tools");
   expect(stdout).toContain("✗ MCP server gone");
 });
+
+test("an image in a result reaches the model, after a go-ahead too", async (context) => {
+  const stage = await startStage(context, { config: { mcp: { ref: reference }, hold: ["mcp__ref__get_tiny_image"] } });
+  const { turn, held } = toolUser(stage, () => "Seen.");
+  await stage.until("the tools", async () => (await turn()).tools.includes("mcp__ref__get_tiny_image"));
+  await stage.discord.owner.press(await held("mcp__ref__get_tiny_image"), "Approve");
+  await stage.waitForPost("Seen.");
+  expect(JSON.stringify(stage.requests("agent").at(-1).body)).toContain("data:image/png");
+});

@@ -41,7 +41,8 @@ test("a text of megabytes comes back whole", async () => {
 });
 
 test.each([
-  ["an archive", () => "PK\x03\x04\0\0", /type cannot be read/],
+  ["a program", () => "\x7fELF\0\0", /type cannot be read/],
+  ["an archive that breaks off", () => "PK\x03\x04\0\0", /damaged/],
   ["an image that breaks off", () => png(900, 900).subarray(0, 500), /damaged/],
   ["a damaged PDF", () => "%PDF-1.4 no more", /damaged/],
   ["a scanned PDF", () => pdf(""), /holds no text/],

@@ -1,5 +1,10 @@
 /** What a model can be given of a file. */
-export type Contents = { kind: "text"; text: string } | { kind: "image"; bytes: Uint8Array; mimeType: string };
+export type Contents =
+  /** `isData`: it is for programs too, which cannot open the original. */
+  | { kind: "text"; text: string; isData?: boolean }
+  | { kind: "image"; bytes: Uint8Array; mimeType: string }
+  /** It has yet to be transcribed. `format` is the usual ending of such a file. */
+  | { kind: "audio"; format: string };
 
 /** A file on disk, and what its sender says of it. */
 export interface Source {

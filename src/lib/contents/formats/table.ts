@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { audioFormat } from "./audio.ts";
 import type { Format, Source } from "./format.ts";
 
 interface Row {
@@ -21,6 +22,9 @@ const FORMATS: Row[] = [
     matches: (head, name) => (/\.pdf$/i.test(name) ? head.includes("%PDF-") : head.startsWith("%PDF-")),
     load: () => import("./pdf.ts"),
   },
+  { matches: (head) => ["PK\x03\x04", "PK\x05\x06"].includes(head.slice(0, 4)), load: () => import("./zip.ts") },
+  // Office's old container, which also wraps any file that has a password.
+  { matches: (head) => head.startsWith("\xd0\xcf\x11\xe0"), load: () => import("./sheets.ts") },
 ];
 const OTHERWISE: Omit<Row, "matches"> = { load: () => import("./text.ts"), lightUpTo: 2 ** 20 };
 
@@ -28,5 +32,7 @@ export async function formatOf({ path, name }: Source): Promise<Omit<Row, "match
   await using file = await open(path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
   const head = buffer.toString("latin1", 0, bytesRead);
+  const audio = audioFormat(head, name);
+  if (audio) return { load: async () => audio, lightUpTo: Infinity };
   return FORMATS.find(({ matches }) => matches(head, name)) ?? OTHERWISE;
 }

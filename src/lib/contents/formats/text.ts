@@ -14,7 +14,9 @@ export async function read({ path, contentType }: Source): Promise<Contents> {
   // A byte order mark outranks the encoding that is named here.
   const text = legacyHookDecode(bytes, isUtf8(bytes) ? "utf-8" : legacy);
   if (text.slice(0, SNIFFED).includes("\0")) {
-    throw new Error("its type cannot be read: it holds NUL bytes, and is no PDF, PNG, JPEG, GIF or WebP");
+    throw new Error(
+      "its type cannot be read: it holds NUL bytes, and is no document, zip, audio, PNG, JPEG, GIF or WebP",
+    );
   }
   return { kind: "text", text: text.replaceAll("\0", "") };
 }

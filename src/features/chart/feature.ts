@@ -1,0 +1,46 @@
+import { z } from "zod";
+import type { Core } from "../../core/core.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
+import { explain } from "../../lib/problem.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { brief, small } from "../../lib/text/words.ts";
+
+const LONGEST_SPEC = 1_000_000;
+
+export default function chart({ outbox, secrets }: Core): Feature {
+  const tool = turnTool({
+    name: "chart",
+    description: "Post a chart here. spec is Vega-Lite JSON with inline data.values.",
+    parameters: z.object({ spec: z.union([z.string(), z.record(z.string(), z.unknown())]) }),
+    // Some providers take no object whose keys are open. A model that sends one all the same is understood.
+    schema: { type: "object", properties: { spec: { description: "JSON text" } }, required: ["spec"] },
+    tier: "member",
+    async run({ spec }, call) {
+      const json = secrets.redact(typeof spec === "string" ? spec : JSON.stringify(spec));
+      const { make } = await import("../../lib/contents/contents.ts");
+      try {
+        if (json.length > LONGEST_SPEC)
+          throw new Error(`it has over ${LONGEST_SPEC} characters; sum the rows up first`);
+        const title = titleOf(json);
+        const { bytes, warnings = [] } = await make("chart", json, call);
+        const post = { speaker: call.agent, text: small(plain(brief(title, 200))), file: { name: "chart.png", bytes } };
+        return await call.commit(async () => {
+          await outbox.say(`file/${call.key}`, call.turn.conversation.id, post);
+          return ["Posted.", ...warnings.slice(0, 5).map((warning) => `Warning: ${warning}`)].join("\n");
+        });
+      } catch (cause) {
+        throw new Error(`No chart was posted, because ${explain(cause)}.`, { cause });
+      }
+    },
+  });
+  return { name: "chart", tools: [tool] };
+}
+
+function titleOf(json: string): string {
+  try {
+    const { title } = JSON.parse(json);
+    return [title?.text ?? title ?? []].flat().join(" ").trim() || "Chart";
+  } catch (cause) {
+    throw new Error(`the spec is not a JSON object (${explain(cause)})`, { cause });
+  }
+}

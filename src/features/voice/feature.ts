@@ -1,0 +1,41 @@
+import { readFile } from "node:fs/promises";
+import type { Config } from "../../config/schema.ts";
+import type { Core } from "../../core/core.ts";
+import type { Feature } from "../../core/feature.ts";
+import { bookIn } from "../../core/turn/books.ts";
+import { type Check, check } from "../../lib/check.ts";
+import { MINUTE } from "../../lib/time.ts";
+import { Models } from "../../pi/models.ts";
+import { AudioRefused, type Recording, transcriberOf } from "../../pi/transcription.ts";
+
+const SET_UP = "set transcription.baseUrl in roundtable.config.ts to an OpenAI-compatible server, such as whisper.cpp";
+
+export async function* checks(config: Config): AsyncGenerator<Check> {
+  yield await check("voice", async () => {
+    const transcriber = transcriberOf(config, await Models.open(config.agentDir, { readOnly: true }));
+    if (!transcriber) return `Audio goes nowhere. To have it transcribed, ${SET_UP}.`;
+    return `Audio goes to ${transcriber.where} (${transcriber.model}).`;
+  });
+}
+
+/** Turns voice messages and audio files into words. */
+export default function voice({ config, models, calls }: Core): Feature {
+  return {
+    name: "voice",
+    async hear(turn, { path, format }) {
+      const transcriber = transcriberOf(config, models);
+      if (!transcriber) throw new Error(`transcription is not set up, and the audio was sent nowhere; ${SET_UP}`);
+      const { signal, trace, conversation } = turn;
+      const account = { purpose: "voice", agent: conversation.host ?? "", ...bookIn(trace, "model") } as const;
+      const send = (recording: Recording): Promise<string> =>
+        calls.transcribe({ account, timeoutMs: 10 * MINUTE, signal }, transcriber, recording);
+      const bytes = await readFile(path);
+      return send({ name: `audio.${format}`, bytes }).catch(async (error: unknown) => {
+        // Servers without ffmpeg take no Opus.
+        if (!(error instanceof AudioRefused && bytes.subarray(0, 100).includes("OpusHead"))) throw error;
+        const { make } = await import("../../lib/contents/contents.ts");
+        return send({ name: "audio.wav", bytes: (await make("wav", bytes, { signal })).bytes });
+      });
+    },
+  };
+}

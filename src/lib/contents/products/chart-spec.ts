@@ -1,0 +1,53 @@
+// What Vega-Lite would draw wrongly or not at all, and say nothing about. Errors are for the model that wrote the spec.
+import { cut } from "../../text/words.ts";
+
+export type Spec = Record<string, unknown>;
+
+/** The scripts that the chart's font lacks. It would draw a box for each letter. */
+const NO_GLYPH =
+  /(?![\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Armenian}\p{sc=Georgian}\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Lao}\p{sc=Common}])\p{L}|\p{Emoji_Presentation}/u;
+
+export function checkSpec(spec: Spec): void {
+  const parts = partsOf(spec);
+  if (parts.some((part) => "url" in part || part.mark === "image" || part.type === "image")) {
+    throw new Error('a chart loads nothing from a url; put the rows in the spec, as "data": {"values": [...]}');
+  }
+  if (!parts.some((part) => "data" in part)) throw new Error('it has no data; add "data": {"values": [...]}');
+  if (!parts.some((part) => "mark" in part)) throw new Error('it has no mark; add one, such as "mark": "bar"');
+
+  const tables = parts.map(({ data }) => (data as Spec | undefined)?.values).filter(Array.isArray);
+  if (tables.length > 0 && tables.every((rows) => rows.length === 0)) throw new Error("data.values has no rows");
+  // Some transforms name their own output, and other forms of data are parsed later.
+  const rows = tables.flat();
+  if (rows.length === 0 || !rows.every(isObject) || parts.some((part) => "transform" in part || "datasets" in part))
+    return;
+  const columns = new Set(rows.flatMap(Object.keys));
+  const { field } = parts.find(({ field }) => typeof field === "string" && !columns.has(columnOf(field))) ?? {};
+  if (typeof field !== "string") return;
+  if (columns.has(field))
+    throw new Error(`in the field ${field}, write \\\\ before each . and [, or rename the column`);
+  throw new Error(`the data has no field ${field}; it has ${cut([...columns].join(", "), 300)}`);
+}
+
+export function checkGlyphs(drawn: string): void {
+  const [letter] = NO_GLYPH.exec(drawn) ?? [];
+  if (letter)
+    throw new Error(
+      `the chart's font has no ${letter}; write labels in Latin, Greek or Cyrillic letters, without emoji`,
+    );
+}
+
+function columnOf(field: string): string {
+  return (/^(\\.|[^.[])*/.exec(field)?.[0] ?? field).replace(/\\(.)/g, "$1");
+}
+
+function isObject(value: unknown): value is Spec {
+  return typeof value === "object" && value !== null;
+}
+
+/** Every object of the spec but its rows, which may have any keys. */
+function partsOf(value: unknown): Spec[] {
+  if (!isObject(value)) return [];
+  const inner = Object.entries(value).filter(([key]) => key !== "values" && key !== "datasets");
+  return [value, ...inner.flatMap(([, part]) => partsOf(part))];
+}

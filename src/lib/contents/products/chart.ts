@@ -1,0 +1,120 @@
+import { readFile } from "node:fs/promises";
+import { initWasm, Resvg } from "@resvg/resvg-wasm";
+import * as vega from "vega";
+import { type Loader, logger, parse, View, Warn } from "vega";
+import { expressionInterpreter } from "vega-interpreter";
+import { type Config, compile, type TopLevelSpec } from "vega-lite";
+import { explain } from "../../problem.ts";
+import { checkGlyphs, checkSpec, type Spec } from "./chart-spec.ts";
+import type { Product } from "./product.ts";
+
+const FONT = "DejaVu Sans";
+const FONT_FILES = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf"];
+/** A phone shows a picture about 350 points wide, so a wider chart only has smaller letters. */
+const SIZE = { width: 400, height: 260 };
+const LONGEST_SIDE = 2400;
+const COMPOSITES = ["facet", "repeat", "concat", "hconcat", "vconcat"];
+
+/** Vega-Lite's errors for the commonest slips name neither the place nor the choices. */
+const BASICS =
+  "a mark is bar, line, area, point, circle, arc, rect, rule, tick, text or boxplot, and a field's type is " +
+  "quantitative, temporal, ordinal or nominal";
+
+const refuse = (): Promise<never> => Promise.reject(new Error("a chart loads nothing from a url"));
+const NO_LOADING: Loader = { load: refuse, sanitize: refuse, http: refuse, file: refuse };
+
+/** A Vega-Lite spec, as JSON, drawn as a PNG. */
+export async function make(input: Buffer): Promise<Product> {
+  const spec: Spec = JSON.parse(input.toString());
+  checkSpec(spec);
+  narrowLetters();
+  const warnings = new Set<string>();
+  const svg = await draw(spec, warnings);
+  checkGlyphs(svg.replace(/<[^>]*>/g, ""));
+  return { kind: "product", bytes: await rasterise(svg), warnings: [...warnings] };
+}
+
+/** Without a canvas Vega takes each letter for 0.8 of its height, which leaves wide gaps. */
+function narrowLetters(): void {
+  type Measure = (item: { fontSize?: number; limit?: number }, text: unknown) => number;
+  const { textMetrics } = vega as unknown as { textMetrics: { width: Measure } };
+  textMetrics.width = ({ fontSize = 11, limit }, text) =>
+    Math.min(limit || Infinity, 0.68 * fontSize * `${text ?? ""}`.length);
+}
+
+async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
+  const errors: string[] = [];
+  const log = logger(Warn, undefined, (_method, level, said) => {
+    const text = said.map(explain).join(" ");
+    if (level === "ERROR") errors.push(text);
+    else warnings.add(text);
+  });
+  let view: View;
+  try {
+    const compiled = compile(sized(spec), { config: theme(spec), logger: log }).spec;
+    // Expressions are interpreted, so a spec never becomes JavaScript.
+    const options = { renderer: "none", loader: NO_LOADING, logger: log, expr: expressionInterpreter } as const;
+    view = await new View(parse(compiled, undefined, { ast: true }), options).runAsync();
+  } catch (cause) {
+    throw new Error(`it is not valid Vega-Lite (${[explain(cause), ...warnings].join(" ")}); ${BASICS}`, { cause });
+  }
+  const svg = await view.toSVG();
+  if (errors.length > 0) throw new Error(errors.join(" "));
+  if (!/role-mark[^>]*><(path|text|line)\b/.test(svg)) {
+    throw new Error(
+      `it draws nothing; check that the values suit each field's type. ${[...warnings].join(" ")}`.trim(),
+    );
+  }
+  return svg;
+}
+
+function sized(spec: Spec): TopLevelSpec {
+  const encoding = (spec.encoding ?? {}) as Record<string, Spec | undefined>;
+  const isComposite =
+    COMPOSITES.some((key) => key in spec) || ["facet", "row", "column"].some((key) => key in encoding);
+  const own = Object.entries(spec).filter(([, value]) => value !== "container");
+  // Bars that lie flat get a line each.
+  const isList = encoding.x?.type === "quantitative" && ["nominal", "ordinal"].includes(String(encoding.y?.type));
+  const size = isComposite ? {} : { ...SIZE, ...(isList && { height: { step: 28 } }) };
+  return { ...size, ...Object.fromEntries(own), background: backgroundOf(spec) } as TopLevelSpec;
+}
+
+/** Dark letters on a clear background would vanish in Discord's dark theme. */
+function backgroundOf({ background, config }: Spec): unknown {
+  const own = background ?? (config as Spec | undefined)?.background;
+  return typeof own === "string" && /^(#([\da-f]{3}){1,2}|(?!transparent|none)[a-z]+)$/i.test(own) ? own : "white";
+}
+
+function theme({ width }: Spec): Config {
+  const size = Math.round(15 * Math.max(1, typeof width === "number" ? width / SIZE.width : 1));
+  const letters = { labelFontSize: size, titleFontSize: size, labelLimit: 14 * size, titleLimit: 40 * size };
+  return {
+    font: FONT,
+    padding: size,
+    view: { stroke: null, continuousWidth: 240, continuousHeight: 180, step: 28 },
+    title: { fontSize: size + 3, subtitleFontSize: size, anchor: "start", offset: size },
+    axis: { ...letters, gridColor: "#e4e4e4", titlePadding: 8, labelOverlap: true, labelSeparation: 6 },
+    axisDiscrete: { labelOverlap: false },
+    axisXDiscrete: { labelAngle: -40 },
+    axisQuantitative: { tickCount: 5 },
+    axisTemporal: { tickCount: 5 },
+    legend: { ...letters, orient: "bottom", columns: 3, symbolSize: size ** 2, symbolStrokeWidth: size / 5 },
+    header: letters,
+    text: { fontSize: size },
+    line: { strokeWidth: size / 5 },
+    point: { size: 70, filled: true },
+  };
+}
+
+async function rasterise(svg: string): Promise<Uint8Array> {
+  const asset = (path: string): Promise<Buffer> => readFile(new URL(import.meta.resolve(path)));
+  await initWasm(await asset("@resvg/resvg-wasm/index_bg.wasm"));
+  const fontBuffers = await Promise.all(FONT_FILES.map((file) => asset(`dejavu-fonts-ttf/ttf/${file}`)));
+  const side = Math.max(...["width", "height"].map((name) => Number(new RegExp(` ${name}="([\\d.]+)`).exec(svg)?.[1])));
+  if (!(side <= 2 * LONGEST_SIDE))
+    throw new Error("it would be too large to read; show fewer categories, or set a smaller size");
+  // A font that the spec names is not there, and its text would be left out.
+  const inOurFont = svg.replace(/ font-family="[^"]*"/g, ` font-family="${FONT}"`);
+  const fitTo = { mode: "zoom", value: Math.min(2, LONGEST_SIDE / side) } as const;
+  return new Resvg(inOurFont, { fitTo, font: { fontBuffers, defaultFontFamily: FONT } }).render().asPng();
+}

@@ -1,0 +1,48 @@
+import { strFromU8, unzipSync } from "fflate";
+
+export interface Entry {
+  name: string;
+  /** Unpacked, as the archive states it. No more than that is ever inflated. */
+  size: number;
+}
+
+const MOST_MEGABYTES = 200;
+
+/** A zip in memory. Nothing is inflated until it is asked for. Errors complete "It was skipped because". */
+export class Archive {
+  readonly entries: Entry[] = [];
+  readonly #bytes: Uint8Array;
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = bytes;
+    this.#inflate((entry) => this.entries.push(entry) < 0);
+  }
+
+  has(name: string): boolean {
+    return this.entries.some((entry) => entry.name === name);
+  }
+
+  /** Blank for an entry that is not there. */
+  text(name: string): string {
+    return strFromU8(this.unpack((entry) => entry.name === name)[name] ?? new Uint8Array());
+  }
+
+  unpack(wanted: (entry: Entry) => boolean): Record<string, Uint8Array> {
+    this.checkSize(wanted);
+    return this.#inflate(wanted);
+  }
+
+  checkSize(wanted: (entry: Entry) => boolean = () => true): void {
+    const megabytes = Math.ceil(this.entries.filter(wanted).reduce((sum, { size }) => sum + size, 0) / 2 ** 20);
+    if (megabytes <= MOST_MEGABYTES) return;
+    throw new Error(`it unpacks to ${megabytes} MB, and the limit is ${MOST_MEGABYTES}; take it in parts`);
+  }
+
+  #inflate(wanted: (entry: Entry) => boolean): Record<string, Uint8Array> {
+    try {
+      return unzipSync(this.#bytes, { filter: ({ name, originalSize }) => wanted({ name, size: originalSize }) });
+    } catch (cause) {
+      throw new Error("the file is damaged or needs a password", { cause });
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// Pi has no audio. This speaks OpenAI's /audio/transcriptions, with Pi's login where it goes to the agents' provider.
+import { z } from "zod";
+import type { Config } from "../config/schema.ts";
+import { explain } from "../lib/problem.ts";
+import { brief } from "../lib/text/words.ts";
+import { type Models, splitRef } from "./models.ts";
+
+export interface Transcriber {
+  /** Names its queue in the meter. */
+  provider: string;
+  model: string;
+  language?: string;
+  usdPerMinute: number;
+  /** For people. */
+  where: string;
+  address(): Promise<{ baseUrl: string; apiKey?: string }>;
+}
+
+export interface Recording {
+  /** Servers go by its ending. */
+  name: string;
+  bytes: Uint8Array;
+}
+
+/** The server has answered, and did not take the recording. Another form of it may do. */
+export class AudioRefused extends Error {}
+
+/** The providers that are known to transcribe, with their list prices. */
+const KNOWN: Record<string, { model: string; usdPerMinute: number }> = {
+  openai: { model: "whisper-1", usdPerMinute: 0.006 },
+  groq: { model: "whisper-large-v3-turbo", usdPerMinute: 0.04 / 60 },
+};
+
+const answer = z.looseObject({
+  text: z.string(),
+  duration: z.coerce.number().optional().catch(undefined),
+});
+
+/** Undefined where audio is to go nowhere. A provider's key never goes to an address from `transcription`. */
+export function transcriberOf({ transcription, model: ref }: Config, models: Models): Transcriber | undefined {
+  const { baseUrl, apiKey, model, language } = transcription;
+  if (baseUrl) {
+    const { host } = new URL(baseUrl);
+    const known = KNOWN[/^api\.(openai|groq)\.com$/.exec(host)?.[1] ?? ""] ?? { model: "whisper-1", usdPerMinute: 0 };
+    const address = async (): ReturnType<Transcriber["address"]> => ({ baseUrl, apiKey });
+    return { ...known, provider: host, model: model ?? known.model, language, where: host, address };
+  }
+  const [provider] = splitRef(ref);
+  const chat = models.chat(ref);
+  const known = Object.hasOwn(KNOWN, provider) ? KNOWN[provider] : undefined;
+  // A subscription does not cover transcription.
+  const hasKey = apiKey || (models.hasLogin(provider) && !models.runtime.isUsingOAuth(provider));
+  if (!known || !chat || !hasKey) return undefined;
+  return {
+    ...known,
+    ...{ provider, model: model ?? known.model, language, where: provider },
+    address: async () => ({
+      baseUrl: chat.baseUrl,
+      apiKey: apiKey ?? (await models.runtime.getAuth(chat))?.auth.apiKey,
+    }),
+  };
+}
+
+/** Errors complete the sentence "It was skipped because". */
+export async function transcribe(
+  { model, language, usdPerMinute, where, address }: Transcriber,
+  { name, bytes }: Recording,
+  signal: AbortSignal,
+): Promise<{ text: string; usd: number }> {
+  const { baseUrl, apiKey } = await address();
+  const body = new FormData();
+  body.set("file", new Blob([new Uint8Array(bytes)]), name);
+  body.set("model", model);
+  // Only the long form states the duration, and only Whisper models have it.
+  body.set("response_format", usdPerMinute > 0 && model.includes("whisper") ? "verbose_json" : "json");
+  if (language) body.set("language", language);
+  const headers = apiKey ? { authorization: `Bearer ${apiKey}` } : undefined;
+  const url = `${baseUrl.replace(/\/+$/, "").replace(/\/audio\/transcriptions$/, "")}/audio/transcriptions`;
+  const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "error" }).catch((cause) => {
+    const reason = signal.aborted ? "no answer in time" : explain(cause.cause ?? cause);
+    throw new Error(`${where} could not be reached to transcribe it (${reason}); check transcription.baseUrl`, {
+      cause,
+    });
+  });
+  const raw = await response.text();
+  const { data } = answer.safeParse(await new Response(raw).json().catch(() => undefined));
+  if (response.ok && data) {
+    // Without a duration, the size stands in for it, at the 32 kbit/s of a voice message.
+    return { text: data.text, usd: ((data.duration ?? bytes.length / 4000) / 60) * usdPerMinute };
+  }
+  const { status } = response;
+  const reason = `${where} did not transcribe it (${status}: ${brief(raw, 200)})`;
+  if (status === 401 || status === 403)
+    throw new Error(`${where} refused the key (${status}); check transcription.apiKey`);
+  if (status === 404) throw new Error(`${reason}; check transcription.baseUrl and transcription.model`);
+  // whisper.cpp refuses with 200.
+  throw [200, 400, 415, 422, 500].includes(status) ? new AudioRefused(reason) : new Error(reason);
+}
