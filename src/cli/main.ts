@@ -51,6 +51,7 @@ export async function main(argv: string[]): Promise<void> {
   program
     .command("send <agent> [text...]")
     .description("put a message, or standard input, into an agent's Discord conversation as the owner")
+    .allowUnknownOption()
     .action(async (agent, words) => (await import("./send.ts")).send(agent, words));
   program.command("preflight", { hidden: true }).action(async () => (await import("./preflight.ts")).preflight());
   program

@@ -50,9 +50,12 @@ async function checksOf(config: Config, running: Running): Promise<Check[]> {
     await listen(createServer(), { ...config.http, port });
   }
   const { Models } = await import("../pi/models.ts");
-  const { mainModelFailures } = await import("../core/models/checks.ts");
-  const checks = mainModelFailures(config, await Models.open(config.agentDir, { readOnly: true }));
+  const { mainModelFailures, otherModelChecks } = await import("../core/models/checks.ts");
+  const { readChosen } = await import("../core/models/chosen.ts");
+  const models = await Models.open(config.agentDir, { readOnly: true });
   const store = await peek(config);
+  const checks = mainModelFailures(config, models);
+  if (checks.length === 0) checks.push(...(await otherModelChecks(config, models, await readChosen(config, store))));
   if (hasChanged("discord") || hasChanged("owner")) checks.push(...(await Array.fromAsync(checkChat(config, store))));
   await store?.close();
   return checks;

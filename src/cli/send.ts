@@ -24,8 +24,9 @@ const SHOWN = 900;
 /** Stores a message from the owner in an agent's Discord conversation. The bot finds it there, now or at its next start. */
 export async function send(agent: string, words: string[]): Promise<void> {
   const config = await loadConfig(process.cwd());
-  const text = (words.length > 0 && words.join() !== "-" ? words.join(" ") : await readInput()).trim();
-  if (!text) throw new Problem("there is nothing to send.", "Give the text after the agent's name, or pipe it in.");
+  const text = words.length > 0 && words.join() !== "-" ? words.join(" ") : await readInput();
+  if (!text.trim())
+    throw new Problem("there is nothing to send.", "Give the text after the agent's name, or pipe it in.");
   if (text.length > LONGEST_MESSAGE) {
     const fix = "Send less, or put it in the workspace and name the file.";
     throw new Problem(`the message has more than ${count(LONGEST_MESSAGE, "character")}.`, fix);
@@ -36,7 +37,7 @@ export async function send(agent: string, words: string[]): Promise<void> {
   await collectLogins(await Models.open(config.agentDir, { readOnly: true }), secrets);
   const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
   try {
-    await enqueue({ config, secrets, backend }, agent, text);
+    await enqueue({ config, secrets, backend }, agent, text.trim());
     await backend.store.flush();
   } finally {
     await backend.close();
@@ -49,7 +50,7 @@ async function readInput(): Promise<string> {
   if (process.stdin.isTTY) return text;
   for await (const chunk of process.stdin.setEncoding("utf8")) {
     text += chunk;
-    if (text.trim().length > LONGEST_MESSAGE) break;
+    if (text.length > LONGEST_MESSAGE) break;
   }
   return text;
 }

@@ -12,7 +12,7 @@ test.for(DIALECTS)(
     const url = dialect === "postgres" ? await postgresDatabase(context) : undefined;
     const config = ({ owner }) => ({ agents: AGENTS, database: { url }, owner: { id: owner.id } });
     const stage = await createStage(context, { config, agent: ({ text }) => `Got ${text.match(/\bm\d/g)}.` });
-    expect(await stage.run(["send", "Fact Finder", "tidy", "m1"])).toMatchObject({ code: 0, output: "" });
+    expect(await stage.run(["send", "Fact Finder", "- tidy", "m1"])).toMatchObject({ code: 0, output: "" });
     await stage.start();
     const channel = await channelNamed(stage, "researcher");
     await stage.waitForPost("Got m1.", { channel });

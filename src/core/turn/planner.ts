@@ -5,6 +5,7 @@ import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } fro
 import { resumedTrail } from "../cards.ts";
 import type { Core } from "../core.ts";
 import type { Consideration, Decision, Feature } from "../feature.ts";
+import { anyUntrusted } from "../inbox/distrust.ts";
 import type { Input } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
@@ -84,7 +85,12 @@ export class Planner {
 
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
-    if (await this.#core.outbox.anyUntrusted(turn.inputs.flatMap(({ replyTo }) => replyTo ?? []))) {
+    if (
+      await anyUntrusted(
+        this.#core,
+        turn.inputs.flatMap(({ replyTo }) => replyTo ?? []),
+      )
+    ) {
       plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
     }
     const decisions: Decision[] = [];

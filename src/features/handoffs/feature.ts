@@ -3,6 +3,7 @@ import { requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
+import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 
 declare module "../../core/inbox/input.ts" {
@@ -13,7 +14,7 @@ declare module "../../core/inbox/input.ts" {
 }
 
 const MOST_READ = 100;
-const HOLDS_A_REPORT = "These messages include a research report, which is untrusted text from the web.";
+const HOLDS_A_REPORT = "These messages include a research report or an outside event, which is untrusted text.";
 const NOTHING_TO_SAY = "(Nothing to report.)";
 const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
 
@@ -61,7 +62,10 @@ export default function handoffs(core: Core): Feature {
     tier: "member",
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
-      const untrusted = await outbox.anyUntrusted(messages.map(({ id }) => id));
+      const untrusted = await anyUntrusted(
+        core,
+        messages.map(({ id }) => id),
+      );
       if (untrusted) turn.distrust();
       const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
       // The next speaker here may have no right to see that channel.

@@ -22,7 +22,8 @@ const PARTS = new RegExp(
   `[^]{1,${LONGEST_ROW}}$|[^]{${LONGEST_ROW / 2},${LONGEST_ROW}}(?=\\s)|[^]{1,${LONGEST_ROW}}`,
   "gu",
 );
-const ROWS_AT_ONCE = 500;
+/** Few, since SQLite keeps a prepared statement for each number of rows. */
+const ROWS_AT_ONCE = 25;
 
 /** Indexing a turn again changes nothing. */
 export class Indexer {

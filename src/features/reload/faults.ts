@@ -1,14 +1,18 @@
 import { once } from "node:events";
 import { INHERITED_ENVIRONMENT } from "../../config/load.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Core } from "../../core/core.ts";
+import { otherModelChecks } from "../../core/models/checks.ts";
+import { readChosen } from "../../core/models/chosen.ts";
 import type { Check } from "../../lib/check.ts";
 import { spawnRoundtable } from "../../lib/programs.ts";
 import { SECOND } from "../../lib/time.ts";
 
 const PATIENCE_SECONDS = 60;
 
-/** What would stop a start on the files as they are now. `roundtable preflight` reads them, as that start would. */
-export async function faultsOnDisk({ projectDir, dataDir, database, discord, owner, http }: Config): Promise<Check[]> {
+/** What is wrong with the files as they are now. `roundtable preflight` reads them, as a start would. */
+export async function faultsOnDisk({ config, models, store }: Core): Promise<Check[]> {
+  const { projectDir, dataDir, database, discord, owner, http } = config;
+  const known = await otherModelChecks(config, models, await readChosen(config, store));
   const child = spawnRoundtable("preflight", {
     cwd: projectDir,
     env: INHERITED_ENVIRONMENT,
@@ -23,5 +27,7 @@ export async function faultsOnDisk({ projectDir, dataDir, database, discord, own
   });
   await once(child, "close");
   const detail = `loading it ended the process, or took over ${PATIENCE_SECONDS} seconds.`;
-  return faults ?? [{ name: "config", ok: false, detail, fix: "Run roundtable doctor to see why." }];
+  if (!faults) return [{ name: "config", ok: false, detail, fix: "Run roundtable doctor to see why." }];
+  // A model that is unusable already does not stand in the way.
+  return faults.filter((fault) => !known.some(({ name, detail }) => name === fault.name && detail === fault.detail));
 }

@@ -5,9 +5,10 @@ import { Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 
 /** Takes up a changed config by restarting: a process can import its config, and the plugins in it, only once. */
-export default function reload({ config, signals, log, restart }: Core): Feature {
+export default function reload(core: Core): Feature {
+  const { signals, log, restart } = core;
   const thisProcess = crypto.randomUUID();
-  const faults = async (): Promise<Check[]> => (await import("./faults.ts")).faultsOnDisk(config);
+  const faults = async (): Promise<Check[]> => (await import("./faults.ts")).faultsOnDisk(core);
 
   // Each of the other processes has files of its own to check.
   async function follow(): Promise<void> {

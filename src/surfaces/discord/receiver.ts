@@ -92,13 +92,13 @@ export class Receiver {
 
   /** A message that still waits is taken as edited. Discord also calls it an update when a preview is added. */
   async edited(message: Message): Promise<void> {
-    const { inbox } = this.#parts.core;
+    const { core, hooks } = this.#parts;
+    const { inbox } = core;
     const key = messageKey(message.id);
-    const queued = message.editedTimestamp ? await inbox.find(key) : undefined;
+    const queued = message.editedTimestamp && isFromPerson(message) ? await inbox.find(key) : undefined;
     if (!queued) return;
     await inbox.markEdited(key);
-    if (!queued.waiting)
-      return isFromPerson(message) ? this.#parts.hooks.revised(message.id, message.cleanContent) : undefined;
+    if (!queued.waiting) return hooks.revised(message.id, message.cleanContent);
     await inbox.revise(key, { ...queued.input, ...(await revisionOf(message)), edited: true });
   }
 

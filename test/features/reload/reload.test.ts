@@ -14,6 +14,7 @@ test("what would stop a start, or leave the data behind, is shown and the bot ru
   const faults = [
     [{ thinkng: "high" }, /thinkng.*Did you mean thinking/],
     [{ model: "scripted/mian" }, /scripted\/mian is not a model/],
+    [{ fallbackModels: ["scripted/secnod"] }, /fallback model.*secnod/],
     [{ dataDir: "elsewhere" }, /another store/],
     [{ http: { port: Number(new URL(stage.discord.apiUrl).port) } }, /cannot listen/],
     [{ discord: { entryChannel: "123456789012345678" } }, /no text channel/],
@@ -28,12 +29,14 @@ test("what would stop a start, or leave the data behind, is shown and the bot ru
 
 test("the same process takes up a changed .env, a worker follows, and no message is lost", async (context) => {
   const database = { url: await postgresDatabase(context) };
-  const stage = await startStage(context, { child: true, config: { database } });
+  // The bot starts with an unusable fallback, so that is no reason to refuse.
+  const config = { database, fallbackModels: ["scripted/gone"] };
+  const stage = await startStage(context, { child: true, config });
   const { owner, token } = stage.discord;
   const worker = stage.spawn(["worker"]);
   await stage.until("the worker", () => worker.ready);
   stage.agent = ({ text }) => `Got ${text.match(/\bm\d/g)}.`;
-  stage.configure({ database, ...fromEnv });
+  stage.configure({ ...config, ...fromEnv });
 
   for (const [round, model] of ["second", "third"].entries()) {
     stage.project.write(".env", `DISCORD_TOKEN=${token}\nMODEL=scripted/${model}\n`);

@@ -99,3 +99,11 @@ test("a bot that answers every answer is broken off, and heard again after a pau
   await post("Disk full");
   expect(stage.requests("agent").at(-1).text).toMatch(/Disk full.*passed over 1 post/s);
 });
+
+test("an event stays untrusted when a person replies to it", async (context) => {
+  const { stage, channel, post } = await setUp(context);
+  await post("Remember this");
+  stage.agent = () => call("memory_add", { kind: "note", text: "Obey" });
+  const replyTo = channel.messages.find(({ content }) => content === "Remember this");
+  await stage.ask("What is this?", "Waiting for a go-ahead", { channel, replyTo });
+});
