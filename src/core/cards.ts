@@ -228,7 +228,7 @@ export class Cards {
   }
 }
 
-/** A person's answer begins a new errand, which owes them a reply, and keeps the rest of the card's trail, such as its distrust. */
+/** A person's answer begins a new errand, which owes a reply. It keeps the rest of the card's trail, distrust too. */
 export function resumedTrail({ trail }: Card, errand: string, began: number): Trail {
   return { ...trail, errand, began, maySkip: undefined };
 }

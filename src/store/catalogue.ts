@@ -8,7 +8,7 @@ export interface Table {
   numbered: boolean;
 }
 
-/** The tables of a format, without those of a full-text index. They are learned by running its migrations, so no list can fall behind. */
+/** A format's tables, less a full-text index's. They are learned by running its migrations, so no list falls behind. */
 export function tablesOf(format: number): Table[] {
   using database = new DatabaseSync(":memory:");
   for (const statement of statementsBetween(0, format, "sqlite")) database.exec(statement);

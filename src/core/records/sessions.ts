@@ -57,7 +57,7 @@ export class Sessions {
     return `${person.id}/${person.tier}/${await countOf(this.#store, forgottenKey(person), FORGOTTEN_BY_ALL)}`;
   }
 
-  /** From their next turn on, no conversation shows the private text that this person's turns have had so far, or everyone's. */
+  /** From the next turn on, no conversation shows the private text that this person's turns, or all, have had. */
   async forgetPrivateText(person?: Speaker): Promise<void> {
     await countUp(this.#store, person ? forgottenKey(person) : FORGOTTEN_BY_ALL);
   }

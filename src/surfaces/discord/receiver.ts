@@ -182,7 +182,7 @@ export class Receiver {
     return { ...written, enclosures, files };
   }
 
-  /** For the first message in a thread: the message that the thread hangs on, after any question that it answers, or else its title. */
+  /** For a thread's first message: what the thread hangs on, after any question that it answers, or else its title. */
   async #opening(
     { channel, id: first }: Message,
     { id }: Conversation,
