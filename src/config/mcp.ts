@@ -75,8 +75,10 @@ function entryIn(section: McpEntry["section"]): (server: Written, context: z.Ref
 
     const unset = new Set<string>();
     const env = expanded(server.env, process.env, unset);
-    const { args, headers } = server;
-    const rest = expanded({ command, args, cwd, url: urls[0], headers, oauth }, { ...process.env, ...env }, unset);
+    const variables = { ...process.env, ...env };
+    // Under mcp, an argument has always been able to hold a script with variables of its own.
+    const args = expanded(server.args, variables, section === "mcp" ? new Set() : unset);
+    const rest = expanded({ command, cwd, url: urls[0], headers: server.headers, oauth }, variables, unset);
     // A server that is switched off need not have its keys yet.
     for (const name of enabled ? unset : []) {
       refuse(`the variable ${name} is not set.\nAdd ${name}=... to .env, or write \${${name}:-} if it may be empty.`);
@@ -85,7 +87,7 @@ function entryIn(section: McpEntry["section"]): (server: Written, context: z.Ref
     if (badUrl) context.addIssue({ code: "custom", message: badUrl.message, path: ["url"] });
 
     const allow = [...server.allow, ...server.autoApprove, ...server.alwaysAllow];
-    return { ...rest, env, enabled, timeout, agents, allow, section };
+    return { ...rest, args, env, enabled, timeout, agents, allow, section };
   };
 }
 

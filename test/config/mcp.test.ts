@@ -17,7 +17,7 @@ test("an mcpServers block is read as READMEs write it", () => {
   vi.stubEnv("TIDES_TOKEN", "a-token");
   onTestFinished(() => void vi.unstubAllEnvs());
   const { mcp } = parse({
-    mcp: { own: { command: "own" } },
+    mcp: { own: { command: "sh", args: ["-c", "for n in 1; do echo ${n}; done"] } },
     mcpServers: {
       "tides.example": {
         type: "streamableHttp",
@@ -30,7 +30,7 @@ test("an mcpServers block is read as READMEs write it", () => {
     },
   });
   expect(mcp).toMatchObject({
-    own: { command: "own" },
+    own: { args: ["-c", "for n in 1; do echo ${n}; done"] },
     "tides.example": {
       url: "https://tides.example/mcp",
       headers: { Authorization: "Bearer a-token" },

@@ -11,12 +11,11 @@ export default function chart({ outbox, secrets }: Core): Feature {
   const tool = turnTool({
     name: "chart",
     description: "Post a chart here. spec is Vega-Lite JSON with inline data.values.",
-    parameters: z.object({ spec: z.union([z.string(), z.record(z.string(), z.unknown())]) }),
-    // Some providers take no object whose keys are open. A model that sends one all the same is understood.
-    schema: { type: "object", properties: { spec: { description: "JSON text" } }, required: ["spec"] },
+    // As text, since some providers take no object whose keys are open.
+    parameters: z.object({ spec: z.string() }),
     tier: "member",
     async run({ spec }, call) {
-      const json = secrets.redact(typeof spec === "string" ? spec : JSON.stringify(spec));
+      const json = secrets.redact(spec);
       const { make } = await import("../../lib/contents/contents.ts");
       try {
         if (json.length > LONGEST_SPEC)

@@ -44,7 +44,6 @@ export default function research(core: Core): Feature {
     description: "Search the web, for a quick question.",
     parameters: z.object({ query: z.string().trim().min(1).max(500) }),
     tier: "member",
-    everyday: true,
     async run({ query }, { turn, signal, room, commit }) {
       turn.distrust();
       const { text, urls } = await (await web()).search(secrets.redact(query), signal);

@@ -35,12 +35,22 @@ test.each([
   expect(await read(data, `text/plain; charset=${charset}`)).toEqual({ kind: "text", text });
 });
 
+test.each([
+  ["ID3\x04\0\0", "", "mp3"],
+  ["RIFF\0\0\0\0WAVEfmt ", "", "wav"],
+  ["fLaC\0", "", "flac"],
+  ["\0\0\0 ftypisom", "audio/mp4", "m4a"],
+])("knows audio that starts with %j", async (head, label, format) => {
+  expect(await read(head, label)).toEqual({ kind: "audio", format });
+});
+
 test("a text of megabytes comes back whole", async () => {
   const text = PRICE.repeat(300_000);
   expect(await read(text)).toEqual({ kind: "text", text });
 });
 
 test.each([
+  ["a film", () => "\0\0\0 ftypisom", /type cannot be read/],
   ["a program", () => "\x7fELF\0\0", /type cannot be read/],
   ["an archive that breaks off", () => "PK\x03\x04\0\0", /damaged/],
   ["an image that breaks off", () => png(900, 900).subarray(0, 500), /damaged/],

@@ -28,11 +28,11 @@ const FORMATS: Row[] = [
 ];
 const OTHERWISE: Omit<Row, "matches"> = { load: () => import("./text.ts"), lightUpTo: 2 ** 20 };
 
-export async function formatOf({ path, name }: Source): Promise<Omit<Row, "matches">> {
-  await using file = await open(path);
+export async function formatOf(source: Source): Promise<Omit<Row, "matches">> {
+  await using file = await open(source.path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
   const head = buffer.toString("latin1", 0, bytesRead);
-  const audio = audioFormat(head, name);
+  const audio = audioFormat(head, source);
   if (audio) return { load: async () => audio, lightUpTo: Infinity };
-  return FORMATS.find(({ matches }) => matches(head, name)) ?? OTHERWISE;
+  return FORMATS.find(({ matches }) => matches(head, source.name)) ?? OTHERWISE;
 }
