@@ -20,6 +20,8 @@ COPY --from=build /app/dist dist
 # With package.json beside it, the mounted config can import from "roundtable".
 COPY package.json LICENSE ./
 COPY bin bin
+# Agents read the manual.
+COPY docs docs
 RUN ln -s /app/bin/roundtable.js /usr/local/bin/roundtable && install -d -o node -g node data
 USER node
 VOLUME /app/data

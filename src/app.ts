@@ -33,6 +33,8 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/voice/feature.ts"),
     import("./features/chart/feature.ts"),
     import("./features/images/feature.ts"),
+    import("./features/undo/feature.ts"),
+    import("./features/help/feature.ts"),
     import("./features/mcp/feature.ts"),
     import("./features/plugins/feature.ts"),
   ]);
@@ -48,8 +50,9 @@ export async function buildApp(base: Base, surface: Surface, effort?: string): P
   return { core, commands: new Commands(core, features), hooks: new Hooks(features), service };
 }
 
-function register({ cards = [], jobs = [], stopped }: Feature, core: Core): void {
+function register({ cards = [], jobs = [], stopped, undone }: Feature, core: Core): void {
   for (const kind of cards) core.cards.define(kind);
   for (const kind of jobs) core.jobs.define(kind);
   if (stopped) core.stops.listen(stopped);
+  if (undone) core.revisions.listen(undone);
 }

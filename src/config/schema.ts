@@ -128,6 +128,11 @@ export const configSchema = z.strictObject({
     .strictObject({
       toolRounds: whole.default(40),
       commandSeconds: seconds.default(120),
+      jobMinutes: z
+        .number()
+        .positive()
+        .max(24 * 60)
+        .default(60),
       modelCalls: whole.default(16),
       queue: whole.default(500),
       messagesPerMinute: whole.default(300),
@@ -157,6 +162,7 @@ export const configSchema = z.strictObject({
   budget: z
     .strictObject({ dailyUsd: cap.default(25), agentDailyUsd: cap.default(false), dailyCalls: cap.default(5000) })
     .prefault({}),
+  steering: z.boolean().default(true),
   retention: z.strictObject({ days: whole.optional() }).prefault({}),
   display: z.strictObject({ footer: z.boolean().default(true), working: z.boolean().default(true) }).prefault({}),
   timeZone: optional(timeZone),

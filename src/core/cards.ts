@@ -16,6 +16,8 @@ export interface Card<Data = unknown> {
   kind: string;
   conversation: string;
   agent?: string;
+  /** The turn that raised it. */
+  turn?: number;
   /** Whose turn raised it. */
   person: Person;
   trail: Trail;
@@ -42,6 +44,8 @@ export interface Settlement {
   approves?: boolean;
   /** After a button, the agent reads this in a turn of its own. Without it, no turn follows. */
   told?: string;
+  /** Added to the trail of the work that follows from the button. */
+  trail?: Partial<Trail>;
 }
 
 export interface CardKind<Data = unknown> {
@@ -98,7 +102,7 @@ export class Cards {
     const id = crypto.randomUUID();
     const conversation = turn.conversation.id;
     const openedAt = clock();
-    const card: Card<Data> = { id, kind, conversation, agent, person, trail, text, openedAt, data };
+    const card: Card<Data> = { id, kind, conversation, agent, turn: turn.id, person, trail, text, openedAt, data };
     await store.db
       .insertInto("cards")
       .values({ id, conversation, card: JSON.stringify(card), expires_at: openedAt + LIFETIME })
@@ -195,7 +199,9 @@ export class Cards {
       if (typeof settlement === "string") return settlement;
       await this.settle(card, settlement.outcome);
       const { told: text, approves } = settlement;
-      if (how === "pressed" && text !== undefined) await this.#follow(card, by, { text, approves });
+      if (how === "pressed" && text !== undefined) {
+        await this.#follow({ ...card, trail: { ...card.trail, ...settlement.trail } }, by, { text, approves });
+      }
       return settlement;
     });
   }

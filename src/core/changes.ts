@@ -1,7 +1,10 @@
+import { Workspace } from "../lib/files/confined.ts";
 import { plain } from "../lib/text/fence.ts";
 import { cut, small } from "../lib/text/words.ts";
+import type { Core } from "./core.ts";
 import type { Call } from "./feature.ts";
 import type { Outbox } from "./outbox/outbox.ts";
+import { logOf } from "./records/turn.ts";
 
 /** Escaped, this much still fits one message. */
 const LONGEST = 900;
@@ -10,4 +13,15 @@ const LONGEST = 900;
 export function announceChange(outbox: Outbox, call: Call, change: string): Promise<void> {
   const text = small(plain(cut(`${call.agent} ${change}`, LONGEST)));
   return outbox.say(`change/${call.key}`, call.turn.conversation.id, { text });
+}
+
+/** Runs a call's work on one file of the workspace, so that it can be undone. */
+export async function changeFile(
+  { config, versions }: Core,
+  { turn, approved }: Pick<Call, "turn" | "approved">,
+  path: string,
+  work: () => Promise<void>,
+): Promise<void> {
+  const location = await new Workspace(config.workDir).locate(path);
+  return location ? versions.replacing({ log: logOf(turn), approved }, location, work) : work();
 }

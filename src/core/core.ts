@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Log } from "../lib/log.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { Calendar, type Clock } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
+import { Versions } from "../lib/versions/versions.ts";
 import { ModelCalls } from "../pi/calls.ts";
 import { Engine } from "../pi/engine.ts";
 import type { Models } from "../pi/models.ts";
@@ -22,6 +24,7 @@ import { Routes } from "./models/routes.ts";
 import { Tuner } from "./models/tuner.ts";
 import { Alerts } from "./outbox/alerts.ts";
 import { Outbox } from "./outbox/outbox.ts";
+import { Revisions } from "./records/revisions.ts";
 import { Sessions } from "./records/sessions.ts";
 import { Turns } from "./records/turns.ts";
 import { Stops } from "./stops.ts";
@@ -56,6 +59,8 @@ export interface Core extends Omit<Base, "backend"> {
   /** The turns that run in this process. */
   supervisor: Supervisor;
   sessions: Sessions;
+  revisions: Revisions;
+  versions: Versions;
   jobs: Jobs;
   stops: Stops;
 
@@ -89,10 +94,11 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, effort?:
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);
   const jobs = new Jobs(shared, backend.queue("tasks"));
-  const stops = new Stops({ store, turns, jobs });
+  const stops = new Stops({ ...shared, turns, jobs });
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
-  const team = new Team(store, signals);
+  const revisions = new Revisions(store);
+  const team = new Team(store, signals, revisions);
   const routes = new Routes(config, store, sessions);
   const ledger = new Ledger({ ...shared, alerts });
   const calls = new ModelCalls(models, ledger, secrets);
@@ -100,6 +106,8 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, effort?:
     ...shared,
     ...{ inbox, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
     attachments: new Attachments({ ...shared, inbox, outbox }),
+    revisions,
+    versions: new Versions(join(config.dataDir, "versions"), config.workDir),
     cards: new Cards({ ...shared, inbox, outbox }),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(config.dataDir),

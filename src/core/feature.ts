@@ -15,8 +15,8 @@ import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
 import type { JobKind } from "./jobs/job.ts";
 import type { Evaluation, Question, Verdict } from "./judge/question.ts";
-import type { Attempt, Halt, Outcome, Plan, Turn } from "./records/turn.ts";
-import type { Stop } from "./records/turns.ts";
+import type { Attempt, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
+import type { Stop, StoredTurn } from "./records/turns.ts";
 
 /** A tool call in progress. It includes all that a plugin's tool gets. */
 export interface Call extends Attempt {
@@ -25,6 +25,8 @@ export interface Call extends Attempt {
   room: number;
   /** The same for this call after a restart, and for no other. */
   key: string;
+  /** A person has given this very call a go-ahead. */
+  approved: boolean;
   /** Stores the call's effects together with its result, so that after a crash it has either both or neither. */
   commit<Result extends string | ToolOutcome>(work: () => Promise<Result>): Promise<Result>;
 }
@@ -33,14 +35,20 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   /** JSON Schema to show the model, for a tool whose schema does not come from zod. */
   schema?: object;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
-  consequential?: boolean;
+  consequential?: boolean | ((args: Args) => boolean);
+  /** After web text, its card offers to allow it for the rest of the request. */
+  waivable?: boolean;
+  /** For the Working message: a verb, such as "Running", and what it acts on. Nothing private belongs here. */
+  step?(args: Args): [verb: string, subject?: string];
+  /** Whether the call may do something that undo cannot take back. */
+  lasting?(args: Args): boolean | Promise<boolean>;
   /** It is declared even in a small window. The others are found with tool_search. */
   everyday?: boolean;
   run(args: Args, call: Call): string | ToolOutcome | Promise<string | ToolOutcome>;
 }
 
 export function turnTool<Args>(tool: TurnTool<Args>): TurnTool {
-  return tool;
+  return tool as TurnTool;
 }
 
 /** A call whose tool exists, is within the person's tier and accepts the arguments. */
@@ -119,8 +127,14 @@ export interface Feature {
   privateText?(attempt: Attempt): Promise<string | undefined>;
   /** Gives an outcome to keep the call from running. `later` is undefined for a call that would be refused. */
   guard?(call: Call, checked: CheckedCall, later: (CheckedCall | undefined)[]): Promise<ToolOutcome | undefined>;
+  /** In the transaction in which messages join a turn that has begun. */
+  steered?(turn: Turn, messages: Input[]): Promise<void>;
+  /** The line to show under the answer. It is asked for just before the turn ends. */
+  receipt?(turn: Turn, outcome: Outcome): Promise<Receipt | undefined>;
   /** In the transaction that ends the turn, however it ended. */
   finish?(turn: Turn, outcome: Outcome): Promise<void>;
+  /** In the transaction that takes a turn back. Returns what had to be left as it is, in words. */
+  undone?(turn: StoredTurn): Promise<string[] | undefined>;
   /** In the transaction that stops a conversation's work, with the inputs that were dropped. */
   stopped?(stop: Stop, dropped: Input[]): Promise<void>;
 
@@ -131,6 +145,8 @@ export interface Feature {
   /** Answers a request to `http.port`, if its path is the feature's. */
   serve?(request: IncomingMessage): Promise<HttpReply | undefined>;
 
+  /** After a restore, in a conversation where an earlier bot went on until `postedAt`: nothing due by then may run. */
+  setAside?(conversation: string, postedAt: number): Promise<void>;
   /** Once, in the one process that delivers messages. */
   start?(): Promise<void>;
   /** About once a second, in that same process. */

@@ -38,6 +38,7 @@ function trimTurns({ store }: Core, before: number): Promise<boolean> {
     await db.updateTable("turns").set({ plan: null, trace: null }).where("id", "in", ids).execute();
     await db.updateTable("inbox").set({ input: "{}" }).where("turn", "in", ids).execute();
     await db.deleteFrom("calls").where("turn", "in", ids).execute();
+    await db.deleteFrom("revisions").where("turn", "in", ids).execute();
     await db.deleteFrom("counters").where("key", "in", counters).execute();
 
     // Posts have no time of their own, but each is older than the posts of any later turn.
@@ -119,6 +120,7 @@ async function eraseRows({ store: { db } }: Core, conversation: string): Promise
   await db.deleteFrom("entries").where("session", "in", sessions).execute();
   await db.deleteFrom("sessions").where("conversation", "=", conversation).execute();
   await db.deleteFrom("calls").where("turn", "in", turns).execute();
+  await db.deleteFrom("revisions").where("turn", "in", turns).execute();
   await db.deleteFrom("cards").where("conversation", "=", conversation).where("outcome", "is not", null).execute();
   await db.deleteFrom("tasks").where("conversation", "=", conversation).where("state", "=", "done").execute();
   await db.updateTable("turns").set({ plan: null, trace: null }).where("conversation", "=", conversation).execute();

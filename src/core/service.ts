@@ -9,6 +9,7 @@ import type { Hooks } from "./hooks.ts";
 import { keepHouse } from "./housekeeping.ts";
 import { Courier } from "./outbox/courier.ts";
 import type { Transport } from "./outbox/transport.ts";
+import { settleRestore, untilRestoreSettled } from "./restored.ts";
 
 /** All that a surface needs. */
 export interface App {
@@ -50,6 +51,7 @@ export class Service {
 
   /** Delivers the outbox and keeps time. One process per surface does this. */
   async lead(transport: Transport): Promise<void> {
+    await settleRestore(this.#core, this.#features);
     const courier = new Courier(this.#core, transport);
     this.#courier = courier;
     await courier.start();
@@ -67,6 +69,7 @@ export class Service {
 
   /** Takes turns and background work. Any number of processes may. */
   async work(): Promise<void> {
+    await untilRestoreSettled(this.#core);
     await this.#runner.start();
     await this.#core.jobs.serve();
   }

@@ -1,9 +1,18 @@
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
+import type { Input } from "./inbox/input.ts";
+import { markWaiting } from "./inbox/intake.ts";
 import type { Stop } from "./records/turns.ts";
 
-type Parts = Pick<Core, "store" | "turns" | "jobs">;
+type Parts = Pick<Core, "store" | "turns" | "jobs" | "conversations" | "surface" | "log">;
 type Listener = NonNullable<Feature["stopped"]>;
+
+/** What a stop has ended. */
+export interface Stoppage {
+  running: boolean;
+  dropped: Input[];
+  jobs: number;
+}
 
 /** Stops a conversation's work: its turn, what waits, and its jobs. */
 export class Stops {
@@ -18,13 +27,13 @@ export class Stops {
     this.#listeners.push(listener);
   }
 
-  /** Resolves to whether a turn was running, and how much else was dropped. */
-  stop(stop: Stop): Promise<{ running: boolean; dropped: number }> {
+  stop(stop: Stop): Promise<Stoppage> {
     const { store, turns } = this.#parts;
     return store.transaction(async () => {
       const { running, dropped } = await turns.stop(stop);
       for (const listener of this.#listeners) await listener(stop, dropped);
-      return { running, dropped: dropped.length + (stop.background ? await this.#stopJobs(stop) : 0) };
+      await markWaiting(this.#parts, stop.conversation, dropped, false);
+      return { running, dropped, jobs: stop.background ? await this.#stopJobs(stop) : 0 };
     });
   }
 

@@ -61,3 +61,10 @@ export class Calendar {
     return this.#last.parts;
   }
 }
+
+/** A length of time, such as "3 min 20 s". */
+export function inShort(ms: number): string {
+  const seconds = Math.round(ms / SECOND);
+  const [minutes, rest] = [Math.floor(seconds / 60), seconds % 60];
+  return [minutes > 0 && `${minutes} min`, (rest > 0 || minutes === 0) && `${rest} s`].filter(Boolean).join(" ");
+}

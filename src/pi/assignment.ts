@@ -42,6 +42,7 @@ export interface Assignment {
   /** Private texts that the model must have. Asked for after the opening, whose calls may add to them. */
   privateTexts?(): Promise<string[]>;
   tools: ToolSpec[];
+  /** After this many answers with calls, the model is asked for one without. */
   maxRounds: number;
   /** The silence marker counts as an answer. */
   maySkip?: boolean;
@@ -50,6 +51,8 @@ export interface Assignment {
   signal: AbortSignal;
   /** Throws only when the run cannot go on. The same `key` must give the same outcome, after a restart too. */
   callTool(request: ToolRequest): Promise<ToolOutcome>;
+  /** Before each request. Calls `add` with what the person has written meanwhile, if anything. */
+  steer?(window: number, add: (messages: Opening) => Promise<void>): Promise<void>;
   /** The transcript has entries that must be stored before anything further happens. */
   checkpoint?(): Promise<void>;
   /** The text so far of the answer that is arriving. It is empty when an answer is thrown away. */

@@ -185,7 +185,7 @@ export class Dialogue {
 
   async #send(context: RequestContext, sending?: { retries: boolean }): Promise<Reply> {
     const { requests, model, account, onCached } = this.#parts;
-    const { transcript, tools, maySkip, effort, fast, forceTool, onText, onCacheMiss } = this.#assignment;
+    const { transcript, tools, maySkip, effort, fast, forceTool, maxRounds, onText, onCacheMiss } = this.#assignment;
     if (needsUserTurn(model, context.messages)) {
       transcript.addNote(noteOf(GO_ON));
       return this.#send(this.#context(), sending);
@@ -204,6 +204,7 @@ export class Dialogue {
       messages: context.messages,
       options: {
         reasoning: level === "off" ? undefined : level,
+        toolChoice: tools.length > 0 && transcript.answers().length >= maxRounds ? "none" : undefined,
         sessionId: transcript.id,
         cacheRetention: retentionFor(model, this.#retention),
         onPayload: (payload) => tweakPayload(model.api, payload, tweaks),

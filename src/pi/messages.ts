@@ -23,6 +23,7 @@ export type StoredImage = ImageContent & Partial<ImageFile> & { bytes?: number }
 export type ResultDetails = {
   key?: string;
   ends?: boolean;
+  skipped?: boolean;
   private?: { reader: string; text: string };
   /** The tools that are declared from here on. */
   found?: string[];

@@ -5,12 +5,17 @@ import { abridge } from "../lib/text/words.ts";
 import type { Assignment, Ending, ImageFile, Opening } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
-import { callsOf, isCutOff, type StoredImage, textPart } from "./messages.ts";
+import { callsOf, isCutOff, noteOf, type StoredImage, textPart } from "./messages.ts";
 import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN } from "./tools.ts";
 import { roomIn } from "./window.ts";
 
 const NOT_RUN = "Not run: the turn ended before this call.";
+const AFTER_SKIPPED = "This call was not run either.";
+const WARNED_AT = 3;
+const NEAR_THE_LIMIT = `You have ${WARNED_AT} rounds of tool calls left in this turn. Finish, or reach a good place to pause.`;
+const AT_THE_LIMIT =
+  "This turn has no tool calls left. Say briefly what is done and what remains. You will have tools again if you are asked to go on.";
 const CUT_OFF = "Not run: your answer ran out of room, so the arguments may be cut short. Do it in smaller parts.";
 
 /**
@@ -29,17 +34,21 @@ export class Run {
   }
 
   async toEnd(opening: (window: number) => Promise<Opening>): Promise<Ending> {
-    const { transcript, signal, privateTexts } = this.#assignment;
+    const { transcript, signal, privateTexts, steer, maxRounds } = this.#assignment;
     await this.#runCalls();
     let ending = this.#ending();
     if (ending) return ending;
 
-    if (!transcript.opened) await this.#open(await opening(this.#dialogue.window));
+    if (!transcript.opened) await this.#addMessage(await opening(this.#dialogue.window));
     this.#dialogue.confide((await privateTexts?.()) ?? []);
     while (!ending) {
       signal.throwIfAborted();
+      await steer?.(this.#dialogue.window, (messages) => this.#addMessage(messages));
+      const left = maxRounds - transcript.answers().length;
+      if (left <= 0) transcript.addNote(noteOf(AT_THE_LIMIT));
+      else if (left === WARNED_AT && left < maxRounds) transcript.addNote(noteOf(NEAR_THE_LIMIT));
       const answer = await this.#dialogue.next();
-      if ("kind" in answer) return answer;
+      if ("kind" in answer) return left <= 0 ? { kind: "too many rounds" } : answer;
       transcript.manager.appendMessage(answer);
       await this.#runCalls();
       ending = this.#ending();
@@ -57,7 +66,7 @@ export class Run {
     return Promise.all(images.map(stored));
   }
 
-  async #open({ text, images }: Opening): Promise<void> {
+  async #addMessage({ text, images }: Opening): Promise<void> {
     const content = [textPart(text), ...(await this.#stored(images))];
     this.#assignment.signal.throwIfAborted();
     this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
@@ -80,13 +89,15 @@ export class Run {
   }
 
   async #runCall(call: ToolCall, index: number): Promise<void> {
-    const { transcript, tools, reader = "", signal, checkpoint, callTool } = this.#assignment;
+    const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = this.#assignment;
     const { window } = this.#dialogue;
     const batch = transcript.batch();
     const answer = transcript.answers().at(-1)?.message;
     signal.throwIfAborted();
     if (answer && isCutOff(answer)) return transcript.addResult(call, CUT_OFF, true);
-    if (batch.results.some(({ ends }) => ends)) return transcript.addResult(call, NOT_RUN, true);
+    if (transcript.answers().length > maxRounds || batch.results.some(({ ends }) => ends))
+      return transcript.addResult(call, NOT_RUN, true);
+    if (batch.results.some(({ skipped }) => skipped)) return transcript.addResult(call, AFTER_SKIPPED, true);
     if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
       const { text, found } = await searchTools(tools, String(call.arguments.query ?? ""));
       return transcript.addResult(call, text, false, { found });
@@ -102,6 +113,7 @@ export class Run {
     const details = {
       key: request.key,
       ...(outcome.ends && { ends: true }),
+      ...(outcome.skipped && { skipped: true }),
       ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
     };
     const images = await this.#stored(outcome.images);
@@ -113,7 +125,7 @@ export class Run {
     const answers = transcript.answers();
     const last = answers.at(-1)?.message;
     if (transcript.batch().results.some(({ ends }) => ends)) return { kind: "ended by tool" };
-    if (last && callsOf(last).length === 0) return { kind: "answered", truncated: isCutOff(last) };
-    return answers.length >= maxRounds ? { kind: "too many rounds" } : undefined;
+    if (answers.length > maxRounds) return { kind: "too many rounds" };
+    return last && callsOf(last).length === 0 ? { kind: "answered", truncated: isCutOff(last) } : undefined;
   }
 }

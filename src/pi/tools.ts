@@ -25,6 +25,8 @@ export interface ToolOutcome {
   images?: ImageFile[];
   /** The turn ends after this batch, and the calls that follow in it are not run. */
   ends?: boolean;
+  /** It was not run, and neither are the calls that follow it in the batch. */
+  skipped?: boolean;
   /** Read in place of `text` in the turns of the person that the call was made for, and in nobody else's. */
   private?: string;
   /** The bot built the text with its own tags, which are to stay. */

@@ -13,6 +13,13 @@ export interface StoredEntry {
   keepsFrom?: string;
 }
 
+/** Matches a stored compaction, in SQL's `like`. */
+export const COMPACTION = '{"type":"compaction"%';
+
+export function keptFrom(storedCompaction: string): string | undefined {
+  return JSON.parse(storedCompaction).firstKeptEntryId ?? undefined;
+}
+
 /** An entry that the model still sees, with its message as later edits have left it. */
 export interface Visible {
   entry: SessionEntry;

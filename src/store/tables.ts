@@ -53,7 +53,17 @@ export interface Tables {
     first_entry: Generated<number>;
     retired_at: Time | null;
   };
-  entries: { id: Generated<number>; session: number; turn: number; entry_id: string; entry: Json };
+  entries: {
+    id: Generated<number>;
+    session: number;
+    turn: number;
+    entry_id: string;
+    entry: Json;
+    /** 1 once an undo has taken it out of the context. */
+    withdrawn: Generated<number>;
+  };
+  /** What tool calls have changed in other tables. */
+  revisions: { id: Generated<number>; turn: number; kind: string; revision: Json };
   calls: { key: string; turn: number; result: Json | null };
   outbox: {
     id: Generated<number>;

@@ -45,5 +45,7 @@ export async function contentsOf(config: Config) {
     contents[name] = (await all.execute(store.db)).rows;
   }
   await store.close();
+  // The one row that a restore adds of its own.
+  if (contents.settings) contents.settings = contents.settings.filter(({ key }) => key !== "restored");
   return contents;
 }

@@ -62,8 +62,11 @@ export interface Surface {
   reread?(channel: string, message: string): Promise<Revision | "deleted" | undefined>;
   /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
   isDeleted?(thread: Conversation): Promise<boolean>;
-  /** The newest message in a conversation's channel by the bot or one of its agents, asked of the chat itself. */
-  lastOwnPost?(conversation: Conversation): Promise<{ id: string; at: number } | undefined>;
+  /** The newest message by the bot or an agent in a channel between two times, asked of the chat itself. */
+  lastOwnPost?(
+    place: Pick<Conversation, "channel">,
+    between: { after: number; before: number },
+  ): Promise<{ id: string; at: number } | undefined>;
   /** Adds or removes the mark that a person's message waits. Where that is not allowed, it does nothing. */
   markWaiting?(conversation: Conversation, message: string, waiting: boolean): Promise<void>;
   typing(conversation: Conversation): Promise<void>;

@@ -7,6 +7,8 @@ const RANKS = { first: 0, "in order": 1, last: 2, "after all": 3 } as const;
 const DROPPED = 0;
 const MOST_TAKEN_TOGETHER = 50;
 
+export type Waiting = Input & { row: number };
+
 /** Everything that is to start a turn, in order. */
 export class Inbox {
   readonly #store: Store;
@@ -80,7 +82,7 @@ export class Inbox {
     return rows.map((row) => JSON.parse(row.input));
   }
 
-  async waiting(conversation: string): Promise<(Input & { row: number })[]> {
+  async waiting(conversation: string): Promise<Waiting[]> {
     const rows = await this.#store.db
       .selectFrom("inbox")
       .select(["id", "input"])
@@ -94,7 +96,7 @@ export class Inbox {
   }
 
   /** The rows of the next turn: the first that waits, and with a message those that its writer sent straight after. An event comes with all from its source. */
-  async next(conversation: string): Promise<(Input & { row: number })[]> {
+  async next(conversation: string): Promise<Waiting[]> {
     const waiting = await this.waiting(conversation);
     const [first] = waiting;
     if (first?.kind === "event")
@@ -106,6 +108,13 @@ export class Inbox {
 
   async assign(rows: number[], turn: number): Promise<void> {
     await this.#store.db.updateTable("inbox").set({ turn }).where("id", "in", rows).where("turn", "is", null).execute();
+  }
+
+  async assignAsSteering(messages: Waiting[], turn: number): Promise<void> {
+    for (const { row, ...message } of messages) {
+      const input = JSON.stringify({ ...message, steers: true });
+      await this.#store.db.updateTable("inbox").set({ turn, input }).where("id", "=", row).execute();
+    }
   }
 
   async ofTurn(turn: number): Promise<Input[]> {

@@ -1,4 +1,5 @@
 import type { Person } from "../../lib/access.ts";
+import type { Level } from "../../lib/levels.ts";
 import { MINUTE } from "../../lib/time.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import type { Verdict } from "../judge/question.ts";
@@ -10,6 +11,8 @@ export interface Trail {
   began: number;
   /** Text from the web has been read on the way. */
   untrusted?: boolean;
+  /** It has come through a session that holds untrusted text from some earlier time. */
+  exposed?: boolean;
   /** Who is waiting for this turn's answer, the latest to ask last. */
   askedBy?: { conversation: string; agent: string }[];
   /** No person began it, so nobody is watching for what comes of it. */
@@ -79,6 +82,8 @@ export interface Input {
   approves?: boolean;
   /** Its turn answers whoever waits for this earlier one. */
   answersFor?: number;
+  /** A model or a level for this input's turn alone. */
+  once?: { model?: string; level?: Level };
   /** The answer pings the person. */
   ping?: boolean;
   /** The surface's ids of the chat message, and of the one that it replies to. */
@@ -89,6 +94,10 @@ export interface Input {
   edited?: boolean;
   /** Some of `text` is a transcript, which may be misheard. */
   spoken?: boolean;
+  /** It came during a turn, and is marked in the chat until it is taken. */
+  marked?: boolean;
+  /** A turn took it after it had begun. */
+  steers?: boolean;
   /** It mentions or replies to another person, and not the bot. */
   forOthers?: boolean;
   /** Those that are still to be read. Each then becomes an enclosure or an image. */

@@ -1,17 +1,27 @@
 import type { Config } from "../../config/schema.ts";
 import type { Speaker } from "../../lib/access.ts";
+import type { Log } from "../../lib/log.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
+import type { Conversations } from "../chat/conversations.ts";
+import type { Surface } from "../chat/surface.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Input, newTrail } from "./input.ts";
 
-interface Parts {
+interface Parts extends MarkParts {
   config: Config;
-  store: Store;
   inbox: Inbox;
   outbox: Outbox;
+  turns: { running(conversation: string): Promise<unknown[]> };
+}
+
+interface MarkParts {
+  store: Store;
+  conversations: Conversations;
+  surface: Surface;
+  log: Log;
 }
 
 export type Written = Omit<Input, "kind" | "person" | "trail"> & { message: string };
@@ -31,8 +41,27 @@ export async function accept(
   const refusal = await pastLimit(parts, conversation, speaker, written.at);
   if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
-  await parts.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
+  const marked = (parts.surface.can.react && (await parts.turns.running(conversation)).length > 0) || undefined;
+  const input: Input = { ...written, kind: "message", person, marked, trail: newTrail(key, written.at) };
+  await parts.inbox.add(key, conversation, input);
+  await markWaiting(parts, conversation, [input], true);
   return undefined;
+}
+
+/** Puts the mark on the messages that came during a turn, or takes it off. Nothing waits for the chat. */
+export async function markWaiting(
+  { store, conversations, surface, log }: MarkParts,
+  conversation: string,
+  inputs: Input[],
+  waiting: boolean,
+): Promise<void> {
+  const messages = inputs.flatMap(({ marked, message }) => (marked && message) || []);
+  const place = messages.length > 0 && (await conversations.get(conversation));
+  if (!place) return;
+  const warn = (error: unknown): void => log.debug({ err: error }, "a waiting mark was not changed");
+  store.afterCommit(() => {
+    for (const message of messages) surface.markWaiting?.(place, message, waiting).catch(warn);
+  });
 }
 
 export async function pastLimit(

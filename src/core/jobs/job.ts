@@ -9,10 +9,14 @@ export interface Job {
   conversation: string;
   /** The conversation in which it is shown, which may be the same. */
   thread: string;
+  /** The turn that started it. */
+  turn?: number;
   agent: string;
   person: Person;
   trail: Trail;
   title: string;
+  /** When it was asked for. */
+  at: number;
   state: "waiting" | "running" | "done";
   /** Starts that ended in a crash count, and clean shutdowns do not. Only the run that raised it last may write. */
   starts: number;
@@ -31,6 +35,8 @@ export interface JobKind<Own extends Job = Job> {
   atOnce: number;
   /** After this many crashes it ends as `crashed`. */
   mostCrashes: number;
+  /** It is never started again, so a clean shutdown counts as a crash too. */
+  once?: boolean;
   /** Resolves to its report. What it throws is the reason why it failed. */
   run(job: Own, signal: AbortSignal): Promise<string>;
   /** In the transaction that ends the job, in whichever process ends it. */

@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Selectable } from "kysely";
 import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import type { Clock } from "../../lib/time.ts";
+import { type Clock, SECOND } from "../../lib/time.ts";
 import type { Timers } from "../../lib/timers.ts";
 import type { Queue, Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
@@ -21,6 +22,7 @@ interface Parts {
 
 type Row = Selectable<Tables["tasks"]>;
 
+const POLL = 25;
 const ENDED_ELSEWHERE = new Error("The job has ended.");
 
 /** The record of background jobs, and their running: any process may take one, and each ends exactly once. */
@@ -38,13 +40,10 @@ export class Jobs {
     this.#kinds.set(kind.name, kind);
   }
 
-  async add<Own extends Job>(fields: Omit<Own, "state" | "starts">): Promise<Own> {
+  async add<Own extends Job>(fields: Omit<Own, "state" | "starts" | "at">): Promise<Own> {
     const { store, clock } = this.#parts;
-    const job = { ...fields, state: "waiting", starts: 0 } as Own;
-    await store.db
-      .insertInto("tasks")
-      .values({ ...rowOf(job), at: clock() })
-      .execute();
+    const job = { ...fields, state: "waiting", starts: 0, at: clock() } as Own;
+    await store.db.insertInto("tasks").values(rowOf(job)).execute();
     await this.#supervisor.queue.wake(job.id);
     return job;
   }
@@ -84,6 +83,13 @@ export class Jobs {
     });
   }
 
+  /** Waits, for a time, until a job that was stopped no longer runs. Another process's is given a moment. */
+  async letGo(id: string, patienceMs: number): Promise<void> {
+    const runsHere = (): boolean => this.#supervisor.running.includes(id);
+    if (!runsHere() && this.#parts.store.dialect === "postgres") await sleep(SECOND);
+    for (let waited = 0; waited < patienceMs && runsHere(); waited += POLL) await sleep(POLL);
+  }
+
   /** Takes jobs in this process. */
   async serve(): Promise<void> {
     const { signals, log } = this.#parts;
@@ -111,7 +117,7 @@ export class Jobs {
             (error: unknown) => ({ kind: "failed", reason: explain(error) }),
           );
     if (!signal.aborted) await this.#fenced(job, (stored) => this.#end(stored, ending));
-    else if (!(signal.reason instanceof LeaseLost)) await this.update(job, { starts: job.starts - 1 });
+    else if (!kind.once && !(signal.reason instanceof LeaseLost)) await this.update(job, { starts: job.starts - 1 });
   }
 
   /** Starts a job, or starts again one that was cut off. Gives undefined for one that is done or has to wait. */
@@ -167,10 +173,10 @@ export class Jobs {
   }
 }
 
-function rowOf({ id, kind, conversation, state, starts, ...rest }: Job): Omit<Row, "at"> {
-  return { id, kind, conversation, state, starts, task: JSON.stringify(rest) };
+function rowOf({ id, kind, conversation, state, starts, at, ...rest }: Job): Row {
+  return { id, kind, conversation, state, starts, at, task: JSON.stringify(rest) };
 }
 
-function parsed({ task, at: _, ...row }: Row): Job {
+function parsed({ task, ...row }: Row): Job {
   return { ...JSON.parse(task), ...row };
 }

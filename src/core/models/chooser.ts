@@ -33,6 +33,7 @@ export interface Choices {
 
 /** After an outage, turns go straight to a fallback for this long. */
 const REST = MINUTE;
+const RETRY = "/roundtable retry";
 const FORCING_REFUSED = /tool.?choice|forced? tool|function.?calling/i;
 
 /** Which model a turn runs on, and how it thinks. */
@@ -92,7 +93,9 @@ export class Chooser {
   async choose(turn: Turn, session: Session, person?: Speaker, warm?: WarmCache): Promise<Choices> {
     const { clock, team, models } = this.#parts;
     const agent = await team.agent(session.agent);
-    const { ref, by, route } = await this.intended(agent, turn.conversation.id);
+    const { once } = turn.inputs[0];
+    const intended = await this.intended(agent, turn.conversation.id);
+    const { ref, by, route } = once?.model ? { ref: once.model, by: RETRY, route: undefined } : intended;
     // Someone may have signed in, or mended models.json, since they were last read.
     if (!models.usable(ref)) await models.reload();
     const previous = session.state.level;
@@ -103,11 +106,13 @@ export class Chooser {
       const paused = this.whyPaused(agent, model, person);
       const cache = warm?.model === model.ref && models.isBilled(model.provider, model.price) ? warm : undefined;
       const judged = turn.plan.verdict.thinking;
-      const claims = { ...this.#claims(agent, model, route, paused), judged, previous, cache };
+      const asked = once?.level && { thinksAloud: false, fixed: once.level, fixedBy: RETRY };
+      const claims = { ...this.#claims(agent, model, route, paused), judged, previous, cache, ...asked };
       const fallback = model.ref !== ref;
       return {
         model,
         ...chooseEffort(model, claims),
+        ...(asked && { wanted: undefined }),
         modelBy: fallback ? `fallbackModels, since ${ref} failed` : by,
         fallback,
         hasFallback: untried.length > 0,

@@ -36,6 +36,8 @@ export interface Page {
 export interface Post extends Page {
   /** The agent that says it. Without one, the bot itself does. */
   speaker?: string;
+  /** A small line of the bot's own, above the footer. */
+  receipt?: string;
   footer?: string;
   file?: FileToSend;
   /** The text is still growing. */
@@ -97,6 +99,30 @@ export class Outbox {
       for (const [key] of stale) await this.#rewrite(key, null);
       if (changed.length + stale.length > 0) await this.#signals.emit("outbox", conversation);
     });
+  }
+
+  /** Puts a small line in place of the small print that a bundle ends with, and takes its buttons away. */
+  async stamp(bundle: string, conversation: string, line: string): Promise<void> {
+    const last = (await this.rowsOf(bundle)).findLast(({ post }) => post !== null);
+    if (!last?.post) return;
+    const { text, ...page }: Page = JSON.parse(last.post);
+    const lines = text.split("\n");
+    const body = lines.slice(0, lines.findLastIndex((each) => !each.startsWith("-# ")) + 1);
+    await this.#rewrite(
+      last.key,
+      JSON.stringify({ ...page, buttons: undefined, text: [...body, small(line)].join("\n") }),
+    );
+    await this.#signals.emit("outbox", conversation);
+  }
+
+  /** Nothing that waits to be sent, edited or removed in a conversation will be. */
+  async giveUp(conversation: string): Promise<void> {
+    await this.#store.db
+      .updateTable("outbox")
+      .set((row) => ({ delivered: row.ref("version"), attempt: null, file: null }))
+      .where("conversation", "=", conversation)
+      .whereRef("version", ">", "delivered")
+      .execute();
   }
 
   rowsOf(bundle: string): Promise<{ key: string; post: string | null; delivered: number; message: string | null }[]> {
@@ -192,6 +218,7 @@ export class Outbox {
     // A trigger is nobody to notify, but its cards wait for the owner.
     const forTrigger = triggerOf(post.ping ?? "") !== undefined;
     const ping = forTrigger ? post.buttons && (await this.#surface.owner())?.id : post.ping;
+    if (post.receipt) await this.#addLine(pages, small(this.#secrets.redact(post.receipt)));
     return pages.map((body, index) => {
       const last = index === pages.length - 1;
       const page: Page = {
@@ -204,13 +231,20 @@ export class Outbox {
       };
       return {
         // A file goes with a new message, never with an edit of the draft.
-        key: `${key}/${asFile ? "file" : index}`,
+        key: `${key}/${asFile && last ? "file" : index}`,
         speaker: post.speaker ?? null,
         post: JSON.stringify(page),
         untrusted: Number(post.untrusted === true),
         file: last && file ? this.#packed(file) : null,
       };
     });
+  }
+
+  /** After the text is split, so that no code block that the text leaves open can swallow the line. */
+  async #addLine(pages: string[], line: string): Promise<void> {
+    const joined = [...pages.slice(-1), line].join("\n");
+    if ((await this.#surface.paginate(joined)).length > 1) pages.push(line);
+    else pages.splice(-1, 1, joined);
   }
 
   #masked(button: Button): Button {

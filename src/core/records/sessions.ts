@@ -1,7 +1,7 @@
 import type { Expression } from "kysely";
 import type { Speaker } from "../../lib/access.ts";
 import type { Level } from "../../lib/levels.ts";
-import { type StoredEntry, Transcript } from "../../pi/transcript.ts";
+import { COMPACTION, keptFrom, type StoredEntry, Transcript } from "../../pi/transcript.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -13,6 +13,8 @@ export interface SessionState {
   level?: Level;
   /** The share of the model's window that the last request filled. */
   contextUse?: number;
+  /** It has never held untrusted text, nor anything from a session that has. */
+  clean?: boolean;
 }
 
 export interface Session {
@@ -43,7 +45,7 @@ export class Sessions {
   }
 
   async create(conversation: string, agent: string): Promise<Session> {
-    const state = { uuid: crypto.randomUUID() };
+    const state = { uuid: crypto.randomUUID(), clean: true };
     const { id } = await this.#store.db
       .insertInto("sessions")
       .values({ conversation, agent, state: JSON.stringify(state) })
@@ -79,6 +81,7 @@ export class Sessions {
       .selectFrom("entries")
       .select(["turn", "entry"])
       .where("session", "=", session.id)
+      .where("withdrawn", "=", 0)
       .where("id", ">=", db.selectFrom("sessions").select("first_entry").where("id", "=", session.id))
       .orderBy("id")
       .execute();
@@ -103,18 +106,44 @@ export class Sessions {
       .updateTable("sessions")
       .set({ state: JSON.stringify(session.state) })
       .$if(keepsFrom !== undefined, (update) =>
-        update.set({ first_entry: this.#firstNeeded(session, turn, keepsFrom) }),
+        update.set({ first_entry: this.#firstNeeded(session.id, turn, keepsFrom) }),
       )
       .where("id", "=", session.id)
       .execute();
   }
 
+  /** Takes a turn out of the context, with every summary that has read it. What those replaced is read again. */
+  async withdraw(conversation: string, turn: number): Promise<void> {
+    const { db } = this.#store;
+    for (const { id: session } of await this.live(conversation)) {
+      const entries = db.selectFrom("entries").where("session", "=", session).where("withdrawn", "=", 0);
+      const first = await entries.select("id").where("turn", "=", turn).orderBy("id").executeTakeFirst();
+      if (!first) continue;
+      const summaries = await entries
+        .select(["id", "turn", "entry"])
+        .where("entry", "like", COMPACTION)
+        .orderBy("id")
+        .execute();
+      const stale = summaries.filter(({ id }) => id >= first.id).map(({ id }) => id);
+      await db
+        .updateTable("entries")
+        .set({ withdrawn: 1 })
+        .where("session", "=", session)
+        .where((row) => row.or([row("turn", "=", turn), row("id", "in", [first.id, ...stale])]))
+        .execute();
+      if (stale.length === 0) continue;
+      const last = summaries.findLast(({ id }) => id < first.id);
+      const first_entry = last ? this.#firstNeeded(session, last.turn, keptFrom(last.entry)) : 0;
+      await db.updateTable("sessions").set({ first_entry }).where("id", "=", session).execute();
+    }
+  }
+
   /** The oldest entry that a compaction kept, or this turn's first: a turn resumes from all of its own entries. */
-  #firstNeeded(session: Session, turn: number, keepsFrom = ""): Expression<number> {
+  #firstNeeded(session: number, turn: number, keepsFrom = ""): Expression<number> {
     return this.#store.db
       .selectFrom("entries")
       .select((row) => row.fn.min("id").as("id"))
-      .where("session", "=", session.id)
+      .where("session", "=", session)
       .where((row) => row.or([row("entry_id", "=", keepsFrom), row("turn", "=", turn)]))
       .$asScalar();
   }

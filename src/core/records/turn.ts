@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Person, Speaker } from "../../lib/access.ts";
 import type { Effort, Level } from "../../lib/levels.ts";
 import type { Spend } from "../../lib/meter.ts";
@@ -5,6 +6,7 @@ import type { ModelInfo } from "../../pi/models.ts";
 import type { Conversation } from "../chat/conversations.ts";
 import type { Input, Trail } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
+import type { Button } from "../outbox/outbox.ts";
 import type { Session } from "./sessions.ts";
 
 /** Nobody answers, and why. With `shown: false` only /roundtable why tells of it. */
@@ -66,12 +68,30 @@ export interface Outcome {
   notice?: string;
   /** The provider refused the message, so no agent is to read it again. */
   withdrawn?: boolean;
+  /** It ran out of tool rounds, and can go on from where it stands. */
+  unfinished?: boolean;
 }
 
-/** What happened, for /roundtable why. */
+/** One tool call. */
+export interface Step {
+  name: string;
+  result: "ran" | "failed" | "held";
+  /** What it does, as Markdown that anyone in the conversation may read. */
+  words?: string;
+  /** It may have done something outside the bot, which undo cannot take back. */
+  lasting?: boolean;
+}
+
+/** The bot's own line under an answer, on what the turn did. */
+export interface Receipt {
+  text: string;
+  buttons?: Button[];
+}
+
+/** What happened, for receipts and /roundtable why. */
 export interface Trace {
   choice?: Pick<Choice, "effort" | "modelBy" | "effortBy"> & { model: string };
-  tools: { name: string; result: "ran" | "failed" | "held" }[];
+  tools: Step[];
   spend: Spend;
   /** What a large part of the prompt was paid for again, and why. */
   cacheMiss?: string;
@@ -86,6 +106,8 @@ export interface Turn {
   conversation: Conversation;
   /** All of one kind and from one person. */
   inputs: [Input, ...Input[]];
+  /** The messages that have joined it since it began. */
+  steering: Input[];
   /** That person with the tier they have now, or undefined if they have lost their access. */
   author: Speaker | undefined;
   readonly plan: Readonly<Plan>;
@@ -112,4 +134,9 @@ export interface Attempt {
 /** The people's own words in a turn, without what came enclosed. */
 export function wordsOf(turn: Turn): string {
   return turn.inputs.map(({ text }) => text).join("\n");
+}
+
+/** Names the log of a turn's file versions. An id alone could come again, in a new database beside old files. */
+export function logOf({ id, plan }: { id: number; plan?: Pick<Plan, "trail"> }): string {
+  return `${id}-${hash("sha1", plan?.trail.errand ?? "").slice(0, 8)}`;
 }

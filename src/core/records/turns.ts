@@ -15,7 +15,7 @@ export interface StoredTurn {
   person: string;
   plan?: Plan;
   trace?: Trace;
-  /** How often a process has died while working on it. */
+  /** How often a process has died while working on it, since a call of its last finished. */
   crashes: number;
   stoppedBy: string | null;
   endedAt: number | null;
@@ -72,7 +72,7 @@ export class Turns {
   }
 
   /** The turn that was left unfinished, or else a new one from the inbox. Call it under the lease. */
-  async next(conversation: string): Promise<{ turn: StoredTurn; inputs: Turn["inputs"] } | undefined> {
+  async next(conversation: string): Promise<({ turn: StoredTurn } & Pick<Turn, "inputs" | "steering">) | undefined> {
     let [turn] = await this.running(conversation);
     if (!turn) {
       const rows = await this.#inbox.next(conversation);
@@ -85,8 +85,9 @@ export class Turns {
       );
       turn = { ...fields, id, crashes: 0, stoppedBy: null, endedAt: null };
     }
-    const [first, ...rest] = await this.#inbox.ofTurn(turn.id);
-    if (first) return { turn, inputs: [first, ...rest] };
+    const taken = await this.#inbox.ofTurn(turn.id);
+    const [first, ...rest] = taken.filter(({ steers }) => !steers);
+    if (first) return { turn, inputs: [first, ...rest], steering: taken.filter(({ steers }) => steers) };
     // Its only message was deleted at the moment it was taken.
     await this.end(turn.id);
     return this.next(conversation);
@@ -124,6 +125,11 @@ export class Turns {
   async running(conversation?: string): Promise<StoredTurn[]> {
     const all = this.#store.db.selectFrom("turns").selectAll().where("ended_at", "is", null);
     return (await (conversation ? all.where("conversation", "=", conversation) : all).execute()).map(parsed);
+  }
+
+  async get(id: number): Promise<StoredTurn | undefined> {
+    const row = await this.#store.db.selectFrom("turns").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && parsed(row);
   }
 
   /** Newest first. */

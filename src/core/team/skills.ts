@@ -9,6 +9,11 @@ export const SKILL_FORMAT =
 
 const NOT_MEANT_AS_SKILL = /^(\.|readme|license|node_modules$|desktop\.ini$|__macosx$)/i;
 
+/** Runs work that replaces or deletes what is at a path, so that a version of it can be kept first. */
+export type Around = (path: string, work: () => Promise<void>) => Promise<void>;
+
+const plainly: Around = (_, work) => work();
+
 /** The SKILL.md folders in `<dataDir>/skills`, read afresh at each use so that one can be dropped in at any time. */
 export class SkillLibrary {
   readonly #dir: string;
@@ -55,7 +60,7 @@ export class SkillLibrary {
     throw new Error([`There is no skill "${cut(name, 64)}". Skills: ${others}.`, ...problems.slice(0, 5)].join("\n"));
   }
 
-  async write(name: string, description: string, body: string): Promise<void> {
+  async write(name: string, description: string, body: string, around: Around = plainly): Promise<void> {
     const { skills } = this.survey();
     const path = skills.find((skill) => skill.name === name)?.filePath ?? join(this.#dir, name, "SKILL.md");
     // Its own SKILL.md would replace, or hide, any other skill in that folder.
@@ -63,13 +68,16 @@ export class SkillLibrary {
     if (other) throw new Error(`The folder ${name} holds the skill ${other.name}. Choose another name.`);
     // A JSON string is a YAML string, so no description can add a key.
     const text = `---\nname: ${JSON.stringify(name)}\ndescription: ${JSON.stringify(description)}\n---\n\n${body}\n`;
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(`${path}.new`, text, { flush: true });
-    await rename(`${path}.new`, path);
+    await around(path, async () => {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(`${path}.new`, text, { flush: true });
+      await rename(`${path}.new`, path);
+    });
   }
 
-  async remove(name: string): Promise<void> {
-    await rm(this.require(name).baseDir, { recursive: true });
+  async remove(name: string, around: Around = plainly): Promise<void> {
+    const { baseDir } = this.require(name);
+    await around(baseDir, () => rm(baseDir, { recursive: true }));
   }
 
   #show(path: string): string {

@@ -4,8 +4,12 @@ import { cut, nearest } from "../../lib/text/words.ts";
 import type { Signals } from "../../store/backend.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import type { Store } from "../../store/store.ts";
+import { Revisions } from "../records/revisions.ts";
 import { type Agent, type Group, isGroup } from "./member.ts";
 import { type Roster, RosterCache, storedAgents, storedGroups, storedMember, VERSION } from "./roster.ts";
+
+/** The kind of the revisions that `save` records. */
+export const MEMBER = "member";
 
 const DEFAULT_COORDINATOR: Agent = {
   name: COORDINATOR,
@@ -18,9 +22,11 @@ const DEFAULT_COORDINATOR: Agent = {
 export class Team {
   readonly #store: Store;
   readonly #signals: Signals;
+  readonly #revisions: Revisions;
   readonly #cache: RosterCache;
 
-  constructor(store: Store, signals: Signals) {
+  constructor(store: Store, signals: Signals, revisions = new Revisions(store)) {
+    this.#revisions = revisions;
     this.#store = store;
     this.#signals = signals;
     this.#cache = new RosterCache(store);
@@ -44,6 +50,7 @@ export class Team {
   }
 
   async save(member: Agent | Group): Promise<void> {
+    await this.#revisions.record(MEMBER, async () => ({ before: await this.find(member.name), after: member }));
     const row = { name: member.name, profile: JSON.stringify(member) };
     await this.#store.db
       .insertInto(isGroup(member) ? "groups" : "agents")

@@ -5,19 +5,28 @@ import type { ToolOutcome, ToolRequest } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
-import { envelop, joinPassages, note } from "../inbox/envelope.ts";
-import type { Attempt } from "../records/turn.ts";
+import { envelop, joinPassages, note, type Passage } from "../inbox/envelope.ts";
+import type { Input } from "../inbox/input.ts";
+import type { Attempt, Turn } from "../records/turn.ts";
 import { promptFor } from "../team/prompt.ts";
 
-export async function promptOf(core: Core, features: Feature[], attempt: Attempt): Promise<Section[]> {
-  const { team, secrets, surface } = core;
+const MOST_NAMED = 24;
+
+export async function promptOf(
+  { team, secrets, surface }: Core,
+  features: Feature[],
+  attempt: Attempt,
+  hidden: string[],
+): Promise<Section[]> {
   const { agents, groups } = await team.roster();
   const own = [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];
   const ofEach = features.map(async (feature) => {
     const prompt = (await feature.prompt?.(attempt)) || [];
     return typeof prompt === "string" ? [{ name: feature.name, text: prompt }] : prompt;
   });
-  return [own, ...(await Promise.all(ofEach))].flat().map((each) => ({ ...each, text: secrets.redact(each.text) }));
+  return [own, ...(await Promise.all(ofEach)), hiddenToolsSection(attempt, hidden)]
+    .flat()
+    .map((each) => ({ ...each, text: secrets.redact(each.text) }));
 }
 
 export async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: Attempt): Promise<string[]> {
@@ -35,15 +44,37 @@ interface Occasion {
 }
 
 export async function openingOf(
-  { calendar, secrets }: Core,
+  core: Core,
   features: Feature[],
   { attempt, author, window, run }: Occasion,
 ): Promise<Opening> {
   const { inputs, plan } = attempt.turn;
-  const files = inputs.flatMap(({ enclosures = [] }) => enclosures.filter(({ kept }) => kept));
-  const room = roomIn(window, inputs[0].kind === "event" ? inputs.length : files.length);
-  let passage = joinPassages(inputs.map((input) => envelop(input, author, calendar, room)));
+  let passage = passageOf(core, inputs, author, window);
   for (const feature of features) passage = (await feature.open?.(attempt, passage, run)) ?? passage;
   const text = [passage.text, ...plan.notes.map(note)].filter(Boolean).join("\n");
-  return { text: secrets.redact(text), images: passage.images };
+  return { text: core.secrets.redact(text), images: passage.images };
+}
+
+export function withFilesRead<Inputs extends Input[]>(
+  core: Core,
+  features: Feature[],
+  turn: Turn,
+  inputs: Inputs,
+): Promise<Inputs> {
+  const hear = features.find((feature) => feature.hear)?.hear;
+  return core.attachments.read(turn, inputs, hear && ((audio) => hear(turn, audio)));
+}
+
+export function passageOf({ calendar }: Core, inputs: Input[], author: Speaker, window: number): Passage {
+  const files = inputs.flatMap(({ enclosures = [] }) => enclosures.filter(({ kept }) => kept));
+  const room = roomIn(window, inputs[0]?.kind === "event" ? inputs.length : files.length);
+  return joinPassages(inputs.map((input) => envelop(input, author, calendar, room)));
+}
+
+/** So that an agent says who could have it done, and not that it cannot be done. */
+function hiddenToolsSection({ person }: Attempt, hidden: string[]): Section[] {
+  if (hidden.length === 0) return [];
+  const names = hidden.slice(0, MOST_NAMED).join(", ") + (hidden.length > MOST_NAMED ? " and more" : "");
+  const text = `The speaker's tier, ${person.tier}, hides these tools of yours: ${names}. If a request needs one, say that a higher tier must ask.`;
+  return [{ name: "tier", text }];
 }

@@ -4,13 +4,15 @@ import { SECOND } from "../../lib/time.ts";
 import type { Cancel } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Post } from "../outbox/outbox.ts";
-import type { Choice, Outcome, Turn } from "../records/turn.ts";
+import type { Choice, Outcome, Receipt, Turn } from "../records/turn.ts";
+import { workingPost } from "./working.ts";
 
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
 const TYPING_AFTER = SECOND / 4;
 const TYPING_EVERY = 8 * SECOND;
 const DRAFT_EVERY = SECOND;
 const WORKING_AFTER = 5 * SECOND;
+const CLOCK_EVERY = 10 * SECOND;
 const NOTICEABLE_WAIT = 2.5 * SECOND;
 
 /**
@@ -21,10 +23,11 @@ export class Display {
   readonly #core: Core;
   readonly #turn: Turn;
   readonly #timers = new Map<string, Cancel>();
+  readonly #began: number;
   #choice: Choice | undefined;
   #texts: () => string[] = () => [];
   #draft: { index: number; text: string } | undefined;
-  #tool: string | undefined;
+  #isCalling = false;
   #wait: string | undefined;
   #slow = false;
   #closed = false;
@@ -32,10 +35,11 @@ export class Display {
   constructor(core: Core, turn: Turn) {
     this.#core = core;
     this.#turn = turn;
+    this.#began = core.clock();
     this.#after("typing", TYPING_AFTER, () => this.#type());
     this.#after("working", WORKING_AFTER, () => {
       this.#slow = true;
-      return this.#refresh();
+      return this.#tick();
     });
   }
 
@@ -70,14 +74,14 @@ export class Display {
     }
   }
 
-  using(tool: string | undefined): void {
-    this.#tool = tool;
+  calling(isCalling: boolean): void {
+    this.#isCalling = isCalling;
     if (this.#slow) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
   }
 
   /** Stores the posts as they stand. With an outcome they are final. */
-  sync(outcome?: Outcome): Promise<void> {
-    return this.#core.outbox.show(`turn/${this.#turn.id}`, this.#turn.conversation.id, this.#posts(outcome));
+  sync(outcome?: Outcome, receipt?: Receipt): Promise<void> {
+    return this.#core.outbox.show(`turn/${this.#turn.id}`, this.#turn.conversation.id, this.#posts(outcome, receipt));
   }
 
   close(): void {
@@ -85,7 +89,7 @@ export class Display {
     for (const cancel of this.#timers.values()) cancel();
   }
 
-  #posts(outcome?: Outcome): Record<string, Post> {
+  #posts(outcome?: Outcome, receipt?: Receipt): Record<string, Post> {
     const { plan, inputs } = this.#turn;
     const posts: Record<string, Post> = {};
     const texts = this.#texts();
@@ -101,19 +105,22 @@ export class Display {
     if (outcome?.notice && outcome.kind !== "skipped") posts.notice = { speaker: plan.agent, text: outcome.notice };
     const [first] = Object.values(posts);
     if (first && inputs[0].ping) first.ping = plan.person.id;
+    if (receipt) addReceipt(posts, receipt);
     if (this.#slow && !outcome && this.#core.surface.can.edit) posts.working = this.#working();
     return posts;
   }
 
   #working(): Post {
-    const effort = this.#core.config.display.working ? this.#choice?.effort : undefined;
-    const title = effort ? `Working (${effortLabel(effort)} effort)…` : "Working…";
-    const detail = this.#wait ?? (this.#tool && `using \`${this.#tool}\``);
-    return {
-      text: detail ? `${title}\n${small(detail)}` : title,
-      buttons: [{ id: `stop:${this.#turn.id}`, label: "Stop", tone: "no" }],
-      silent: true,
-    };
+    const { config, clock } = this.#core;
+    const effort = config.display.working ? this.#choice?.effort : undefined;
+    // In whole ticks, so that a growing draft does not have this post edited along with it.
+    const ms = Math.max(WORKING_AFTER, Math.floor((clock() - this.#began) / CLOCK_EVERY) * CLOCK_EVERY);
+    return workingPost(this.#turn, { effort, ms, isCalling: this.#isCalling, wait: this.#wait });
+  }
+
+  #tick(): Promise<void> {
+    this.#after("clock", CLOCK_EVERY, () => this.#tick());
+    return this.#refresh();
   }
 
   #footer(): string | undefined {
@@ -142,4 +149,10 @@ export class Display {
     };
     this.#timers.set(name, this.#core.timers.after(ms, fire));
   }
+}
+
+function addReceipt(posts: Record<string, Post>, { text, buttons }: Receipt): void {
+  const last = Object.values(posts).at(-1);
+  if (last) Object.assign(last, { receipt: text, buttons });
+  else posts.receipt = { text: small(text), buttons, silent: true };
 }

@@ -56,7 +56,7 @@ export function outcomeOf(
     case "ended by tool":
       return { kind: "waiting", answer, notice: withRepairs() };
     case "too many rounds":
-      return { kind: "failed", answer, notice: withRepairs(tooManyRounds(config.limits.toolRounds)) };
+      return { kind: "failed", answer, notice: withRepairs(tooManyRounds(config.limits.toolRounds)), unfinished: true };
     case "failed": {
       const notice = withRepairs(describeFailure(model, { ...ending, error: secrets.redact(ending.error) }));
       return { kind: "failed", answer, notice, withdrawn: ending.cause === "refusal" || undefined };
@@ -84,7 +84,7 @@ export function outcomeOfError(
 }
 
 function tooManyRounds(limit: number): string {
-  return `⚠️ Stopped after ${limit} tool rounds, the limit of one turn. Write again to carry on, or raise limits.toolRounds.`;
+  return `⚠️ Stopped after ${limit} tool rounds, the limit of one turn (limits.toolRounds).`;
 }
 
 /** A provider's error, in its own words, and what to do about it. */

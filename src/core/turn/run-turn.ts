@@ -19,16 +19,18 @@ import type { Conversation } from "../chat/conversations.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
+import { markWaiting } from "../inbox/intake.ts";
 import { LeaseLost, MOST_CRASHES } from "../jobs/supervisor.ts";
 import type { Session } from "../records/sessions.ts";
-import type { Attempt, Choice, Outcome, Plan, Turn } from "../records/turn.ts";
+import type { Attempt, Choice, Outcome, Plan, Receipt, Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import { bookIn } from "./books.ts";
-import { openingOf, privateTextsOf, promptOf } from "./briefing.ts";
+import { openingOf, privateTextsOf, promptOf, withFilesRead } from "./briefing.ts";
 import { Display } from "./display.ts";
 import { noteLapse } from "./lapse.ts";
 import { describeWait, outcomeOf, outcomeOfError, Stopped } from "./outcomes.ts";
 import { draftPlan, Planner } from "./planner.ts";
+import { steer } from "./steering.ts";
 import { Toolbox } from "./toolbox.ts";
 
 /** A turn as the runner has claimed it. */
@@ -37,6 +39,7 @@ export interface Claimed {
   conversation: Conversation;
   stored: StoredTurn;
   inputs: Turn["inputs"];
+  steering: Turn["steering"];
 }
 
 /** What the stages share. */
@@ -50,6 +53,8 @@ interface Work {
   adopt(plan: Plan): void;
   /** Call before anything that could bring the process down. */
   countCrash(): Promise<void>;
+  /** The turn has made progress, so earlier crashes were not its doing. */
+  forgiveCrashes(): Promise<void>;
   /** The agent's side of the conversation, once it is open. */
   history?: { session: Session; transcript: Transcript };
 }
@@ -68,6 +73,7 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
   const work = begin(core, features, claimed, signal);
   const { turn, stored, display } = work;
   try {
+    await markWaiting(core, turn.conversation.id, turn.inputs, false);
     await resume(work);
     turn.author = await core.surface.admit(turn.inputs[0].person);
     const outcome = await produce(work).catch((error: unknown) => {
@@ -88,14 +94,14 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
 
 function begin(core: Core, features: Feature[], claimed: Claimed, signal: AbortSignal): Work {
   const { turns, clock } = core;
-  const { lease, conversation, stored, inputs } = claimed;
+  const { lease, conversation, stored, inputs, steering } = claimed;
   const ms = { queue: Math.max(0, clock() - inputs[0].at), slot: 0, judge: 0, model: 0, tools: 0, total: 0 };
   const trace = stored.trace ?? { tools: [], spend: NO_SPEND, ms };
   const inOrder = pLimit(1);
   let plan = stored.plan ?? draftPlan(inputs[0]);
   let isPlanned = stored.plan !== undefined;
   const turn: Turn = {
-    ...{ id: stored.id, conversation, inputs, author: undefined, trace, signal },
+    ...{ id: stored.id, conversation, inputs, steering, author: undefined, trace, signal },
     get plan() {
       return plan;
     },
@@ -116,7 +122,12 @@ function begin(core: Core, features: Feature[], claimed: Claimed, signal: AbortS
     isPlanned = true;
   };
   const countCrash = lazy(() => turn.commit(() => turns.setCrashes(stored.id, stored.crashes + 1)));
-  return { core, features, stored, turn, display: new Display(core, turn), adopt, countCrash };
+  const forgiveCrashes = async (): Promise<void> => {
+    if (stored.crashes === 0) return;
+    stored.crashes = 0;
+    await turn.commit(() => turns.setCrashes(stored.id, 1));
+  };
+  return { core, features, stored, turn, display: new Display(core, turn), adopt, countCrash, forgiveCrashes };
 }
 
 /** Loads what a resumed turn has said. As a commit, it precedes any update of the display, which would remove those posts. */
@@ -141,14 +152,14 @@ async function produce(work: Work): Promise<Outcome> {
     return handle(turn);
   }
 
-  const hear = features.find((feature) => feature.hear)?.hear;
-  turn.inputs = await core.attachments.read(turn, inputs, hear && ((audio) => hear(turn, audio)));
+  turn.inputs = await withFilesRead(core, features, turn, inputs);
   const { halt, agent, person: forWhom } = await plan(work, author);
   if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
   const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom);
   if (!person) throw noAccess(forWhom.name);
 
   const history = work.history ?? (await openSession(work, agent));
+  if (!history.session.state.clean) work.adopt({ ...turn.plan, trail: { ...turn.plan.trail, exposed: true } });
   signal.throwIfAborted();
   if (stored.crashes >= MOST_CRASHES) {
     throw new Problem(
@@ -204,23 +215,35 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
   session.state.level = choice.wanted ?? session.state.level;
   display.runningOn(choice);
 
-  const toolbox = await Toolbox.open(core, features, attempt);
+  const toolbox = await Toolbox.open(core, features, attempt, {
+    began: () => display.calling(true),
+    ended: work.forgiveCrashes,
+  });
   const use = async (request: ToolRequest, approved = false): Promise<ToolOutcome> => {
     await countCrash();
-    display.using(request.name);
-    return toolbox.call(request, { approved }).finally(() => display.using(undefined));
+    return toolbox.call(request, { approved }).finally(() => display.calling(false));
   };
   return core.engine.run(
     {
       ...{ transcript, model: model.ref, effort, fast, forceTool, hasFallback },
-      prompt: await promptOf(core, features, attempt),
+      prompt: await promptOf(core, features, attempt, toolbox.hidden),
       reader: await core.sessions.readerOf(person),
       privateTexts: () => privateTextsOf(core, features, attempt),
       tools: toolbox.declarations,
       maxRounds: core.config.limits.toolRounds,
-      maySkip: turn.plan.maySkip,
+      get maySkip() {
+        return turn.plan.maySkip && turn.steering.length === 0;
+      },
       signal: turn.signal,
       callTool: use,
+      steer: (window, add) =>
+        steer(core, features, {
+          attempt,
+          window,
+          add,
+          isFirstRequest: transcript.answers().length === 0,
+          save: () => save(work),
+        }),
       checkpoint: () => turn.commit(() => save(work).then(() => display.sync())),
       onText: (text) => display.stream(text),
       onWait: (wait) =>
@@ -255,6 +278,7 @@ async function save({ core, turn, history }: Work): Promise<void> {
   if (!history?.transcript.opened) return;
   const { session, transcript } = history;
   const entries = transcript.unsaved();
+  if (turn.plan.trail.untrusted || turn.plan.trail.exposed) session.state.clean = undefined;
   await core.sessions.save(session, turn.id, entries);
   core.store.afterCommit(() => transcript.markSaved(entries.length));
 }
@@ -267,9 +291,10 @@ async function finish(work: Work, outcome: Outcome, totalMs: number): Promise<vo
   trace.ms.total = totalMs;
   trace.outcome = { ...outcome, answer: cutMiddle(outcome.answer, GIST) };
   if (kind === "stopped") history?.transcript.addNote(note(WAS_STOPPED));
+  const receipt = await receiptOf(work, outcome);
   await end(work, async () => {
     await save(work);
-    await display.sync(outcome);
+    await display.sync(outcome, receipt);
     for (const feature of features) await feature.finish?.(turn, outcome);
   }).catch(async (error: unknown) => {
     if (error instanceof LeaseLost || isPassing(error)) throw error;
@@ -283,6 +308,13 @@ async function finish(work: Work, outcome: Outcome, totalMs: number): Promise<vo
     { conversation: turn.conversation.id, agent: turn.plan.agent, ...trace.choice, ...times, notice },
     `turn ${kind}`,
   );
+}
+
+/** The answer is shown even if its receipt cannot be made. */
+async function receiptOf({ core, features, turn }: Work, outcome: Outcome): Promise<Receipt | undefined> {
+  const receipts = Promise.all(features.map((feature) => feature.receipt?.(turn, outcome)));
+  const warn = (error: unknown): undefined => void core.log.warn({ err: error }, "a receipt could not be made");
+  return receipts.then((each) => each.find(Boolean), warn);
 }
 
 /** Waits out a fault of the database, since resuming the turn would pay for its last answer again. */

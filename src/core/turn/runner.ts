@@ -56,7 +56,7 @@ export class Runner {
       lease ??= await turns.claim(id);
       const next = await turns.under(lease, () => turns.next(id));
       const conversation = next && (await conversations.get(id));
-      return conversation && { lease, conversation, stored: next.turn, inputs: next.inputs };
+      return conversation && { lease, conversation, stored: next.turn, inputs: next.inputs, steering: next.steering };
     };
     try {
       while (!supervisor.closing && !lost.aborted) {

@@ -4,7 +4,8 @@ import { reaches } from "../../lib/access.ts";
 import { untilAborted } from "../../lib/async.ts";
 import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
-import { abridge } from "../../lib/text/words.ts";
+import { code } from "../../lib/text/fence.ts";
+import { abridge, brief } from "../../lib/text/words.ts";
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import { isPassing } from "../../store/faults.ts";
@@ -13,11 +14,24 @@ import type { Call, CheckedCall, Feature, TurnTool } from "../feature.ts";
 import { defuse } from "../inbox/envelope.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import { callKey, Journal } from "../records/journal.ts";
-import type { Attempt } from "../records/turn.ts";
+import type { Attempt, Step } from "../records/turn.ts";
 import { mayUse } from "../team/rules.ts";
+import { steeringOf } from "./steering.ts";
 
 /** Kept free for the line with which a tool says how to read on. */
 const LAST_LINE = 150;
+const LONGEST_SUBJECT = 80;
+const STEERED: ToolOutcome = {
+  text: "This call was not run, because the person has written again. Read their message, then decide anew.",
+  failed: true,
+  skipped: true,
+};
+
+interface Watcher {
+  began(): void;
+  /** A call has got its result, which it did not have before. */
+  ended(): Promise<void>;
+}
 
 /** The tools of one attempt: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
@@ -26,24 +40,30 @@ export class Toolbox {
   readonly #attempt: Attempt;
   readonly #tools: TurnTool[];
   readonly #journal: Journal;
+  readonly #watcher: Watcher;
+  /** The agent's tools that the person's tier does not reach. */
+  readonly hidden: string[];
 
-  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[]) {
+  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], watcher: Watcher) {
+    const isReached = (tool: TurnTool): boolean =>
+      reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers));
     this.#core = core;
     this.#features = features;
     this.#attempt = attempt;
-    this.#tools = tools;
+    this.#tools = tools.filter(isReached);
+    this.hidden = tools.filter((tool) => !isReached(tool)).map(({ name }) => name);
+    this.#watcher = watcher;
     this.#journal = new Journal(core.store);
   }
 
-  static async open(core: Core, features: Feature[], attempt: Attempt): Promise<Toolbox> {
+  static async open(core: Core, features: Feature[], attempt: Attempt, watcher: Watcher): Promise<Toolbox> {
     const tools: TurnTool[] = [];
     for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
     const agent = await core.team.agent(attempt.agent);
-    // Of two with one name the later counts, so a plugin keeps a name that a built-in tool has taken since.
-    const permitted = [...new Map(tools.map((tool) => [tool.name, tool])).values()].filter(
-      (tool) => mayUse(agent, tool.name) && reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers)),
-    );
-    return new Toolbox(core, features, attempt, permitted);
+    // Plugins come last, so a plugin's tool takes the place of a built-in one with its name.
+    const distinct = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+    const permitted = distinct.filter(({ name }) => mayUse(agent, name));
+    return new Toolbox(core, features, attempt, permitted, watcher);
   }
 
   get declarations(): ToolSpec[] {
@@ -57,12 +77,13 @@ export class Toolbox {
 
   /** A call that has its go-ahead passes the guards, and is checked in every other way. */
   async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
-    const { store } = this.#core;
+    const { store, revisions } = this.#core;
     const { turn } = this.#attempt;
     const key = callKey(turn.id, request.key);
     const known = await this.#journal.outcomeOf(key);
     if (known) return known;
     turn.signal.throwIfAborted();
+    if (!approved && (await steeringOf(this.#core, turn)).length > 0) return STEERED;
 
     const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
     let committed: ToolOutcome | undefined;
@@ -70,7 +91,7 @@ export class Toolbox {
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
-        const result = await work();
+        const result = await revisions.during(turn.id, work);
         const outcome = await this.#record(key, result, room);
         store.afterCommit(() => {
           committed = outcome;
@@ -78,32 +99,39 @@ export class Toolbox {
         return result;
       });
     const began = performance.now();
-    const call = { ...this.#attempt, key, room: room - LAST_LINE, signal: turn.signal, commit };
-    const result = await this.#run(call, request, approved);
+    const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
+    const result = await this.#run(call, request);
     turn.trace.ms.tools += performance.now() - began;
-    return committed ?? turn.commit(() => this.#record(key, result, room));
+    const outcome = committed ?? (await turn.commit(() => this.#record(key, result, room)));
+    await this.#watcher.ended();
+    return outcome;
   }
 
-  async #run(call: Call, request: ToolRequest, approved: boolean): Promise<string | ToolOutcome> {
-    const { turn, signal, key } = call;
-    const entry: (typeof turn.trace.tools)[number] = { name: request.name, result: "held" };
-    turn.trace.tools.push(entry);
+  async #run(call: Call, request: ToolRequest): Promise<string | ToolOutcome> {
+    const { turn, signal, key, approved } = call;
+    const step: Step = { name: request.name, result: "held" };
+    turn.trace.tools.push(step);
     try {
       const checked = this.#check(request);
+      step.words = this.#wordsFor(checked);
       const withheld = approved ? undefined : await this.#guard(call, checked, request);
       if (withheld) return withheld;
       // A tool that is handed an aborted signal never hears it fire.
       signal.throwIfAborted();
-      entry.result = "ran";
+      step.result = "ran";
+      step.lasting = (await checked.tool.lasting?.(checked.args)) || undefined;
+      this.#watcher.began();
       await turn.commit(() => this.#journal.begin(key));
       await this.#core.store.flush();
       signal.throwIfAborted();
-      return await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
+      const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
+      if (typeof result !== "string" && result.failed) step.result = "failed";
+      return result;
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.
       if (signal.aborted) throw new Error(OUTCOME_UNKNOWN, { cause: error });
       if (error instanceof LeaseLost || isPassing(error)) throw error;
-      entry.result = "failed";
+      step.result = "failed";
       return { text: explain(error), failed: true };
     }
   }
@@ -114,6 +142,12 @@ export class Toolbox {
     const parsed = tool.parameters.safeParse(given);
     if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
     return { tool, given, args: parsed.data };
+  }
+
+  #wordsFor({ tool, args }: CheckedCall): string | undefined {
+    const [verb, subject] = tool.step?.(args) ?? [];
+    // Masked before it is cut, which could leave half a secret.
+    return subject ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
   }
 
   async #guard(call: Call, checked: CheckedCall, { later }: ToolRequest): Promise<ToolOutcome | undefined> {

@@ -5,9 +5,12 @@ import { newTrail } from "../../core/inbox/input.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Stop } from "../../core/records/turns.ts";
+import type { Stoppage } from "../../core/stops.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
 import { count } from "../../lib/text/words.ts";
+import { continuing } from "./continuing.ts";
+import { jobsCommand } from "./jobs-command.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -15,8 +18,9 @@ declare module "../../core/inbox/input.ts" {
   }
 }
 
-/** Stop, new and compact. */
-export default function control({ inbox, turns, sessions, cards, engine, chooser, stops, clock }: Core): Feature {
+/** Stop, Continue, the list of jobs, new and compact. */
+export default function control(core: Core): Feature {
+  const { inbox, turns, sessions, cards, engine, chooser, stops, clock } = core;
   function stopBy(person: Speaker, conversation: string): Stop {
     return { conversation, by: person.name, only: reaches(person.tier, "admin") ? undefined : person.id };
   }
@@ -59,6 +63,7 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
 
   return {
     name: "control",
+    ...continuing(core),
     inputs: { new: saying(startAfresh), compact: saying(compactAll) },
     buttons: {
       async stop(turnId, person) {
@@ -66,22 +71,23 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
         if (!turn) return "That turn has ended already.";
         const stop = stopBy(person, turn.conversation);
         if (stop.only && stop.only !== turn.person) return "You may only stop your own work.";
-        await stops.stop(stop);
-        return undefined;
+        const stoppage = await stops.stop(stop);
+        return stoppage.dropped.length > 0 ? describeStop(stoppage) : undefined;
       },
     },
     commands: [
       {
         name: "roundtable stop",
-        description: "Stop the running turn, what is queued and research in this conversation",
+        description: "Stop the running turn, what is queued and the jobs in this conversation",
         tier: "member",
         async run(_, invocation) {
           const stop = stopBy(invocation.person, conversationOf(invocation).id);
-          const { running, dropped } = await stops.stop({ ...stop, background: true });
-          if (dropped > 0) return `Stopped, with ${dropped} more that waited or ran in the background.`;
-          return running ? "Stopped." : `Nothing${stop.only ? " of yours" : ""} is running here.`;
+          const stoppage = await stops.stop({ ...stop, background: true });
+          const isIdle = !stoppage.running && stoppage.dropped.length + stoppage.jobs === 0;
+          return isIdle ? `Nothing${stop.only ? " of yours" : ""} is running here.` : describeStop(stoppage);
         },
       },
+      jobsCommand(core),
       {
         name: "roundtable new",
         description: "Start a fresh conversation here and keep the old transcript",
@@ -106,4 +112,17 @@ export default function control({ inbox, turns, sessions, cards, engine, chooser
 
 function saying(work: (turn: Turn) => Promise<string>): InputKind {
   return { handle: async (turn) => ({ kind: "answered", answer: "", notice: await work(turn) }) };
+}
+
+function describeStop({ dropped, jobs }: Stoppage): string {
+  const messages = dropped.filter(({ kind }) => kind === "message").length;
+  const others = dropped.length - messages;
+  return [
+    "Stopped.",
+    messages > 0 && `Dropped ${count(messages, "waiting message")}: send again what still matters.`,
+    others > 0 && `Dropped ${count(others, "waiting turn")}.`,
+    jobs > 0 && `Ended ${count(jobs, "background job")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -18,20 +18,28 @@ declare module "../../core/records/sessions.ts" {
   }
 }
 
+declare module "../../core/records/turn.ts" {
+  interface Trace {
+    heardBefore?: number;
+  }
+}
+
 /** Channels where several agents talk, each in a session of its own. */
 export default function groups(core: Core): Feature {
-  const { store, turns, calendar, team } = core;
+  const { store, turns, sessions, calendar, team } = core;
   const remarks = new Remarks(store);
   const rounds = new Rounds(core, remarks);
   const tools = groupTools(core);
   const groupOf = ({ conversation }: Turn): Promise<Group | undefined> => team.group(conversation.host ?? "");
 
-  async function recordMessages({ plan, inputs, conversation, author, trace }: Turn): Promise<void> {
+  async function recordMessages({ id, plan, inputs, steering, conversation, author, trace }: Turn): Promise<void> {
     const refused = plan.halt && plan.halt.reason !== FOR_OTHERS;
-    if (!author || !["message", "request", "event"].includes(inputs[0].kind) || refused) return;
+    if (!author || refused) return;
     // An agent that never got as far as a model has not read them.
     const knownTo = trace.choice && plan.agent;
-    for (const input of inputs) await remarks.add(conversation.id, envelop(input, author, calendar), knownTo);
+    for (const input of [...inputs, ...steering].filter(({ kind }) => ["message", "request", "event"].includes(kind))) {
+      await remarks.add(conversation.id, { ...envelop(input, author, calendar), turn: id }, knownTo);
+    }
   }
 
   async function recordReply(turn: Turn, reply: string): Promise<void> {
@@ -40,7 +48,7 @@ export default function groups(core: Core): Feature {
     const text = tag("said", { by: plan.agent, untrusted: untrusted ? "true" : undefined }, reply);
     await remarks.add(
       conversation.id,
-      { text, images: [], untrustedIn: untrusted ? errand : undefined, round: roundOf(turn) },
+      { text, images: [], turn: turn.id, untrustedIn: untrusted ? errand : undefined, round: roundOf(turn) },
       plan.agent,
     );
   }
@@ -81,10 +89,20 @@ export default function groups(core: Core): Feature {
       if (!group) return opening;
       const { trail } = turn.plan;
       const unread = await remarks.unread(turn.conversation.id, agent, session.state.heard);
+      turn.trace.heardBefore ??= session.state.heard ?? 0;
+      if (unread.some(({ untrustedIn }) => untrustedIn)) session.state.clean = undefined;
       session.state.heard = unread.at(-1)?.id ?? session.state.heard;
       if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) turn.distrust();
       const order = { text: note(await rounds.describe(turn, group)), images: [] };
       return joinPassages([backlogOf(unread, choice.model.contextWindow), opening, order]);
+    },
+    async undone({ id, conversation, plan, trace }) {
+      if (trace?.heardBefore === undefined) return [];
+      await remarks.withdraw(conversation, id);
+      // What the member read in that turn goes with it, so it reads that again.
+      const [session] = await sessions.live(conversation, plan?.agent);
+      if (session) await sessions.save({ ...session, state: { ...session.state, heard: trace.heardBefore } }, id, []);
+      return [];
     },
     erase: (conversation) => remarks.clear(conversation),
     async finish(turn, { answer, withdrawn }) {

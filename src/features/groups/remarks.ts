@@ -6,6 +6,8 @@ export interface Remark extends Passage {
   untrustedIn?: string;
   /** For a member's reply: the round that it was part of. */
   round?: string;
+  /** The turn that added it. */
+  turn?: number;
 }
 
 const LOOKED_BACK = 40;
@@ -19,10 +21,10 @@ export class Remarks {
   }
 
   /** `knownTo` has it in its transcript already. */
-  async add(conversation: string, remark: Remark, knownTo: string | undefined): Promise<void> {
+  async add(conversation: string, { turn, ...remark }: Remark, knownTo: string | undefined): Promise<void> {
     await this.#store.db
       .insertInto("remarks")
-      .values({ conversation, agent: knownTo ?? null, remark: JSON.stringify(remark) })
+      .values({ conversation, agent: knownTo ?? null, remark: JSON.stringify({ ...remark, turn }) })
       .execute();
   }
 
@@ -49,6 +51,12 @@ export class Remarks {
       .execute();
     const replies = rows.reverse().filter(({ remark }) => (JSON.parse(remark) as Remark).round === round);
     return [...new Set(replies.flatMap(({ agent }) => agent ?? []))];
+  }
+
+  async withdraw(conversation: string, turn: number): Promise<void> {
+    const here = this.#store.db.deleteFrom("remarks").where("conversation", "=", conversation);
+    // Inside a text, JSON would have escaped the quotes.
+    await here.where("remark", "like", `%,"turn":${turn}}`).execute();
   }
 
   async clear(conversation: string): Promise<void> {

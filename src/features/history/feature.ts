@@ -19,6 +19,7 @@ export default function history(core: Core): Feature {
     name: "history",
     tools: [historySearch],
     finish: ({ id }) => indexer.add(new Map([[id, core.clock()]])),
+    undone: ({ id }) => indexer.forgetTurn(id).then(() => []),
     revised: (message, text) => indexer.revise(message, text),
     tidy: () => indexer.backfill.step(),
     erase: (conversation) => indexer.forgetConversation(conversation),

@@ -4,9 +4,11 @@ import type { Decision } from "../../core/feature.ts";
 import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
 import { callKey, Journal } from "../../core/records/journal.ts";
 import type { Plan, Turn } from "../../core/records/turn.ts";
+import { steeringOf } from "../../core/turn/steering.ts";
 import { count } from "../../lib/text/words.ts";
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../../pi/tools.ts";
 import type { Hold } from "./card.ts";
+import { standsAfter } from "./go-ahead.ts";
 
 const CUT_SHORT =
   "The held calls were approved, but that turn ended before you saw their results. Do not take its work up again " +
@@ -22,6 +24,10 @@ declare module "../../core/records/turn.ts" {
   interface Plan {
     /** The card whose calls have a go-ahead and run before the agent goes on. */
     approved?: string;
+  }
+  interface Trace {
+    /** How many approved calls a steering message kept from running. */
+    overtaken?: number;
   }
 }
 
@@ -46,7 +52,16 @@ export class ApprovedCalls {
     const requests = await this.#requestsOf(turn);
     const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
     const images: Passage["images"] = [];
-    for (const request of requests) {
+    for (const [index, request] of requests.entries()) {
+      if (await this.#isOvertaken(turn, request)) {
+        turn.trace.overtaken = requests.length - index;
+        parts.push(
+          note(
+            `${count(turn.trace.overtaken, "approved call")} from ${request.name} on: not run, because the person has written again.`,
+          ),
+        );
+        break;
+      }
       const result = await run(request);
       images.push(...(result.images ?? []));
       const attributes = { tool: request.name, outcome: inAWord(result) };
@@ -85,6 +100,12 @@ export class ApprovedCalls {
     const left = attempts.filter(({ outcome }) => !outcome).length;
     if (left === 0) return;
     await this.#cards.amend(card, `⚠️ The turn ended, and ${count(left, "call")} of ${attempts.length} did not start.`);
+  }
+
+  /** A further yes takes nothing back, and a call that has begun is past stopping. */
+  async #isOvertaken(turn: Turn, { key }: ToolRequest): Promise<boolean> {
+    const later = await steeringOf(this.#core, turn);
+    return !standsAfter(later) && !(await this.#journal.outcomeOf(callKey(turn.id, key)));
   }
 
   async #requestsOf({ plan: { approved } }: Turn): Promise<ToolRequest[]> {

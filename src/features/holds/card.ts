@@ -2,7 +2,7 @@ import { CARD_TEXT } from "../../core/cards.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import type { Person } from "../../lib/access.ts";
 import { fenced, plain } from "../../lib/text/fence.ts";
-import { count, cut } from "../../lib/text/words.ts";
+import { count, cut, cutMiddle } from "../../lib/text/words.ts";
 
 export const HOLD = "hold";
 
@@ -11,6 +11,8 @@ export interface HeldCall {
   /** Exactly as the model gave them. */
   args: unknown;
   reason: string;
+  /** Such calls may be allowed for the rest of the request. */
+  waivable?: boolean;
 }
 
 export interface Hold {
@@ -39,6 +41,11 @@ export function showArguments(args: unknown): string {
 
 export function describeCalls(calls: HeldCall[]): string {
   return calls.map(({ name, args }) => `${name}: ${showArguments(args)}`).join("\n\n");
+}
+
+/** For the agent, which may have several cards open. */
+export function cancelled({ calls }: Hold): string {
+  return `The held call was cancelled and has not run:\n${cutMiddle(describeCalls(calls), 600)}`;
 }
 
 /** Calls that do not fit on the card go in an attached file, so that none is ever shown in part. */

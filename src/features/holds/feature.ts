@@ -2,9 +2,10 @@ import type { CardKind } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
+import { count } from "../../lib/text/words.ts";
 import { Allowed } from "./allowed.ts";
 import { ApprovedCalls, approvalOf } from "./approved.ts";
-import { approvedBy, deniedBy, HOLD, type Hold } from "./card.ts";
+import { approvedBy, cancelled, deniedBy, HOLD, type Hold } from "./card.ts";
 import { holdGuard } from "./guard.ts";
 import { TypedAnswers } from "./typed-answer.ts";
 
@@ -22,18 +23,22 @@ export default function holds(core: Core): Feature {
   const holdCards: CardKind<Hold> = {
     name: HOLD,
     async answer(card, value, by) {
-      if (value === "always") {
-        if (by.tier !== "owner") return "No: only the owner may always allow a call.";
-        for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
+      const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead." };
+      switch (value) {
+        case "yes":
+          return approval;
+        case "always":
+          if (by.tier !== "owner") return "No: only the owner may always allow a call.";
+          for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
+          return { ...approval, outcome: `${approval.outcome} Always allowed.` };
+        case "request": {
+          const waived = card.data.calls.flatMap(({ name, waivable }) => (waivable ? name : []));
+          const trail = { waived: [...(card.trail.waived ?? []), ...waived] };
+          return { ...approval, outcome: `${approval.outcome} Allowed for the rest of this request.`, trail };
+        }
+        default:
+          return { outcome: deniedBy(by), told: `Denied. ${cancelled(card.data)}` };
       }
-      if (value !== "yes" && value !== "always") {
-        return { outcome: deniedBy(by), told: "Denied: the held call was cancelled and has not run." };
-      }
-      return {
-        outcome: approvedBy(by) + (value === "always" ? " Always allowed." : ""),
-        approves: true,
-        told: "Go ahead.",
-      };
     },
   };
 
@@ -54,7 +59,9 @@ export default function holds(core: Core): Feature {
       // A turn that was vetoed at once has had no decision.
       const id = turn.plan.approved ?? approvalOf(turn.plan).approved;
       if (!id) return;
-      if (turn.trace.tools.length === 0) await cards.amend(id, NEVER_RAN);
+      const { tools, overtaken } = turn.trace;
+      if (overtaken) await cards.amend(id, `⚠️ A new message came first, so ${count(overtaken, "call")} did not run.`);
+      else if (tools.length === 0) await cards.amend(id, NEVER_RAN);
       else if (kind !== "answered" && kind !== "waiting") await approved.accountFor(turn, id);
     },
     async stopped(_, dropped) {

@@ -70,10 +70,13 @@ function concerned<Card extends ShownCard>(cards: Card[], messages: Input[], con
   if (repliedTo.size > 0) {
     return repliedTo.size === 1 ? cards.find(({ message }) => message && repliedTo.has(message)) : undefined;
   }
-  const [only, another] = cards;
-  if (!only || another || contested) return undefined;
+  const newest = cards.at(-1);
+  if (!newest || contested) return undefined;
+  // Among several, only a plain yes or no directly under the newest leaves no doubt.
+  if (cards.length > 1)
+    return newest.isLastPost && readPlainReply(messages.map(({ text }) => text).join("\n")) ? newest : undefined;
   const writtenAt = messages.at(-1)?.at ?? 0;
-  return only.isLastPost || writtenAt - only.openedAt < HOUR ? only : undefined;
+  return newest.isLastPost || writtenAt - newest.openedAt < HOUR ? newest : undefined;
 }
 
 /** Without Markdown's quotations and code, and without a line that stands wholly in quotation marks. */

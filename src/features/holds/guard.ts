@@ -12,7 +12,15 @@ const CHOICES: CardChoice[] = [
   { label: "Deny", value: "no", tone: "no" },
   { label: "Always allow", value: "always" },
 ];
+const FOR_THIS_REQUEST: CardChoice = { label: "Allow for this request", value: "request" };
 const AFTER_THE_WEB = "this turn has read text from the web, which could have asked for it.";
+
+declare module "../../core/inbox/input.ts" {
+  interface Trail {
+    /** The tools that web text no longer holds up, for the rest of this work. */
+    waived?: string[];
+  }
+}
 
 /** Turns a call that needs a go-ahead into a card, and ends the turn. */
 export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): NonNullable<Feature["guard"]> {
@@ -23,11 +31,14 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
   }
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<HeldCall | undefined> {
-    const { tool, given } = checked;
-    const { untrusted } = call.turn.plan.trail;
-    const reason = (await usualReason(call, checked)) ?? (untrusted && tool.consequential ? AFTER_THE_WEB : undefined);
+    const { tool, given, args } = checked;
+    const { untrusted, waived } = call.turn.plan.trail;
+    const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
+    const isSuspect = untrusted && isConsequential && !waived?.includes(tool.name);
+    const reason = (await usualReason(call, checked)) ?? (isSuspect ? AFTER_THE_WEB : undefined);
     if (!reason) return undefined;
-    const held = { name: tool.name, args: given, reason: secrets.redact(reason) };
+    const waivable = (isSuspect && tool.waivable) || undefined;
+    const held = { name: tool.name, args: given, reason: secrets.redact(reason), waivable };
     // "Always allow" vouches for a call, not for a web page choosing when to make it.
     return !untrusted && (await allowed.has(call.agent, held)) ? undefined : held;
   }
@@ -36,12 +47,14 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
     const calls: HeldCall[] = [];
     // Only held calls that follow directly share the card: one further on may depend on a call that was not run.
     for (const each of [checked, ...later]) {
-      const held = each && (await asHeld(call, each));
+      // What a later call's rule throws is that call's own result.
+      const held = each && (await (each === checked ? asHeld(call, each) : asHeld(call, each).catch(() => undefined)));
       if (!held) break;
       calls.push(held);
     }
     if (calls.length === 0) return undefined;
-    const card = { kind: HOLD, ...holdCard(calls, call.person.name), hint: HINT, choices: CHOICES, data: { calls } };
+    const choices = calls.some(({ waivable }) => waivable) ? CHOICES.toSpliced(2, 0, FOR_THIS_REQUEST) : CHOICES;
+    const card = { kind: HOLD, ...holdCard(calls, call.person.name), hint: HINT, choices, data: { calls } };
     const also = calls.length > 1 ? `, together with the next ${calls.length - 1} in this batch` : "";
     return call.commit(async () => {
       await cards.open(call.turn, card);

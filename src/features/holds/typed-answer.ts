@@ -7,7 +7,7 @@ import type { Speaker } from "../../lib/access.ts";
 import { small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { approvalOf } from "./approved.ts";
-import { describeCalls, HOLD, type Hold } from "./card.ts";
+import { cancelled, describeCalls, HOLD, type Hold } from "./card.ts";
 import { answerOf, replyTo, type ShownCard, standsAfter } from "./go-ahead.ts";
 import { readPlainReply } from "./plain-reply.ts";
 import { goAheadQuestion } from "./question.ts";
@@ -19,8 +19,6 @@ const TURNS_LOOKED_BACK = 20;
 const STILL_HELD =
   "A held call still waits and has not run: this message was no go-ahead. Do not make the call again. " +
   "People can press Approve on its card, or reply to the card.";
-
-const CANCELLED = "The held call was cancelled and has not run.";
 
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
@@ -67,7 +65,7 @@ export class TypedAnswers {
       },
       decide: (plan) => {
         if (!isAnswer) return { notes: [STILL_HELD] };
-        return plan.card?.approved === false ? { notes: [CANCELLED] } : approvalOf(plan);
+        return plan.card?.approved === false ? { notes: [cancelled(card.data)] } : approvalOf(plan);
       },
     };
   }

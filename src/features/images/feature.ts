@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
+import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { bookIn } from "../../core/turn/books.ts";
@@ -20,7 +21,8 @@ export async function* checks({ images: { model }, agentDir }: Config): AsyncGen
   });
 }
 
-export default function images({ config, calls, outbox, secrets }: Core): Feature {
+export default function images(core: Core): Feature {
+  const { config, calls, outbox, secrets } = core;
   const { model } = config.images;
   if (!model) return { name: "images" };
   const generate = turnTool({
@@ -28,14 +30,15 @@ export default function images({ config, calls, outbox, secrets }: Core): Featur
     description: "Make a picture and post it here.",
     parameters: z.object({ prompt: z.string().trim().min(1).max(10_000) }),
     tier: "admin",
-    async run({ prompt }, { agent, person, turn, key, signal, commit }) {
+    async run({ prompt }, { agent, person, turn, key, approved, signal, commit }) {
       const account = { purpose: "image", agent, spent: bookIn(turn.trace, "model").spent } as const;
       const said = secrets.redact(prompt);
       const { bytes, mimeType } = await calls.paint({ model, account, timeoutMs: 5 * MINUTE, signal }, said);
       const name = `image-${hash("sha256", key).slice(0, 8)}.${/\/(\w+)/.exec(mimeType)?.[1] ?? "png"}`;
       // As with attachments, only the owner's go in the workspace.
       const copy = person.tier === "owner" ? `images/${name}` : undefined;
-      if (copy) await new Workspace(config.workDir).write(copy, bytes);
+      if (copy)
+        await changeFile(core, { turn, approved }, copy, () => new Workspace(config.workDir).write(copy, bytes));
       const post = { speaker: agent, text: small(plain(brief(said, 200))), file: { name, bytes } };
       return commit(async () => {
         await outbox.say(`file/${key}`, turn.conversation.id, post);

@@ -91,6 +91,11 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
       const lines = digestOf(await memories.of([person], SHOWN), calendar.day(clock()));
       return lines.length > 0 ? tag("memory", { of: person.name, private: "true" }, lines.join("\n")) : undefined;
     },
+    async undone({ id }) {
+      // Other conversations may have been shown what it added, and it may have been the team's.
+      if (await memories.undo(id)) await sessions.forgetPrivateText();
+      return [];
+    },
     tidy: (before) => memories.purge(before).then(() => false),
   };
 }

@@ -4,12 +4,14 @@ import { requireAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
+import type { Input } from "../../core/inbox/input.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import { lazy } from "../../lib/async.ts";
 import type { Check } from "../../lib/check.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
+import { linksFound, NOT_KNOWN, scopesOf } from "./confinement.ts";
 import { KnownLinks } from "./known-links.ts";
-import { linksIn, pageOf } from "./links.ts";
+import { linksIn, linksWritten, pageOf } from "./links.ts";
 import { researchJobs } from "./researcher.ts";
 import { STOP_TASK, startTask } from "./task.ts";
 
@@ -23,6 +25,12 @@ export default function research(core: Core): Feature {
   const { config, jobs, secrets } = core;
   const links = new KnownLinks(core);
   const web = lazy(async () => (await import("../../pi/web/web.ts")).openWeb(config));
+
+  const noteLinks = ({ conversation }: Turn, inputs: Input[]): Promise<void> =>
+    links.add(
+      conversation.id,
+      inputs.flatMap(({ kind, text }) => (kind === "message" ? linksWritten(text) : [])),
+    );
 
   const delegateTask = turnTool({
     name: "delegate_task",
@@ -44,15 +52,14 @@ export default function research(core: Core): Feature {
     description: "Search the web, for a quick question.",
     parameters: z.object({ query: z.string().trim().min(1).max(500) }),
     tier: "member",
+    step: ({ query }) => ["Searching for", query],
     async run({ query }, { turn, signal, room, commit }) {
       turn.distrust();
       const { text, urls } = await (await web()).search(secrets.redact(query), signal);
       const results = abridge(secrets.redact(text), room);
       return commit(async () => {
-        await links.add(
-          turn.conversation.id,
-          urls.flatMap((url) => pageOf(url) ?? []),
-        );
+        const found = [...urls.flatMap((url) => pageOf(url) ?? []), ...linksFound(text, query)];
+        for (const scope of scopesOf(turn.conversation.id, turn.plan.trail)) await links.add(scope, found);
         return { text: tag("results", { untrusted: "true" }, results), enveloped: true };
       });
     },
@@ -60,21 +67,22 @@ export default function research(core: Core): Feature {
 
   const webRead = turnTool({
     name: "web_read",
-    description: "Read a web page whose URL a person wrote here or web_search gave.",
+    description: "Read a web page whose URL a person, a search or a page gave.",
     parameters: z.object({ url: z.string() }),
     tier: "member",
     everyday: true,
+    step: ({ url }) => ["Reading", url],
     async run({ url }, { turn, signal, commit }) {
-      const page = pageOf(url);
-      if (!page || !(writtenIn(turn).includes(page) || (await links.has([turn.conversation.id], page)))) {
-        throw new Error(
-          "Refused: web_read takes only a URL that a person wrote in this conversation or that web_search gave, exactly as written.",
-        );
-      }
+      const scopes = scopesOf(turn.conversation.id, turn.plan.trail);
+      const page = pageOf(/^[a-z]+:\/\//i.test(url.trim()) ? url : `https://${url.trim()}`);
+      if (!page || !(await links.has(scopes, page))) throw new Error(NOT_KNOWN);
       // Before the reading, since a failure quotes the server too.
       turn.distrust();
       const text = await (await web()).read(page, signal);
-      return commit(async () => ({ text: tag("page", { untrusted: "true" }, text), enveloped: true }));
+      return commit(async () => {
+        for (const scope of scopes) await links.add(scope, [page, ...linksIn(text)]);
+        return { text: tag("page", { untrusted: "true" }, text), enveloped: true };
+      });
     },
   });
 
@@ -89,9 +97,13 @@ export default function research(core: Core): Feature {
       if (!title) return undefined;
       return `This thread shows a research task and its report. To see them, call channel_read with ${channel}.`;
     },
-    async finish(turn) {
-      await links.add(turn.conversation.id, writtenIn(turn));
+    async open({ turn }, opening) {
+      await noteLinks(turn, turn.inputs);
+      return opening;
     },
+    steered: noteLinks,
+    // A message that no agent took up may be referred to later.
+    finish: async (turn) => (turn.trace.choice ? undefined : noteLinks(turn, turn.inputs)),
     tidy: () => links.backfill.step(),
     erase: (conversation) => links.erase(conversation),
     buttons: {
@@ -105,8 +117,4 @@ export default function research(core: Core): Feature {
     },
     close: async () => (await web.loaded())?.close(),
   };
-}
-
-function writtenIn({ inputs }: Turn): string[] {
-  return inputs.flatMap(({ kind, text }) => (kind === "message" ? linksIn(text) : []));
 }

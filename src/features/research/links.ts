@@ -1,9 +1,18 @@
+const BARE_LINK =
+  /(?<![\w@./:-])(?:[a-z\d-]{1,63}\.){1,8}(?:[a-z]{2,24}|\d{1,3}(?=[:/]))(?![\w@-])(?::\d+)?(?:[/?]\S*)?/gi;
+
 /** The form in which two spellings of one page compare equal. */
 export function pageOf(written: string): string | undefined {
   const url = URL.parse(written.trim());
   if (!url || !/^https?:$/.test(url.protocol)) return undefined;
   url.hash = "";
   return url.href;
+}
+
+/** As `linksIn`, and for a link without a scheme, such as example.com/a, both that it could mean. */
+export function linksWritten(text: string): string[] {
+  const bare = text.match(BARE_LINK) ?? [];
+  return [...linksIn(text), ...bare.flatMap((link) => linksIn(`https://${link} http://${link}`))];
 }
 
 /** The pages that a text links to. Punctuation after a link may or may not be part of it, so both count. */

@@ -19,6 +19,8 @@ declare module "../../core/inbox/input.ts" {
 export interface Task extends Job {
   text: string;
   progress: Progress;
+  /** The session that asked had read no untrusted text. */
+  isClean?: boolean;
 }
 
 export const RESEARCH = "research";
@@ -26,7 +28,12 @@ export const STOP_TASK = "task";
 const LONGEST_REPORT = 40_000;
 
 /** A thread cannot hold another, so a task from a thread or a direct message is shown in place. */
-export async function startTask(core: Core, { turn, agent }: Call, title: string, text: string): Promise<void> {
+export async function startTask(
+  core: Core,
+  { turn, agent, session }: Call,
+  title: string,
+  text: string,
+): Promise<void> {
   const { jobs, conversations, outbox, surface } = core;
   const {
     conversation: asking,
@@ -40,12 +47,14 @@ export async function startTask(core: Core, { turn, agent }: Call, title: string
     id,
     kind: RESEARCH,
     ...where,
+    turn: turn.id,
     agent,
     person,
     trail,
     title,
     text,
     progress: noProgress(),
+    isClean: session.state.clean && !trail.untrusted && !trail.exposed,
   });
   if (threaded) await outbox.say(anchorOf(place.id), asking.id, { text: `🔎 Research: ${plain(title)}` });
   await outbox.say(`task/${id}`, place.id, { text: `**Task from ${agent}**\n${text}` });

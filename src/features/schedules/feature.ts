@@ -5,6 +5,7 @@ import { scheduleCommands } from "./commands.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
 import { scheduleTools } from "./tools.ts";
+import { undoScheduling } from "./undo.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -35,6 +36,8 @@ export default function scheduling(core: Core): Feature {
       const isOrphaned = turn.inputs[0].kind === "schedule" && (await scheduler.isOrphaned(turn));
       return isOrphaned ? { reason: THREAD_DELETED, shown: true } : undefined;
     },
+    setAside: (conversation, postedAt) => scheduler.passOver(conversation, postedAt),
+    undone: (turn) => undoScheduling(core, schedules, turn),
     async finish(turn, outcome) {
       if (turn.inputs[0].kind === "schedule") await scheduler.ended(turn, outcome);
     },

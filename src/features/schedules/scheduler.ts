@@ -30,6 +30,16 @@ export class Scheduler {
     });
   }
 
+  /** Moves a conversation's schedules past a time, without running them. */
+  passOver(conversation: string, until: number): Promise<void> {
+    return this.#schedules.edit(async () => {
+      for (const schedule of await this.#schedules.due()) {
+        if (schedule.conversation === conversation && (schedule.dueAt ?? 0) <= until)
+          await this.#advance(schedule, until);
+      }
+    });
+  }
+
   /** A run that someone asked for. It leaves the next due time alone. */
   extra(schedule: Schedule): Promise<void> {
     return this.#enqueue(`schedule/${schedule.id}/${crypto.randomUUID()}`, schedule, []);
@@ -70,7 +80,7 @@ export class Scheduler {
   }
 
   async #fire(schedule: Schedule): Promise<void> {
-    const { outbox, calendar, clock, config } = this.#core;
+    const { outbox, calendar, clock } = this.#core;
     const { id, cron, title, conversation } = schedule;
     const dueAt = schedule.dueAt ?? 0;
     const key = `schedule/${id}/${dueAt}`;
@@ -80,7 +90,12 @@ export class Scheduler {
     if (!(await this.#isWaiting(schedule))) {
       await this.#enqueue(key, schedule, isLate ? [{ kind: "note", label: "late", text: late }] : []);
     }
-    const next = cron && (await import("./timing.ts")).nextRun(cron, clock(), config.timeZone);
+    await this.#advance(schedule, clock());
+  }
+
+  async #advance(schedule: Schedule, after: number): Promise<void> {
+    const { id, cron } = schedule;
+    const next = cron && (await import("./timing.ts")).nextRun(cron, after, this.#core.config.timeZone);
     await (next ? this.#schedules.save({ ...schedule, dueAt: next }) : this.#schedules.remove(id));
   }
 

@@ -17,6 +17,9 @@ export interface Schedule {
   failuresInARow: number;
 }
 
+/** The kind of their revisions. */
+export const SCHEDULE = "schedule";
+
 /** The stored schedules. */
 export class Schedules {
   readonly #core: Core;
@@ -32,14 +35,29 @@ export class Schedules {
 
   async add(schedule: Omit<Schedule, "id">): Promise<Schedule> {
     const insert = this.#core.store.db.insertInto("schedules").values(rowOf(schedule));
-    return { ...schedule, ...(await insert.returning("id").executeTakeFirstOrThrow()) };
+    const added = { ...schedule, ...(await insert.returning("id").executeTakeFirstOrThrow()) };
+    await this.#core.revisions.record(SCHEDULE, () => ({ after: added }));
+    return added;
+  }
+
+  /** With the id that it had. */
+  async putBack({ id, ...schedule }: Schedule): Promise<void> {
+    await this.#core.store.db
+      .insertInto("schedules")
+      .values({ id, ...rowOf(schedule) })
+      .execute();
   }
 
   async save({ id, ...schedule }: Schedule): Promise<void> {
+    await this.#core.revisions.record(SCHEDULE, async () => ({
+      before: await this.get(id),
+      after: { id, ...schedule },
+    }));
     await this.#core.store.db.updateTable("schedules").set(rowOf(schedule)).where("id", "=", id).execute();
   }
 
   async remove(id: number): Promise<void> {
+    await this.#core.revisions.record(SCHEDULE, async () => ({ before: await this.get(id) }));
     await this.#core.store.db.deleteFrom("schedules").where("id", "=", id).execute();
   }
 

@@ -3,8 +3,9 @@ import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
-import { SKILL_FORMAT } from "../../core/team/skills.ts";
+import { type Call, type Feature, turnTool } from "../../core/feature.ts";
+import { logOf } from "../../core/records/turn.ts";
+import { type Around, SKILL_FORMAT } from "../../core/team/skills.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { page } from "../../lib/files/pages.ts";
@@ -20,7 +21,11 @@ export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
 }
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export default function skills({ outbox, secrets, log, team, skills: library }: Core): Feature {
+export default function skills({ outbox, secrets, log, team, versions, skills: library }: Core): Feature {
+  function keepingVersions({ turn, approved }: Call): Around {
+    return (path, work) => versions.replacing({ log: logOf(turn), approved }, path, work);
+  }
+
   const read = turnTool({
     name: "skill_read",
     description: "Load a skill's instructions, or a file in its folder.",
@@ -51,7 +56,7 @@ export default function skills({ outbox, secrets, log, team, skills: library }: 
       call.commit(() =>
         team.edit(async () => {
           const agent = await team.agent(call.agent);
-          await library.write(name, oneLine(description), body);
+          await library.write(name, oneLine(description), body, keepingVersions(call));
           await team.save({ ...agent, skills: [...new Set([...(agent.skills ?? []), name])] });
           await announceChange(outbox, call, `wrote the skill ${name}`);
           return `Saved ${name}.`;
@@ -68,7 +73,7 @@ export default function skills({ outbox, secrets, log, team, skills: library }: 
     run: ({ name }, call) =>
       call.commit(() =>
         team.edit(async () => {
-          await library.remove(name);
+          await library.remove(name, keepingVersions(call));
           for (const agent of await team.agents()) {
             if (agent.skills?.includes(name))
               await team.save({ ...agent, skills: agent.skills.filter((each) => each !== name) });

@@ -31,9 +31,9 @@ function explainTurns(turns: StoredTurn[], threshold: number): string {
     .join("\n");
 }
 
-/** /roundtable new and compact take a turn too, which is done without a plan. */
+/** Commands such as /roundtable new take a turn too, as does a card that lapses. Neither has a plan. */
 function isCommand({ plan, trace }: StoredTurn): boolean {
-  return !plan && trace?.outcome?.kind === "answered";
+  return !plan && ["answered", "skipped"].includes(trace?.outcome?.kind ?? "");
 }
 
 function describeWork({ plan, trace }: StoredTurn): string[] {

@@ -4,12 +4,17 @@ import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import { changingTools, readingTools } from "./agent-tools.ts";
+import { undoTeamChanges } from "./undo.ts";
 
 /** The tools with which the coordinator sets the team up, and any agent looks it up. */
 export default function team(core: Core): Feature {
   const forAll = readingTools(core);
   const forCoordinator = [...forAll, ...changingTools(core), ...archiveTools(core)];
-  return { name: "team tools", tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll) };
+  return {
+    name: "team tools",
+    tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
+    undone: (turn) => undoTeamChanges(core, turn),
+  };
 }
 
 function archiveTools({ archive, outbox }: Core): TurnTool[] {

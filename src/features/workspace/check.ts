@@ -10,7 +10,9 @@ export async function checkShell(options: ShellOptions): Promise<string> {
   await assertHiddenOutside(options.workDir, options.hidden);
   await using folder = await mkdtempDisposable(join(tmpdir(), "roundtable-check-"));
   const shell = await openShell({ ...options, workDir: folder.path, seconds: 30 });
-  const { text, failed } = await shell.run("echo ready", new AbortController().signal).finally(() => shell.close());
+  const { text, failed } = await shell
+    .run({ text: "echo ready" }, new AbortController().signal)
+    .finally(() => shell.close());
   if (!failed && text.endsWith("ready")) return `The ${options.mode} shell runs commands.`;
   throw new Problem(`The ${options.mode} shell failed a test command: ${text}`, "Choose another shell in the config.");
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { basename, parse } from "node:path";
 import { z } from "zod";
+import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
@@ -17,7 +18,8 @@ const LARGEST_UPLOAD = 10 * 2 ** 20;
 
 const officeFormat = z.enum(["docx", "xlsx"]);
 
-export function fileTools({ config, secrets, outbox, attachments }: Core): TurnTool[] {
+export function fileTools(core: Core): TurnTool[] {
+  const { config, secrets, outbox, attachments } = core;
   const workspace = new Workspace(config.workDir, (text) => secrets.redact(text));
   const path = z.string();
 
@@ -44,6 +46,7 @@ export function fileTools({ config, secrets, outbox, attachments }: Core): TurnT
       description: "Read a workspace file: text, Office, PDF, zip or image. offset and limit count lines.",
       parameters: z.object({ path, offset: z.number().min(1).optional(), limit: z.number().min(1).optional() }),
       everyday: true,
+      step: ({ path }) => ["Reading", path],
       async run({ path, ...range }, call) {
         const contents = await contentsIn(path, await workspace.bytes(path, LARGEST_FILE), call);
         if (contents.kind === "text") return page(secrets.redact(contents.text), { ...range, room: call.room });
@@ -57,19 +60,24 @@ export function fileTools({ config, secrets, outbox, attachments }: Core): TurnT
       description: "Create or replace a file in the workspace.",
       parameters: z.object({ path, content: z.string() }),
       everyday: true,
-      run: ({ path, content }) => workspace.write(path, content).then(() => `Wrote ${path}.`),
+      step: ({ path }) => ["Writing", path],
+      run: ({ path, content }, call) =>
+        changeFile(core, call, path, () => workspace.write(path, content)).then(() => `Wrote ${path}.`),
     }),
     turnTool({
       name: "edit",
       description: "Replace text in a workspace file. oldText must occur exactly once.",
       parameters: z.object({ path, oldText: z.string(), newText: z.string() }),
       everyday: true,
-      run: ({ path, oldText, newText }) => workspace.edit(path, oldText, newText).then(() => `Edited ${path}.`),
+      step: ({ path }) => ["Editing", path],
+      run: ({ path, oldText, newText }, call) =>
+        changeFile(core, call, path, () => workspace.edit(path, oldText, newText)).then(() => `Edited ${path}.`),
     }),
     turnTool({
       name: "send_file",
       description: "Post a workspace file here. `as` turns Markdown into docx, CSV into xlsx.",
       parameters: z.object({ path, as: officeFormat.optional() }),
+      step: ({ path }) => ["Sending", path],
       async run({ path, as }, call) {
         const file = await toSend(path, as, call);
         const caption = path.replace(/[^/]*$/, () => file.name);

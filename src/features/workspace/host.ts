@@ -7,6 +7,6 @@ import { runProgram } from "./process.ts";
 export function hostBackend(workDir: string): ShellBackend {
   const env = { ...minimalEnv(), HOME: homedir() };
   return {
-    run: (command, output, signal) => runProgram({ argv: ["bash", "-c", command], cwd: workDir, env }, output, signal),
+    run: ({ text }, output, signal) => runProgram({ argv: ["bash", "-c", text], cwd: workDir, env }, output, signal),
   };
 }

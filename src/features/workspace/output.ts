@@ -2,7 +2,7 @@ import { MAX_RESULT_CHARS, type Redact } from "../../lib/files/pages.ts";
 
 const SHOWN_EACH_END = MAX_RESULT_CHARS / 2;
 /** Longer than any secret. What lies this close to a gap may be part of one, and is never shown. */
-const MARGIN = 20_000;
+export const MARGIN = 20_000;
 const KEPT_EACH_END = SHOWN_EACH_END + MARGIN;
 
 /** Collects a command's output in bounded memory, by keeping only its start and its end. */
@@ -11,7 +11,14 @@ export class Output {
   #end = "";
   #length = 0;
 
+  readonly #onAdd: ((text: string) => void) | undefined;
+
+  constructor(onAdd?: (text: string) => void) {
+    this.#onAdd = onAdd;
+  }
+
   add(text: string): void {
+    this.#onAdd?.(text);
     const room = KEPT_EACH_END - this.#start.length;
     this.#start += text.slice(0, room);
     this.#end = (this.#end + text.slice(room)).slice(-KEPT_EACH_END);

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { Redact } from "../../lib/files/pages.ts";
 import { Problem } from "../../lib/problem.ts";
 import { minimalEnv, workerFile } from "../../lib/programs.ts";
-import type { ShellBackend } from "./backend.ts";
+import type { ShellBackend, ShellCommand } from "./backend.ts";
 import type { Output } from "./output.ts";
 import { runProgram } from "./process.ts";
 import type { SandboxJob } from "./sandbox.worker.ts";
@@ -43,12 +43,16 @@ interface SandboxOptions {
  * per command. That process never has the bot's environment, and ends with the command or the bot.
  */
 export async function sandboxBackend({ workDir, hidden, domains, env, redact }: SandboxOptions): Promise<ShellBackend> {
-  const baseEnv = { ...minimalEnv(), HOME: homedir(), ...env };
-  const programFolders = await findProgramFolders(baseEnv.PATH);
+  const baseEnv = { ...minimalEnv(), HOME: homedir() };
+  const programFolders = await findProgramFolders(env.PATH ?? baseEnv.PATH);
   // The sandbox has a loopback of its own. A name listed in `domains` means the machine's, behind the proxy.
   const ownLoopback = LOOPBACK.filter((name) => !domains.some((domain) => domain.split(":")[0] === name));
 
-  async function run(command: string, output: Output, signal: AbortSignal, readable: string[]): Promise<number> {
+  async function run(
+    { text, offline, readable = [] }: ShellCommand,
+    output: Output,
+    signal: AbortSignal,
+  ): Promise<number> {
     await using folder = await mkdtempDisposable(join(await realpath(tmpdir()), "roundtable-"));
     const scratch = join(folder.path, "scratch");
     const relays = join(folder.path, "relays");
@@ -57,15 +61,20 @@ export async function sandboxBackend({ workDir, hidden, domains, env, redact }: 
 
     const job: SandboxJob = {
       script: ENTRY,
-      domains: [...domains],
+      domains: offline ? [] : [...domains],
       hidden: [homedir(), "/tmp", ...hidden.map((path) => resolve(path))],
       readable: [relays, ...programFolders, ...readable],
       writable: [workDir, scratch],
     };
     const argv = [process.execPath, fileURLToPath(workerFile("sandbox", import.meta.url)), JSON.stringify(job)];
-    const inputs = { RT_WORK_DIR: workDir, RT_SCRATCH: scratch, RT_NO_PROXY: ownLoopback.join(), RT_COMMAND: command };
+    const inputs = {
+      RT_WORK_DIR: workDir,
+      RT_SCRATCH: scratch,
+      RT_NO_PROXY: (offline ? LOOPBACK : ownLoopback).join(),
+      RT_COMMAND: text,
+    };
     // Started in workDir, the library would litter it with placeholder dotfiles and lock each repository's settings.
-    const program = { argv, cwd: relays, env: { ...baseEnv, ...inputs, TMPDIR: relays } };
+    const program = { argv, cwd: relays, env: { ...baseEnv, ...(!offline && env), ...inputs, TMPDIR: relays } };
     const exitCode = await runProgram(program, output, signal);
 
     if (exitCode === 0 || signal.aborted || existsSync(join(scratch, "started"))) return exitCode;

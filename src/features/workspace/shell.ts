@@ -1,11 +1,15 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { assertHiddenOutside } from "../../config/hidden.ts";
 import type { Redact } from "../../lib/files/pages.ts";
-import type { ShellBackend } from "./backend.ts";
+import type { Versions } from "../../lib/versions/versions.ts";
+import type { ShellBackend, ShellCommand } from "./backend.ts";
 import { Output } from "./output.ts";
 
 /** Linux passes at most 128 KiB to a program in one piece. */
 const MAX_COMMAND_BYTES = 100_000;
+
+const NOT_STARTED = "[Stopped before it started.]";
+const WAS_OFFLINE = ". It ran without the network and the owner's variables; if it needs them, set network: true";
 
 export type ShellMode = "virtual" | "sandbox" | "host";
 
@@ -13,7 +17,7 @@ export interface ShellOptions {
   mode: ShellMode;
   /** Where every command starts. Created if it is missing. */
   workDir: string;
-  /** The time limit of one command. */
+  /** The time limit of a command that is given none. */
   seconds: number;
   /** The bot's own files and folders, which the sandbox hides. `workDir` may be inside one, but may not hold one. */
   hidden: readonly string[];
@@ -22,20 +26,30 @@ export interface ShellOptions {
   /** Variables for sandboxed commands. */
   env: Readonly<Record<string, string>>;
   redact: Redact;
+  versions?: Versions;
+}
+
+interface Running {
+  seconds?: number;
+  onOutput?(text: string): void;
 }
 
 export interface CommandResult {
   /** What the model reads: the output, and a last line that says how the command ended if it did not succeed. */
   text: string;
   failed: boolean;
+  /** How it ended, without the output. */
+  ending: string;
 }
 
 export interface Shell {
   /**
    * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
-   * Throws only if the command was not run. `readable` lists folders that it may read besides the workspace.
+   * Throws only if the command was not run.
    */
-  run(command: string, signal: AbortSignal, readable?: string[]): Promise<CommandResult>;
+  run(command: ShellCommand, signal: AbortSignal, running?: Running): Promise<CommandResult>;
+  /** False only if the program is certainly not there. */
+  has(program: string, signal: AbortSignal): Promise<boolean>;
   /** Ends the commands that are still running. */
   close(): Promise<void>;
 }
@@ -47,11 +61,29 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const closing = new AbortController();
   const running = new Set<Promise<CommandResult>>();
 
+  const present = new Set<string>();
+
+  const run: Shell["run"] = (command, signal, how = {}) => {
+    const { versions, mode } = options;
+    const work = (): Promise<CommandResult> =>
+      runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), {
+        ...options,
+        ...how,
+        seconds: how.seconds ?? options.seconds,
+      });
+    // The virtual shell keeps its own versions, as it makes each change.
+    const result =
+      versions && command.author && mode !== "virtual" ? versions.watching(command.author, command.text, work) : work();
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  };
+
   return {
-    run(command: string, signal: AbortSignal, readable: string[] = []): Promise<CommandResult> {
-      const result = runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), readable, options);
-      running.add(result);
-      return result.finally(() => running.delete(result));
+    run,
+    async has(program, signal) {
+      if (present.has(program) || !/^\w[\w.+-]*$/.test(program)) return true;
+      const { text } = await run({ text: `type ${program} >/dev/null 2>&1 || echo missing` }, signal);
+      return !text.endsWith("missing") && present.add(program).has(program);
     },
     async close(): Promise<void> {
       closing.abort();
@@ -64,7 +96,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
 async function openBackend(options: ShellOptions): Promise<ShellBackend> {
   switch (options.mode) {
     case "virtual":
-      return new (await import("./virtual.ts")).VirtualBackend(options.workDir);
+      return new (await import("./virtual.ts")).VirtualBackend(options.workDir, options.versions?.dir);
     case "sandbox":
       return (await import("./sandbox.ts")).sandboxBackend(options);
     case "host":
@@ -74,25 +106,29 @@ async function openBackend(options: ShellOptions): Promise<ShellBackend> {
 
 async function runWithinLimits(
   backend: ShellBackend,
-  command: string,
+  command: ShellCommand,
   stop: AbortSignal,
-  readable: string[],
-  { seconds, redact }: ShellOptions,
+  { seconds, redact, onOutput }: ShellOptions & Running,
 ): Promise<CommandResult> {
-  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+  if (Buffer.byteLength(command.text) > MAX_COMMAND_BYTES) {
     throw new Error(`The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write long text to a file first.`);
   }
-  if (command.includes("\0")) throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
-  if (stop.aborted) return { text: "[Stopped before it started.]", failed: true };
+  if (command.text.includes("\0"))
+    throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
+  if (stop.aborted) return { text: NOT_STARTED, failed: true, ending: NOT_STARTED };
 
-  const output = new Output();
+  const output = new Output(onOutput);
   const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]), readable);
+  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]));
 
   const text = output.text(redact).trimEnd();
-  const failure = (note: string): CommandResult => ({ text: text ? `${text}\n${note}` : note, failed: true });
+  const failure = (note: string): CommandResult => ({
+    text: text ? `${text}\n${note}` : note,
+    failed: true,
+    ending: note,
+  });
   if (stop.aborted) return failure("[Stopped before it finished.]");
   if (timeLimit.aborted) return failure(`[Timed out after ${seconds} s and was ended.]`);
-  if (exitCode !== 0) return failure(`[Exit code ${exitCode}]`);
-  return { text: text || "[Done, with no output.]", failed: false };
+  if (exitCode !== 0) return failure(`[Exit code ${exitCode}${command.offline ? WAS_OFFLINE : ""}]`);
+  return { text: text || "[Done, with no output.]", failed: false, ending: "[Exit code 0]" };
 }

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { workerFile } from "../../lib/programs.ts";
-import type { ShellBackend } from "./backend.ts";
+import type { ShellBackend, ShellCommand } from "./backend.ts";
 import type { Output } from "./output.ts";
-import type { VirtualJob, VirtualResult } from "./virtual.worker.ts";
+import type { VirtualResult } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;
 const HEAP_MB = 512;
@@ -14,16 +14,18 @@ const HEAP_MB = 512;
  */
 export class VirtualBackend implements ShellBackend {
   readonly #workDir: string;
+  readonly #versionsDir: string | undefined;
   #spare: Worker | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(workDir: string) {
+  constructor(workDir: string, versionsDir?: string) {
+    this.#versionsDir = versionsDir;
     this.#workDir = workDir;
   }
 
-  async run(command: string, output: Output, signal: AbortSignal, readable: string[]): Promise<number> {
+  async run(command: ShellCommand, output: Output, signal: AbortSignal): Promise<number> {
     const worker = this.#takeSpare() ?? this.#start();
-    worker.postMessage({ command, readable } satisfies VirtualJob);
+    worker.postMessage(command);
     try {
       const [result] = (await once(worker, "message", { signal })) as [VirtualResult];
       this.#keep(worker);
@@ -44,7 +46,7 @@ export class VirtualBackend implements ShellBackend {
 
   #start(): Worker {
     const worker = new Worker(workerFile("virtual", import.meta.url), {
-      workerData: this.#workDir,
+      workerData: { workDir: this.#workDir, versionsDir: this.#versionsDir },
       env: {},
       // The JavaScript engine strips types with a function that Node warns of.
       execArgv: ["--no-warnings"],

@@ -1,13 +1,12 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { Bash, InMemoryFs, MountableFs, OverlayFs, ReadWriteFs } from "just-bash";
+import { Bash, InMemoryFs, MountableFs, OverlayFs } from "just-bash";
 import { DAY } from "../../lib/time.ts";
+import { Copies } from "../../lib/versions/copies.ts";
+import { Recorder } from "../../lib/versions/recorder.ts";
+import type { ShellCommand } from "./backend.ts";
 import { INTERPRETERS, JAVASCRIPT } from "./interpreters.ts";
 import { unzip } from "./unzip.ts";
-
-export interface VirtualJob {
-  command: string;
-  readable: string[];
-}
+import { WorkspaceFs } from "./virtual-files.ts";
 
 export interface VirtualResult {
   text: string;
@@ -16,28 +15,13 @@ export interface VirtualResult {
 
 const MAX_DATA_BYTES = 64 * 1024 * 1024;
 
-class WorkspaceFs extends ReadWriteFs {
-  /** Opening a named pipe would block one of the few I/O threads that the whole bot shares, beyond any time limit. */
-  override async readFileBuffer(path: string): Promise<Uint8Array> {
-    const { isFile, isDirectory } = await this.stat(path);
-    if (!isFile && !isDirectory) throw new Error(`EACCES: not a regular file, open '${path}'`);
-    return super.readFileBuffer(path);
-  }
-
-  /** Python removes an empty folder without `recursive`, which just-bash would refuse. */
-  override async rm(path: string, options?: Parameters<ReadWriteFs["rm"]>[1]): Promise<void> {
-    const isFolder = !options?.recursive && (await this.lstat(path).catch(() => undefined))?.isDirectory;
-    const isEmptyFolder = isFolder && (await this.readdir(path)).length === 0;
-    return super.rm(path, isEmptyFolder ? { ...options, recursive: true } : options);
-  }
-}
+const { workDir, versionsDir }: { workDir: string; versionsDir?: string } = workerData;
 
 /** The workspace is mounted at its real path. Everything around it is in memory and lasts for one command. */
-function createBash(workDir: string, readable: string[]): Bash {
+function createBash(workspace: WorkspaceFs, readable: string[]): Bash {
   const surroundings = new InMemoryFs(undefined, { maxTotalBytes: MAX_DATA_BYTES });
   // Given a bare file system, just-bash furnishes it with /bin, /dev and /tmp.
   new Bash({ fs: surroundings });
-  const workspace = new WorkspaceFs({ root: workDir, maxFileReadSize: MAX_DATA_BYTES });
   const readOnly = readable.map((root) => ({
     mountPoint: root,
     filesystem: new OverlayFs({ root, mountPoint: "/", readOnly: true, maxFileReadSize: MAX_DATA_BYTES }),
@@ -54,9 +38,20 @@ function createBash(workDir: string, readable: string[]): Bash {
   });
 }
 
-async function execute({ command, readable }: VirtualJob): Promise<VirtualResult> {
+async function run({ text, author, readable = [] }: ShellCommand): Promise<VirtualResult> {
+  const recorder =
+    author && versionsDir ? new Recorder(new Copies(versionsDir), author.log, author.approved) : undefined;
+  const workspace = new WorkspaceFs(workDir, MAX_DATA_BYTES, recorder);
+  const result = await execute(text, workspace, readable);
+  recorder?.end();
+  if (workspace.refusals.size === 0) return result;
+  const unsaid = [...workspace.refusals].filter((refusal) => !result.text.includes(refusal));
+  return { text: [result.text, ...unsaid].join("\n"), exitCode: result.exitCode || 1 };
+}
+
+async function execute(command: string, workspace: WorkspaceFs, readable: string[]): Promise<VirtualResult> {
   try {
-    const { stdout, stderr, exitCode } = await createBash(workerData, readable).exec(command, { rawScript: true });
+    const { stdout, stderr, exitCode } = await createBash(workspace, readable).exec(command, { rawScript: true });
     return { text: stdout + stderr, exitCode };
   } catch (error) {
     // just-bash throws some of a command's own failures, such as a redirection that is refused.
@@ -64,4 +59,4 @@ async function execute({ command, readable }: VirtualJob): Promise<VirtualResult
   }
 }
 
-parentPort?.on("message", async (job: VirtualJob) => parentPort?.postMessage(await execute(job)));
+parentPort?.on("message", async (command: ShellCommand) => parentPort?.postMessage(await run(command)));

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { constants } from "node:fs";
-import { type FileHandle, mkdir, open, realpath, writeFile } from "node:fs/promises";
+import { type FileHandle, mkdir, open, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import pLimit from "p-limit";
 import { isWithin, realLocation } from "../paths.ts";
@@ -50,6 +50,14 @@ export class Workspace {
   /** The whole file, as it is. A file larger than `maxBytes` is refused unread. */
   bytes(path: string, maxBytes: number): Promise<Buffer> {
     return this.#use(path, constants.O_RDONLY, (file) => readBytes(file, path, maxBytes));
+  }
+
+  /** Where a write to `path` would land. Undefined if it would be refused. */
+  async locate(path: string): Promise<string | undefined> {
+    const root = await realLocation(this.#root);
+    const location = await realLocation(resolve(root, path)).catch(() => undefined);
+    if (!location || location === root || !isWithin(root, location)) return undefined;
+    return (await stat(location).catch(() => undefined))?.isDirectory() ? undefined : location;
   }
 
   /** Creates or overwrites a file, and makes the folders above it. */

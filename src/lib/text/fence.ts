@@ -35,3 +35,8 @@ export function plain(text: string): string {
     .replace(BEFORE_BLOCK_MARKUP, "\\")
     .replace(TAG_START, `$&${ZERO_WIDTH_SPACE}`);
 }
+
+/** Untrusted text as inline code, on one line. */
+export function code(text: string): string {
+  return `\`${text.replace(CONTROLS, " ").replaceAll("`", "ˋ").trim() || ZERO_WIDTH_SPACE}\``;
+}

@@ -1,6 +1,5 @@
 import { type Api, lazyStream, type Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
-import { explain } from "../../lib/problem.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { readEntries } from "./entries.ts";
 import type { Offer } from "./server.ts";
@@ -58,16 +57,11 @@ export class Windows {
     return smaller;
   }
 
+  /** For an agent. A judge can do with a smaller window. */
   async prepare(model: Model<Api>): Promise<void> {
     if (!this.#isOwn(model)) return;
     const ref = refOf(model);
-    let asked = this.#asked.get(ref);
-    if (!asked || Date.now() - asked.at > ASK_AGAIN_AFTER) {
-      // A server that is down is reported by the request that follows.
-      asked = { at: Date.now(), done: this.#ask(model).catch(() => void this.#asked.delete(ref)) };
-      this.#asked.set(ref, asked);
-    }
-    await asked.done;
+    await this.#askIfDue(model);
     const window = this.of(model);
     if (window >= SMALLEST_WINDOW) return;
     // Forgotten, so that the next turn sees a server that was put right.
@@ -81,16 +75,14 @@ export class Windows {
     throw tooSmall(ref, window, `${howToRaise(offer)} ${rewrite} to match.`);
   }
 
-  /** Makes every request to a person's own server wait for `prepare`, and go the way that the server needs. */
+  /** Makes every request to a person's own server go the way that the server needs. */
   guard(stream: ModelRuntime["streamSimple"]): ModelRuntime["streamSimple"] {
     return (model, context, options) => {
       if (!this.#isOwn(model)) return stream(model, context, options);
       const ref = refOf(model);
       const send = async (): Promise<ReturnType<typeof stream>> => {
         // A caller may pass the model with another window, to steer how Pi sizes the answer.
-        await this.prepare(this.#runtime.getModel(model.provider, model.id) ?? model).catch((cause: unknown) => {
-          throw new Error(explain(cause), { cause });
-        });
+        await this.#askIfDue(this.#runtime.getModel(model.provider, model.id) ?? model);
         const events = stream(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch ?? options?.fetch });
         void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
         return events;
@@ -101,6 +93,17 @@ export class Windows {
 
   #isOwn(model: Model<Api>): boolean {
     return model.api === "openai-completions" && this.#written.has(refOf(model));
+  }
+
+  #askIfDue(model: Model<Api>): Promise<void> {
+    const ref = refOf(model);
+    let asked = this.#asked.get(ref);
+    if (!asked || Date.now() - asked.at > ASK_AGAIN_AFTER) {
+      // A server that is down is reported by the request that follows.
+      asked = { at: Date.now(), done: this.#ask(model).catch(() => void this.#asked.delete(ref)) };
+      this.#asked.set(ref, asked);
+    }
+    return asked.done;
   }
 
   async #ask(model: Model<Api>): Promise<void> {

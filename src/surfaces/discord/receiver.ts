@@ -6,12 +6,14 @@ import type { Hooks } from "../../core/hooks.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { accept, messageKey, type Written } from "../../core/inbox/intake.ts";
 import { questionsBehind } from "../../core/inbox/questions.ts";
+import { sayRestored } from "../../core/restored.ts";
 import { archivedReason } from "../../core/team/rules.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { atMost } from "../../lib/async.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { SECOND } from "../../lib/time.ts";
+import { answeredBefore } from "./answered-before.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { threadName } from "./destinations.ts";
@@ -47,11 +49,13 @@ const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or
 export class Receiver {
   readonly #parts: Parts;
   readonly #cursors: Cursors;
+  readonly #answeredBefore: ReturnType<typeof answeredBefore>;
   /** These leave no row, and one that a catch-up has read may still come as a live event, when there is room again. */
   readonly #refused = new LimitedCollection<string, true>({ maxSize: REFUSALS_REMEMBERED });
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#answeredBefore = answeredBefore(parts.core);
     this.#cursors = new Cursors(parts.core.store);
   }
 
@@ -67,6 +71,11 @@ export class Receiver {
     const isInPlace = known?.kind === "thread" && !message.channel.isThread();
     const goesOn = isInPlace ? await repliesToBot(message) : Boolean(known?.host);
     if (message.inGuild() && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
+    const postedAt = await this.#answeredBefore(message);
+    if (postedAt) {
+      if (known?.host) await sayRestored(core, known.id, postedAt);
+      return pass("It was skipped after a restore, since the bot had posted after it.");
+    }
     const speaker = await this.speakerOf(message);
     if (!speaker) {
       if (!message.inGuild())

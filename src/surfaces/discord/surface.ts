@@ -28,6 +28,7 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
+import { idAt } from "./history.ts";
 import { botMay } from "./permissions.ts";
 import { asChatMessage, isFromPerson, isOwnPost, revisionOf } from "./reading.ts";
 import { patiently, type Waiting } from "./retry.ts";
@@ -174,10 +175,17 @@ export class DiscordSurface implements Surface {
     );
   }
 
-  async lastOwnPost({ channel }: Conversation): Promise<{ id: string; at: number } | undefined> {
-    for (let before: string | undefined; ; ) {
-      const page = await this.#page(channel, { before });
-      const own = page?.find((message) => isOwnPost(message, this.#server));
+  async lastOwnPost(
+    { channel }: Pick<Conversation, "channel">,
+    between: { after: number; before: number },
+  ): Promise<{ id: string; at: number } | undefined> {
+    for (let before: string | undefined = idAt(between.before); ; ) {
+      const page: Collection<string, Message> | undefined = (await this.#page(channel, { before }))?.filter(
+        ({ createdTimestamp }) => createdTimestamp > between.after,
+      );
+      const own = page?.find(
+        (message) => isOwnPost(message, this.#server) && message.createdTimestamp < between.before,
+      );
       if (own) return { id: own.id, at: own.createdTimestamp };
       if (page?.size !== 100) return undefined;
       before = page.lastKey();

@@ -14,6 +14,8 @@ test("a backup taken in the middle of a turn holds no credential, and carries th
   stage.agent = () => ({ hang: true });
   stage.discord.owner.say(stage.entry, "m2");
   await stage.until("the second turn", () => stage.requests("agent").length === 2);
+  // Posted after the backup, it would show that the bot had gone on.
+  await stage.waitForPost("Working");
 
   expect(await stage.run(["backup", "move.tar.gz"])).toMatchObject({
     code: 0,

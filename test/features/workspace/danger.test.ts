@@ -1,6 +1,8 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { whyHeld } from "../../../src/features/workspace/danger.ts";
+import { dangerOf } from "../../../src/features/workspace/danger.ts";
+
+const whyHeld = (command) => dangerOf(command)?.reason;
 
 /** Commands are separated by line breaks or by " · ". */
 const commands = (table) => table.trim().split(/\n\s*| · /);

@@ -57,7 +57,8 @@ test.for(["virtual", "sandbox"])(
     put("data/skills/log/words.py", "GREETING = 'ahoy'\n");
     put("data/skills/log/hail.py", "import sys, words\nprint(words.GREETING, *sys.argv[1:])\n");
     put("data/skills/log/hail.js", "console.log(process.argv[2]);\n");
-    const run = async (command, readable) => (await shell.run(command, new AbortController().signal, readable)).text;
+    const run = async (command, readable) =>
+      (await shell.run({ text: command, readable }, new AbortController().signal)).text;
 
     const scripts = `python3 '${folder}/hail.py' --help && node '${folder}/hail.js' there`;
     expect(await run(scripts, [folder])).toBe("ahoy --help\nthere");

@@ -26,6 +26,7 @@ export function createProject() {
 export async function startShell(mode, overrides = {}, project = createProject()) {
   const shell = await openShell({ ...project.options, mode, ...overrides });
   onTestFinished(() => shell.close());
-  const result = (command, signal = new AbortController().signal) => shell.run(command, signal);
+  const result = (command, signal = new AbortController().signal) =>
+    shell.run({ text: command }, signal).then(({ text, failed }) => ({ text, failed }));
   return { ...project, shell, result, run: async (command, signal?) => (await result(command, signal)).text };
 }

@@ -118,7 +118,7 @@ describe.each(["sandbox", "host"])("child processes in the %s shell", (mode) => 
     const script = `
       const { openShell } = await import(${JSON.stringify(new URL("../../../src/features/workspace/shell.ts", import.meta.url))});
       const shell = await openShell({ ...${JSON.stringify({ ...options, mode })}, redact: String });
-      await shell.run("(${HEARTBEAT}) & wait", new AbortController().signal);`;
+      await shell.run({ text: "(${HEARTBEAT}) & wait" }, new AbortController().signal);`;
     const bot = spawn(process.execPath, ["--input-type=module", "-e", script], {
       env: { ...process.env, TMPDIR: dir },
     });

@@ -48,9 +48,11 @@ test("without Add Reactions, nothing is marked and nothing fails", async (contex
 test("the last own post is found behind any number of other messages, also when its webhook is gone", async (context) => {
   const { discord, client, surface, general } = await open(context);
   discord.otherBot.say(general, "Not ours");
-  expect(await surface.lastOwnPost(at(general))).toBeUndefined();
+  expect(await surface.lastOwnPost(at(general), { after: 0, before: Date.now() + 1000 })).toBeUndefined();
   await client.rest.post(`/channels/${general.id}/messages`, { body: { content: "As the bot" } });
-  expect((await surface.lastOwnPost(at(general)))?.id).toBe(general.messages[1].id);
+  expect((await surface.lastOwnPost(at(general), { after: 0, before: Date.now() + 1000 }))?.id).toBe(
+    general.messages[1].id,
+  );
 
   await client.rest.post(`/channels/${general.id}/webhooks`, { body: { name: "editor" } });
   const [webhook] = discord.webhooks(general);
@@ -58,5 +60,8 @@ test("the last own post is found behind any number of other messages, also when 
   discord.deleteWebhook(webhook);
   for (let n = 0; n < 150; n++) discord.alice.say(general, "Chatter");
   const { id, createdAt } = general.messages[2];
-  expect(await surface.lastOwnPost(at(general))).toEqual({ id, at: expect.closeTo(createdAt, -1) });
+  expect(await surface.lastOwnPost(at(general), { after: 0, before: Date.now() + 1000 })).toEqual({
+    id,
+    at: expect.closeTo(createdAt, -1),
+  });
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { checkSetup } from "../../../config/check.ts";
 import type { Config } from "../../../config/schema.ts";
+import { noteRestore } from "../../../core/restored.ts";
 import type { Log } from "../../../lib/log.ts";
 import { explain, Problem } from "../../../lib/problem.ts";
 import type { Backend } from "../../../store/backend.ts";
@@ -58,6 +59,7 @@ async function fill(config: Config, backend: Backend, backup: Unpacked, file: st
       await migrate(store, backup.manifest.format);
       for (const table of tablesOf(backup.manifest.format)) await fillTable(store, table, backup, file);
       await migrate(store);
+      await noteRestore(store, Date.parse(backup.manifest.madeAt) || 0);
       for (const item of backup.items) await place(item, made);
     });
   } catch (error) {

@@ -1,0 +1,56 @@
+// A message from the person whom a turn works for joins that turn, before its next request.
+import type { Opening } from "../../pi/assignment.ts";
+import type { Core } from "../core.ts";
+import type { Feature } from "../feature.ts";
+import { note } from "../inbox/envelope.ts";
+import type { Waiting } from "../inbox/inbox.ts";
+import { markWaiting } from "../inbox/intake.ts";
+import { refreshMessages } from "../inbox/refresh.ts";
+import type { Attempt, Turn } from "../records/turn.ts";
+import { passageOf, withFilesRead } from "./briefing.ts";
+
+const ARRIVED = "That message came while you were working. Where it differs from earlier ones, it stands.";
+const NO_GO_AHEAD = "It is not a go-ahead and has answered no card. Open cards can be answered when this turn is over.";
+
+/** The messages that would steer the turn, in order. None overtakes a command or a button that came before it. */
+export async function steeringOf({ config, inbox }: Core, { conversation, plan }: Turn): Promise<Waiting[]> {
+  if (!config.steering) return [];
+  const waiting = await inbox.waiting(conversation.id);
+  const own = waiting.filter(({ kind, person, from }) => kind === "new" || (person.id === plan.person.id && !from));
+  const end = own.findIndex(({ kind }) => kind !== "message");
+  return (end < 0 ? own : own.slice(0, end)).filter(({ forOthers }) => !forOthers);
+}
+
+interface Occasion {
+  attempt: Attempt;
+  window: number;
+  /** The agent has not answered yet in this turn. */
+  isFirstRequest: boolean;
+  /** Puts the messages in the transcript. */
+  add(messages: Opening): Promise<void>;
+  /** Stores the transcript. It shares a commit with the inbox, so that each message is handled once. */
+  save(): Promise<void>;
+}
+
+export async function steer(core: Core, features: Feature[], occasion: Occasion): Promise<void> {
+  const { attempt, window, isFirstRequest, add, save } = occasion;
+  const { turn, person } = attempt;
+  let waiting = await steeringOf(core, turn);
+  if (await refreshMessages(core, waiting)) waiting = await steeringOf(core, turn);
+  if (waiting.length === 0) return;
+  const hasOpenCards = (await core.cards.openIn(turn.conversation.id)).length > 0;
+  // Until the agent has begun there is nothing to steer, and an answer to a card does more in a turn of its own.
+  if (isFirstRequest && hasOpenCards) return;
+
+  const messages = await withFilesRead(core, features, turn, waiting);
+  const { text, images } = passageOf(core, messages, person, window);
+  const notes = [!isFirstRequest && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
+  await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
+  await turn.commit(async () => {
+    await core.inbox.assignAsSteering(messages, turn.id);
+    await save();
+    for (const feature of features) await feature.steered?.(turn, messages);
+  });
+  turn.steering.push(...messages);
+  await markWaiting(core, turn.conversation.id, messages, false);
+}

@@ -1,0 +1,24 @@
+import type { Core } from "../../core/core.ts";
+import type { StoredTurn } from "../../core/records/turns.ts";
+import { SCHEDULE, type Schedule, type Schedules } from "./schedules.ts";
+
+/** Takes back what a turn did to schedules. Returns what it had to leave. */
+export async function undoScheduling({ revisions }: Core, schedules: Schedules, { id }: StoredTurn): Promise<string[]> {
+  const left: string[] = [];
+  for (const { before, after } of await revisions.of<Schedule>(id, SCHEDULE)) {
+    await schedules.edit(async () => {
+      const now = after && (await schedules.get(after.id));
+      if (after && !now) left.push(`The schedule #${after.id} has run or been cancelled since.`);
+      else if (after && now && termsOf(now) !== termsOf(after))
+        left.push(`Changed since, so spared: the schedule #${now.id}`);
+      else if (before) await (now ? schedules.save(before) : schedules.putBack(before));
+      else if (now) await schedules.remove(now.id);
+    });
+  }
+  return left;
+}
+
+/** A repeating schedule's due time moves by itself, which is no change to it. */
+function termsOf({ title, prompt, cron, dueAt }: Schedule): string {
+  return JSON.stringify([title, prompt, cron ?? dueAt]);
+}

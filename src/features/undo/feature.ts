@@ -1,0 +1,83 @@
+import type { CommandValues } from "../../config/plugin.ts";
+import { conversationOf } from "../../core/commands.ts";
+import type { Core } from "../../core/core.ts";
+import type { Feature } from "../../core/feature.ts";
+import { type Input, newTrail } from "../../core/inbox/input.ts";
+import type { Speaker } from "../../lib/access.ts";
+import { LEVELS } from "../../lib/levels.ts";
+import { matching } from "../../lib/text/words.ts";
+import { DAY } from "../../lib/time.ts";
+import { receiptOf, UNDO_BUTTON } from "./receipt.ts";
+import { targetsOf, type Wish } from "./targets.ts";
+
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    undo: true;
+  }
+  interface Input {
+    undo?: Wish;
+  }
+}
+
+const VERSIONS_KEPT = 8 * DAY;
+
+/** Receipts, undo and retry. */
+export default function undo(core: Core): Feature {
+  const { inbox, turns, tuner, versions, clock } = core;
+
+  /** Through the inbox, so that it happens between turns. What can be refused now is refused now. */
+  async function enqueue(conversation: string, person: Speaker, wish: Wish): Promise<boolean> {
+    const isBusy = (await turns.running(conversation)).length > 0;
+    if (!isBusy) await targetsOf(core, conversation, person, wish);
+    const key = `undo/${crypto.randomUUID()}`;
+    const { id, name } = person;
+    const input: Input = { kind: "undo", person: { id, name }, text: "", at: clock(), trail: newTrail(key, clock()) };
+    await inbox.add(key, conversation, { ...input, undo: wish });
+    return isBusy;
+  }
+
+  async function retryWith({ model: written, level }: CommandValues): Promise<Wish> {
+    // At a terminal, a lone word goes to the first option.
+    const model = LEVELS.some((each) => each === written) ? undefined : written?.trim();
+    if (model) tuner.requireAmong(await tuner.choices(), model);
+    return { retry: { model, level: LEVELS.find((each) => each === (level ?? written)) } };
+  }
+
+  const saying = (verb: string) => (isBusy: boolean) =>
+    isBusy ? `${verb} when the running turn has ended. Stop it to have that sooner.` : `${verb} now.`;
+
+  return {
+    name: "undo",
+    inputs: { undo: { handle: async (turn) => (await import("./take-back.ts")).takeBack(core, turn) } },
+    receipt: (turn, outcome) => receiptOf(core, turn, outcome),
+    buttons: {
+      async [UNDO_BUTTON](id, person) {
+        const turn = await turns.get(Number(id));
+        if (!turn) return "That turn is not known here any more.";
+        return (await enqueue(turn.conversation, person, { turn: turn.id })) ? saying("Undoing it")(true) : undefined;
+      },
+    },
+    commands: [
+      {
+        name: "roundtable undo",
+        description: "Take back the last turn here, and what it changed",
+        tier: "member",
+        run: (_, at) => enqueue(conversationOf(at).id, at.person, {}).then(saying("Undoing the last turn")),
+      },
+      {
+        name: "roundtable retry",
+        description: "Undo the last message's work and send it again",
+        tier: "member",
+        options: [
+          { name: "model", description: "A model for this once" },
+          { name: "level", description: "A thinking level for this once", choices: [...LEVELS] },
+        ],
+        suggest: async (_, typed) => matching(typed, await tuner.choices()),
+        run: async (values, at) =>
+          enqueue(conversationOf(at).id, at.person, await retryWith(values)).then(saying("Trying again")),
+      },
+    ],
+    tidy: () => versions.prune(clock() - VERSIONS_KEPT).then(() => false),
+    close: () => versions.close(),
+  };
+}

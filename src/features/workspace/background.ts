@@ -1,0 +1,123 @@
+// Commands that go on after their turn.
+import { join } from "node:path";
+import { z } from "zod";
+import type { Core } from "../../core/core.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import { needsPing } from "../../core/inbox/input.ts";
+import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
+import { brief } from "../../lib/text/words.ts";
+import type { ShellCommand } from "./backend.ts";
+import { JobLog } from "./job-log.ts";
+import type { Shell } from "./shell.ts";
+
+declare module "../../core/inbox/input.ts" {
+  interface InputKinds {
+    /** A background command has ended. */
+    job: true;
+  }
+}
+
+interface CommandJob extends Job {
+  command: ShellCommand;
+  seconds: number;
+}
+
+const COMMAND = "command";
+const AT_ONCE = 5;
+const OUTPUT_REPORTED = 4000;
+
+export const logsOf = ({ config }: Core): string => join(config.dataDir, "jobs");
+
+export async function startJob(core: Core, call: Call, command: ShellCommand, timeout = Infinity): Promise<string> {
+  const { jobs, config, secrets } = core;
+  const { id: turn, conversation, plan } = call.turn;
+  const here = (await jobs.unfinished(conversation.id)).filter(({ kind }) => kind === COMMAND);
+  if (here.length >= AT_ONCE) {
+    const ids = here.map(({ id }) => id).join(", ");
+    throw new Error(`Not run: ${AT_ONCE} jobs are running here, the limit (${ids}). End one with job_stop, or wait.`);
+  }
+  const { id } = await jobs.add<CommandJob>({
+    ...{ id: crypto.randomUUID().slice(0, 8), kind: COMMAND, title: brief(secrets.redact(command.text), 100) },
+    ...{ conversation: conversation.id, thread: conversation.id, turn },
+    ...{ agent: call.agent, person: plan.person, trail: plan.trail },
+    ...{ command, seconds: Math.min(timeout, config.limits.jobMinutes * 60) },
+  });
+  return `Started job ${id}. Its end will come as a new turn, so do not wait for it.`;
+}
+
+export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<CommandJob> {
+  const { inbox, clock, secrets } = core;
+  return {
+    name: COMMAND,
+    atOnce: AT_ONCE,
+    mostCrashes: 1,
+    once: true,
+    async run({ id, command, seconds }, signal) {
+      using log = new JobLog(logsOf(core), id).open();
+      const { ending } = await (await shell()).run(command, signal, { seconds, onOutput: log.write });
+      return ending;
+    },
+    async ended({ id, title, conversation, person, agent, trail }, ending) {
+      if (ending.kind === "stopped" && ending.quietly) return;
+      const output = await new JobLog(logsOf(core), id).end(OUTPUT_REPORTED, (text) => secrets.redact(text));
+      const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;
+      const ping = !trail.askedBy?.length && needsPing(trail, clock());
+      const from = `the background job ${id}`;
+      await inbox.add(`job/${id}`, conversation, { kind: "job", from, text, person, agent, at: clock(), ping, trail });
+    },
+  };
+}
+
+export function jobTools(core: Core): TurnTool[] {
+  const { jobs, secrets } = core;
+  const parameters = z.object({ id: z.string() });
+
+  async function find(written: string, { turn, person }: Call): Promise<Job> {
+    const job = await jobs.get(written.replace(/^job|[^\w-]/g, ""));
+    const isTheirs = person.tier === "owner" || job?.person.id === person.id;
+    if (job?.kind === COMMAND && job.conversation === turn.conversation.id && isTheirs) return job;
+    const running = (await jobs.unfinished(turn.conversation.id)).filter(({ kind }) => kind === COMMAND);
+    throw new Error(`There is no such job here. Running: ${running.map(({ id }) => id).join(", ") || "none"}.`);
+  }
+
+  return [
+    turnTool({
+      name: "job_read",
+      description: "Show a background command's latest output.",
+      parameters,
+      step: ({ id }) => ["Reading job", id],
+      async run({ id }, call) {
+        const job = await find(id, call);
+        const output = await new JobLog(logsOf(core), job.id).end(call.room, (text) => secrets.redact(text));
+        const none =
+          core.config.shell === "virtual" && job.state !== "done" ? "Its output comes at the end." : "No output.";
+        return `The job ${job.state === "done" ? "has ended" : "is running"}.\n${output || none}`;
+      },
+    }),
+    turnTool({
+      name: "job_stop",
+      description: "End a background command.",
+      parameters,
+      step: ({ id }) => ["Stopping job", id],
+      run: ({ id }, call) =>
+        call.commit(async () => {
+          const job = await find(id, call);
+          await jobs.stop(job.id, call.agent, { quietly: true });
+          return job.state === "done" ? "It had ended already." : "Stopped.";
+        }),
+    }),
+  ];
+}
+
+function describeEnding(ending: JobEnding): string {
+  switch (ending.kind) {
+    case "done":
+      return ending.report;
+    case "failed":
+      return `It could not run: ${ending.reason}`;
+    case "stopped":
+      return `${ending.by} stopped it. Do not start it again unless you are asked to.`;
+    case "crashed":
+      return "The bot stopped while it ran, which ended it. It was not run again. Check what it had done before you repeat it.";
+  }
+}

@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
+import { realLocation } from "../paths.ts";
+import { workerFile } from "../programs.ts";
+import { type Change, changesIn, type Leftovers } from "./change.ts";
+import type { Keeper } from "./keeper.ts";
+
+const IDLE_MS = 30_000;
+
+/** Whose changes these are. */
+export interface Author {
+  /** Names the log that they go in. It has no dots or slashes. */
+  log: string;
+  /** It may destroy what is too large to keep. */
+  approved: boolean;
+}
+
+/** Earlier versions of files, so that changes can be undone. The work is done in a thread that starts on first use. */
+export class Versions {
+  readonly dir: string;
+  readonly #workDir: string;
+  readonly #inTurn = pLimit(1);
+  #worker: Worker | undefined;
+  #users = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(dir: string, workDir: string) {
+    this.dir = dir;
+    this.#workDir = workDir;
+  }
+
+  /** For work that replaces or deletes one file or folder. Throws, with nothing done, if that could not be undone. */
+  replacing<T>({ log, approved }: Author, path: string, work: () => Promise<T>): Promise<T> {
+    return this.#around(
+      async (id) =>
+        this.#ask("willDestroy", id, log, join(await realLocation(dirname(path)), basename(path)), approved),
+      work,
+    );
+  }
+
+  /** For a real program, which may change anything in the workspace. */
+  watching<T>({ log }: Author, command: string, work: () => Promise<T>): Promise<T> {
+    return this.#around((id) => this.#ask("begin", { id, log, command }), work);
+  }
+
+  /** Copies the workspace ahead of the first real program, and accounts for those that a crash cut off. */
+  catchUp(): Promise<void> {
+    return this.#ask("catchUp");
+  }
+
+  async changesOf(log: string): Promise<Change[]> {
+    if (!existsSync(this.dir)) return [];
+    const read = (): Promise<Change[]> => readFile(join(this.dir, "logs", log), "utf8").then(changesIn, () => []);
+    const [changes, open] = await Promise.all([read(), readdir(join(this.dir, "open"))]);
+    const isOpen = open.some((name) => name.startsWith(`${log}.`)) || changes.some(({ after }) => after === undefined);
+    return isOpen ? this.#ask("settle", log).then(read) : changes;
+  }
+
+  restore(log: string): Promise<Leftovers> {
+    return this.#ask("restore", log);
+  }
+
+  /** Deletes the versions that were replaced before a time. */
+  async prune(before: number): Promise<void> {
+    if (existsSync(this.dir)) await this.#ask("prune", before);
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    const worker = this.#worker;
+    this.#worker = undefined;
+    await worker?.terminate();
+  }
+
+  #around<T>(begin: (id: string) => Promise<void>, work: () => Promise<T>): Promise<T> {
+    const id = crypto.randomUUID();
+    return this.#using(() =>
+      begin(id)
+        .then(work)
+        .finally(() => this.#ask("end", id)),
+    );
+  }
+
+  #ask<Name extends keyof Keeper>(method: Name, ...args: Parameters<Keeper[Name]>): Promise<ReturnType<Keeper[Name]>> {
+    const send = async (): Promise<ReturnType<Keeper[Name]>> => {
+      const worker = this.#worker ?? (await this.#start());
+      worker.postMessage({ method, args });
+      const [{ result, error }] = await once(worker, "message");
+      if (error) throw error;
+      return result;
+    };
+    return this.#using(() => this.#inTurn(send));
+  }
+
+  /** The thread remembers the work that is under way, so it stays until all of that has ended. */
+  async #using<T>(work: () => Promise<T>): Promise<T> {
+    this.#users++;
+    clearTimeout(this.#idleTimer);
+    this.#worker?.ref();
+    try {
+      return await work();
+    } finally {
+      if (--this.#users === 0) {
+        this.#worker?.unref();
+        this.#idleTimer = setTimeout(() => void this.close(), IDLE_MS).unref();
+      }
+    }
+  }
+
+  async #start(): Promise<Worker> {
+    const workerData = { dir: this.dir, root: await realLocation(this.#workDir) };
+    const worker = new Worker(workerFile("versions", import.meta.url), { workerData, env: {}, execArgv: [] });
+    this.#worker = worker.on("error", () => {
+      if (this.#worker === worker) this.#worker = undefined;
+    });
+    return worker;
+  }
+}

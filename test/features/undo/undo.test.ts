@@ -1,0 +1,189 @@
+import { existsSync, readFileSync, truncateSync } from "node:fs";
+import { expect } from "vitest";
+import type { Person } from "../../../src/testing/index.ts";
+import { test } from "../../support/concurrent.ts";
+import { postgresDatabase } from "../../support/databases.ts";
+import { bash, discreet, heardAfter, privately, raise, resultOf, risky, runs, tell } from "../../support/holds.ts";
+import { order } from "../../support/orders.ts";
+import { type Stage, startStage } from "../../support/stage.ts";
+import { AGENTS } from "../../support/team.ts";
+import { appeared, inWorkspace, put, waitFor, withButton } from "../../support/workspace.ts";
+import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
+
+const tool = (name: string, args: object = {}) => ({ name, args });
+const write = (path: string, content: string) => tool("write", { path, content });
+const historyOf = ({ body }) => JSON.stringify(body.messages);
+
+async function command(stage: Stage, line: string, { as = stage.discord.owner, ...options }: { as?: Person } = {}) {
+  const after = stage.entry.messages.at(-1);
+  await as.run(stage.entry, `/roundtable ${line}`, options);
+  return (await stage.waitForPost("undid", { after })).content;
+}
+
+/** Has the agent make calls, and returns its answer once the receipt is under it. */
+async function work(stage: Stage, ...calls: object[]) {
+  await tell(stage, order(...calls));
+  await stage.idle();
+  return stage.posts().findLast(({ content }) => content.startsWith("Heard"));
+}
+
+test("a receipt counts commands and names files, with nothing private and no markup from a name", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  put(stage, "old.txt");
+  const remember = tool("memory_add", { kind: "note", text: "walnuts" });
+  const answer = await work(stage, write("`@everyone`.txt", ""), bash("mv old.txt /tmp"), bash("false"), remember);
+  expect(answer.content.split("\n")[1]).toBe(
+    "-# Ran 2 commands (1 failed) · remembered 1 thing · wrote `ˋ@everyoneˋ.txt` · deleted `old.txt`",
+  );
+  expect(withButton("Undo")(await work(stage, bash("ls")))).toBe(false);
+});
+
+test.for(["virtual", "sandbox"])(
+  "in the %s shell, undo goes back turn by turn, files and context",
+  async (shell, context) => {
+    context.skip(shell === "sandbox" && !hasBubblewrap, NO_BUBBLEWRAP);
+    const stage = await startStage(context, { agent: discreet, config: { shell } });
+    const files = () => ["a.txt", "logs/day.txt", "new/b.txt"].map((name) => inWorkspace(stage, name));
+    put(stage, "a.txt", "first");
+    put(stage, "logs/day.txt", "calm");
+    put(stage, "clean.py", "import os\nos.remove('logs/day.txt')\nos.rmdir('logs')\nopen('a.txt', 'w').write('third')");
+    await tell(stage, "Remember Fastnet");
+    await work(stage, write("new/b.txt", "b"), bash("echo second > a.txt"));
+    const answer = await work(stage, bash("python3 clean.py"));
+    expect(files()).toEqual(["third", undefined, "b"]);
+
+    await stage.discord.owner.press(answer, "Undo");
+    await stage.waitForPost("undid a turn");
+    expect(files()).toEqual(["second\n", "calm", "b"]);
+    await stage.until("the mark", () => answer.content.includes("Undone by") && answer.buttons.length === 0);
+    await command(stage, "undo");
+    expect([...files(), existsSync(stage.project.path("data/work/new"))]).toEqual(["first", "calm", undefined, false]);
+    expect(historyOf(await tell(stage, "Where were we?")).match(/Fastnet|CALL|clean\.py/g)).toEqual(["Fastnet"]);
+  },
+);
+
+test("undo spares and names what has changed since, and what it cannot take back", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await work(stage, write("a.txt", "agent"), write("b.txt", "agent"), tool("send_file", { path: "a.txt" }));
+  put(stage, "b.txt", "owner");
+  expect(await command(stage, "undo")).toMatch(/spared: `b.txt`\n- A file that was posted/);
+  expect([inWorkspace(stage, "a.txt"), inWorkspace(stage, "b.txt")]).toEqual([undefined, "owner"]);
+  expect(historyOf(await tell(stage, "Well?"))).toContain("b.txt");
+});
+
+test.for(["sqlite", "postgres"])(
+  "on %s, undo restores prompts, skills, memories and schedules",
+  async (dialect, context) => {
+    const database = { url: dialect === "postgres" ? await postgresDatabase(context) : undefined };
+    const stage = await startStage(context, { agent: discreet, config: { database, agents: AGENTS } });
+    const { name } = AGENTS[0];
+    const skill = (body: string) => tool("skill_write", { name: "tides", description: "Tides", body });
+    const remember = (text: string) => tool("memory_add", { kind: "core", text });
+    const remind = (title: string) => tool("schedule_create", { title, prompt: "Go", cron: "0 9 1 1 *" });
+    const state = async () => [
+      await resultOf(stage, tool("agent_get", { name })),
+      await resultOf(stage, tool("schedule_list")),
+      await resultOf(stage, tool("memory_search", { query: "likes" })),
+      readFileSync(stage.project.path("data/skills/tides/SKILL.md"), "utf8"),
+    ];
+    await work(stage, skill("old"), remember("likes pears"), remind("old"));
+    const before = await state();
+    await work(
+      stage,
+      ...[tool("agent_update", { name, prompt: "You rhyme.", model: "scripted/second" }), skill("new")],
+      ...[tool("skill_delete", { name: "tides" }), tool("memory_remove", { id: 1 }), remember("likes figs")],
+      ...[tool("schedule_cancel", { id: 1 }), remind("new")],
+    );
+    expect(await command(stage, "undo")).not.toContain("Not taken back");
+    expect(await state()).toEqual(before);
+    expect(stage.requests("agent").at(-1).system).toContain("tides");
+  },
+);
+
+test("an exchange that a summary has read leaves the context too", async (context) => {
+  const stage = await startStage(context, {
+    agent: discreet,
+    config: { pi: { compaction: { keepRecentTokens: 10 } } },
+  });
+  await tell(stage, `Fastnet ${"tide ".repeat(300)}`);
+  await tell(stage, `Rockall ${"wind ".repeat(300)}`);
+  stage.agent = () => "SUMMARY of Rockall";
+  await stage.discord.owner.run(stage.entry, "/roundtable compact");
+  await stage.waitForPost("Compacted");
+  stage.agent = discreet;
+  await command(stage, "undo");
+  expect(historyOf(await tell(stage, "Well?")).match(/Fastnet|Rockall|SUMMARY/g)).toEqual(["Fastnet"]);
+});
+
+test("undo cancels the turn's card and ends its job", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const job = tool("bash", { command: `echo > begun; ${waitFor("go")}`, background: true });
+  const card = await raise(stage, [job, risky("a")]);
+  await appeared(stage, "begun");
+  await command(stage, "undo");
+  await stage.idle();
+  expect([card.content.includes("was undone"), inWorkspace(stage, "begun")]).toEqual([true, undefined]);
+});
+
+test("a member undoes only their own turn", async (context) => {
+  const config = ({ alice }) => ({ access: { members: { users: [alice.id] } } });
+  const stage = await startStage(context, { agent: discreet, config });
+  const { alice } = stage.discord;
+  const refusal = async () => (await privately(stage, alice.run(stage.entry, "/roundtable undo"))).content;
+  expect(await refusal()).toContain("nothing to undo");
+  const answer = await work(stage, write("a.txt", "a"));
+  await tell(stage, "Mine", { as: alice });
+  await command(stage, "undo", { as: alice });
+  await stage.idle();
+  expect(await refusal()).toContain("someone else's");
+  expect((await privately(stage, alice.press(answer, "Undo"))).content).toContain("someone else's");
+  expect(inWorkspace(stage, "a.txt")).toBe("a");
+});
+
+test("retry goes back past a go-ahead, asks for it anew, and uses its model once", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const card = await raise(stage, [risky("a")]);
+  await tell(stage, "yes");
+  expect(await command(stage, "retry", { model: "scripted/second", level: "high" })).toContain("undid 2 turns");
+  await stage.waitForPost(withButton("Approve"), { after: card });
+  const { body } = stage.requests("agent").at(-1);
+  expect([body.model, body.reasoning_effort, body.messages.length, runs(stage)]).toEqual(["second", "high", 2, []]);
+  expect((await tell(stage, "And now?")).model).toBe("main");
+});
+
+test("the virtual shell destroys a file that is too large to keep only with a go-ahead", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  put(stage, "big.bin");
+  truncateSync(stage.project.path("data/work/big.bin"), 65 * 2 ** 20);
+  put(stage, "clean.sh", "rm -f big.bin");
+  for (const attempt of [bash("echo > big.bin"), bash("bash clean.sh"), write("big.bin", "")]) {
+    expect(await resultOf(stage, attempt)).toContain("no version of it can be kept");
+  }
+  const card = await raise(stage, [bash("rm big.bin")]);
+  await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
+  await stage.waitForPost("no undo for `big.bin`");
+  expect(await command(stage, "undo")).toContain("No earlier version could be put back: `big.bin`");
+});
+
+test.for(["virtual", "sandbox"])("what a %s command changed before a kill can be undone", async (shell, context) => {
+  context.skip(shell === "sandbox" && !hasBubblewrap, NO_BUBBLEWRAP);
+  const stage = await startStage(context, { child: true, agent: discreet, config: { shell } });
+  put(stage, "a.txt", "first");
+  stage.discord.owner.say(stage.entry, order(bash(`echo second > a.txt; echo > begun; ${waitFor("go")}`)));
+  await appeared(stage, "begun");
+  await heardAfter(stage, () => stage.restart("kill"));
+  await command(stage, "undo");
+  expect([inWorkspace(stage, "a.txt"), inWorkspace(stage, "begun")]).toEqual(["first", undefined]);
+});
+
+test("an undo that a kill cuts off takes back one turn and no more", async (context) => {
+  const stage = await startStage(context, { child: true, agent: discreet });
+  await work(stage, write("keep.txt", "kept"));
+  await work(stage, bash("mkdir many; for n in $(seq 300); do echo $n > many/$n; done"));
+  await stage.discord.owner.run(stage.entry, "/roundtable undo");
+  await stage.until("the undo to begin", () => inWorkspace(stage, "many/300") === undefined);
+  await stage.restart("kill", { child: false });
+  await stage.idle();
+  expect([inWorkspace(stage, "keep.txt"), existsSync(stage.project.path("data/work/many"))]).toEqual(["kept", false]);
+  expect(stage.posts().filter(({ content }) => content.includes("undid"))).toHaveLength(1);
+});

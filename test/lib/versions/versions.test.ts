@@ -1,0 +1,138 @@
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { walk } from "../../../src/lib/versions/copies.ts";
+import { Keeper } from "../../../src/lib/versions/keeper.ts";
+
+function setUp() {
+  const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "roundtable-versions-")));
+  onTestFinished(() => fs.rmSync(top, { recursive: true, force: true }));
+  const [dir, root] = [join(top, "versions"), join(top, "work")];
+  fs.mkdirSync(root);
+  const keeper = new Keeper({ dir, root });
+  const sh = (script: string) => execFileSync("sh", ["-c", script], { cwd: root, encoding: "utf8", stdio: "pipe" });
+  const turn = (log: string, work: () => unknown) => {
+    keeper.begin({ id: log, log, command: "" });
+    work();
+    keeper.end(log);
+    keeper.saveSurvey();
+  };
+  return { top, dir, root, keeper, sh, turn };
+}
+
+function picture(root: string) {
+  const seen = {};
+  walk(root, (path, stats) => {
+    const content = stats.isFile() ? fs.readFileSync(path, "utf8") : stats.isSymbolicLink() && fs.readlinkSync(path);
+    seen[path] = [stats.mode, content];
+  });
+  return seen;
+}
+
+test("undoing turns in reverse gives back each earlier workspace, whatever they did", () => {
+  const path = fc
+    .array(fc.constantFrom("a", "b c", "é\n"), { minLength: 1, maxLength: 3 })
+    .map((parts) => join(...parts));
+  const act = fc.record({
+    what: fc.constantFrom("write", "remove", "folder", "link", "mode", "move"),
+    path,
+    other: path,
+  });
+  const apply = (root, { what, path, other }) => {
+    const at = join(root, path);
+    try {
+      if (what !== "mode" && what !== "move") fs.rmSync(at, { recursive: true, force: true });
+      fs.mkdirSync(dirname(at), { recursive: true });
+      if (what === "write") fs.writeFileSync(at, other);
+      if (what === "folder") fs.mkdirSync(at);
+      if (what === "link") fs.symlinkSync(other, at);
+      if (what === "mode") fs.chmodSync(at, 0o700);
+      if (what === "move") fs.renameSync(at, join(root, other));
+    } catch {
+      // Most random paths do not fit what is there.
+    }
+  };
+  fc.assert(
+    fc.property(fc.array(fc.array(act, { maxLength: 8 }), { maxLength: 4 }), (turns) => {
+      const { root, keeper, turn } = setUp();
+      const earlier = turns.map((acts, index) => {
+        const before = picture(root);
+        turn(`t${index}`, () => acts.map((each) => apply(root, each)));
+        return before;
+      });
+      for (const [index, before] of [...earlier.entries()].reverse()) {
+        expect(keeper.restore(`t${index}`)).toEqual({ changedSince: [], lost: [] });
+        expect(picture(root)).toEqual(before);
+      }
+    }),
+    { seed: 15, numRuns: 60 },
+  );
+});
+
+test("an edit that someone made between a turn's two commands is kept", () => {
+  const { root, keeper, sh, turn } = setUp();
+  sh("echo first > a");
+  turn("t", () => sh("echo agent > a"));
+  sh("echo the owner > a");
+  turn("t", () => sh("echo agent again > a"));
+  expect(keeper.restore("t").changedSince).toEqual([join(root, "a")]);
+  expect(sh("cat a")).toBe("the owner\n");
+});
+
+test("nothing is written through a link that has replaced a folder", () => {
+  const { top, keeper, sh, turn } = setUp();
+  sh("mkdir ../outside notes; echo a > notes/a");
+  turn("t", () => sh("rm notes/a"));
+  sh("rmdir notes; ln -s ../outside notes");
+  expect(keeper.restore("t").lost).toHaveLength(1);
+  expect(fs.readdirSync(join(top, "outside"))).toEqual([]);
+});
+
+test("a commit is undone, unless the repository has moved on, and it stays whole either way", () => {
+  const { root, keeper, sh, turn } = setUp();
+  const commit = (name) =>
+    sh(`echo > ${name}; git add .; git -c user.name=T -c user.email=t@example.com commit -m ${name}`);
+  sh("git init");
+  commit("one");
+  turn("t1", () => commit("two"));
+  keeper.restore("t1");
+  expect(sh("git fsck >/dev/null; git log --format=%s; git status -s")).toBe("one\n");
+
+  turn("t2", () => commit("three"));
+  commit("four");
+  expect(keeper.restore("t2").changedSince).toEqual([join(root, ".git")]);
+  expect(sh("git fsck >/dev/null && git log --format=%s")).toBe("four\nthree\none\n");
+});
+
+test("a file too large to keep survives the undoing of its move", () => {
+  const { root, keeper, sh, turn } = setUp();
+  sh("truncate -s 65M big");
+  turn("t", () => sh("mv big moved"));
+  expect(keeper.restore("t").lost).toEqual([join(root, "big")]);
+  expect(sh("ls")).toBe("moved\n");
+});
+
+test("commands that overlap each get the files that they name", () => {
+  const { keeper, sh } = setUp();
+  keeper.begin({ id: "1", log: "slow", command: "make > build.log" });
+  keeper.begin({ id: "2", log: "quick", command: "./fix" });
+  sh("echo > build.log; echo > fixed");
+  keeper.end("2");
+  keeper.end("1");
+  keeper.restore("quick");
+  expect(sh("ls")).toBe("build.log\n");
+});
+
+test("pruning keeps recent versions and the workspace's own copy, and frees the rest", () => {
+  const { dir, keeper, sh, turn } = setUp();
+  const copies = () => fs.readdirSync(join(dir, "copies")).length;
+  sh("echo first > a");
+  turn("t", () => sh("echo second > a"));
+  keeper.prune(Date.now() - 60_000);
+  expect(copies()).toBe(2);
+  keeper.prune(Date.now() + 60_000);
+  expect([copies(), fs.readFileSync(join(dir, "used"), "utf8")]).toEqual([1, "4096"]);
+});
