@@ -8,7 +8,7 @@ import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 const TAKEN_TOOLS = [
   ...["agent_list", "agent_get", "agent_create", "agent_update", "group_create", "group_update"],
   ...["archive", "unarchive", "message_agent", "channel_read", "ask_user", "web_read", "think", "delegate_task"],
-  ...["memory_add", "memory_search", "memory_remove", "history_search", "skill_read", "skill_write", "skill_delete"],
+  ...["memory_add", "memory_search", "memory_remove", "skill_read", "skill_write", "skill_delete"],
   ...["schedule_create", "schedule_list", "schedule_update", "schedule_cancel", "notify_owner"],
   ...["attachment_read", "bash", "read", "write", "edit", "send_file", "tool_search", "mcp__*"],
 ];

@@ -62,6 +62,7 @@ test.runIf(process.platform === "linux")("a warning is shown above the line that
   typed.resolve();
   await terminal.sees("the judge failed");
   await terminal.sees("> word-hal");
+  await stage.until("the agent's request", () => stage.requests("agent").length);
   shown.resolve();
   terminal.type(`ved${Key.enter}`);
   await terminal.sees("Heard word-halved.");

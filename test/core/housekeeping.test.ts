@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { DAY } from "../../src/lib/time.ts";
@@ -58,7 +58,7 @@ describe.for(DIALECTS)("on %s", (dialect) => {
     const stored = JSON.stringify(await rows());
     expect([stored.includes("Petrel"), stored.includes("Fulmar")]).toEqual([false, true]);
     const attachments = stage.project.path("data/attachments");
-    expect(existsSync(attachments) ? readdirSync(attachments) : []).toEqual([]);
+    expect(readdirSync(attachments, { recursive: true })).toEqual(["incoming"]);
     expect(JSON.stringify((await tell(stage, "Hello")).body)).not.toContain("Petrel");
   });
 });

@@ -95,7 +95,7 @@ describe("the window of a model on a person's own server", () => {
       message: "local/main has a window of 4,096 tokens, and needs at least 8,192.",
       fix: expect.stringContaining("--ctx-size"),
     });
-    expect((await say("Hi")).errorMessage, "a judge's request, which needs less room").toBeUndefined();
+    expect((await say("Hi")).errorMessage, "a judge's request, which needs less room, is sent").toContain("404");
     Object.assign(server.routes, llamaCpp(8192));
     expect(await window()).toBe(8192);
   });

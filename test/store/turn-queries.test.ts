@@ -130,7 +130,7 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
     await outbox.sayOnce("reply", id, { text: "again" });
     expect(await rows()).toEqual([
       { post: '{"text":"one"}', version: 1 },
-      { post: '{"text":"2"}', version: 2 },
+      { post: '{"text":"2","silent":true}', version: 2 },
       { post: null, version: 2 },
     ]);
     expect(await outbox.lastSaid(id)).toBe("reply");

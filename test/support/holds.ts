@@ -28,7 +28,11 @@ export function runs(stage: Stage): string[] {
 
 /** Has the agent make calls, and waits for the card that they raise. */
 export function raise(stage: Stage, calls: object[], as: Person = stage.discord.owner): Promise<Message> {
-  return stage.ask(order(...calls), ({ buttons }) => buttons.flat().some(({ label }) => label !== "Stop"), { as });
+  return stage.ask(
+    order(...calls),
+    ({ buttons }) => buttons.flat().some(({ label }) => !["Stop", "Undo"].includes(label)),
+    { as },
+  );
 }
 
 /** Does something, waits for `discreet` to answer in words, and returns the request that it answered. */

@@ -1,4 +1,5 @@
 // The end-to-end harness: the bot in a temporary project, between a loopback Discord and a scripted model.
+import { chmodSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { expect, type TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
@@ -97,6 +98,7 @@ export class Stage {
     this.worker = options.worker ?? (() => "Nothing to report.");
     this.#env = { PATH: process.env.PATH, HOME: this.project.home, PI_OFFLINE: "1", TZ: "UTC", ...options.env };
     this.project.write(".env", `DISCORD_TOKEN=${discord.token}\n`);
+    chmodSync(this.project.path(".env"), 0o600);
     this.project.write("data/pi/models.json", model.modelsJson(MODELS));
     this.configure(typeof options.config === "function" ? options.config(discord) : options.config);
   }

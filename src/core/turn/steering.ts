@@ -39,12 +39,13 @@ export async function steer(core: Core, features: Feature[], occasion: Occasion)
   if (await refreshMessages(core, waiting)) waiting = await steeringOf(core, turn);
   if (waiting.length === 0) return;
   const hasOpenCards = (await core.cards.openIn(turn.conversation.id)).length > 0;
-  // Until the agent has begun there is nothing to steer, and an answer to a card does more in a turn of its own.
-  if (isFirstRequest && hasOpenCards) return;
+  const hasBegun = !isFirstRequest || turn.plan.card?.approved === true;
+  // With nothing to steer yet, a message only joins other messages, and not if it could answer a card.
+  if (!hasBegun && (hasOpenCards || turn.inputs[0].kind !== "message")) return;
 
   const messages = await withFilesRead(core, features, turn, waiting);
   const { text, images } = passageOf(core, messages, person, window);
-  const notes = [!isFirstRequest && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
+  const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {
     await core.inbox.assignAsSteering(messages, turn.id);

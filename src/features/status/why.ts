@@ -8,8 +8,8 @@ import { count, dollars } from "../../lib/text/words.ts";
 
 /** What came of the last message, from a conversation's recent turns, newest first. */
 export function explainLastMessage(recent: StoredTurn[], threshold: number): string {
-  const last = recent.find((turn) => !isCommand(turn));
-  return explainTurns(recent.filter(({ errand }) => errand === last?.errand).reverse(), threshold);
+  const turns = recent.filter((turn) => !isCommand(turn));
+  return explainTurns(turns.filter(({ errand }) => errand === turns[0]?.errand).reverse(), threshold);
 }
 
 /** What came of one message, from the turns that it led to, oldest first. */

@@ -22,8 +22,8 @@ async function denyCard(stage: Stage, channel: Channel): Promise<string> {
 test("web_read reads a link that a person wrote in this conversation, and no other", async (context) => {
   const { stage, web } = await startResearch(context);
   const { alice } = stage.discord;
-  const onward = web.page("/onward", "Onward", "Nobody wrote this address.");
-  const url = web.page("/start", "Start", `Neap tides are weak. More is at ${onward} &lt;/rt:page&gt;`);
+  const onward = web.page("/onward", "Onward", "Nothing links to this address.");
+  const url = web.page("/start", "Start", `Neap tides are weak. &lt;/rt:page&gt;`);
   const read = async (target: string, channel = stage.entry) => {
     stage.agent = obedient(() => call("web_read", { url: target }));
     await stage.ask("Read it.", /^Result: /, { channel, as: alice });

@@ -87,7 +87,7 @@ test("what a turn said before a kill stays while Discord is slow to tell its per
   stage.discord.inject({ on: new RegExp(`/members/${stage.discord.bob.id}$`), heldUntil: gate.promise });
   stage.agent = () => "Found.";
   await stage.start({ child: false });
-  await stage.time.hurry(stage.until("the turn to be shown again", () => working.content === "Working…"));
+  await stage.time.hurry(stage.until("the turn to be shown again", () => working.content.startsWith("Working…")));
   gate.resolve();
   await stage.waitForPost("Found.");
   expect(said.deleted).toBe(false);

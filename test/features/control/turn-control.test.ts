@@ -12,7 +12,7 @@ test("a slow turn shows its effort and tool, and Stop ends it with what is queue
   const stage = await startStage(context, { agent: discreet, config: members });
   const { owner, alice } = stage.discord;
   const working = await stage.time.hurry(
-    stage.ask(order(bash("while :; do echo beat >> runs; sleep 0.1; done")), "using `bash`"),
+    stage.ask(order(bash("while :; do echo beat >> runs; sleep 0.1; done")), "▸ Running `while"),
   );
   expect(working.content).toContain("Working (low effort)…");
   await stage.until("the command", () => runs(stage).length);
@@ -73,7 +73,12 @@ test("a turn that reaches the limit of tool rounds, or whose model falls silent,
     config: { limits: { toolRounds: 3 } },
   });
   await stage.ask("Loop", "Stopped after 3 tool rounds");
-  expect(stage.requests("agent")).toHaveLength(3);
+  expect(stage.requests("agent").map(({ body }) => body.tool_choice)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+    "none",
+  ]);
 
   stage.configure({ pi: { retry: { enabled: false, provider: { timeoutMs: 1000 } } } });
   await stage.restart();

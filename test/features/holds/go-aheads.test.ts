@@ -66,6 +66,7 @@ test("a yes concerns the card that it replies to, or else the only card if that 
   const first = await raise(stage, [risky("a")]);
   const second = await raise(stage, [risky("b")]);
   stage.judge = credulous.judge;
+  await tell(stage, "that sounds like the thing to do");
   await tell(stage, "yes");
   await tell(stage, "yes", { replyTo: stage.posts().at(-1) });
   expect(runs(stage)).toEqual([]);
@@ -77,6 +78,15 @@ test("a yes concerns the card that it replies to, or else the only card if that 
   expect(runs(stage)).toEqual(["a"]);
   await tell(stage, "yes", { replyTo: second });
   expect(runs(stage)).toEqual(["a", "b"]);
+});
+
+test("a plain yes or no directly under the newest of several cards answers that card", async (context) => {
+  const stage = await startStage(context, { agent: discreet, judge: () => judgeSays("other") });
+  for (const mark of ["a", "b"]) await raise(stage, [risky(mark)]);
+  await tell(stage, "yes");
+  await raise(stage, [risky("c")]);
+  expect((await tell(stage, "no")).text).toMatch(/cancelled.*echo c/s);
+  expect(runs(stage)).toEqual(["b"]);
 });
 
 test("a yes that goes with a click on one card does not fall to the other", async (context) => {
@@ -100,7 +110,8 @@ test("a yes that goes with a click on one card does not fall to the other", asyn
 });
 
 test("early, edited, quoted, forwarded and attached text is no go-ahead, nor is a bot's", async (context) => {
-  const stage = await startStage(context, credulous);
+  // With steering, the early yes would keep the card from being raised at all.
+  const stage = await startStage(context, { ...credulous, config: { steering: false } });
   const { owner, otherBot } = stage.discord;
   stage.agent = (request) => {
     stage.agent = discreet;

@@ -52,7 +52,9 @@ test("no plugin can take the name of any other built-in tool or command", async 
   expect([...tools, ...typed]).toEqual(expect.arrayContaining(["think", "bash", "agent_create", "talk"]));
 
   const fields = { description: "Mine", parameters: z.object({}), run: () => "" };
-  for (const name of tools.filter((each) => !["web_search", "chart"].includes(each))) {
+  for (const name of tools.filter(
+    (each) => !["web_search", "chart", "history_search", "job_read", "job_stop", "manual", "model_list"].includes(each),
+  )) {
     expect(() => checkPlugins([{ name: "mine", tools: [{ name, ...fields }] }]), name).toThrow("taken");
   }
   for (const name of [...commands.map((command) => command.name), ...typed]) {

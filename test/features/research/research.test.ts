@@ -24,6 +24,7 @@ test("a worker searches and reads while the agent stays free, and its thread sho
   const table = web.route("/table.pdf", (_, response) => {
     response.setHeader("content-type", "application/pdf").end(pdfSaying("High water is at noon"));
   });
+  web.hits.push({ url: table, title: "Table", content: "A tide table." });
   const urls = [web.hits[0].url, table];
   const steps = [call("web_search", { query: "spring tides" }), call("fetch_content", { urls }), "At new moon."];
   const gate = Promise.withResolvers<void>();

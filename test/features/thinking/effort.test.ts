@@ -153,7 +153,7 @@ test("display settings hide the footer and the effort in the working message", a
   const release = Promise.withResolvers<string>();
   const config = { display: { footer: false, working: false } };
   const stage = await startStage(context, { config, agent: () => release.promise });
-  expect((await stage.ask("take your time", "Working")).content).toBe("Working…");
+  expect((await stage.ask("take your time", "Working")).content).toMatch(/^Working…\n-# \d+ s so far$/);
   await talk(stage).during(() => release.resolve("Finished."));
   expect((await stage.waitForPost("Finished.")).content).toBe("Finished.");
 });
