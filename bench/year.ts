@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { listenOnLoopback } from "../src/testing/common/loopback.ts";
 import type { Stage } from "../test/support/stage.ts";
 import { repeatLastTurn } from "./history.ts";
@@ -32,7 +33,9 @@ export async function year() {
       for (let sample = 0; sample < SAMPLES; sample++) await stage.ask(text, "That is the answer.");
       return Math.round((10 * (cpuMs(stage) - before)) / SAMPLES) / 10;
     };
-    // The first round warms the process up, and outlasts its housekeeping.
+    // Housekeeping has the copied turns to index.
+    for (let before = -Infinity; cpuMs(stage) - before > 50; await sleep(1000)) before = cpuMs(stage);
+    // The first round warms the process up.
     await cpuOf("Hello");
     return { "ms of CPU, a turn": await cpuOf("Hello"), "a turn with web_read": await cpuOf("Read it") };
   }
