@@ -5,7 +5,7 @@ import { abridge } from "../lib/text/words.ts";
 import type { Assignment, Ending, ImageFile, Opening } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
-import { callsOf, isCutOff, noteOf, type StoredImage, textPart } from "./messages.ts";
+import { callsOf, isCutOff, noteOf, type ResultDetails, type StoredImage, textPart } from "./messages.ts";
 import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN } from "./tools.ts";
 import { roomIn } from "./window.ts";
@@ -44,11 +44,8 @@ export class Run {
     while (!ending) {
       signal.throwIfAborted();
       await steer?.(this.#dialogue.window, (messages) => this.#addMessage(messages));
-      const left = maxRounds - transcript.answers().length;
-      if (left <= 0) transcript.addNote(noteOf(AT_THE_LIMIT));
-      else if (left === WARNED_AT && left < maxRounds) transcript.addNote(noteOf(NEAR_THE_LIMIT));
       const answer = await this.#dialogue.next();
-      if ("kind" in answer) return left <= 0 ? { kind: "too many rounds" } : answer;
+      if ("kind" in answer) return transcript.answers().length >= maxRounds ? { kind: "too many rounds" } : answer;
       transcript.manager.appendMessage(answer);
       await this.#runCalls();
       ending = this.#ending();
@@ -93,19 +90,20 @@ export class Run {
     const { window } = this.#dialogue;
     const batch = transcript.batch();
     const answer = transcript.answers().at(-1)?.message;
+    const warning = index === batch.calls.length - 1 ? warningAt(maxRounds - transcript.answers().length) : "";
+    const add = (text: string, failed: boolean, details?: ResultDetails, images?: StoredImage[]): void =>
+      transcript.addResult(call, text + warning, failed, details, images);
     signal.throwIfAborted();
-    if (answer && isCutOff(answer)) return transcript.addResult(call, CUT_OFF, true);
-    if (transcript.answers().length > maxRounds || batch.results.some(({ ends }) => ends))
-      return transcript.addResult(call, NOT_RUN, true);
-    if (batch.results.some(({ skipped }) => skipped)) return transcript.addResult(call, AFTER_SKIPPED, true);
+    if (answer && isCutOff(answer)) return add(CUT_OFF, true);
+    if (transcript.answers().length > maxRounds || batch.results.some(({ ends }) => ends)) return add(NOT_RUN, true);
+    if (batch.results.some(({ skipped }) => skipped)) return add(AFTER_SKIPPED, true);
     if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
       const { text, found } = await searchTools(tools, String(call.arguments.query ?? ""));
-      return transcript.addResult(call, text, false, { found });
+      return add(text, false, { found });
     }
     const { misfit, ...request } = requestAt(batch, index, tools);
     // The model may have called a tool without having seen its parameters.
-    if (misfit)
-      return transcript.addResult(call, misfit, true, needsSearch(tools, window) ? { found: [call.name] } : {});
+    if (misfit) return add(misfit, true, needsSearch(tools, window) ? { found: [call.name] } : {});
 
     await checkpoint?.();
     const room = roomIn(window, batch.calls.length);
@@ -114,10 +112,10 @@ export class Run {
       key: request.key,
       ...(outcome.ends && { ends: true }),
       ...(outcome.skipped && { skipped: true }),
-      ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
+      ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) + warning } }),
     };
     const images = await this.#stored(outcome.images);
-    transcript.addResult(call, abridge(outcome.text, room), outcome.failed === true, details, images);
+    add(abridge(outcome.text, room), outcome.failed === true, details, images);
   }
 
   #ending(): Ending | undefined {
@@ -128,4 +126,10 @@ export class Run {
     if (answers.length > maxRounds) return { kind: "too many rounds" };
     return last && callsOf(last).length === 0 ? { kind: "answered", truncated: isCutOff(last) } : undefined;
   }
+}
+
+/** It goes with a round's last result. A message of its own would look to many models like the start of a new turn. */
+function warningAt(roundsLeft: number): string {
+  if (roundsLeft === 0) return `\n${noteOf(AT_THE_LIMIT)}`;
+  return roundsLeft === WARNED_AT ? `\n${noteOf(NEAR_THE_LIMIT)}` : "";
 }
