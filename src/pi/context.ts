@@ -33,6 +33,13 @@ interface PrivateText {
 }
 
 const PRIVATE = "private";
+const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+const NO_ANSWER: Message = {
+  role: "assistant",
+  content: [textPart("(That turn ended before I could answer.)")],
+  ...{ api: "", provider: "", model: "", stopReason: "stop", timestamp: 0 },
+  usage: { ...NO_TOKENS, totalTokens: 0, cost: { ...NO_TOKENS, total: 0 } },
+};
 
 /** Adds those of the texts that the reader's view lacks. */
 export function addPrivateTexts(transcript: Transcript, reader: string, texts: string[]): void {
@@ -53,9 +60,15 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
   let previous: RequestContext["previous"];
   let counted = 0;
   let intact: Message | undefined;
+  let isUnanswered = false;
 
   for (const [index, each] of visible.entries()) {
     const { entry, message } = each;
+    if (entry.type === "message" && message && (message.role !== "assistant" || isComplete(message))) {
+      // Run together with the next turn's, a message that failed would be carried out at that speaker's tier.
+      if (isUnanswered && message.role === "user" && !("steers" in entry.message)) messages.push(NO_ANSWER);
+      isUnanswered = message.role === "user";
+    }
     const record = index >= start ? recordIn(entry) : undefined;
     const secret = privateTextOf(each);
     if (secret) readersWithText.add(secret.reader);

@@ -43,7 +43,7 @@ export class Run {
     this.#dialogue.confide((await privateTexts?.()) ?? []);
     while (!ending) {
       signal.throwIfAborted();
-      await steer?.(this.#dialogue.window, (messages) => this.#addMessage(messages));
+      await steer?.(this.#dialogue.window, (messages) => this.#addMessage(messages, { steers: true }));
       const answer = await this.#dialogue.next();
       if ("kind" in answer) return transcript.answers().length >= maxRounds ? { kind: "too many rounds" } : answer;
       transcript.manager.appendMessage(answer);
@@ -63,10 +63,10 @@ export class Run {
     return Promise.all(images.map(stored));
   }
 
-  async #addMessage({ text, images }: Opening): Promise<void> {
+  async #addMessage({ text, images }: Opening, marks: { steers?: true } = {}): Promise<void> {
     const content = [textPart(text), ...(await this.#stored(images))];
     this.#assignment.signal.throwIfAborted();
-    this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now() });
+    this.#assignment.transcript.manager.appendMessage({ role: "user", content, timestamp: Date.now(), ...marks });
   }
 
   /** Gives each call of the newest answer that has no result yet its result, in order. */

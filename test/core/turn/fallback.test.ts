@@ -74,6 +74,6 @@ test("a result that the provider objects to fails one turn, and the agent still 
   const card = await raise(stage, [bash(`rm -f x; ${print}`)]);
   await stage.discord.owner.press(card, "Approve");
   await stage.waitForPost("did not answer", { after: card });
-  const { text } = await tell(stage, "Hello");
-  expect(`${lastResult()} ${text}`).toMatch(/Held for a go-ahead.*calls that it approved/s);
+  const { body } = await tell(stage, "Hello");
+  expect(JSON.stringify(body.messages)).toMatch(/Held for a go-ahead.*calls that it approved/s);
 });

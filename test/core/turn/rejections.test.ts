@@ -21,5 +21,7 @@ test("a message that failed for another reason is still there to try again", asy
   await stage.ask("Again", "Wrong key");
   stage.agent = () => "Done.";
   await stage.ask("And again", "Done.");
-  expect(stage.requests("agent").at(-1)?.text).toContain("Plan my week");
+  const { body, text } = stage.requests("agent").at(-1);
+  expect(JSON.stringify(body.messages)).toMatch(/Plan my week.*before I could answer.*Again/);
+  expect(text, "but it does not pass for part of the new one").not.toContain("Plan my week");
 });
