@@ -34,6 +34,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     tier: "member",
     everyday: true,
     consequential: true,
+    step: () => ["Remembering something"],
     run: (memory, call) =>
       call.commit(async () => {
         const { id, isNew } = await remember(memories, memory, call);
@@ -48,6 +49,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     parameters: z.object({ query: z.string().max(1000).optional() }),
     tier: "member",
     everyday: true,
+    step: () => ["Searching memories"],
     async run({ query }, { person }) {
       const all = await memories.of([person, TEAM]);
       const found = (query?.trim() ? search(all, query) : all).slice(0, MOST_FOUND);
@@ -63,6 +65,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     parameters: z.object({ id: z.number() }),
     tier: "member",
     consequential: true,
+    step: () => ["Forgetting something"],
     run: ({ id }, call) =>
       call.commit(async () => {
         const { person, turn } = call;

@@ -38,6 +38,7 @@ export default function research(core: Core): Feature {
       "Start long web research by a background worker, which sees only `task`: make it self-contained. Returns at once; the report comes as a new turn.",
     parameters: z.object({ title: z.string().trim().min(1), task: z.string().trim().min(1) }),
     tier: "admin",
+    step: () => ["Starting research"],
     async run({ title, task }, call) {
       await requireAllowance(core, call.turn);
       return call.commit(async () => {

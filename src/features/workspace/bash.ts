@@ -9,6 +9,7 @@ import { describeShell, LONGEST_TIMEOUT } from "./description.ts";
 import type { Shell, ShellMode } from "./shell.ts";
 
 const ON_THE_HOST = "it would run on the bot's machine, with no sandbox.";
+const GOES_ONLINE = "It gets the network and the owner's variables.";
 
 /** In the virtual shell their code reaches the workspace alone, where undo covers it. */
 const EMULATED = /^(python3?|node|js-exec)$/;
@@ -26,15 +27,18 @@ export function bashTool(core: Core, mode: ShellMode, shell: () => Promise<Shell
   const dangerOf = async (command: string): Promise<Danger | undefined> =>
     (await import("./danger.ts")).dangerOf(command, mode === "virtual" ? EMULATED : undefined);
 
+  const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.trail.untrusted === true;
+
   /** A card for a program that is not there would have someone approve a failure. */
-  async function hold({ command }: { command: string }, { signal }: Call): Promise<string | undefined> {
+  async function hold({ command }: { command: string }, call: Call): Promise<string | undefined> {
     const danger = await dangerOf(command);
     const program = danger?.program ?? (mode === "host" ? /^\s*([\w.+-]+)(\s|$)/.exec(command)?.[1] : undefined);
-    if (program && !(await (await shell()).has(program, signal))) {
+    if (program && !(await (await shell()).has(program, call.signal))) {
       throw new Error(
         `Not run: the ${mode} shell has no ${program}. Do it another way, or tell the person what is missing.`,
       );
     }
+    if (danger?.sends && isConfined(call)) return `${danger.reason}. ${GOES_ONLINE}`;
     return mode === "host" ? ON_THE_HOST : danger?.reason;
   }
 
@@ -59,8 +63,10 @@ export function bashTool(core: Core, mode: ShellMode, shell: () => Promise<Shell
         throw new Error(`Not run: timeout is in seconds, at most ${LONGEST_TIMEOUT}. For longer work, set background.`);
       }
       // A dangerous command gets here only with a go-ahead, which may be a standing one.
-      const approved = call.approved || (await dangerOf(text)) !== undefined;
-      const offline = mode === "sandbox" && call.turn.plan.trail.untrusted === true && !network;
+      const danger = await dangerOf(text);
+      const approved = call.approved || danger !== undefined;
+      // Offline, an approved push could only fail and need a second card.
+      const offline = isConfined(call) && !network && !(call.approved && danger?.sends);
       const readable = skills.carriedBy(await team.agent(call.agent)).map(({ baseDir }) => baseDir);
       const command = { text, offline, readable, author: { log: logOf(call.turn), approved } };
       if (!background) {

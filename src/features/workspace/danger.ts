@@ -1,5 +1,6 @@
 import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { toArg } from "./danger/args.ts";
+import { SENDS } from "./danger/git.ts";
 import { whyProgramHeld } from "./danger/programs.ts";
 
 const MAX_COMMAND_CHARS = 100_000;
@@ -13,6 +14,8 @@ export interface Danger {
   program?: string;
   /** Some held part of it may act beyond the workspace, as a push does. */
   reachesOut?: boolean;
+  /** It pushes, which cannot work without the network. */
+  sends?: boolean;
 }
 
 /**
@@ -24,7 +27,8 @@ export function dangerOf(command: string, harmless?: RegExp): Danger | undefined
   if (command.length > MAX_COMMAND_CHARS) return { reason: "the command is too long to check" };
   try {
     const all = dangersIn(parse(command), harmless);
-    return all[0] && { ...all[0], reachesOut: all.some(({ program = "" }) => !LOCAL.test(program)) };
+    const reachesOut = all.some(({ program = "" }) => !LOCAL.test(program));
+    return all[0] && { ...all[0], reachesOut, sends: all.some(({ reason }) => reason.endsWith(SENDS)) };
   } catch (error) {
     if (error instanceof RangeError) return { reason: "the command is nested too deeply to check" };
     throw error;

@@ -23,5 +23,5 @@ function describePlace(mode: ShellMode, { domains }: Config["sandbox"]): string 
   const programs = `It has ${found.join(", ")} and the usual text tools.`;
   if (mode === "host") return `It runs on the bot's machine, with its network. ${programs}`;
   const network = domains.length > 0 ? `The network reaches only ${domains.join(", ")}.` : "There is no network.";
-  return `A sandbox. ${programs} ${network} After web text, only a command with network: true gets the network and the owner's variables.`;
+  return `A sandbox. ${programs} ${network} After web text, only a command with network: true gets the network and the owner's variables, so clone and install first.`;
 }

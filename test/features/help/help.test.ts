@@ -15,6 +15,10 @@ test.for([
   expect(answer.length).toBeLessThanOrEqual(6000);
 });
 
+test("how to get a real shell comes first, so that a small window has it too", async () => {
+  expect(await lookUp("how do I give you a real shell?", 400)).toContain('set `shell: "sandbox"`');
+});
+
 test("a member gets the manual and the allowed models, and the agent is told what their tier hides", async (context) => {
   const config = ({ alice }) => ({ access: { members: { users: [alice.id] } }, enabledModels: ["scripted/main"] });
   const stage = await startStage(context, { child: true, agent: discreet, config });

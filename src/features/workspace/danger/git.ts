@@ -13,6 +13,8 @@ import {
 
 const DISCARDS = "discards uncommitted changes";
 
+export const SENDS = "sends work elsewhere, which cannot be undone";
+
 const GLOBAL_OPTIONS_WITH_VALUE = list("-C -c --git-dir --work-tree --namespace --config-env --attr-source");
 const SETTINGS_THAT_RUN_CODE = /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|diff\.external)/i;
 const HARMLESS_VALUE = /=(cat|true|less|\/dev\/null)?$/;
@@ -27,7 +29,7 @@ const SUBCOMMANDS: ReadonlyMap<string, Rule> = new Map([
      whatchanged write-tree`,
     () => () => undefined,
   ),
-  ...git("push send-email", always("sends work elsewhere, which cannot be undone")),
+  ...git("push send-email", always(SENDS)),
   ...git("clean", unless("-n --dry-run", always("deletes untracked files"))),
   ...git("rm", unless("--cached -n --dry-run", always("deletes files"))),
   ...git("prune filter-branch filter-repo update-ref", always("can drop history for good")),
