@@ -71,13 +71,14 @@ export class Inbox {
     });
   }
 
-  /** Drops what waits in a conversation, for one person or for all, and returns it. */
-  async drop(conversation: string, person?: string): Promise<Input[]> {
+  /** Drops what waits in a conversation, for one person or for all, and returns it. `spare` is the start of the keys that stay. */
+  async drop(conversation: string, { person, spare }: { person?: string; spare?: string } = {}): Promise<Input[]> {
     const waiting = this.#store.db
       .updateTable("inbox")
       .set({ turn: DROPPED })
       .where("turn", "is", null)
-      .where("conversation", "=", conversation);
+      .where("conversation", "=", conversation)
+      .$if(spare !== undefined, (update) => update.where("key", "not like", `${spare}%`));
     const rows = await (person ? waiting.where("person", "=", person) : waiting).returning("input").execute();
     return rows.map((row) => JSON.parse(row.input));
   }

@@ -108,6 +108,9 @@ export interface Input {
   skipped?: string[];
 }
 
+/** Begins the key of an undo. Stop lets it wait, since people stop a turn in order to undo it. */
+export const UNDO_KEY = "undo/";
+
 export function newTrail(errand: string, began: number): Trail {
   return { errand, began };
 }

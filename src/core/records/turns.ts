@@ -4,7 +4,7 @@ import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import type { Input } from "../inbox/input.ts";
+import { type Input, UNDO_KEY } from "../inbox/input.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Plan, Trace, Turn } from "./turn.ts";
 
@@ -110,7 +110,7 @@ export class Turns {
   stop({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
     return this.#store.transaction(async () => {
       await this.lock(conversation);
-      const dropped = agent ? [] : await this.#inbox.drop(conversation, only);
+      const dropped = agent ? [] : await this.#inbox.drop(conversation, { person: only, spare: UNDO_KEY });
       const turn = (await this.running(conversation)).find(
         ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
       );

@@ -28,7 +28,7 @@ const DEEDS: Record<string, [verb: string, noun: string] | null> = {
 
 /** Calls whose effect is out of the bot's hands, besides all of MCP's and plugins'. */
 const LASTING: Record<string, string> = {
-  message_agent: "A message to another agent",
+  message_agent: "A message to another agent. What that agent did can be undone in its own channel",
   notify_owner: "A message to the owner",
   send_file: "A file that was posted",
 };

@@ -2,7 +2,7 @@ import type { CommandValues } from "../../config/plugin.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { type Input, newTrail } from "../../core/inbox/input.ts";
+import { type Input, newTrail, UNDO_KEY } from "../../core/inbox/input.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { LEVELS } from "../../lib/levels.ts";
 import { matching } from "../../lib/text/words.ts";
@@ -29,7 +29,7 @@ export default function undo(core: Core): Feature {
   async function enqueue(conversation: string, person: Speaker, wish: Wish): Promise<boolean> {
     const isBusy = (await turns.running(conversation)).length > 0;
     if (!isBusy) await targetsOf(core, conversation, person, wish);
-    const key = `undo/${crypto.randomUUID()}`;
+    const key = UNDO_KEY + crypto.randomUUID();
     const { id, name } = person;
     const input: Input = { kind: "undo", person: { id, name }, text: "", at: clock(), trail: newTrail(key, clock()) };
     await inbox.add(key, conversation, { ...input, undo: wish });

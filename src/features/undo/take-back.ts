@@ -20,6 +20,7 @@ declare module "../../core/records/turn.ts" {
 }
 
 const TIME_TO_STOP = 5000;
+const CARD_CLOSED = "It began with the answer to a card. That card stays closed, so nothing waits for it any more.";
 
 /** The turn that an undo or a retry gets in the inbox. */
 export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
@@ -63,7 +64,7 @@ async function restoreFiles({ versions, config }: Core, target: StoredTurn): Pro
     return target.trace.changedFiles ? ["Its files: their earlier versions are no longer kept."] : [];
   }
   const root = await realLocation(config.workDir);
-  const { changedSince, lost } = await versions.restore(log);
+  const { changedSince, lost, remains } = await versions.restore(log);
   const line = (what: string, paths: string[]): string[] =>
     paths.length > 0
       ? [
@@ -73,7 +74,11 @@ async function restoreFiles({ versions, config }: Core, target: StoredTurn): Pro
           )}`,
         ]
       : [];
-  return [...line("Changed since, so spared", changedSince), ...line("No earlier version could be put back", lost)];
+  return [
+    ...line("Changed since, so spared", changedSince),
+    ...line("No earlier version could be put back", lost),
+    ...line("May be all that is left of that, so spared", remains),
+  ];
 }
 
 async function takeBackRecords(core: Core, target: StoredTurn, by: string): Promise<string[]> {
@@ -92,14 +97,16 @@ async function takeBackRecords(core: Core, target: StoredTurn, by: string): Prom
   return left;
 }
 
-/** The agent forgets the turns, and would not know that anything of them is left. */
+/** The agent forgets the turns, and would not know that anything of them is left, or that a card had its answer. */
 async function tellAgent({ sessions }: Core, turn: Turn, undone: StoredTurn[], left: string[]): Promise<void> {
-  const [session] = left.length > 0 ? await sessions.live(turn.conversation.id, undone[0]?.plan?.agent) : [];
+  const lines = [
+    ...(undone.at(-1)?.plan?.card ? [CARD_CLOSED] : []),
+    ...(left.length > 0 ? ["These things were not taken back:", ...left] : []),
+  ];
+  const [session] = lines.length > 0 ? await sessions.live(turn.conversation.id, undone[0]?.plan?.agent) : [];
   if (!session) return;
   const transcript = await sessions.transcript(session, turn.id);
-  transcript.addNote(
-    note(["A turn of yours was undone and removed. These things were not taken back:", ...left].join("\n")),
-  );
+  transcript.addNote(note(`A turn of yours was undone and removed. ${lines.join("\n")}`));
   await sessions.save(session, turn.id, transcript.unsaved());
 }
 

@@ -42,14 +42,34 @@ function canBeUndone(turn: StoredTurn | undefined): turn is StoredTurn {
 }
 
 /** A message's work may take several turns: after a go-ahead, a hand-off or a job, or around a group. */
-async function backToMessage({ inbox }: Core, candidates: StoredTurn[]): Promise<Targets> {
+async function backToMessage(core: Core, candidates: StoredTurn[]): Promise<Targets> {
   for (const [index, turn] of candidates.entries()) {
-    const messages = await inbox.ofTurn(turn.id);
+    const messages = await core.inbox.ofTurn(turn.id);
     const isOwnWords = messages.some(({ kind, steers }) => kind === "message" && !steers) && !turn.plan?.card?.approved;
     if (!isOwnWords) continue;
-    const turns = candidates.slice(0, index + 1);
-    // Turns that nobody asked for, such as a schedule's, did not follow from the message.
-    return { turns: turns.filter((each) => each === turn || !each.plan?.trail.unwatched), messages };
+    const turns = await workOf(core, turn, candidates.slice(0, index), candidates.slice(index + 1));
+    return { turns, messages };
   }
   return { turns: [], messages: [] };
+}
+
+/** A message's turn, and the later ones that followed from it: not a schedule's, nor what an earlier message set going. */
+async function workOf(
+  { cards }: Core,
+  first: StoredTurn,
+  later: StoredTurn[],
+  earlier: StoredTurn[],
+): Promise<StoredTurn[]> {
+  const own = [first];
+  const others = [...earlier];
+  for (const turn of later.toReversed()) {
+    const { card, trail } = turn.plan ?? {};
+    const sharesErrand = ({ plan }: StoredTurn): boolean => plan?.trail.errand === trail?.errand;
+    const raisedBy = card && (await cards.get(card.id))?.card.turn;
+    // A card that was answered in another agent's channel begins an errand that no turn here shares.
+    const isUnclaimed = !card && !trail?.unwatched && !trail?.askedBy?.length && !others.some(sharesErrand);
+    const follows = own.some((each) => each.id === raisedBy || sharesErrand(each)) || isUnclaimed;
+    (follows ? own : others).unshift(turn);
+  }
+  return own;
 }

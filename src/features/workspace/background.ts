@@ -46,7 +46,11 @@ export async function startJob(core: Core, call: Call, command: ShellCommand, ti
 }
 
 export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<CommandJob> {
-  const { inbox, clock, secrets } = core;
+  const { inbox, clock, secrets, versions } = core;
+  /** A command that was cut off has not noted how it left its files, so undo would take later edits for its own. */
+  const noteFiles = async ({ author }: ShellCommand): Promise<unknown> =>
+    author &&
+    versions.changesOf(author.log).catch((err: unknown) => core.log.warn({ err }, "a job's changes were not noted"));
   return {
     name: COMMAND,
     atOnce: AT_ONCE,
@@ -55,9 +59,11 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
     async run({ id, command, seconds }, signal) {
       using log = new JobLog(logsOf(core), id).open();
       const { ending } = await (await shell()).run(command, signal, { seconds, onOutput: log.write });
+      await noteFiles(command);
       return ending;
     },
-    async ended({ id, title, conversation, person, agent, trail }, ending) {
+    async ended({ id, title, conversation, person, agent, trail, command }, ending) {
+      if (ending.kind === "crashed") await noteFiles(command);
       if (ending.kind === "stopped" && ending.quietly) return;
       const output = await new JobLog(logsOf(core), id).end(OUTPUT_REPORTED, (text) => secrets.redact(text));
       const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;

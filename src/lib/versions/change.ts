@@ -27,6 +27,8 @@ export interface Leftovers {
   changedSince: string[];
   /** There is no copy, or it could not be put back. */
   lost: string[];
+  /** They may hold all that is left of a lost file, as its archive does. */
+  remains: string[];
 }
 
 export const LARGEST_COPY = 64 * 2 ** 20;
@@ -40,6 +42,20 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
 
 export function hasNoCopy(entry: Entry | undefined): boolean {
   return entry?.type === "file" && !entry.kept;
+}
+
+/** Where the files that have no copy were moved to, by their old paths. Only those that leave no doubt. */
+export function movesIn(changes: Change[]): Map<string, Change> {
+  const idOf = (entry?: Entry): string | undefined => (entry?.type === "file" ? entry.id : undefined);
+  const gone = changes.filter(({ before, after }) => hasNoCopy(before) && after === null);
+  const from = Map.groupBy(gone, ({ before }) => idOf(before));
+  const to = Map.groupBy(changes, ({ after }) => idOf(after));
+  const moves = new Map<string, Change>();
+  for (const [id, [source, ...twins]] of from) {
+    const [target, ...others] = to.get(id) ?? [];
+    if (source && target && twins.length + others.length === 0) moves.set(source.path, target);
+  }
+  return moves;
 }
 
 /** Each note starts a line, so that one that a crash tore does not take the next with it. */

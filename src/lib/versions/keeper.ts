@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Leftovers } from "./change.ts";
-import { Copies } from "./copies.ts";
+import { Copies, statsOf, walk } from "./copies.ts";
 import { noteOutcomes, Recorder } from "./recorder.ts";
 import { restore } from "./restore.ts";
 import { Survey, type Watch } from "./survey.ts";
@@ -22,6 +22,12 @@ export class Keeper {
     const recorder = new Recorder(this.#copies, log, approved);
     this.#recorders.set(id, recorder);
     recorder.willDestroy(path);
+    // A write to a file with hard links changes it under all of its names.
+    const file = statsOf(path);
+    if (!file?.isFile() || file.nlink === 1) return;
+    walk(this.#root, (other, { ino, dev }) => {
+      if (ino === file.ino && dev === file.dev) recorder.willDestroy(other);
+    });
   }
 
   begin(watch: Watch): void {

@@ -1,9 +1,11 @@
 import * as fs from "node:fs";
-import { dirname } from "node:path";
-import { type Change, isSame, type Leftovers } from "./change.ts";
+import { basename, dirname } from "node:path";
+import { type Change, isSame, type Leftovers, movesIn } from "./change.ts";
 import { atRealPath, type Copies, statsOf } from "./copies.ts";
 
 const REPOSITORY = /^.*?\/\.git(?=\/|$)/;
+/** Hardly any archive or part of a file that is too large to keep is smaller. */
+const SMALLEST_REMAINS = 64 * 2 ** 10;
 
 /** Puts back what a log's work changed, except what has changed since. Running it again does nothing more. */
 export function restore(copies: Copies, changes: Change[]): Leftovers {
@@ -19,12 +21,16 @@ export function restore(copies: Copies, changes: Change[]): Leftovers {
     return false;
   });
 
-  const spoilt = new Set([...changedSince, ...lost].map(repositoryOf));
+  for (const [path, target] of movesIn(changes)) {
+    if (lost.has(path) && due.includes(target) && linkBack(target.path, path)) lost.delete(path);
+  }
+  const gone = changes.filter(({ path }) => lost.has(path));
+  const remains = remainsOf(gone, due);
+
+  const spoilt = new Set([...changedSince, ...lost, ...remains].map(repositoryOf));
   const made = new Set(changes.flatMap(({ path, before }) => (before ? [] : path)));
-  const lostIds = new Set(changes.map(({ path, before }) => lost.has(path) && before?.type === "file" && before.id));
-  const isSafe = ({ path, before, after }: Change): boolean => {
-    // A file that was only moved, and has no copy, must not be deleted under its new name.
-    if (after?.type === "file" && lostIds.has(after.id)) return false;
+  const isSafe = ({ path, before }: Change): boolean => {
+    if (remains.has(path)) return false;
     const repository = repositoryOf(path);
     if (!repository) return true;
     // Half a repository's state is worse than either whole. And a branch made since may rest on the new objects.
@@ -46,7 +52,30 @@ export function restore(copies: Copies, changes: Change[]): Leftovers {
     attempt(change, (_, real) => putBack(copies, change, real));
   }
   const named = (paths: Set<string>): string[] => [...new Set([...paths].map((path) => repositoryOf(path) ?? path))];
-  return { changedSince: named(changedSince), lost: named(lost) };
+  return { changedSince: named(changedSince), lost: named(lost), remains: named(remains) };
+}
+
+/** The new name goes later, with the other new files, so that a crash in between loses nothing. */
+function linkBack(from: string, to: string): boolean {
+  try {
+    makeParents(to);
+    atRealPath(from, (source) => atRealPath(to, (target) => fs.linkSync(source, target)));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** After `gzip big.log`, to delete big.log.gz as a new file would destroy the only copy. */
+function remainsOf(lost: Change[], due: Change[]): Set<string> {
+  const ids = new Set(lost.map(({ before }) => before?.type === "file" && before.id));
+  const stems = [...new Set(lost.flatMap(({ path }) => (repositoryOf(path) ? [] : basename(path).split(/\b\./, 1))))];
+  const mayHoldOne = ({ path, after }: Change): boolean => {
+    if (after?.type !== "file") return false;
+    const isLarge = stems.length > 0 && (statsOf(path)?.size ?? 0) >= SMALLEST_REMAINS;
+    return ids.has(after.id) || isLarge || stems.some((stem) => basename(path).startsWith(stem));
+  };
+  return new Set(due.filter(mayHoldOne).map(({ path }) => path));
 }
 
 function repositoryOf(path: string): string | undefined {

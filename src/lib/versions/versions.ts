@@ -52,12 +52,17 @@ export class Versions {
     return this.#ask("catchUp");
   }
 
+  /** For work that has ended. If it was cut off, its files are noted as they are now, and later edits are not its own. */
   async changesOf(log: string): Promise<Change[]> {
     if (!existsSync(this.dir)) return [];
-    const read = (): Promise<Change[]> => readFile(join(this.dir, "logs", log), "utf8").then(changesIn, () => []);
-    const [changes, open] = await Promise.all([read(), readdir(join(this.dir, "open"))]);
+    const [changes, open] = await Promise.all([this.changesSoFar(log), readdir(join(this.dir, "open"))]);
     const isOpen = open.some((name) => name.startsWith(`${log}.`)) || changes.some(({ after }) => after === undefined);
-    return isOpen ? this.#ask("settle", log).then(read) : changes;
+    return isOpen ? this.#ask("settle", log).then(() => this.changesSoFar(log)) : changes;
+  }
+
+  /** For work that may still be going on. */
+  changesSoFar(log: string): Promise<Change[]> {
+    return readFile(join(this.dir, "logs", log), "utf8").then(changesIn, () => []);
   }
 
   restore(log: string): Promise<Leftovers> {

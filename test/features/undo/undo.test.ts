@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, truncateSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { expect } from "vitest";
 import type { Person } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
@@ -125,6 +125,36 @@ test("undo cancels the turn's card and ends its job", async (context) => {
   expect([card.content.includes("was undone"), inWorkspace(stage, "begun")]).toEqual([true, undefined]);
 });
 
+test.for(["runs", "was stopped"])("undo tells the changes of a job that %s from later edits", async (how, context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const script = `echo one > a.txt; echo > begun; ${waitFor("go")}; echo two > a.txt; echo job > b.txt; ${waitFor("never")}`;
+  const job = tool("bash", { command: script, background: true });
+  await tell(stage, order(job, bash(waitFor("begun"))));
+  await stage.waitForPost("waits for 1 job");
+  put(stage, "go");
+  await stage.until("the job's last write", () => inWorkspace(stage, "b.txt") === "job\n");
+  const edit = how === "runs" ? undefined : "owner";
+  if (edit) {
+    await privately(stage, stage.discord.owner.run(stage.entry, "/roundtable stop"));
+    const logs = stage.project.path("data/versions/logs");
+    await stage.until("the job to let go", () =>
+      readFileSync(`${logs}/${readdirSync(logs)[0]}`, "utf8").includes('b.txt","after"'),
+    );
+    put(stage, "b.txt", edit);
+  }
+  await command(stage, "undo");
+  expect([inWorkspace(stage, "a.txt"), inWorkspace(stage, "b.txt")]).toEqual([undefined, edit]);
+});
+
+test("when the turn after a go-ahead is undone, the agent learns that its call no longer waits", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await raise(stage, [risky("a")]);
+  await tell(stage, "yes");
+  await command(stage, "undo");
+  expect(historyOf(await tell(stage, "Well?"))).toMatch(/Held for a go-ahead.*That card stays closed/);
+  expect(runs(stage)).toEqual([]);
+});
+
 test("a member undoes only their own turn", async (context) => {
   const config = ({ alice }) => ({ access: { members: { users: [alice.id] } } });
   const stage = await startStage(context, { agent: discreet, config });
@@ -149,6 +179,29 @@ test("retry goes back past a go-ahead, asks for it anew, and uses its model once
   const { body } = stage.requests("agent").at(-1);
   expect([body.model, body.reasoning_effort, body.messages.length, runs(stage)]).toEqual(["second", "high", 2, []]);
   expect((await tell(stage, "And now?")).model).toBe("main");
+});
+
+test("retry leaves alone what an earlier message set going", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const card = await raise(stage, [tool("bash", { command: waitFor("go"), background: true }), risky("a")]);
+  await tell(stage, "Meanwhile, what is the time?");
+  await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
+  await heardAfter(stage, () => put(stage, "go"));
+  expect(await command(stage, "retry")).toContain("undid a turn");
+  await stage.idle();
+  expect(runs(stage)).toEqual(["a"]);
+  expect(historyOf(stage.requests("agent").at(-1))).toMatch(/did a.*Exit code 0.*Meanwhile/);
+});
+
+test("an undo that waits for a turn happens when that turn is stopped", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const { owner } = stage.discord;
+  owner.say(stage.entry, order(bash(`echo > begun; ${waitFor("go")}`)));
+  await appeared(stage, "begun");
+  expect((await privately(stage, owner.run(stage.entry, "/roundtable undo"))).content).toContain("Stop it");
+  expect((await privately(stage, owner.run(stage.entry, "/roundtable stop"))).content).toBe("Stopped.");
+  await stage.waitForPost("undid a turn");
+  expect(inWorkspace(stage, "begun")).toBeUndefined();
 });
 
 test("the virtual shell destroys a file that is too large to keep only with a go-ahead", async (context) => {

@@ -64,7 +64,7 @@ test("undoing turns in reverse gives back each earlier workspace, whatever they 
         return before;
       });
       for (const [index, before] of [...earlier.entries()].reverse()) {
-        expect(keeper.restore(`t${index}`)).toEqual({ changedSince: [], lost: [] });
+        expect(keeper.restore(`t${index}`)).toEqual({ changedSince: [], lost: [], remains: [] });
         expect(picture(root)).toEqual(before);
       }
     }),
@@ -107,12 +107,36 @@ test("a commit is undone, unless the repository has moved on, and it stays whole
   expect(sh("git fsck >/dev/null && git log --format=%s")).toBe("four\nthree\none\n");
 });
 
-test("a file too large to keep survives the undoing of its move", () => {
+test("a file too large to keep is moved back, unless it has a twin, and then both stay", () => {
+  const { keeper, sh, turn } = setUp();
+  sh("mkdir old; truncate -s 65M old/big; truncate -s 66M a b; touch -r a b");
+  turn("t1", () => sh("mv old new"));
+  expect(keeper.restore("t1").lost).toEqual([]);
+  turn("t2", () => sh("mv a c; mv b d"));
+  expect(keeper.restore("t2").lost).toHaveLength(2);
+  expect(sh("echo * */*")).toBe("c d old old/big\n");
+});
+
+test.for([
+  ["echo packed > big.log.gz; rm big.log", "big.log.gz"],
+  ["head -c 100000 big.log > all.tar; rm big.log", "all.tar"],
+  ["mv big.log old; echo more >> old", "old"],
+])("after `%s`, undo spares what is left of a file too large to keep", ([script, left]) => {
   const { root, keeper, sh, turn } = setUp();
-  sh("truncate -s 65M big");
-  turn("t", () => sh("mv big moved"));
-  expect(keeper.restore("t").lost).toEqual([join(root, "big")]);
-  expect(sh("ls")).toBe("moved\n");
+  sh("truncate -s 65M big.log");
+  turn("t", () => sh(`${script}; echo > other`));
+  expect(keeper.restore("t")).toMatchObject({ lost: [join(root, "big.log")], remains: [join(root, left)] });
+  expect(sh("ls")).toBe(`${left}\n`);
+});
+
+test("a write through a hard link is undone under both names", () => {
+  const { root, keeper, sh } = setUp();
+  sh("echo first > a; ln a b");
+  keeper.willDestroy("1", "t", join(root, "b"), false);
+  sh("echo second > b");
+  keeper.end("1");
+  keeper.restore("t");
+  expect(sh("cat a b")).toBe("first\nfirst\n");
 });
 
 test("commands that overlap each get the files that they name", () => {
