@@ -1,6 +1,9 @@
-import { CORRECTION, LEANS_TO_YES, type Meaning, MISLEADING_PHRASES, PHRASES } from "./reply-phrases.ts";
+import { isCorrection } from "./corrections.ts";
+import { readBareWord } from "./languages.ts";
+import { type Meaning, MISLEADING_PHRASES, PHRASES } from "./reply-phrases.ts";
 
 const MAX_REPLY_CHARS = 100;
+const MAX_CORRECTION_CHARS = 200;
 
 /** Applied in order, to lower-case text. */
 const SPELLINGS: readonly (readonly [RegExp, string])[] = [
@@ -23,14 +26,17 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
 /**
  * Settles a go-ahead without a model, but only when every word of it belongs to a known phrase and the phrases
  * agree. Anything else, down to one question mark or unknown symbol, gives undefined and is left to the judge.
- * The one exception can only cancel: a flat no that goes on to say what is wanted in its place.
+ * The one exception can only cancel: a reply that says what is wanted in place of the call.
  * Several messages are passed together, joined by line breaks.
  */
 export function readPlainReply(text: string): "yes" | "no" | undefined {
-  if (text.length > MAX_REPLY_CHARS) return undefined;
+  if (text.length > MAX_CORRECTION_CHARS) return undefined;
   const reply = SPELLINGS.reduce((result, [from, to]) => result.replace(from, to), text.trim().toLowerCase());
-  if (CORRECTION.test(reply) && !LEANS_TO_YES.test(reply)) return "no";
+  if (isCorrection(reply)) return "no";
+  return text.length > MAX_REPLY_CHARS ? undefined : (readBareWord(reply) ?? readEnglish(reply));
+}
 
+function readEnglish(reply: string): "yes" | "no" | undefined {
   const isPlain = /^[a-z][a-z ,.!\r\n]*$/.test(reply) && !/\.\s*\./.test(reply);
   if (!isPlain || MISLEADING_PHRASES.test(reply.replace(/ +/g, " "))) return undefined;
 

@@ -10,11 +10,11 @@
 export type Meaning = "yes" | "no" | "mild" | "hesitant" | "polite";
 
 /** Any one of the comma-separated alternatives. */
-function oneOf(alternatives: string): string {
+export function oneOf(alternatives: string): string {
   return `(?:${alternatives.trim().split(/,\s+/).join("|")})`;
 }
 
-const IT = oneOf("it, that, this, that all, all that, all of that, it all, all of it");
+export const IT = oneOf("it, that, this, that all, all that, all of that, it all, all of it");
 const SUBJECT = oneOf(`
   ${IT}, all, all of this, everything, everything you said, that one, the plan, (?:the|those|these|all the) details`);
 const DEGREE = `(?:${oneOf(`
@@ -35,7 +35,7 @@ const IS = oneOf("is, are");
 const WILL = oneOf("will, would, should");
 const SEEMS = oneOf("sounds?, looks?, seems?");
 const WANT = oneOf("want, wanted, need, needed, would like, said, meant, asked for, (?:am|was) looking for");
-const ACT = oneOf(
+export const ACT = oneOf(
   `do ${IT}, do so, go ahead(?: with ${IT})?, proceed(?: with ${IT})?, continue, run it, go for it, try (?:it|that)`,
 );
 
@@ -123,22 +123,6 @@ const MISLEADING = [
   // A double negative.
   String.raw`\b${oneOf("not, never")} ${oneOf("stop, cancel, abort, deny, reject, decline, forget")}`,
 ];
-
-const FLAT_NO = oneOf("no, nope, nah, (?:actually|sorry|wait),? no");
-const LEAD_IN = `(?:${oneOf("actually, sorry, please, just, wait")}[,.]? )*`;
-const OTHER_WISH = oneOf(`
-  make (?:it|that), change, use, switch, try, only, not, instead, i (?:have )?changed my mind,
-  i (?:actually |only |just )?(?:want|need|meant|said|prefer|would (?:rather|prefer|like))`);
-
-/** "No, use the other folder": one line that asks nothing, and opens with a no that stands by itself. */
-export const CORRECTION = new RegExp(String.raw`^${FLAT_NO}[,.!] +${LEAD_IN}${OTHER_WISH} [a-z\d ,.:!'-]+$`);
-
-/** "No, I want you to go ahead" and "no, not a problem" wave a doubt away, and are for the judge. */
-export const LEANS_TO_YES = new RegExp(
-  String.raw`\b${oneOf(`
-    ${ACT}, yes, yeah, ok, okay, sure, fine, good, problem, worries, at all, anyway, approve, happen, you to, kidding,
-    (?:want|need|like|meant|said) ${IT}`)}\b`,
-);
 
 export const PHRASES: readonly (readonly [Meaning, RegExp])[] = [
   ["yes", whole(YES)],

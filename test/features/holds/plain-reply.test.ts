@@ -8,17 +8,19 @@ const replies = (table) => table.trim().split(/\n\s*| · /);
 const YES = replies(`
   yes · YES!! · ok go ahead · 👍 · 👍🏿 · ✅ · yep 👍🏽 · Yes, that’s right, thanks · lgtm · go for it then
   approved, cheers · sure thing, please proceed · that'd be ideal · ok, that's fine · looks good to us
-  please do that · go\u00a0ahead`);
+  please do that · go\u00a0ahead · Ja · oui · ¡Sí! · Да. · はい。 · 네 · हाँ · ใช่ · Tak, proszę`);
 
 const NO = replies(`
   no · Nope! · 👎🏻 · nah, thanks · don't do it · of course not · wait, no · please do not proceed · cancel that
   sorry, that isn't correct · absolutely not · not yet · leave it · no, use the other folder
-  Nope. Make it 2 days · actually, no, I'd rather keep the logs`);
+  Nope. Make it 2 days · actually, no, I'd rather keep the logs · No. There are three of us · no it's the other disk
+  change it to Monday · sorry, can you make that 3 days? · archive them instead · that's wrong, I said staging
+  Nein! · non · нет · 不要 · いいえ · HAYIR · όχι`);
 
 const UNCLEAR = replies(`
   yes? · ok... · is that ok · is it correct · are the details correct · can you do it · should I confirm · y · sure?!
   yes if it is safe · yes but not the logs · ok, use the other folder · ok delete it · yes tomorrow · ok wait · yes and
-  "yes" · 'yes' · > yes · \`yes\` · ~~yes~~ · ||yes|| · !yes · yes /s · yes 🙄 · yes 2 · да · yеs · ｙｅｓ · 👍👎 · 🏿
+  "yes" · 'yes' · > yes · \`yes\` · ~~yes~~ · ||yes|| · !yes · yes /s · yes 🙄 · yes 2 · да? · yеs · ｙｅｓ · 👍👎 · 🏿
   do it right · ok, make it true · confirm that · confirm it is correct
   yeah right · yeah, right · yeah yeah · yeah, sure · sure, sure · oh great · great, just great · great, thanks a lot
   yeah no · no yeah · no problem · no worries · no, go ahead · no, that's fine · why not · not sure · not bad
@@ -28,7 +30,9 @@ const UNCLEAR = replies(`
   please confirm · confirm please · correct it · please correct · don't stop · do not cancel · don't, do it
   I can't approve
   sure that's right · yesterday · hmm ok · no, I want you to go ahead · no, not a problem · no, I want it gone
-  no, make it happen · no, use which folder? · no change needed · no, only kidding`);
+  no, make it happen · no, use which folder? · no change needed · no, only kidding
+  no, that's perfect · no, you're right · nope, no changes · no, I don't mind · no, delete them all · no rush
+  make it quick · yes, do that instead · tak · так · igen · ya · ne · nu · ja, aber später · oui mais non · はい？ · да нет · ja...`);
 
 it.each(YES)("approves %s", (reply) => expect(readPlainReply(reply)).toBe("yes"));
 it.each(NO)("refuses %s", (reply) => expect(readPlainReply(reply)).toBe("no"));
