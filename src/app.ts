@@ -3,6 +3,7 @@ import { Commands } from "./core/commands.ts";
 import { type Base, buildCore, type Core } from "./core/core.ts";
 import type { Feature, FeatureModule } from "./core/feature.ts";
 import { Hooks } from "./core/hooks.ts";
+import type { RunSettings } from "./core/models/chooser.ts";
 import { type App, Service } from "./core/service.ts";
 import { Runner } from "./core/turn/runner.ts";
 
@@ -40,9 +41,9 @@ export function featureModules(): Promise<FeatureModule[]> {
   ]);
 }
 
-/** Builds everything and starts nothing. `effort` stands in for every agent's own, in this process. */
-export async function buildApp(base: Base, surface: Surface, effort?: string): Promise<App> {
-  const core = buildCore(base, surface, effort);
+/** Builds everything and starts nothing. */
+export async function buildApp(base: Base, surface: Surface, settings?: RunSettings): Promise<App> {
+  const core = buildCore(base, surface, settings);
   const [modules] = await Promise.all([featureModules(), core.team.seed(core.config)]);
   const features = modules.flatMap((module) => module.default(core));
   for (const feature of features) register(feature, core);

@@ -2,13 +2,14 @@ import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import type { Base } from "../base.ts";
 import { loadConfig } from "../config/load.ts";
+import type { RunSettings } from "../core/models/chooser.ts";
 import type { LogOutput } from "../lib/log.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { Prompt } from "../surfaces/terminal/prompt.ts";
 import { logStrayErrors, shutDown, stopRequested } from "./lifetime.ts";
 import type { TerminalChat } from "./terminal-chat.ts";
 
-export async function chat(options: { effort?: string }): Promise<void> {
+export async function chat(options: RunSettings): Promise<void> {
   const stop = stopRequested();
   const attended = process.stdin.isTTY === true;
   const config = await loadConfig(process.cwd());
@@ -23,7 +24,12 @@ export async function chat(options: { effort?: string }): Promise<void> {
   const print = (text: string): void => (prompt ? prompt.printAbove(text) : console.log(text));
   const word = options.effort?.trim().toLowerCase();
   const effort = word === "provider" ? "default" : word;
-  const session = await TerminalChat.open(base, { print, attended, effort });
+  const session = await TerminalChat.open(base, {
+    print,
+    attended,
+    effort,
+    externalThinking: options.externalThinking,
+  });
   try {
     if (effort) await checkEffort(base, session, effort);
     await session.start();

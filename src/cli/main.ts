@@ -47,6 +47,7 @@ export async function main(argv: string[]): Promise<void> {
     .command("chat")
     .description("talk to the same team in this terminal")
     .option("--effort <level>", "how hard agents think in this run, as for /effort")
+    .option("--external-thinking", "have agents think where you can read it, in this run")
     .action(async (options) => (await import("./chat.ts")).chat(options));
   program
     .command("send <agent> [text...]")

@@ -5,6 +5,7 @@ import { COORDINATOR } from "../config/names.ts";
 import type { Conversation } from "../core/chat/conversations.ts";
 import type { Invocation } from "../core/feature.ts";
 import { accept } from "../core/inbox/intake.ts";
+import type { RunSettings } from "../core/models/chooser.ts";
 import type { Page } from "../core/outbox/outbox.ts";
 import { archivedReason } from "../core/team/rules.ts";
 import { type Speaker, TERMINAL_PERSON } from "../lib/access.ts";
@@ -14,11 +15,10 @@ import { serverInfo } from "../surfaces/discord/server-info.ts";
 import { Screen } from "../surfaces/terminal/screen.ts";
 import { TerminalSurface } from "../surfaces/terminal/surface.ts";
 
-interface Options {
+interface Options extends RunSettings {
   print(text: string): void;
   /** Whether a person is there to answer cards. */
   attended: boolean;
-  effort?: string;
 }
 
 /** The same team as in Discord, with conversations of its own, driven a line at a time. */
@@ -36,9 +36,9 @@ export class TerminalChat {
     screen.current = conversation.id;
   }
 
-  static async open(base: Base, { print, attended, effort }: Options): Promise<TerminalChat> {
+  static async open(base: Base, { print, attended, ...settings }: Options): Promise<TerminalChat> {
     const { config, backend, clock } = base;
-    const app = await buildApp(base, new TerminalSurface(backend.store, attended), effort);
+    const app = await buildApp(base, new TerminalSurface(backend.store, attended), settings);
     const id = config.owner.id ?? (await serverInfo(backend.store).get())?.owner.id ?? TERMINAL_PERSON;
     const person: Speaker = { id, name: config.owner.name ?? "Owner", tier: "owner" };
     const screen = new Screen(print, clock, async (name) => (await app.core.team.agent(name)).displayName);

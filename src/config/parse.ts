@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Problem } from "../lib/problem.ts";
 import { machineTimeZone } from "./fields.ts";
+import { withPins } from "./pins.ts";
 import { describeIssue, problemsOf } from "./problems.ts";
 import { type Config, configSchema } from "./schema.ts";
 
@@ -17,7 +18,7 @@ export function parseConfig(exported: unknown, projectDir: string): Config {
   }
   const folder = (path: string): string => resolve(projectDir, path.replace(/^~(?=$|\/)/, homedir));
   const dataDir = folder(settings.dataDir ?? "data");
-  return {
+  return withPins({
     ...settings,
     mcp: { ...settings.mcp, ...mcpServers },
     projectDir,
@@ -25,5 +26,5 @@ export function parseConfig(exported: unknown, projectDir: string): Config {
     agentDir: folder(settings.agentDir ?? join(dataDir, "pi")),
     workDir: folder(settings.workDir ?? join(dataDir, "work")),
     timeZone: settings.timeZone ?? machineTimeZone(),
-  };
+  });
 }

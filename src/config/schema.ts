@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TIERS } from "../lib/access.ts";
-import { LEVELS } from "../lib/levels.ts";
+import { LEVELS, type Level } from "../lib/levels.ts";
 import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
 import { mcp, mcpServers } from "./mcp.ts";
 import { DASHBOARD } from "./names.ts";
@@ -83,6 +83,7 @@ export const configSchema = z.strictObject({
       thinking: level.optional(),
       threshold: z.number().min(0).max(1).default(0.6),
       timeoutMs: whole.max(600_000).default(8000),
+      headStart: z.boolean().default(true),
     })
     .prefault({}),
   delegation: z.strictObject({ model: optional(modelRef), thinking: level.default("medium") }).prefault({}),
@@ -194,4 +195,6 @@ export type Config = Omit<z.output<typeof configSchema>, "mcpServers"> & {
   agentDir: string;
   workDir: string;
   timeZone: string;
+  /** By model: the level that `model` or `fallbackModels` ended in. */
+  pins: Record<string, Level>;
 };

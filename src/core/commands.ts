@@ -72,7 +72,9 @@ export class Commands {
   }
 
   #allowed(name: string, person: Speaker): Command<Invocation> {
-    const command = this.all.find((each) => each.name === name);
+    // Discord cannot run a group of commands bare. Elsewhere, that opens its menu.
+    const command =
+      this.all.find((each) => each.name === name) ?? this.all.find((each) => each.name === `${name} menu`);
     if (!command) {
       const names = this.all.map((each) => each.name);
       throw new Error(`There is no /${cut(name, 60)}. Nearest: /${nearest(name, names).slice(0, 4).join(", /")}.`);

@@ -19,7 +19,7 @@ import { Inbox } from "./inbox/inbox.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Supervisor } from "./jobs/supervisor.ts";
 import { Judge } from "./judge/judge.ts";
-import { Chooser } from "./models/chooser.ts";
+import { Chooser, type RunSettings } from "./models/chooser.ts";
 import { Routes } from "./models/routes.ts";
 import { Tuner } from "./models/tuner.ts";
 import { Alerts } from "./outbox/alerts.ts";
@@ -82,8 +82,7 @@ export interface Core extends Omit<Base, "backend"> {
   ledger: Ledger;
 }
 
-/** `effort` stands in for every agent's own, in this process. */
-export function buildCore({ backend, ...base }: Base, surface: Surface, effort?: string): Core {
+export function buildCore({ backend, ...base }: Base, surface: Surface, settings: RunSettings = {}): Core {
   const { config, secrets, clock, timers, models } = base;
   const { store, signals } = backend;
   const conversations = new Conversations(store, surface.name);
@@ -114,7 +113,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, effort?:
     calls,
     engine: new Engine(config, models, calls),
     judge: new Judge({ ...shared, calls }),
-    chooser: new Chooser({ ...shared, team, routes, effort }),
+    chooser: new Chooser({ ...shared, team, routes, ...settings }),
     tuner: new Tuner(config, models),
   };
 }

@@ -117,6 +117,9 @@ export interface Feature {
   /** Planning: why the plan's agent, or else the conversation's host, must not answer. It changes nothing. */
   veto?(turn: Turn): Promise<Halt | undefined>;
 
+  // A head start calls the next four hooks before the plan is made, on a turn whose `commit` does nothing. So they must
+  // store and show things only inside it.
+
   /** A function is called once for each attempt. */
   tools?: TurnTool[] | ((attempt: Attempt) => TurnTool[] | Promise<TurnTool[]>);
   /** A text is one section of the system prompt, named after the feature. */

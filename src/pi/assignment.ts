@@ -1,4 +1,5 @@
 import type { Effort } from "../lib/levels.ts";
+import type { EarlyRequest } from "./early-request.ts";
 import type { Failure } from "./failure.ts";
 import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
@@ -48,6 +49,8 @@ export interface Assignment {
   maySkip?: boolean;
   /** Another model can take over, so a long wait for this one is not worth it. */
   hasFallback?: boolean;
+  /** A guess at the first request, already on its way. */
+  early?: EarlyRequest;
   signal: AbortSignal;
   /** Throws only when the run cannot go on. The same `key` must give the same outcome, after a restart too. */
   callTool(request: ToolRequest): Promise<ToolOutcome>;
@@ -55,8 +58,8 @@ export interface Assignment {
   steer?(window: number, add: (messages: Opening) => Promise<void>): Promise<void>;
   /** The transcript has entries that must be stored before anything further happens. */
   checkpoint?(): Promise<void>;
-  /** The text so far of the answer that is arriving. It is empty when an answer is thrown away. */
-  onText?(text: string): void;
+  /** An answer has grown. `draft` is one function for each answer, and gives nothing once that is thrown away. */
+  onText?(draft: () => string): void;
   /** A request has failed and will be repeated after `ms`. Called with nothing when the wait is over. */
   onWait?(wait?: { ms: number; failure: Failure }): void;
   onRepair?(repair: Repair): void;

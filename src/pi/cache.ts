@@ -14,6 +14,8 @@ export interface WarmCache {
   level: Level;
   /** What it would cost to lose it. */
   missUsd: number;
+  /** What reading it costs less than sending it as plain input. */
+  savesUsd: number;
 }
 
 /** Where the catalogue does not say. */
@@ -59,7 +61,8 @@ export function warmCacheOf(
   const write =
     retention === "long" && cacheWrite > 0 && model.promptCache?.long ? 2 * input : Math.max(input, cacheWrite);
   // A model without a price for cached input has no cache to lose.
-  return { model: ref, level, missUsd: cacheRead > 0 ? (promptTokensOf(last.message) * (write - cacheRead)) / 1e6 : 0 };
+  const millions = cacheRead > 0 ? promptTokensOf(last.message) / 1e6 : 0;
+  return { model: ref, level, missUsd: millions * (write - cacheRead), savesUsd: millions * (input - cacheRead) };
 }
 
 /** Why a request read much less from the cache than the one before it had sent, if it did. */

@@ -21,6 +21,7 @@ import { classify, type Failure, failure } from "./failure.ts";
 import { imageModel } from "./logins.ts";
 import { isComplete, textPart } from "./messages.ts";
 import { type Models, splitRef, storedLogins } from "./models.ts";
+import type { RequestTweaks } from "./payload.ts";
 import { Asker, type Question } from "./question.ts";
 import { type Recording, type Transcriber, transcribe } from "./transcription.ts";
 
@@ -52,6 +53,12 @@ export interface Request {
   options: ModelsSimpleStreamOptions;
   /** Priority processing, whose price Pi counts only when the provider's answer mentions it. */
   fast?: boolean;
+  /** What `options.onPayload` changes in the body. */
+  tweaks?: RequestTweaks;
+  /** About how long its prompt is, where it is a conversation's next request. */
+  tokens?: number;
+  /** What to count if it is cut off before the provider has said what it used. */
+  estimate?: Spend;
   /** The text so far. */
   onText?(text: string): void;
 }
@@ -131,7 +138,7 @@ export class ModelCalls {
 
   /** For src/pi only. Throws when `signal` aborts or the budget refuses the call. */
   async stream(
-    { model, messages, options, fast, onText }: Request,
+    { model, messages, options, fast, estimate, onText }: Request,
     account: Account,
     { signal, silenceMs }: { signal: AbortSignal; silenceMs: number },
   ): Promise<Reply> {
@@ -161,7 +168,9 @@ export class ModelCalls {
       message = await events.result();
     } finally {
       clearTimeout(watchdog);
-      await settle(message ? spendOf(fast ? atPriorityPrice(model, message.usage) : message.usage) : NO_SPEND);
+      const spend = message ? spendOf(fast ? atPriorityPrice(model, message.usage) : message.usage) : NO_SPEND;
+      const isUnreported = signal.aborted && spend.input + spend.cacheRead + spend.cacheWrite === 0;
+      await settle((isUnreported && estimate) || spend);
     }
     if (isComplete(message)) return { message };
     signal.throwIfAborted();

@@ -54,11 +54,11 @@ export function cutPoint(visible: Visible[], keep: number): number {
 /** Replaces the older part of a transcript with a summary. Private text and thinking are never in one. */
 export class Compactor {
   readonly #transcript: Transcript;
-  readonly #requests: Requests;
+  readonly #requests: Pick<Requests, "send">;
   readonly #model: Model<Api>;
   readonly #account: Account;
 
-  constructor(transcript: Transcript, requests: Requests, model: Model<Api>, account: Account) {
+  constructor(transcript: Transcript, requests: Pick<Requests, "send">, model: Model<Api>, account: Account) {
     this.#transcript = transcript;
     this.#requests = requests;
     this.#model = model;

@@ -12,7 +12,7 @@ import { type Answer, callsOf, detailsOf, imagesOf, noteOf } from "./messages.ts
 import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
 import { type Failing, repair } from "./repairs.ts";
-import { cleaned, draftOf, flawIn } from "./reply-text.ts";
+import { cleaned, drafting, flawIn } from "./reply-text.ts";
 import { limitedTo, type Requests } from "./requests.ts";
 import { declare, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
@@ -21,7 +21,7 @@ import { roomToAnswer, tokensOf } from "./window.ts";
 export interface DialogueParts {
   config: Config;
   models: Models;
-  requests: Requests;
+  requests: Pick<Requests, "send">;
   model: Model<Api>;
   account: Account;
   /** A request has been answered, so its prompt is in the provider's cache. */
@@ -210,14 +210,16 @@ export class Dialogue {
         onPayload: (payload) => tweakPayload(model.api, payload, tweaks),
       },
       fast,
-      onText: onText && ((text) => onText(draftOf(text, opensInThought))),
+      tweaks,
+      tokens: context.tokens,
+      onText: onText && drafting(onText, opensInThought),
     };
     const reply = await requests.send(request, account, sending);
     const message: Answer = { ...cleaned(reply.message), thinkingLevel: level };
     const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
     const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
     if (failed) {
-      onText?.("");
+      onText?.(() => "");
       return { message, failure: failed };
     }
     const miss = causeOfMiss(context.previous, message, lifetimeOf(model, this.#retention));

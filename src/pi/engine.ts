@@ -5,6 +5,7 @@ import { type WarmCache, warmCacheOf } from "./cache.ts";
 import type { Account, ModelCalls, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
+import { EarlyRequest } from "./early-request.ts";
 import { whyUnusable } from "./logins.ts";
 import type { Answer } from "./messages.ts";
 import type { Models } from "./models.ts";
@@ -52,6 +53,29 @@ export class Engine {
       else warming?.end();
       cleanupSessionResources(id);
     }
+  }
+
+  /** The request that `run` would begin with, unless a summary has to come first. It changes the transcript as `run` does. */
+  async firstRequest(
+    assignment: Assignment,
+    opening: (window: number) => Promise<Opening>,
+  ): Promise<(Request & { tokens: number }) | undefined> {
+    const first = Promise.withResolvers<Request>();
+    const send = (request: Request): never => {
+      first.resolve(request);
+      throw new Error("The request is only looked at.");
+    };
+    const parts = {
+      ...{ config: this.#config, models: this.#models, model: await this.#modelOf(assignment.model) },
+      ...{ requests: { send }, account: { purpose: "agent", agent: "" } as const, onCached() {} },
+    };
+    const request = await Promise.race([first.promise, new Run(parts, assignment).toEnd(opening).then(() => {})]);
+    return request?.tokens === undefined ? undefined : { ...request, tokens: request.tokens };
+  }
+
+  sendEarly(request: Request, account: Account, signal: AbortSignal): EarlyRequest {
+    const requests = new Requests(this.#config, this.#calls, { signal });
+    return new EarlyRequest(request, account, signal, (...call) => requests.once(...call));
   }
 
   /** Summarises the older part of a transcript and returns its former size. Throws if that cannot be done. */

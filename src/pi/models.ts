@@ -9,7 +9,7 @@ import {
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
-import type { Level } from "../lib/levels.ts";
+import { type Level, splitLevel } from "../lib/levels.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { oneLine } from "../lib/text/words.ts";
 import { type WindowFacts, Windows } from "./endpoints/windows.ts";
@@ -160,6 +160,13 @@ export class Models {
     if (!patterns) return this.runtime.getAvailableSnapshot().map(describe);
     const { scopedModels } = await resolveModelScopeWithDiagnostics(patterns, this.runtime);
     return scopedModels.map(({ model }) => describe(model));
+  }
+
+  /** The level that the first of Pi's patterns to match a model ends in, if it ends in one. */
+  async pinnedBy(patterns: string[], ref: string): Promise<Level | undefined> {
+    if (!patterns.some((pattern) => splitLevel(pattern).level)) return undefined;
+    const { scopedModels } = await resolveModelScopeWithDiagnostics(patterns, this.runtime);
+    return scopedModels.find(({ model }) => `${model.provider}/${model.id}` === ref)?.thinkingLevel;
   }
 
   /** The chat and classifier models with a login, freshly read. */

@@ -93,6 +93,16 @@ export function draftOf(text: string, opensInThought = false): string {
   return said.slice(0, tail) + said.slice(tail, end).replace(/[<[][\w/|:>]*$/, "");
 }
 
+/** Tells `onText` of each new token, but works out the draft only when that is read, which is far less often. */
+export function drafting(onText: (draft: () => string) => void, opensInThought = false): (text: string) => void {
+  let latest = "";
+  const draft = (): string => draftOf(latest, opensInThought);
+  return (text) => {
+    latest = text;
+    onText(draft);
+  };
+}
+
 /** Of the same length, so that positions in it hold for the text. */
 function withoutCode(text: string): string {
   return text.replace(CODE, (code) => "~".repeat(code.length));

@@ -9,6 +9,8 @@ import type { Account, ModelCalls, Reply, Request } from "./calls.ts";
 import { type Failure, isPassing } from "./failure.ts";
 import { imagesOf, partsOf, type StoredImage, textPart } from "./messages.ts";
 
+type Sending = Pick<Assignment, "signal" | "hasFallback" | "onWait" | "early">;
+
 const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
 const LONGEST_ASKED_WAIT = MINUTE;
 const DEFAULT_SILENCE = 5 * MINUTE;
@@ -17,9 +19,9 @@ const DEFAULT_SILENCE = 5 * MINUTE;
 export class Requests {
   readonly #config: Config;
   readonly #calls: ModelCalls;
-  readonly #assignment: Pick<Assignment, "signal" | "hasFallback" | "onWait">;
+  readonly #assignment: Sending;
 
-  constructor(config: Config, calls: ModelCalls, assignment: Pick<Assignment, "signal" | "hasFallback" | "onWait">) {
+  constructor(config: Config, calls: ModelCalls, assignment: Sending) {
     this.#config = config;
     this.#calls = calls;
     this.#assignment = assignment;
@@ -27,9 +29,9 @@ export class Requests {
 
   /** Throws when the assignment's signal aborts or the budget refuses the call. */
   async send(request: Request, account: Account, { retries = true } = {}): Promise<Reply> {
-    const { signal, onWait } = this.#assignment;
+    const { signal, early, onWait } = this.#assignment;
     for (let attempt = 1; ; attempt++) {
-      const reply = await this.once(request, account, signal);
+      const reply = (await early?.claim(request, account)) ?? (await this.once(request, account, signal));
       const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
       if (!reply.failure || ms === undefined) return reply;
       request.onText?.("");

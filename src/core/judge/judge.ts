@@ -17,26 +17,38 @@ interface Parts extends Bench {
 }
 
 const FAILURES_BEFORE_REST = 3;
+const SLOW_MS = 200;
+const SLOW_IN_A_ROW = 3;
 
 /** Asks the judge's model, and rests one that keeps failing so that it stops costing time. */
 export class Judge {
   readonly #parts: Parts;
-  #health = { model: "", failures: 0, restsUntil: 0 };
+  #health = { model: "", failures: 0, restsUntil: 0, slowInARow: 0 };
 
   constructor(parts: Parts) {
     this.#parts = parts;
+  }
+
+  /** Whether its latest answers each took long enough for a person to notice. */
+  get isSlow(): boolean {
+    return this.#health.slowInARow >= SLOW_IN_A_ROW;
   }
 
   /** Never throws: a verdict with no answers says why. */
   async ask(matter: Case, account: Omit<Account, "purpose">, signal: AbortSignal): Promise<Verdict> {
     const { config, store, clock, log, secrets } = this.#parts;
     const judge = await judgeInForce(config, store);
-    if (this.#health.model !== judge.model) this.#health = { model: judge.model, failures: 0, restsUntil: 0 };
+    if (this.#health.model !== judge.model)
+      this.#health = { model: judge.model, failures: 0, restsUntil: 0, slowInARow: 0 };
     const health = this.#health;
     if (clock() < health.restsUntil) return { failure: "it is resting for a minute after three failures in a row" };
+    const spent: Account["spent"] = (spend, ms) => {
+      health.slowInARow = ms > SLOW_MS ? health.slowInARow + 1 : 0;
+      account.spent?.(spend, ms);
+    };
     try {
       const call = { ...judge, timeoutMs: config.judge.timeoutMs, signal };
-      const verdict = await consult(this.#parts, { ...call, account: { ...account, purpose: "judge" } }, matter);
+      const verdict = await consult(this.#parts, { ...call, account: { ...account, spent, purpose: "judge" } }, matter);
       health.failures = 0;
       return verdict;
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
-import { LEVELS } from "../../lib/levels.ts";
+import { LEVELS, type Level } from "../../lib/levels.ts";
 import { type Clock, MINUTE } from "../../lib/time.ts";
 import type { WarmCache } from "../../pi/cache.ts";
 import { type Failure, isOutage } from "../../pi/failure.ts";
@@ -15,14 +15,19 @@ import { fastApplies, THINK, whyNotAloud } from "./capabilities.ts";
 import { type Claims, chooseEffort, effortWords, isOpen, readEffort } from "./effort.ts";
 import type { Route, Routes } from "./routes.ts";
 
-interface Parts {
+/** What stands in for every agent's own setting, in this process only. */
+export interface RunSettings {
+  /** A word of /effort. */
+  effort?: string;
+  externalThinking?: boolean;
+}
+
+interface Parts extends RunSettings {
   config: Config;
   clock: Clock;
   team: Team;
   models: Models;
   routes: Routes;
-  /** A word of /effort that stands in for every agent's setting, for this process only. */
-  effort?: string;
 }
 
 export interface Choices {
@@ -67,25 +72,38 @@ export class Chooser {
   }
 
   /** Whether the judge has a say in the level of the agent's next turn. */
-  async needsJudge(agent: Agent, conversation: string): Promise<boolean> {
-    const prospects = await this.prospects(agent, conversation);
-    return prospects.some(({ model, route }) =>
-      isOpen(model, this.#claims(agent, model, route, this.whyPaused(agent, model))),
-    );
+  async needsJudge(agent: Agent, conversation: string, previous?: Level): Promise<boolean> {
+    for (const { model, route } of await this.prospects(agent, conversation)) {
+      const claims = this.#claims(agent, model, route, this.whyPaused(agent, model));
+      if (isOpen(model, { ...claims, pinned: await this.pinOf(model.ref), previous })) return true;
+    }
+    return false;
+  }
+
+  /** The level that the config has written after a model, or after a pattern that it matches. */
+  async pinOf(ref: string): Promise<Level | undefined> {
+    const { config, models } = this.#parts;
+    return config.pins[ref] ?? models.pinnedBy(config.enabledModels ?? [], ref);
+  }
+
+  /** The agent's setting for visible thinking, as this run has it. */
+  visibleThinking({ visibleThinking }: Agent): NonNullable<Agent["visibleThinking"]> {
+    const { on = false, mode = "hard" } = visibleThinking ?? {};
+    return { on: on || this.#parts.externalThinking === true, mode };
   }
 
   /** What keeps the agent's own effort from applying, if anything does. */
   overruledBy(agent: Agent, model: ModelInfo): string | undefined {
-    if (agent.visibleThinking?.on && !this.whyPaused(agent, model)) return "visible thinking";
+    if (this.visibleThinking(agent).on && !this.whyPaused(agent, model)) return "visible thinking";
     return this.#parts.effort && `--effort ${this.#parts.effort}`;
   }
 
   /** Why visible thinking is not in force for an agent that has it on. */
   whyPaused(agent: Agent, model: ModelInfo, person?: Speaker): string | undefined {
-    if (!agent.visibleThinking?.on) return undefined;
+    if (!this.visibleThinking(agent).on) return undefined;
     const needed = tierOfTool({ name: THINK, tier: "member" }, this.#parts.config.toolTiers);
     if (person && !reaches(person.tier, needed)) return `toolTiers keeps ${THINK} from this person`;
-    const unforceable = agent.visibleThinking.mode === "hard" && this.#unforceable.has(model.ref);
+    const unforceable = this.visibleThinking(agent).mode === "hard" && this.#unforceable.has(model.ref);
     return unforceable ? `${model.ref} refuses a forced tool call` : whyNotAloud(agent, model);
   }
 
@@ -101,13 +119,16 @@ export class Chooser {
     const previous = session.state.level;
     const [first, ...untried] = await this.#prepared(ref);
     if (!first) throw whyUnusable(models, ref);
+    const pins = new Map<string, Level | undefined>();
+    for (const model of [first, ...untried]) pins.set(model.ref, await this.pinOf(model.ref));
 
     const on = (model: ModelInfo): Choice => {
       const paused = this.whyPaused(agent, model, person);
       const cache = warm?.model === model.ref && models.isBilled(model.provider, model.price) ? warm : undefined;
       const judged = turn.plan.verdict.thinking;
       const asked = once?.level && { thinksAloud: false, fixed: once.level, fixedBy: RETRY };
-      const claims = { ...this.#claims(agent, model, route, paused), judged, previous, cache, ...asked };
+      const pinned = pins.get(model.ref);
+      const claims = { ...this.#claims(agent, model, route, paused), pinned, judged, previous, cache, ...asked };
       const fallback = model.ref !== ref;
       return {
         model,
@@ -118,7 +139,7 @@ export class Chooser {
         hasFallback: untried.length > 0,
         fast: agent.fast && fastApplies(model),
         thinksAloud: claims.thinksAloud,
-        forceTool: claims.thinksAloud && agent.visibleThinking?.mode === "hard" ? THINK : undefined,
+        forceTool: claims.thinksAloud && this.visibleThinking(agent).mode === "hard" ? THINK : undefined,
         paused,
       };
     };
@@ -163,7 +184,7 @@ export class Chooser {
   #claims(agent: Agent, model: ModelInfo, route: Route | undefined, paused: string | undefined): Claims {
     const { config } = this.#parts;
     return {
-      thinksAloud: agent.visibleThinking?.on === true && !paused,
+      thinksAloud: this.visibleThinking(agent).on && !paused,
       fixed: this.#fixedEffort(agent, model),
       fixedBy: this.#parts.effort ? "--effort" : "the agent's setting",
       routed: route?.thinking,

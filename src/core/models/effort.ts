@@ -4,6 +4,7 @@ import type { WarmCache } from "../../pi/cache.ts";
 import type { ModelInfo } from "../../pi/models.ts";
 import type { Verdict } from "../judge/question.ts";
 import type { Agent } from "../team/member.ts";
+import { JUDGED_LEVELS, type JudgedLevel } from "./level-question.ts";
 
 /** Everything that has a say in a turn's level, in order of rank. */
 export interface Claims {
@@ -11,6 +12,8 @@ export interface Claims {
   fixed?: Effort;
   fixedBy: string;
   routed?: Level;
+  /** Written after the model's name in the config. */
+  pinned?: Level;
   judged?: Verdict["thinking"];
   threshold: number;
   previous?: Level;
@@ -45,6 +48,7 @@ export function chooseEffort(model: ModelInfo, claims: Claims): EffortChoice {
   const ranked: [Level | undefined, string][] = [
     [fixed === "provider" ? undefined : fixed, fixedBy],
     [claims.routed, "the routed tier"],
+    [claims.pinned, "the level after the model's name"],
     [judged && judged.confidence >= threshold ? judged.level : undefined, "the judge"],
     [claims.previous, "the previous turn"],
     [claims.perModel, "pi.modelThinkingLevels"],
@@ -72,9 +76,10 @@ function lossOfLowering(
 }
 
 /** Whether the judge's answer could change the level. */
-export function isOpen(model: ModelInfo, { thinksAloud, fixed, routed }: Claims): boolean {
-  const isFixed = fixed !== undefined && (fixed !== "provider" || supports(model, fixed));
-  return model.levels.length > 1 && !thinksAloud && !isFixed && !routed;
+export function isOpen(model: ModelInfo, claims: Claims): boolean {
+  const levels = Object.keys(JUDGED_LEVELS) as JudgedLevel[];
+  const verdicts = [undefined, ...levels.map((level) => ({ level, confidence: 1 }))];
+  return new Set(verdicts.map((judged) => chooseEffort(model, { ...claims, judged }).effort)).size > 1;
 }
 
 /** The provider's default is had by sending no thinking field, which a model that must think does not allow. */

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import type { Effort } from "../../lib/levels.ts";
+import { type Effort, type Level, splitLevel } from "../../lib/levels.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
 import type { ModelInfo, Models } from "../../pi/models.ts";
 import type { Agent } from "../team/member.ts";
@@ -30,9 +30,13 @@ export class Tuner {
   }
 
   /** Throws for a model that cannot be used. The change itself is pure, so it can be made inside a transaction. */
-  async prepare({ model, thinking }: Wishes): Promise<(agent: Agent) => Agent> {
-    const wanted = model?.trim();
-    if (wanted && wanted !== "default") this.requireAmong(await this.choices(), wanted);
+  async prepare(wishes: Wishes): Promise<(agent: Agent) => Agent> {
+    const written = wishes.model?.trim();
+    const isModel = written && written !== "default";
+    const { ref: wanted, level } = isModel
+      ? this.pick(await this.choices(), written)
+      : { ref: written, level: undefined };
+    const thinking = level ?? wishes.thinking;
     return (before) => {
       const agent = wanted ? { ...before, model: wanted === "default" ? undefined : wanted } : before;
       if (!thinking && !wanted) return agent;
@@ -43,8 +47,10 @@ export class Tuner {
     };
   }
 
-  requireAmong(usable: string[], ref: string): void {
-    if (usable.includes(ref)) return;
+  /** Reads a model, perhaps with `:<level>` after it. Throws if it is not among the usable ones. */
+  pick(usable: string[], written: string): { ref: string; level?: Level } {
+    const { ref, level } = this.#models.find(written) ? { ref: written, level: undefined } : splitLevel(written);
+    if (usable.includes(ref)) return { ref, level };
     const listed = nearest(ref, usable).slice(0, MOST_SUGGESTED).join(", ") || "none";
     const more = usable.length > MOST_SUGGESTED ? `, and ${usable.length - MOST_SUGGESTED} more` : "";
     throw new Error(`${cut(ref, 100)} ${this.#whyNot(ref)}, so nothing was changed. Usable models: ${listed}${more}.`);

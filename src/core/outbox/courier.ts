@@ -48,7 +48,7 @@ export class Courier {
   readonly #transport: Transport;
   readonly #loops: Loops;
   readonly #lateSends: LateSends;
-  readonly #lastWrite = new Map<string, number>();
+  readonly #lastEdit = new Map<string, number>();
   /** By row: the slow uploads that later posts have stopped waiting for. */
   readonly #uploads = new Map<number, { conversation: string; done: Promise<void> }>();
 
@@ -126,7 +126,7 @@ export class Courier {
         return this.#giveUp(to, row, error);
       });
       await (row.file === null ? delivery : this.#waitForUpload(row, delivery));
-      this.#lastWrite.set(id, performance.now());
+      if (edits) this.#lastEdit.set(id, performance.now());
     }
   }
 
@@ -216,7 +216,7 @@ export class Courier {
   }
 
   async #pace(conversation: string): Promise<void> {
-    const wait = (this.#lastWrite.get(conversation) ?? -Infinity) + this.#transport.editGapMs - performance.now();
+    const wait = (this.#lastEdit.get(conversation) ?? -Infinity) + this.#transport.editGapMs - performance.now();
     if (wait > 0) await sleep(this.#parts.timers, wait);
   }
 

@@ -13,7 +13,7 @@ export class Refused extends Problem {}
 
 /** Carries pages to a chat. Any error but `Refused` means that the request may or may not have taken effect. */
 export interface Transport {
-  /** The least time between a write to a conversation and an edit there. */
+  /** The least time between two edits in a conversation. */
   editGapMs: number;
   /** Returns the new message's id. */
   send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string>;

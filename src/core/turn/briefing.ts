@@ -1,6 +1,6 @@
 // What an agent is given to read in a turn, gathered from the features, with secrets masked.
 import type { Speaker } from "../../lib/access.ts";
-import type { Opening, Section } from "../../pi/assignment.ts";
+import type { Assignment, Opening, Section } from "../../pi/assignment.ts";
 import type { ToolOutcome, ToolRequest } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import type { Core } from "../core.ts";
@@ -9,10 +9,30 @@ import { envelop, joinPassages, note, type Passage } from "../inbox/envelope.ts"
 import type { Input } from "../inbox/input.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { promptFor } from "../team/prompt.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 const MOST_NAMED = 24;
 
-export async function promptOf(
+/** All of an assignment that shapes its requests, but for the transcript. */
+export async function briefingOf(
+  core: Core,
+  features: Feature[],
+  attempt: Attempt,
+  toolbox: Pick<Toolbox, "hidden" | "declarations">,
+): Promise<Omit<Assignment, "transcript" | "callTool">> {
+  const { model, effort, fast, forceTool, hasFallback } = attempt.choice;
+  return {
+    ...{ model: model.ref, effort, fast, forceTool, hasFallback },
+    prompt: await promptOf(core, features, attempt, toolbox.hidden),
+    reader: await core.sessions.readerOf(attempt.person),
+    privateTexts: () => privateTextsOf(core, features, attempt),
+    tools: toolbox.declarations,
+    maxRounds: core.config.limits.toolRounds,
+    signal: attempt.turn.signal,
+  };
+}
+
+async function promptOf(
   { team, secrets, surface }: Core,
   features: Feature[],
   attempt: Attempt,
@@ -29,7 +49,7 @@ export async function promptOf(
     .map((each) => ({ ...each, text: secrets.redact(each.text) }));
 }
 
-export async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: Attempt): Promise<string[]> {
+async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: Attempt): Promise<string[]> {
   const texts = await Promise.all(features.map((feature) => feature.privateText?.(attempt)));
   return texts.flatMap((text) => (text ? secrets.redact(text) : []));
 }

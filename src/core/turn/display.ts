@@ -10,7 +10,12 @@ import { workingPost } from "./working.ts";
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
 const TYPING_AFTER = SECOND / 4;
 const TYPING_EVERY = 8 * SECOND;
+/** An answer that is complete by then is one post, with no edit. */
+const FIRST_WORDS_AFTER = SECOND / 5;
 const DRAFT_EVERY = SECOND;
+/** Each update reads the whole draft, so one that is longer than this is updated less often, in proportion. */
+const SHORT_DRAFT = 1000;
+const DRAFT_AT_LEAST_EVERY = 3 * SECOND;
 const WORKING_AFTER = 5 * SECOND;
 const CLOCK_EVERY = 10 * SECOND;
 const NOTICEABLE_WAIT = 2.5 * SECOND;
@@ -26,7 +31,7 @@ export class Display {
   readonly #began: number;
   #choice: Choice | undefined;
   #texts: () => string[] = () => [];
-  #draft: { index: number; text: string } | undefined;
+  #draft: { index: number; read(): string; shown: number } | undefined;
   #isCalling = false;
   #wait: string | undefined;
   #slow = false;
@@ -53,11 +58,20 @@ export class Display {
     this.#draft = undefined;
   }
 
-  stream(text: string): void {
+  /** Called for every token, so it does next to nothing. */
+  stream(read: () => string): void {
     if (this.#turn.plan.maySkip) return;
-    const hadDraft = this.#draft !== undefined;
-    this.#draft = text.trim() ? { index: this.#texts().length, text } : undefined;
-    if (hadDraft || this.#draft) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
+    if (this.#draft?.read !== read) {
+      const index = this.#texts().length;
+      this.#draft = { index, read, shown: this.#draft?.index === index ? this.#draft.shown : 0 };
+    }
+    const draft = this.#draft;
+    const pause = DRAFT_EVERY * Math.min(Math.max(1, draft.shown / SHORT_DRAFT), DRAFT_AT_LEAST_EVERY / DRAFT_EVERY);
+    this.#after("draft", draft.shown > 0 ? pause : FIRST_WORDS_AFTER, async () => {
+      const wasShown = draft.shown > 0;
+      draft.shown = draft.read().trim().length;
+      if (wasShown || draft.shown > 0 || this.#draft !== draft) await this.#refresh();
+    });
   }
 
   /** Says why the turn stands still. Without a reason, it is moving again. */
@@ -100,7 +114,8 @@ export class Display {
     if (last && outcome?.kind === "answered") last.footer = this.#footer();
     // What was cut off by Stop stays. The start of a failed answer goes, since the model will not remember it.
     if (this.#draft?.index === texts.length && (!outcome || outcome.kind === "stopped")) {
-      posts[`text${texts.length}`] = { speaker: plan.agent, text: this.#draft.text, draft: true };
+      const text = this.#draft.read();
+      if (text.trim()) posts[`text${texts.length}`] = { speaker: plan.agent, text, draft: true };
     }
     if (outcome?.notice && outcome.kind !== "skipped") posts.notice = { speaker: plan.agent, text: outcome.notice };
     const [first] = Object.values(posts);

@@ -8,6 +8,7 @@ import type { Consideration, Decision, Feature } from "../feature.ts";
 import { anyUntrusted } from "../inbox/distrust.ts";
 import type { Input } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
+import { LEVEL_QUESTION } from "../models/level-question.ts";
 import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
 import { archivedReason } from "../team/rules.ts";
 import { bookIn } from "./books.ts";
@@ -25,8 +26,11 @@ export function draftPlan({ kind, agent, person, trail, card, approves = false }
 export class Planner {
   readonly #core: Core;
   readonly #features: Feature[];
+  readonly #onLevelAlone: () => void;
 
-  constructor(core: Core, features: Feature[]) {
+  /** `onLevelAlone` is called as the judge is asked, if its answer can change nothing but the level. */
+  constructor(core: Core, features: Feature[], onLevelAlone: () => void) {
+    this.#onLevelAlone = onLevelAlone;
     this.#core = core;
     this.#features = features;
   }
@@ -74,6 +78,8 @@ export class Planner {
     const { conversation, trace, signal, inputs, plan } = turn;
     const [, previous] = await this.#core.turns.recent(conversation.id, 2);
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
+    const mayAnswerCard = considerations.some(({ answer }) => answer);
+    if (!mayAnswerCard && questions.every((question) => question === LEVEL_QUESTION)) this.#onLevelAlone();
     const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
       { agent: plan.agent ?? conversation.host ?? "", ...bookIn(trace, "judge") },

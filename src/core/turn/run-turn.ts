@@ -25,8 +25,9 @@ import type { Session } from "../records/sessions.ts";
 import type { Attempt, Choice, Outcome, Plan, Receipt, Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import { bookIn } from "./books.ts";
-import { openingOf, privateTextsOf, promptOf, withFilesRead } from "./briefing.ts";
+import { briefingOf, openingOf, withFilesRead } from "./briefing.ts";
 import { Display } from "./display.ts";
+import { HeadStart } from "./head-start.ts";
 import { noteLapse } from "./lapse.ts";
 import { describeWait, outcomeOf, outcomeOfError, Stopped } from "./outcomes.ts";
 import { draftPlan, Planner } from "./planner.ts";
@@ -49,6 +50,7 @@ interface Work {
   stored: StoredTurn;
   turn: Turn;
   display: Display;
+  headStart: HeadStart;
   /** Makes it the turn's plan. The commit that is open stores it. */
   adopt(plan: Plan): void;
   /** Call before anything that could bring the process down. */
@@ -76,12 +78,14 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
     await markWaiting(core, turn.conversation.id, turn.inputs, false);
     await resume(work);
     turn.author = await core.surface.admit(turn.inputs[0].person);
-    const outcome = await produce(work).catch((error: unknown) => {
-      const isResumable =
-        !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost || isPassing(error));
-      if (isResumable) throw error;
-      return outcomeOfError(core, turn, error, saidIn(work));
-    });
+    const outcome = await produce(work)
+      .finally(() => work.headStart.end(work.history?.session))
+      .catch((error: unknown) => {
+        const isResumable =
+          !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost || isPassing(error));
+        if (isResumable) throw error;
+        return outcomeOfError(core, turn, error, saidIn(work));
+      });
     await finish(work, outcome, performance.now() - began);
   } catch (error) {
     // The process is alive, so this was no crash. But an error that lasts counts as one, or requests would repeat for ever.
@@ -127,7 +131,8 @@ function begin(core: Core, features: Feature[], claimed: Claimed, signal: AbortS
     stored.crashes = 0;
     await turn.commit(() => turns.setCrashes(stored.id, 1));
   };
-  return { core, features, stored, turn, display: new Display(core, turn), adopt, countCrash, forgiveCrashes };
+  const [display, headStart] = [new Display(core, turn), new HeadStart(core, features, turn)];
+  return { core, features, stored, turn, display, headStart, adopt, countCrash, forgiveCrashes };
 }
 
 /** Loads what a resumed turn has said. As a commit, it precedes any update of the display, which would remove those posts. */
@@ -170,11 +175,15 @@ async function produce(work: Work): Promise<Outcome> {
   return answer({ ...work, history, author, person, repairs: new Set() });
 }
 
-async function plan({ core, features, turn, stored, adopt }: Work, author: Speaker): Promise<Readonly<Plan>> {
-  const planner = new Planner(core, features);
+async function plan(
+  { core, features, turn, stored, headStart, adopt }: Work,
+  author: Speaker,
+): Promise<Readonly<Plan>> {
+  const planner = new Planner(core, features, () => headStart.begin(author));
   if (!stored.plan) {
     turn.signal.throwIfAborted();
     await planner.plan(turn, author, adopt);
+    headStart.close();
   }
   if (turn.plan.awaitsVeto) await planner.vet(turn, adopt);
   return turn.plan;
@@ -209,7 +218,7 @@ async function answer(work: Speaking): Promise<Outcome> {
 async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
   const { core, features, turn, display, author, person, countCrash } = work;
   const { session, transcript } = work.history;
-  const { model, effort, modelBy, effortBy, fast, forceTool, hasFallback } = choice;
+  const { model, effort, modelBy, effortBy } = choice;
   const attempt: Attempt = { turn, agent: session.agent, person, session, choice };
   turn.trace.choice = { model: model.ref, effort, modelBy, effortBy };
   session.state.level = choice.wanted ?? session.state.level;
@@ -225,16 +234,12 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
   };
   return core.engine.run(
     {
-      ...{ transcript, model: model.ref, effort, fast, forceTool, hasFallback },
-      prompt: await promptOf(core, features, attempt, toolbox.hidden),
-      reader: await core.sessions.readerOf(person),
-      privateTexts: () => privateTextsOf(core, features, attempt),
-      tools: toolbox.declarations,
-      maxRounds: core.config.limits.toolRounds,
+      ...(await briefingOf(core, features, attempt, toolbox)),
+      transcript,
+      early: work.headStart.early,
       get maySkip() {
         return turn.plan.maySkip && turn.steering.length === 0;
       },
-      signal: turn.signal,
       callTool: use,
       steer: (window, add) =>
         steer(core, features, {
@@ -245,7 +250,7 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
           save: () => save(work),
         }),
       checkpoint: () => turn.commit(() => save(work).then(() => display.sync())),
-      onText: (text) => display.stream(text),
+      onText: (draft) => display.stream(draft),
       onWait: (wait) =>
         display.waiting(wait && { ms: wait.ms, reason: describeWait(model.ref, wait.failure, wait.ms) }),
       onRepair: (repair) => work.repairs.add(repair),

@@ -45,6 +45,10 @@ export class Ledger implements Meter {
     return (spend) => this.#settle(call, spend).finally(release);
   }
 
+  hasFreeSlot(provider: string): boolean {
+    return this.#slots.hasFree(provider);
+  }
+
   /** Why such a call would be refused now, if it would. */
   async refusal(call: Pick<ModelCall, "agent" | "billed">): Promise<Problem | undefined> {
     return refusalOf(await this.#caps(call), this.#parts.config.timeZone);

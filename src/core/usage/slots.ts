@@ -13,6 +13,11 @@ export class Slots {
     this.#atOnce = atOnce;
   }
 
+  hasFree(provider: string): boolean {
+    const { activeCount = 0, pendingCount = 0 } = this.#byProvider.get(provider) ?? {};
+    return activeCount + pendingCount < this.#atOnce;
+  }
+
   /** Waits for one of the provider's slots, and gives the function that frees it. */
   async take(provider: string, signal: AbortSignal): Promise<() => void> {
     const limit = this.#byProvider.get(provider) ?? pLimit(this.#atOnce);

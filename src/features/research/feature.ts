@@ -26,11 +26,10 @@ export default function research(core: Core): Feature {
   const links = new KnownLinks(core);
   const web = lazy(async () => (await import("../../pi/web/web.ts")).openWeb(config));
 
+  const linksOf = (inputs: Input[]): string[] =>
+    inputs.flatMap(({ kind, text }) => (kind === "message" ? linksWritten(text) : []));
   const noteLinks = ({ conversation }: Turn, inputs: Input[]): Promise<void> =>
-    links.add(
-      conversation.id,
-      inputs.flatMap(({ kind, text }) => (kind === "message" ? linksWritten(text) : [])),
-    );
+    links.add(conversation.id, linksOf(inputs));
 
   const delegateTask = turnTool({
     name: "delegate_task",
@@ -99,7 +98,7 @@ export default function research(core: Core): Feature {
       return `This thread shows a research task and its report. To see them, call channel_read with ${channel}.`;
     },
     async open({ turn }, opening) {
-      await noteLinks(turn, turn.inputs);
+      if (linksOf(turn.inputs).length > 0) await turn.commit(() => noteLinks(turn, turn.inputs));
       return opening;
     },
     steered: noteLinks,

@@ -6,6 +6,7 @@ import { isComplete, type Overrides, type Route, type RouteSetting, TASK_SIZES }
 import { LEVELS, type Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { matching } from "../../lib/text/words.ts";
+import { menuCommand } from "./menu.ts";
 
 const DEFAULT = "default";
 const SOURCES = { chat: "set in chat", config: "from the config" };
@@ -45,11 +46,11 @@ export function routingCommands(core: Core): Command<Invocation>[] {
   /** What a tier is to be: what is not given stays as it is. Undefined hands it back to the config. */
   async function changedRoute(size: string, { model, thinking }: CommandValues): Promise<RouteSetting | undefined> {
     if (model === DEFAULT) return undefined;
-    if (model) tuner.requireAmong(await tuner.choices(), model);
+    const picked = model ? tuner.pick(await tuner.choices(), model) : undefined;
     const before = (await routes.current()).routes.find((route) => route.size === size);
-    const wanted = model ?? before?.model;
+    const wanted = picked?.ref ?? before?.model;
     if (!wanted) throw new Problem(`The ${size} tier has no model yet.`, "Give one with the model option.");
-    return { model: wanted, thinking: levelOf(thinking, before?.thinking) };
+    return { model: wanted, thinking: picked?.level ?? levelOf(thinking, before?.thinking) };
   }
 
   async function switchTo(on: boolean): Promise<string> {
@@ -60,6 +61,7 @@ export function routingCommands(core: Core): Command<Invocation>[] {
   }
 
   return [
+    menuCommand(core, status),
     {
       name: "automodel status",
       description: "Show the model tiers and where each value comes from",
@@ -109,10 +111,10 @@ export function routingCommands(core: Core): Command<Invocation>[] {
         const before = await judgeInForce(core.config, core.store);
         if (model === DEFAULT) await judge.set(null);
         else if (model || thinking) {
-          if (model) tuner.requireAmong(await models.judges(), model);
+          const picked = model ? tuner.pick(await models.judges(), model) : undefined;
           await judge.set({
-            model: model ?? before.model,
-            thinking: levelOf(thinking, model ? undefined : before.thinking),
+            model: picked?.ref ?? before.model,
+            thinking: picked?.level ?? levelOf(thinking, model ? undefined : before.thinking),
           });
         }
         return status();

@@ -33,7 +33,7 @@ function modelCommand(subjects: Subjects, { team, chooser, tuner }: Core): Comma
       const { agent, model, route } = subject;
       const source = agent.model ? "" : ` (${route ? `the ${route.size} tier` : "default"})`;
       const line = `${agent.name} runs on ${model.ref}${source}, with effort ${describeEffort(subject)}.`;
-      return agent.visibleThinking?.on ? `${line}\n${visibleStatus(chooser, subject)}` : line;
+      return chooser.visibleThinking(agent).on ? `${line}\n${visibleStatus(chooser, subject)}` : line;
     },
   };
 }

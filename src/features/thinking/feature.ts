@@ -3,21 +3,25 @@ import type { Feature } from "../../core/feature.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { cut } from "../../lib/text/words.ts";
 import { thinkingCommands } from "./commands.ts";
+import { isContinuation } from "./continuation.ts";
 import { visibleThinking } from "./visible.ts";
 
 export { evaluation } from "./evaluation.ts";
 
 /** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
 export default function thinking(core: Core): Feature {
-  const { team, chooser } = core;
+  const { team, chooser, sessions } = core;
   return {
     name: "thinking",
     commands: thinkingCommands(core),
     ...visibleThinking(core),
-    async consider({ plan, conversation }) {
+    async consider({ plan, conversation, inputs }) {
       const name = plan.agent ?? conversation.host;
       for (const agent of name ? await team.agentsOf(name) : []) {
-        if (await chooser.needsJudge(agent, conversation.id)) return { questions: [LEVEL_QUESTION] };
+        const [session] = await sessions.live(conversation.id, agent.name);
+        const previous = session?.state.level;
+        if (previous && inputs.every(isContinuation)) continue;
+        if (await chooser.needsJudge(agent, conversation.id, previous)) return { questions: [LEVEL_QUESTION] };
       }
       return undefined;
     },

@@ -5,6 +5,7 @@ import { supports } from "../../core/models/effort.ts";
 import type { Route } from "../../core/models/routes.ts";
 import { type Agent, isGroup } from "../../core/team/member.ts";
 import type { Team } from "../../core/team/team.ts";
+import type { Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { whyUnusable } from "../../pi/logins.ts";
 import type { ModelInfo, Models } from "../../pi/models.ts";
@@ -14,6 +15,7 @@ export interface Subject {
   agent: Agent;
   model: ModelInfo;
   route?: Route;
+  pinned?: Level;
 }
 
 interface Parts {
@@ -43,7 +45,7 @@ export class Subjects {
     const { ref, route } = await chooser.intended(agent, conversationOf(invocation).id);
     const model = models.find(ref);
     if (!model) throw whyUnusable(models, ref);
-    return { agent, model, route };
+    return { agent, model, route, pinned: await chooser.pinOf(ref) };
   }
 
   /** `edit` must leave the agent's model alone. */
@@ -58,10 +60,11 @@ export class Subjects {
   }
 }
 
-export function describeEffort({ agent: { thinking }, model, route }: Subject): string {
+export function describeEffort({ agent: { thinking }, model, route, pinned }: Subject): string {
   if (thinking === "provider" && supports(model, thinking)) return "default: the provider chooses";
   if (thinking && thinking !== "provider") {
     return supports(model, thinking) ? thinking : `${thinking}, which this model runs as ${model.fit(thinking)}`;
   }
-  return route?.thinking ? `auto: the ${route.size} tier sets ${model.fit(route.thinking)}` : "auto: the judge chooses";
+  if (route?.thinking) return `auto: the ${route.size} tier sets ${model.fit(route.thinking)}`;
+  return pinned ? `auto: the config pins ${model.fit(pinned)}` : "auto: the judge chooses";
 }

@@ -15,7 +15,7 @@ const MODE_OPTION: CommandOption = {
 
 export function visibleStatus(chooser: Chooser, subject: Subject): string {
   const { agent, model } = subject;
-  const { on = false, mode = "hard" } = agent.visibleThinking ?? {};
+  const { on, mode } = chooser.visibleThinking(agent);
   const paused = chooser.whyPaused(agent, model);
   const title = `Visible thinking for ${agent.name} is`;
   if (!on) return `${title} off (mode ${mode}). Its effort is ${describeEffort(subject)}.`;

@@ -39,8 +39,10 @@ export default function undo(core: Core): Feature {
   async function retryWith({ model: written, level }: CommandValues): Promise<Wish> {
     // At a terminal, a lone word goes to the first option.
     const model = LEVELS.some((each) => each === written) ? undefined : written?.trim();
-    if (model) tuner.requireAmong(await tuner.choices(), model);
-    return { retry: { model, level: LEVELS.find((each) => each === (level ?? written)) } };
+    const picked = model ? tuner.pick(await tuner.choices(), model) : undefined;
+    return {
+      retry: { model: picked?.ref, level: picked?.level ?? LEVELS.find((each) => each === (level ?? written)) },
+    };
   }
 
   const saying = (verb: string) => (isBusy: boolean) =>

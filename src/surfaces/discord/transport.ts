@@ -2,6 +2,7 @@ import {
   type APIMessage,
   type Client,
   makeURLSearchParams,
+  RateLimitError,
   REST,
   RESTJSONErrorCodes,
   type RouteLike,
@@ -17,6 +18,7 @@ import type { Destinations } from "./destinations.ts";
 import { idAt, messagesAfter } from "./history.ts";
 import { bodyOf, contentOf, signed } from "./payload.ts";
 import { logLongWaits } from "./rate-limits.ts";
+import { holdsPostTooLong, WebhookTraffic } from "./webhook-traffic.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
 const { UnknownMessage, UnknownWebhook, InvalidWebhookToken, InvalidActionOnArchivedThread } = RESTJSONErrorCodes;
@@ -34,7 +36,7 @@ interface Way {
 }
 
 /**
- * Agents speak through webhooks, or where none can be had as the bot, under their names. The bot also speaks for
+ * Agents speak through webhooks, or where none can be had or its limit is spent as the bot, under their names. The bot also speaks for
  * itself, and for the coordinator in direct messages.
  */
 export class DiscordTransport implements Transport {
@@ -44,6 +46,7 @@ export class DiscordTransport implements Transport {
   readonly #team: Team;
   readonly #destinations: Destinations;
   readonly #webhooks: Webhooks;
+  readonly #traffic: WebhookTraffic;
   /** Discord counts webhook requests apart from the bot's, so they need not queue behind them. */
   readonly #webhookRest: REST;
   /** discord.js makes a route's requests one at a time, and no text is to queue behind a file. */
@@ -58,21 +61,26 @@ export class DiscordTransport implements Transport {
     this.#team = team;
     this.#destinations = destinations;
     this.#webhooks = new Webhooks(client.rest, client.application.id, secrets);
-    this.#webhookRest = new REST(restOptions(config.discord));
-    this.#uploadRest = new REST(restOptions(config.discord)).setToken(client.token);
+    this.#traffic = new WebhookTraffic(core.clock);
+    this.#webhookRest = new REST({ ...restOptions(config.discord), rejectOnRateLimit: holdsPostTooLong });
+    this.#uploadRest = new REST({ ...restOptions(config.discord), rejectOnRateLimit: holdsPostTooLong }).setToken(
+      client.token,
+    );
     for (const rest of [this.#webhookRest, this.#uploadRest]) logLongWaits(rest, log);
   }
 
   async send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string> {
     const username = to.speaker && allowedName((await this.#team.agent(to.speaker)).displayName);
     const files = file && [{ name: file.name, data: Buffer.from(file.bytes) }];
-    const sent = await this.#through(to, async ({ rest, route, options, webhook }) => {
+    const post = async ({ rest, route, options, webhook }: Way): Promise<string> => {
       const body = webhook
         ? { ...bodyOf(page, true), username }
         : { ...bodyOf(await this.#asBotSays(to, page), true), nonce, enforce_nonce: true };
-      return (files ? this.#uploadRest : rest).post(route(), { ...options, body, files });
-    });
-    return (sent as APIMessage).id;
+      const { id } = (await (files ? this.#uploadRest : rest).post(route(), { ...options, body, files })) as APIMessage;
+      if (to.speaker && !webhook) this.#traffic.noteSentAsBot(id);
+      return id;
+    };
+    return this.#through(to, post, (channel, speaker) => !this.#traffic.isSpent(channel, speaker));
   }
 
   edit(to: Address, message: string, page: Page): Promise<boolean> {
@@ -126,7 +134,8 @@ export class DiscordTransport implements Transport {
   /** Resolves to false when the message is gone. */
   #change(to: Address, message: string, request: (way: Way) => Promise<unknown>): Promise<boolean> {
     const { rest } = this.#client;
-    return this.#through(to, async (way) => {
+    const isBots = this.#traffic.wasSentAsBot(message);
+    const change = async (way: Way): Promise<boolean> => {
       const { channel } = await this.#destinations.of(to.conversation);
       const isMade = async (by: Way): Promise<boolean> => {
         try {
@@ -141,14 +150,15 @@ export class DiscordTransport implements Transport {
           return false;
         }
       };
-      if (!to.speaker || to.conversation.kind === "direct") return isMade(way);
+      if (isBots || !to.speaker || to.conversation.kind === "direct") return isMade(way);
       if (way.webhook && (await isMade(way))) return true;
       // Only its author can change a message, and the agent may have spoken as the bot.
       if (await this.#isBotsOwn(channel, message)) return isMade(this.#asBot(channel));
       // It may still stand, from a webhook that is out of reach. It must not stay beside its successor.
       await rest.delete(Routes.channelMessage(channel, message)).catch(absent);
       return false;
-    });
+    };
+    return this.#through(to, change, () => !isBots);
   }
 
   async #isBotsOwn(channel: string, message: string): Promise<boolean> {
@@ -157,16 +167,24 @@ export class DiscordTransport implements Transport {
     return found?.author.id === user.id;
   }
 
-  #through<T>(to: Address, request: (way: Way) => Promise<T>): Promise<T> {
+  #through<T>(
+    to: Address,
+    request: (way: Way) => Promise<T>,
+    wantsWebhook: (channel: string, speaker: string) => boolean,
+  ): Promise<T> {
     const { clock, log } = this.#core;
     return this.#refusing(to, async () => {
       const { channel, webhookChannel } = await this.#destinations.of(to.conversation);
       const { speaker } = to;
       const key = `${webhookChannel}/${speaker}`;
-      if (!speaker || !webhookChannel || clock() < (this.#withoutWebhook.get(key) ?? 0)) {
+      const isResting = clock() < (this.#withoutWebhook.get(key) ?? 0);
+      if (!speaker || !webhookChannel || isResting || !wantsWebhook(webhookChannel, speaker)) {
         return request(this.#asBot(channel));
       }
-      const asAgent = async (): Promise<T> => request(await this.#asAgent(speaker, channel, webhookChannel));
+      const asAgent = (): Promise<T> =>
+        this.#traffic.count(webhookChannel, speaker, () =>
+          this.#asAgent(speaker, channel, webhookChannel).then(request),
+        );
       const isLost = (error: unknown): boolean => hasCode(error, UnknownWebhook, InvalidWebhookToken);
       try {
         return await asAgent().catch((error: unknown) => {
@@ -175,6 +193,10 @@ export class DiscordTransport implements Transport {
           return asAgent();
         });
       } catch (error) {
+        if (error instanceof RateLimitError) {
+          this.#traffic.pause(webhookChannel, error.retryAfter);
+          return request(this.#asBot(channel));
+        }
         if (isLost(error)) this.#webhooks.forget(webhookChannel, speaker);
         else if (!isRefusal(error)) throw error;
         const result = await request(this.#asBot(channel));

@@ -56,10 +56,21 @@ test("a turn gets only an effort that its model supports", async () => {
 
 test("the judge is asked exactly when its answer could change the level", async () => {
   const holds = (model, claims) => {
-    const efforts = LEVELS.map((level) => chooseEffort(model, { ...claims, judged: { level, confidence: 1 } }).effort);
+    const verdicts = ["low", "medium", "high", "xhigh"].map((level) => ({ level, confidence: 1 }));
+    const efforts = [undefined, ...verdicts].map((judged) => chooseEffort(model, { ...claims, judged }).effort);
     return isOpen(model, claims) === new Set(efforts).size > 1;
   };
   await fc.assert(fc.property(anyModel, anyClaims, holds), SEEDED);
+});
+
+test("on a model that only thinks or does not, the judge is asked only while it does not", () => {
+  const model = { levels: ["off", "high"], fit: (level) => (level === "off" ? "off" : "high") };
+  const claims = { threshold: 0.6, configured: "medium" };
+  expect([undefined, "low", "off"].map((previous) => isOpen(model, { ...claims, previous }))).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
 
 test("on every model of the catalogue, each word on offer is supported, and min and max are its ends", () => {

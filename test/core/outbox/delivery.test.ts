@@ -79,14 +79,16 @@ test("with all of Discord down across a restart, the stored reply arrives once a
 test("a rate limit holds back its own channel and no other", async (context) => {
   const stage = await startStage(context, { agent: echo, config: scout });
   const channel = stage.discord.channel("scout");
-  stage.discord.inject({ on: sendOf("m1"), times: 1, retryAfterMs: 8000 });
+  // The webhook's limit is met by posting as the bot, whose own limit has to be waited out.
+  const carriesReply = ({ method, body }) => method === "POST" && body?.content?.includes("m1.");
+  stage.discord.inject({ on: carriesReply, times: 2, retryAfterMs: 8000 });
   stage.discord.owner.say(stage.entry, "m1");
-  const limited = await stage.until("the 429", () => stage.discord.requests.find(({ status }) => status === 429));
+  const limited = await stage.until("two 429s", () => stage.discord.requests.filter(({ status }) => status === 429)[1]);
   await stage.ask("m2", "m2.", { channel });
   expect(answered(stage)).toEqual([]);
 
   await stage.waitForPost("m1.");
-  const [, again] = stage.discord.requests.filter(sendOf("m1"));
+  const [, , again] = stage.discord.requests.filter(carriesReply);
   expect(again?.at).toBeGreaterThanOrEqual(limited.at + 8000);
 });
 

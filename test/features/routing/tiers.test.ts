@@ -109,7 +109,7 @@ test("/automodel outranks the config, says where each value comes from, and may 
   await command("/automodel tier", { tier: "complex", thinking: "high" });
   expect(await say("go on")).toEqual({ model: "third", think: "high" });
   await command("/automodel off");
-  expect(await say("go on")).toEqual({ model: "main", think: "low" });
+  expect(await say("and the next")).toEqual({ model: "main", think: "low" });
 
   await command("/automodel on");
   expect(await suggested("/automodel classifier", { model: "work" })).toEqual(["scripted/worker"]);
@@ -119,4 +119,15 @@ test("/automodel outranks the config, says where each value comes from, and may 
   expect(await say("easy")).toEqual({ model: "main", think: "low" });
   expect(stage.requests("worker")).toMatchObject([{ effort: "minimal" }]);
   expect(await command("/automodel classifier", { model: "default" })).toContain("scripted/judge, level lowest (from");
+});
+
+test("bare /automodel opens a menu whose pickers change a tier's model and level", async (context) => {
+  const stage = await createStage(context, { config: { routing } });
+  // The terminal numbers buttons as it shows them: 9 in the menu, and then the picker's.
+  const level = await stage.run(["chat"], { stdin: "/automodel\n/2\n/14\n" });
+  expect(level.stdout).toContain("/1 simple: model   /2 simple: level");
+  expect(level.stdout).toContain("simple: scripted/second, level medium (set in chat)");
+  stage.configure({ routing, enabledModels: ["scripted/main"] });
+  const model = await stage.run(["chat"], { stdin: "/automodel\n/1\n/11\n" });
+  expect(model.stdout).toContain("simple: scripted/main, level medium (set in chat)");
 });

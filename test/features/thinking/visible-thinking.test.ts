@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import type { ModelRequest } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
-import { type Stage, startStage } from "../../support/stage.ts";
+import { createStage, type Stage, startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
 const isForced = ({ body }: ModelRequest) => body.tool_choice !== undefined;
@@ -92,4 +92,16 @@ test("people are told once for each model when a forced turn comes back without 
   const notices = postsWith(stage, "gave no thought");
   expect(notices.map(({ content }) => content.split(" gave")[0])).toEqual(["-# scripted/main", "-# scripted/second"]);
   expect(stage.posts().indexOf(notices[0])).toBeGreaterThan(stage.posts().indexOf(postsWith(stage, "No thought")[0]));
+});
+
+test("chat --external-thinking holds for one run", async (context) => {
+  const stage = await createStage(context);
+  const { stdout } = await stage.run(["chat", "--external-thinking"], { stdin: "hello\n/external-thinking status\n" });
+  expect(stdout).toContain("is on (mode hard)");
+  await stage.run(["chat"], { stdin: "again\n" });
+  const used = stage.requests("agent").map(({ effort, tools }) => [effort, tools.includes("think")]);
+  expect(used).toEqual([
+    ["none", true],
+    ["low", false],
+  ]);
 });
