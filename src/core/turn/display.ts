@@ -13,9 +13,6 @@ const TYPING_EVERY = 8 * SECOND;
 /** An answer that is complete by then is one post, with no edit. */
 const FIRST_WORDS_AFTER = SECOND / 5;
 const DRAFT_EVERY = SECOND;
-/** Each update reads the whole draft, so one that is longer than this is updated less often, in proportion. */
-const SHORT_DRAFT = 1000;
-const DRAFT_AT_LEAST_EVERY = 3 * SECOND;
 const WORKING_AFTER = 5 * SECOND;
 const CLOCK_EVERY = 10 * SECOND;
 const NOTICEABLE_WAIT = 2.5 * SECOND;
@@ -63,14 +60,17 @@ export class Display {
     if (this.#turn.plan.maySkip) return;
     if (this.#draft?.read !== read) {
       const index = this.#texts().length;
-      this.#draft = { index, read, shown: this.#draft?.index === index ? this.#draft.shown : 0 };
+      const shown = this.#draft?.index === index ? this.#draft.shown : 0;
+      this.#draft = { index, read, shown };
+      // The last answer's pause must not hold back this one's first words.
+      this.#timers.get("draft")?.();
+      this.#timers.delete("draft");
     }
     const draft = this.#draft;
-    const pause = DRAFT_EVERY * Math.min(Math.max(1, draft.shown / SHORT_DRAFT), DRAFT_AT_LEAST_EVERY / DRAFT_EVERY);
-    this.#after("draft", draft.shown > 0 ? pause : FIRST_WORDS_AFTER, async () => {
+    this.#after("draft", pauseAfter(draft.shown), async () => {
       const wasShown = draft.shown > 0;
       draft.shown = draft.read().trim().length;
-      if (wasShown || draft.shown > 0 || this.#draft !== draft) await this.#refresh();
+      if (wasShown || draft.shown > 0) await this.#refresh();
     });
   }
 
@@ -164,6 +164,15 @@ export class Display {
     };
     this.#timers.set(name, this.#core.timers.after(ms, fire));
   }
+}
+
+/**
+ * The time until a draft of this length is next updated. Whoever has a few hundred characters to read is in no hurry.
+ * Each update reads the whole draft, so for a very long one the pause grows in proportion.
+ */
+function pauseAfter(characters: number): number {
+  if (characters === 0) return FIRST_WORDS_AFTER;
+  return DRAFT_EVERY * Math.max(1, Math.min(characters / 300, 4), characters / 2500);
 }
 
 function addReceipt(posts: Record<string, Post>, { text, buttons }: Receipt): void {

@@ -64,7 +64,10 @@ export class Listener {
       });
     };
     client.on(Events.MessageCreate, (message) => queue(message.channel, (receiver) => receiver.receive(message)));
-    client.on(Events.MessageUpdate, (_, message) => queue(message.channel, (receiver) => receiver.edited(message)));
+    client.on(Events.MessageUpdate, (_, message) => {
+      // Each update of an agent's draft comes back here.
+      if (!message.webhookId) queue(message.channel, (receiver) => receiver.edited(message));
+    });
     client.on(Events.MessageDelete, ({ channel, id }) => queue(channel, (receiver) => receiver.deleted(id)));
     client.on(Events.MessageBulkDelete, (messages, channel) => {
       for (const id of messages.keys()) queue(channel, (receiver) => receiver.deleted(id));

@@ -80,7 +80,7 @@ test("a rate limit holds back its own channel and no other", async (context) => 
   const stage = await startStage(context, { agent: echo, config: scout });
   const channel = stage.discord.channel("scout");
   // The webhook's limit is met by posting as the bot, whose own limit has to be waited out.
-  const carriesReply = ({ method, body }) => method === "POST" && body?.content?.includes("m1.");
+  const carriesReply = ({ line, body }) => line.startsWith("POST") && body?.content?.includes("m1.");
   stage.discord.inject({ on: carriesReply, times: 2, retryAfterMs: 8000 });
   stage.discord.owner.say(stage.entry, "m1");
   const limited = await stage.until("two 429s", () => stage.discord.requests.filter(({ status }) => status === 429)[1]);

@@ -33,7 +33,12 @@ test("an answer that is over within 200 ms has no draft", async () => {
 });
 
 test("a slower answer's first words are shown after 200 ms, and more each second", async () => {
-  expect(await draftTimes(words(120))).toEqual([200, 1200, 2200]);
+  expect(await draftTimes(words(120).fill("a"))).toEqual([200, 1200, 2200]);
+});
+
+test("a long draft is updated every four seconds", async () => {
+  const times = await draftTimes(words(800));
+  expect(Math.max(...times.slice(1).map((time, index) => time - times[index]))).toBe(4000);
 });
 
 test("first words that follow thinking in the text wait no longer", async () => {
