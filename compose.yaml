@@ -1,6 +1,7 @@
 # The bot alone, on SQLite:       docker compose up -d
+# With the browser console:       docker compose --profile console up -d; docker compose logs console
 # With Postgres and two workers:  docker compose --profile workers up -d
-# The second needs these in .env. See docs/operations.md.
+# The last needs these in .env. See docs/operations.md.
 #   POSTGRES_PASSWORD=<letters and digits>
 #   DATABASE_URL=postgres://roundtable:<that password>@postgres/roundtable
 
@@ -32,6 +33,16 @@ services:
     command: worker
     deploy:
       replicas: 2
+
+  console:
+    <<: *roundtable
+    profiles: [console]
+    command: console --host 0.0.0.0
+    ports:
+      - 127.0.0.1:7450:7450
+    # The image's check asks for the bot's port.
+    healthcheck:
+      disable: true
 
   postgres:
     profiles: [workers]

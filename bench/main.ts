@@ -1,5 +1,6 @@
-// `npm run bench [-- load scale history year search versions kills takeover]` prints the figures in docs/performance.md.
+// `npm run bench [-- load scale history year search versions kills takeover console]` prints the figures in docs/performance.md.
 import { cpus } from "node:os";
+import { pages } from "./console.ts";
 import { history } from "./history.ts";
 import { kills, load, scale } from "./load.ts";
 import { search } from "./search.ts";
@@ -7,7 +8,7 @@ import { takeover } from "./takeover.ts";
 import { versions } from "./versions.ts";
 import { year } from "./year.ts";
 
-const parts = { load, scale, history, year, search, versions, kills, takeover };
+const parts = { load, scale, history, year, search, versions, kills, takeover, console: pages };
 const wanted = process.argv.slice(2);
 const unknown = wanted.filter((name) => !(name in parts));
 if (unknown.length > 0)

@@ -1,13 +1,24 @@
 // Bundles the bot with its dependencies, which about halves its start time and memory. Run by `npm run build`.
-import { existsSync, globSync, mkdirSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { join, parse } from "node:path";
-import { build, type InputOptions, type Plugin } from "rolldown";
+import { build, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
 import manifest from "../package.json" with { type: "json" };
 import { licenseNotices } from "./licenses.ts";
 
 const PUBLIC_ENTRIES = { index: "src/index.ts", testing: "src/testing/index.ts" };
+const PAGE = "src/surfaces/web/page";
 
 /** Native add-ons that bundled libraries try to load and do without. */
 const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", "pg-native"];
@@ -41,7 +52,24 @@ function workerEntries(): Record<string, string> {
   return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
 }
 
-async function bundleCode(dir: string): Promise<void> {
+/** The console's page. Like `bundleCode`, it returns the modules that went in. */
+async function bundlePage(dir: string): Promise<string[]> {
+  const { output } = await build({
+    input: { app: `${PAGE}/main.tsx` },
+    platform: "browser",
+    tsconfig: `${PAGE}/tsconfig.json`,
+    onLog,
+    output: { dir, comments: false, minify: true },
+  });
+  copyFileSync(`${PAGE}/app.css`, join(dir, "app.css"));
+  return modulesOf(output);
+}
+
+function modulesOf(output: RolldownOutput["output"]): string[] {
+  return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+}
+
+async function bundleCode(dir: string): Promise<string[]> {
   // zod is installed for the public types alone. The other dependencies carry wasm, workers or binaries.
   const unbundled = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
   // discord.js recognises a Collection by the name of its class.
@@ -63,9 +91,7 @@ async function bundleCode(dir: string): Promise<void> {
       minify: { compress: { keepNames }, mangle: { keepNames }, codegen: { asciiOnly: true } },
     },
   });
-
-  const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
-  writeFileSync(join(dir, "THIRD-PARTY-LICENSES.md"), licenseNotices(modules));
+  return modulesOf(output);
 }
 
 async function bundleTypes(dir: string): Promise<void> {
@@ -88,7 +114,8 @@ async function replaceDist(): Promise<void> {
   const staging = mkdtempSync(".runtime/build-");
   const next = join(staging, "next");
   try {
-    await bundleCode(next);
+    const modules = [...(await bundleCode(next)), ...(await bundlePage(join(next, "console")))];
+    writeFileSync(join(next, "THIRD-PARTY-LICENSES.md"), licenseNotices(modules));
     await bundleTypes(next);
     // A source edited during the build must count as newer than the build.
     utimesSync(join(next, "cli.js"), startedAt, startedAt);

@@ -4,13 +4,13 @@ import { dirname, join } from "node:path";
 
 /** A layer imports only those after it. `features` and `surfaces` are peers. */
 const LAYERS = [["cli"], ["."], ["features", "surfaces"], ["core"], ["pi"], ["store"], ["config"], ["lib"]];
-const IMPORT = /(?:\bfrom|\bimport|\bdeclare module)\s*\(?\s*"(\.[^"]*\.ts)"/g;
+const IMPORT = /(?:\bfrom|\bimport|\bdeclare module)\s*\(?\s*"(\.[^"]*\.tsx?)"/g;
 
 /** Paths are relative to src/. */
 export type Imports = [from: string, to: string][];
 
 export function importsIn(root: string): Imports {
-  return globSync("**/*.ts", { cwd: root }).flatMap((from) =>
+  return globSync("**/*.{ts,tsx}", { cwd: root }).flatMap((from) =>
     [...readFileSync(join(root, from), "utf8").matchAll(IMPORT)].map(([, to = ""]): Imports[number] => [
       from,
       join(dirname(from), to),

@@ -18,6 +18,7 @@ const tasks = {
     run("biome", ["check", "--error-on-warnings"]);
     run(process.execPath, ["scripts/layers.ts"]);
     run("tsc", []);
+    run("tsc", ["-p", "src/surfaces/web/page"]);
     build();
     await handOver("vitest", ["run", "--project", "main", ...args]);
   },

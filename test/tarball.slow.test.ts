@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { LoopbackDiscord, ScriptedModel, until } from "../src/testing/index.ts";
+import { Client, linkIn } from "./support/console.ts";
 
 const REPOSITORY = fileURLToPath(new URL("..", import.meta.url));
 const run = promisify(execFile);
@@ -27,7 +28,7 @@ async function install(root) {
   return home;
 }
 
-it("installs from a tarball, where init, doctor, demo, start and the config's types work", {
+it("installs from a tarball, where init, doctor, demo, start, the console and the config's types work", {
   timeout: 300_000,
 }, async () => {
   const root = mkdtempSync(join(tmpdir(), "roundtable-tarball-"));
@@ -56,6 +57,23 @@ it("installs from a tarball, where init, doctor, demo, start and the config's ty
   await until("the answer", () => entry.messages.some(({ content }) => content.includes("from the tarball")), 60_000);
   bot.kill();
   expect(await once(bot, "exit")).toEqual([0, null]);
+
+  for (const args of [
+    ["console", "--port", "0"],
+    ["demo", "--web"],
+  ]) {
+    const command = spawn(roundtable, args, inProject);
+    onTestFinished(() => void command.kill());
+    let output = "";
+    command.stdout.on("data", (chunk) => {
+      output += chunk;
+    });
+    const client = await Client.signIn(await until("the link", () => linkIn(output), 120_000));
+    expect((await client.fetch("/assets/app.js")).status).toBe(200);
+    expect((await client.get("team")).agents).toContainEqual(expect.objectContaining({ name: "coordinator" }));
+    command.kill();
+    expect(await once(command, "exit")).toEqual([0, null]);
+  }
 
   const config = join(inProject.cwd, "roundtable.config.ts");
   const tsc = join(REPOSITORY, "node_modules/.bin/tsc");

@@ -6,12 +6,16 @@ import { stopRequested } from "./lifetime.ts";
 
 const INTERRUPTED_CODE = 130;
 
-export async function demo(): Promise<void> {
+export async function demo({ web, port = "0" }: { web?: boolean; port?: string }): Promise<void> {
   // The terminal may close, or the reader of a pipe leave, and the stage must be cleared then too.
   const readerLeft = new Promise((resolve) => process.stdout.on("error", resolve));
   const interrupted = Promise.race([stopRequested(), once(process, "SIGHUP"), readerLeft]);
   const screen = new Screen(process.stdout);
   const stage = await Stage.open();
+  if (web) {
+    await Promise.race([inConsole(stage, port), interrupted]).finally(() => stage.close());
+    return;
+  }
   const told = new Story(stage, screen).tell().then(() => true);
   const finished = await Promise.race([told, interrupted.then(() => false)]).finally(() => stage.close());
   if (finished) {
@@ -20,4 +24,11 @@ export async function demo(): Promise<void> {
   } else {
     process.exitCode = INTERRUPTED_CODE;
   }
+}
+
+/** Plays the story unseen, and leaves its card for the visitor to answer. */
+async function inConsole(stage: Stage, port: string): Promise<void> {
+  console.log("Playing the demo's story. The model is scripted, and no account or key is used. Ctrl-C deletes it all.");
+  await new Story(stage, new Screen({ write() {} })).tellUpToCard();
+  process.exitCode = await stage.runConsole(port);
 }

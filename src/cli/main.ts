@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { flushOutput } from "./output.ts";
 
@@ -38,7 +38,17 @@ export async function main(argv: string[]): Promise<void> {
   program
     .command("demo")
     .description("watch the bot play a short story, with a scripted model and no account")
-    .action(async () => (await import("./demo.ts")).demo());
+    .option("--web", "open the console on the story instead")
+    .option("--port <port>", "the console's port, if not any free one")
+    .action(async (options) => (await import("./demo.ts")).demo(options));
+  program
+    .command("console")
+    .description("see and run the team in a browser")
+    .option("--port <port>", "the port to listen on; 0 takes any free one", "7450")
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--url <url>", "the address that browsers use, behind a proxy or in a container")
+    .addOption(new Option("--scripted").hideHelp())
+    .action(async (options) => (await import("./console.ts")).webConsole(options));
   program
     .command("worker")
     .description("take turns and research beside a running bot, on Postgres")

@@ -3,17 +3,18 @@ import { type App, buildApp } from "../app.ts";
 import type { Base } from "../base.ts";
 import { COORDINATOR } from "../config/names.ts";
 import type { Conversation } from "../core/chat/conversations.ts";
+import { isCommandLine } from "../core/commands.ts";
 import type { Invocation } from "../core/feature.ts";
 import { accept } from "../core/inbox/intake.ts";
 import type { RunSettings } from "../core/models/chooser.ts";
 import type { Page } from "../core/outbox/outbox.ts";
 import { archivedReason } from "../core/team/rules.ts";
-import { type Speaker, TERMINAL_PERSON } from "../lib/access.ts";
+import type { Speaker } from "../lib/access.ts";
 import { explain } from "../lib/problem.ts";
 import { columns } from "../lib/text/words.ts";
-import { serverInfo } from "../surfaces/discord/server-info.ts";
 import { Screen } from "../surfaces/terminal/screen.ts";
 import { TerminalSurface } from "../surfaces/terminal/surface.ts";
+import { localOwner } from "./local-owner.ts";
 
 interface Options extends RunSettings {
   print(text: string): void;
@@ -37,10 +38,9 @@ export class TerminalChat {
   }
 
   static async open(base: Base, { print, attended, ...settings }: Options): Promise<TerminalChat> {
-    const { config, backend, clock } = base;
+    const { backend, clock } = base;
     const app = await buildApp(base, new TerminalSurface(backend.store, attended), settings);
-    const id = config.owner.id ?? (await serverInfo(backend.store).get())?.owner.id ?? TERMINAL_PERSON;
-    const person: Speaker = { id, name: config.owner.name ?? "Owner", tier: "owner" };
+    const person = await localOwner(base);
     const screen = new Screen(print, clock, async (name) => (await app.core.team.agent(name)).displayName);
     return new TerminalChat(app, screen, person, await app.core.conversations.home(COORDINATOR));
   }
@@ -60,8 +60,7 @@ export class TerminalChat {
     const { core } = this.app;
     const text = line.trim();
     if (!text) return;
-    // A path such as /etc/hosts is a message.
-    if (!/^\/[\w-]+(\s|$)/.test(text)) {
+    if (!isCommandLine(text)) {
       await accept(core, this.#conversation.id, this.#person, { text, message: id, at: core.clock() });
       return;
     }

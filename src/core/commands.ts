@@ -6,7 +6,7 @@ import { cut, nearest } from "../lib/text/words.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
 import type { Feature, Invocation } from "./feature.ts";
-import type { Page } from "./outbox/outbox.ts";
+import type { Button, Page } from "./outbox/outbox.ts";
 
 export type Answer = Page & Pick<Menu, "picture">;
 
@@ -91,9 +91,7 @@ export class Commands {
     try {
       const answer = await work();
       if (typeof answer === "string") return { text: secrets.redact(answer) };
-      const buttons = answer.choices.map(({ label, line }) => ({ id: `${RUN}:${line}`, label: cut(label, 80) }));
-      const fitting = buttons.filter(({ id }) => id.length <= LONGEST_BUTTON_ID);
-      return { text: secrets.redact(answer.text), buttons: fitting, picture: answer.picture };
+      return { text: secrets.redact(answer.text), buttons: buttonsFor(answer.choices), picture: answer.picture };
     } catch (error) {
       log.debug({ err: error }, "a command was refused");
       return { text: plain(secrets.redact(explain(error))) };
@@ -105,4 +103,15 @@ export class Commands {
 export function conversationOf({ conversation }: Invocation): Conversation & { host: string } {
   if (conversation?.host) return { ...conversation, host: conversation.host };
   throw new Problem("This is not an agent's channel.", "Use the command in the channel of an agent or a group.");
+}
+
+/** Whether a typed line is a command. A path such as /etc/hosts is a message. */
+export function isCommandLine(text: string): boolean {
+  return /^\/[\w-]+(\s|$)/.test(text);
+}
+
+/** Buttons that each run a command. */
+export function buttonsFor(choices: Menu["choices"]): Button[] {
+  const buttons = choices.map(({ label, line }) => ({ id: `${RUN}:${line}`, label: cut(label, 80) }));
+  return buttons.filter(({ id }) => id.length <= LONGEST_BUTTON_ID);
 }

@@ -97,7 +97,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);
-  const team = new Team(store, signals, revisions);
+  const team = new Team(store, signals, revisions, clock);
   const routes = new Routes(config, store, sessions);
   const ledger = new Ledger({ ...shared, alerts });
   const calls = new ModelCalls(models, ledger, secrets);

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { Command, CommandContext, Tool } from "../config/plugin.ts";
+import type { Command, CommandContext, Menu, Tool } from "../config/plugin.ts";
 import type { Config } from "../config/schema.ts";
 import type { Speaker } from "../lib/access.ts";
 import type { Check } from "../lib/check.ts";
@@ -97,6 +97,34 @@ export interface HttpReply {
   headers?: Record<string, string>;
 }
 
+/** A list of things that a feature keeps, for the console's library. */
+export interface Shelf {
+  /** Its part of an address. */
+  id: string;
+  title: string;
+  /** What to do when it has no items. */
+  empty: string;
+  items(person: Speaker): Promise<ShelfItem[]>;
+}
+
+export interface ShelfItem {
+  title: string;
+  text: string;
+  /** It is as private as this conversation. */
+  conversation?: string;
+  /** Chat commands that act on it. */
+  actions?: Menu["choices"];
+}
+
+/** Something that was said, and matches a search. */
+export interface Found {
+  conversation: Conversation;
+  turn: number;
+  speaker: string;
+  at: number;
+  excerpt: string;
+}
+
 type Prompt = string | Section[] | undefined;
 
 /** A plugin, with hooks into the turn as well. They are listed in the order that a turn reaches them. */
@@ -147,6 +175,15 @@ export interface Feature {
   revised?(message: string, text?: string): Promise<void>;
   /** Answers a request to `http.port`, if its path is the feature's. */
   serve?(request: IncomingMessage): Promise<HttpReply | undefined>;
+
+  /** For the console, as are the next three. */
+  shelves?: Shelf[];
+  /** Tools whose calls and results only the person that they ran for may see. */
+  personalTools?: string[];
+  /** What was said in the conversations that `mayRead` accepts, best first. */
+  search?(query: string, limit: number, mayRead: (conversation: Conversation) => boolean): Promise<Found[]>;
+  /** How a turn went, as Markdown. */
+  explain?(turn: StoredTurn): string;
 
   /** After a restore, in a conversation where an earlier bot went on until `postedAt`: nothing due by then may run. */
   setAside?(conversation: string, postedAt: number): Promise<void>;

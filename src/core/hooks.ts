@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { Conversation } from "./chat/conversations.ts";
 import type { ChatMessage } from "./chat/surface.ts";
-import type { Feature, HttpReply } from "./feature.ts";
+import type { Feature, Found, HttpReply, Shelf } from "./feature.ts";
+import type { StoredTurn } from "./records/turns.ts";
 
 /** Passes on to the features what a surface, or the HTTP port, learns outside any turn. */
 export class Hooks {
@@ -17,6 +18,22 @@ export class Hooks {
 
   async revised(message: string, text?: string): Promise<void> {
     for (const feature of this.#features) await feature.revised?.(message, text);
+  }
+
+  get shelves(): Shelf[] {
+    return this.#features.flatMap(({ shelves }) => shelves ?? []);
+  }
+
+  isPersonal(tool: string): boolean {
+    return this.#features.some(({ personalTools }) => personalTools?.includes(tool));
+  }
+
+  async search(...search: Parameters<NonNullable<Feature["search"]>>): Promise<Found[]> {
+    return (await Promise.all(this.#features.map((feature) => feature.search?.(...search) ?? []))).flat();
+  }
+
+  explain(turn: StoredTurn): string {
+    return this.#features.flatMap((feature) => feature.explain?.(turn) ?? []).join("\n");
   }
 
   async serve(request: IncomingMessage): Promise<HttpReply | undefined> {

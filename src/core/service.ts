@@ -64,6 +64,11 @@ export class Service {
     this.#loops.wake(HOUSEKEEPING);
     this.every(SWEEP, "outbox", () => courier.sweep());
     this.every(SWEEP, "inbox", () => this.#runner.sweep());
+    this.every(SWEEP, "jobs", () => this.#core.jobs.sweep());
+    this.every(TICK, "other processes", async () => {
+      if (await this.#core.store.wasWrittenElsewhere())
+        for (const name of ["outbox", "inbox", "jobs"]) this.#loops.wake(name);
+    });
     this.every(MINUTE, "downloads", () => this.#core.attachments.sweep());
   }
 

@@ -39,7 +39,9 @@ export class Stops {
 
   async #stopJobs({ conversation, by, only, agent }: Stop): Promise<number> {
     const { jobs } = this.#parts;
-    const here = (await jobs.unfinished()).filter((job) => [job.conversation, job.thread].includes(conversation));
+    const here = (await jobs.unfinishedOnAnySurface()).filter((job) =>
+      [job.conversation, job.thread].includes(conversation),
+    );
     const own = here.filter((job) => (!only || job.person.id === only) && (!agent || job.agent === agent));
     for (const { id } of own) await jobs.stop(id, by, { quietly: true });
     return own.length;

@@ -3,10 +3,10 @@ import { delimiter, dirname, extname, isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** Runs a command of this same installation in a process of its own. */
-export function spawnRoundtable(command: string, options: SpawnOptions): ChildProcess {
+export function spawnRoundtable(command: string, options: SpawnOptions, args: string[] = []): ChildProcess {
   // In the bundle, every file is directly in dist/.
   const launcher = fileURLToPath(new URL("../bin/roundtable.js", import.meta.url));
-  return spawn(process.execPath, [launcher, command], options);
+  return spawn(process.execPath, [launcher, command, ...args], options);
 }
 
 /** All that real programs inherit from the bot: where programs are, with the bot's own Node first. */

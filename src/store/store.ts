@@ -30,6 +30,7 @@ export class Store {
   readonly #disk: Disk | undefined;
   readonly #root: Kysely<Tables>;
   readonly #scopes = new AsyncLocalStorage<Scope>();
+  #dataVersion: number | undefined;
 
   constructor(dialect: Dialect, db: Kysely<Tables>, disk?: Disk) {
     this.#disk = disk;
@@ -113,6 +114,15 @@ export class Store {
    */
   async flush(): Promise<void> {
     await this.#disk?.flush();
+  }
+
+  /** Whether another process may have written since this was last asked. Postgres is not asked, and counts as no. */
+  async wasWrittenElsewhere(): Promise<boolean> {
+    if (this.dialect !== "sqlite") return false;
+    const last = this.#dataVersion;
+    const { rows } = await sql<{ data_version: number }>`pragma data_version`.execute(this.db);
+    this.#dataVersion = rows[0]?.data_version;
+    return this.#dataVersion !== last;
   }
 
   async close(): Promise<void> {

@@ -5,14 +5,16 @@ import { type Channel, isThread, type Message } from "../../testing/discord/worl
 const PAUSE_MS = { word: 35, message: 500, chapter: 1200 };
 const INDENT = "    ";
 
+type Output = { write(text: string): unknown; isTTY?: boolean };
+
 /** Shows a chat as text. On a terminal it keeps a pace that one can read along with. */
 export class Screen {
-  readonly #out: NodeJS.WriteStream;
+  readonly #out: Output;
   /** How each message looked when it was last shown. */
   readonly #shown = new Map<Message, string>();
   #channel: Channel | undefined;
 
-  constructor(out: NodeJS.WriteStream) {
+  constructor(out: Output) {
     this.#out = out;
   }
 

@@ -1,7 +1,14 @@
 // Everything that the demo's model says. The bot around it is real, and so are the tools that these replies call.
 import type { ModelReply, ModelRequest } from "../../testing/index.ts";
 
-export const MODELS = [{ id: "small" }, { id: "large" }, { id: "worker" }, { id: "judge", reasoning: false }];
+const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 0 };
+
+export const MODELS = [
+  { id: "small", cost },
+  { id: "large", cost },
+  { id: "worker", cost },
+  { id: "judge", cost, reasoning: false },
+];
 
 /** What the owner types. */
 export const LINES = {
@@ -65,7 +72,7 @@ export function script(request: ModelRequest): ModelReply | string {
   if (request.model === "judge") return judge(request);
   if (request.model === "worker") return worker(request);
   const scene = SCENES.find(({ cue }) => request.text.includes(cue));
-  if (!scene) return "I have no line for that.";
+  if (!scene) return `I am a scripted model, and have no line for that. Try: "${LINES.research}"`;
   const justCalled = request.body.messages.at(-1)?.role === "tool";
   if (scene.calls && !justCalled) return { toolCalls: scene.calls };
   return typeof scene.answer === "string" ? scene.answer : scene.answer(request);

@@ -1,4 +1,4 @@
-import type { ChildProcess } from "node:child_process";
+import type { ChildProcess, SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -19,6 +19,7 @@ export class Stage {
   readonly #servers: { close(): Promise<void> }[];
   readonly #dir = mkdtempSync(join(tmpdir(), "roundtable-demo-"));
   #bot: ChildProcess | undefined;
+  #console: ChildProcess | undefined;
   #output = "";
   #closed = false;
 
@@ -44,16 +45,27 @@ export class Stage {
 
   async startBot(): Promise<void> {
     if (this.#closed) throw new Error("The demo has ended.");
-    // None of the person's own variables, keys or folders reach the bot.
-    const env = { HOME: this.#dir, TMPDIR: this.#dir, TZ: "UTC", PI_OFFLINE: "1" };
     this.#output = "";
-    this.#bot = spawnRoundtable("start", { cwd: this.#dir, env, stdio: ["ignore", "pipe", "pipe"] });
+    this.#bot = spawnRoundtable("start", { ...this.#place, stdio: ["ignore", "pipe", "pipe"] });
     for (const stream of [this.#bot.stdout, this.#bot.stderr]) {
       stream?.on("data", (chunk) => {
         this.#output += chunk;
       });
     }
     await this.until("the bot to start", () => this.#output.includes('"msg":"ready"'));
+  }
+
+  /** Runs the console beside the bot, on this process's output, and resolves to its exit code. */
+  async runConsole(port: string): Promise<number> {
+    if (this.#closed) throw new Error("The demo has ended.");
+    const args = ["--scripted", "--port", port];
+    this.#console = spawnRoundtable("console", { ...this.#place, stdio: "inherit" }, args);
+    return (await once(this.#console, "exit"))[0] ?? 0;
+  }
+
+  /** None of the person's own variables, keys or folders reach the bot. */
+  get #place(): SpawnOptions {
+    return { cwd: this.#dir, env: { HOME: this.#dir, TMPDIR: this.#dir, TZ: "UTC", PI_OFFLINE: "1" } };
   }
 
   async killBot(): Promise<void> {
@@ -72,6 +84,7 @@ export class Stage {
   async close(): Promise<void> {
     this.#closed = true;
     await this.killBot();
+    if (this.#console?.kill("SIGKILL")) await once(this.#console, "exit");
     rmSync(this.#dir, { recursive: true, force: true });
     await Promise.all(this.#servers.map((server) => server.close()));
   }

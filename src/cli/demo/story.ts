@@ -13,7 +13,8 @@ export class Story {
     this.#screen = screen;
   }
 
-  async tell(): Promise<void> {
+  /** Stops where a card waits for the owner, and returns that. */
+  async tellUpToCard(): Promise<Message> {
     const screen = this.#screen;
     await screen.narrate("This is the real bot, on a stand-in for Discord that runs on this machine.");
     await screen.narrate("The model is scripted: its words were written beforehand. No account or key is used.");
@@ -38,7 +39,12 @@ export class Story {
     await this.#say("outing", LINES.round, "bring boots");
 
     await screen.chapter("A held action");
-    const card = await this.#say("roundtable", LINES.tidy, "rm -r drafts");
+    return this.#say("roundtable", LINES.tidy, "rm -r drafts");
+  }
+
+  async tell(): Promise<void> {
+    const screen = this.#screen;
+    const card = await this.tellUpToCard();
 
     await screen.chapter("A restart in the middle");
     await this.#stage.killBot();

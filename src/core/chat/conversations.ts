@@ -82,6 +82,10 @@ export class Conversations {
     return this.#where("surface", this.surface);
   }
 
+  async onAnySurface(): Promise<Conversation[]> {
+    return (await this.#store.db.selectFrom("conversations").select(COLUMNS).execute()) as Conversation[];
+  }
+
   async attach(id: string, channel: string | null): Promise<void> {
     await this.#store.db.updateTable("conversations").set({ channel }).where("id", "=", id).execute();
   }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { access, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { access, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkSize } from "../../lib/contents/limits.ts";
@@ -37,9 +37,10 @@ export class Downloads {
     for (const name of names) if (!kept.has(name.replace(/\..*/, ""))) await this.remove(name);
   }
 
-  async #download(name: string, { url, size }: Attachment): Promise<string> {
+  async #download(name: string, { url, size, uploaded }: Attachment): Promise<string> {
     checkSize(size);
     const path = join(this.#folder, name);
+    if (uploaded) await keep(path, await readFile(uploaded));
     for (let tries = 1; !(await exists(path)); tries++) {
       try {
         const response = await fetch(url, { signal: AbortSignal.timeout(MINUTE) });

@@ -36,6 +36,8 @@ export interface Attachment {
   id: string;
   name: string;
   url: string;
+  /** Where it lies on this machine, if it was uploaded here. `url` is then not used. */
+  uploaded?: string;
   size: number;
   contentType: string | null;
   /** The owner sent it, so it goes in the workspace too. */

@@ -54,13 +54,31 @@ export class Jobs {
   }
 
   /** Oldest first: of one conversation, or of all on this surface. */
-  async unfinished(conversation?: string): Promise<Job[]> {
-    const { store, conversations } = this.#parts;
+  unfinished(conversation?: string): Promise<Job[]> {
+    return conversation
+      ? this.#unfinished("=", conversation)
+      : this.#unfinished("like", this.#parts.conversations.ours);
+  }
+
+  unfinishedOnAnySurface(): Promise<Job[]> {
+    return this.#unfinished("like", "%");
+  }
+
+  /** Acts on a stop from a process whose signals do not reach this one. */
+  async sweep(): Promise<void> {
+    await this.#abortEnded();
+    for (const { id, state } of this.#mayRun(await this.unfinished())) {
+      if (state === "waiting") await this.#supervisor.queue.wake(id);
+    }
+  }
+
+  async #unfinished(operator: "=" | "like", conversation: string): Promise<Job[]> {
+    const { store } = this.#parts;
     const rows = await store.db
       .selectFrom("tasks")
       .selectAll()
       .where("state", "in", ["waiting", "running"])
-      .where("conversation", conversation ? "=" : "like", conversation ?? conversations.ours)
+      .where("conversation", operator, conversation)
       .orderBy("at")
       .execute();
     return rows.map(parsed).filter(({ kind }) => this.#kinds.has(kind));
@@ -147,6 +165,7 @@ export class Jobs {
   }
 
   async #wake(conversation?: string): Promise<void> {
+    if (conversation && !this.#parts.conversations.isOurs(conversation)) return;
     for (const { id } of this.#mayRun(await this.unfinished(conversation))) await this.#supervisor.queue.wake(id);
   }
 

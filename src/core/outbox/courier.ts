@@ -236,7 +236,7 @@ function removingFromTheEnd(rows: Row[]): Row[] {
   return rows.map((row) => (isRemoval(row) && removals.pop()) || row);
 }
 
-function unpack(file: string | null): FileToSend | undefined {
+export function unpack(file: string | null): FileToSend | undefined {
   if (file === null) return undefined;
   const { name, base64 }: { name: string; base64: string } = JSON.parse(file);
   return { name, bytes: Buffer.from(base64, "base64") };

@@ -28,6 +28,14 @@ export class Journal {
     return (await calls.where("turn", "=", turn).execute()).map(outcomeIn);
   }
 
+  /** In the order of their keys, those of a turn's calls that have none of these keys within it. */
+  async outcomesBesides(turn: number, withinTurn: string[]): Promise<ToolOutcome[]> {
+    const known = new Set(withinTurn.map((key) => callKey(turn, key)));
+    const rows = await this.#store.db.selectFrom("calls").selectAll().where("turn", "=", turn).execute();
+    const others = rows.filter(({ key }) => !known.has(key));
+    return others.sort((a, b) => a.key.localeCompare(b.key, "en", { numeric: true })).map(outcomeIn);
+  }
+
   async begin(key: string): Promise<void> {
     await this.#store.db
       .insertInto("calls")

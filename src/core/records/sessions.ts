@@ -91,7 +91,20 @@ export class Sessions {
     };
   }
 
-  /** Those entries, ready for the turn to read and add to. */
+  /** All that a turn added, even if it has since been undone or summarised. */
+  async entriesOfTurn(conversation: string, turn: number): Promise<string[]> {
+    const { db } = this.#store;
+    const rows = await db
+      .selectFrom("entries")
+      .select("entry")
+      .where("session", "in", db.selectFrom("sessions").select("id").where("conversation", "=", conversation))
+      .where("turn", "=", turn)
+      .orderBy("id")
+      .execute();
+    return rows.map(({ entry }) => entry);
+  }
+
+  /** The entries since the last compaction, ready for the turn to read and add to. */
   async transcript(session: Session, turn: number): Promise<Transcript> {
     const { earlier, ofThisTurn } = await this.entries(session, turn);
     return new Transcript(session.state.uuid, earlier, ofThisTurn);

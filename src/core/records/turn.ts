@@ -98,6 +98,7 @@ export interface Trace {
   /** `queue` is before the turn began. `slot` is the wait for one of `limits.modelCalls`. */
   ms: { queue: number; slot: number; judge: number; model: number; tools: number; total: number };
   outcome?: Outcome;
+  undone?: boolean;
 }
 
 /** One agent's answer to what one person, worker, schedule or other agent put in the inbox. */

@@ -132,16 +132,24 @@ export class Turns {
     return row && parsed(row);
   }
 
-  /** Newest first. */
-  async recent(conversation: string, limit: number): Promise<StoredTurn[]> {
-    const rows = await this.#store.db
-      .selectFrom("turns")
-      .selectAll()
-      .where("conversation", "=", conversation)
+  /** Newest first: of one conversation or of all, and up to now or before a turn. */
+  async recent(
+    conversation: string | undefined,
+    limit: number,
+    before = Number.MAX_SAFE_INTEGER,
+  ): Promise<StoredTurn[]> {
+    const all = this.#store.db.selectFrom("turns").selectAll().where("id", "<", before);
+    const rows = await (conversation === undefined ? all : all.where("conversation", "=", conversation))
       .orderBy("id", "desc")
       .limit(limit)
       .execute();
     return rows.map(parsed);
+  }
+
+  /** The id of the turn that follows one in its conversation. */
+  async after(conversation: string, id: number): Promise<number | undefined> {
+    const later = this.#store.db.selectFrom("turns").select("id").where("conversation", "=", conversation);
+    return (await later.where("id", ">", id).orderBy("id").limit(1).executeTakeFirst())?.id;
   }
 
   /** Until the open transaction ends. Gives the conversation's epoch. */
@@ -158,6 +166,10 @@ export class Turns {
   async #update(id: number, change: Updateable<Tables["turns"]>): Promise<void> {
     await this.#store.db.updateTable("turns").set(change).where("id", "=", id).execute();
   }
+}
+
+export function canBeUndone(turn: StoredTurn | undefined): turn is StoredTurn {
+  return Boolean(turn?.endedAt && turn.plan?.agent && !turn.plan.halt && turn.trace && !turn.trace.undone);
 }
 
 function parsed({ plan, trace, stopped_by, ended_at, ...row }: Selectable<Tables["turns"]>): StoredTurn {

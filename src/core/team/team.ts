@@ -1,8 +1,10 @@
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
+import type { Clock } from "../../lib/time.ts";
 import type { Signals } from "../../store/backend.ts";
 import { countOf, countUp } from "../../store/counters.ts";
+import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { Revisions } from "../records/revisions.ts";
 import { type Agent, type Group, isGroup } from "./member.ts";
@@ -10,6 +12,11 @@ import { type Roster, RosterCache, storedAgents, storedGroups, storedMember, VER
 
 /** The kind of the revisions that `save` records. */
 export const MEMBER = "member";
+
+interface EarlierPrompt {
+  prompt: string;
+  replacedAt: number;
+}
 
 const DEFAULT_COORDINATOR: Agent = {
   name: COORDINATOR,
@@ -23,9 +30,11 @@ export class Team {
   readonly #store: Store;
   readonly #signals: Signals;
   readonly #revisions: Revisions;
+  readonly #clock: Clock;
   readonly #cache: RosterCache;
 
-  constructor(store: Store, signals: Signals, revisions = new Revisions(store)) {
+  constructor(store: Store, signals: Signals, revisions = new Revisions(store), clock: Clock = Date.now) {
+    this.#clock = clock;
     this.#revisions = revisions;
     this.#store = store;
     this.#signals = signals;
@@ -50,7 +59,12 @@ export class Team {
   }
 
   async save(member: Agent | Group): Promise<void> {
-    await this.#revisions.record(MEMBER, async () => ({ before: await this.find(member.name), after: member }));
+    const before = await storedMember(this.#store, member.name);
+    await this.#revisions.record(MEMBER, () => ({ before, after: member }));
+    if (before && !isGroup(before) && !isGroup(member) && before.prompt !== member.prompt) {
+      const replaced = { prompt: before.prompt, replacedAt: this.#clock() };
+      await this.#prompts(member.name).set([replaced, ...(await this.earlierPrompts(member.name))]);
+    }
     const row = { name: member.name, profile: JSON.stringify(member) };
     await this.#store.db
       .insertInto(isGroup(member) ? "groups" : "agents")
@@ -60,6 +74,15 @@ export class Team {
     this.#store.afterCommit(() => this.#cache.lookAgain());
     await countUp(this.#store, VERSION);
     await this.#signals.emit("team", member.name);
+  }
+
+  /** Newest first. They are kept for good. */
+  async earlierPrompts(agent: string): Promise<EarlierPrompt[]> {
+    return (await this.#prompts(agent).get()) ?? [];
+  }
+
+  #prompts(agent: string): Setting<EarlierPrompt[]> {
+    return new Setting(this.#store, `prompts/${agent}`);
   }
 
   /** Grows with every change, by any process. */

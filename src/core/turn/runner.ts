@@ -50,6 +50,8 @@ export class Runner {
 
   async #drain(id: string, lost: AbortSignal): Promise<void> {
     const { store, turns, conversations, supervisor, log } = this.#core;
+    // Work that was left here for another surface is found by that one's sweep.
+    if (!conversations.isOurs(id)) return;
     let lease: Lease | undefined;
     let followsAnother = false;
     const claim = async (): Promise<Claimed | undefined> => {

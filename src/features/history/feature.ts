@@ -19,6 +19,10 @@ export default function history(core: Core): Feature {
   return {
     name: "history",
     tools: [historySearch],
+    async search(query, limit, mayRead) {
+      const { searchHistory } = await import("./search.ts");
+      return searchHistory(core.store, { query, limit, readable: async (all) => all.filter(mayRead) });
+    },
     finish: ({ id }) => indexer.add(new Map([[id, core.clock()]])),
     undone: ({ id }) => indexer.forgetTurn(id).then(() => []),
     revised: (message, text) => indexer.revise(message, text),

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type Feature, turnTool } from "../../core/feature.ts";
+import { type Call, type Feature, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
 import { digestOf } from "./digest.ts";
-import { KINDS, lineOf, Memories, TEAM } from "./memories.ts";
+import { type Holder, KINDS, lineOf, Memories, TEAM } from "./memories.ts";
 
 const MOST_MEMORIES = 5000;
 const MOST_FOUND = 10;
@@ -83,6 +83,8 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
   return {
     name: "memory",
     tools: [add, find, remove],
+    personalTools: [add, find, remove].map(({ name }) => name),
+    shelves: memoryShelves(memories),
     async prompt() {
       const lines = digestOf(await memories.of([TEAM], SHOWN), calendar.day(clock()));
       // An earlier version of a private section is dropped once its readers have had something forgotten.
@@ -124,4 +126,23 @@ async function remember(
   if (all.length >= MOST_MEMORIES)
     throw new Error(`A person, or the team, has at most ${MOST_MEMORIES} memories. Remove some.`);
   return { id: await memories.add(holder, { kind, text, date }, turn.id), isNew: true };
+}
+
+function memoryShelves(memories: Memories): Shelf[] {
+  const itemsOf = async (holder: Holder): Promise<ShelfItem[]> =>
+    (await memories.of([holder])).map(({ id, kind, date, text }) => ({ title: `#${id} ${kind} ${date ?? ""}`, text }));
+  return [
+    {
+      id: "memories",
+      title: "Your memories",
+      empty: "Nothing yet. Ask an agent to remember something.",
+      items: itemsOf,
+    },
+    {
+      id: "team-memories",
+      title: "Team memories",
+      empty: "Nothing yet. Ask an agent to remember something for the whole team.",
+      items: () => itemsOf(TEAM),
+    },
+  ];
 }

@@ -1,5 +1,5 @@
 import type { Command } from "../../config/plugin.ts";
-import type { Invocation } from "../../core/feature.ts";
+import type { Invocation, Shelf } from "../../core/feature.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, matching } from "../../lib/text/words.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -41,4 +41,22 @@ export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Co
       return `Cancelled ${plain(title)}.`;
     }),
   ];
+}
+
+export function scheduleShelf(schedules: Schedules): Shelf {
+  return {
+    id: "schedules",
+    title: "Schedules",
+    empty: "There are no schedules. Ask an agent to remind you of something.",
+    items: async (person) =>
+      (await schedules.managedBy(person)).map((schedule) => ({
+        title: schedules.describe(schedule, person),
+        text: schedule.prompt,
+        conversation: schedule.conversation,
+        actions: [
+          { label: "Run now", line: `roundtable schedule run ${schedule.id}` },
+          { label: "Cancel", line: `roundtable schedule cancel ${schedule.id}` },
+        ],
+      })),
+  };
 }

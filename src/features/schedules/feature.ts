@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
-import { scheduleCommands } from "./commands.ts";
+import { scheduleCommands, scheduleShelf } from "./commands.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
 import { scheduleTools } from "./tools.ts";
@@ -28,6 +28,7 @@ export default function scheduling(core: Core): Feature {
     name: "schedules",
     tools: [...scheduleTools(core, schedules), notifyOwner(core)],
     commands: scheduleCommands(schedules, scheduler),
+    shelves: [scheduleShelf(schedules)],
     tick: () => scheduler.fireDue(),
     async consider({ inputs }) {
       return inputs[0].kind === "schedule" ? { decide: () => ({ notes: [DUE] }) } : undefined;

@@ -4,7 +4,7 @@ import type { Feature, Invocation } from "../../core/feature.ts";
 import { archivedReason } from "../../core/team/rules.ts";
 import { SECOND } from "../../lib/time.ts";
 import { overview } from "./overview.ts";
-import { explainLastMessage } from "./why.ts";
+import { explainLastMessage, explainTurns } from "./why.ts";
 
 /** Counted from the last tick before a delivery. Ticks come a second apart, so edits come at least ten apart. */
 const DASHBOARD_GAP = 10.5 * SECOND;
@@ -48,6 +48,7 @@ export default function status(core: Core): Feature {
         run: (_, invocation) => why(invocation),
       },
     ],
+    explain: (turn) => explainTurns([turn], config.judge.threshold),
     async start() {
       if (!surface.can.showBoards) return;
       await outbox.sayOnce("welcome", (await conversations.home(COORDINATOR)).id, {

@@ -1,4 +1,5 @@
 import { COORDINATOR } from "../../config/names.ts";
+import { type Activity, activityIn } from "../../core/activity.ts";
 import type { Core } from "../../core/core.ts";
 import type { Job } from "../../core/jobs/job.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
@@ -6,20 +7,12 @@ import { effortLabel } from "../../lib/levels.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { count, cut } from "../../lib/text/words.ts";
 
-/** What goes on at one moment, on this surface. */
-interface Activity {
-  /** By the name of an agent or group. One that is idle has no state. */
-  states: Map<string, string>;
-  queues: Map<string, number>;
-  jobs: Job[];
-}
-
 /** Kept free for the line that counts what is not listed. */
 const LAST_LINE = 60;
 
 /** A line for each agent, the busy ones first, and for each group. It holds no clock, so it changes only with them. */
 export async function overview(core: Core, limit: number): Promise<string> {
-  const activity = await activityOf(core);
+  const activity = { ...(await activityIn(core, await core.conversations.all())), jobs: await core.jobs.unfinished() };
   const { states, jobs } = activity;
   const isIdle = ({ name }: Agent): number => Number(!states.has(name) && !jobs.some(({ agent }) => agent === name));
   const everyone = await core.team.agents();
@@ -38,28 +31,10 @@ export async function overview(core: Core, limit: number): Promise<string> {
   return [...lines, rest].filter(Boolean).join("\n");
 }
 
-async function activityOf({ conversations, turns, inbox, cards, jobs }: Core): Promise<Activity> {
-  const hosts = new Map((await conversations.all()).map(({ id, host }) => [id, host]));
-  const states = new Map<string, string>();
-  for (const { conversation, agent } of await cards.openIn()) {
-    if (agent && hosts.has(conversation)) states.set(agent, "waiting for an answer");
-  }
-  for (const { conversation, plan } of await turns.running()) {
-    const host = hosts.get(conversation);
-    if (host) states.set(plan?.agent ?? host, "busy");
-  }
-  const queues = new Map<string, number>();
-  for (const [conversation, rows] of await inbox.backlog()) {
-    const host = hosts.get(conversation);
-    if (host) queues.set(host, (queues.get(host) ?? 0) + rows);
-  }
-  return { states, queues, jobs: await jobs.unfinished() };
-}
-
 async function agentLine(
   { conversations, sessions, chooser }: Core,
   agent: Agent,
-  activity: Activity,
+  activity: Activity & { jobs: Job[] },
 ): Promise<string> {
   const { name, displayName, thinking } = agent;
   const home = conversations.homeId(name);

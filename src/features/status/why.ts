@@ -13,7 +13,7 @@ export function explainLastMessage(recent: StoredTurn[], threshold: number): str
 }
 
 /** What came of one message, from the turns that it led to, oldest first. */
-function explainTurns(turns: StoredTurn[], threshold: number): string {
+export function explainTurns(turns: StoredTurn[], threshold: number): string {
   const [first] = turns;
   if (!first) return "Nothing has been said here yet.";
   if (first.endedAt !== null && !first.trace)

@@ -1,20 +1,10 @@
 import { z } from "zod";
-import { teamName } from "../../config/fields.ts";
-import { COORDINATOR } from "../../config/names.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
+import { agentChanges, newAgent, prepareCreation, prepareUpdate } from "../../core/editing/agents.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
-import { claimName } from "../../core/team/rules.ts";
-import { LEVELS } from "../../lib/levels.ts";
-import { fits, oneLine } from "../../lib/text/words.ts";
-
-const displayName = z.string().trim().min(1).max(80);
-const prompt = z.string().min(1).max(20_000);
-const model = z.string().describe('"<provider>/<id>", or "default" to follow the config');
-const thinking = z.enum([...LEVELS, "auto", "default", "provider"]);
-const category = z.string().trim().min(1).max(90);
 
 export function readingTools({ config, team }: Core): TurnTool[] {
   const settingsOf = (agent: Agent): string => describeSettings(agent, config.model);
@@ -52,7 +42,8 @@ export function readingTools({ config, team }: Core): TurnTool[] {
   ];
 }
 
-export function changingTools({ team, tuner, skills, outbox, inbox, conversations, config, clock }: Core): TurnTool[] {
+export function changingTools(core: Core): TurnTool[] {
+  const { outbox, inbox, conversations, config, clock } = core;
   async function startOn(task: string, agent: Agent, call: Call): Promise<void> {
     const home = await conversations.home(agent.name);
     const { person, trail } = call.turn.plan;
@@ -64,29 +55,17 @@ export function changingTools({ team, tuner, skills, outbox, inbox, conversation
   const create = turnTool({
     name: "agent_create",
     description: "Create an agent with its own channel. It starts on `task` at once, there.",
-    parameters: z.object({
-      name: teamName,
-      display_name: displayName,
-      prompt: prompt.describe("Its role, in the second person"),
-      model: model.optional(),
-      thinking: thinking.optional(),
-      task: z.string().optional(),
-      category: category.optional(),
-    }),
+    parameters: newAgent,
     tier: "admin",
     consequential: true,
-    async run({ name, display_name, prompt, category, task, ...wishes }, call) {
-      const tune = await tuner.prepare(wishes);
-      return call.commit(() =>
-        team.edit(async () => {
-          await claimName(team, name);
-          const agent = tune({ name, displayName: oneLine(display_name), prompt, category });
-          await team.save(agent);
-          await announceChange(outbox, call, `created the agent ${name}`);
-          if (task?.trim()) await startOn(task, agent, call);
-          return `Created ${name} in #${name}, ${describeSettings(agent, config.model)}.`;
-        }),
-      );
+    async run(fields, call) {
+      const create = await prepareCreation(core, fields);
+      return call.commit(async () => {
+        const agent = await create();
+        await announceChange(outbox, call, `created the agent ${agent.name}`);
+        if (fields.task?.trim()) await startOn(fields.task, agent, call);
+        return `Created ${agent.name} in #${agent.name}, ${describeSettings(agent, config.model)}.`;
+      });
     },
   });
 
@@ -94,39 +73,18 @@ export function changingTools({ team, tuner, skills, outbox, inbox, conversation
     name: "agent_update",
     description:
       "Change an agent from its next turn; give only what changes. thinking: auto or default lets the judge choose, provider leaves it to the provider.",
-    parameters: z.object({
-      name: z.string(),
-      display_name: displayName.optional(),
-      prompt: prompt.optional(),
-      model: model.optional(),
-      thinking: thinking.optional(),
-      tools: z.array(z.string()).optional().describe('The only tools it may use: names or prefix*; ["*"] for all'),
-      skills: z.array(z.string()).optional().describe("All the skills it carries"),
-      category: category.optional(),
-    }),
+    parameters: agentChanges,
     tier: "admin",
     consequential: true,
     async run({ name, ...changes }, call) {
-      const { display_name, model, thinking, ...plainChanges } = changes;
-      if (Object.keys(changes).length === 0) {
-        throw new Error("Nothing was changed: give at least one field besides name.");
-      }
-      const tune = await tuner.prepare({ model, thinking });
-      for (const skill of changes.skills ?? []) skills.require(skill);
-      return call.commit(() =>
-        team.edit(async () => {
-          const before = await team.agent(name);
-          const agent = tune({ ...before, ...plainChanges, displayName: oneLine(display_name ?? before.displayName) });
-          // Nothing else changes an agent's tools, so without this one the coordinator could never get them back.
-          const keepsUpdate = changes.tools?.some((pattern) => fits("agent_update", pattern)) ?? true;
-          const lockedOut = agent.name === COORDINATOR && !keepsUpdate;
-          await team.save(lockedOut ? { ...agent, tools: [...(agent.tools ?? []), "agent_update"] } : agent);
-          const shown = Object.entries(changes).map(([key, value]) => (key === "prompt" ? key : `${key} ${value}`));
-          await announceChange(outbox, call, `changed ${agent.name}: ${shown.join("; ")}`);
-          const kept = lockedOut ? " It keeps agent_update, so that this can be undone." : "";
-          return `Updated ${agent.name}, from its next turn: ${describeSettings(agent, config.model)}.${kept}`;
-        }),
-      );
+      const update = await prepareUpdate(core, { name, ...changes });
+      return call.commit(async () => {
+        const { agent, lockedOut } = await update();
+        const shown = Object.entries(changes).map(([key, value]) => (key === "prompt" ? key : `${key} ${value}`));
+        await announceChange(outbox, call, `changed ${agent.name}: ${shown.join("; ")}`);
+        const kept = lockedOut ? " It keeps agent_update, so that this can be undone." : "";
+        return `Updated ${agent.name}, from its next turn: ${describeSettings(agent, config.model)}.${kept}`;
+      });
     },
   });
   return [create, update];

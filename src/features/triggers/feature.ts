@@ -19,6 +19,15 @@ export default function triggers(core: Core): Feature {
   const posts = new Posts(core);
   return {
     name: "triggers",
+    shelves: [
+      {
+        id: "triggers",
+        title: "Triggers",
+        empty: "There are no triggers. Add one under triggers in roundtable.config.ts.",
+        items: async () =>
+          checkTriggers(config).map(({ name, detail, fix = "" }) => ({ title: name, text: `${detail} ${fix}` })),
+      },
+    ],
     async consider({ inputs: [{ kind, person }] }) {
       if (kind !== "event") return undefined;
       const prompt = config.triggers[triggerOf(person.id) ?? ""]?.prompt;

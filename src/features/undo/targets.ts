@@ -1,13 +1,7 @@
 import type { Core } from "../../core/core.ts";
 import type { Input } from "../../core/inbox/input.ts";
-import type { StoredTurn } from "../../core/records/turns.ts";
+import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
-
-declare module "../../core/records/turn.ts" {
-  interface Trace {
-    undone?: boolean;
-  }
-}
 
 export interface Wish {
   /** The turn whose button was pressed. Without one, the last. */
@@ -35,10 +29,6 @@ export async function targetsOf(core: Core, conversation: string, person: Speake
     throw new Error("That turn was someone else's. You may only take back your own; an admin may take back any.");
   }
   return targets;
-}
-
-function canBeUndone(turn: StoredTurn | undefined): turn is StoredTurn {
-  return Boolean(turn?.endedAt && turn.plan?.agent && !turn.plan.halt && turn.trace && !turn.trace.undone);
 }
 
 /** A message's work may take several turns: after a go-ahead, a hand-off or a job, or around a group. */

@@ -7,8 +7,8 @@ import { FORMAT, migrate, storedFormat } from "../migrations.ts";
 import { openLocal } from "./local.ts";
 import { peek, unusable } from "./peek.ts";
 
-/** The command that opens the database. `chat` runs its own conversations and shares no queue. `send` only leaves a row. */
-export type Role = "start" | "chat" | "worker" | "send";
+/** The command that opens the database. `chat` and `console` run their own conversations and share no queue. `send` only leaves a row. */
+export type Role = "start" | "chat" | "console" | "worker" | "send";
 
 /** Opens the configured database at today's format, for a role that no other process has, unless it is `worker` or `send`. */
 export async function openBackend(config: Config, log: Log, role: Role): Promise<Backend> {
@@ -26,13 +26,13 @@ export async function openBackend(config: Config, log: Log, role: Role): Promise
     else if (role !== "worker" && !(await backend.claim(role))) {
       throw new Problem(
         `another roundtable ${role} is already running on this data.`,
-        url
+        url && role === "start"
           ? "Stop that one first. To add a process, run roundtable worker."
           : "Stop that one first, or give this one its own dataDir.",
       );
     }
     await migrate(backend.store);
-    if (!url || role === "chat" || role === "send") return backend;
+    if (!url || role === "chat" || role === "console" || role === "send") return backend;
     return await (await import("./postgres.ts")).withSharedQueues(backend, url, log);
   } catch (cause) {
     await backend.close();

@@ -1,6 +1,6 @@
 import { type APIWebhook, type REST, Routes } from "discord.js";
+import { avatarFor } from "../../lib/avatar.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { avatarFor } from "./avatar.ts";
 
 export interface Webhook {
   id: string;

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters, styleText } from "node:util";
+import { MessageIds } from "../../core/local-surface.ts";
 import type { Button, FileToSend, Page } from "../../core/outbox/outbox.ts";
 import type { Address, Transport } from "../../core/outbox/transport.ts";
 import type { Clock } from "../../lib/time.ts";
@@ -13,21 +14,18 @@ export class Screen implements Transport {
   /** Every button shown so far. A person presses one by its number, counted from 1. */
   readonly buttons: Button[] = [];
   readonly #print: (text: string) => void;
-  readonly #clock: Clock;
+  readonly #ids: MessageIds;
   readonly #displayNameOf: DisplayNames;
   readonly #shown = new Map<string, string>();
-  #lastId = 0;
 
   constructor(print: (text: string) => void, clock: Clock, displayNameOf: DisplayNames = async (agent) => agent) {
     this.#print = print;
-    this.#clock = clock;
+    this.#ids = new MessageIds(clock);
     this.#displayNameOf = displayNameOf;
   }
 
-  /** Ids grow with time, as Discord's do, so that it can be told whether a "yes" came after a card. */
   nextId(): string {
-    this.#lastId = Math.max(this.#lastId + 1, Math.floor(this.#clock()) * 1000);
-    return String(this.#lastId);
+    return this.#ids.next();
   }
 
   async send(to: Address, page: Page, file: FileToSend | undefined): Promise<string> {

@@ -1,6 +1,6 @@
 import { decode } from "fast-png";
 import { describe, expect, it } from "vitest";
-import { avatarFor } from "../../../src/surfaces/discord/avatar.ts";
+import { avatarFor } from "../../src/lib/avatar.ts";
 
 describe("avatarFor", () => {
   it.each(["coordinator", "研究员", ""])("draws %j as a square PNG with a face on a background", (name) => {

@@ -1,0 +1,55 @@
+import { isUtf8 } from "node:buffer";
+import { readdir, stat } from "node:fs/promises";
+import { basename, extname, resolve } from "node:path";
+import type { Context } from "hono";
+import type { Core } from "../../../core/core.ts";
+import { MB } from "../../../lib/contents/limits.ts";
+import { Workspace } from "../../../lib/files/confined.ts";
+import { isWithin, realLocation } from "../../../lib/paths.ts";
+import type { FileView } from "./views.ts";
+
+export const LARGEST_TEXT = MB / 4;
+const LARGEST_DOWNLOAD = 100 * MB;
+/** Nothing else is shown in place: HTML and SVG can hold scripts. */
+const IMAGES: Record<string, string> = {
+  ".png": "png",
+  ".jpg": "jpeg",
+  ".jpeg": "jpeg",
+  ".gif": "gif",
+  ".webp": "webp",
+};
+
+export function textOf(bytes: Buffer): string | undefined {
+  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
+}
+
+export async function fileView({ config }: Core, path: string): Promise<FileView> {
+  const root = await realLocation(config.workDir);
+  const location = await realLocation(resolve(root, path));
+  const stats = isWithin(root, location) ? await stat(location).catch(() => undefined) : undefined;
+  if (location === root && !stats) return { entries: [] };
+  if (stats?.isDirectory()) {
+    const found = await readdir(location, { withFileTypes: true });
+    const entries = found.map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }));
+    return { entries: entries.sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || a.name.localeCompare(b.name)) };
+  }
+  if (stats && stats.size > LARGEST_TEXT) return { size: stats.size };
+  const bytes = await new Workspace(root).bytes(path, LARGEST_TEXT);
+  return { size: bytes.length, text: textOf(bytes) };
+}
+
+export async function download(
+  c: Context,
+  { secrets }: Core,
+  folder: string,
+  path: string,
+  saveAs = basename(path),
+): Promise<Response> {
+  const bytes = secrets.redactBytes(await new Workspace(folder).bytes(path, LARGEST_DOWNLOAD));
+  const image = IMAGES[extname(path).toLowerCase()];
+  const name = encodeURIComponent(secrets.redact(saveAs)).replaceAll("'", "%27");
+  return c.body(new Uint8Array(bytes), 200, {
+    "content-type": image ? `image/${image}` : "application/octet-stream",
+    "content-disposition": `${image ? "inline" : "attachment"}; filename*=UTF-8''${name}`,
+  });
+}

@@ -1,0 +1,55 @@
+import { sql } from "kysely";
+import type { Core } from "../../core/core.ts";
+import type { Cancel } from "../../lib/timers.ts";
+
+const LOOK_EVERY = 250;
+const NEWEST_POSTS = 500;
+
+/**
+ * Tells open pages that something has changed, and they read their view again: nothing can be missed or doubled.
+ * It looks in the database, since on SQLite no signal comes from the bot's process.
+ */
+export class Pulse {
+  readonly #core: Core;
+  readonly #listeners = new Set<() => void>();
+  #cancel: Cancel | undefined;
+  #last = "";
+  #isLooking = false;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  listen(listener: () => void): Cancel {
+    if (this.#listeners.size === 0) this.#cancel = this.#core.timers.every(LOOK_EVERY, () => void this.#look());
+    this.#listeners.add(listener);
+    return () => {
+      if (this.#listeners.delete(listener) && this.#listeners.size === 0) this.#cancel?.();
+    };
+  }
+
+  async #look(): Promise<void> {
+    if (this.#isLooking) return;
+    this.#isLooking = true;
+    const { store, team, calendar, clock, log } = this.#core;
+    try {
+      const { rows } = await sql`select
+        (select max(id) from inbox) as inputs, (select max(id) from entries) as entries,
+        (select max(id) from turns) as turns, (select count(*) from turns where ended_at is null) as running,
+        (select count(*) from inbox where turn is null) as waiting,
+        (select count(*) from cards where outcome is null) as cards,
+        (select count(*) from tasks where state in ('waiting', 'running')) as jobs,
+        (select count(*) from schedules) as schedules, (select max(id) from outbox) as posts,
+        (select sum(version + delivered) from outbox
+          where id > (select max(id) from outbox) - ${NEWEST_POSTS}) as edits,
+        (select sum(calls + usd) from ledger where day = ${calendar.day(clock())}) as spent`.execute(store.db);
+      const state = JSON.stringify([rows, await team.version()]);
+      if (state !== this.#last) for (const listener of this.#listeners) listener();
+      this.#last = state;
+    } catch (error) {
+      log.debug({ err: error }, "the console could not look for changes");
+    } finally {
+      this.#isLooking = false;
+    }
+  }
+}
