@@ -71,6 +71,24 @@ test(
     expect(stage.requests("agent")[0].text).toContain("two eggs");
     await see(page, "Steered.");
 
+    await say(page, `${"> ".repeat(2000)}deep`);
+    await see(page, "> > deep");
+    await expect.poll(() => page.getByText("Steered.").count()).toBe(2);
+
+    const { agent } = stage;
+    stage.agent = () => ({ text: "On and on ", hang: true });
+    await say(page, "Go on");
+    await see(page, "On and on");
+    await button(page, "Stop").first().click();
+    await see(page, "Stopped by Owner");
+    stage.agent = agent;
+
+    stage.project.write("data/work/menu.txt", "Omelette");
+    await say(page, order({ name: "send_file", args: { path: "menu.txt" } }));
+    const href = await page.getByRole("link", { name: "menu.txt" }).getAttribute("href");
+    expect(await (await page.request.get(new URL(href, link).href)).text()).toBe("Omelette");
+    await see(page, "Ran it.");
+
     await say(page, order(risky("once")));
     await button(page, "Approve").click();
     await expect.poll(() => runs(stage)).toEqual(["once"]);

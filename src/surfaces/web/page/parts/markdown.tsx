@@ -1,12 +1,14 @@
 // Markdown becomes elements and never HTML, so whatever a text holds stays text.
-import { Marked, type MarkedToken, type Token } from "marked";
+import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code, Table } from "./basics.tsx";
 
+const DEEPEST = 30;
+
 const parser = new Marked({
   breaks: true,
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  tokenizer: { html: () => undefined, tag: () => undefined, def: () => undefined },
   extensions: [
     {
       // Discord's small print.
@@ -22,7 +24,22 @@ const parser = new Marked({
 });
 
 export function Markdown({ text }: { text: string }): JSX.Element {
-  return useMemo(() => <div class="markdown">{all(parser.lexer(text))}</div>, [text]);
+  return useMemo(() => <div class="markdown">{rendered(text)}</div>, [text]);
+}
+
+/** Marks that are nested past reason can overflow the stack, and one message must not take the page with it. */
+function rendered(text: string): ComponentChildren {
+  const asItIs = <p class="lines">{text}</p>;
+  try {
+    const tokens = parser.lexer(text);
+    return depthOf(tokens) <= DEEPEST ? all(tokens) : asItIs;
+  } catch {
+    return asItIs;
+  }
+}
+
+function depthOf(tokens: Tokens.Generic[] = []): number {
+  return tokens.reduce((deepest, token) => Math.max(deepest, 1 + depthOf(token.items ?? token.tokens)), 0);
 }
 
 function all(tokens: Token[] = []): ComponentChildren {
@@ -75,7 +92,6 @@ function one(token: MarkedToken): ComponentChildren {
     case "escape":
       return token.text;
     case "space":
-    case "def":
       return null;
     default:
       return token.raw;

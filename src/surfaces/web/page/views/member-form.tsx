@@ -25,7 +25,7 @@ export function MemberFields({
   const { models = [], levels = [], skills = [] } = useView<Choices>("/api/choices", { live: false }).view ?? {};
   const options: Record<string, string[]> = { model: models, thinking: levels };
   const hints: Fields = {
-    name: "Lower-case letters, digits and dashes. It cannot change later.",
+    name: "Lower-case letters, digits, - and _. It cannot change later.",
     tools: "Names or prefix*, with commas. * is all.",
     skills: skills.length > 0 ? `With commas, from: ${skills.join(", ")}` : "The library has none yet.",
     members: "The names of 2 to 6 agents, with commas.",
