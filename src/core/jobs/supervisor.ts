@@ -9,12 +9,15 @@ export const MOST_CRASHES = 3;
 /** Another process has claimed the work since, so this one must not write. */
 export class LeaseLost extends Error {}
 
+const SHUTTING_DOWN = new Error("The bot is shutting down.");
+
 /** The work that this process has taken from a queue, turns or jobs, and the ways to cut it off. */
 export class Supervisor {
   readonly queue: Queue;
   readonly #timers: Timers;
   readonly #running = new Map<string, AbortController>();
   #closing = false;
+  #isCutOff = false;
 
   constructor(queue: Queue, timers: Timers) {
     this.queue = queue;
@@ -35,11 +38,14 @@ export class Supervisor {
     const leave = (): void => control.abort(new LeaseLost());
     lost.addEventListener("abort", leave);
     this.#running.set(key, control);
+    // Its claim may have been on its way while either happened.
+    if (lost.aborted) leave();
+    if (this.#isCutOff) control.abort(SHUTTING_DOWN);
     try {
       await work(control.signal);
     } finally {
       lost.removeEventListener("abort", leave);
-      this.#running.delete(key);
+      if (this.#running.get(key) === control) this.#running.delete(key);
     }
   }
 
@@ -52,7 +58,8 @@ export class Supervisor {
     this.#closing = true;
     const drained = this.queue.close();
     if (graceMs > 0) await atMost(graceMs, drained, this.#timers);
-    for (const key of this.running) this.abort(key, new Error("The bot is shutting down."));
+    this.#isCutOff = true;
+    for (const key of this.running) this.abort(key, SHUTTING_DOWN);
     await atMost(SECOND, drained);
   }
 }
