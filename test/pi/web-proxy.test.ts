@@ -60,7 +60,11 @@ test("through a proxy a public page is read, and no page whose address is privat
 
 test("for plain HTTP the proxy is given the address that was checked, and not the name", async () => {
   const real = { fetch, lookup: dns.promises.lookup };
+  // Node's fetch and the undici package each keep their default dispatcher under one of these.
+  const slots = [1, 2].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
+  const dispatchers = Object.fromEntries(slots.map((slot) => [slot, globalThis[slot]]));
   onTestFinished(() => {
+    Object.assign(globalThis, dispatchers);
     globalThis.fetch = real.fetch;
     dns.promises.lookup = real.lookup;
     syncBuiltinESMExports();
