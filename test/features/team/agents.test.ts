@@ -22,7 +22,7 @@ async function call(stage: Stage, name: string, args: object) {
   return result;
 }
 
-async function nextTurn(stage: Stage, channel: string, text = "go on"): Promise<ModelRequest> {
+async function nextTurn(stage: Stage, channel: string, text = "and the tides?"): Promise<ModelRequest> {
   await stage.ask(text, "Done.", { channel: stage.discord.channel(channel) });
   return stage.requests("agent").at(-1);
 }
