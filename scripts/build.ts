@@ -25,6 +25,10 @@ const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", 
 /** Pi's image library. Nothing here has Pi resize an image. */
 const UNUSED = ["@silvia-odwyer/photon-node"];
 
+/** Pi's entry re-exports its whole terminal app, and does not say that loading it has no effect. */
+const ONLY_IF_USED =
+  /node_modules\/(@earendil-works\/pi-(coding-agent|tui|codemode)|highlight\.js|marked|yaml|semver|diff|hosted-git-info)\//;
+
 /** Matches the named packages and any path inside them. */
 function packages(names: string[]): (id: string) => boolean {
   return (id) => names.some((name) => id === name || id.startsWith(`${name}/`));
@@ -81,6 +85,7 @@ async function bundleCode(dir: string): Promise<string[]> {
     external: packages([...unbundled, ...OPTIONAL_ADDONS, ...UNUSED]),
     // Makes Pi give extensions its bundled modules, where it would otherwise look in node_modules.
     transform: { define: { PI_BUNDLED_NODE: "true" } },
+    treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
     plugins: [oneUndiciForDiscord()],
     checks: { pluginTimings: false, eval: false },
     onLog,
