@@ -111,11 +111,20 @@ export class Inbox {
     await this.#store.db.updateTable("inbox").set({ turn }).where("id", "in", rows).where("turn", "is", null).execute();
   }
 
-  async assignAsSteering(messages: Waiting[], turn: number): Promise<void> {
-    for (const { row, ...message } of messages) {
-      const input = JSON.stringify({ ...message, steers: true });
-      await this.#store.db.updateTable("inbox").set({ turn, input }).where("id", "=", row).execute();
-    }
+  /** Returns the messages as they are stored now. */
+  async assignAsSteering(messages: Waiting[], turn: number): Promise<Input[]> {
+    const rows = await this.#store.db
+      .updateTable("inbox")
+      .set({ turn })
+      .where(
+        "id",
+        "in",
+        messages.map(({ row }) => row),
+      )
+      .returning(["key", "input"])
+      .execute();
+    for (const { key } of rows) await this.amend(key, { steers: true });
+    return rows.map(({ input }) => JSON.parse(input));
   }
 
   async ofTurn(turn: number): Promise<Input[]> {

@@ -96,7 +96,7 @@ export interface Input {
   edited?: boolean;
   /** Some of `text` is a transcript, which may be misheard. */
   spoken?: boolean;
-  /** It came during a turn, and is marked in the chat until it is taken. */
+  /** It has had to wait, and is marked in the chat until it is taken. */
   marked?: boolean;
   /** A turn took it after it had begun. */
   steers?: boolean;

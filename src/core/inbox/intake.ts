@@ -1,7 +1,8 @@
 import type { Config } from "../../config/schema.ts";
 import type { Speaker } from "../../lib/access.ts";
 import type { Log } from "../../lib/log.ts";
-import { MINUTE } from "../../lib/time.ts";
+import { type Clock, MINUTE, SECOND } from "../../lib/time.ts";
+import type { Timers } from "../../lib/timers.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { Conversations } from "../chat/conversations.ts";
@@ -14,7 +15,8 @@ interface Parts extends MarkParts {
   config: Config;
   inbox: Inbox;
   outbox: Outbox;
-  turns: { running(conversation: string): Promise<unknown[]> };
+  clock: Clock;
+  timers: Timers;
 }
 
 interface MarkParts {
@@ -23,6 +25,10 @@ interface MarkParts {
   surface: Surface;
   log: Log;
 }
+
+const MARK_AFTER = 0.4 * SECOND;
+const MARKS_PER_SECOND = 3;
+const latestMarks = new WeakMap<Surface, number[]>();
 
 export type Written = Omit<Input, "kind" | "person" | "trail"> & { message: string };
 
@@ -41,14 +47,31 @@ export async function accept(
   const refusal = await pastLimit(parts, conversation, speaker, written.at);
   if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
-  const marked = (parts.surface.can.react && (await parts.turns.running(conversation)).length > 0) || undefined;
-  const input: Input = { ...written, kind: "message", person, marked, trail: newTrail(key, written.at) };
-  await parts.inbox.add(key, conversation, input);
-  await markWaiting(parts, conversation, [input], true);
+  await parts.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
+  if (parts.surface.can.react) {
+    const warn = (error: unknown): void => parts.log.debug({ err: error }, "a waiting message was not marked");
+    parts.store.afterCommit(() =>
+      parts.timers.after(MARK_AFTER, () => markIfWaiting(parts, conversation, key).catch(warn)),
+    );
+  }
   return undefined;
 }
 
-/** Puts the mark on the messages that came during a turn, or takes it off. Nothing waits for the chat. */
+/** Marks share the chat's rate limit with answers, so one that would be gone at once, or is one of a crowd, is left out. */
+async function markIfWaiting(parts: Parts, conversation: string, key: string): Promise<void> {
+  const { store, inbox, surface, clock } = parts;
+  const recent = (latestMarks.get(surface) ?? []).filter((at) => at > clock() - SECOND);
+  if (recent.length >= MARKS_PER_SECOND || !(await inbox.find(key))?.waiting) return;
+  latestMarks.set(surface, [...(latestMarks.get(surface) ?? []).slice(-MARKS_PER_SECOND), clock()]);
+  await store.transaction(async () => {
+    // Its row is locked from here on, so whoever takes it later sees that it is marked.
+    await inbox.amend(key, { marked: true });
+    const found = await inbox.find(key);
+    if (found?.waiting) await markWaiting(parts, conversation, [found.input], true);
+  });
+}
+
+/** Puts the mark on the messages that are to have one, or takes it off. Nothing waits for the chat. */
 export async function markWaiting(
   { store, conversations, surface, log }: MarkParts,
   conversation: string,

@@ -48,10 +48,10 @@ export async function steer(core: Core, features: Feature[], occasion: Occasion)
   const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {
-    await core.inbox.assignAsSteering(messages, turn.id);
+    const taken = await core.inbox.assignAsSteering(messages, turn.id);
+    await markWaiting(core, turn.conversation.id, taken, false);
     await save();
     for (const feature of features) await feature.steered?.(turn, messages);
   });
   turn.steering.push(...messages);
-  await markWaiting(core, turn.conversation.id, messages, false);
 }
