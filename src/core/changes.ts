@@ -1,6 +1,7 @@
 import { Workspace } from "../lib/files/confined.ts";
 import { plain } from "../lib/text/fence.ts";
 import { cut, small } from "../lib/text/words.ts";
+import type { Author } from "../lib/versions/versions.ts";
 import type { Core } from "./core.ts";
 import type { Call } from "./feature.ts";
 import type { Outbox } from "./outbox/outbox.ts";
@@ -15,13 +16,18 @@ export function announceChange(outbox: Outbox, call: Call, change: string): Prom
   return outbox.say(`change/${call.key}`, call.turn.conversation.id, { text });
 }
 
+/** Whose log a call's changes to files go in. */
+export function authorOf({ turn, approved }: Pick<Call, "turn" | "approved">): Author {
+  return { log: logOf(turn), approved };
+}
+
 /** Runs a call's work on one file of the workspace, so that it can be undone. */
 export async function changeFile(
   { config, versions }: Core,
-  { turn, approved }: Pick<Call, "turn" | "approved">,
+  call: Pick<Call, "turn" | "approved">,
   path: string,
   work: () => Promise<void>,
 ): Promise<void> {
   const location = await new Workspace(config.workDir).locate(path);
-  return location ? versions.replacing({ log: logOf(turn), approved }, location, work) : work();
+  return location ? versions.replacing(authorOf(call), location, work) : work();
 }

@@ -74,7 +74,7 @@ export function sayRestored({ outbox }: Core, conversation: string, postedAt: nu
 }
 
 function setAside(core: Core, features: Feature[], conversation: string, postedAt: number): Promise<void> {
-  const { store, turns, inbox, cards, jobs, outbox } = core;
+  const { store, turns, inbox, cards, stops, outbox } = core;
   return store.transaction(async () => {
     await turns.lock(conversation);
     await inbox.drop(conversation);
@@ -83,10 +83,7 @@ function setAside(core: Core, features: Feature[], conversation: string, postedA
     if ((await outbox.rowsOf(noticeKey(conversation, postedAt))).length === 0) await outbox.giveUp(conversation);
     for (const card of await cards.openIn(conversation))
       await cards.settle(card, "Closed: the bot was restored from a backup.");
-    for (const job of await jobs.unfinished()) {
-      if ([job.conversation, job.thread].includes(conversation))
-        await jobs.stop(job.id, "a restore", { quietly: true });
-    }
+    await stops.stopJobs({ conversation, by: "a restore" });
     for (const feature of features) await feature.setAside?.(conversation, postedAt);
     await sayRestored(core, conversation, postedAt);
   });

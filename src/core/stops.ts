@@ -33,11 +33,12 @@ export class Stops {
       const { running, dropped } = await turns.stop(stop);
       for (const listener of this.#listeners) await listener(stop, dropped);
       await markWaiting(this.#parts, stop.conversation, dropped, false);
-      return { running, dropped, jobs: stop.background ? await this.#stopJobs(stop) : 0 };
+      return { running, dropped, jobs: stop.background ? await this.stopJobs(stop) : 0 };
     });
   }
 
-  async #stopJobs({ conversation, by, only, agent }: Stop): Promise<number> {
+  /** Ends jobs without waking their agents, and returns how many. */
+  async stopJobs({ conversation, by, only, agent }: Stop): Promise<number> {
     const { jobs } = this.#parts;
     const here = (await jobs.unfinishedOnAnySurface()).filter((job) =>
       [job.conversation, job.thread].includes(conversation),

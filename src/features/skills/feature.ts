@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
-import { announceChange } from "../../core/changes.ts";
+import { announceChange, authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type Feature, turnTool } from "../../core/feature.ts";
-import { logOf } from "../../core/records/turn.ts";
 import { type Around, SKILL_FORMAT } from "../../core/team/skills.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
@@ -22,8 +21,8 @@ export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
 export default function skills({ outbox, secrets, log, team, versions, skills: library }: Core): Feature {
-  function keepingVersions({ turn, approved }: Call): Around {
-    return (path, work) => versions.replacing({ log: logOf(turn), approved }, path, work);
+  function keepingVersions(call: Call): Around {
+    return (path, work) => versions.replacing(authorOf(call), path, work);
   }
 
   const read = turnTool({

@@ -45,7 +45,7 @@ export function deedsOf(steps: Step[]): string[] {
   const unknown = [...others.keys()].filter((name) => name && !Object.hasOwn(DEEDS, name));
   const counted = Object.entries(DEEDS).flatMap(([name, deed]) => {
     const times = others.get(name)?.length;
-    return deed && times ? `${deed[0]} ${count(times, deed[1]).replace(/chs$/, "ches")}` : [];
+    return deed && times ? `${deed[0]} ${count(times, deed[1])}` : [];
   });
   return [
     commands.length > 0 &&

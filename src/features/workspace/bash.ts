@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
+import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
-import { logOf } from "../../core/records/turn.ts";
 import { startJob } from "./background.ts";
 import type { Danger } from "./danger.ts";
 import { describeShell, LONGEST_TIMEOUT } from "./description.ts";
@@ -68,7 +68,7 @@ export function bashTool(core: Core, mode: ShellMode, shell: () => Promise<Shell
       // Offline, an approved push could only fail and need a second card.
       const offline = isConfined(call) && !network && !(call.approved && danger?.sends);
       const readable = skills.carriedBy(await team.agent(call.agent)).map(({ baseDir }) => baseDir);
-      const command = { text, offline, readable, author: { log: logOf(call.turn), approved } };
+      const command = { text, offline, readable, author: authorOf({ turn: call.turn, approved }) };
       if (!background) {
         const { ending: _, ...outcome } = await (await shell()).run(command, call.signal, { seconds: timeout });
         return outcome;

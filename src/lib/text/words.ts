@@ -35,7 +35,7 @@ export function dollars(usd: number): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
 }
 
 /** The candidates in order of likeness to `word`; those that contain it come first. */
