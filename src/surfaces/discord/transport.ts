@@ -22,13 +22,11 @@ import { holdsPostTooLong, WebhookTraffic } from "./webhook-traffic.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
 const { UnknownMessage, UnknownWebhook, InvalidWebhookToken, InvalidActionOnArchivedThread } = RESTJSONErrorCodes;
-/** How long an agent speaks as the bot before a webhook is tried again. */
-const WEBHOOK_REST = 5 * MINUTE;
 /** How far this machine's clock may run ahead of Discord's. */
 const CLOCK_SLACK = 10 * MINUTE;
 
 /** How to reach a speaker's messages in one channel: through its webhook, or as the bot. */
-interface Way {
+interface Sender {
   rest: REST;
   route(message?: string): RouteLike;
   options: { auth: boolean; query?: URLSearchParams };
@@ -36,8 +34,8 @@ interface Way {
 }
 
 /**
- * Agents speak through webhooks, or where none can be had or its limit is spent as the bot, under their names. The bot also speaks for
- * itself, and for the coordinator in direct messages.
+ * Agents speak through webhooks. Where one cannot be had, keeps failing or has spent its limit, the bot speaks under
+ * the agent's name. The bot also speaks for itself, and for the coordinator in direct messages.
  */
 export class DiscordTransport implements Transport {
   readonly editGapMs = SECOND;
@@ -51,8 +49,6 @@ export class DiscordTransport implements Transport {
   readonly #webhookRest: REST;
   /** discord.js makes a route's requests one at a time, and no text is to queue behind a file. */
   readonly #uploadRest: REST;
-  /** By channel and agent: until when no webhook is tried. Refusals count towards a ban by Discord. */
-  readonly #withoutWebhook = new Map<string, number>();
 
   constructor(core: Core, client: Client<true>, team: Team, destinations: Destinations) {
     const { config, secrets, log } = core;
@@ -72,7 +68,7 @@ export class DiscordTransport implements Transport {
   async send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string> {
     const username = to.speaker && allowedName((await this.#team.agent(to.speaker)).displayName);
     const files = file && [{ name: file.name, data: Buffer.from(file.bytes) }];
-    const post = async ({ rest, route, options, webhook }: Way): Promise<string> => {
+    const post = async ({ rest, route, options, webhook }: Sender): Promise<string> => {
       const body = webhook
         ? { ...bodyOf(page, true), username }
         : { ...bodyOf(await this.#asBotSays(to, page), true), nonce, enforce_nonce: true };
@@ -132,12 +128,12 @@ export class DiscordTransport implements Transport {
   }
 
   /** Resolves to false when the message is gone. */
-  #change(to: Address, message: string, request: (way: Way) => Promise<unknown>): Promise<boolean> {
+  #change(to: Address, message: string, request: (sender: Sender) => Promise<unknown>): Promise<boolean> {
     const { rest } = this.#client;
     const isBots = this.#traffic.wasSentAsBot(message);
-    const change = async (way: Way): Promise<boolean> => {
+    const change = async (sender: Sender): Promise<boolean> => {
       const { channel } = await this.#destinations.of(to.conversation);
-      const isMade = async (by: Way): Promise<boolean> => {
+      const isMade = async (by: Sender): Promise<boolean> => {
         try {
           await request(by).catch(async (error: unknown) => {
             if (!hasCode(error, InvalidActionOnArchivedThread)) throw error;
@@ -150,8 +146,8 @@ export class DiscordTransport implements Transport {
           return false;
         }
       };
-      if (isBots || !to.speaker || to.conversation.kind === "direct") return isMade(way);
-      if (way.webhook && (await isMade(way))) return true;
+      if (isBots || !to.speaker || to.conversation.kind === "direct") return isMade(sender);
+      if (sender.webhook && (await isMade(sender))) return true;
       // Only its author can change a message, and the agent may have spoken as the bot.
       if (await this.#isBotsOwn(channel, message)) return isMade(this.#asBot(channel));
       // It may still stand, from a webhook that is out of reach. It must not stay beside its successor.
@@ -169,18 +165,27 @@ export class DiscordTransport implements Transport {
 
   #through<T>(
     to: Address,
-    request: (way: Way) => Promise<T>,
+    request: (sender: Sender) => Promise<T>,
     wantsWebhook: (channel: string, speaker: string) => boolean,
   ): Promise<T> {
-    const { clock, log } = this.#core;
     return this.#refusing(to, async () => {
       const { channel, webhookChannel } = await this.#destinations.of(to.conversation);
       const { speaker } = to;
-      const key = `${webhookChannel}/${speaker}`;
-      const isResting = clock() < (this.#withoutWebhook.get(key) ?? 0);
-      if (!speaker || !webhookChannel || isResting || !wantsWebhook(webhookChannel, speaker)) {
+      if (
+        !speaker ||
+        !webhookChannel ||
+        this.#traffic.isSuspended(webhookChannel, speaker) ||
+        !wantsWebhook(webhookChannel, speaker)
+      ) {
         return request(this.#asBot(channel));
       }
+      const suspend = (error: unknown): void => {
+        this.#traffic.suspend(webhookChannel, speaker);
+        this.#core.log.warn(
+          { err: error, channel, agent: speaker },
+          "no webhook can be used, so the agent speaks as the bot",
+        );
+      };
       const asAgent = (): Promise<T> =>
         this.#traffic.count(webhookChannel, speaker, () =>
           this.#asAgent(speaker, channel, webhookChannel).then(request),
@@ -198,23 +203,30 @@ export class DiscordTransport implements Transport {
           return request(this.#asBot(channel));
         }
         if (isLost(error)) this.#webhooks.forget(webhookChannel, speaker);
-        else if (!isRefusal(error)) throw error;
+        else if (!isRefusal(error)) {
+          // It may have taken effect, so only the courier may repeat it, after a look in the channel.
+          if (this.#traffic.keepsFailing(webhookChannel, speaker) && (await this.#isDiscordUp(channel))) suspend(error);
+          throw error;
+        }
         const result = await request(this.#asBot(channel));
         // Only now is it known that the webhook was at fault, and not the message.
-        this.#withoutWebhook.set(key, clock() + WEBHOOK_REST);
-        log.warn({ err: error, channel, agent: speaker }, "no webhook can be used, so the agent speaks as the bot");
+        suspend(error);
         return result;
       }
     });
   }
 
-  #asBot(channel: string): Way {
+  #isDiscordUp(channel: string): Promise<boolean> {
+    return this.#client.rest.get(Routes.channel(channel)).then(Boolean, () => false);
+  }
+
+  #asBot(channel: string): Sender {
     const route = (message?: string): RouteLike =>
       message ? Routes.channelMessage(channel, message) : Routes.channelMessages(channel);
     return { rest: this.#client.rest, route, options: { auth: true }, webhook: false };
   }
 
-  async #asAgent(agent: string, channel: string, webhookChannel: string): Promise<Way> {
+  async #asAgent(agent: string, channel: string, webhookChannel: string): Promise<Sender> {
     const { id, token } = await this.#webhooks.get(webhookChannel, agent);
     const route = (message?: string): RouteLike =>
       message ? Routes.webhookMessage(id, token, message) : Routes.webhook(id, token);

@@ -119,3 +119,37 @@ test("research that gets no thread is shown in the channel", async (context) => 
   await toolUser(stage).use("delegate_task", { title: "Tides", task: "Find the tides." });
   await stage.waitForPost("High water is at six.");
 });
+
+test("where the webhook keeps failing while Discord is up, the agent speaks as the bot, once", async (context) => {
+  const more = Promise.withResolvers<string>();
+  const stage = await startStage(context, {
+    config: cook,
+    agent: () => ({ text: "Take two eggs ", more: more.promise }),
+  });
+  const channel = stage.discord.channel("cook");
+  const shown = () => stage.posts(channel).map(({ content }) => content.split("\n-# ")[0]);
+  const asBot = "**Cook**\nTake two eggs and whisk.";
+  await stage.ask("Omelette?", "Take two eggs", { channel });
+  stage.discord.inject({ on: /^\w+ \/webhooks\//, status: 500 });
+  more.resolve("and whisk.");
+  await stage.time.hurry(stage.waitForPost("and whisk.", { channel }));
+  await stage.idle();
+  expect(shown()).toEqual([asBot]);
+
+  stage.time.advance(6 * 60_000);
+  await stage.time.hurry(stage.ask("Again", "and whisk.", { channel }));
+  await stage.idle();
+  expect(shown()).toEqual([asBot, asBot]);
+});
+
+test("an outage of all Discord does not cost an agent its webhook", async (context) => {
+  const more = Promise.withResolvers<string>();
+  const stage = await startStage(context, { agent: () => ({ text: "Take two eggs ", more: more.promise }) });
+  const draft = await stage.ask("Omelette?", "Take two eggs");
+  const lift = stage.discord.inject({ on: /./, status: 503 });
+  more.resolve("and whisk.");
+  const edits = () => stage.discord.requests.filter(({ line }) => line.startsWith("PATCH /webhooks/"));
+  await stage.time.hurry(stage.until("five edits", () => edits().length >= 5));
+  lift();
+  expect(await stage.time.hurry(stage.waitForPost("and whisk."))).toBe(draft);
+});
