@@ -37,7 +37,7 @@ export interface Surface {
   /** The owner, where the surface can reach them privately. */
   owner(): Promise<Person | undefined>;
   /** The person with the tier they have now, or undefined if they have none. */
-  admit(person: Person): Promise<Speaker | undefined>;
+  admit(person: Person, signal?: AbortSignal): Promise<Speaker | undefined>;
   canSee(person: Speaker, conversation: Conversation): Promise<boolean>;
   /** Those whose past the person may read now, and have quoted `here`: a private one only within itself. */
   searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]>;
@@ -54,12 +54,12 @@ export interface Surface {
   /** Why the newest message in a channel started nothing, if it did not. */
   unheard(channel: string): Promise<string | undefined>;
   /** What has been written after a message, asked of the chat itself. Only for a surface whose inbox can lag behind. */
-  writtenAfter?(conversation: Conversation, message: string): Promise<ChatMessage[]>;
+  writtenAfter?(conversation: Conversation, message: string, signal?: AbortSignal): Promise<ChatMessage[]>;
   /**
    * What has become of a message, where a change may have gone unheard, as while the bot was down. Undefined when it
    * is known to be as it was heard, or the chat cannot say.
    */
-  reread?(channel: string, message: string): Promise<Revision | "deleted" | undefined>;
+  reread?(channel: string, message: string, signal?: AbortSignal): Promise<Revision | "deleted" | undefined>;
   /** Whether a thread is known to have been deleted. Only for a surface that has threads. */
   isDeleted?(thread: Conversation): Promise<boolean>;
   /** The newest message by the bot or an agent in a channel between two times, asked of the chat itself. */

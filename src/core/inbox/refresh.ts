@@ -11,11 +11,12 @@ import { messageKey } from "./intake.ts";
 export async function refreshMessages(
   { surface, inbox }: { surface: Surface; inbox: Inbox },
   inputs: Input[],
+  signal: AbortSignal,
   turn?: number,
 ): Promise<boolean> {
   let changed = false;
   for (const { kind, channel, message } of inputs) {
-    const now = kind === "message" && channel && message && (await surface.reread?.(channel, message));
+    const now = kind === "message" && channel && message && (await surface.reread?.(channel, message, signal));
     if (!now) continue;
     const key = messageKey(message);
     const stored = (await inbox.find(key))?.input;

@@ -105,3 +105,9 @@ function inSeconds(ms: number): string {
   const seconds = Math.ceil(ms / SECOND);
   return seconds > 120 ? `${Math.ceil(seconds / 60)} minutes` : `${seconds} s`;
 }
+
+/** For `catch`: a wait that Stop has cut short is no failure. The turn goes on, to end as stopped. */
+export function unlessStopped(error: unknown): undefined {
+  if (!(error instanceof Stopped)) throw error;
+  return undefined;
+}

@@ -29,7 +29,7 @@ import { briefingOf, openingOf, withFilesRead } from "./briefing.ts";
 import { Display } from "./display.ts";
 import { HeadStart } from "./head-start.ts";
 import { noteLapse } from "./lapse.ts";
-import { describeWait, outcomeOf, outcomeOfError, Stopped } from "./outcomes.ts";
+import { describeWait, outcomeOf, outcomeOfError, Stopped, unlessStopped } from "./outcomes.ts";
 import { draftPlan, Planner } from "./planner.ts";
 import { steer } from "./steering.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -77,7 +77,7 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
   try {
     await markWaiting(core, turn.conversation.id, turn.inputs, false);
     await resume(work);
-    turn.author = await core.surface.admit(turn.inputs[0].person);
+    turn.author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
     const outcome = await produce(work)
       .finally(() => work.headStart.end(work.history?.session))
       .catch((error: unknown) => {
@@ -160,7 +160,7 @@ async function produce(work: Work): Promise<Outcome> {
   turn.inputs = await withFilesRead(core, features, turn, inputs);
   const { halt, agent, person: forWhom } = await plan(work, author);
   if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
-  const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom);
+  const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
   if (!person) throw noAccess(forWhom.name);
 
   const history = work.history ?? (await openSession(work, agent));

@@ -5,7 +5,7 @@ import type { Feature } from "../feature.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
-import { Stopped } from "./outcomes.ts";
+import { Stopped, unlessStopped } from "./outcomes.ts";
 import { type Claimed, runTurn } from "./run-turn.ts";
 
 const SHUTDOWN_GRACE = 4 * SECOND;
@@ -64,11 +64,11 @@ export class Runner {
       while (!supervisor.closing && !lost.aborted) {
         const claimed = await store.transaction(claim);
         if (!claimed) return;
-        if (await this.#refresh(claimed, followsAnother)) continue;
-        followsAnother = true;
-        await supervisor.run(String(claimed.stored.id), lost, (signal) => {
+        await supervisor.run(String(claimed.stored.id), lost, async (signal) => {
           this.#obeyStop(claimed.stored);
-          return runTurn(this.#core, this.#features, claimed, signal);
+          if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+          followsAnother = true;
+          await runTurn(this.#core, this.#features, claimed, signal);
         });
         // Lets the reply leave before the next turn begins.
         await setImmediate();
@@ -80,14 +80,18 @@ export class Runner {
   }
 
   /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
-  async #refresh({ conversation, stored, inputs }: Claimed, followsAnother: boolean): Promise<boolean> {
+  async #refresh(
+    { conversation, stored, inputs }: Claimed,
+    followsAnother: boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const core = this.#core;
     if (stored.plan) {
-      await refreshMessages(core, await core.inbox.waiting(conversation.id));
+      await refreshMessages(core, await core.inbox.waiting(conversation.id), signal);
       return false;
     }
     const hasWaited = followsAnother || Math.abs(core.clock() - inputs[0].at) > JUST_WRITTEN;
-    return hasWaited && refreshMessages(core, inputs, stored.id);
+    return hasWaited && refreshMessages(core, inputs, signal, stored.id);
   }
 
   #obeyStop({ id, stoppedBy }: StoredTurn): void {

@@ -36,7 +36,7 @@ export async function steer(core: Core, features: Feature[], occasion: Occasion)
   const { attempt, window, isFirstRequest, add, save } = occasion;
   const { turn, person } = attempt;
   let waiting = await steeringOf(core, turn);
-  if (await refreshMessages(core, waiting)) waiting = await steeringOf(core, turn);
+  if (await refreshMessages(core, waiting, turn.signal)) waiting = await steeringOf(core, turn);
   if (waiting.length === 0) return;
   const hasOpenCards = (await core.cards.openIn(turn.conversation.id)).length > 0;
   const hasBegun = !isFirstRequest || turn.plan.card?.approved === true;

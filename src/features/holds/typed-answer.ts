@@ -94,9 +94,9 @@ export class TypedAnswers {
   }
 
   /** What the chat holds beyond this turn's messages. After downtime, the inbox has yet to hear of it. */
-  async #writtenSince({ conversation, inputs }: Turn): Promise<ChatMessage[]> {
+  async #writtenSince({ conversation, inputs, signal }: Turn): Promise<ChatMessage[]> {
     const last = inputs.at(-1)?.message;
-    return (last && (await this.#core.surface.writtenAfter?.(conversation, last))) || [];
+    return (last && (await this.#core.surface.writtenAfter?.(conversation, last, signal))) || [];
   }
 
   /** Whether the yes may have been taken back: it was edited or deleted, or someone who may answer has written again. */

@@ -14,7 +14,7 @@ import { LoginPace } from "./login-pace.ts";
 import { Membership } from "./membership.ts";
 import { inviteLink } from "./permissions.ts";
 import { Receiver } from "./receiver.ts";
-import { patiently } from "./retry.ts";
+import { withRetries } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
 import { commandTree } from "./slash-commands.ts";
 import type { DiscordSurface } from "./surface.ts";
@@ -91,7 +91,7 @@ export class DiscordBot {
     const receiver = new Receiver({ core, hooks, team, surface: this.#surface, layout });
     this.#layout = layout;
     wired.resolve(receiver);
-    await patiently(core, () => layout.start());
+    await withRetries(core, () => layout.start());
     this.#client.on(Events.ChannelDelete, ({ id }) => layout.channelDeleted(id));
     this.#client.on(Events.ChannelUpdate, () => layout.wake());
     this.#client.on(Events.GuildRoleUpdate, () => layout.wake());

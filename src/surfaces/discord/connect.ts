@@ -2,7 +2,7 @@ import { type Client, Routes } from "discord.js";
 import type { Core } from "../../core/core.ts";
 import { chooseServer, fetchApplication, ownerOf, readsMessages } from "./application.ts";
 import { intentDisabled } from "./client.ts";
-import { patiently } from "./retry.ts";
+import { withRetries } from "./retry.ts";
 import { type ServerInfo, serverInfo } from "./server-info.ts";
 
 /** Learns the owner and the server over REST, before a login is spent. It waits for as long as Discord is down. */
@@ -13,7 +13,7 @@ export async function findServer(
   const { config, store } = parts;
   const memory = serverInfo(store);
   const before = await memory.get();
-  const found = await patiently(parts, async () => {
+  const found = await withRetries(parts, async () => {
     const application = await fetchApplication(client);
     if (!readsMessages(application)) throw intentDisabled();
     // A login that cannot find the gateway destroys its client, so that route has to be answering too.

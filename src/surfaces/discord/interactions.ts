@@ -15,7 +15,7 @@ import type { Timers } from "../../lib/timers.ts";
 import { isRefusal } from "./client.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
-import { patiently } from "./retry.ts";
+import { withRetries } from "./retry.ts";
 import type { DiscordSurface } from "./surface.ts";
 
 interface Parts {
@@ -34,7 +34,7 @@ const flags = MessageFlags.Ephemeral;
 /** A preview would have Discord fetch a link that a model wrote. */
 const FOLLOW_UP = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
 /** The person is watching. */
-const PATIENCE = 3 * SECOND;
+const PATIENCE = 5 * SECOND;
 
 /** Discord wants a first response within three seconds, so each is acknowledged before anything else. */
 export async function handleInteraction(interaction: Interaction, parts: Parts): Promise<void> {
@@ -66,7 +66,7 @@ async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts
   const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
   const fillIn = (): Promise<unknown> =>
     webhook.editMessage("@original", { ...first, flags: MessageFlags.SuppressEmbeds });
-  await patiently(parts, fillIn, MINUTE);
+  await withRetries(parts, fillIn, MINUTE);
   for (const message of rest) await webhook.send({ ...message, flags: FOLLOW_UP });
   // Drawing takes a second or two, which the text does not wait for.
   const picture = await answer
@@ -105,7 +105,8 @@ async function invocationOf(interaction: Interaction, { surface, receiver }: Par
   const { user, channel, channelId } = interaction;
   const member = interaction.inCachedGuild() ? interaction.member : undefined;
   const roles = member && [...member.roles.cache.keys()];
-  const person = await surface.admit({ id: user.id, name: member?.displayName ?? user.displayName }, roles, PATIENCE);
+  const name = member?.displayName ?? user.displayName;
+  const person = await surface.admit({ id: user.id, name }, AbortSignal.timeout(PATIENCE), roles);
   if (!person) return undefined;
   const known = channel ? await receiver.conversationAt(channel) : undefined;
   // A command may be the first thing that is typed in a direct message.

@@ -1,10 +1,11 @@
 import { DiscordAPIError, DiscordjsError, DiscordjsRangeError, DiscordjsTypeError } from "discord.js";
+import { untilAborted } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { sleep, type Timers } from "../../lib/timers.ts";
 
-export interface Waiting {
+export interface RetryParts {
   log: Log;
   timers: Timers;
 }
@@ -13,15 +14,24 @@ const LASTING = [Problem, DiscordAPIError, DiscordjsError, DiscordjsTypeError, D
 const FIRST_PAUSE = SECOND / 4;
 const LONGEST_PAUSE = 15 * SECOND;
 
-/** Repeats work that fails for lack of an answer, until the pauses add up to `patience`. It must be safe to repeat. */
-export async function patiently<T>(waiting: Waiting, work: () => Promise<T>, patience = Infinity): Promise<T> {
+/**
+ * Repeats work that fails for lack of an answer, until the pauses add up to `patience` or `signal` aborts. The work
+ * must be safe to repeat.
+ */
+export async function withRetries<T>(
+  { log, timers }: RetryParts,
+  work: () => Promise<T>,
+  patience = Infinity,
+  signal?: AbortSignal,
+): Promise<T> {
   for (let pause = FIRST_PAUSE, waited = 0; ; waited += pause, pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+    signal?.throwIfAborted();
     try {
-      return await work();
+      return await (signal ? untilAborted(work(), signal) : work());
     } catch (error) {
-      if (waited >= patience || LASTING.some((kind) => error instanceof kind)) throw error;
-      waiting.log.warn({ err: error }, `Discord cannot be reached; trying again in ${pause / SECOND} s`);
-      await sleep(waiting.timers, pause);
+      if (signal?.aborted || waited >= patience || LASTING.some((kind) => error instanceof kind)) throw error;
+      log.warn({ err: error }, `Discord cannot be reached; trying again in ${pause / SECOND} s`);
+      await sleep(timers, pause, signal);
     }
   }
 }

@@ -4,13 +4,8 @@ import {
   type Collection,
   Events,
   type FetchMessagesOptions,
-  type Guild,
-  type GuildBasedChannel,
-  type GuildMember,
   LimitedCollection,
   type Message,
-  PermissionFlagsBits,
-  type PermissionsString,
   RESTJSONErrorCodes,
   Routes,
   type TextBasedChannel,
@@ -28,15 +23,17 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Store } from "../../store/store.ts";
 import { absent, hasCode } from "./client.ts";
 import { Cursors, isAfter } from "./cursors.ts";
+import { Directory } from "./directory.ts";
 import { idAt } from "./history.ts";
 import { botMay } from "./permissions.ts";
 import { asChatMessage, isFromPerson, isOwnPost, revisionOf } from "./reading.ts";
-import { patiently, type Waiting } from "./retry.ts";
+import { type RetryParts, withRetries } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
-import { isOpenToAll, rulesOf, sameRules } from "./visibility.ts";
+
+type History = Collection<string, Message>;
 
 /** Of Discord's 2000 characters, the rest is kept for a ping and a footer. */
-const PAGE = 1850;
+const LONGEST_TEXT = 1850;
 const SPARE_REQUESTS = 20;
 const MOST_WATCHED = 10_000;
 /** How long a read is tried again: where a message or a go-ahead hangs on it, and where an agent can be told. */
@@ -55,36 +52,37 @@ export class DiscordSurface implements Surface {
   readonly #server: ServerInfo;
   readonly #cursors: Cursors;
   readonly #conversations: Conversations;
-  readonly #waiting: Waiting;
+  readonly #retryParts: RetryParts;
+  readonly #directory: Directory;
   /** The messages that were read during this login. The gateway tells of any change to those. */
   readonly #watched = new LimitedCollection<string, true>({ maxSize: MOST_WATCHED });
 
-  constructor(client: Client, config: Config, store: Store, server: ServerInfo, waiting: Waiting) {
+  constructor(client: Client, config: Config, store: Store, server: ServerInfo, retryParts: RetryParts) {
     this.#client = client;
     this.#config = config;
     this.#server = server;
-    this.#waiting = waiting;
+    this.#retryParts = retryParts;
     client.on(Events.ShardReconnecting, () => this.#watched.clear());
     client.on(Events.GuildCreate, () => this.#watched.clear());
     client.on(Events.GuildAvailable, () => this.#watched.clear());
     this.#cursors = new Cursors(store);
     this.#conversations = new Conversations(store, this.name);
+    this.#directory = new Directory(client, server.guild, this.#conversations, config.triggers);
   }
 
   async owner(): Promise<Person> {
     return this.#server.owner;
   }
 
-  /** Roles are asked of Discord unless they came with the message, and only when they can make a difference. */
-  async admit(person: Person, knownRoles?: string[], patience = TURN_PATIENCE): Promise<Speaker | undefined> {
+  /** Discord is asked for the person's roles only if they can make a difference, and did not come with an interaction. */
+  async admit(person: Person, signal?: AbortSignal, knownRoles?: string[]): Promise<Speaker | undefined> {
     const { access, owner, triggers } = this.#config;
     const trigger = triggerOf(person.id);
     if (trigger) return triggers[trigger] && { ...person, tier: triggers[trigger].tier };
     const ownerId = this.#server.owner.id;
     const byId = tierOf(access, ownerId, person.id, undefined);
     const atBest = tierOf(access, ownerId, person.id, [...access.admins.roles, ...access.members.roles]);
-    const roles =
-      byId === atBest ? undefined : (knownRoles ?? (await this.#retry(patience, () => this.#rolesOf(person.id))));
+    const roles = byId === atBest ? undefined : (knownRoles ?? (await this.#rolesOf(person.id, signal)));
     const tier = tierOf(access, ownerId, person.id, roles);
     return tier && { id: person.id, name: (tier === "owner" && owner.name) || person.name, tier };
   }
@@ -93,25 +91,26 @@ export class DiscordSurface implements Surface {
   async canSee(person: Speaker, conversation: Conversation): Promise<boolean> {
     const id = conversation.channel ?? (await this.#conversations.home(COORDINATOR)).channel;
     return this.#retry(TOOL_PATIENCE, async () => {
-      const channel = id ? await this.#channel(id) : undefined;
-      return channel !== undefined && this.#allows(person, channel, ["ViewChannel"]);
+      const channel = id ? await this.#directory.channel(id) : undefined;
+      return channel !== undefined && this.#directory.allows(person, channel, ["ViewChannel"]);
     });
   }
 
   async searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]> {
-    const member = lazy(() => this.#member(person.id));
+    const member = lazy(() => this.#directory.member(person.id));
     const isOpen = async ({ id, kind, channel: channelId }: Conversation): Promise<boolean> => {
       if (kind === "direct") return id === here.id;
-      const channel = channelId && this.#conversations.isOurs(id) ? await this.#channel(channelId) : undefined;
+      const channel =
+        channelId && this.#conversations.isOurs(id) ? await this.#directory.channel(channelId) : undefined;
       if (!channel || (channel.type === ChannelType.PrivateThread && id !== here.id)) return false;
-      return this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"], member);
+      return this.#directory.allows(person, channel, ["ViewChannel", "ReadMessageHistory"], member);
     };
     const open = await this.#retry(TOOL_PATIENCE, () => Promise.all(conversations.map(isOpen)));
     return conversations.filter((_, index) => open[index]);
   }
 
   async changeTo({ channel }: Conversation, id: string): Promise<{ text?: string } | undefined> {
-    const found = await this.#textChannel(channel);
+    const found = await this.#directory.textChannel(channel);
     const changed = found && (await this.#changed(holderOf(found, id), id));
     if (changed === "deleted") return {};
     return changed && isFromPerson(changed) ? { text: changed.cleanContent } : undefined;
@@ -125,16 +124,16 @@ export class DiscordSurface implements Surface {
   }
 
   async channelNamed(name: string): Promise<string | undefined> {
-    return (await this.#retry(TOOL_PATIENCE, () => this.#channelNamed(name)))?.id;
+    return (await this.#retry(TOOL_PATIENCE, () => this.#directory.channelNamed(name)))?.id;
   }
 
   async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
     if (range.around && !/^\d+$/.test(range.around))
       throw new Error("around is the id of a message, which is a number.");
     const messages = await this.#retry(TOOL_PATIENCE, async () => {
-      const channel = await this.#channelNamed(written);
+      const channel = await this.#directory.channelNamed(written);
       if (!channel?.isTextBased()) return undefined;
-      const isAllowed = await this.#allows(person, channel, ["ViewChannel", "ReadMessageHistory"]);
+      const isAllowed = await this.#directory.allows(person, channel, ["ViewChannel", "ReadMessageHistory"]);
       return isAllowed ? channel.messages.fetch({ ...range, cache: false }) : undefined;
     });
     if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
@@ -149,8 +148,8 @@ export class DiscordSurface implements Surface {
     return (await this.#cursors.get(channel))?.unheard ?? undefined;
   }
 
-  async writtenAfter({ channel }: Conversation, after: string): Promise<ChatMessage[]> {
-    const messages = await this.#page(channel, { after });
+  async writtenAfter({ channel }: Conversation, after: string, signal?: AbortSignal): Promise<ChatMessage[]> {
+    const messages = await this.#page(channel, { after }, signal);
     return messages?.map(asChatMessage) ?? [];
   }
 
@@ -159,12 +158,13 @@ export class DiscordSurface implements Surface {
     this.#watched.set(message, true);
   }
 
-  async reread(channel: string, id: string): Promise<Revision | "deleted" | undefined> {
+  async reread(channel: string, id: string, signal?: AbortSignal): Promise<Revision | "deleted" | undefined> {
     if (this.#watched.has(id)) return undefined;
-    return this.#retry(TURN_PATIENCE, async () => {
+    const read = async (): Promise<Revision | "deleted" | undefined> => {
       const changed = await this.#changed(channel, id);
       return changed && changed !== "deleted" ? revisionOf(changed) : changed;
-    });
+    };
+    return this.#retry(TURN_PATIENCE, read, signal);
   }
 
   async isDeleted({ channel }: Conversation): Promise<boolean> {
@@ -180,7 +180,7 @@ export class DiscordSurface implements Surface {
     between: { after: number; before: number },
   ): Promise<{ id: string; at: number } | undefined> {
     for (let before: string | undefined = idAt(between.before); ; ) {
-      const page: Collection<string, Message> | undefined = (await this.#page(channel, { before }))?.filter(
+      const page: History | undefined = (await this.#page(channel, { before }))?.filter(
         ({ createdTimestamp }) => createdTimestamp > between.after,
       );
       const own = page?.find(
@@ -193,7 +193,7 @@ export class DiscordSurface implements Surface {
   }
 
   async markWaiting({ channel }: Conversation, message: string, waiting: boolean): Promise<void> {
-    const found = await this.#textChannel(channel);
+    const found = await this.#directory.textChannel(channel);
     if (!found) return;
     // Refusals count towards a ban by Discord, so one that can be foreseen is not asked for.
     const isDenied = this.#client.isReady() && !found.isDMBased() && !botMay(found, "AddReactions");
@@ -212,99 +212,32 @@ export class DiscordSurface implements Surface {
 
   async paginate(text: string): Promise<string[]> {
     const shown = text.includes("|") ? (await import("../../lib/text/tables.ts")).alignTables(text) : text;
-    return splitMessage(simplifyMarkdown(shown), PAGE);
+    return splitMessage(simplifyMarkdown(shown), LONGEST_TEXT);
   }
 
-  #retry<T>(patience: number, read: () => Promise<T>): Promise<T> {
-    return patiently(this.#waiting, read, patience);
+  #retry<T>(patience: number, read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return withRetries(this.#retryParts, read, patience, signal);
+  }
+
+  async #rolesOf(id: string, signal?: AbortSignal): Promise<string[] | undefined> {
+    const member = await this.#retry(TURN_PATIENCE, () => this.#directory.member(id), signal);
+    return member && [...member.roles.cache.keys()];
   }
 
   /** The message, if it has ever been edited. */
   async #changed(channel: string, id: string): Promise<Message | "deleted" | undefined> {
     try {
-      const message = await (await this.#textChannel(channel))?.messages.fetch(id);
+      const message = await (await this.#directory.textChannel(channel))?.messages.fetch(id);
       return message?.editedTimestamp ? message : undefined;
     } catch (error) {
       return hasCode(error, RESTJSONErrorCodes.UnknownMessage) ? "deleted" : absent(error);
     }
   }
 
-  #page(channel: string | null, from: FetchMessagesOptions): Promise<Collection<string, Message> | undefined> {
-    return this.#retry(TURN_PATIENCE, async () => {
-      return (await this.#textChannel(channel))?.messages.fetch({ ...from, limit: 100 }).catch(absent);
-    });
-  }
-
-  async #allows(
-    person: Speaker,
-    channel: GuildBasedChannel,
-    needed: PermissionsString[],
-    memberOf = () => this.#member(person.id),
-  ): Promise<boolean> {
-    if (channel.isThread() && channel.parentId) await this.#channel(channel.parentId);
-    const trigger = triggerOf(person.id);
-    if (trigger) return this.#allowsTrigger(trigger, channel, needed);
-    const member = await memberOf();
-    const permissions = member && channel.permissionsFor(member);
-    if (!permissions?.has(needed)) return false;
-    if (channel.type !== ChannelType.PrivateThread || permissions.has(PermissionFlagsBits.ManageThreads)) return true;
-    return (await channel.members.fetch({ member: person.id, force: true }).catch(absent)) !== undefined;
-  }
-
-  /** A trigger has no account. It sees what all who can read its answers may see: channels that are as open as its own. */
-  async #allowsTrigger(name: string, channel: GuildBasedChannel, needed: PermissionsString[]): Promise<boolean> {
-    const home = await this.#conversations.get(this.#conversations.homeId(this.#config.triggers[name]?.agent ?? ""));
-    const own = home?.channel ? await this.#channel(home.channel) : undefined;
-    const other = channel.isThread() ? channel.parent : channel;
-    if (!own || own.isThread() || !other || channel.type === ChannelType.PrivateThread) return false;
-    return sameRules(rulesOf(own), rulesOf(other)) || isOpenToAll(other, needed);
-  }
-
-  async #rolesOf(id: string): Promise<string[] | undefined> {
-    const member = await this.#member(id);
-    return member && [...member.roles.cache.keys()];
-  }
-
-  /** Always fetched: without the members intent, the gateway does not tell of changed roles. */
-  async #member(id: string): Promise<GuildMember | undefined> {
-    return (await this.#guild()).members.fetch({ user: id, force: true }).catch(absent);
-  }
-
-  async #channelNamed(written: string): Promise<GuildBasedChannel | undefined> {
-    const name = written
-      .trim()
-      .replace(/^<?#|>$/g, "")
-      .toLowerCase();
-    const id = /^\d{15,20}$/.test(name)
-      ? name
-      : (await this.#conversations.get(this.#conversations.homeId(name)))?.channel;
-    if (id) return this.#channel(id);
-    const { channels } = await this.#guild();
-    if (!this.#client.isReady()) await Promise.all([channels.fetch(), channels.fetchActiveThreads()]);
-    return channels.cache.find((channel) => channel.isTextBased() && channel.name.toLowerCase() === name);
-  }
-
-  /** Also a direct one. A worker has to know the server before it can know a channel in it. */
-  async #textChannel(id: string | null | undefined): Promise<TextBasedChannel | undefined> {
-    if (!id) return undefined;
-    if (!this.#client.isReady()) await this.#client.guilds.fetch(this.#server.guild).catch(absent);
-    const channel = await this.#client.channels.fetch(id).catch(absent);
-    return channel?.isTextBased() ? channel : undefined;
-  }
-
-  async #channel(id: string): Promise<GuildBasedChannel | undefined> {
-    const guild = await this.#guild();
-    const channel = await this.#client.channels.fetch(id, { force: !this.#client.isReady() }).catch(absent);
-    return channel && !channel.isDMBased() && channel.guildId === guild.id ? channel : undefined;
-  }
-
-  /** Only the gateway keeps caches fresh, and it would not fill in a server that a fetch has put there first. */
-  async #guild(): Promise<Guild> {
-    const { guilds } = this.#client;
-    const { guild: id } = this.#server;
-    const guild = this.#client.isReady() ? guilds.cache.get(id) : await guilds.fetch({ guild: id, force: true });
-    if (!guild) throw new Error("The bot is not in the server.");
-    return guild;
+  #page(channel: string | null, from: FetchMessagesOptions, signal?: AbortSignal): Promise<History | undefined> {
+    const read = async (): Promise<History | undefined> =>
+      (await this.#directory.textChannel(channel))?.messages.fetch({ ...from, limit: 100 }).catch(absent);
+    return this.#retry(TURN_PATIENCE, read, signal);
   }
 }
 

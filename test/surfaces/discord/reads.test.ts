@@ -148,3 +148,51 @@ test("strangers' direct messages notify nobody, and the log and doctor name each
     `✓ strangers: direct messages were ignored from bob (${bob.id})`,
   );
 });
+
+/** Stops the turn that waits on a failing read, which fails on. */
+async function stopDuring(stage: Stage, failing: RegExp): Promise<void> {
+  await stage.until("the read to fail", () => reads(stage, failing).some(({ status }) => status === 502));
+  await stage.discord.owner.run(stage.entry, "/roundtable stop");
+  await stage.waitForPost("Stopped by");
+  await stage.idle();
+  const { length } = reads(stage, failing);
+  stage.time.advance(60_000);
+  await stage.idle();
+  expect(reads(stage, failing)).toHaveLength(length);
+}
+
+test("Stop ends a turn that cannot read what followed a yes, and the card stays open", async (context) => {
+  const stage = await startStage(context, { agent: () => ({ toolCalls: [risky("a")] }) });
+  const card = await stage.ask("Tidy up", ({ buttons }) => buttons.flat().some(({ label }) => label === "Approve"));
+  await stage.idle();
+  const history = /^GET \/channels\/\d+\/messages$/;
+  stage.discord.inject({ on: history, status: 502 });
+  stage.discord.owner.say(stage.entry, "yes");
+  await stopDuring(stage, history);
+  expect(card.content).not.toContain("Approved");
+});
+
+test("Stop ends a turn that cannot read its author's roles", async (context) => {
+  const stage = await startStage(context, {
+    discord: { roles: { alice: ["crew"] } },
+    config: (discord) => ({ access: { members: { roles: [discord.roleId("crew")] } } }),
+  });
+  const member = /^GET \/guilds\/\d+\/members/;
+  // The first read admits the message, and the second is the turn's.
+  stage.discord.inject({ on: member, times: 1 });
+  stage.discord.inject({ on: member, status: 502 });
+  stage.discord.alice.say(stage.entry, "Hello");
+  await stopDuring(stage, member);
+  expect(stage.model.requests).toEqual([]);
+});
+
+test("Stop ends a turn that cannot read its message again after a restart", async (context) => {
+  const stage = await startStage(context, { judge: () => ({ hang: true }), config: { judge: { timeoutMs: 600_000 } } });
+  stage.discord.owner.say(stage.entry, "Plan a week of meals");
+  await stage.until("the judge", () => stage.requests("judge").length);
+  await stage.time.hurry(stage.stop());
+  stage.discord.inject({ on: ONE_MESSAGE, status: 502 });
+  await stage.start();
+  await stopDuring(stage, ONE_MESSAGE);
+  expect(stage.requests("agent")).toEqual([]);
+});
