@@ -9,6 +9,7 @@ import {
   Routes,
 } from "discord.js";
 import type { Core } from "../../core/core.ts";
+import { keepChatFile } from "../../core/inbox/chat-files.ts";
 import type { FileToSend, Page } from "../../core/outbox/outbox.ts";
 import { type Address, Refused, type Transport } from "../../core/outbox/transport.ts";
 import type { Team } from "../../core/team/team.ts";
@@ -76,7 +77,14 @@ export class DiscordTransport implements Transport {
       if (to.speaker && !webhook) this.#traffic.noteSentAsBot(id);
       return id;
     };
-    return this.#through(to, post, (channel, speaker) => !this.#traffic.isSpent(channel, speaker));
+    const id = await this.#through(to, post, (channel, speaker) => !this.#traffic.isSpent(channel, speaker));
+    if (file) {
+      const { config, log } = this.#core;
+      await keepChatFile(config.dataDir, to.conversation.id, `${id}-0`, file).catch((error: unknown) =>
+        log.warn({ err: error }, "no copy of a posted file was kept for the console"),
+      );
+    }
+    return id;
   }
 
   edit(to: Address, message: string, page: Page): Promise<boolean> {

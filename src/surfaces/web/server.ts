@@ -14,8 +14,8 @@ import { SECOND } from "../../lib/time.ts";
 import { type Address, isOwnHost, originOf } from "./address.ts";
 import { apiRoutes } from "./api/routes.ts";
 import type { Parts } from "./api/viewer.ts";
-import { Pulse } from "./pulse.ts";
-import { APP, POLICY, SIGN_IN } from "./shell.ts";
+import { ChangeFeed } from "./change-feed.ts";
+import { APP, POLICY, SIGN_IN } from "./html.ts";
 import { SESSION_LIFE, SignIn } from "./sign-in.ts";
 
 const HEADERS = {
@@ -26,7 +26,7 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 const ASSETS = { "app.js": "text/javascript", "app.css": "text/css" };
-/** Keeps a quiet stream open through proxies, and brings in what the pulse cannot see, such as a new file. */
+/** Keeps a quiet stream open through proxies, and brings in what the change feed cannot see, such as a new file. */
 const REFRESH_EVERY = 20 * SECOND;
 
 export async function serveConsole(parts: Parts, wanted: Address): Promise<{ link(): string; close(): void }> {
@@ -45,7 +45,7 @@ export async function serveConsole(parts: Parts, wanted: Address): Promise<{ lin
 
 function site(parts: Parts, address: Address, signIn: SignIn): Hono {
   const { secrets, log, timers } = parts.core;
-  const pulse = new Pulse(parts.core);
+  const changes = new ChangeFeed(parts.core);
   // Browsers share a host's cookies among its ports.
   const cookie = `roundtable-${address.port}`;
   const app = new Hono();
@@ -74,7 +74,7 @@ function site(parts: Parts, address: Address, signIn: SignIn): Hono {
   app.get("/api/events", (c) =>
     streamSSE(c, async (stream) => {
       const tell = (): void => void stream.writeSSE({ data: "changed", retry: SECOND });
-      const cancels = [pulse.listen(tell), timers.every(REFRESH_EVERY, tell)];
+      const cancels = [changes.listen(tell), timers.every(REFRESH_EVERY, tell)];
       tell();
       await new Promise<void>((resolve) => stream.onAbort(resolve));
       for (const cancel of cancels) cancel();

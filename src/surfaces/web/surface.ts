@@ -1,9 +1,9 @@
 import type { Abilities } from "../../core/chat/surface.ts";
 import type { Base } from "../../core/core.ts";
+import { keepChatFile } from "../../core/inbox/chat-files.ts";
 import { LocalSurface, MessageIds } from "../../core/local-surface.ts";
 import type { FileToSend, Page } from "../../core/outbox/outbox.ts";
 import type { Address, Transport } from "../../core/outbox/transport.ts";
-import { keepChatFile } from "./api/chat-files.ts";
 
 export class WebSurface extends LocalSurface {
   readonly name = "console";

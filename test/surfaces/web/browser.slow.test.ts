@@ -214,6 +214,69 @@ test(
   },
 );
 
+test(
+  "the keyboard alone runs a menu, saves an edit, reads a conversation and changes the page",
+  slowly,
+  async (context) => {
+    const page = await newPage(context);
+    const agents = Array.from({ length: 70 }, (_, index) => ({ ...cook, name: `cook-${index + 10}` }));
+    const stage = await createStage(context, { agent: () => "A line.\n\n".repeat(100), config: { agents } });
+    const { link } = await startConsole(stage);
+    const { keyboard } = page;
+    const focused = (name: string) => page.locator(`${name}:focus`).waitFor();
+    const tabTo = async (name: string) => {
+      for (let presses = 0; (await page.locator(`${name}:focus`).count()) === 0; presses++) {
+        expect(presses, name).toBeLessThan(80);
+        await keyboard.press("Tab");
+      }
+    };
+    const press = (name: string) => tabTo(name).then(() => keyboard.press("Enter"));
+    const section = async (title: string) => {
+      await keyboard.press("Escape");
+      await focused("header a");
+      await press(`header a:text-is("${title}")`);
+    };
+    await page.goto(link);
+    await see(page, "Show more");
+    await press("button.more");
+    await focused("li:nth-child(61) > a");
+
+    await keyboard.press("Enter");
+    await focused("textarea");
+    await keyboard.type("/automodel me");
+    await keyboard.press("Tab");
+    await keyboard.press("Enter");
+    await focused(".answer");
+    await press(':text-is("classifier: model")');
+    await see(page, "Choose the model for classifier");
+    await focused(".answer");
+    await keyboard.press("Escape");
+    await focused("textarea");
+    await keyboard.type("Recite\n");
+    await see(page, "Turn 1");
+
+    await section("Agents");
+    await see(page, "You cook.");
+    await press("a.entry");
+    await see(page, "Earlier prompts");
+    await tabTo("#display_name");
+    await keyboard.type("Chef\n");
+    await see(page, "Saved.");
+    await focused("#display_name");
+    await tabTo("#model");
+    await page.locator(".answer").waitFor({ state: "detached" });
+
+    await page.goto(new URL("/conversations", link).href);
+    await page.locator("a.entry").first().waitFor();
+    await press("a.entry");
+    await focused(".transcript");
+    const scrolled = () => page.locator(".transcript").evaluate(({ scrollTop }) => scrollTop);
+    await expect.poll(scrolled).toBeGreaterThan(0);
+    await keyboard.press("Home");
+    await expect.poll(scrolled).toBe(0);
+  },
+);
+
 test("the first load, with 450 agents, is under 250 kB", slowly, async (context) => {
   const page = await newPage(context);
   const agents = Array.from({ length: 450 }, (_, index) => ({ ...cook, name: `cook-${index}` }));

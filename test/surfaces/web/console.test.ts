@@ -1,4 +1,5 @@
 import { symlinkSync } from "node:fs";
+import { encode } from "fast-png";
 import { expect } from "vitest";
 import { test } from "../../support/concurrent.ts";
 import { Client, openConsole } from "../../support/console.ts";
@@ -101,7 +102,8 @@ test("another person's memories and direct messages are in no view", async (cont
   await resultOf(stage, remember("zebra of mine"), owner);
   await resultOf(stage, remember("zebra hidden"), ann);
   await resultOf(stage, { name: "memory_search", args: { query: "zebra" } }, ann);
-  await stage.ask("zebra hidden", "Heard", { as: ann, channel: ann.dm });
+  const files = [{ name: "diary.txt", data: "zebra hidden" }];
+  await stage.ask("zebra hidden", "Heard", { as: ann, channel: ann.dm, files });
   await stage.idle();
 
   const client = await openConsole(stage);
@@ -111,6 +113,7 @@ test("another person's memories and direct messages are in no view", async (cont
     ...["conversations", "team", "unanswered"].map((name) => client.get(name)),
     client.get("search", { q: "zebra" }),
     client.get("conversation", { id: `discord:@${ann.id}` }),
+    client.get("received-file", { turn: 4, message: ann.dm.messages[0].id, index: 0 }),
   ]);
   expect(JSON.stringify(views)).not.toMatch(new RegExp(`zebra hidden|@${ann.id}`));
   expect(views.slice(0, 5)).toMatchObject([
@@ -120,6 +123,50 @@ test("another person's memories and direct messages are in no view", async (cont
     { error: expect.stringContaining("no such conversation") },
     { items: [{ text: "zebra of mine" }] },
   ]);
+});
+
+test("files that people and agents posted in Discord are shown, and a long reply whole", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const long = `${"A line of the minutes.\n".repeat(600)}The end.`;
+  const photo = Buffer.from(encode({ width: 1, height: 1, data: new Uint8Array(4) }));
+  const files = [
+    { name: "note.txt", data: "two eggs" },
+    { name: "minutes.md", data: long },
+    { name: "fridge.png", data: photo },
+  ];
+  await stage.ask("Look", "Heard", { files });
+  stage.project.write("data/work/menu.txt", "Omelette");
+  await resultOf(stage, { name: "send_file", args: { path: "menu.txt" } });
+  stage.agent = () => long;
+  await stage.ask("Read them out", "continued in the file");
+  await stage.idle();
+
+  const client = await openConsole(stage);
+  const { exchanges } = await client.get("conversation", { id: ENTRY });
+  const shown = {};
+  for (const { name, url } of exchanges.flatMap(({ messages }) => messages).flatMap(({ files }) => files)) {
+    const response = await client.fetch(url);
+    shown[name] = name.endsWith(".png") ? response.headers.get("content-type") : await response.text();
+  }
+  expect(shown).toEqual({
+    "fridge.png": "image/png",
+    "note.txt": "two eggs",
+    "minutes.md.txt": long,
+    "menu.txt": "Omelette",
+    "reply.md": long,
+  });
+});
+
+test("the team shows a pinned level, and no one model for an agent that is routed", async (context) => {
+  const stage = await createStage(context, {
+    config: { model: "scripted/main:high", agents: [{ ...cook, model: "scripted/main" }] },
+  });
+  const client = await openConsole(stage);
+  const shown = async () =>
+    (await client.get("team")).agents.map(({ name, model, level }) => `${name} ${model} ${level}`).sort();
+  expect(await shown()).toEqual(["cook scripted/main high", "coordinator scripted/main high"]);
+  await client.say("cook", "/automodel setup simple:scripted/second complex:scripted/third");
+  expect(await shown()).toEqual(["cook scripted/main high", "coordinator by task size auto"]);
 });
 
 test("edits follow the tools' rules, keep earlier prompts, and never overwrite a change made in chat", async (context) => {

@@ -1,11 +1,11 @@
 import type { Conversation } from "../../../core/chat/conversations.ts";
 import { type Answer as CommandAnswer, isCommandLine } from "../../../core/commands.ts";
 import type { Core } from "../../../core/core.ts";
+import { keepChatFile } from "../../../core/inbox/chat-files.ts";
 import type { Attachment } from "../../../core/inbox/input.ts";
 import { accept, pastLimit } from "../../../core/inbox/intake.ts";
 import { archivedReason } from "../../../core/team/rules.ts";
 import { plain } from "../../../lib/text/fence.ts";
-import { keepChatFile } from "./chat-files.ts";
 import type { Viewer } from "./viewer.ts";
 import type { Answer } from "./views.ts";
 

@@ -4,7 +4,7 @@ import type { Input } from "../../../core/inbox/input.ts";
 import { unpack } from "../../../core/outbox/courier.ts";
 import type { Page } from "../../../core/outbox/outbox.ts";
 import type { StoredTurn } from "../../../core/records/turns.ts";
-import { chatFilesIn } from "./chat-files.ts";
+import { chatFilesIn, receivedLinks } from "./message-files.ts";
 import { placeOf, type Viewer } from "./viewer.ts";
 import type { ConversationList, ConversationView, Exchange, Message } from "./views.ts";
 
@@ -50,22 +50,21 @@ export async function conversationView(
   const { id, host } = conversation;
   const recent = await core.turns.recent(id, length + OVERLAP, before);
   const [turns, older] = [recent.slice(0, length).reverse(), recent.slice(length)];
-  const filesOf = await chatFilesIn(core.config.dataDir, id);
-  const said = (inputs: Input[], key: string): Message[] =>
+  const filesOf = await chatFilesIn(core, id);
+  const said = (inputs: Input[], turn?: number): Message[] =>
     inputs
       .filter(({ kind }) => SHOWN_INPUTS.includes(kind))
-      .map(({ from, person, text, at, message }, index) => ({
-        key: message ?? `${key}/${index}`,
-        author: from ?? person.name,
-        text,
-        at,
-        files: filesOf(message),
-      }));
+      .map((input, index) => {
+        const { from, person, text, at, message } = input;
+        const uploads = filesOf(message);
+        const files = turn && uploads.length === 0 ? receivedLinks(id, turn, input) : uploads;
+        return { key: message ?? `${turn ?? "waiting"}/${index}`, author: from ?? person.name, text, at, files };
+      });
 
   const exchanges: Exchange[] = [{ messages: [] }];
   for (const turn of turns) {
     const isTrimmed = turn.endedAt !== null && !turn.trace;
-    const messages = isTrimmed ? await remembered(core, turn.id) : said(await core.inbox.ofTurn(turn.id), `${turn.id}`);
+    const messages = isTrimmed ? await remembered(core, turn.id) : said(await core.inbox.ofTurn(turn.id), turn.id);
     exchanges.push({ turn: summaryOf(turn), messages });
   }
   const upTo = before === undefined ? Number.MAX_SAFE_INTEGER : await lastPostOf(core, recent);
@@ -84,7 +83,7 @@ export async function conversationView(
     current = exchangeOf(row, exchanges) ?? current;
     current?.messages.push({ key, author, agent: speaker ?? undefined, text, whole, buttons, files: filesOf(message) });
   }
-  if (before === undefined) exchanges.push({ messages: said(await core.inbox.waiting(id), "waiting") });
+  if (before === undefined) exchanges.push({ messages: said(await core.inbox.waiting(id)) });
   return {
     ...placeOf(conversation),
     host,

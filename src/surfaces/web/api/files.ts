@@ -1,23 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { readdir, stat } from "node:fs/promises";
-import { basename, extname, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Context } from "hono";
 import type { Core } from "../../../core/core.ts";
+import type { FileToSend } from "../../../core/outbox/outbox.ts";
 import { MB } from "../../../lib/contents/limits.ts";
 import { Workspace } from "../../../lib/files/confined.ts";
 import { isWithin, realLocation } from "../../../lib/paths.ts";
-import type { FileView } from "./views.ts";
+import { type FileView, imageType } from "./views.ts";
 
 export const LARGEST_TEXT = MB / 4;
 const LARGEST_DOWNLOAD = 100 * MB;
-/** Nothing else is shown in place: HTML and SVG can hold scripts. */
-const IMAGES: Record<string, string> = {
-  ".png": "png",
-  ".jpg": "jpeg",
-  ".jpeg": "jpeg",
-  ".gif": "gif",
-  ".webp": "webp",
-};
 
 export function textOf(bytes: Buffer): string | undefined {
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
@@ -38,18 +31,16 @@ export async function fileView({ config }: Core, path: string): Promise<FileView
   return { size: bytes.length, text: textOf(bytes) };
 }
 
-export async function download(
-  c: Context,
-  { secrets }: Core,
-  folder: string,
-  path: string,
-  saveAs = basename(path),
-): Promise<Response> {
-  const bytes = secrets.redactBytes(await new Workspace(folder).bytes(path, LARGEST_DOWNLOAD));
-  const image = IMAGES[extname(path).toLowerCase()];
-  const name = encodeURIComponent(secrets.redact(saveAs)).replaceAll("'", "%27");
-  return c.body(new Uint8Array(bytes), 200, {
-    "content-type": image ? `image/${image}` : "application/octet-stream",
-    "content-disposition": `${image ? "inline" : "attachment"}; filename*=UTF-8''${name}`,
+export async function readDownload(folder: string, path: string): Promise<FileToSend> {
+  return { name: basename(path), bytes: await new Workspace(folder).bytes(path, LARGEST_DOWNLOAD) };
+}
+
+/** Every file leaves through here, where secrets are masked. */
+export function download(c: Context, { secrets }: Core, { name, bytes }: FileToSend): Response {
+  const type = imageType(name);
+  const saveAs = encodeURIComponent(secrets.redact(name)).replaceAll("'", "%27");
+  return c.body(new Uint8Array(secrets.redactBytes(bytes)), 200, {
+    "content-type": type ?? "application/octet-stream",
+    "content-disposition": `${type ? "inline" : "attachment"}; filename*=UTF-8''${saveAs}`,
   });
 }

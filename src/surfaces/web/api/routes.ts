@@ -1,15 +1,16 @@
 import { type Context, type Handler, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
+import type { FileToSend } from "../../../core/outbox/outbox.ts";
 import { avatarFor } from "../../../lib/avatar.ts";
 import { LARGEST_FILE, MB } from "../../../lib/contents/limits.ts";
 import { LEVELS } from "../../../lib/levels.ts";
 import { chatWith, press, write } from "./chat.ts";
-import { chatFolder } from "./chat-files.ts";
 import { conversationList, conversationView } from "./conversations.ts";
-import { download, fileView } from "./files.ts";
+import { download, fileView, readDownload } from "./files.ts";
 import { libraryView } from "./library.ts";
 import { createMember, memberOf, memberView, updateMember } from "./members.ts";
+import { chatFile, receivedFile } from "./message-files.ts";
 import { stopJob, teamView } from "./team.ts";
 import { turnView } from "./turn.ts";
 import { unanswered } from "./unanswered.ts";
@@ -92,6 +93,12 @@ export function apiRoutes(parts: Parts): Hono {
     checks: () => parts.checks(),
     unanswered,
   };
+  const files: Record<string, (viewer: Viewer, c: Context) => Promise<FileToSend>> = {
+    download: (_, c) => readDownload(config.workDir, query(c, "path")),
+    "chat-file": (viewer, c) => chatFile(viewer, query(c, "conversation"), query(c, "file")),
+    "received-file": (viewer, c) =>
+      receivedFile(viewer, id.parse(query(c, "turn")), query(c, "message"), Number(query(c, "index"))),
+  };
   const actions: Record<string, (viewer: Viewer, body: unknown) => unknown> = {
     press(viewer, body) {
       const { button, conversation } = z
@@ -123,12 +130,8 @@ export function apiRoutes(parts: Parts): Hono {
       json(async (viewer, c) => act(viewer, await c.req.json())),
     );
   api.post("/chat", json(send));
-  api.get("/download", (c) => download(c, core, config.workDir, query(c, "path")));
-  api.get("/chat-file", async (c) => {
-    const conversation = await (await viewerNow()).conversation(query(c, "conversation"));
-    const file = query(c, "file");
-    return download(c, core, chatFolder(config.dataDir, conversation.id), file, file.replace(/^\d+-\d+-/, ""));
-  });
+  for (const [name, find] of Object.entries(files))
+    api.get(`/${name}`, async (c) => download(c, core, await find(await viewerNow(), c)));
   api.get("/face", (c) => {
     const png = Buffer.from(avatarFor(query(c, "name")).split(",")[1] ?? "", "base64");
     return c.body(png, 200, { "content-type": "image/png", "cache-control": "private, max-age=604800" });

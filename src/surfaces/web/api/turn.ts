@@ -17,9 +17,7 @@ const MOST_DIFFS = 30;
 
 export async function turnView(viewer: Viewer, id: number): Promise<TurnView> {
   const { core, hooks } = viewer.app;
-  const stored = await core.turns.get(id);
-  const conversation = await viewer.conversation(stored?.conversation);
-  const turn = stored as StoredTurn;
+  const { turn, conversation } = await viewer.turn(id);
   const { read, calls } = replay(await core.sessions.entriesOfTurn(conversation.id, id));
   const next = await core.turns.after(conversation.id, id);
   // With the next turn, so that the posts between the two are there.
@@ -41,9 +39,9 @@ async function callsOf(viewer: Viewer, turn: StoredTurn, made: PastCall[]): Prom
   const { core, hooks } = viewer.app;
   // A reader begins with a person's id.
   const isOwn = (reader = turn.plan?.person.id ?? turn.person): boolean => viewer.isOwner(reader.split("/")[0] ?? "");
-  const shown = (call: TurnView["calls"][number], confided?: string, reader?: string): typeof call => {
+  const shown = (call: TurnView["calls"][number], privateText?: string, reader?: string): typeof call => {
     if (!isOwn(reader) && hooks.isPersonal(call.name)) return { name: call.name, args: "", result: PERSONAL };
-    return confided ? { ...call, result: `${call.result}\n${isOwn(reader) ? confided : PERSONAL}` } : call;
+    return privateText ? { ...call, result: `${call.result}\n${isOwn(reader) ? privateText : PERSONAL}` } : call;
   };
   // The bot makes approved calls itself, ahead of the model's, so only the journal has them.
   const keys = made.flatMap(({ details }) => details?.key ?? []);
@@ -51,10 +49,10 @@ async function callsOf(viewer: Viewer, turn: StoredTurn, made: PastCall[]): Prom
   const steps = turn.trace?.tools.slice(0, Math.max(0, turn.trace.tools.length - made.length)) ?? [];
   const approved = outcomes
     .slice(0, steps.length)
-    .map(({ text, failed, private: confided }, index) =>
+    .map(({ text, failed, private: privateText }, index) =>
       shown(
         { name: steps[index]?.name ?? "", args: "As on the card that was approved.", result: text, failed },
-        confided,
+        privateText,
       ),
     );
   const own = made.map(({ name, args, result, failed, reader, details }) =>

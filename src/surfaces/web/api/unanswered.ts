@@ -22,12 +22,9 @@ export async function unanswered(viewer: Viewer): Promise<Unanswered> {
 
   const busy = new Set((await turns.running()).map(({ conversation }) => conversation));
   for (const id of (await inbox.backlog()).keys()) {
-    if (!busy.has(id))
-      add(
-        id,
-        (await inbox.waiting(id)).filter(({ at }) => at < clock() - MINUTE),
-        STALLED,
-      );
+    if (busy.has(id)) continue;
+    const overdue = (await inbox.waiting(id)).filter(({ at }) => at < clock() - MINUTE);
+    add(id, overdue, STALLED);
   }
   const cursors = await store.db.selectFrom("cursors").selectAll().where("unheard", "is not", null).execute();
   for (const { channel, unheard } of cursors) {

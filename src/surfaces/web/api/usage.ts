@@ -6,7 +6,7 @@ import type { Amounts, UsageView } from "./views.ts";
 
 const NOTHING = { calls: 0, usd: 0, tokensIn: 0, tokensOut: 0, cached: 0 };
 
-/** Dearest first. */
+/** Costliest first. */
 export async function totalsBy(
   { store }: Core,
   column: "day" | "agent" | "purpose",
@@ -28,7 +28,7 @@ export async function usageView(core: Core, length: number): Promise<UsageView> 
   const since = dayBefore(length - 1);
   const used = await totalsBy(core, "day", since);
   const amountsOn = (day: string): Amounts => used.find(({ name }) => name === day) ?? { name: day, ...NOTHING };
-  const [dearest] = await totalsBy(core, "agent", today);
+  const [costliest] = await totalsBy(core, "agent", today);
   return {
     day: Array.from({ length }, (_, index) => amountsOn(dayBefore(length - 1 - index))),
     agent: await totalsBy(core, "agent", since),
@@ -36,8 +36,8 @@ export async function usageView(core: Core, length: number): Promise<UsageView> 
     dailyUsd: config.budget.dailyUsd || undefined,
     caps: capsFor(
       config.budget,
-      { ...amountsOn(today), agentUsd: dearest?.usd ?? 0 },
-      { agent: dearest?.name ?? "", billed: true },
+      { ...amountsOn(today), agentUsd: costliest?.usd ?? 0 },
+      { agent: costliest?.name ?? "", billed: true },
     ),
   };
 }

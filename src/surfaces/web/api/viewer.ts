@@ -1,6 +1,7 @@
 import { HTTPException } from "hono/http-exception";
 import type { Conversation } from "../../../core/chat/conversations.ts";
 import type { MessageIds } from "../../../core/local-surface.ts";
+import type { StoredTurn } from "../../../core/records/turns.ts";
 import type { App } from "../../../core/service.ts";
 import { type Speaker, TERMINAL_PERSON } from "../../../lib/access.ts";
 import type { Check } from "../../../lib/check.ts";
@@ -41,8 +42,18 @@ export class Viewer {
   async conversation(id = ""): Promise<Conversation> {
     const conversation = await this.app.core.conversations.get(id);
     if (conversation && this.mayRead(conversation)) return conversation;
-    throw new HTTPException(404, { message: "There is no such conversation or turn. Pick one under Conversations." });
+    throw notFound();
   }
+
+  async turn(id: number): Promise<{ turn: StoredTurn; conversation: Conversation }> {
+    const turn = await this.app.core.turns.get(id);
+    if (!turn) throw notFound();
+    return { turn, conversation: await this.conversation(turn.conversation) };
+  }
+}
+
+function notFound(): HTTPException {
+  return new HTTPException(404, { message: "There is no such conversation or turn. Pick one under Conversations." });
 }
 
 export function placeOf({ id, kind, host, title }: Conversation): Place {

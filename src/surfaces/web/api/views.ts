@@ -128,3 +128,9 @@ export type FileView = { entries: { name: string; isFolder: boolean }[] } | { si
 
 export type Checks = { name: string; ok: boolean; detail: string; fix?: string }[];
 export type Unanswered = { place: Place; turn?: number; author?: string; text?: string; at?: number; reason: string }[];
+
+/** The media type of a file that is shown in place. No other is, since HTML and SVG can hold scripts. */
+export function imageType(name: string): string | undefined {
+  const ending = /\.(png|jpe?g|gif|webp)$/.exec(name.toLowerCase())?.[1];
+  return ending && `image/${ending.replace("jpg", "jpeg")}`;
+}

@@ -1,13 +1,14 @@
 import { type JSX, render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "../api/views.ts";
+import { AnswerPanel } from "./parts/answer-panel.tsx";
 import { Empty, Heading } from "./parts/basics.tsx";
-import { Action, Told, told } from "./parts/buttons.tsx";
+import { Action, lastAnswer } from "./parts/buttons.tsx";
 import { address, followLinks } from "./parts/router.ts";
 import { followChanges, isConnected, post, useView } from "./parts/server.ts";
 import { useShared } from "./parts/state.ts";
 import { Agents, MemberPage, NewMember } from "./views/agents.tsx";
-import { Chat, Partners } from "./views/chat.tsx";
+import { Chat, ChatList } from "./views/chat.tsx";
 import { Conversation, Conversations } from "./views/conversations.tsx";
 import { Health } from "./views/health.tsx";
 import { Library } from "./views/library.tsx";
@@ -34,7 +35,7 @@ function viewAt({ pathname, searchParams: query }: URL, session?: Session): JSX.
     return name ? <Conversation id={name} before={before} /> : <Conversations query={query.get("q") ?? ""} />;
   if (section === "turns" && name) return <Turn id={name} />;
   if (section === "chat")
-    return name ? <Chat name={name} before={before} commands={session?.commands ?? []} /> : <Partners />;
+    return name ? <Chat name={name} before={before} commands={session?.commands ?? []} /> : <ChatList />;
   if (section === "agents") return name ? <MemberPage name={name} /> : <Agents />;
   if (section === "new" && (name === "agent" || name === "group")) return <NewMember kind={name} />;
   if (section === "usage") return <Usage days={query.get("days") ?? "30"} by={query.get("by") ?? "cost"} />;
@@ -64,13 +65,21 @@ async function signOut(): Promise<void> {
   location.assign("/");
 }
 
+/** Escape closes the answer, or else leads to the sections, which may be a whole conversation's links away. */
+function leaveOnEscape({ key, isComposing, target }: KeyboardEvent): void {
+  const clearsSearch = target instanceof HTMLInputElement && target.type === "search" && target.value !== "";
+  if (key !== "Escape" || isComposing || clearsSearch) return;
+  if (lastAnswer.value) lastAnswer.set(undefined);
+  else document.querySelector<HTMLElement>("header [aria-current=page]")?.focus();
+}
+
 function Console(): JSX.Element {
   const url = useShared(address);
   const connected = useShared(isConnected);
   const session = useView<Session>("/api/session", { live: false }).view;
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    told.set(undefined);
+    lastAnswer.set(undefined);
     main.current?.focus();
   }, [url.pathname]);
   return (
@@ -100,12 +109,13 @@ function Console(): JSX.Element {
           </p>
         )}
         {viewAt(url, session)}
-        <Told />
+        <AnswerPanel />
       </main>
     </>
   );
 }
 
+addEventListener("keydown", leaveOnEscape);
 followLinks();
 followChanges();
 render(<Console />, document.body);

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Place } from "../../api/views.ts";
 import { pathTo } from "./router.ts";
 import { apiPath, type Loaded } from "./server.ts";
@@ -7,6 +7,7 @@ import { apiPath, type Loaded } from "./server.ts";
 type Children = { children?: ComponentChildren };
 
 const A_SCREENFUL = 60;
+const GROWTH = 4;
 
 export function Heading({ title, children }: { title: string } & Children): JSX.Element {
   useEffect(() => {
@@ -58,16 +59,22 @@ interface ListProps<Item> {
 /** A long list starts with a screenful, so that it is quick to draw. */
 export function List<Item>({ items, empty, keyOf, look = "list", children }: ListProps<Item>): JSX.Element {
   const [shown, setShown] = useState(A_SCREENFUL);
+  const list = useRef<HTMLUListElement>(null);
+  useLayoutEffect(() => {
+    // The keyboard goes on at the first of the new items.
+    if (shown > A_SCREENFUL)
+      list.current?.children[shown / GROWTH]?.querySelector<HTMLElement>("a, button, summary")?.focus();
+  }, [shown]);
   if (items.length === 0) return <Empty>{empty}</Empty>;
   return (
     <>
-      <ul class={look}>
+      <ul class={look} ref={list}>
         {items.slice(0, shown).map((item) => (
           <li key={keyOf?.(item)}>{children(item)}</li>
         ))}
       </ul>
       {items.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown * 4)}>
+        <button type="button" class="more" onClick={() => setShown(shown * GROWTH)}>
           Show more ({items.length - shown} left)
         </button>
       )}
@@ -131,10 +138,6 @@ export function PlaceLink({ place: { id, title, surface } }: { place: Place }): 
       {title} in {surface}
     </a>
   );
-}
-
-export function Code({ text }: { text: string }): JSX.Element {
-  return <pre>{text}</pre>;
 }
 
 export function Table({ head, rows }: { head: ComponentChildren[]; rows: ComponentChildren[][] }): JSX.Element {

@@ -1,15 +1,14 @@
 import type { JSX } from "preact";
 import type { Answer, Button } from "../../api/views.ts";
 import { Failure } from "./basics.tsx";
-import { Markdown } from "./markdown.tsx";
 import { post, useAction } from "./server.ts";
-import { Shared, useShared } from "./state.ts";
+import { Shared } from "./state.ts";
 
 /** The newest answer to a press or a command. It outlives the button, which a press often removes. */
-export const told = new Shared<(Answer & { conversation?: string }) | undefined>(undefined);
+export const lastAnswer = new Shared<(Answer & { conversation?: string }) | undefined>(undefined);
 
-export function tell(answer: Answer, conversation?: string): void {
-  told.set(answer.text ? { ...answer, conversation } : undefined);
+export function showAnswer(answer: Answer, conversation?: string): void {
+  lastAnswer.set(answer.text ? { ...answer, conversation } : undefined);
 }
 
 interface ActionProps {
@@ -38,31 +37,13 @@ export function Buttons({
   conversation?: string;
 }): JSX.Element | null {
   const press = async (button: string): Promise<void> =>
-    tell(await post("/api/press", { button, conversation }), conversation);
+    showAnswer(await post("/api/press", { button, conversation }), conversation);
   if (buttons.length === 0) return null;
   return (
     <div class="row">
       {buttons.map(({ id, label, tone }) => (
         <Action key={id} label={label} tone={tone} act={() => press(id)} />
       ))}
-    </div>
-  );
-}
-
-export function Told(): JSX.Element {
-  const answer = useShared(told);
-  return (
-    <div role="status">
-      {answer && (
-        <div class="told">
-          <button type="button" onClick={() => told.set(undefined)}>
-            Close
-          </button>
-          <Markdown text={answer.text} />
-          {answer.picture && <img src={answer.picture} alt="A chart of the figures above" />}
-          <Buttons buttons={answer.buttons} conversation={answer.conversation} />
-        </div>
-      )}
     </div>
   );
 }

@@ -11,7 +11,3 @@ export function compact(amount: number): string {
 export function when(at: number): string {
   return (new Date(at).toDateString() === new Date().toDateString() ? onlyTime : dateAndTime).format(at);
 }
-
-export function isImage(name: string): boolean {
-  return /\.(png|jpe?g|gif|webp)$/i.test(name);
-}

@@ -2,7 +2,7 @@
 import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { Code, Table } from "./basics.tsx";
+import { Table } from "./basics.tsx";
 
 const DEEPEST = 30;
 
@@ -63,7 +63,7 @@ function one(token: MarkedToken): ComponentChildren {
     case "hr":
       return h(token.type, null);
     case "code":
-      return <Code text={token.text} />;
+      return <pre>{token.text}</pre>;
     case "codespan":
       return <code>{token.text}</code>;
     case "list": {

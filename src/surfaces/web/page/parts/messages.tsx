@@ -1,16 +1,16 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { ConversationView, Exchange, Message } from "../../api/views.ts";
-import { Code, Empty, Face, Initial } from "./basics.tsx";
+import { type ConversationView, type Exchange, imageType, type Message } from "../../api/views.ts";
+import { Empty, Face, Initial } from "./basics.tsx";
 import { Buttons } from "./buttons.tsx";
-import { count, dollars, isImage, when } from "./format.ts";
+import { count, dollars, when } from "./format.ts";
 import { Markdown } from "./markdown.tsx";
 import { pathTo } from "./router.ts";
 
 /** Within this many pixels of the end, the reader is taken along as the conversation grows. */
 const NEAR_THE_END = 120;
 
-export function Said({ message, conversation }: { message: Message; conversation: string }): JSX.Element {
+export function MessageRow({ message, conversation }: { message: Message; conversation: string }): JSX.Element {
   const { author, agent, text, whole, at, buttons, files } = message;
   return (
     <div class="message">
@@ -22,10 +22,10 @@ export function Said({ message, conversation }: { message: Message; conversation
           </p>
         )}
         <Markdown text={text} />
-        {whole && <Code text={whole} />}
+        {whole && <pre>{whole}</pre>}
         {files.map(({ name, url }) => (
           <a key={url} class="file" href={url} target="_blank" rel="noreferrer">
-            {isImage(name) ? <img src={url} alt={name} /> : name}
+            {imageType(name) ? <img src={url} alt={name} /> : name}
           </a>
         ))}
         <Buttons buttons={buttons} conversation={conversation} />
@@ -48,6 +48,8 @@ export function Transcript({
   useLayoutEffect(() => {
     const box = scroller.current;
     if (!box) return;
+    // So that the keys scroll it, unless the reader is already at a control.
+    if (document.activeElement?.contains(box)) box.focus({ focusVisible: false });
     const observer = new ResizeObserver(() => follows.current && box.scrollTo(0, box.scrollHeight));
     for (const each of [box, ...box.children]) observer.observe(each);
     return () => observer.disconnect();
@@ -74,7 +76,7 @@ export function Transcript({
         {view.exchanges.map(({ turn, messages }) => (
           <div key={turn?.id ?? messages[0]?.key} class="exchange">
             {messages.map((message) => (
-              <Said key={message.key} message={message} conversation={view.id} />
+              <MessageRow key={message.key} message={message} conversation={view.id} />
             ))}
             {turn && <TurnLink turn={turn} />}
           </div>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Fields, Member, MemberView } from "../../api/views.ts";
 import { Failure, Heading, List, Show } from "../parts/basics.tsx";
-import { Action, tell } from "../parts/buttons.tsx";
+import { Action, showAnswer } from "../parts/buttons.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { when } from "../parts/format.ts";
 import { Roster } from "../parts/roster.tsx";
@@ -62,7 +62,7 @@ export function NewMember({ kind }: { kind: keyof typeof BLANK }): JSX.Element {
 export function MemberPage({ name }: { name: string }): JSX.Element {
   const loaded = useView<MemberView>(apiPath("member", { name }));
   const { archived, fields } = loaded.view ?? {};
-  const toggle = async (): Promise<void> => tell(await post("/api/archive", { name, archived: !archived }));
+  const toggle = async (): Promise<void> => showAnswer(await post("/api/archive", { name, archived: !archived }));
   return (
     <>
       <Heading title={fields?.display_name ?? `#${name}`}>
@@ -97,7 +97,7 @@ function Editor({ name, view: { fields, earlier, isGroup } }: { name: string; vi
     // The button has said that it replaces what is shown as changed meanwhile.
     await post("/api/update", { name, changes: edited, seen: fields });
     setDraft(undefined);
-    tell({ text: "Saved. It applies from the next turn." });
+    showAnswer({ text: "Saved. It applies from the next turn." });
   }
   function submit(event: Event): void {
     event.preventDefault();
@@ -107,9 +107,7 @@ function Editor({ name, view: { fields, earlier, isGroup } }: { name: string; vi
   return (
     <>
       <form onSubmit={submit}>
-        <fieldset disabled={isBusy}>
-          <MemberFields values={{ ...fields, ...changes }} onEdit={edit} />
-        </fieldset>
+        <MemberFields values={{ ...fields, ...changes }} isLocked={isBusy} onEdit={edit} />
         {overtaken.map((key) => (
           <div key={key} class="panel card" role="alert">
             <p>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ConversationView, Member, Session } from "../../api/views.ts";
 import { Failure, Heading, Show } from "../parts/basics.tsx";
-import { Buttons, tell } from "../parts/buttons.tsx";
+import { Buttons, showAnswer } from "../parts/buttons.tsx";
 import { Transcript } from "../parts/messages.tsx";
 import { Roster } from "../parts/roster.tsx";
 import { go, pathTo } from "../parts/router.ts";
@@ -12,7 +12,7 @@ import { useDraft } from "../parts/state.ts";
 const MOST_SUGGESTED = 6;
 const STOP = { id: "run:roundtable stop", label: "Stop", tone: "no" } as const;
 
-export function Partners(): JSX.Element {
+export function ChatList(): JSX.Element {
   return (
     <>
       <Heading title="Chat" />
@@ -76,7 +76,7 @@ function Composer({ name, conversation, isSteering, commands }: ComposerProps): 
     form.set("key", unconfirmed.current.key);
     form.set("text", text);
     for (const file of files) form.append("files", file);
-    tell(await post(apiPath("chat", { name }), form), conversation);
+    showAnswer(await post(apiPath("chat", { name }), form), conversation);
     unconfirmed.current.content = "";
     // What was typed meanwhile stays.
     const typed = box.current?.value ?? text;
@@ -98,6 +98,14 @@ function Composer({ name, conversation, isSteering, commands }: ComposerProps): 
     box.current?.focus();
   }
   const suggested = text.startsWith("/") ? commands.filter((each) => each.name.includes(text.slice(1))) : [];
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.shiftKey || event.isComposing) return;
+    if (event.key === "Enter") submit(event);
+    if (event.key === "Tab" && suggested[0]) {
+      event.preventDefault();
+      complete(suggested[0].name);
+    }
+  }
 
   return (
     <form class="composer" onSubmit={submit} onDrop={(event) => attach(event, event.dataTransfer?.files)}>
@@ -114,7 +122,7 @@ function Composer({ name, conversation, isSteering, commands }: ComposerProps): 
         rows={2}
         value={text}
         onInput={(event) => setText(event.currentTarget.value || undefined)}
-        onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
+        onKeyDown={onKeyDown}
         onPaste={(event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData?.files)}
       />
       <div class="row spread">

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import type { FileView, LibraryView } from "../../api/views.ts";
-import { Code, Empty, Heading, List, Show, Tabs } from "../parts/basics.tsx";
+import { type FileView, imageType, type LibraryView } from "../../api/views.ts";
+import { Empty, Heading, List, Show, Tabs } from "../parts/basics.tsx";
 import { Buttons } from "../parts/buttons.tsx";
-import { count, isImage } from "../parts/format.ts";
+import { count } from "../parts/format.ts";
 import { pathTo } from "../parts/router.ts";
 import { apiPath, useView } from "../parts/server.ts";
 
@@ -81,12 +81,12 @@ function Files({ path }: { path: string[] }): JSX.Element {
                 </a>
                 <span class="small">{count(view.size, "byte")}</span>
               </p>
-              {isImage(query.path) ? (
+              {imageType(query.path) ? (
                 <p class="file">
                   <img src={url} alt={query.path} />
                 </p>
               ) : view.text ? (
-                <Code text={view.text} />
+                <pre>{view.text}</pre>
               ) : (
                 <Empty>There is no text to show, or too much. Download the file to open it.</Empty>
               )}

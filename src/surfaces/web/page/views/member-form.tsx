@@ -17,9 +17,12 @@ export const LABELS: Fields = {
 /** An input for each of the fields that `values` has. */
 export function MemberFields({
   values,
+  isLocked = false,
   onEdit,
 }: {
   values: Fields;
+  /** Text fields become read-only, since a disabled one would lose the focus. */
+  isLocked?: boolean;
   onEdit(key: string, value: string): void;
 }): JSX.Element {
   const { models = [], levels = [], skills = [] } = useView<Choices>("/api/choices", { live: false }).view ?? {};
@@ -43,7 +46,7 @@ export function MemberFields({
           <div key={key} class={key === "prompt" ? "wide" : undefined}>
             <label for={key}>{label}</label>
             {options[key] ? (
-              <select {...shared}>
+              <select {...shared} disabled={isLocked}>
                 {[...new Set([...options[key], value])].map((each) => (
                   <option key={each} value={each}>
                     {each}
@@ -51,9 +54,9 @@ export function MemberFields({
                 ))}
               </select>
             ) : key === "prompt" ? (
-              <textarea {...shared} rows={14} />
+              <textarea {...shared} rows={14} readOnly={isLocked} />
             ) : (
-              <input {...shared} autocomplete="off" />
+              <input {...shared} autocomplete="off" readOnly={isLocked} />
             )}
             {hints[key] && (
               <p class="small" id={`${key}-hint`}>

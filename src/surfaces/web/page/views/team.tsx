@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TeamView } from "../../api/views.ts";
-import { Code, Face, Filter, Heading, List, PlaceLink, Show } from "../parts/basics.tsx";
+import { Face, Filter, Heading, List, PlaceLink, Show } from "../parts/basics.tsx";
 import { Action, Buttons } from "../parts/buttons.tsx";
 import { dollars, when } from "../parts/format.ts";
 import { Markdown } from "../parts/markdown.tsx";
@@ -30,7 +30,7 @@ export function Team(): JSX.Element {
                     {agent} · <PlaceLink place={place} />
                   </p>
                   <Markdown text={text} />
-                  {whole && <Code text={whole} />}
+                  {whole && <pre>{whole}</pre>}
                   <Buttons buttons={buttons} conversation={place.id} />
                 </div>
               )}

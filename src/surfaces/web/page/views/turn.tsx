@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { TurnView } from "../../api/views.ts";
-import { Code, Heading, List, PlaceLink, Show } from "../parts/basics.tsx";
+import { Heading, List, PlaceLink, Show } from "../parts/basics.tsx";
 import { Buttons } from "../parts/buttons.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Said } from "../parts/messages.tsx";
+import { MessageRow } from "../parts/messages.tsx";
 import { apiPath, useView } from "../parts/server.ts";
 
 const MOST_OPEN = 3;
@@ -26,7 +26,7 @@ export function Turn({ id }: { id: string }): JSX.Element {
         {({ place, messages, explanation, read, calls, changes }) => (
           <>
             {messages.map((message) => (
-              <Said
+              <MessageRow
                 key={message.key}
                 conversation={place.id}
                 message={{ ...message, buttons: message.buttons?.filter((each) => each.id !== `undo:${id}`) }}
@@ -43,9 +43,9 @@ export function Turn({ id }: { id: string }): JSX.Element {
                   <summary>
                     <code>{name}</code> {failed && <span class="badge failed">failed</span>}
                   </summary>
-                  {args && <Code text={args} />}
+                  {args && <pre>{args}</pre>}
                   <p class="small">Result</p>
-                  <Code text={result ?? "None yet."} />
+                  <pre>{result ?? "None yet."}</pre>
                 </details>
               )}
             </List>
@@ -67,7 +67,7 @@ export function Turn({ id }: { id: string }): JSX.Element {
             {read.length > 0 && (
               <details class="panel apart">
                 <summary>What the agent was given</summary>
-                <Code text={read.join("\n\n")} />
+                <pre>{read.join("\n\n")}</pre>
               </details>
             )}
           </>

@@ -22,7 +22,7 @@ const MEASURES: Record<string, Measure> = {
 };
 const CAPS: Record<string, string> = {
   "budget.dailyUsd": "Spent today",
-  "budget.agentDailyUsd": "Dearest agent today",
+  "budget.agentDailyUsd": "Costliest agent today",
   "budget.dailyCalls": "Model calls today",
 };
 

@@ -2,35 +2,35 @@ import { sql } from "kysely";
 import type { Core } from "../../core/core.ts";
 import type { Cancel } from "../../lib/timers.ts";
 
-const LOOK_EVERY = 250;
+const POLL_EVERY = 250;
 const NEWEST_POSTS = 500;
 
 /**
  * Tells open pages that something has changed, and they read their view again: nothing can be missed or doubled.
  * It looks in the database, since on SQLite no signal comes from the bot's process.
  */
-export class Pulse {
+export class ChangeFeed {
   readonly #core: Core;
   readonly #listeners = new Set<() => void>();
   #cancel: Cancel | undefined;
   #last = "";
-  #isLooking = false;
+  #isPolling = false;
 
   constructor(core: Core) {
     this.#core = core;
   }
 
   listen(listener: () => void): Cancel {
-    if (this.#listeners.size === 0) this.#cancel = this.#core.timers.every(LOOK_EVERY, () => void this.#look());
+    if (this.#listeners.size === 0) this.#cancel = this.#core.timers.every(POLL_EVERY, () => void this.#poll());
     this.#listeners.add(listener);
     return () => {
       if (this.#listeners.delete(listener) && this.#listeners.size === 0) this.#cancel?.();
     };
   }
 
-  async #look(): Promise<void> {
-    if (this.#isLooking) return;
-    this.#isLooking = true;
+  async #poll(): Promise<void> {
+    if (this.#isPolling) return;
+    this.#isPolling = true;
     const { store, team, calendar, clock, log } = this.#core;
     try {
       const { rows } = await sql`select
@@ -49,7 +49,7 @@ export class Pulse {
     } catch (error) {
       log.debug({ err: error }, "the console could not look for changes");
     } finally {
-      this.#isLooking = false;
+      this.#isPolling = false;
     }
   }
 }
