@@ -18,7 +18,7 @@ const CORRECTIONS = [
 const CORRECTION = new RegExp(CORRECTIONS.join("|"));
 
 /** "No, I want you to go ahead" and "no, that's perfect" wave a doubt away, and are for the judge. */
-const LEANS_TO_YES = new RegExp(
+export const LEANS_TO_YES = new RegExp(
   String.raw`\b${oneOf(`
     ${ACT}, go on, carry on, yes, yeah, yep, ok, okay, alright, all right, sure, fine, good, great, perfect, excellent,
     problems?, worries, worry, objections?, issues?, doubts?, concerns?, questions?, changes, mind(?<!my mind), care, rush, hurry,

@@ -3,7 +3,7 @@ import type { Input } from "../../core/inbox/input.ts";
 import { LONGEST_MESSAGE } from "../../core/judge/evidence.ts";
 import type { Verdict } from "../../core/judge/question.ts";
 import { HOUR } from "../../lib/time.ts";
-import { readPlainReply } from "./plain-reply.ts";
+import { readPlainReply, rulesOutYes } from "./plain-reply.ts";
 import type { GoAhead } from "./question.ts";
 
 /** Stands in for quoted text, so that the judge knows that a "yes" beside it may be about something else. */
@@ -54,10 +54,10 @@ export function replyTo<Card extends ShownCard>(
   return { card, words, canApprove, local: canApprove ? local : undefined };
 }
 
-/** An answer below the threshold is no answer. */
+/** An answer below the threshold is no answer, and neither is a yes that the reply itself contradicts. */
 export function answerOf(reply: Reply<unknown>, { goAhead }: Verdict, threshold: number): GoAhead {
   const answer = reply.local ?? (goAhead && goAhead.confidence >= threshold ? goAhead.answer : "other");
-  return answer === "yes" && !reply.canApprove ? "other" : answer;
+  return answer === "yes" && (!reply.canApprove || rulesOutYes(reply.words)) ? "other" : answer;
 }
 
 /** Whether a yes still stands after these later messages, which no judge has seen. */

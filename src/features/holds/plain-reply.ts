@@ -1,4 +1,5 @@
 import { isCorrection } from "./corrections.ts";
+import { isDoubtful } from "./doubts.ts";
 import { readBareWord } from "./languages.ts";
 import { type Meaning, MISLEADING_PHRASES, PHRASES } from "./reply-phrases.ts";
 
@@ -31,9 +32,19 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
  */
 export function readPlainReply(text: string): "yes" | "no" | undefined {
   if (text.length > MAX_CORRECTION_CHARS) return undefined;
-  const reply = SPELLINGS.reduce((result, [from, to]) => result.replace(from, to), text.trim().toLowerCase());
+  const reply = spelledOut(text);
   if (isCorrection(reply)) return "no";
   return text.length > MAX_REPLY_CHARS ? undefined : (readBareWord(reply) ?? readEnglish(reply));
+}
+
+/** Whether a reply refuses, objects or only asks, so that no judge may take it for a yes. */
+export function rulesOutYes(text: string): boolean {
+  const plain = readPlainReply(text);
+  return plain ? plain === "no" : isDoubtful(spelledOut(text));
+}
+
+function spelledOut(text: string): string {
+  return SPELLINGS.reduce((result, [from, to]) => result.replace(from, to), text.trim().toLowerCase());
 }
 
 function readEnglish(reply: string): "yes" | "no" | undefined {

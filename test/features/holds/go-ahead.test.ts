@@ -61,3 +61,31 @@ it("approves only on words of the writer's own, after the card, whatever the jud
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+it.for([
+  "no",
+  "nein",
+  "What would that delete?",
+  "which folder is that",
+  "löscht das alles?",
+  "I have no idea",
+  "Please don't delete it",
+  "yes, but keep today's",
+  "ok wait",
+  "I'm not sure",
+])("takes no judge's word that %j is a go-ahead", (text) => {
+  const reply = replyTo([{ ...card, isLastPost: false }], [said(text)]);
+  expect(answerOf(reply, SURE, 0.6)).toBe("other");
+});
+
+it.for([
+  "Get rid of it then",
+  "You have my blessing",
+  "no problem, nuke the folder",
+  "I don't see why not",
+  "Go ahead, I don't need them. How long will it take?",
+  "Sorry for the delay, yes",
+  "weg damit",
+])("leaves it to the judge whether %j is a go-ahead", (text) => {
+  expect(answerOf(replyTo([card], [said(text)]), SURE, 0.6)).toBe("yes");
+});
