@@ -1,13 +1,15 @@
 // `python3` and `node` for the virtual shell, made to behave as the real programs do.
 import { type CustomCommand, defineCommand } from "just-bash";
+import type { ShellFs } from "./shebang.ts";
 
 /**
  * just-bash pastes a program into its own, indented. That changes every string of several lines, breaks `__future__`
  * imports and shifts line numbers. So it gets this launcher instead, with the program as an argument.
  * The shell's files are under /host, which only some of Python's functions are taught.
+ * They pass through a buffer of 8 MB. Left alone, just-bash would take a larger file for an empty one, and replace it.
  */
 const LAUNCHER = `
-import io, linecache, os, runpy, sys, traceback, types
+import errno, io, linecache, os, posix, runpy, sys, traceback, types
 from pathlib import Path
 def on_host(function, paths):
     def moved(path):
@@ -16,8 +18,40 @@ def on_host(function, paths):
     return lambda *args, **named: function(*map(moved, args[:paths]), *args[paths:], **named)
 for name in "open stat lstat listdir mkdir remove unlink rmdir chdir chmod utime access".split():
     setattr(os, name, on_host(getattr(os, name), 1))
-os.rename, os.replace = on_host(os.rename, 2), on_host(os.replace, 2)
-io.open = __builtins__.open = on_host(io.open, 1)
+LARGEST = 8 * 2**20
+def too_large(path):
+    fix = "Work on parts of it (split, head, awk), and join them with cat"
+    return OSError(errno.EFBIG, f"Python reads and writes at most 8 MB a file here, so this one is as it was. {fix}", path)
+def if_small(function):
+    def checked(path, *args, **named):
+        if isinstance(path, (str, os.PathLike)) and os.path.isfile(path) and os.path.getsize(path) > LARGEST:
+            raise too_large(os.fspath(path))
+        return function(path, *args, **named)
+    return checked
+os.open, os.rename, os.replace = map(if_small, (os.open, on_host(os.rename, 2), on_host(os.replace, 2)))
+open_small = if_small(on_host(io.open, 1))
+def open_bounded(file, mode="r", *args, **named):
+    if not isinstance(file, (str, os.PathLike)) or not set(mode) & set("wax+") or named.get("opener"):
+        return open_small(file, mode, *args, **named)
+    path, before, is_refused = os.path.abspath(file), None, False
+    if os.path.isfile(path):
+        with open_small(path, "rb") as old:
+            before = old.read()
+    opened = open_small(file, mode, *args, **named)
+    fd = opened.fileno()
+    def write(data):
+        nonlocal is_refused
+        if not is_refused and os.lseek(fd, 0, os.SEEK_CUR) + memoryview(data).nbytes <= LARGEST:
+            return os.write(fd, data)
+        if not is_refused:
+            is_refused = True
+            os.dup2(posix.open("/dev/null", os.O_WRONLY), fd)
+            os.remove(path) if before is None else Path(path).write_bytes(before)
+        raise too_large(path)
+    binary = getattr(opened, "buffer", opened)
+    getattr(binary, "raw", binary).write = write
+    return opened
+io.open = __builtins__.open = open_bounded
 Path.rglob = lambda self, pattern: self.glob(f"**/{pattern}")
 def launch(kind, target, *args):
     sys.dont_write_bytecode = True
@@ -50,6 +84,8 @@ def launch(kind, target, *args):
 /** They change nothing that can be seen here. */
 const IDLE_PYTHON_OPTION = /^-[uBIEsSqO]+$/;
 
+const TOO_MUCH_WORK = "JavaScript may compute for a few seconds only. Use python3, or work in parts";
+
 function python(name: string): CustomCommand {
   return defineCommand(name, async (given, { origCommand }) => {
     if (!origCommand) throw new Error(`${name} is not switched on.`);
@@ -64,18 +100,26 @@ function python(name: string): CustomCommand {
 }
 
 /** just-bash's own `node` only prints help. */
-const node = defineCommand("node", async (given, { exec, cwd, stdin }) => {
-  if (!exec) throw new Error("node cannot be run from here.");
-  const isModule = given[0] === "--input-type=module";
-  const [first = "-", ...rest] = given.slice(Number(isModule));
-  const [code = "", ...after] = rest;
-  let args = first === "-" ? rest : [first, ...rest];
-  if (first === "-e" || first === "--eval") args = ["-c", code, ...after];
-  if (first === "-p" || first === "--print") args = ["-c", `console.log(${code.replace(/;\s*$/, "")})`, ...after];
-  return exec("js-exec", { cwd, args: isModule ? ["-m", ...args] : args, stdin: String(stdin), stdinKind: "bytes" });
-});
+function node(files: ShellFs): CustomCommand {
+  return defineCommand("node", async (given, { exec, cwd, stdin }) => {
+    if (!exec) throw new Error("node cannot be run from here.");
+    const isModule = given[0] === "--input-type=module";
+    const [first = "-", ...rest] = given.slice(Number(isModule));
+    const [code = "", ...after] = rest;
+    let args = first === "-" ? rest : [first, ...rest];
+    if (first === "-e" || first === "--eval") args = ["-c", code, ...after];
+    if (first === "-p" || first === "--print") args = ["-c", `console.log(${code.replace(/;\s*$/, "")})`, ...after];
+    const result = await files.runningScript(files.resolvePath(cwd, first), () =>
+      exec("js-exec", { cwd, args: isModule ? ["-m", ...args] : args, stdin: String(stdin), stdinKind: "bytes" }),
+    );
+    // The engine's own limit on computing is reported as the one that it was given, which is a day.
+    return { ...result, stderr: result.stderr.replace(/Execution timeout: exceeded \d+ms limit/, TOO_MUCH_WORK) };
+  });
+}
 
-export const INTERPRETERS = [python("python3"), python("python"), node];
+export function interpreters(files: ShellFs): CustomCommand[] {
+  return [python("python3"), python("python"), node(files)];
+}
 
 /** Scripts take their arguments from the third on, as in Node. */
 export const JAVASCRIPT = { bootstrap: 'process.argv.unshift("node");' };

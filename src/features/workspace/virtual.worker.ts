@@ -1,10 +1,11 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { Bash, InMemoryFs, MountableFs, OverlayFs } from "just-bash";
+import { Bash, InMemoryFs, OverlayFs } from "just-bash";
 import { DAY } from "../../lib/time.ts";
 import { Copies } from "../../lib/versions/copies.ts";
 import { Recorder } from "../../lib/versions/recorder.ts";
 import type { ShellCommand } from "./backend.ts";
-import { INTERPRETERS, JAVASCRIPT } from "./interpreters.ts";
+import { interpreters, JAVASCRIPT } from "./interpreters.ts";
+import { runByShebang, ShellFs, shebangs } from "./shebang.ts";
 import { unzip } from "./unzip.ts";
 import { WorkspaceFs } from "./virtual-files.ts";
 
@@ -26,16 +27,19 @@ function createBash(workspace: WorkspaceFs, readable: string[]): Bash {
     mountPoint: root,
     filesystem: new OverlayFs({ root, mountPoint: "/", readOnly: true, maxFileReadSize: MAX_DATA_BYTES }),
   }));
-  return new Bash({
-    fs: new MountableFs({ base: surroundings, mounts: [{ mountPoint: workDir, filesystem: workspace }, ...readOnly] }),
+  const fs = new ShellFs({ base: surroundings, mounts: [{ mountPoint: workDir, filesystem: workspace }, ...readOnly] });
+  const bash = new Bash({
+    fs,
     cwd: workDir,
     env: { HOME: workDir },
     python: true,
     javascript: JAVASCRIPT,
-    customCommands: [...INTERPRETERS, unzip],
+    customCommands: [...interpreters(fs), runByShebang, unzip],
     // The command's own time limit ends the thread.
     executionLimits: { maxOutputSize: MAX_DATA_BYTES, maxPythonTimeoutMs: DAY, maxJsTimeoutMs: DAY },
   });
+  bash.registerTransformPlugin(shebangs);
+  return bash;
 }
 
 async function run({ text, author, readable = [] }: ShellCommand): Promise<VirtualResult> {

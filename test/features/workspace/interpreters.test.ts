@@ -46,6 +46,7 @@ test("neither language reads the bot's files, and an endless program ends at the
   expect(await run(tries)).toMatch(/FileNotFoundError.*ENOENT/s);
   const brief = await startShell("virtual", { seconds: 2 });
   expect(await brief.run('python3 -c "while True: pass"')).toBe("[Timed out after 2 s and was ended.]");
+  expect(await run('node -e "for (;;);"')).toContain("a few seconds only");
 });
 
 test.for(["virtual", "sandbox"])(
@@ -68,3 +69,34 @@ test.for(["virtual", "sandbox"])(
     expect(readFileSync(join(folder, "words.py"), "utf8")).toBe("GREETING = 'ahoy'\n");
   },
 );
+
+test("Python refuses to read, write or append past 8 MB, and leaves each file as it was", async () => {
+  const { run, put, workDir } = await startShell("virtual");
+  put("data/work/old.txt", "kept");
+  put("data/work/big.txt", "y".repeat(9_000_000));
+  const program = `
+for name, mode, sizes in [("old", "w", [9]), ("old", "a", [3, 3, 3]), ("new", "w", [9]), ("big", "a", [1]), ("big", "r", [])]:
+    try:
+        with open(name + ".txt", mode) as file:
+            for size in sizes: file.write("x" * size * 10**6)
+    except OSError as error:
+        print(error)`;
+  expect((await run(`python3 <<'END'${program}\nEND`)).match(/at most 8 MB/g)).toHaveLength(5);
+  const sizes = readdirSync(workDir).map((name) => [name, readFileSync(join(workDir, name)).length]);
+  expect(Object.fromEntries(sizes)).toEqual({ "big.txt": 9_000_000, "old.txt": 4 });
+});
+
+test("a script that is run by its path goes to the interpreter that its first line names", async () => {
+  const { run, put } = await startShell("virtual");
+  put("data/work/a b.py", "#!/usr/bin/env python3\nimport sys\nprint(sys.argv[1:], sys.stdin.read())\nsys.exit(3)");
+  put("data/work/b.js", "#!/usr/bin/node\nconsole.log(process.argv[2])");
+  put("data/work/c.sh", '#!/bin/sh -e\ncat; echo "$1 $WHO"; ./b.js nested');
+  put("data/work/d.pl", "#!/usr/bin/perl\necho > spoiled");
+  put("data/work/plain", "echo plain $1");
+  expect(await run("./b.js")).toContain("Permission denied");
+  await run("chmod +x *");
+  expect(await run("printf in | './a b.py' 'x y'")).toBe("['x y'] in\n[Exit code 3]");
+  expect(await run('echo in | WHO=me "$PWD/c.sh" one; timeout 9 ./b.js two')).toBe("in\none me\nnested\ntwo");
+  expect(await run("./plain three; /bin/echo four")).toBe("plain three\nfour");
+  expect(await run("./d.pl")).toContain("perl: command not found");
+});
