@@ -13,6 +13,7 @@ import {
   textPart,
   wellFormed,
 } from "./messages.ts";
+import { withoutPrivateArguments } from "./private-calls.ts";
 import type { Transcript, Visible } from "./transcript.ts";
 import { fewestTokensOf, tokensOf } from "./window.ts";
 
@@ -52,7 +53,7 @@ export function addPrivateTexts(transcript: Transcript, reader: string, texts: s
 
 /** Call `instruct` first. */
 export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): RequestContext {
-  const visible = transcript.visible();
+  const visible = withoutPrivateArguments(transcript.visible(), reader);
   const rewrites = rewritesBefore(transcript.manager.getEntries());
   const start = visible.findLastIndex(({ entry }) => recordIn(entry)?.head);
   const readersWithText = new Set<string | undefined>();

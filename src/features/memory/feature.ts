@@ -39,7 +39,9 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
       call.commit(async () => {
         const { id, isNew } = await remember(memories, memory, call);
         if (isNew && memory.scope === TEAM) await announceChange(outbox, call, `added #${id} to the team's memory`);
-        return isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
+        const text = isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
+        // A private result makes the call's arguments private too.
+        return { text, private: text };
       }),
   });
 

@@ -57,3 +57,18 @@ test("the team's memories are everyone's to read and the admins' to change", asy
   expect(await use("memory_remove", { id })).toContain("Forgot");
   expect(everythingIn(await turn("", hers))).not.toContain("Michaelmas");
 });
+
+test("the call that stored a memory shows its words to nobody else, and to nobody once it is removed", async (context) => {
+  const stage = await startStage(context, { config: { ...config, pi: { compaction: { keepRecentTokens: 10 } } } });
+  const { turn, use } = toolUser(stage);
+  const as = stage.discord.alice;
+  await use("memory_add", { kind: "note", text: "Allergic to walnuts" }, { as });
+  expect(everythingIn(await turn("", { as }))).toContain("walnuts");
+  expect(everythingIn(await turn())).not.toContain("walnuts");
+  await use("memory_remove", { id: 1 }, { as });
+  expect(everythingIn(await turn("", { as }))).not.toContain("walnuts");
+
+  await stage.discord.owner.run(stage.entry, "/roundtable compact");
+  await stage.waitForPost("Compacted");
+  expect(everythingIn(stage.requests("agent").at(-1))).toMatch(/^(?!.*walnuts).*memory_add.*Summarise/);
+});
