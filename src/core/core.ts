@@ -97,6 +97,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);
+  const versions = new Versions(join(config.dataDir, "versions"), config.workDir);
   const team = new Team(store, signals, revisions, clock);
   const routes = new Routes(config, store, sessions);
   const ledger = new Ledger({ ...shared, alerts });
@@ -104,9 +105,9 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   return {
     ...shared,
     ...{ inbox, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
-    attachments: new Attachments({ ...shared, inbox, outbox }),
+    attachments: new Attachments({ ...shared, inbox, outbox, versions }),
     revisions,
-    versions: new Versions(join(config.dataDir, "versions"), config.workDir),
+    versions,
     cards: new Cards({ ...shared, inbox, outbox }),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(config.dataDir),

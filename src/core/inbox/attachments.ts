@@ -5,11 +5,11 @@ import { join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../lib/async.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
-import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, oneLine, small } from "../../lib/text/words.ts";
+import type { Versions } from "../../lib/versions/versions.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
 import type { Outbox } from "../outbox/outbox.ts";
@@ -23,6 +23,7 @@ interface Parts {
   secrets: Secrets;
   inbox: Inbox;
   outbox: Outbox;
+  versions: Versions;
 }
 
 /** What reading needs of a turn. */
@@ -172,7 +173,7 @@ export class Attachments {
       else if (contents.kind === "text") {
         received.enclosures.push(await this.#keepText(conversation.id, file, contents.text));
         if (copy && contents.isData) {
-          await new Workspace(this.#parts.config.workDir).write(`${copy}.txt`, contents.text);
+          await this.#parts.versions.receive(`${copy}.txt`, contents.text);
           tell(`For programs, this text is in the workspace: ${copy}.txt`);
         }
       } else {
@@ -197,7 +198,7 @@ export class Attachments {
   async #copyToWorkspace({ id, name }: Attachment, from: string): Promise<string> {
     const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
     await using original = await open(from);
-    await new Workspace(this.#parts.config.workDir).write(path, original.createReadStream());
+    await this.#parts.versions.receive(path, original.createReadStream());
     return path;
   }
 

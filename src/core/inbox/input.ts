@@ -84,6 +84,8 @@ export interface Input {
   approves?: boolean;
   /** Its turn answers whoever waits for this earlier one. */
   answersFor?: number;
+  /** It tells of the end of a command that this turn left running. */
+  jobOf?: number;
   /** A model or a level for this input's turn alone. */
   once?: { model?: string; level?: Level };
   /** The answer pings the person. */

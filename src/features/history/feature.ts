@@ -24,7 +24,7 @@ export default function history(core: Core): Feature {
       return searchHistory(core.store, { query, limit, readable: async (all) => all.filter(mayRead) });
     },
     finish: ({ id }) => indexer.add(new Map([[id, core.clock()]])),
-    undone: ({ id }) => indexer.forgetTurn(id).then(() => []),
+    undone: ({ id, endedAt }) => indexer.forgetTurn(id, endedAt).then(() => []),
     revised: (message, text) => indexer.revise(message, text),
     tidy: () => indexer.backfill.step(),
     erase: (conversation) => indexer.forgetConversation(conversation),

@@ -95,8 +95,14 @@ export class Indexer {
     });
   }
 
-  async forgetTurn(turn: number): Promise<void> {
-    await this.#store.db.deleteFrom("history").where("turn", "=", turn).execute();
+  /** Its rows are kept blank, so that neither an edit nor the backfill can bring it back. */
+  async forgetTurn(turn: number, endedAt: number | null): Promise<void> {
+    await this.add(new Map([[turn, endedAt]]));
+    await this.#store.db
+      .updateTable("history")
+      .set({ source: "", text: "", terms: "" })
+      .where("turn", "=", turn)
+      .execute();
   }
 
   /** With the reports that its turns took, which are shown in threads of their own. */

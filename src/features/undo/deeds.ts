@@ -56,6 +56,10 @@ export function deedsOf(steps: Step[]): string[] {
   ].filter((deed) => deed !== false);
 }
 
+export function handOffsIn(steps: Step[]): number {
+  return steps.filter(({ name, result }) => name === "message_agent" && result === "ran").length;
+}
+
 export function lastingStepsOf({ trace }: StoredTurn): string[] {
   return (trace?.tools ?? []).flatMap(({ name, result, words, lasting }) => {
     if (lasting) return `Whatever this did outside the workspace: ${words ?? code(name)}`;

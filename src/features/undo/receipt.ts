@@ -1,10 +1,12 @@
 import { relative } from "node:path";
 import type { Core } from "../../core/core.ts";
+import type { Button } from "../../core/outbox/outbox.ts";
 import { logOf, type Outcome, type Receipt, type Turn } from "../../core/records/turn.ts";
+import { canBeUndone } from "../../core/records/turns.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
 import { count } from "../../lib/text/words.ts";
 import { type Change, hasNoCopy, movesIn } from "../../lib/versions/change.ts";
-import { deedsOf } from "./deeds.ts";
+import { deedsOf, handOffsIn } from "./deeds.ts";
 import { namesOf } from "./names.ts";
 
 declare module "../../core/records/turn.ts" {
@@ -17,25 +19,40 @@ export const UNDO_BUTTON = "undo";
 const FILES_NAMED = 5;
 
 /** What a turn did, from the bot's own records. */
-export async function receiptOf(
-  core: Core,
-  turn: Turn,
-  { kind, answer, notice }: Outcome,
-): Promise<Receipt | undefined> {
+export async function receiptOf(core: Core, turn: Turn, outcome: Outcome): Promise<Receipt | undefined> {
+  const hasPost = Boolean(outcome.answer || outcome.notice);
+  const lines = [await ofEndedJob(core, turn), await ofOwnWork(core, turn, hasPost)].filter((line) => !!line);
+  // A turn that has chosen silence keeps it.
+  if (lines.length === 0 || (outcome.kind === "answered" && !hasPost)) return undefined;
+  const text = lines.map((line) => line.text.replace(/^[a-z]/, (first) => first.toUpperCase())).join("\n");
+  return { text, buttons: lines.flatMap(({ buttons = [] }) => buttons) };
+}
+
+async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Receipt | undefined> {
   const { trace, id } = turn;
   if (trace.tools.length === 0) return undefined;
   const jobs = (await core.jobs.unfinished(turn.conversation.id)).filter((job) => job.turn === id).length;
   const changes = await (jobs > 0 ? core.versions.changesSoFar(logOf(turn)) : core.versions.changesOf(logOf(turn)));
   trace.changedFiles = changes.length > 0;
-  const hasPost = Boolean(answer || notice);
-  // A turn that has chosen silence keeps it.
-  if (kind === "answered" && !hasPost) return undefined;
   const done = [...deedsOf(trace.tools), ...(await filesIn(core, changes))];
   // A card by itself says that it waits.
   const parts = done.length > 0 || hasPost ? [...done, ...(await waitsOf(core, turn, jobs))] : [];
   if (parts.length === 0) return undefined;
-  const text = parts.join(" · ").replace(/^[a-z]/, (first) => first.toUpperCase());
-  return { text, buttons: trace.changedFiles ? [{ id: `${UNDO_BUTTON}:${id}`, label: "Undo" }] : undefined };
+  return { text: parts.join(" · "), buttons: trace.changedFiles ? [undoButton(id, "Undo")] : [] };
+}
+
+/** A job's changes belong to the turn that started it, whose own receipt came too early to name them. */
+async function ofEndedJob(core: Core, { inputs: [{ jobOf }] }: Turn): Promise<Receipt | undefined> {
+  const starter = jobOf === undefined ? undefined : await core.turns.get(jobOf);
+  if (!canBeUndone(starter)) return undefined;
+  const files = await filesIn(core, await core.versions.changesSoFar(logOf(starter)));
+  if (files.length === 0) return undefined;
+  const text = `with its job, the earlier turn ${files.join(" · ")}`;
+  return { text, buttons: [undoButton(starter.id, "Undo the job")] };
+}
+
+function undoButton(turn: number, label: string): Button {
+  return { id: `${UNDO_BUTTON}:${turn}`, label };
 }
 
 async function filesIn({ config, secrets }: Core, changes: Change[]): Promise<string[]> {
@@ -64,7 +81,7 @@ async function waitsOf({ cards }: Core, { id, conversation, trace }: Turn, jobs:
   const amounts = {
     card: (await cards.openIn(conversation.id)).filter(({ turn }) => turn === id).length,
     job: jobs,
-    "hand-off": trace.tools.filter(({ name, result }) => name === "message_agent" && result === "ran").length,
+    "hand-off": handOffsIn(trace.tools),
   };
   const waits = Object.entries(amounts).flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []));
   return waits.length > 0 ? [`waits for ${waits.join(" and ")}`] : [];

@@ -2,6 +2,7 @@ import type { Core } from "../../core/core.ts";
 import type { Input } from "../../core/inbox/input.ts";
 import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
+import { handOffsIn } from "./deeds.ts";
 
 export interface Wish {
   /** The turn whose button was pressed. Without one, the last. */
@@ -28,7 +29,23 @@ export async function targetsOf(core: Core, conversation: string, person: Speake
   if (!reaches(person.tier, "admin") && targets.turns.some(({ plan }) => plan?.person.id !== person.id)) {
     throw new Error("That turn was someone else's. You may only take back your own; an admin may take back any.");
   }
+  if (wish.retry && (await awaitsHandOff(core, conversation, targets.turns))) {
+    throw new Error(
+      "A hand-off of that message is still under way, and a retry would send it twice. Wait for its answer, or stop it in the other agent's channel.",
+    );
+  }
   return targets;
+}
+
+async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns: StoredTurn[]): Promise<boolean> {
+  if (turns.every(({ trace }) => handOffsIn(trace?.tools ?? []) === 0)) return false;
+  const { waiting, taken } = await inbox.unanswered();
+  const isAnswer = ({ kind, trail }: Input): boolean =>
+    kind !== "message" && turns.some(({ plan }) => plan?.trail.errand === trail.errand);
+  const open = [...waiting, ...taken, ...(await cards.openIn())];
+  return (
+    waiting.some(isAnswer) || open.some(({ trail }) => trail.askedBy?.some((by) => by.conversation === conversation))
+  );
 }
 
 /** A message's work may take several turns: after a go-ahead, a hand-off or a job, or around a group. */

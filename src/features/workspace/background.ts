@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
-import { needsPing } from "../../core/inbox/input.ts";
+import { type Input, needsPing } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import { brief } from "../../lib/text/words.ts";
 import type { ShellCommand } from "./backend.ts";
@@ -62,14 +62,15 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
       await noteFiles(command);
       return ending;
     },
-    async ended({ id, title, conversation, person, agent, trail, command }, ending) {
+    async ended({ id, title, conversation, turn, person, agent, trail, command }, ending) {
       if (ending.kind === "crashed") await noteFiles(command);
       if (ending.kind === "stopped" && ending.quietly) return;
       const output = await new JobLog(logsOf(core), id).end(OUTPUT_REPORTED, (text) => secrets.redact(text));
       const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;
       const ping = !trail.askedBy?.length && needsPing(trail, clock());
       const from = `the background job ${id}`;
-      await inbox.add(`job/${id}`, conversation, { kind: "job", from, text, person, agent, at: clock(), ping, trail });
+      const input: Input = { kind: "job", from, text, person, agent, at: clock(), ping, trail, jobOf: turn };
+      await inbox.add(`job/${id}`, conversation, input);
     },
   };
 }

@@ -75,7 +75,7 @@ export class WorkspaceFs extends ReadWriteFs {
     return super.mv(...args);
   }
 
-  #announce(what: Exclude<keyof Recorder, "end">, path: string, second = path): void {
+  #announce(what: Exclude<keyof Recorder, "covers" | "end">, path: string, second = path): void {
     const [from, to] = [this.#locate(path), this.#locate(second)];
     // The shell follows no link, and refuses such a path itself.
     if (!from || !to) return;

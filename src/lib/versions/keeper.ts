@@ -80,7 +80,9 @@ export class Keeper {
   }
 
   get #survey(): Survey {
-    this.#loaded ??= new Survey(this.#copies, this.#root);
+    this.#loaded ??= new Survey(this.#copies, this.#root, (path) =>
+      this.#recorders.values().some((recorder) => recorder.covers(path)),
+    );
     return this.#loaded;
   }
 }

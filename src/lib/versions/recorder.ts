@@ -38,6 +38,10 @@ export class Recorder {
     for (const path of moving) if (this.#withoutCopy.has(path)) this.#withoutCopy.add(to + path.slice(from.length));
   }
 
+  covers(path: string): boolean {
+    return this.#noted.has(path);
+  }
+
   /** Returns the paths that may have changed. */
   end(): string[] {
     const paths = [...this.#noted];

@@ -26,12 +26,15 @@ export class Survey {
   readonly #copies: Copies;
   readonly #root: string;
   readonly #file: string;
+  readonly #isRecorded: (path: string) => boolean;
   readonly #known: Map<string, Known>;
   readonly #running: Watch[] = [];
   #look = 0;
   #isSaved = true;
 
-  constructor(copies: Copies, root: string) {
+  /** `isRecorded` says that other work is changing a path just now, and notes that itself. */
+  constructor(copies: Copies, root: string, isRecorded: (path: string) => boolean) {
+    this.#isRecorded = isRecorded;
     this.#copies = copies;
     this.#root = root;
     this.#file = join(copies.dir, "survey.json");
@@ -105,7 +108,7 @@ export class Survey {
     touched.sort(([, a], [, b]) => (a?.size ?? 0) - (b?.size ?? 0));
     const notes = touched.map(([path, stats]) => this.#update(path, stats));
     this.#copies.saveCount();
-    return notes.filter(({ before, after }) => !isSame(before, after));
+    return notes.filter(({ path, before, after }) => !isSame(before, after) && !this.#isRecorded(path));
   }
 
   #update(path: string, stats: Stats | undefined): Note {

@@ -4,6 +4,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
+import { Workspace } from "../files/confined.ts";
 import { realLocation } from "../paths.ts";
 import { workerFile } from "../programs.ts";
 import { type Change, changesIn, type Leftovers } from "./change.ts";
@@ -40,6 +41,14 @@ export class Versions {
         this.#ask("willDestroy", id, log, join(await realLocation(dirname(path)), basename(path)), approved),
       work,
     );
+  }
+
+  /** Writes a file that a person sent. A command that runs meanwhile is not taken to have made it. */
+  async receive(path: string, content: Parameters<Workspace["write"]>[1]): Promise<void> {
+    const workspace = new Workspace(this.#workDir);
+    const write = (): Promise<void> => workspace.write(path, content);
+    const location = existsSync(this.dir) && (await workspace.locate(path));
+    return location ? this.replacing({ log: `received-${Date.now()}`, approved: true }, location, write) : write();
   }
 
   /** For a real program, which may change anything in the workspace. */

@@ -240,3 +240,57 @@ test("an undo that a kill cuts off takes back one turn and no more", async (cont
   expect([inWorkspace(stage, "keep.txt"), existsSync(stage.project.path("data/work/many"))]).toEqual(["kept", false]);
   expect(stage.posts().filter(({ content }) => content.includes("undid"))).toHaveLength(1);
 });
+
+test("a file that arrives while a real command runs is not that command's to undo", async (context) => {
+  context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
+  const stage = await startStage(context, { agent: discreet, config: { shell: "sandbox" } });
+  const job = tool("bash", { command: `echo > begun; ${waitFor("go")}`, background: true });
+  await tell(stage, order(job, bash(`${waitFor("begun")}; echo > seen`)));
+  const answer = await stage.waitForPost("waits for 1 job");
+  const { text } = await tell(stage, "The log", { files: [{ name: "log.txt", data: "calm" }] });
+  const path = /received\/\S+log\.txt/.exec(text)[0];
+  await heardAfter(stage, () => put(stage, "go"));
+  await stage.discord.owner.press(answer, "Undo");
+  await stage.waitForPost("undid a turn");
+  expect([inWorkspace(stage, "begun"), inWorkspace(stage, path)]).toEqual([undefined, "calm"]);
+});
+
+test("the answer to a job's end names what the job changed, and can undo it", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  put(stage, "a.txt", "first");
+  await tell(stage, order(tool("bash", { command: `${waitFor("go")}; echo job > a.txt`, background: true })));
+  await stage.waitForPost("waits for 1 job");
+  put(stage, "go");
+  const answer = await stage.waitForPost("-# With its job, the earlier turn wrote `a.txt`");
+  await stage.discord.owner.press(answer, "Undo the job");
+  await stage.waitForPost("undid a turn");
+  expect(inWorkspace(stage, "a.txt")).toBe("first");
+});
+
+test("retry is refused while the message's hand-off is under way", async (context) => {
+  const stage = await startStage(context, { config: { agents: AGENTS } });
+  const { name } = AGENTS[0];
+  const { promise, resolve } = Promise.withResolvers<string>();
+  const isRequest = ({ text }) => /^(?!.*CALL).*Count the buoys/s.test(text);
+  stage.agent = (request) => (isRequest(request) ? promise : discreet(request));
+  await tell(stage, order(tool("message_agent", { to: name, text: "Count the buoys" })));
+  await stage.until("the request", () => stage.requests("agent").some(isRequest));
+  await stage.waitForPost("waits for 1 hand-off");
+  const asked = stage.discord.owner.run(stage.entry, "/roundtable retry");
+  expect((await privately(stage, asked)).content).toContain("still under way");
+
+  await heardAfter(stage, () => resolve("Twelve."));
+  await stage.idle();
+  expect(stage.requests("agent").filter(isRequest)).toHaveLength(1);
+  expect(await command(stage, "retry")).toContain("undid 2 turns");
+});
+
+test("editing a message that was undone does not bring it back into search", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await tell(stage, "Fastnet");
+  await command(stage, "undo");
+  const message = stage.entry.messages.find(({ content }) => content === "Fastnet");
+  stage.discord.owner.edit(message, "Fastnet Rock");
+  await stage.idle();
+  expect(await resultOf(stage, tool("history_search", { query: "fastnet" }))).toBe("Nothing matches.");
+});

@@ -160,3 +160,13 @@ test("pruning keeps recent versions and the workspace's own copy, and frees the 
   keeper.prune(Date.now() + 60_000);
   expect([copies(), fs.readFileSync(join(dir, "used"), "utf8")]).toEqual([1, "4096"]);
 });
+
+test("a file that other work is in the middle of writing is not a running command's change", () => {
+  const { root, keeper, sh } = setUp();
+  keeper.begin({ id: "1", log: "command", command: "" });
+  keeper.willDestroy("2", "upload", join(root, "new/a"), true);
+  sh("mkdir new; echo half > new/a");
+  keeper.end("1");
+  keeper.restore("command");
+  expect(sh("cat new/a")).toBe("half\n");
+});
