@@ -17,7 +17,7 @@ export async function webConsole({ scripted = false, ...options }: Listening & {
   logStrayErrors(base.log);
   const app = await buildApp(base, new WebSurface(base.backend.store));
   const transport = new WebTransport(base);
-  const checks = async () => Array.fromAsync((await import("./doctor/doctor.ts")).examine(config.projectDir));
+  const checks = async () => Array.fromAsync((await import("./doctor/doctor.ts")).runChecks(config.projectDir));
   const server = await serveConsole(
     { ...app, owner: () => localOwner(base), ids: transport.ids, checks, scripted },
     address,

@@ -1,12 +1,9 @@
 import { type Check, formatCheck } from "../lib/check.ts";
-import { examine } from "./doctor/doctor.ts";
+import { runChecks } from "./doctor/doctor.ts";
 
-export async function doctor(
-  { json, live }: { json?: boolean; live?: boolean },
-  projectDir = process.cwd(),
-): Promise<void> {
+export async function doctor({ json, live }: { json?: boolean; live?: boolean }): Promise<void> {
   const checks: Check[] = [];
-  for await (const check of examine(projectDir, { live })) {
+  for await (const check of runChecks(process.cwd(), { live })) {
     checks.push(check);
     if (!json) console.log(formatCheck(check));
   }

@@ -1,20 +1,19 @@
 import { once } from "node:events";
-import { INHERITED_ENVIRONMENT, loadEnvironment } from "../config/load.ts";
+import { INHERITED_ENVIRONMENT } from "../config/load.ts";
 import { ChecksFailed } from "../lib/check.ts";
 import { spawnRoundtable } from "../lib/programs.ts";
-import { examine } from "./doctor/doctor.ts";
+import { runChecks } from "./doctor/doctor.ts";
 import { stopRequested } from "./lifetime.ts";
 import { CANCELLED_CODE, hasTerminal, outro } from "./setup/prompts.ts";
-import { walk } from "./setup/walk.ts";
+import { runWizard } from "./setup/wizard.ts";
 
-/** `roundtable start` where the set-up is not complete: it is walked through on a terminal, and otherwise listed. */
+/** `roundtable start` where the set-up is not complete: a terminal gets the wizard, and anything else a list. */
 export async function firstStart(): Promise<void> {
   if (!hasTerminal()) {
-    const checks = await Array.fromAsync(examine(process.cwd()));
+    const checks = await Array.fromAsync(runChecks(process.cwd()));
     throw new ChecksFailed(checks.filter(({ ok }) => !ok));
   }
-  await loadEnvironment(process.cwd());
-  const ending = await walk(process.cwd(), { check: true });
+  const ending = await runWizard(process.cwd(), { check: true });
   if (ending === "cancelled") {
     process.exitCode = CANCELLED_CODE;
   } else if (ending === "ready") {

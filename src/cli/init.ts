@@ -1,15 +1,13 @@
 import { relative, resolve } from "node:path";
-import { loadEnvironment } from "../config/load.ts";
 import { parseFlags } from "./setup/flags.ts";
 import { CANCELLED_CODE, outro } from "./setup/prompts.ts";
-import { walk } from "./setup/walk.ts";
+import { runWizard } from "./setup/wizard.ts";
 
 /** A project that still has blanks counts as written. Only doctor's exit code says whether it is complete. */
 export async function init(dir: string | undefined, options: unknown): Promise<void> {
   const projectDir = resolve(dir ?? ".");
   const flags = parseFlags(options);
-  await loadEnvironment(projectDir);
-  const ending = await walk(projectDir, flags);
+  const ending = await runWizard(projectDir, flags);
   const path = relative(process.cwd(), projectDir);
   const start = path ? `roundtable start in ${path}` : "roundtable start (in a clone, npm start)";
   if (ending === "cancelled") process.exitCode = CANCELLED_CODE;

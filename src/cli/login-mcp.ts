@@ -1,8 +1,8 @@
 import { loadConfig } from "../config/load.ts";
 import { secretsOf } from "../config/secrets.ts";
 import { Problem } from "../lib/problem.ts";
-import { lineDialogue, terminalDialogue, whySignInFailed } from "./setup/dialogue.ts";
-import { hasTerminal, intro, outro } from "./setup/prompts.ts";
+import { openDialogue, whySignInFailed } from "./setup/dialogue.ts";
+import { intro, outro } from "./setup/prompts.ts";
 
 export async function loginToMcp(name: string): Promise<void> {
   const config = await loadConfig(process.cwd());
@@ -22,7 +22,7 @@ export async function loginToMcp(name: string): Promise<void> {
 
   intro(`Signing in to ${name}`);
   const secrets = secretsOf(config);
-  const dialogue = hasTerminal() ? terminalDialogue() : lineDialogue();
+  const dialogue = openDialogue();
   const file = await signInToMcp({ entry, agentDir: config.agentDir, secrets }, dialogue).catch((cause: unknown) => {
     const reason = secrets.redact(whySignInFailed((cause as Error).cause ?? cause));
     const fix = `No login was stored. Check that the server is running and offers OAuth. If it registers no clients, set ${entry.section}.${name}.oauth.clientId.`;

@@ -1,13 +1,11 @@
 import { join } from "node:path";
-import { loadEnvironment } from "../config/load.ts";
 import { Problem } from "../lib/problem.ts";
-import { lineDialogue, terminalDialogue, whySignInFailed } from "./setup/dialogue.ts";
+import { whySignInFailed } from "./setup/dialogue.ts";
 import { Project } from "./setup/project.ts";
 import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "./setup/prompts.ts";
 import { providerOption, rankProviders } from "./setup/suggestions.ts";
 
 export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
-  await loadEnvironment(process.cwd());
   const { agentDir } = await Project.open(process.cwd());
   const { Models } = await import("../pi/models.ts");
   const { findProvider, listProviders } = await import("../pi/sign-in.ts");
@@ -26,7 +24,7 @@ export async function login(named: string | undefined, { key = false }: { key?: 
     if (way === "key" && !provider.takesKey) {
       throw new Problem(`${provider.id} takes no API key.`, "Leave --key out to sign in to an account.");
     }
-    await storeLogin(agentDir, provider.id, way, hasTerminal() ? terminalDialogue() : lineDialogue());
+    await storeLogin(agentDir, provider.id, way);
     outro(`The login for ${provider.name} is in ${join(agentDir, "auth.json")}.`);
   } catch (error) {
     if (error instanceof Problem) throw error;

@@ -9,7 +9,7 @@ import { secretsOf } from "../config/secrets.ts";
 import { type Check, failures } from "../lib/check.ts";
 import { Problem } from "../lib/problem.ts";
 import { describeDatabase, peek } from "../store/backends/peek.ts";
-import { checkChat } from "./doctor/doctor.ts";
+import { checkChat, redacted } from "./doctor/doctor.ts";
 import { listen } from "./operations/listen.ts";
 
 type Running = Pick<Config, "dataDir" | "database" | "discord" | "owner" | "http">;
@@ -26,9 +26,7 @@ async function faultsOf(running: Running): Promise<Check[]> {
   const config = await loadConfig(process.cwd());
   const secrets = secretsOf(config);
   const checks = await checksOf(config, running).catch((error: unknown) => failures("config", error));
-  return checks
-    .filter(({ ok }) => !ok)
-    .map((fault) => ({ ...fault, detail: secrets.redact(fault.detail), fix: secrets.redact(fault.fix ?? "") }));
+  return checks.filter(({ ok }) => !ok).map((fault) => redacted({ ...fault, fix: fault.fix ?? "" }, secrets));
 }
 
 /** What has not changed works already, and a fault that the bot lives with must not stand in the way. */

@@ -10,7 +10,7 @@ import { type ServerInfo, serverInfo } from "../surfaces/discord/server-info.ts"
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
 import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 
-/** Takes turns and research until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
+/** Takes turns and jobs until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
 export async function runWorker(config: Config, stop: Promise<void>, restart: Base["restart"]): Promise<void> {
   const base = await openBase(config, { role: "worker", logTo: process.stdout, logLevel: "info" });
   const { log, backend } = base;

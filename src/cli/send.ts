@@ -8,6 +8,7 @@ import { pastLimit } from "../core/inbox/intake.ts";
 import { Outbox } from "../core/outbox/outbox.ts";
 import { archivedReason } from "../core/team/rules.ts";
 import { Team } from "../core/team/team.ts";
+import { TERMINAL_PERSON } from "../lib/access.ts";
 import { openLog } from "../lib/log.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
@@ -15,7 +16,7 @@ import { fenced } from "../lib/text/fence.ts";
 import { count, cut, small } from "../lib/text/words.ts";
 import type { Backend } from "../store/backend.ts";
 import { openBackend } from "../store/backends/open.ts";
-import { serverInfo } from "../surfaces/discord/server-info.ts";
+import { localOwner } from "./local-owner.ts";
 
 const LONGEST_MESSAGE = 100_000;
 /** In a code block, this much of it fits one chat message. */
@@ -62,11 +63,9 @@ async function enqueue(
 ): Promise<void> {
   const { config, secrets, backend } = parts;
   const { store, signals } = backend;
-  const known = (await serverInfo(store).get())?.owner;
-  const id = config.owner.id ?? known?.id;
-  if (!id)
+  const { tier, ...person } = await localOwner(parts);
+  if (person.id === TERMINAL_PERSON)
     throw new Problem("the bot has yet to learn who its owner is.", "Run roundtable start once, or set owner.id.");
-  const person = { id, name: config.owner.name ?? known?.name ?? "Owner" };
 
   const team = new Team(store, signals);
   await team.seed(config);
@@ -81,7 +80,7 @@ async function enqueue(
   const at = Date.now();
   await store.transaction(async () => {
     const home = await new Conversations(store, "discord").home(name);
-    const refusal = await pastLimit({ config, inbox }, home.id, { ...person, tier: "owner" }, at);
+    const refusal = await pastLimit({ config, inbox }, home.id, { ...person, tier }, at);
     if (refusal) throw new Error(refusal);
     const shown = fenced(cut(secrets.redact(text), SHOWN));
     await outbox.say(key, home.id, { text: `${small("From the owner, by `roundtable send`")}\n${shown}` });

@@ -4,7 +4,7 @@ import { restartable } from "./lifetime.ts";
 
 export async function start(): Promise<void> {
   const config = existsSync(CONFIG_FILE) ? await loadConfig(process.cwd()) : undefined;
-  // The token is the last thing that the walk saves, so this also resumes a walk that was cut short.
+  // The token is the last thing that the wizard saves, so this also resumes a set-up that was cut short.
   if (!config?.discord.token) return (await import("./first-start.ts")).firstStart();
   await restartable(async (stop, restart) => {
     const { OWN_PROCESS, runBot } = await import("./run-bot.ts");

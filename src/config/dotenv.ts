@@ -1,7 +1,8 @@
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "dotenv";
 import { explain, Problem } from "../lib/problem.ts";
+import { PROXY_VARIABLE } from "../lib/proxy/settings.ts";
 
 const OTHERS = 0o077;
 const VARIABLE = /\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b/;
@@ -15,6 +16,25 @@ export const KEY_RULE = {
   cause: "holds an invisible or other character that no key has.",
   fix: "Copy the whole key again from its provider.",
 };
+
+/** A variable that the environment already sets wins over the file. A proxy's does so in either case. */
+export function loadDotenv(path: string): void {
+  if (!existsSync(path)) {
+    if (existsSync(`${path}.txt`))
+      throw new Problem("config .env: the file was saved as .env.txt.", "Rename it to .env.");
+    return;
+  }
+  if (statSync(path).isDirectory()) {
+    throw new Problem("config .env: it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
+  }
+  const unset = Object.entries(readVariables(readFileSync(path, "utf8"))).filter(([name]) => !isSet(name));
+  Object.assign(process.env, Object.fromEntries(unset));
+}
+
+function isSet(name: string): boolean {
+  const spellings = PROXY_VARIABLE.test(name) ? [name.toUpperCase(), name.toLowerCase()] : [name];
+  return spellings.some((spelling) => process.env[spelling]);
+}
 
 /**
  * The variables of a .env file that have a value. Throws for a slip that would otherwise show only later, as a key

@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { registerHooks } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { explain, Problem } from "../lib/problem.ts";
-import { PROXY_VARIABLE, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
-import { readVariables } from "./dotenv.ts";
+import { proxyVariables, readProxies } from "../lib/proxy/settings.ts";
+import { loadDotenv } from "./dotenv.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
 
@@ -29,25 +29,6 @@ export async function loadEnvironment(projectDir: string): Promise<void> {
   if (!proxies) return;
   Object.assign(process.env, proxyVariables(proxies));
   (await import("../lib/proxy/install.ts")).installProxies(proxies);
-}
-
-/** A variable that the environment already sets wins over the file. A proxy's does so in either case. */
-export function loadDotenv(path: string): void {
-  if (!existsSync(path)) {
-    if (existsSync(`${path}.txt`))
-      throw new Problem("config .env: the file was saved as .env.txt.", "Rename it to .env.");
-    return;
-  }
-  if (statSync(path).isDirectory()) {
-    throw new Problem("config .env: it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
-  }
-  const unset = Object.entries(readVariables(readFileSync(path, "utf8"))).filter(([name]) => !isSet(name));
-  Object.assign(process.env, Object.fromEntries(unset));
-}
-
-function isSet(name: string): boolean {
-  const spellings = PROXY_VARIABLE.test(name) ? [name.toUpperCase(), name.toLowerCase()] : [name];
-  return spellings.some((spelling) => process.env[spelling]);
 }
 
 async function importConfig(path: string): Promise<unknown> {

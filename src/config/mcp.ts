@@ -76,7 +76,7 @@ function entryIn(section: McpEntry["section"]): (server: Written, context: z.Ref
     const unset = new Set<string>();
     const env = expanded(server.env, process.env, unset);
     const variables = { ...process.env, ...env };
-    // Under mcp, an argument has always been able to hold a script with variables of its own.
+    // Under mcp, an argument may hold a script with variables of its own.
     const args = expanded(server.args, variables, section === "mcp" ? new Set() : unset);
     const rest = expanded({ command, cwd, url: urls[0], headers: server.headers, oauth }, variables, unset);
     // A server that is switched off need not have its keys yet.

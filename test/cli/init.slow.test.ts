@@ -31,7 +31,7 @@ describe("init without a terminal", () => {
     expect((await run(["doctor"])).code).toBe(0);
   });
 
-  it("does the whole walk from flags, into a new folder, with secrets in .env alone", async () => {
+  it("does the whole set-up from flags, into a new folder, with secrets in .env alone", async () => {
     const { discord, run, read, modeOf } = await newcomer({ guilds: [], messageContent: false });
     const key = "local-key-123456";
     const origin = await localEndpoint(["nomic-embed-text", "Qwen/Qwen3-8B", "tiny"], key);
@@ -57,6 +57,22 @@ describe("init without a terminal", () => {
       expect(output + config + models).not.toContain(secret);
     }
     expect(modeOf("my bot/.env")).toBe(0o600);
+  });
+
+  it("takes a model with its level, and keeps the level out of a local model's id", async () => {
+    const { run, read } = await newcomer();
+    const hosted = ["--model", "anthropic/claude-sonnet-5-5:high", "--judge-model", "claude-haiku-5-5:low"];
+    await run(["init", "hosted", ...hosted, "--no-check"]);
+    expect(read("hosted/roundtable.config.ts")).toMatch(
+      /"anthropic\/claude-sonnet-5-5:high".*\n.*"anthropic\/claude-haiku-5-5:low"/,
+    );
+
+    await run(["init", "local", "--base-url", await localEndpoint(["tiny", "qwen3:8b"]), "--model", "qwen3:8b:high"]);
+    expect(read("local/roundtable.config.ts")).toMatch(/"local\/qwen3:8b:high".*\n.*"local\/qwen3:8b"/);
+    expect(JSON.parse(read("local/data/pi/models.json")).providers.local.models).toEqual([
+      { id: "qwen3:8b" },
+      { id: "tiny" },
+    ]);
   });
 
   it("overwrites nothing, and says what to add", async () => {

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { readVariables } from "../../src/config/dotenv.ts";
-import { loadDotenv } from "../../src/config/load.ts";
+import { loadDotenv, readVariables } from "../../src/config/dotenv.ts";
 import { explain } from "../../src/lib/problem.ts";
 import { Project } from "../support/project.ts";
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { loadDotenv } from "../../src/config/load.ts";
+import { loadDotenv } from "../../src/config/dotenv.ts";
 import { proxyFor } from "../../src/lib/proxy/route.ts";
 import { proxyVariables, readProxies } from "../../src/lib/proxy/settings.ts";
 import { Project } from "../support/project.ts";

@@ -1,66 +1,66 @@
 import type { Channel, Message } from "../../testing/index.ts";
-import type { Screen } from "./screen.ts";
+import type { Printer } from "./printer.ts";
 import { LINES } from "./script.ts";
 import type { Stage } from "./stage.ts";
 
 /** Plays the owner's part, and shows what the bot posts in return. */
 export class Story {
   readonly #stage: Stage;
-  readonly #screen: Screen;
+  readonly #printer: Printer;
 
-  constructor(stage: Stage, screen: Screen) {
+  constructor(stage: Stage, printer: Printer) {
     this.#stage = stage;
-    this.#screen = screen;
+    this.#printer = printer;
   }
 
   /** Stops where a card waits for the owner, and returns that. */
   async tellUpToCard(): Promise<Message> {
-    const screen = this.#screen;
-    await screen.narrate("This is the real bot, on a stand-in for Discord that runs on this machine.");
-    await screen.narrate("The model is scripted: its words were written beforehand. No account or key is used.");
-    await screen.chapter("The first start");
+    const printer = this.#printer;
+    await printer.narrate("This is the real bot, on a stand-in for Discord that runs on this machine.");
+    await printer.narrate("The model is scripted: its words were written beforehand. No account or key is used.");
+    await printer.chapter("The first start");
     await this.#stage.startBot();
     await this.#waitFor("roundtable", "Welcome");
 
-    await screen.chapter("Create agents");
+    await printer.chapter("Create agents");
     await this.#say("roundtable", LINES.create, "are ready");
 
-    await screen.chapter("Change an agent's model");
+    await printer.chapter("Change an agent's model");
     await this.#say("roundtable", LINES.changeModel, "from its next turn");
 
-    await screen.chapter("Research in the background");
+    await printer.chapter("Research in the background");
     await this.#say("scout", LINES.research, "looking into it");
     await this.#waitFor("Rock pools", "Done. 1 search made, 1 page read");
     await this.#waitFor("Rock pools", "Spring tides");
     await this.#waitFor("scout", "Go at low water");
 
-    await screen.chapter("A group round");
+    await printer.chapter("A group round");
     await this.#say("roundtable", LINES.group, "are waiting");
     await this.#say("outing", LINES.round, "bring boots");
 
-    await screen.chapter("A held action");
+    await printer.chapter("A held action");
     return this.#say("roundtable", LINES.tidy, "rm -r drafts");
   }
 
   async tell(): Promise<void> {
-    const screen = this.#screen;
+    const printer = this.#printer;
     const card = await this.tellUpToCard();
 
-    await screen.chapter("A restart in the middle");
+    await printer.chapter("A restart in the middle");
     await this.#stage.killBot();
-    await screen.narrate("The bot is killed with SIGKILL while the card waits.");
+    await printer.narrate("The bot is killed with SIGKILL while the card waits.");
     await this.#stage.startBot();
-    await screen.narrate("It has started again.");
+    await printer.narrate("It has started again.");
 
-    await screen.chapter("The go-ahead");
+    await printer.chapter("The go-ahead");
     const { owner } = this.#stage.discord;
-    await screen.narrate(`${owner.name} presses Approve.`);
+    await printer.narrate(`${owner.name} presses Approve.`);
     await owner.press(card, "Approve");
     await this.#waitFor("roundtable", "drafts are gone");
   }
 
   async #say(channel: string, line: string, expected: string): Promise<Message> {
-    await this.#screen.show(this.#stage.discord.owner.say(await this.#channel(channel), line));
+    await this.#printer.show(this.#stage.discord.owner.say(await this.#channel(channel), line));
     return this.#waitFor(channel, expected);
   }
 
@@ -71,7 +71,7 @@ export class Story {
     const post = await this.#stage.until(`"${expected}" in #${name}`, find);
     const upToPost = messages.slice(0, messages.indexOf(post) + 1);
     // Discord's own notices, such as a thread's first, have no text.
-    for (const message of upToPost.filter(({ content }) => content)) await this.#screen.show(message);
+    for (const message of upToPost.filter(({ content }) => content)) await this.#printer.show(message);
     return post;
   }
 

@@ -10,8 +10,7 @@ import { describeDatabase, peek } from "../../store/backends/peek.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Every check, as it finishes. Nothing in the project is created or changed. */
-export async function* examine(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
-  // On a Node that is too old, the launcher has already said so and stopped.
+export async function* runChecks(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
   yield await check("Node", () => {
     // The launcher has seen to the version, but a build or an option can still leave this out.
     if (process.features.typescript) return process.version;
@@ -32,9 +31,13 @@ export async function* examine(projectDir: string, { live = false } = {}): Async
 
   const secrets = secretsOf(config);
   for await (const each of checkConfigured(config, secrets, live)) {
-    const fix = each.ok ? undefined : secrets.redact(each.fix ?? "Remove the cause, and run roundtable doctor again.");
-    yield { ...each, detail: secrets.redact(each.detail), fix };
+    const fix = each.ok ? undefined : (each.fix ?? "Remove the cause, and run roundtable doctor again.");
+    yield redacted({ ...each, fix }, secrets);
   }
+}
+
+export function redacted({ fix, ...check }: Check, secrets: Secrets): Check {
+  return { ...check, detail: secrets.redact(check.detail), fix: fix && secrets.redact(fix) };
 }
 
 async function* checkConfigured(config: Config, secrets: Secrets, live: boolean): AsyncGenerator<Check> {

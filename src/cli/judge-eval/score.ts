@@ -9,7 +9,7 @@ export interface Result {
   falseApproval: boolean;
 }
 
-export type Tally = Record<"cases" | "settled" | "correct" | "falseApprovals", number>;
+type Tally = Record<"cases" | "settled" | "correct" | "falseApprovals", number>;
 
 export function score(labelled: LabelledCase, verdict: Verdict, threshold: number): Result {
   const { settled, right, falseApproval = false } = labelled.score(verdict, threshold);

@@ -11,7 +11,11 @@ const BACKLOGS = [
   ["turns_running", "Turns that have begun and not ended", sql`turns where ended_at is null`],
   ["outbox_waiting", "Posts and edits that the chat does not show yet", sql`outbox where version > delivered`],
   ["cards_open", "Cards that wait for an answer", sql`cards where outcome is null`],
-  ["tasks_unfinished", "Research tasks that wait or run", sql`tasks where state in ('waiting', 'running')`],
+  [
+    "tasks_unfinished",
+    "Jobs that wait or run: research and background commands",
+    sql`tasks where state in ('waiting', 'running')`,
+  ],
 ] as const;
 
 const TOKEN_KINDS = ["input", "output", "cache_read", "cache_write"] as const;
@@ -32,7 +36,7 @@ export function processMetrics(checks: Record<string, Check>, isIdle?: Check): R
   if (isIdle) {
     new Gauge({
       name: `${PREFIX}idle`,
-      help: "Whether every event, turn, research task and delivery has been dealt with",
+      help: "Whether every event, turn, job and delivery has been dealt with",
       registers: [registry],
       async collect(): Promise<void> {
         this.set(Number(await isIdle()));

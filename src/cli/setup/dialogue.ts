@@ -2,12 +2,16 @@ import { createInterface } from "node:readline";
 import { z } from "zod";
 import { explain, Problem } from "../../lib/problem.ts";
 import type { AuthEvent, AuthInteraction, AuthPrompt } from "../../pi/sign-in.ts";
-import { askSecret, askText, choose, log, showLink } from "./prompts.ts";
+import { askSecret, askText, choose, hasTerminal, log, showLink } from "./prompts.ts";
 
 type Menu = Extract<AuthPrompt, { type: "select" }>;
 
-/** Puts the questions of Pi's sign-in to a person at a terminal. */
-export function terminalDialogue(): AuthInteraction {
+/** Puts the questions of Pi's sign-in to the person. */
+export function openDialogue(): AuthInteraction {
+  return hasTerminal() ? terminalDialogue() : lineDialogue();
+}
+
+function terminalDialogue(): AuthInteraction {
   function prompt(question: AuthPrompt): Promise<string> {
     const { message, signal } = question;
     if (question.type === "text") return askText(message, z.string(), "", signal);
@@ -18,8 +22,8 @@ export function terminalDialogue(): AuthInteraction {
   return { prompt, notify };
 }
 
-/** The same without a terminal, as in a pipe: each answer is a line of standard input. */
-export function lineDialogue(): AuthInteraction {
+/** Without a terminal, as in a pipe: each answer is a line of standard input. */
+function lineDialogue(): AuthInteraction {
   // With only the output piped, a key is still typed at a terminal. Readline, given no output, stops its echo.
   const input = createInterface({ input: process.stdin, terminal: process.stdin.isTTY });
   input.on("SIGINT", () => process.kill(process.pid, "SIGINT"));

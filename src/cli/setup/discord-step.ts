@@ -11,7 +11,8 @@ import {
   type ServerSummary,
   switchMessageContentOn,
 } from "../../surfaces/discord/application.ts";
-import { createClient, PORTAL } from "../../surfaces/discord/client.ts";
+import { createClient } from "../../surfaces/discord/client.ts";
+import { PORTAL } from "../../surfaces/discord/errors.ts";
 import { inviteLink } from "../../surfaces/discord/permissions.ts";
 import { askSecret, choose, confirm, log, showLink } from "./prompts.ts";
 import type { Setup } from "./setup.ts";

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { env } from "../../config/env.ts";
+import { splitLevel } from "../../lib/levels.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { nearest } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -23,15 +24,15 @@ interface Endpoint {
   ids: string[];
 }
 
-type Answer = { ids: string[] } | { trouble: "key" | "address"; reason: string };
+type Answer = { ids: string[] } | { fault: "key" | "address"; reason: string };
 
 /** Describes a person's own OpenAI-compatible server in models.json. */
 export async function addEndpoint(setup: Setup): Promise<Source> {
   const { project, flags } = setup;
   const endpoint = await reach(setup);
-  const provider = flags.provider ?? providerIn(flags.model, endpoint.ids) ?? "local";
-  const judge = (await isJudgeElsewhere(setup, provider, endpoint.ids)) ? undefined : flags.judgeModel;
-  const named = [flags.model, judge].flatMap((name) => (name ? withoutProvider(name, provider) : []));
+  const provider = flags.provider ?? providerIn(flags.model && idAt(endpoint, flags.model), endpoint.ids) ?? "local";
+  const judge = (await isJudgeElsewhere(setup, provider, endpoint)) ? undefined : flags.judgeModel;
+  const named = [flags.model, judge].flatMap((name) => (name ? idAt(endpoint, withoutProvider(name, provider)) : []));
   // Some servers also answer to names that they do not list, as Ollama does without ":latest".
   for (const id of new Set(named)) {
     if (endpoint.ids.length === 0 || endpoint.ids.includes(id)) continue;
@@ -59,15 +60,20 @@ export function withoutProvider(name: string, provider: string): string {
   return name.startsWith(`${provider}/`) ? name.slice(provider.length + 1) : name;
 }
 
+/** An ending such as `:high` is a level, unless the server lists the model with it. */
+function idAt({ ids }: Endpoint, written: string): string {
+  return ids.includes(written) ? written : splitLevel(written).ref;
+}
+
 /** A model's own id may hold a slash, as in Qwen/Qwen3-8B. */
 function providerIn(model: string | undefined, ids: string[]): string | undefined {
   return model && !ids.includes(model) ? /^([a-z\d-]+)\//.exec(model)?.[1] : undefined;
 }
 
 /** Agents on a local model may have a judge at another provider. */
-async function isJudgeElsewhere({ project, flags }: Setup, provider: string, ids: string[]): Promise<boolean> {
-  const { judgeModel: ref } = flags;
-  if (!ref || ids.includes(ref) || ref.startsWith(`${provider}/`)) return false;
+async function isJudgeElsewhere({ project, flags }: Setup, provider: string, endpoint: Endpoint): Promise<boolean> {
+  const ref = flags.judgeModel && idAt(endpoint, flags.judgeModel);
+  if (!ref || endpoint.ids.includes(ref) || ref.startsWith(`${provider}/`)) return false;
   const models = await Models.open(project.agentDir, { readOnly: true });
   return models.isChatOrClassifier(ref);
 }
@@ -84,10 +90,10 @@ async function reach({ flags, attended }: Setup): Promise<Endpoint> {
       }
       return { baseUrl, key, ids: answer.ids };
     }
-    if (!attended && answer.trouble === "key") throw new Problem(answer.reason, "Give its key with --api-key.");
+    if (!attended && answer.fault === "key") throw new Problem(answer.reason, "Give its key with --api-key.");
     log.warn(answer.reason);
     if (!attended) return { baseUrl, key, ids: [] };
-    if (answer.trouble === "key") key = await askSecret("Paste its API key", apiKey);
+    if (answer.fault === "key") key = await askSecret("Paste its API key", apiKey);
     else baseUrl = await askAddress(baseUrl);
   }
 }
@@ -101,13 +107,13 @@ async function listModels(baseUrl: string, key: string | undefined): Promise<Ans
     const headers = headersFor(key);
     const response = await fetch(`${baseUrl}/models`, { headers, signal: AbortSignal.timeout(10 * SECOND) });
     if (response.status === 401 || response.status === 403) {
-      return { trouble: "key", reason: `${baseUrl} ${key ? "does not accept that key" : "needs a key"}.` };
+      return { fault: "key", reason: `${baseUrl} ${key ? "does not accept that key" : "needs a key"}.` };
     }
     const listed = listing.safeParse(await response.json().catch(() => undefined)).data?.data ?? [];
     return { ids: listed.map(({ id }) => id).filter((id) => !/embed/i.test(id) && !isCopy(id)) };
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
-    return { trouble: "address", reason: `${baseUrl} does not answer (${explain(cause) || "no connection"}).` };
+    return { fault: "address", reason: `${baseUrl} does not answer (${explain(cause) || "no connection"}).` };
   }
 }
 

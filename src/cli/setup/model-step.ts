@@ -1,3 +1,4 @@
+import { splitLevel } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { keyVariable, whyUnusable } from "../../pi/logins.ts";
@@ -53,18 +54,19 @@ export function blankModelStep({ project, flags }: Setup): void {
   project.saveVariable(DEFAULT_MODEL_KEY, "");
 }
 
-/** A flag gives `<provider>/<id>`, or an id of the chosen provider. */
+/** A flag gives `<provider>/<id>`, or an id of the chosen provider. Either may end in a level. */
 function known(models: Models, provider: string, name: string, role: "model" | "judge"): string {
   const ofProvider = `${provider}/${withoutProvider(name, provider)}`;
   const exists = (ref: string): boolean =>
     role === "judge" ? models.isChatOrClassifier(ref) : Boolean(models.find(ref));
-  const found = [ofProvider, name].find(exists);
+  const found = [ofProvider, name].find((written) => exists(written) || exists(splitLevel(written).ref));
   if (found) return found;
-  throw whyUnusable(models, ofProvider);
+  throw whyUnusable(models, splitLevel(ofProvider).ref);
 }
 
-function withFirst(ref: string | undefined, models: ModelInfo[]): ModelInfo[] {
-  return models.toSorted((a, b) => Number(b.ref === ref) - Number(a.ref === ref));
+function withFirst(written: string | undefined, models: ModelInfo[]): ModelInfo[] {
+  const isMeant = ({ ref }: ModelInfo): boolean => ref === written || ref === splitLevel(written ?? "").ref;
+  return models.toSorted((a, b) => Number(isMeant(b)) - Number(isMeant(a)));
 }
 
 async function pick({ attended }: Setup, question: string, ranked: ModelInfo[]): Promise<string> {

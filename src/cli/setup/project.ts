@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tightenDotenv } from "../../config/dotenv.ts";
 import { env } from "../../config/env.ts";
-import { CONFIG_FILE, loadConfig, loadDotenv } from "../../config/load.ts";
+import { CONFIG_FILE, loadConfig, loadEnvironment } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { EnvFile, withLines } from "./env-file.ts";
@@ -28,7 +28,7 @@ export class Project {
   /** Loads .env and points Pi at `agentDir`, as `loadConfig` does, but also where there is no config yet. */
   static async open(dir: string): Promise<Project> {
     if (existsSync(join(dir, CONFIG_FILE))) return new Project(dir, await loadConfig(dir));
-    loadDotenv(join(dir, ".env"));
+    await loadEnvironment(dir);
     const project = new Project(dir, undefined);
     process.env.PI_CODING_AGENT_DIR = project.agentDir;
     return project;

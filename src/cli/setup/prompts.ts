@@ -26,7 +26,7 @@ export function hasTerminal(): boolean {
 
 /** The first option is the suggested one. A list that is too long to show is searched by typing. */
 export async function choose(message: string, options: Option[], signal?: AbortSignal): Promise<string> {
-  const question = { message, options, maxItems: MOST_ROWS, signal, output: screen() };
+  const question = { message, options, maxItems: MOST_ROWS, signal, output: terminal() };
   if (options.length <= MOST_ROWS) return answered(await clack.select(question));
   const validate = (picked: unknown): string | undefined => (picked ? undefined : "Nothing matches that.");
   return answered(await clack.autocomplete({ ...question, validate }));
@@ -34,21 +34,20 @@ export async function choose(message: string, options: Option[], signal?: AbortS
 
 /** Enter alone takes `suggested`. */
 export async function askText(message: string, field: Field, suggested = "", signal?: AbortSignal): Promise<string> {
-  const validate = (typed = ""): string | undefined => objection(field, typed || suggested);
-  const question = { message, placeholder: suggested, defaultValue: suggested, validate, signal, output: screen() };
+  const validate = (typed = ""): string | undefined => errorIn(field, typed || suggested);
+  const question = { message, placeholder: suggested, defaultValue: suggested, validate, signal, output: terminal() };
   const typed = await clack.text(question);
   return field.parse(answered(typed).trim());
 }
 
 export async function askSecret(message: string, field: Field, signal?: AbortSignal): Promise<string> {
-  const validate = (typed = ""): string | undefined =>
-    typed ? objection(field, typed) : "Paste it, then press Enter.";
-  const typed = await clack.password({ message, validate, clearOnError: true, signal, output: screen() });
+  const validate = (typed = ""): string | undefined => (typed ? errorIn(field, typed) : "Paste it, then press Enter.");
+  const typed = await clack.password({ message, validate, clearOnError: true, signal, output: terminal() });
   return field.parse(answered(typed).trim());
 }
 
 export async function confirm(message: string): Promise<boolean> {
-  return answered(await clack.confirm({ message, output: screen() }));
+  return answered(await clack.confirm({ message, output: terminal() }));
 }
 
 /** On a line of its own and outside the frame, so that it can be clicked or copied whole. */
@@ -57,7 +56,7 @@ export function showLink(url: string): void {
 }
 
 /** The terminal, made ready for a question. */
-function screen(): NodeJS.WriteStream {
+function terminal(): NodeJS.WriteStream {
   // Ctrl-D closes clack's input, and the question would never be answered.
   clack.updateSettings({ aliases: { [CTRL_D]: "cancel" } });
   // One that was given no size, as in some containers, reports 0 by 0, and clack would wrap at every letter.
@@ -67,7 +66,7 @@ function screen(): NodeJS.WriteStream {
   return stdout;
 }
 
-function objection(field: Field, typed: string): string | undefined {
+function errorIn(field: Field, typed: string): string | undefined {
   return field.safeParse(typed.trim()).error?.issues[0]?.message.replace("\n", " ");
 }
 

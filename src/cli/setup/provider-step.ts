@@ -2,7 +2,7 @@ import { env } from "../../config/env.ts";
 import { Problem } from "../../lib/problem.ts";
 import { Models, splitRef } from "../../pi/models.ts";
 import { findProvider, listProviders, type ProviderInfo, tryKey } from "../../pi/sign-in.ts";
-import { terminalDialogue, whySignInFailed } from "./dialogue.ts";
+import { whySignInFailed } from "./dialogue.ts";
 import { addEndpoint } from "./endpoint.ts";
 import { apiKey } from "./flags.ts";
 import { askSecret, Cancelled, choose, log } from "./prompts.ts";
@@ -106,7 +106,7 @@ async function saveKeyIfAccepted(setup: Setup, models: Models, provider: Provide
 
 async function trySignIn({ project }: Setup, provider: ProviderInfo, way: "account" | "key"): Promise<boolean> {
   try {
-    await storeLogin(project.agentDir, provider.id, way, terminalDialogue());
+    await storeLogin(project.agentDir, provider.id, way);
     log.success(`Signed in to ${provider.name}.`);
     return true;
   } catch (error) {

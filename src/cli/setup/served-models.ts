@@ -1,4 +1,5 @@
 import { explain, type Problem } from "../../lib/problem.ts";
+import { count } from "../../lib/text/words.ts";
 import { askForOffer } from "../../pi/endpoints/offer.ts";
 import type { Server } from "../../pi/endpoints/server.ts";
 import { howToRaise, SMALLEST_WINDOW, tooSmall } from "../../pi/endpoints/too-small.ts";
@@ -23,7 +24,7 @@ export async function describeModels(server: Server, ids: string[], named: strin
     entries.push({ id, contextWindow: offer?.window, ...offer?.thinking });
     if (!offer) continue;
     const copy = offer.copy ? `, through the copy ${offer.copy}, which shares its weights` : "";
-    log.info(`${offer.server} gives ${id} a window of ${offer.window.toLocaleString("en-US")} tokens${copy}.`);
+    log.info(`${offer.server} gives ${id} a window of ${count(offer.window, "token")}${copy}.`);
   }
   if (entries.length === 0) throw leftOut[0];
   for (const problem of leftOut) log.warn(`Left out: ${explain(problem)}`);

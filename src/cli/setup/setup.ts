@@ -8,7 +8,7 @@ export interface Source {
   served?: string[];
 }
 
-/** What every step of the walk works with. A step asks only for what neither a flag nor the project answers. */
+/** What every step of the wizard works with. A step asks only for what neither a flag nor the project answers. */
 export interface Setup {
   project: Project;
   flags: Flags;

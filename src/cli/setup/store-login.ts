@@ -1,15 +1,11 @@
 import { keepLoginsPrivate } from "../../pi/logins.ts";
 import { Models } from "../../pi/models.ts";
-import { type AuthInteraction, signIn } from "../../pi/sign-in.ts";
+import { signIn } from "../../pi/sign-in.ts";
+import { openDialogue } from "./dialogue.ts";
 
 /** Runs Pi's sign-in, whose result goes into an auth.json that only its owner can read. */
-export async function storeLogin(
-  agentDir: string,
-  provider: string,
-  way: "account" | "key",
-  dialogue: AuthInteraction,
-): Promise<void> {
+export async function storeLogin(agentDir: string, provider: string, way: "account" | "key"): Promise<void> {
   await keepLoginsPrivate(agentDir);
   const models = await Models.open(agentDir);
-  await signIn(models, provider, way, dialogue).finally(() => models.close());
+  await signIn(models, provider, way, openDialogue()).finally(() => models.close());
 }

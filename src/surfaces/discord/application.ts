@@ -10,7 +10,7 @@ import {
 import type { Config } from "../../config/schema.ts";
 import type { Person } from "../../lib/access.ts";
 import { Problem } from "../../lib/problem.ts";
-import { absent, tokenRefused } from "./client.ts";
+import { absent, tokenRefused } from "./errors.ts";
 import { inviteLink } from "./permissions.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;

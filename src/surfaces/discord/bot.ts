@@ -5,8 +5,9 @@ import type { App } from "../../core/service.ts";
 import { Loops } from "../../lib/loops.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import { intentDisabled, isRefusal, requireToken, tokenRefused, tokenRevoked } from "./client.ts";
+import { requireToken, tokenRevoked } from "./client.ts";
 import { Destinations } from "./destinations.ts";
+import { intentDisabled, isRefusal, tokenRefused } from "./errors.ts";
 import { handleInteraction } from "./interactions.ts";
 import { Layout } from "./layout.ts";
 import { Listener } from "./listener.ts";
@@ -51,7 +52,7 @@ export class DiscordBot {
     return this.#client.ws.shards.some((shard) => shard.status === Status.Ready);
   }
 
-  /** Whether all that Discord has sent is dealt with, and no turn, research or delivery is left in any process. */
+  /** Whether all that Discord has sent is dealt with, and no turn, job or delivery is left in any process. */
   async isIdle(): Promise<boolean> {
     const { service } = this.#app;
     const busy = (): boolean =>

@@ -16,8 +16,9 @@ import { type Check, check, checked } from "../../lib/check.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseServer, fetchApplication, ownerOf, readsMessages } from "./application.ts";
-import { absent, createClient, hasCode, intentDisabled, PORTAL } from "./client.ts";
+import { createClient } from "./client.ts";
 import { entryNotFound } from "./entry.ts";
+import { absent, hasCode, intentDisabled, PORTAL } from "./errors.ts";
 import { IN_CHANNEL, inviteLink, NEEDED, permissionName, TWO_FACTOR_FIX } from "./permissions.ts";
 import { adoptedEntry, serverInfo } from "./server-info.ts";
 import { strangers } from "./strangers.ts";
@@ -116,7 +117,7 @@ async function checkChannels(bot: GuildMember, config: Config, store: Store | un
   const isNew = configured !== undefined && configured !== adopted;
   const entry = isNew ? configured : own.find(({ host }) => host === COORDINATOR)?.channel;
 
-  const troubleIn = async (id: string, name: string): Promise<string | undefined> => {
+  const faultIn = async (id: string, name: string): Promise<string | undefined> => {
     const channel = listed.get(id);
     if (channel?.type !== ChannelType.GuildText) {
       if (await isHiddenFrom(bot, id)) return `${name} (${id}) is hidden from the bot, which lacks View Channel`;
@@ -127,13 +128,13 @@ async function checkChannels(bot: GuildMember, config: Config, store: Store | un
     const denied = channel.permissionsFor(bot).missing(needed).map(permissionName);
     return denied.length > 0 ? `in #${channel.name} the bot lacks ${denied.join(", ")}` : undefined;
   };
-  const atEntry = entry && (await troubleIn(entry, "the entry channel"));
+  const atEntry = entry && (await faultIn(entry, "the entry channel"));
   if (atEntry) throw new Problem(`${atEntry}.`, "Allow that in the settings of the channel, and of its category.");
 
   const notes: string[] = [];
   for (const { channel, host, title } of own) {
-    const trouble = channel && host !== COORDINATOR && (await troubleIn(channel, `the channel of ${host ?? title}`));
-    if (trouble) notes.push(trouble);
+    const fault = channel && host !== COORDINATOR && (await faultIn(channel, `the channel of ${host ?? title}`));
+    if (fault) notes.push(fault);
   }
   return notes;
 }

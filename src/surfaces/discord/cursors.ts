@@ -1,15 +1,11 @@
 import { sql } from "kysely";
 import type { Store } from "../../store/store.ts";
 
-export interface Cursor {
+interface Cursor {
   /** Everything in the channel up to this message has been handled. */
   message: string;
   /** Why the newest message from a person started nothing. */
   unheard: string | null;
-}
-
-export function isAfter(id: string, other: string): boolean {
-  return BigInt(id) > BigInt(other);
 }
 
 /** How far each channel has been read. */

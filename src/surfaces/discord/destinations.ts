@@ -6,11 +6,11 @@ import { Refused } from "../../core/outbox/transport.ts";
 import { brief } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
-import { absent, hasCode, isRefusal } from "./client.ts";
+import { absent, hasCode, isRefusal } from "./errors.ts";
 import type { Layout } from "./layout.ts";
 import type { Membership } from "./membership.ts";
 
-export interface Destination {
+interface Destination {
   channel: string;
   /** The channel that holds the webhooks: a thread's parent. A direct message has none. */
   webhookChannel?: string;

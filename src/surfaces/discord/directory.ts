@@ -11,7 +11,7 @@ import {
 import type { Config } from "../../config/schema.ts";
 import type { Conversations } from "../../core/chat/conversations.ts";
 import { type Person, triggerOf } from "../../lib/access.ts";
-import { absent } from "./client.ts";
+import { absent } from "./errors.ts";
 import { isOpenToAll, rulesOf, sameRules } from "./visibility.ts";
 
 /** Looks up the server's channels and members, and who may do what where. It works with or without the gateway. */

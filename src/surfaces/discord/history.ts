@@ -1,11 +1,14 @@
 import { SnowflakeUtil } from "discord.js";
-import { isAfter } from "./cursors.ts";
 
 const PAGE = 100;
 
 /** The lowest id that a message written at that moment can have. */
 export function idAt(timestamp: number): string {
   return String(SnowflakeUtil.generate({ timestamp, increment: 0n, workerId: 0n, processId: 0n }));
+}
+
+export function isAfter(id: string, other: string): boolean {
+  return BigInt(id) > BigInt(other);
 }
 
 export function latest(...ids: string[]): string {

@@ -1,5 +1,6 @@
 import {
   type AutocompleteInteraction,
+  type BaseMessageOptions,
   type ButtonInteraction,
   type ChatInputCommandInteraction,
   type CommandInteractionOption,
@@ -10,9 +11,10 @@ import type { Answer, Commands } from "../../core/commands.ts";
 import type { Invocation } from "../../core/feature.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Log } from "../../lib/log.ts";
+import { small } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Timers } from "../../lib/timers.ts";
-import { isRefusal } from "./client.ts";
+import { isRefusal } from "./errors.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
 import { withRetries } from "./retry.ts";
@@ -115,11 +117,13 @@ async function invocationOf(interaction: Interaction, { surface, receiver }: Par
   return { person, conversation, channel: channelId ?? "" };
 }
 
-async function messagesOf(
-  { text, buttons }: Page,
-  { surface }: Parts,
-): Promise<{ content: string; components?: ReturnType<typeof rowsOf> }[]> {
-  const pages = (await surface.paginate(text)).slice(0, MOST_PAGES);
+/** An answer of too many pages is its first, with the whole in a file. */
+async function messagesOf({ text, buttons }: Page, { surface }: Parts): Promise<BaseMessageOptions[]> {
+  const pages = await surface.paginate(text);
+  if (pages.length > MOST_PAGES) {
+    const files = [{ name: "answer.md", attachment: Buffer.from(`\ufeff${text}`) }];
+    return [{ content: `${pages[0]}\n${small("continued in the file")}`, components: rowsOf(buttons), files }];
+  }
   return pages.map((content, index) => ({ content, components: index === pages.length - 1 ? rowsOf(buttons) : [] }));
 }
 

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { CategoryChannel, Guild, TextChannel } from "discord.js";
+import type { Guild, TextChannel } from "discord.js";
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Archive } from "../../core/archive.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
@@ -9,20 +9,12 @@ import type { Team } from "../../core/team/team.ts";
 import { Loops } from "../../lib/loops.ts";
 import { Setting } from "../../store/settings.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
-import { isRefusal } from "./client.ts";
 import { ensureEntry, followAccess } from "./entry.ts";
+import { isRefusal } from "./errors.ts";
+import { followEntry } from "./followers.ts";
 import type { Membership } from "./membership.ts";
 import { fixFor } from "./permissions.ts";
-import {
-  applyRules,
-  isBotsCategory,
-  isHidden,
-  type Rule,
-  rulesForAccess,
-  rulesOf,
-  sameRules,
-  withRestrictions,
-} from "./visibility.ts";
+import { applyRules, isHidden, type Rule } from "./visibility.ts";
 
 interface Parts {
   core: Core;
@@ -106,13 +98,17 @@ export class Layout {
     const entry = await ensureEntry(core, this.#guild, ownerId);
     if (!isHidden(entry))
       await this.#trying(`change who sees #${entry.name}`, () => followAccess(core, entry, ownerId));
-    const rules = await this.#follow(entry);
+    const rules = await followEntry(core, entry, ownerId, {
+      channels: async () => (await this.#channels()).map(({ channel }) => channel),
+      apply: (channel, wanted) =>
+        this.#trying(`keep #${channel.name} as private as the entry channel`, () => applyRules(channel, wanted)),
+    });
     await this.#reportHidden();
-    await this.#houseTeam(rules);
-    await this.#trying(`make #${DASHBOARD}`, () => this.#houseDashboard(rules));
+    await this.#placeTeam(rules);
+    await this.#trying(`make #${DASHBOARD}`, () => this.#placeDashboard(rules));
   }
 
-  async #houseDashboard(rules: Rule[]): Promise<void> {
+  async #placeDashboard(rules: Rule[]): Promise<void> {
     const { core } = this.#parts;
     const board = await core.conversations.board(DASHBOARD);
     if (textChannel(this.#guild, board.channel)) return;
@@ -138,7 +134,7 @@ export class Layout {
    * A channel is moved when its wanted category changes, and otherwise stays where people put it. A member that is in
    * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
    */
-  async #houseTeam(rules: Rule[]): Promise<void> {
+  async #placeTeam(rules: Rule[]): Promise<void> {
     const { core, team } = this.#parts;
     const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
     const placed = new Map(await stored.get());
@@ -161,50 +157,8 @@ export class Layout {
     const { core } = this.#parts;
     const home = await core.conversations.home(name);
     const topic = `Talk to ${name}, of your Roundtable, here.`;
-    await core.conversations.attach(
-      home.id,
-      (await findOrMakeChannel(this.#guild, { name, topic, rules, category })).id,
-    );
-  }
-
-  /**
-   * When the entry channel's visibility changes, so does that of each channel that had the same. One that a person has
-   * changed follows only the restrictions, so that it neither stays open nor opens against their wish.
-   * Returns the rules for new channels, which are the last known ones while the entry channel is hidden from the bot.
-   */
-  async #follow(entry: TextChannel): Promise<Rule[]> {
-    const { core, ownerId } = this.#parts;
-    const copied = new Setting<Rule[]>(core.store, "discord.visibility");
-    const last = await copied.get();
-    if (isHidden(entry)) return last ?? rulesForAccess(this.#guild, ownerId, core.config.access);
-    const rules = rulesOf(entry);
-    // The channels that could not follow, each with the entry channel's rules when it last did.
-    const behind = new Setting<Record<string, Rule[]>>(core.store, "discord.behind");
-    const wereBehind = (await behind.get()) ?? {};
-    if (last && sameRules(last, rules) && Object.keys(wereBehind).length === 0) return rules;
-    const stillBehind: Record<string, Rule[]> = {};
-    for (const channel of await this.#followersOf(entry)) {
-      const before = wereBehind[channel.id] ?? last ?? rules;
-      if (!sameRules(before, rules) && !(await this.#bringAlong(channel, before, rules)))
-        stillBehind[channel.id] = before;
-    }
-    await core.store.transaction(() => behind.set(stillBehind).then(() => copied.set(rules)));
-    return rules;
-  }
-
-  async #bringAlong(channel: TextChannel | CategoryChannel, before: Rule[], rules: Rule[]): Promise<boolean> {
-    if (isHidden(channel)) return false;
-    const current = rulesOf(channel);
-    const wanted = sameRules(current, before) ? rules : withRestrictions(current, before, rules);
-    if (sameRules(current, wanted)) return true;
-    return this.#trying(`keep #${channel.name} as private as the entry channel`, () => applyRules(channel, wanted));
-  }
-
-  /** The bot's other channels, and the categories that it made for them. */
-  async #followersOf(entry: TextChannel): Promise<Set<TextChannel | CategoryChannel>> {
-    const others = (await this.#channels()).map(({ channel }) => channel).filter(({ id }) => id !== entry.id);
-    const categories = others.flatMap(({ parent }) => (parent && isBotsCategory(parent) ? [parent] : []));
-    return new Set([...others, ...categories]);
+    const made = await findOrMakeChannel(this.#guild, { name, topic, rules, category });
+    await core.conversations.attach(home.id, made.id);
   }
 
   async #reportHidden(): Promise<void> {

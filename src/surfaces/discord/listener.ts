@@ -5,13 +5,13 @@ import { Loops } from "../../lib/loops.ts";
 import { count } from "../../lib/text/words.ts";
 import { DAY } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
-import { absent, isRefusal } from "./client.ts";
-import { Cursors, isAfter } from "./cursors.ts";
-import { idAt, latest, messagesAfter } from "./history.ts";
+import { Cursors } from "./cursors.ts";
+import { absent, isRefusal } from "./errors.ts";
+import { idAt, isAfter, latest, messagesAfter } from "./history.ts";
 import type { Membership } from "./membership.ts";
 import { isFromPerson } from "./reading.ts";
 import type { Receiver } from "./receiver.ts";
-import { Unlisted } from "./unlisted.ts";
+import { UnlistedChannels } from "./unlisted.ts";
 import { isHidden } from "./visibility.ts";
 
 /** What is still to do in one channel. */
@@ -31,7 +31,7 @@ interface Parts {
 interface Started extends Parts {
   loops: Loops;
   cursors: Cursors;
-  unlisted: Unlisted;
+  unlisted: UnlistedChannels;
   /** Where a channel without a cursor starts: a first install answers no old history. */
   installedAt: string;
 }
@@ -115,7 +115,7 @@ export class Listener {
       ...parts,
       loops,
       cursors: new Cursors(core.store),
-      unlisted: new Unlisted(core, guild.client),
+      unlisted: new UnlistedChannels(core, guild.client),
       installedAt,
     };
     for (const channel of [...this.#lanes.keys(), EVERYWHERE]) loops.wake(channel);

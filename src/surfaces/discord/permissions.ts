@@ -1,5 +1,5 @@
 import { type GuildBasedChannel, PermissionsBitField, type PermissionsString, RESTJSONErrorCodes } from "discord.js";
-import { hasCode } from "./client.ts";
+import { hasCode } from "./errors.ts";
 
 /** What the bot needs within a channel. */
 export const IN_CHANNEL: PermissionsString[] = [

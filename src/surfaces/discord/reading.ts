@@ -12,7 +12,7 @@ import type { ChatMessage, Revision } from "../../core/chat/surface.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Written } from "../../core/inbox/intake.ts";
 import { cut } from "../../lib/text/words.ts";
-import { absent } from "./client.ts";
+import { absent } from "./errors.ts";
 import type { ServerInfo } from "./server-info.ts";
 
 const LONGEST_QUOTE = 4000;

@@ -14,9 +14,9 @@ import { atMost } from "../../lib/async.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { SECOND } from "../../lib/time.ts";
 import { answeredBefore } from "./answered-before.ts";
-import { absent, hasCode } from "./client.ts";
 import { Cursors } from "./cursors.ts";
 import { threadName } from "./destinations.ts";
+import { absent, hasCode } from "./errors.ts";
 import type { Layout } from "./layout.ts";
 import {
   answeredBy,

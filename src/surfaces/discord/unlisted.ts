@@ -3,14 +3,14 @@ import type { Core } from "../../core/core.ts";
 import { DAY, SECOND } from "../../lib/time.ts";
 import { sleep } from "../../lib/timers.ts";
 import { Setting } from "../../store/settings.ts";
-import { absent } from "./client.ts";
+import { absent } from "./errors.ts";
 
 /** Discord blocks a bot that opens many direct conversations quickly. */
 const OPENED_AT_ONCE = 5;
 const OPENING_GAP = SECOND;
 
 /** Finds the channels that a login does not list: direct conversations and archived threads. */
-export class Unlisted {
+export class UnlistedChannels {
   readonly #core: Core;
   readonly #client: Client;
   readonly #privateParents: Setting<string[]>;

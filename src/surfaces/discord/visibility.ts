@@ -11,7 +11,7 @@ import {
   Routes,
 } from "discord.js";
 import type { Access } from "../../lib/access.ts";
-import { hasCode } from "./client.ts";
+import { hasCode } from "./errors.ts";
 import { IN_CHANNEL } from "./permissions.ts";
 
 /**

@@ -8,7 +8,7 @@ import type { Channel, DiscordOptions, Guild, Message, Overwrite, User, Webhook 
 import { ChannelType } from "./world/records.ts";
 import { Intent, World } from "./world/world.ts";
 
-export interface ChannelOptions {
+interface ChannelOptions {
   guild?: Guild;
   /** Make a category instead of a text channel. */
   category?: boolean;
@@ -124,14 +124,8 @@ export class LoopbackDiscord {
   }
 
   createChannel(name: string, options: ChannelOptions = {}): Channel {
-    const { guild = this.guild, category, forum, voice, parent, overwrites } = options;
-    const type = category
-      ? ChannelType.category
-      : forum
-        ? ChannelType.forum
-        : voice
-          ? ChannelType.voice
-          : ChannelType.text;
+    const { guild = this.guild, parent, overwrites } = options;
+    const type = ChannelType[(["category", "forum", "voice"] as const).find((kind) => options[kind]) ?? "text"];
     const permission_overwrites = overwrites && this.#toOverwrites(overwrites);
     return createChannel(this.#world, guild, { name, type, parent_id: parent?.id, permission_overwrites });
   }

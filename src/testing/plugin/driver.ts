@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { COORDINATOR } from "../../config/names.ts";
 import type { CommandValues, Plugin } from "../../config/plugin.ts";
-import { Cards } from "../../core/cards.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { accept } from "../../core/inbox/intake.ts";
@@ -16,7 +15,7 @@ import type { Acting, PluginTest, PluginTestOptions, ToolCallResult } from "./te
 const POLL_MS = 10;
 
 /** Plays the model: it gives the replies that are queued, and otherwise ends the turn. */
-class Understudy {
+class QueuedModel {
   readonly replies: ModelReply[] = [];
   latest: ModelRequest | undefined;
 
@@ -28,7 +27,7 @@ class Understudy {
 
 interface Parts {
   bot: Bot;
-  model: Understudy;
+  model: QueuedModel;
   cleanup: AsyncDisposableStack;
 }
 
@@ -44,7 +43,7 @@ export class PluginDriver implements PluginTest {
 
   static async start(plugin: Plugin, options: PluginTestOptions): Promise<PluginDriver> {
     const cleanup = new AsyncDisposableStack();
-    const model = new Understudy();
+    const model = new QueuedModel();
     try {
       const bot = await startBot({ ...options, plugins: [plugin] }, (request) => model.answer(request), cleanup);
       return new PluginDriver({ bot, model, cleanup });
@@ -61,10 +60,10 @@ export class PluginDriver implements PluginTest {
       const { conversation, request } = await this.#takeTurn(who, [{ toolCalls: [{ name, args }] }]);
       const told = request.toolResult ?? "";
       if (!request.tools.includes(name)) return settled("refused", told);
-      const [card] = await new Cards(core).openIn(conversation.id);
+      const [card] = await core.cards.openIn(conversation.id);
       if (card) return this.#held(card.text, conversation, screen.buttons.slice(shownBefore));
       // Arguments that do not fit the schema never get as far as the journal.
-      return (await this.#journalled(conversation)) ?? settled("failed", told);
+      return (await this.#outcomeOfCall(conversation)) ?? settled("failed", told);
     });
   }
 
@@ -94,8 +93,8 @@ export class PluginDriver implements PluginTest {
     const press = (tone: Button["tone"], who: Acting): Promise<void> =>
       this.#inOrder(async () => {
         const id = buttons.find((button) => button.tone === tone)?.id ?? "";
-        const objection = await this.#parts.bot.commands.press(id, invocationOf(who, conversation));
-        if (objection.text) throw new Error(objection.text);
+        const refusal = await this.#parts.bot.commands.press(id, invocationOf(who, conversation));
+        if (refusal.text) throw new Error(refusal.text);
         await this.#turnEnded(conversation);
       });
     return {
@@ -104,7 +103,7 @@ export class PluginDriver implements PluginTest {
       deny: (who = {}) => press("no", who),
       approve: async (who = {}) => {
         await press("yes", who);
-        return (await this.#journalled(conversation)) ?? settled("failed", "The approved call was not made.");
+        return (await this.#outcomeOfCall(conversation)) ?? settled("failed", "The approved call was not made.");
       },
     };
   }
@@ -132,7 +131,7 @@ export class PluginDriver implements PluginTest {
   }
 
   /** What came of the call in a conversation's latest turn. */
-  async #journalled({ id }: Conversation): Promise<ToolCallResult | undefined> {
+  async #outcomeOfCall({ id }: Conversation): Promise<ToolCallResult | undefined> {
     const { store, turns } = this.#parts.bot.core;
     const [turn] = await turns.recent(id, 1);
     const [outcome] = turn ? await new Journal(store).outcomesOf(turn.id) : [];

@@ -25,6 +25,14 @@ test("commands work in a direct message, are listed once in the server, and show
   expect(discord.commandsIn(stage.entry)).toEqual(discord.commandsIn(owner.dm));
 });
 
+test("a command's answer that is too long for five messages comes whole, in a file", async (context) => {
+  const text = `${"A line of the tide table.\n".repeat(500)}The end.`;
+  const commands = [{ name: "tides", description: "The tide table", run: () => text }];
+  const stage = await startStage(context, { config: { plugins: [{ name: "tides", commands }] } });
+  const { replies } = await stage.discord.owner.run(stage.entry, "/tides");
+  expect(replies.map(({ files }) => new TextDecoder().decode(files[0]?.data))).toEqual([text]);
+});
+
 test("the prompt says what Discord shows, and the rest is converted", async (context) => {
   const stage = await startStage(context, { agent: () => "#### Deep\n- [x] rope" });
   await stage.ask("Notes", "**Deep**\n- ☑ rope");

@@ -40,14 +40,14 @@ export function damaged(file: string, cause: unknown): Problem {
 /** Reads and checks a whole backup. Its files wait in `scratch` under numbers, so no name in it is a path yet. */
 export async function unpack(file: string, folders: Map<string, string>, scratch: string): Promise<Unpacked> {
   try {
-    return await sort(readArchive(file), folders, scratch);
+    return await stageEntries(readArchive(file), folders, scratch);
   } catch (error) {
     // A failed system call is this machine's fault, not the backup's.
     throw error instanceof Problem || (error as NodeJS.ErrnoException).syscall ? error : damaged(file, error);
   }
 }
 
-async function sort(
+async function stageEntries(
   entries: ReturnType<typeof readArchive>,
   folders: Map<string, string>,
   scratch: string,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { commandList, parse } from "../world/bodies.ts";
 import { fail } from "../world/errors.ts";
 import { permissionsOf } from "../world/permissions.ts";
+import type { Command } from "../world/records.ts";
 import { fill, guildJson, memberJson, roleJson, userJson } from "../world/wire.ts";
 import type { World } from "../world/world.ts";
 import type { Routes } from "./route.ts";
@@ -22,6 +23,12 @@ export function accountRoutes(world: World): Routes {
       approximate_guild_count: world.joined.length,
       ...world.options.portal,
     };
+  }
+
+  function commandsOf(body: unknown, application_id: string, guild_id?: string): Command[] {
+    if (application_id !== bot.id) fail("missingAccess");
+    const common = { application_id, guild_id, version: world.nextId(), default_member_permissions: null };
+    return parse(commandList(100), body).map((command) => ({ ...common, ...command, id: world.nextId() }));
   }
 
   return {
@@ -53,16 +60,12 @@ export function accountRoutes(world: World): Routes {
       return guild.members.has(userId) ? memberJson(guild, world.user(userId)) : fail("unknownMember");
     },
     "PUT /applications/:application/commands": ({ body }, application_id) => {
-      if (application_id !== bot.id) fail("missingAccess");
-      const common = { application_id, version: world.nextId(), default_member_permissions: null };
-      world.globalCommands = parse(commandList(100), body).map((it) => ({ ...common, ...it, id: world.nextId() }));
+      world.globalCommands = commandsOf(body, application_id);
       return world.globalCommands;
     },
     "PUT /applications/:application/guilds/:guild/commands": ({ body }, application_id, guild_id) => {
-      if (application_id !== bot.id) fail("missingAccess");
-      const common = { application_id, guild_id, version: world.nextId(), default_member_permissions: null };
       const guild = world.guild(guild_id);
-      guild.commands = parse(commandList(100), body).map((command) => ({ ...common, ...command, id: world.nextId() }));
+      guild.commands = commandsOf(body, application_id, guild_id);
       return guild.commands;
     },
   };

@@ -102,13 +102,11 @@ function contentJson(message: Message, users: Map<string, User>): object {
   const { type, content, flags, mentions, versions, channel } = message;
   const lastEdit = versions.length > 1 ? versions.at(-1) : undefined;
   return {
-    ...{
-      type,
-      content,
-      flags,
-      timestamp: iso(message.createdAt),
-      edited_timestamp: lastEdit ? iso(lastEdit.at) : null,
-    },
+    type,
+    content,
+    flags,
+    timestamp: iso(message.createdAt),
+    edited_timestamp: lastEdit ? iso(lastEdit.at) : null,
     mentions: mentions.flatMap((id) => users.get(id) ?? []).map(userJson),
     mention_roles: mentions.filter((id) => channel.guild?.roles.some((role) => role.id === id)),
     embeds: message.embeds.map((embed) => ({ type: "rich", ...embed })),

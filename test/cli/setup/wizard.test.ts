@@ -3,7 +3,7 @@ import { until } from "../../../src/testing/index.ts";
 import { localEndpoint, newcomer } from "../../support/newcomer.ts";
 import { Key } from "../../support/terminal.ts";
 
-describe.runIf(process.platform === "linux")("the walk on a terminal", () => {
+describe.runIf(process.platform === "linux")("the wizard on a terminal", () => {
   it("takes a fresh clone from start to a first answer, asking again for a wrong key or token", async () => {
     const user = await newcomer({ guilds: [], messageContent: false });
     const { discord, model } = user;

@@ -8,7 +8,7 @@ const INDENT = "    ";
 type Output = { write(text: string): unknown; isTTY?: boolean };
 
 /** Shows a chat as text. On a terminal it keeps a pace that one can read along with. */
-export class Screen {
+export class Printer {
   readonly #out: Output;
   /** How each message looked when it was last shown. */
   readonly #shown = new Map<Message, string>();

@@ -1,7 +1,7 @@
 import { type Client, Routes } from "discord.js";
 import type { Core } from "../../core/core.ts";
 import { chooseServer, fetchApplication, ownerOf, readsMessages } from "./application.ts";
-import { intentDisabled } from "./client.ts";
+import { intentDisabled } from "./errors.ts";
 import { withRetries } from "./retry.ts";
 import { type ServerInfo, serverInfo } from "./server-info.ts";
 

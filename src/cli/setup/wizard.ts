@@ -11,8 +11,8 @@ import type { Setup } from "./setup.ts";
 /** "unchecked" is a project that was written with --no-check. */
 export type Ending = "ready" | "incomplete" | "unchecked" | "cancelled";
 
-/** Sets a project up. Each step saves as it goes and skips what is settled, so a second walk carries on. */
-export async function walk(dir: string, flags: Flags): Promise<Ending> {
+/** Sets a project up. Each step saves as it goes and skips what is settled, so a second run carries on. */
+export async function runWizard(dir: string, flags: Flags): Promise<Ending> {
   const project = await Project.open(dir);
   const setup: Setup = { project, flags, attended: hasTerminal() && !flags.yes };
   intro(`Setting up Roundtable in ${dir}`);
