@@ -51,6 +51,11 @@ export function turnTool<Args>(tool: TurnTool<Args>): TurnTool {
   return tool as TurnTool;
 }
 
+/** A result that only this person's turns show, as they do the call's arguments. */
+export function privateResult(text: string): ToolOutcome {
+  return { text: "The result is private, and no longer shown. Make the call again if you need it.", private: text };
+}
+
 /** A call whose tool exists, is within the person's tier and accepts the arguments. */
 export interface CheckedCall {
   tool: TurnTool;

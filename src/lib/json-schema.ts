@@ -1,5 +1,6 @@
 import { z } from "zod";
 
+/** Converting is slow, and every turn declares the same tools. */
 const schemas = new WeakMap<z.ZodType, object>();
 
 /** A tool's parameters as JSON Schema, which is how a model is shown them. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { triggerOf } from "../../lib/access.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { cut, small } from "../../lib/text/words.ts";
+import { cut, small, withoutSmallPrint } from "../../lib/text/words.ts";
 import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Surface } from "../chat/surface.ts";
@@ -106,11 +106,9 @@ export class Outbox {
     const last = (await this.rowsOf(bundle)).findLast(({ post }) => post !== null);
     if (!last?.post) return;
     const { text, ...page }: Page = JSON.parse(last.post);
-    const lines = text.split("\n");
-    const body = lines.slice(0, lines.findLastIndex((each) => !each.startsWith("-# ")) + 1);
     await this.#rewrite(
       last.key,
-      JSON.stringify({ ...page, buttons: undefined, text: [...body, small(line)].join("\n") }),
+      JSON.stringify({ ...page, buttons: undefined, text: `${withoutSmallPrint(text)}\n${small(line)}`.trimStart() }),
     );
     await this.#signals.emit("outbox", conversation);
   }

@@ -5,6 +5,8 @@ import type { Job } from "../../core/jobs/job.ts";
 import { code } from "../../lib/text/fence.ts";
 import { inShort } from "../../lib/time.ts";
 
+const HOW_TO_STOP = "/roundtable stop ends those of the conversation that it is typed in.";
+
 export function jobsCommand({ jobs, clock }: Core): Command<Invocation> {
   const describe = ({ id, kind, title, agent, state, at }: Job): string =>
     `- ${kind} ${id.slice(0, 8)} for ${agent}, ${state} for ${inShort(clock() - at)}: ${code(title)}`;
@@ -18,9 +20,7 @@ export function jobsCommand({ jobs, clock }: Core): Command<Invocation> {
         (job) => job.person.id === person.id || [job.conversation, job.thread].includes(conversation?.id ?? ""),
       );
       if (shown.length === 0) return "No job is running here, and none of yours anywhere else.";
-      return [...shown.map(describe), "/roundtable stop ends those of the conversation that it is typed in."].join(
-        "\n",
-      );
+      return [...shown.map(describe), HOW_TO_STOP].join("\n");
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Passage } from "../../core/inbox/envelope.ts";
 import type { Store } from "../../store/store.ts";
 
-export interface Remark extends Passage {
+interface Remark extends Passage {
   /** The errand in which it was written, if that had read the web. */
   untrustedIn?: string;
   /** For a member's reply: the round that it was part of. */
@@ -20,7 +20,7 @@ export class Remarks {
     this.#store = store;
   }
 
-  /** `knownTo` has it in its transcript already. */
+  /** `knownTo` has it in its transcript already. The turn is stored last, where `withdraw` looks for it. */
   async add(conversation: string, { turn, ...remark }: Remark, knownTo: string | undefined): Promise<void> {
     await this.#store.db
       .insertInto("remarks")

@@ -3,7 +3,6 @@ import type { Consideration, Decision } from "../../core/feature.ts";
 import type { Input, Trail } from "../../core/inbox/input.ts";
 import { type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
-import type { Team } from "../../core/team/team.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import { speakersQuestion } from "./question.ts";
 import type { Remarks } from "./remarks.ts";
@@ -48,18 +47,16 @@ export function roundOf({ id, inputs, plan }: Turn): string {
  */
 export class Rounds {
   readonly #core: Core;
-  readonly #team: Team;
   readonly #remarks: Remarks;
 
   constructor(core: Core, remarks: Remarks) {
     this.#core = core;
-    this.#team = core.team;
     this.#remarks = remarks;
   }
 
   /** Picks who answers a person's message, or a teammate's request. */
   async begin(turn: Turn, group: Group): Promise<Consideration> {
-    const members = await this.#team.agentsOf(group.name);
+    const members = await this.#core.team.agentsOf(group.name);
     const named = await this.#namedIn(turn, group);
     const roles = members.map(({ name, displayName, prompt }) => ({ name, role: `${displayName}. ${prompt}` }));
     return {
@@ -77,7 +74,7 @@ export class Rounds {
 
   /** Work for an agent that has left the group goes to the host. An archived agent's stays its own, to be refused. */
   async reassign({ agent = "" }: Readonly<Plan>, group: Group): Promise<Decision | undefined> {
-    const stays = group.members.includes(agent) || (await this.#team.find(agent))?.archived;
+    const stays = group.members.includes(agent) || (await this.#core.team.find(agent))?.archived;
     return stays ? undefined : { agent: group.host };
   }
 
@@ -130,7 +127,7 @@ export class Rounds {
     }
     const seats = (await inbox.waiting(conversation.id)).filter(({ kind }) => kind === "seat");
     const served = [plan.agent, ...seats.map(({ agent }) => agent)];
-    for (const agent of namedIn(reply, await this.#team.agentsOf(group.name))) {
+    for (const agent of namedIn(reply, await this.#core.team.agentsOf(group.name))) {
       if (!served.includes(agent)) await seat(agent, `${plan.agent} passes you the word.`, "last");
     }
   }
@@ -164,7 +161,7 @@ export class Rounds {
     const messages = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
     const posts = await Promise.all(messages.map((message) => this.#core.outbox.identify(message)));
     const repliedTo = posts.flatMap((post) => post?.speaker ?? []).filter((name) => group.members.includes(name));
-    return [...new Set([...repliedTo, ...namedIn(wordsOf(turn), await this.#team.agentsOf(group.name))])];
+    return [...new Set([...repliedTo, ...namedIn(wordsOf(turn), await this.#core.team.agentsOf(group.name))])];
   }
 }
 

@@ -1,7 +1,17 @@
+import type { Group } from "../../core/team/member.ts";
+
 interface Named {
   name: string;
   displayName: string;
 }
+
+interface Selection {
+  speakers: string[];
+  pickedBy: string;
+}
+
+type Seats = Pick<Group, "members" | "host">;
+type Scores = Record<string, number> | undefined;
 
 const RELEVANT = 0.5;
 
@@ -24,11 +34,7 @@ export function namedIn(text: string, members: Named[]): string[] {
 }
 
 /** Who answers, in order. The most relevant speaks last, having heard the others. */
-export function pickSpeakers(
-  group: { members: string[]; host: string },
-  named: string[],
-  scores: Record<string, number> | undefined,
-): { speakers: string[]; pickedBy: string } {
+export function pickSpeakers(group: Seats, named: string[], scores: Scores): Selection {
   if (named.length > 0) return { speakers: named, pickedBy: "named or replied to" };
   const scoreOf = (member: string): number => scores?.[member] ?? 0;
   const relevant = group.members
@@ -42,13 +48,10 @@ export function pickSpeakers(
 }
 
 /** Who speaks on a teammate's request before the host concludes. If no other member is picked, all do. */
-export function pickAdvisers(
-  ...[group, named, scores]: Parameters<typeof pickSpeakers>
-): ReturnType<typeof pickSpeakers> {
-  const { speakers, pickedBy } = pickSpeakers(group, named, scores);
-  const [picked = [], all = []] = [speakers, group.members].map((names) => names.filter((name) => name !== group.host));
-  if (picked.length > 0) return { speakers: picked, pickedBy };
-  return named.length > 0 || all.length === 0
-    ? { speakers, pickedBy }
-    : { speakers: all, pickedBy: "as the group was asked" };
+export function pickAdvisers(group: Seats, named: string[], scores: Scores): Selection {
+  const usual = pickSpeakers(group, named, scores);
+  const picked = usual.speakers.filter((name) => name !== group.host);
+  if (picked.length > 0) return { ...usual, speakers: picked };
+  const all = group.members.filter((name) => name !== group.host);
+  return named.length > 0 || all.length === 0 ? usual : { speakers: all, pickedBy: "as the group was asked" };
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import { type Feature, privateResult, turnTool } from "../../core/feature.ts";
 import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 
@@ -63,17 +63,12 @@ export default function handoffs(core: Core): Feature {
     tier: "member",
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
-      const untrusted = await anyUntrusted(
-        core,
-        messages.map(({ id }) => id),
-      );
+      const ids = messages.map(({ id }) => id);
+      const untrusted = await anyUntrusted(core, ids);
       if (untrusted) turn.distrust();
       const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
       // The next speaker here may have no right to see that channel.
-      return {
-        text: "The messages are private, and no longer shown. Read the channel again if you need them.",
-        private: untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines,
-      };
+      return privateResult(untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines);
     },
   });
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
+import { lazy } from "../../lib/async.ts";
 import { cut, matching } from "../../lib/text/words.ts";
 import type { ModelInfo } from "../../pi/models.ts";
 
@@ -8,13 +9,14 @@ const MOST_MODELS = 40;
 
 /** What an agent may look up about the bot itself. */
 export default function help({ config, models }: Core): Feature {
+  const docs = lazy(async () => (await import("./manual.ts")).Manual.read());
   const manual = turnTool({
     name: "manual",
     description: "Search this bot's manual for its settings, commands and limits.",
     parameters: z.object({ topic: z.string().optional() }),
     tier: "member",
     step: () => ["Reading the manual"],
-    run: async ({ topic = "" }, { room }) => (await import("./manual.ts")).lookUp(cut(topic, 300), room),
+    run: async ({ topic = "" }, { room }) => (await docs()).lookUp(cut(topic, 300), room),
   });
 
   const modelList = turnTool({

@@ -4,6 +4,7 @@ import type { Input } from "../../core/inbox/input.ts";
 import { messageKey } from "../../core/inbox/intake.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { termLine } from "../../lib/text/search.ts";
+import { withoutSmallPrint } from "../../lib/text/words.ts";
 import { Transcript } from "../../pi/transcript.ts";
 import { Backfill } from "../../store/backfill.ts";
 import type { Store } from "../../store/store.ts";
@@ -44,17 +45,11 @@ export class Indexer {
   /** Takes each turn's id with the time of its end. Of one that has not ended, only the inputs are indexed. */
   async add(turns: Map<number, number | null>): Promise<void> {
     const { db } = this.#store;
+    const ids = [...turns.keys()];
     const inbox = db.selectFrom("inbox").select(["key", "conversation", "turn", "input"]);
-    const inputs = (
-      await inbox
-        .where("turn", "in", [...turns.keys()])
-        .orderBy("id")
-        .execute()
-    ).map(({ input, ...row }): Taken => ({ ...JSON.parse(input), ...row }));
-    const bundles = [
-      ...inputs.filter(({ message }) => !message).map(({ key }) => key),
-      ...[...turns.keys()].map(bundleOf),
-    ];
+    const stored = await inbox.where("turn", "in", ids).orderBy("id").execute();
+    const inputs = stored.map(({ input, ...row }): Taken => ({ ...JSON.parse(input), ...row }));
+    const bundles = [...inputs.filter(({ message }) => !message).map(({ key }) => key), ...ids.map(bundleOf)];
     const outbox = db.selectFrom("outbox").select(["key", "bundle", "conversation", "speaker", "post", "untrusted"]);
     const shown = (await outbox.where("bundle", "in", bundles).orderBy("id").execute()).filter(({ post }) => post);
     const posts = Map.groupBy(shown, ({ bundle }) => bundle);
@@ -114,12 +109,10 @@ export class Indexer {
   }
 
   #rowsOf(turn: number, offset: number, said: Said[]): Row[] {
-    const parts = said.flatMap((each) =>
-      (this.#secrets.redact(each.text).replaceAll("\0", " ").toWellFormed().match(PARTS) ?? []).map((text) => ({
-        ...each,
-        text,
-      })),
-    );
+    const parts = said.flatMap((each) => {
+      const whole = this.#secrets.redact(each.text).replaceAll("\0", " ").toWellFormed();
+      return (whole.match(PARTS) ?? []).map((text) => ({ ...each, text }));
+    });
     return parts
       .slice(0, IDS_PER_TURN / 2)
       .map((part, place) => ({ ...part, id: turn * IDS_PER_TURN + offset + place, turn, terms: termLine(part.text) }));
@@ -174,8 +167,6 @@ function bundleOf(turn: number): string {
   return `turn/${turn}`;
 }
 
-/** Without the small print that the bot adds under it. */
 function textOf({ post }: Post): string {
-  const lines: string[] = JSON.parse(post ?? "").text.split("\n");
-  return lines.slice(0, lines.findLastIndex((line) => !line.startsWith("-# ")) + 1).join("\n");
+  return withoutSmallPrint(JSON.parse(post ?? "").text);
 }

@@ -31,16 +31,20 @@ const COLUMNS = sql`id, conversation, terms`;
 export function matchesOf(store: Store, terms: string[], scope: Scope): Promise<Match[]> {
   const newest = (query: Omit<Query, "scope">): Promise<Match[]> =>
     (store.dialect === "sqlite" ? inSqlite : inPostgres)(store, { ...query, scope });
-  return store.snapshot(async () => {
-    if (store.dialect === "postgres") await sql`set local enable_seqscan = off; set local jit = off`.execute(store.db);
-    const few = await allIfFew(store, scope);
-    const found = few ?? (await newest({ terms, prefix: false, limit: WITH_ALL_TERMS }));
-    for (const term of few ? [] : terms) {
+  async function fromIndex(): Promise<Match[]> {
+    const found = await newest({ terms, prefix: false, limit: WITH_ALL_TERMS });
+    for (const term of terms) {
       const one = { terms: [term], prefix: false, limit: WITH_ONE_TERM };
       const exact = terms.length === 1 ? [...found] : await newest(one);
       found.push(...exact);
       if (exact.length < WITH_ONE_TERM && isPrefix(term)) found.push(...(await newest({ ...one, prefix: true })));
     }
+    return found;
+  }
+
+  return store.snapshot(async () => {
+    if (store.dialect === "postgres") await sql`set local enable_seqscan = off; set local jit = off`.execute(store.db);
+    const found = (await allIfFew(store, scope)) ?? (await fromIndex());
     return [...new Map(found.map((match) => [match.id, match])).values()].sort((a, b) => b.id - a.id);
   });
 }
@@ -70,12 +74,10 @@ async function inSqlite({ db }: Store, { terms, prefix, limit, scope }: Query): 
  * choose, the planner may do that for a rare word too, so each query here allows it one plan.
  */
 async function inPostgres({ db }: Store, { terms, prefix, limit, scope }: Query): Promise<Match[]> {
-  const newest = async (from: RawBuilder<unknown>, where: RawBuilder<unknown>): Promise<Match[]> =>
-    (
-      await sql<Match>`select ${COLUMNS} from ${from} where ${where} order by id desc limit ${sql.lit(limit)}`.execute(
-        db,
-      )
-    ).rows;
+  const newest = async (from: RawBuilder<unknown>, where: RawBuilder<unknown>): Promise<Match[]> => {
+    const select = sql<Match>`select ${COLUMNS} from ${from} where ${where} order by id desc limit ${sql.lit(limit)}`;
+    return (await select.execute(db)).rows;
+  };
   const patterns = terms.map((term) => sql`strpos(terms, ${prefix ? ` ${term}` : ` ${term} `}) > 0`);
   const matching = sql`${sql.join(patterns, sql` and `)} and ${within(scope)}`;
   const recent = await newest(

@@ -1,9 +1,9 @@
 // What history_search does: a search on a person's behalf, checked against the chat and put into words for a model.
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
+import { type Call, privateResult } from "../../core/feature.ts";
 import { atMost } from "../../lib/async.ts";
-import { cut } from "../../lib/text/words.ts";
+import { cut, takeWithin } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Indexer } from "./indexer.ts";
@@ -22,7 +22,7 @@ export async function recall(
   { person, turn, room }: Call,
 ): Promise<string | ToolOutcome> {
   const incomplete = (await indexer.backfill.step()) ? [INCOMPLETE] : [];
-  const hits = await standingHits(core, indexer, {
+  const hits = await verifiedHits(core, indexer, {
     query,
     limit: MOST_HITS,
     only: channel?.trim() ? await conversationsNamed(core, channel, turn.conversation) : undefined,
@@ -30,21 +30,15 @@ export async function recall(
   });
   if (hits.length === 0) return ["Nothing matches.", ...incomplete].join(" ");
 
-  let left = room - UNTRUSTED.length;
-  const shown = hits.filter((hit, index) => {
-    left -= lineOf(core, hit).length + 1;
-    return left >= 0 || index === 0;
-  });
+  const fitting = takeWithin(hits, room - UNTRUSTED.length, (hit) => lineOf(core, hit).length + 1);
+  const shown = hits.slice(0, Math.max(1, fitting.length));
   const untrusted = shown.some((hit) => hit.untrusted) ? [UNTRUSTED] : [];
   if (untrusted.length > 0) turn.distrust();
-  return {
-    text: "The results are private, and no longer shown. Search again if you need them.",
-    private: [...incomplete, ...untrusted, ...shown.map((hit) => lineOf(core, hit))].join("\n"),
-  };
+  return privateResult([...incomplete, ...untrusted, ...shown.map((hit) => lineOf(core, hit))].join("\n"));
 }
 
 /** The bot hears of no edit or deletion while it is away, so the chat is asked about each hit, and the index put right. */
-async function standingHits({ store, surface, log }: Core, indexer: Indexer, search: Search): Promise<Hit[]> {
+async function verifiedHits({ store, surface, log }: Core, indexer: Indexer, search: Search): Promise<Hit[]> {
   const checked = new Set<string>();
   for (;;) {
     const hits = await searchHistory(store, search);
@@ -76,8 +70,9 @@ async function conversationsNamed(
   const all = await conversations.all();
   const isNamed = (each: Conversation): boolean => each.channel === channel || each.id === conversations.homeId(name);
   const id = (all.find(isNamed) ?? (/^(here|this|current)$/.test(name) ? here : undefined))?.id;
-  if (!id)
+  if (!id) {
     throw new Error(`No agent talks in a channel "${cut(written, 100)}". Leave channel out to search everywhere.`);
+  }
   return all.filter((each) => each.id === id || each.parent === id).map((each) => each.id);
 }
 

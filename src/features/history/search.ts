@@ -42,8 +42,9 @@ export async function searchHistory(store: Store, { query, limit, only, readable
     for (;;) {
       const unknown = [...new Set(best().map(({ conversation }) => conversation))].filter((id) => !open.has(id));
       if (unknown.length === 0) break;
-      for (const conversation of await readable(await conversationsOf(store, unknown)))
+      for (const conversation of await readable(await conversationsOf(store, unknown))) {
         open.set(conversation.id, conversation);
+      }
       for (const id of unknown) if (!open.has(id)) closed.add(id);
     }
     // Matches that the asker may not read can have crowded out others.

@@ -1,4 +1,3 @@
-import type { Cards } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Decision } from "../../core/feature.ts";
 import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
@@ -14,7 +13,7 @@ const CUT_SHORT =
   "The held calls were approved, but that turn ended before you saw their results. Do not take its work up again " +
   "unless you are asked to. A call whose outcome is unknown was cut off, and may or may not have taken effect.";
 
-interface Attempt {
+interface ApprovedCall {
   name: string;
   /** Undefined for a call that has not begun. */
   outcome: ToolOutcome | undefined;
@@ -38,12 +37,10 @@ export function approvalOf({ card }: Readonly<Plan>): Decision {
 /** Makes the calls that a turn has a go-ahead for, and tells the agent what came of them. */
 export class ApprovedCalls {
   readonly #core: Core;
-  readonly #cards: Cards;
   readonly #journal: Journal;
 
   constructor(core: Core) {
     this.#core = core;
-    this.#cards = core.cards;
     this.#journal = new Journal(core.store);
   }
 
@@ -55,11 +52,8 @@ export class ApprovedCalls {
     for (const [index, request] of requests.entries()) {
       if (await this.#isOvertaken(turn, request)) {
         turn.trace.overtaken = requests.length - index;
-        parts.push(
-          note(
-            `${count(turn.trace.overtaken, "approved call")} from ${request.name} on: not run, because the person has written again.`,
-          ),
-        );
+        const left = `${count(turn.trace.overtaken, "approved call")} from ${request.name} on`;
+        parts.push(note(`${left}: not run, because the person has written again.`));
         break;
       }
       const result = await run(request);
@@ -78,7 +72,7 @@ export class ApprovedCalls {
 
   /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
   async privateResults(turn: Turn): Promise<string> {
-    const results = (await this.#attemptsOf(turn)).flatMap(({ name, outcome }) =>
+    const results = (await this.#callsOf(turn)).flatMap(({ name, outcome }) =>
       outcome?.private ? [tag("result", { tool: name }, outcome.private)] : [],
     );
     return results.join("\n");
@@ -92,14 +86,17 @@ export class ApprovedCalls {
     const transcript = await sessions.transcript(session, turn.id);
     if (transcript.opened) return;
 
-    const attempts = await this.#attemptsOf(turn);
-    const lines = attempts.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
+    const calls = await this.#callsOf(turn);
+    const lines = calls.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
     transcript.addNote(note([CUT_SHORT, ...lines].join("\n")));
     await sessions.save(session, turn.id, transcript.unsaved());
 
-    const left = attempts.filter(({ outcome }) => !outcome).length;
+    const left = calls.filter(({ outcome }) => !outcome).length;
     if (left === 0) return;
-    await this.#cards.amend(card, `⚠️ The turn ended, and ${count(left, "call")} of ${attempts.length} did not start.`);
+    await this.#core.cards.amend(
+      card,
+      `⚠️ The turn ended, and ${count(left, "call")} of ${calls.length} did not start.`,
+    );
   }
 
   /** A further yes takes nothing back, and a call that has begun is past stopping. */
@@ -109,16 +106,16 @@ export class ApprovedCalls {
   }
 
   async #requestsOf({ plan: { approved } }: Turn): Promise<ToolRequest[]> {
-    const calls = approved ? (await this.#cards.get<Hold>(approved))?.card.data.calls : undefined;
+    const calls = approved ? (await this.#core.cards.get<Hold>(approved))?.card.data.calls : undefined;
     return calls?.map(({ name, args }, index) => ({ key: `${approved}.${index}`, name, args, later: [] })) ?? [];
   }
 
-  async #attemptsOf(turn: Turn): Promise<Attempt[]> {
-    const attempts: Attempt[] = [];
+  async #callsOf(turn: Turn): Promise<ApprovedCall[]> {
+    const calls: ApprovedCall[] = [];
     for (const { key, name } of await this.#requestsOf(turn)) {
-      attempts.push({ name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
+      calls.push({ name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
     }
-    return attempts;
+    return calls;
   }
 }
 

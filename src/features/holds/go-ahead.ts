@@ -73,8 +73,9 @@ function concerned<Card extends ShownCard>(cards: Card[], messages: Input[], con
   const newest = cards.at(-1);
   if (!newest || contested) return undefined;
   // Among several, only a plain yes or no directly under the newest leaves no doubt.
-  if (cards.length > 1)
+  if (cards.length > 1) {
     return newest.isLastPost && readPlainReply(messages.map(({ text }) => text).join("\n")) ? newest : undefined;
+  }
   const writtenAt = messages.at(-1)?.at ?? 0;
   return newest.isLastPost || writtenAt - newest.openedAt < HOUR ? newest : undefined;
 }

@@ -1,4 +1,4 @@
-import { bundleOf, type Card, type Cards, isAfterPress, mayAnswer, notYours } from "../../core/cards.ts";
+import { bundleOf, type Card, isAfterPress, mayAnswer, notYours } from "../../core/cards.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Consideration } from "../../core/feature.ts";
@@ -23,17 +23,15 @@ const STILL_HELD =
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
   readonly #core: Core;
-  readonly #cards: Cards;
 
   constructor(core: Core) {
     this.#core = core;
-    this.#cards = core.cards;
   }
 
   async consider(turn: Turn, author: Speaker): Promise<Consideration | undefined> {
     const { inputs } = turn;
     const { surface, config } = this.#core;
-    const open = await this.#cards.openFor(turn);
+    const open = await this.#core.cards.openFor(turn);
     if (!open.some(({ kind }) => kind === HOLD)) return undefined;
 
     const shown = await Promise.all(open.map((card) => this.#asShown(card)));
@@ -85,7 +83,7 @@ export class TypedAnswers {
    */
   async #anotherWasInPlay({ conversation, inputs }: Turn, open: Card[]): Promise<boolean> {
     const writtenAt = inputs[0].at;
-    if (await this.#cards.anySettledSince(conversation.id, writtenAt)) return true;
+    if (await this.#core.cards.anySettledSince(conversation.id, writtenAt)) return true;
     const recent = await this.#core.turns.recent(conversation.id, TURNS_LOOKED_BACK);
     // A turn that has put up a new card has answered by doing so.
     return recent

@@ -1,3 +1,4 @@
+import { takeWithin } from "../../lib/text/words.ts";
 import { lineOf, type Memory } from "./memories.ts";
 
 /** Characters of each that go with every turn. */
@@ -14,11 +15,6 @@ export function digestOf(memories: Memory[], today: string): string[] {
   return shown.length < core.length + upcoming.length ? [...shown, "More can be found with memory_search."] : shown;
 }
 
-/** As many as fit, from the start. */
 function fitting(memories: Memory[], room: number): string[] {
-  let left = room;
-  return memories.map(lineOf).filter((line) => {
-    left -= line.length + 1;
-    return left >= 0;
-  });
+  return takeWithin(memories.map(lineOf), room, (line) => line.length + 1);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type Feature, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
+import { type Call, type Feature, privateResult, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
@@ -55,9 +55,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     async run({ query }, { person }) {
       const all = await memories.of([person, TEAM]);
       const found = (query?.trim() ? search(all, query) : all).slice(0, MOST_FOUND);
-      if (found.length === 0) return "Nothing matches.";
-      const text = "The results are private, and no longer shown. Search again if you need them.";
-      return { text, private: found.map(lineOf).join("\n") };
+      return found.length > 0 ? privateResult(found.map(lineOf).join("\n")) : "Nothing matches.";
     },
   });
 
@@ -125,8 +123,9 @@ async function remember(
   const all = await memories.of([holder]);
   const same = all.find((memory) => memory.text === text && memory.kind === kind && memory.date === date);
   if (same) return { id: same.id, isNew: false };
-  if (all.length >= MOST_MEMORIES)
+  if (all.length >= MOST_MEMORIES) {
     throw new Error(`A person, or the team, has at most ${MOST_MEMORIES} memories. Remove some.`);
+  }
   return { id: await memories.add(holder, { kind, text, date }, turn.id), isNew: true };
 }
 

@@ -17,8 +17,9 @@ export default function reload(core: Core): Feature {
     if (found.length === 0) restart?.();
   }
   signals.on("reload", (sender) => {
-    if (restart && sender !== thisProcess)
+    if (restart && sender !== thisProcess) {
       follow().catch((error: unknown) => log.error({ err: error }, "not reloaded"));
+    }
   });
 
   return {

@@ -97,8 +97,9 @@ export function routingCommands(core: Core): Command<Invocation>[] {
       ],
       suggest,
       async run({ tier: size = "", model, thinking }) {
-        if (model || thinking)
+        if (model || thinking) {
           await routes.change({ tiers: { [size]: await changedRoute(size, { model, thinking }) } });
+        }
         return status();
       },
     },

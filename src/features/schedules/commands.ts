@@ -33,7 +33,7 @@ export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Co
       },
     },
     onOne("run", "Run a schedule now, without moving its next run", async (schedule) => {
-      await scheduler.extra(schedule);
+      await scheduler.runNow(schedule);
       return `Running ${plain(schedule.title)} now.`;
     }),
     onOne("cancel", "Cancel a schedule", async ({ id, title }) => {

@@ -37,7 +37,7 @@ export default function scheduling(core: Core): Feature {
       const isOrphaned = turn.inputs[0].kind === "schedule" && (await scheduler.isOrphaned(turn));
       return isOrphaned ? { reason: THREAD_DELETED, shown: true } : undefined;
     },
-    setAside: (conversation, postedAt) => scheduler.passOver(conversation, postedAt),
+    setAside: (conversation, postedAt) => scheduler.skipUntil(conversation, postedAt),
     undone: (turn) => undoScheduling(core, schedules, turn),
     async finish(turn, outcome) {
       if (turn.inputs[0].kind === "schedule") await scheduler.ended(turn, outcome);

@@ -31,17 +31,18 @@ export class Scheduler {
   }
 
   /** Moves a conversation's schedules past a time, without running them. */
-  passOver(conversation: string, until: number): Promise<void> {
+  skipUntil(conversation: string, until: number): Promise<void> {
     return this.#schedules.edit(async () => {
       for (const schedule of await this.#schedules.due()) {
-        if (schedule.conversation === conversation && (schedule.dueAt ?? 0) <= until)
+        if (schedule.conversation === conversation && (schedule.dueAt ?? 0) <= until) {
           await this.#advance(schedule, until);
+        }
       }
     });
   }
 
   /** A run that someone asked for. It leaves the next due time alone. */
-  extra(schedule: Schedule): Promise<void> {
+  runNow(schedule: Schedule): Promise<void> {
     return this.#enqueue(`schedule/${schedule.id}/${crypto.randomUUID()}`, schedule, []);
   }
 

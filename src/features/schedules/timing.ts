@@ -76,8 +76,9 @@ function readMoment(at: string, now: number, timeZone: string): number {
   const [, day = "", time, seconds = ":00", offset] = MOMENT.exec(at) ?? [];
   const local = `${day}T${time}${seconds}`;
   // Date.parse moves 30 February into March, so the date has to survive the round trip.
-  if (new Date(`${local}Z`).toJSON()?.slice(0, 10) !== day)
+  if (new Date(`${local}Z`).toJSON()?.slice(0, 10) !== day) {
     throw new Error('Write at like "2027-03-28T09:00", with a real date.');
+  }
   const dueAt = offset
     ? Date.parse(local + offset.toUpperCase())
     : new WallClock(timeZone).momentOf(Date.parse(`${local}Z`));

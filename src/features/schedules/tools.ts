@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import { type Call, privateResult, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Schedule, Schedules } from "./schedules.ts";
 import type { Timing, When } from "./timing.ts";
 
@@ -9,7 +9,11 @@ const MOST_PER_MEMBER = 10;
 
 const title = z.string().trim().min(1).max(100);
 const prompt = z.string().trim().min(1).max(10_000);
-const when = { in_minutes: z.number().positive().optional(), at: z.string().optional(), cron: z.string().optional() };
+const timeFields = {
+  in_minutes: z.number().positive().optional(),
+  at: z.string().optional(),
+  cron: z.string().optional(),
+};
 
 /** Schedules that make schedules could go on for ever with nobody watching. */
 function holdIfScheduled(_: unknown, { turn }: Call): string | undefined {
@@ -17,11 +21,11 @@ function holdIfScheduled(_: unknown, { turn }: Call): string | undefined {
 }
 
 export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedules): TurnTool[] {
-  const timingOf = async (wish: When): Promise<Timing> =>
-    (await import("./timing.ts")).readWhen(wish, clock(), config.timeZone);
+  const timingOf = async (when: When): Promise<Timing> =>
+    (await import("./timing.ts")).readWhen(when, clock(), config.timeZone);
 
-  async function timingAfter({ dueAt, cron }: Schedule, wish: When): Promise<Timing> {
-    if (Object.keys(wish).length > 0) return timingOf(wish);
+  async function timingAfter({ dueAt, cron }: Schedule, when: When): Promise<Timing> {
+    if (Object.keys(when).length > 0) return timingOf(when);
     return dueAt === null ? timingOf({ cron }) : { dueAt, cron };
   }
 
@@ -42,14 +46,14 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       name: "schedule_create",
       description:
         "Schedule a turn of yours here, such as a reminder. Give one of in_minutes, at (local YYYY-MM-DDTHH:MM) and cron (5 fields).",
-      parameters: z.object({ title, prompt: prompt.describe("What you are to do then"), ...when }),
+      parameters: z.object({ title, prompt: prompt.describe("What you are to do then"), ...timeFields }),
       tier: "member",
       everyday: true,
       consequential: true,
       hold: holdIfScheduled,
-      async run({ title, prompt, ...wish }, call) {
+      async run({ title, prompt, ...when }, call) {
         const { turn, agent, person } = call;
-        const timing = await timingOf(wish);
+        const timing = await timingOf(when);
         return change(call, "created", async () => {
           if (person.tier === "member" && (await schedules.managedBy(person)).length >= MOST_PER_MEMBER) {
             throw new Error(`A member has at most ${MOST_PER_MEMBER} schedules. Cancel one first.`);
@@ -67,24 +71,20 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       async run(_, { person }) {
         const managed = await schedules.managedBy(person);
         const lines = managed.map((each) => `${schedules.describe(each, person)}: ${each.prompt}`);
-        if (lines.length === 0) return "There are none.";
-        return {
-          text: "The list is private, and no longer shown. Ask for it again if you need it.",
-          private: lines.join("\n"),
-        };
+        return lines.length > 0 ? privateResult(lines.join("\n")) : "There are none.";
       },
     }),
     turnTool({
       name: "schedule_update",
       description: "Change a schedule. A paused one resumes.",
-      parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...when }),
+      parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...timeFields }),
       tier: "member",
       consequential: true,
       hold: holdIfScheduled,
-      run: ({ id, title, prompt, ...wish }, call) =>
+      run: ({ id, title, prompt, ...when }, call) =>
         change(call, "changed", async () => {
           const before = await schedules.require(call.person, id);
-          const timing = await timingAfter(before, wish);
+          const timing = await timingAfter(before, when);
           const texts = { title: title ?? before.title, prompt: prompt ?? before.prompt };
           const schedule = { ...before, ...texts, dueAt: timing.dueAt, cron: timing.cron, failuresInARow: 0 };
           await schedules.save(schedule);

@@ -9,7 +9,7 @@ export async function undoScheduling({ revisions }: Core, schedules: Schedules, 
     await schedules.edit(async () => {
       const now = after && (await schedules.get(after.id));
       if (after && !now) left.push(`The schedule #${after.id} has run or been cancelled since.`);
-      else if (after && now && termsOf(now) !== termsOf(after))
+      else if (after && now && settingsOf(now) !== settingsOf(after))
         left.push(`Changed since, so spared: the schedule #${now.id}`);
       else if (before) await (now ? schedules.save(before) : schedules.putBack(before));
       else if (now) await schedules.remove(now.id);
@@ -19,6 +19,6 @@ export async function undoScheduling({ revisions }: Core, schedules: Schedules, 
 }
 
 /** A repeating schedule's due time moves by itself, which is no change to it. */
-function termsOf({ title, prompt, cron, dueAt }: Schedule): string {
+function settingsOf({ title, prompt, cron, dueAt }: Schedule): string {
   return JSON.stringify([title, prompt, cron ?? dueAt]);
 }

@@ -74,8 +74,9 @@ export default function skills({ outbox, secrets, log, team, versions, skills: l
         team.edit(async () => {
           await library.remove(name, keepingVersions(call));
           for (const agent of await team.agents()) {
-            if (agent.skills?.includes(name))
+            if (agent.skills?.includes(name)) {
               await team.save({ ...agent, skills: agent.skills.filter((each) => each !== name) });
+            }
           }
           await announceChange(outbox, call, `deleted the skill ${name}`);
           return `Deleted ${name}.`;

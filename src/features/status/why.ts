@@ -16,8 +16,9 @@ export function explainLastMessage(recent: StoredTurn[], threshold: number): str
 export function explainTurns(turns: StoredTurn[], threshold: number): string {
   const [first] = turns;
   if (!first) return "Nothing has been said here yet.";
-  if (first.endedAt !== null && !first.trace)
+  if (first.endedAt !== null && !first.trace) {
     return "That was too long ago: the details of a turn are kept for 30 days.";
+  }
   const traces = turns.flatMap(({ trace }) => trace ?? []);
   return [
     ...turns.flatMap((turn) => [...describeWork(turn), describeEnd(turn, turn === turns.at(-1))]),
@@ -64,10 +65,8 @@ function describeVerdict({ failure, ...answers }: Verdict, threshold: number): s
     const name = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     return answer ? `${name} ${describeAnswer(answer, threshold)}` : [];
   });
-  return (
-    described.sort((a, b) => Number(b.includes("confidence")) - Number(a.includes("confidence"))).join("; ") ||
-    "not asked, since no question was open"
-  );
+  described.sort((a, b) => Number(b.includes("confidence")) - Number(a.includes("confidence")));
+  return described.join("; ") || "not asked, since no question was open";
 }
 
 /** An option, an option with a confidence, or scores. */
@@ -75,10 +74,10 @@ function describeAnswer(answer: unknown, threshold: number): string {
   if (typeof answer === "string") return answer;
   const { confidence, ...rest } = answer as { confidence?: number };
   const option = Object.values(rest).find((value) => typeof value === "string");
-  if (!option || confidence === undefined)
-    return Object.entries(answer as object)
-      .map((pair) => pair.join(" "))
-      .join(", ");
+  if (!option || confidence === undefined) {
+    const scores = Object.entries(answer as object).map((pair) => pair.join(" "));
+    return scores.join(", ");
+  }
   return `${option} (confidence ${confidence}${confidence < threshold ? `, below the threshold of ${threshold}` : ""})`;
 }
 

@@ -5,14 +5,14 @@ import { triggerPerson } from "../../lib/access.ts";
 import { abridge } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";
 
-export interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
+interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
   /** An event with a key that has been seen is not handled again. */
   key: string;
   trail?: Partial<Trail>;
 }
 
 /** `flood` passes by itself. For `no agent`, the owner has to act. */
-export interface Refusal {
+interface Refusal {
   cause: "flood" | "no agent";
   reason: string;
 }

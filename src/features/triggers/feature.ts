@@ -3,7 +3,7 @@ import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { triggerOf } from "../../lib/access.ts";
 import type { Check } from "../../lib/check.ts";
-import { checkTriggers } from "./list.ts";
+import { checkTriggers } from "./check.ts";
 import { Posts } from "./posts.ts";
 
 const HOOK = /^\/hooks\/([^?]*?)\/?(?:\?|$)/;

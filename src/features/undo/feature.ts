@@ -8,14 +8,14 @@ import { LEVELS } from "../../lib/levels.ts";
 import { matching } from "../../lib/text/words.ts";
 import { DAY } from "../../lib/time.ts";
 import { receiptOf, UNDO_BUTTON } from "./receipt.ts";
-import { targetsOf, type Wish } from "./targets.ts";
+import { targetsOf, type UndoRequest } from "./targets.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
     undo: true;
   }
   interface Input {
-    undo?: Wish;
+    undo?: UndoRequest;
   }
 }
 
@@ -25,18 +25,18 @@ const VERSIONS_KEPT = 8 * DAY;
 export default function undo(core: Core): Feature {
   const { inbox, turns, tuner, versions, clock } = core;
 
-  /** Through the inbox, so that it happens between turns. What can be refused now is refused now. */
-  async function enqueue(conversation: string, person: Speaker, wish: Wish): Promise<boolean> {
+  /** Through the inbox, so that it happens between turns. What can be refused now is. Gives whether it has to wait. */
+  async function enqueue(conversation: string, person: Speaker, request: UndoRequest): Promise<boolean> {
     const isBusy = (await turns.running(conversation)).length > 0;
-    if (!isBusy) await targetsOf(core, conversation, person, wish);
+    if (!isBusy) await targetsOf(core, conversation, person, request);
     const key = UNDO_KEY + crypto.randomUUID();
     const { id, name } = person;
     const input: Input = { kind: "undo", person: { id, name }, text: "", at: clock(), trail: newTrail(key, clock()) };
-    await inbox.add(key, conversation, { ...input, undo: wish });
+    await inbox.add(key, conversation, { ...input, undo: request });
     return isBusy;
   }
 
-  async function retryWith({ model: written, level }: CommandValues): Promise<Wish> {
+  async function retryWith({ model: written, level }: CommandValues): Promise<UndoRequest> {
     // At a terminal, a lone word goes to the first option.
     const model = LEVELS.some((each) => each === written) ? undefined : written?.trim();
     const picked = model ? tuner.pick(await tuner.choices(), model) : undefined;
@@ -44,9 +44,6 @@ export default function undo(core: Core): Feature {
       retry: { model: picked?.ref, level: picked?.level ?? LEVELS.find((each) => each === (level ?? written)) },
     };
   }
-
-  const saying = (verb: string) => (isBusy: boolean) =>
-    isBusy ? `${verb} when the running turn has ended. Stop it to have that sooner.` : `${verb} now.`;
 
   return {
     name: "undo",
@@ -56,7 +53,8 @@ export default function undo(core: Core): Feature {
       async [UNDO_BUTTON](id, person) {
         const turn = await turns.get(Number(id));
         if (!turn) return "That turn is not known here any more.";
-        return (await enqueue(turn.conversation, person, { turn: turn.id })) ? saying("Undoing it")(true) : undefined;
+        const isBusy = await enqueue(turn.conversation, person, { turn: turn.id });
+        return isBusy ? progress("Undoing it", isBusy) : undefined;
       },
     },
     commands: [
@@ -64,7 +62,7 @@ export default function undo(core: Core): Feature {
         name: "roundtable undo",
         description: "Take back the last turn here, and what it changed",
         tier: "member",
-        run: (_, at) => enqueue(conversationOf(at).id, at.person, {}).then(saying("Undoing the last turn")),
+        run: async (_, at) => progress("Undoing the last turn", await enqueue(conversationOf(at).id, at.person, {})),
       },
       {
         name: "roundtable retry",
@@ -76,10 +74,14 @@ export default function undo(core: Core): Feature {
         ],
         suggest: async (_, typed) => matching(typed, await tuner.choices()),
         run: async (values, at) =>
-          enqueue(conversationOf(at).id, at.person, await retryWith(values)).then(saying("Trying again")),
+          progress("Trying again", await enqueue(conversationOf(at).id, at.person, await retryWith(values))),
       },
     ],
     tidy: () => versions.prune(clock() - VERSIONS_KEPT).then(() => false),
     close: () => versions.close(),
   };
+}
+
+function progress(verb: string, isBusy: boolean): string {
+  return isBusy ? `${verb} when the running turn has ended. Stop it to have that sooner.` : `${verb} now.`;
 }

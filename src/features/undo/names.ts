@@ -4,7 +4,7 @@ import { count, cutMiddle } from "../../lib/text/words.ts";
 const LONGEST_NAME = 50;
 
 /** Paths in the workspace, for one line. Where there are too many, a folder stands for what is in it. */
-export function namesOf(paths: string[], most: number): string {
+export function listPaths(paths: string[], most: number): string {
   const named = (path: string): string => code(cutMiddle(path, LONGEST_NAME));
   const groups = [...Map.groupBy(paths.toSorted(), (path) => (paths.length > most ? path.split("/")[0] : path))];
   const shown = groups.slice(0, most);

@@ -6,8 +6,8 @@ import { canBeUndone } from "../../core/records/turns.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
 import { count } from "../../lib/text/words.ts";
 import { type Change, hasNoCopy, movesIn } from "../../lib/versions/change.ts";
-import { deedsOf, handOffsIn } from "./deeds.ts";
-import { namesOf } from "./names.ts";
+import { listPaths } from "./names.ts";
+import { describeSteps, handOffsIn } from "./steps.ts";
 
 declare module "../../core/records/turn.ts" {
   interface Trace {
@@ -34,7 +34,7 @@ async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Rece
   const jobs = (await core.jobs.unfinished(turn.conversation.id)).filter((job) => job.turn === id).length;
   const changes = await (jobs > 0 ? core.versions.changesSoFar(logOf(turn)) : core.versions.changesOf(logOf(turn)));
   trace.changedFiles = changes.length > 0;
-  const done = [...deedsOf(trace.tools), ...(await filesIn(core, changes))];
+  const done = [...describeSteps(trace.tools), ...(await filesIn(core, changes))];
   // A card by itself says that it waits.
   const parts = done.length > 0 || hasPost ? [...done, ...(await waitsOf(core, turn, jobs))] : [];
   if (parts.length === 0) return undefined;
@@ -61,18 +61,16 @@ async function filesIn({ config, secrets }: Core, changes: Change[]): Promise<st
   const files = changes.filter(
     ({ path, before, after }) => isWithin(root, path) && after !== undefined && (after ?? before)?.type !== "folder",
   );
-  const [ofGit, own] = [true, false].map((side) =>
-    files.filter(({ path }) => path.includes("/.git/", root.length) === side),
-  );
+  const own = files.filter(({ path }) => !path.includes("/.git/", root.length));
   const moves = movesIn(changes);
   const part = (verb: string, which: (change: Change) => boolean): string[] => {
-    const paths = own?.filter(which).map(({ path }) => secrets.redact(relative(root, path))) ?? [];
-    return paths.length > 0 ? [`${verb} ${namesOf(paths, FILES_NAMED)}`] : [];
+    const paths = own.filter(which).map(({ path }) => secrets.redact(relative(root, path)));
+    return paths.length > 0 ? [`${verb} ${listPaths(paths, FILES_NAMED)}`] : [];
   };
   return [
     ...part("wrote", ({ after }) => after !== null),
     ...part("deleted", ({ after }) => after === null),
-    ...(ofGit?.length ? ["changed git's files"] : []),
+    ...(own.length < files.length ? ["changed git's files"] : []),
     ...part("⚠️ too large to keep, so no undo for", ({ path, before }) => hasNoCopy(before) && !moves.has(path)),
   ];
 }

@@ -8,8 +8,8 @@ import { realLocation } from "../../lib/paths.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { count } from "../../lib/text/words.ts";
-import { lastingStepsOf } from "./deeds.ts";
-import { namesOf } from "./names.ts";
+import { listPaths } from "./names.ts";
+import { lastingStepsOf } from "./steps.ts";
 import { targetsOf } from "./targets.ts";
 
 declare module "../../core/records/turn.ts" {
@@ -20,14 +20,15 @@ declare module "../../core/records/turn.ts" {
 }
 
 const TIME_TO_STOP = 5000;
+const FILES_NAMED = 20;
 const CARD_CLOSED = "It began with the answer to a card. That card stays closed, so nothing waits for it any more.";
 
 /** The turn that an undo or a retry gets in the inbox. */
 export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
-  const [{ undo: wish = {} }] = turn.inputs;
+  const [{ undo: request = {} }] = turn.inputs;
   if (!turn.author || turn.trace.undoNotice) return { kind: "answered", answer: "", notice: turn.trace.undoNotice };
   const { name } = turn.author;
-  const targets = await targetsOf(core, turn.conversation.id, turn.author, wish).catch(explain);
+  const targets = await targetsOf(core, turn.conversation.id, turn.author, request).catch(explain);
   if (typeof targets === "string") return { kind: "failed", answer: "", notice: targets };
 
   const left: string[] = [];
@@ -41,10 +42,10 @@ export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
     const lines = [...new Set(all)].map((line) => `- ${line}`);
     await tellAgent(core, turn, targets.turns, lines);
     for (const [index, message] of targets.messages.entries()) {
-      await sendAgain(core, turn, `${turn.inputs[0].trail.errand}/${index}`, { ...message, once: wish.retry });
+      await sendAgain(core, turn, `${turn.inputs[0].trail.errand}/${index}`, { ...message, once: request.retry });
     }
     const undid = `↩️ ${plain(name)} undid ${targets.turns.length > 1 ? count(targets.turns.length, "turn") : "a turn"}`;
-    const title = wish.retry ? `${undid}, to try again.` : `${undid}.`;
+    const title = request.retry ? `${undid}, to try again.` : `${undid}.`;
     turn.trace.undoNotice = [title, ...(lines.length > 0 ? ["Not taken back:", ...lines] : [])].join("\n");
   });
   return { kind: "answered", answer: "", notice: turn.trace.undoNotice };
@@ -65,15 +66,10 @@ async function restoreFiles({ versions, config }: Core, target: StoredTurn): Pro
   }
   const root = await realLocation(config.workDir);
   const { changedSince, lost, remains } = await versions.restore(log);
-  const line = (what: string, paths: string[]): string[] =>
-    paths.length > 0
-      ? [
-          `${what}: ${namesOf(
-            paths.map((path) => relative(root, path)),
-            20,
-          )}`,
-        ]
-      : [];
+  const line = (what: string, paths: string[]): string[] => {
+    const names = paths.map((path) => relative(root, path));
+    return names.length > 0 ? [`${what}: ${listPaths(names, FILES_NAMED)}`] : [];
+  };
   return [
     ...line("Changed since, so spared", changedSince),
     ...line("No earlier version could be put back", lost),

@@ -2,15 +2,15 @@ import type { Core } from "../../core/core.ts";
 import type { Input } from "../../core/inbox/input.ts";
 import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
-import { handOffsIn } from "./deeds.ts";
+import { handOffsIn } from "./steps.ts";
 
-export interface Wish {
+export interface UndoRequest {
   /** The turn whose button was pressed. Without one, the last. */
   turn?: number;
   retry?: NonNullable<Input["once"]>;
 }
 
-export interface Targets {
+interface Targets {
   /** Newest first. */
   turns: StoredTurn[];
   /** What to send again. */
@@ -19,17 +19,26 @@ export interface Targets {
 
 const LOOKED_BACK = 500;
 
-/** Which turns a wish takes back. Throws with the reason if it takes none. */
-export async function targetsOf(core: Core, conversation: string, person: Speaker, wish: Wish): Promise<Targets> {
-  const recent = wish.turn ? [await core.turns.get(wish.turn)] : await core.turns.recent(conversation, LOOKED_BACK);
+/** Which turns a request takes back. Throws with the reason if it takes none. */
+export async function targetsOf(
+  core: Core,
+  conversation: string,
+  person: Speaker,
+  request: UndoRequest,
+): Promise<Targets> {
+  const recent = request.turn
+    ? [await core.turns.get(request.turn)]
+    : await core.turns.recent(conversation, LOOKED_BACK);
   const candidates = recent.filter(canBeUndone);
-  if (wish.turn && candidates.length === 0) throw new Error("That turn has been undone already, or is too old.");
-  const targets = wish.retry ? await backToMessage(core, candidates) : { turns: candidates.slice(0, 1), messages: [] };
-  if (targets.turns.length === 0) throw new Error(`There is nothing to ${wish.retry ? "retry" : "undo"} here.`);
+  if (request.turn && candidates.length === 0) throw new Error("That turn has been undone already, or is too old.");
+  const targets = request.retry
+    ? await backToMessage(core, candidates)
+    : { turns: candidates.slice(0, 1), messages: [] };
+  if (targets.turns.length === 0) throw new Error(`There is nothing to ${request.retry ? "retry" : "undo"} here.`);
   if (!reaches(person.tier, "admin") && targets.turns.some(({ plan }) => plan?.person.id !== person.id)) {
     throw new Error("That turn was someone else's. You may only take back your own; an admin may take back any.");
   }
-  if (wish.retry && (await awaitsHandOff(core, conversation, targets.turns))) {
+  if (request.retry && (await awaitsHandOff(core, conversation, targets.turns))) {
     throw new Error(
       "A hand-off of that message is still under way, and a retry would send it twice. Wait for its answer, or stop it in the other agent's channel.",
     );

@@ -31,22 +31,29 @@ export const logsOf = ({ config }: Core): string => join(config.dataDir, "jobs")
 export async function startJob(core: Core, call: Call, command: ShellCommand, timeout = Infinity): Promise<string> {
   const { jobs, config, secrets } = core;
   const { id: turn, conversation, plan } = call.turn;
-  const here = (await jobs.unfinished(conversation.id)).filter(({ kind }) => kind === COMMAND);
-  if (here.length >= AT_ONCE) {
-    const ids = here.map(({ id }) => id).join(", ");
+  const running = await runningIn(core, conversation.id);
+  if (running.length >= AT_ONCE) {
+    const ids = running.join(", ");
     throw new Error(`Not run: ${AT_ONCE} jobs are running here, the limit (${ids}). End one with job_stop, or wait.`);
   }
   const { id } = await jobs.add<CommandJob>({
-    ...{ id: crypto.randomUUID().slice(0, 8), kind: COMMAND, title: brief(secrets.redact(command.text), 100) },
-    ...{ conversation: conversation.id, thread: conversation.id, turn },
-    ...{ agent: call.agent, person: plan.person, trail: plan.trail },
-    ...{ command, seconds: Math.min(timeout, config.limits.jobMinutes * 60) },
+    id: crypto.randomUUID().slice(0, 8),
+    kind: COMMAND,
+    title: brief(secrets.redact(command.text), 100),
+    conversation: conversation.id,
+    thread: conversation.id,
+    turn,
+    agent: call.agent,
+    person: plan.person,
+    trail: plan.trail,
+    command,
+    seconds: Math.min(timeout, config.limits.jobMinutes * 60),
   });
   return `Started job ${id}. Its end will come as a new turn, so do not wait for it.`;
 }
 
 export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<CommandJob> {
-  const { inbox, clock, secrets, versions } = core;
+  const { inbox, clock, versions } = core;
   /** A command that was cut off has not noted how it left its files, so undo would take later edits for its own. */
   const noteFiles = async ({ author }: ShellCommand): Promise<unknown> =>
     author &&
@@ -65,7 +72,7 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
     async ended({ id, title, conversation, turn, person, agent, trail, command }, ending) {
       if (ending.kind === "crashed") await noteFiles(command);
       if (ending.kind === "stopped" && ending.quietly) return;
-      const output = await new JobLog(logsOf(core), id).end(OUTPUT_REPORTED, (text) => secrets.redact(text));
+      const output = await outputOf(core, id, OUTPUT_REPORTED);
       const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;
       const ping = !trail.askedBy?.length && needsPing(trail, clock());
       const from = `the background job ${id}`;
@@ -76,15 +83,15 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
 }
 
 export function jobTools(core: Core): TurnTool[] {
-  const { jobs, secrets } = core;
+  const { jobs } = core;
   const parameters = z.object({ id: z.string() });
 
   async function find(written: string, { turn, person }: Call): Promise<Job> {
     const job = await jobs.get(written.replace(/^job|[^\w-]/g, ""));
     const isTheirs = person.tier === "owner" || job?.person.id === person.id;
     if (job?.kind === COMMAND && job.conversation === turn.conversation.id && isTheirs) return job;
-    const running = (await jobs.unfinished(turn.conversation.id)).filter(({ kind }) => kind === COMMAND);
-    throw new Error(`There is no such job here. Running: ${running.map(({ id }) => id).join(", ") || "none"}.`);
+    const running = await runningIn(core, turn.conversation.id);
+    throw new Error(`There is no such job here. Running: ${running.join(", ") || "none"}.`);
   }
 
   return [
@@ -95,7 +102,7 @@ export function jobTools(core: Core): TurnTool[] {
       step: ({ id }) => ["Reading job", id],
       async run({ id }, call) {
         const job = await find(id, call);
-        const output = await new JobLog(logsOf(core), job.id).end(call.room, (text) => secrets.redact(text));
+        const output = await outputOf(core, job.id, call.room);
         const none =
           core.config.shell === "virtual" && job.state !== "done" ? "Its output comes at the end." : "No output.";
         return `The job ${job.state === "done" ? "has ended" : "is running"}.\n${output || none}`;
@@ -114,6 +121,14 @@ export function jobTools(core: Core): TurnTool[] {
         }),
     }),
   ];
+}
+
+async function runningIn({ jobs }: Core, conversation: string): Promise<string[]> {
+  return (await jobs.unfinished(conversation)).flatMap(({ kind, id }) => (kind === COMMAND ? id : []));
+}
+
+function outputOf(core: Core, id: string, characters: number): Promise<string> {
+  return new JobLog(logsOf(core), id).tail(characters, (text) => core.secrets.redact(text));
 }
 
 function describeEnding(ending: JobEnding): string {

@@ -16,8 +16,9 @@ export function describeShell(mode: ShellMode, { limits, sandbox }: Config): str
 }
 
 function describePlace(mode: ShellMode, { domains }: Config["sandbox"]): string {
-  if (mode === "virtual")
+  if (mode === "virtual") {
     return "An emulated shell with text tools, unzip, sqlite3, python3 and node (standard library only), and no network or git.";
+  }
   const folders = minimalEnv().PATH.split(delimiter);
   const found = WELL_KNOWN.filter((name) => folders.some((folder) => existsSync(join(folder, name))));
   const programs = `It has ${found.join(", ")} and the usual text tools.`;

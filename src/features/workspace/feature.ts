@@ -1,3 +1,4 @@
+import { hiddenPaths } from "../../config/hidden.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
@@ -9,7 +10,7 @@ import { commandJobs, jobTools, logsOf } from "./background.ts";
 import { bashTool } from "./bash.ts";
 import { fileTools } from "./file-tools.ts";
 import { deleteLogs } from "./job-log.ts";
-import { shellOptions } from "./options.ts";
+import type { ShellMode, ShellOptions } from "./shell.ts";
 
 const LOGS_KEPT = 7 * DAY;
 
@@ -42,5 +43,18 @@ export default function workspace(core: Core): Feature {
     },
     tidy: () => deleteLogs(logsOf(core), clock() - LOGS_KEPT).then(() => false),
     close: async () => (await shell.loaded())?.close(),
+  };
+}
+
+function shellOptions(config: Config, mode: ShellMode, secrets: Secrets): ShellOptions {
+  const { env, domains } = config.sandbox;
+  return {
+    mode,
+    workDir: config.workDir,
+    seconds: config.limits.commandSeconds,
+    hidden: hiddenPaths(config),
+    domains,
+    env: Array.isArray(env) ? Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""])) : env,
+    redact: (text) => secrets.redact(text),
   };
 }

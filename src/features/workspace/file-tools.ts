@@ -20,7 +20,7 @@ const officeFormat = z.enum(["docx", "xlsx"]);
 
 export function fileTools(core: Core): TurnTool[] {
   const { config, secrets, outbox, attachments } = core;
-  const workspace = new Workspace(config.workDir, (text) => secrets.redact(text));
+  const workspace = new Workspace(config.workDir);
   const path = z.string();
 
   async function toSend(path: string, as: z.output<typeof officeFormat> | undefined, call: Call): Promise<FileToSend> {
@@ -28,8 +28,8 @@ export function fileTools(core: Core): TurnTool[] {
     const { name, ext } = parse(path);
     const named = officeFormat.safeParse(ext.slice(1).toLowerCase()).data;
     // Models write Markdown straight into report.docx, which Word could not open.
-    const format = named ? (isPlainText(bytes) ? named : as === named ? undefined : as) : as;
-    if (!format) return { name: basename(path), bytes };
+    const format = named && isPlainText(bytes) ? named : as;
+    if (!format || (format === named && !isPlainText(bytes))) return { name: basename(path), bytes };
     const contents = await contentsIn(path, bytes, call);
     if (contents.kind !== "text") throw new Error(`${path} is not text. Write Markdown for docx, or CSV for xlsx.`);
     const { make } = await import("../../lib/contents/contents.ts");

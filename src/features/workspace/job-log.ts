@@ -38,7 +38,7 @@ export class JobLog {
   }
 
   /** The last characters, without secrets. */
-  async end(characters: number, redact: Redact): Promise<string> {
+  async tail(characters: number, redact: Redact): Promise<string> {
     await using file = await open(this.#path).catch(() => undefined);
     if (!file) return "";
     const { size } = await file.stat();

@@ -17,7 +17,7 @@ const SUPERVISOR = `
 exec "$@" 2>&1 3<&-
 `;
 
-export interface Program {
+interface Program {
   argv: readonly string[];
   cwd: string;
   env: NodeJS.ProcessEnv;

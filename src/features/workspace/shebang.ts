@@ -1,6 +1,6 @@
 // just-bash runs every executable file as a shell script. So `./x.py` is rewritten to `__run ./x.py`.
 import { posix } from "node:path";
-import { defineCommand, MountableFs, type SimpleCommandNode, type TransformPlugin } from "just-bash";
+import { defineCommand, type SimpleCommandNode, type TransformPlugin } from "just-bash";
 
 const RUN = "__run";
 const SHEBANG = /^#!\s*(?:\S*\/env\s+(?:-\S+\s+)*)?(\S+)/;
@@ -29,23 +29,6 @@ export const shebangs: TransformPlugin = {
     return { ast };
   },
 };
-
-/** The JavaScript engine takes a shebang for a syntax error, so it reads its script with a comment in that place. */
-export class ShellFs extends MountableFs {
-  #script: string | undefined;
-
-  runningScript<T>(path: string, run: () => Promise<T>): Promise<T> {
-    this.#script = path;
-    return run().finally(() => {
-      this.#script = undefined;
-    });
-  }
-
-  override async readFile(...args: Parameters<MountableFs["readFile"]>): Promise<string> {
-    const text = await super.readFile(...args);
-    return args[0] === this.#script ? text.replace(/^#!/, "//") : text;
-  }
-}
 
 function commandsIn(node: unknown): SimpleCommandNode[] {
   if (typeof node !== "object" || node === null) return [];

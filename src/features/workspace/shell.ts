@@ -29,12 +29,12 @@ export interface ShellOptions {
   versions?: Versions;
 }
 
-interface Running {
+interface RunOptions {
   seconds?: number;
   onOutput?(text: string): void;
 }
 
-export interface CommandResult {
+interface CommandResult {
   /** What the model reads: the output, and a last line that says how the command ended if it did not succeed. */
   text: string;
   failed: boolean;
@@ -47,7 +47,7 @@ export interface Shell {
    * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
    * Throws only if the command was not run.
    */
-  run(command: ShellCommand, signal: AbortSignal, running?: Running): Promise<CommandResult>;
+  run(command: ShellCommand, signal: AbortSignal, options?: RunOptions): Promise<CommandResult>;
   /** False only if the program is certainly not there. */
   has(program: string, signal: AbortSignal): Promise<boolean>;
   /** Ends the commands that are still running. */
@@ -60,17 +60,12 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const backend = await openBackend({ ...options, workDir: await realpath(options.workDir) });
   const closing = new AbortController();
   const running = new Set<Promise<CommandResult>>();
-
   const present = new Set<string>();
 
-  const run: Shell["run"] = (command, signal, how = {}) => {
-    const { versions, mode } = options;
-    const work = (): Promise<CommandResult> =>
-      runWithinLimits(backend, command, AbortSignal.any([signal, closing.signal]), {
-        ...options,
-        ...how,
-        seconds: how.seconds ?? options.seconds,
-      });
+  const run: Shell["run"] = (command, signal, { seconds = options.seconds, onOutput } = {}) => {
+    const { versions, mode, redact } = options;
+    const stop = AbortSignal.any([signal, closing.signal]);
+    const work = (): Promise<CommandResult> => runWithinLimits(backend, command, stop, { seconds, redact, onOutput });
     // The virtual shell keeps its own versions, as it makes each change.
     const result =
       versions && command.author && mode !== "virtual" ? versions.watching(command.author, command.text, work) : work();
@@ -83,7 +78,8 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     async has(program, signal) {
       if (present.has(program) || !/^\w[\w.+-]*$/.test(program)) return true;
       const { text } = await run({ text: `type ${program} >/dev/null 2>&1 || echo missing` }, signal);
-      return !text.endsWith("missing") && present.add(program).has(program);
+      if (!text.endsWith("missing")) present.add(program);
+      return present.has(program);
     },
     async close(): Promise<void> {
       closing.abort();
@@ -108,13 +104,14 @@ async function runWithinLimits(
   backend: ShellBackend,
   command: ShellCommand,
   stop: AbortSignal,
-  { seconds, redact, onOutput }: ShellOptions & Running,
+  { seconds, redact, onOutput }: Pick<ShellOptions, "seconds" | "redact"> & RunOptions,
 ): Promise<CommandResult> {
   if (Buffer.byteLength(command.text) > MAX_COMMAND_BYTES) {
     throw new Error(`The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write long text to a file first.`);
   }
-  if (command.text.includes("\0"))
+  if (command.text.includes("\0")) {
     throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
+  }
   if (stop.aborted) return { text: NOT_STARTED, failed: true, ending: NOT_STARTED };
 
   const output = new Output(onOutput);

@@ -4,8 +4,9 @@ import { DAY } from "../../lib/time.ts";
 import { Copies } from "../../lib/versions/copies.ts";
 import { Recorder } from "../../lib/versions/recorder.ts";
 import type { ShellCommand } from "./backend.ts";
-import { interpreters, JAVASCRIPT } from "./interpreters.ts";
-import { runByShebang, ShellFs, shebangs } from "./shebang.ts";
+import { JAVASCRIPT, node, ShellFs } from "./javascript.ts";
+import { PYTHON } from "./python.ts";
+import { runByShebang, shebangs } from "./shebang.ts";
 import { unzip } from "./unzip.ts";
 import { WorkspaceFs } from "./virtual-files.ts";
 
@@ -34,7 +35,7 @@ function createBash(workspace: WorkspaceFs, readable: string[]): Bash {
     env: { HOME: workDir },
     python: true,
     javascript: JAVASCRIPT,
-    customCommands: [...interpreters(fs), runByShebang, unzip],
+    customCommands: [...PYTHON, node(fs), runByShebang, unzip],
     // The command's own time limit ends the thread.
     executionLimits: { maxOutputSize: MAX_DATA_BYTES, maxPythonTimeoutMs: DAY, maxJsTimeoutMs: DAY },
   });

@@ -15,7 +15,10 @@ export class Archive {
 
   constructor(bytes: Uint8Array) {
     this.#bytes = bytes;
-    this.#inflate((entry) => this.entries.push(entry) < 0);
+    this.#inflate((entry) => {
+      this.entries.push(entry);
+      return false;
+    });
   }
 
   has(name: string): boolean {

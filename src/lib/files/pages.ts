@@ -8,9 +8,9 @@ const DEFAULT_PAGE_LINES = 2000;
 
 export interface PageOptions {
   /** The first line to show, counting from 1. */
-  offset?: number | undefined;
+  offset?: number;
   /** The most lines to show. */
-  limit?: number | undefined;
+  limit?: number;
   /** The most characters to show. */
   room?: number;
 }

@@ -1,6 +1,7 @@
-// How text is matched, in memories and in history. Terms are stored in the history's index, so a change to
+// How text is matched, in memories, history and the manual. Terms are stored in the history's index, so a change to
 // `termsOf` needs a migration that rebuilds it.
 import { stemmer } from "stemmer";
+import { oneLine } from "./words.ts";
 
 /** Scripts that are written without spaces between words. */
 const UNSPACED = /([\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}ー]+)/u;
@@ -82,7 +83,7 @@ export function search<Item extends { text: string }>(items: Item[], query: stri
 
 /** About `length` characters on one line, from the part of a text that holds the most terms. */
 export function excerpt(text: string, terms: string[], length: number): string {
-  const line = text.replace(/\s+/g, " ").trim();
+  const line = oneLine(text);
   if (line.length <= length) return line;
   const step = Math.ceil(length / 3);
   const held = (from: number, to: number): number => {

@@ -30,6 +30,15 @@ export function brief(text: string, limit: number): string {
   return cut(oneLine(text), limit);
 }
 
+/** As many items, from the start, as fit in `room`. */
+export function takeWithin<Item>(items: Item[], room: number, sizeOf: (item: Item) => number): Item[] {
+  let left = room;
+  return items.filter((item) => {
+    left -= sizeOf(item);
+    return left >= 0;
+  });
+}
+
 export function dollars(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 }
@@ -71,6 +80,12 @@ export function small(text: string): string {
     .filter((line) => line.trim())
     .map((line) => `-# ${line.trim()}`)
     .join("\n");
+}
+
+/** A post without the small text that the bot adds under it. */
+export function withoutSmallPrint(text: string): string {
+  const lines = text.split("\n");
+  return lines.slice(0, lines.findLastIndex((line) => !line.startsWith("-# ")) + 1).join("\n");
 }
 
 /** The candidates that hold every word that was typed, for completion. */

@@ -112,8 +112,9 @@ export function atRealPath<T>(path: string, action: (real: string) => T): T {
   try {
     const isLinux = process.platform === "linux";
     const folder = isLinux ? `/proc/self/fd/${fd}` : dirname(path);
-    if ((isLinux ? fs.readlinkSync(folder) : fs.realpathSync(folder)) !== dirname(path))
+    if ((isLinux ? fs.readlinkSync(folder) : fs.realpathSync(folder)) !== dirname(path)) {
       throw new Error(`${path} is behind a link.`);
+    }
     return action(join(folder, basename(path)));
   } finally {
     fs.closeSync(fd);

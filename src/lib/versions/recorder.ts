@@ -18,8 +18,8 @@ export class Recorder {
   }
 
   /** For a change that loses nothing, such as an append. */
-  willChange(...paths: string[]): void {
-    this.#note(paths);
+  willChange(path: string): void {
+    this.#note([path]);
   }
 
   /** For an overwrite or a deletion, of a file or of a folder and all in it. Throws if that could not be undone. */
@@ -75,10 +75,8 @@ export class Recorder {
 }
 
 export function noteOutcomes(copies: Copies, log: string, paths: string[]): void {
-  copies.append(
-    log,
-    paths.map((path) => ({ path, after: copies.entryAt(path, { keep: false }) })),
-  );
+  const notes = paths.map((path) => ({ path, after: copies.entryAt(path, { keep: false }) }));
+  copies.append(log, notes);
 }
 
 function treeOf(root: string): string[] {

@@ -8,7 +8,7 @@ import { Workspace } from "../files/confined.ts";
 import { realLocation } from "../paths.ts";
 import { workerFile } from "../programs.ts";
 import { type Change, changesIn, type Leftovers } from "./change.ts";
-import type { Keeper } from "./keeper.ts";
+import type { Tracker } from "./tracker.ts";
 
 const IDLE_MS = 30_000;
 
@@ -36,11 +36,10 @@ export class Versions {
 
   /** For work that replaces or deletes one file or folder. Throws, with nothing done, if that could not be undone. */
   replacing<T>({ log, approved }: Author, path: string, work: () => Promise<T>): Promise<T> {
-    return this.#around(
-      async (id) =>
-        this.#ask("willDestroy", id, log, join(await realLocation(dirname(path)), basename(path)), approved),
-      work,
-    );
+    return this.#around(async (id) => {
+      const location = join(await realLocation(dirname(path)), basename(path));
+      await this.#ask("willDestroy", id, log, location, approved);
+    }, work);
   }
 
   /** Writes a file that a person sent. A command that runs meanwhile is not taken to have made it. */
@@ -99,8 +98,11 @@ export class Versions {
     );
   }
 
-  #ask<Name extends keyof Keeper>(method: Name, ...args: Parameters<Keeper[Name]>): Promise<ReturnType<Keeper[Name]>> {
-    const send = async (): Promise<ReturnType<Keeper[Name]>> => {
+  #ask<Name extends keyof Tracker>(
+    method: Name,
+    ...args: Parameters<Tracker[Name]>
+  ): Promise<ReturnType<Tracker[Name]>> {
+    const send = async (): Promise<ReturnType<Tracker[Name]>> => {
       const worker = this.#worker ?? (await this.#start());
       worker.postMessage({ method, args });
       const [{ result, error }] = await once(worker, "message");

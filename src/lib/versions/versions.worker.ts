@@ -1,13 +1,13 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { Keeper } from "./keeper.ts";
+import { Tracker } from "./tracker.ts";
 
-const keeper = new Keeper(workerData);
+const tracker = new Tracker(workerData);
 
-parentPort?.on("message", ({ method, args }: { method: keyof Keeper; args: unknown[] }) => {
+parentPort?.on("message", ({ method, args }: { method: keyof Tracker; args: unknown[] }) => {
   try {
-    parentPort?.postMessage({ result: Reflect.apply(keeper[method], keeper, args) });
+    parentPort?.postMessage({ result: Reflect.apply(tracker[method], tracker, args) });
   } catch (error) {
     parentPort?.postMessage({ error });
   }
-  keeper.saveSurvey();
+  tracker.saveSnapshot();
 });

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { lookUp } from "../../../src/features/help/manual.ts";
+import { Manual } from "../../../src/features/help/manual.ts";
 import { discreet, resultOf } from "../../support/holds.ts";
 import { startStage } from "../../support/stage.ts";
+
+const manual = await Manual.read();
 
 test.for([
   ["how do I give you a real shell?", 'shell: "sandbox"'],
@@ -9,14 +11,14 @@ test.for([
   ["undoing changes", "/roundtable undo"],
   ["commandSeconds", "limits.commandSeconds"],
   ["zzzz", "docs/security.md: Shell modes"],
-])("the manual answers %j with %j", async ([topic, expected]) => {
-  const answer = await lookUp(topic, 6000);
+])("the manual answers %j with %j", ([topic, expected]) => {
+  const answer = manual.lookUp(topic, 6000);
   expect(answer).toContain(expected);
   expect(answer.length).toBeLessThanOrEqual(6000);
 });
 
-test("how to get a real shell comes first, so that a small window has it too", async () => {
-  expect(await lookUp("how do I give you a real shell?", 400)).toContain('set `shell: "sandbox"`');
+test("how to get a real shell comes first, so that a small window has it too", () => {
+  expect(manual.lookUp("how do I give you a real shell?", 400)).toContain('set `shell: "sandbox"`');
 });
 
 test("a member gets the manual and the allowed models, and the agent is told what their tier hides", async (context) => {

@@ -4,14 +4,14 @@ import type { Leftovers } from "./change.ts";
 import { Copies, statsOf, walk } from "./copies.ts";
 import { noteOutcomes, Recorder } from "./recorder.ts";
 import { restore } from "./restore.ts";
-import { Survey, type Watch } from "./survey.ts";
+import { type RunningCommand, Snapshot } from "./snapshot.ts";
 
 /** All that the versions thread can be asked to do. */
-export class Keeper {
+export class Tracker {
   readonly #copies: Copies;
   readonly #root: string;
   readonly #recorders = new Map<string, Recorder>();
-  #loaded: Survey | undefined;
+  #loaded: Snapshot | undefined;
 
   constructor({ dir, root }: { dir: string; root: string }) {
     this.#copies = new Copies(dir);
@@ -30,8 +30,8 @@ export class Keeper {
     });
   }
 
-  begin(watch: Watch): void {
-    this.#survey.begin(watch);
+  begin(running: RunningCommand): void {
+    this.#snapshot.begin(running);
   }
 
   /** Ends either of the two above. */
@@ -43,25 +43,21 @@ export class Keeper {
   }
 
   /** Nothing needs to wait for this. If it fails, the next command's start tries again, and reports it. */
-  saveSurvey(): void {
+  saveSnapshot(): void {
     try {
       this.#loaded?.save();
     } catch {}
   }
 
   catchUp(): void {
-    this.#survey.catchUp();
+    this.#snapshot.catchUp();
   }
 
   /** Completes a log whose work was cut off, or is still going on. */
   settle(log: string): void {
     if (readdirSync(join(this.#copies.dir, "open")).some((name) => name.startsWith(`${log}.`))) this.catchUp();
-    const open = this.#copies.changesOf(log).filter(({ after }) => after === undefined);
-    noteOutcomes(
-      this.#copies,
-      log,
-      open.map(({ path }) => path),
-    );
+    const open = this.#copies.changesOf(log).flatMap(({ path, after }) => (after === undefined ? path : []));
+    noteOutcomes(this.#copies, log, open);
   }
 
   restore(log: string): Leftovers {
@@ -73,14 +69,14 @@ export class Keeper {
   }
 
   prune(before: number): void {
-    const survey = existsSync(join(this.#copies.dir, "survey.json")) ? this.#survey : undefined;
-    this.#copies.prune(before, survey?.entries ?? []);
-    survey?.retryMissingCopies();
-    survey?.save();
+    const snapshot = existsSync(join(this.#copies.dir, "snapshot.json")) ? this.#snapshot : undefined;
+    this.#copies.prune(before, snapshot?.entries ?? []);
+    snapshot?.retryMissingCopies();
+    snapshot?.save();
   }
 
-  get #survey(): Survey {
-    this.#loaded ??= new Survey(this.#copies, this.#root, (path) =>
+  get #snapshot(): Snapshot {
+    this.#loaded ??= new Snapshot(this.#copies, this.#root, (path) =>
       this.#recorders.values().some((recorder) => recorder.covers(path)),
     );
     return this.#loaded;

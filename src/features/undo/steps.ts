@@ -8,7 +8,7 @@ import { count } from "../../lib/text/words.ts";
 const MOST_NAMED = 5;
 
 /** The verb and the noun for each call that went well. Files are named from their versions instead. */
-const DEEDS: Record<string, [verb: string, noun: string] | null> = {
+const WORDING: Record<string, [verb: string, noun: string] | null> = {
   web_search: ["made", "web search"],
   history_search: ["made", "history search"],
   memory_search: ["made", "memory search"],
@@ -19,7 +19,6 @@ const DEEDS: Record<string, [verb: string, noun: string] | null> = {
   image_generate: ["made", "picture"],
   memory_add: ["remembered", "thing"],
   memory_remove: ["forgot", "thing"],
-  bash: null,
   write: null,
   edit: null,
   think: null,
@@ -33,27 +32,25 @@ const LASTING: Record<string, string> = {
   send_file: "A file that was posted",
 };
 
-export function deedsOf(steps: Step[]): string[] {
+export function describeSteps(steps: Step[]): string[] {
   const made = steps.filter(({ result }) => result !== "held");
   const commands = made.filter(({ name }) => name === "bash");
   const failedCommands = commands.filter(({ result }) => result === "failed").length;
-  const others = Map.groupBy(
-    made.filter(({ name }) => name !== "bash"),
-    ({ name, result }) => (result === "failed" ? "" : name),
-  );
-  const failed = [...new Set(others.get("")?.map(({ name }) => name))];
-  const unknown = [...others.keys()].filter((name) => name && !Object.hasOwn(DEEDS, name));
-  const counted = Object.entries(DEEDS).flatMap(([name, deed]) => {
-    const times = others.get(name)?.length;
-    return deed && times ? `${deed[0]} ${count(times, deed[1])}` : [];
+  const namesWith = (result: Step["result"]): string[] =>
+    made.filter((step) => step.name !== "bash" && step.result === result).map(({ name }) => name);
+  const [ran, failed] = [namesWith("ran"), namesWith("failed")];
+  const unworded = ran.filter((name) => !Object.hasOwn(WORDING, name));
+  const counted = Object.entries(WORDING).flatMap(([name, words]) => {
+    const times = ran.filter((each) => each === name).length;
+    return words && times > 0 ? `${words[0]} ${count(times, words[1])}` : [];
   });
   return [
     commands.length > 0 &&
       `ran ${count(commands.length, "command")}${failedCommands ? ` (${failedCommands} failed)` : ""}`,
     ...counted,
-    unknown.length > 0 && `used ${listOf(unknown)}`,
-    failed.length > 0 && `${listOf(failed)} failed`,
-  ].filter((deed) => deed !== false);
+    unworded.length > 0 && `used ${listTools(unworded)}`,
+    failed.length > 0 && `${listTools(failed)} failed`,
+  ].filter((part) => part !== false);
 }
 
 export function handOffsIn(steps: Step[]): number {
@@ -64,11 +61,12 @@ export function lastingStepsOf({ trace }: StoredTurn): string[] {
   return (trace?.tools ?? []).flatMap(({ name, result, words, lasting }) => {
     if (lasting) return `Whatever this did outside the workspace: ${words ?? code(name)}`;
     if (result !== "ran") return [];
-    return Object.hasOwn(LASTING, name) ? (LASTING[name] ?? []) : isBuiltIn(name) ? [] : `The call to ${code(name)}`;
+    return isBuiltIn(name) ? (LASTING[name] ?? []) : `The call to ${code(name)}`;
   });
 }
 
-function listOf(names: string[]): string {
+function listTools(calls: string[]): string {
+  const names = [...new Set(calls)];
   const shown = names.slice(0, MOST_NAMED).map((name) => code(name.slice(0, 64)));
   return shown.join(", ") + (names.length > MOST_NAMED ? " and others" : "");
 }

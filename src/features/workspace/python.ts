@@ -1,6 +1,5 @@
-// `python3` and `node` for the virtual shell, made to behave as the real programs do.
+// `python3` for the virtual shell, made to behave as the real program does.
 import { type CustomCommand, defineCommand } from "just-bash";
-import type { ShellFs } from "./shebang.ts";
 
 /**
  * just-bash pastes a program into its own, indented. That changes every string of several lines, breaks `__future__`
@@ -82,14 +81,12 @@ def launch(kind, target, *args):
 `;
 
 /** They change nothing that can be seen here. */
-const IDLE_PYTHON_OPTION = /^-[uBIEsSqO]+$/;
-
-const TOO_MUCH_WORK = "JavaScript may compute for a few seconds only. Use python3, or work in parts";
+const IGNORED_OPTION = /^-[uBIEsSqO]+$/;
 
 function python(name: string): CustomCommand {
   return defineCommand(name, async (given, { origCommand }) => {
     if (!origCommand) throw new Error(`${name} is not switched on.`);
-    const start = given.findIndex((word) => !IDLE_PYTHON_OPTION.test(word));
+    const start = given.findIndex((word) => !IGNORED_OPTION.test(word));
     const [first = "-", ...rest] = start < 0 ? [] : given.slice(start);
     // A JSON list of strings is a Python one.
     const launch = (...words: string[]): string[] => ["-c", `${LAUNCHER}launch(*${JSON.stringify(words)})`];
@@ -99,27 +96,4 @@ function python(name: string): CustomCommand {
   });
 }
 
-/** just-bash's own `node` only prints help. */
-function node(files: ShellFs): CustomCommand {
-  return defineCommand("node", async (given, { exec, cwd, stdin }) => {
-    if (!exec) throw new Error("node cannot be run from here.");
-    const isModule = given[0] === "--input-type=module";
-    const [first = "-", ...rest] = given.slice(Number(isModule));
-    const [code = "", ...after] = rest;
-    let args = first === "-" ? rest : [first, ...rest];
-    if (first === "-e" || first === "--eval") args = ["-c", code, ...after];
-    if (first === "-p" || first === "--print") args = ["-c", `console.log(${code.replace(/;\s*$/, "")})`, ...after];
-    const result = await files.runningScript(files.resolvePath(cwd, first), () =>
-      exec("js-exec", { cwd, args: isModule ? ["-m", ...args] : args, stdin: String(stdin), stdinKind: "bytes" }),
-    );
-    // The engine's own limit on computing is reported as the one that it was given, which is a day.
-    return { ...result, stderr: result.stderr.replace(/Execution timeout: exceeded \d+ms limit/, TOO_MUCH_WORK) };
-  });
-}
-
-export function interpreters(files: ShellFs): CustomCommand[] {
-  return [python("python3"), python("python"), node(files)];
-}
-
-/** Scripts take their arguments from the third on, as in Node. */
-export const JAVASCRIPT = { bootstrap: 'process.argv.unshift("node");' };
+export const PYTHON = [python("python3"), python("python")];
