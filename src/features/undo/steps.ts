@@ -57,6 +57,11 @@ export function handOffsIn(steps: Step[]): number {
   return steps.filter(({ name, result }) => name === "message_agent" && result === "ran").length;
 }
 
+/** Whether a call may have changed something other than files that undo would take back. */
+export function mayChangeRecords({ name }: Step): boolean {
+  return isBuiltIn(name) && !/^(bash|think|manual)$|(^|_)(read|search|list|get)$/.test(name);
+}
+
 export function lastingStepsOf({ trace }: StoredTurn): string[] {
   return (trace?.tools ?? []).flatMap(({ name, result, words, lasting }) => {
     if (lasting) return `Whatever this did outside the workspace: ${words ?? code(name)}`;

@@ -2,7 +2,7 @@ import type { Core } from "../../core/core.ts";
 import type { Input } from "../../core/inbox/input.ts";
 import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
-import { handOffsIn } from "./steps.ts";
+import { handOffsIn, mayChangeRecords } from "./steps.ts";
 
 export interface UndoRequest {
   /** The turn whose button was pressed. Without one, the last. */
@@ -31,9 +31,8 @@ export async function targetsOf(
     : await core.turns.recent(conversation, LOOKED_BACK);
   const candidates = recent.filter(canBeUndone);
   if (request.turn && candidates.length === 0) throw new Error("That turn has been undone already, or is too old.");
-  const targets = request.retry
-    ? await backToMessage(core, candidates)
-    : { turns: candidates.slice(0, 1), messages: [] };
+  const last = candidates.filter((turn) => request.turn || !wasSilentCheck(turn)).slice(0, 1);
+  const targets = request.retry ? await backToMessage(core, candidates) : { turns: last, messages: [] };
   if (targets.turns.length === 0) throw new Error(`There is nothing to ${request.retry ? "retry" : "undo"} here.`);
   if (!reaches(person.tier, "admin") && targets.turns.some(({ plan }) => plan?.person.id !== person.id)) {
     throw new Error("That turn was someone else's. You may only take back your own; an admin may take back any.");
@@ -44,6 +43,12 @@ export async function targetsOf(
     );
   }
   return targets;
+}
+
+/** A schedule or a trigger that only looked, and kept silent, is not what a person means by the last turn. */
+function wasSilentCheck({ plan, trace }: StoredTurn): boolean {
+  if (!plan?.maySkip || !trace || trace.changedFiles) return false;
+  return trace.outcome?.kind === "answered" && !trace.outcome.answer && !trace.tools.some(mayChangeRecords);
 }
 
 async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns: StoredTurn[]): Promise<boolean> {

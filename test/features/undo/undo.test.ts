@@ -294,3 +294,15 @@ test("editing a message that was undone does not bring it back into search", asy
   await stage.idle();
   expect(await resultOf(stage, tool("history_search", { query: "fastnet" }))).toBe("Nothing matches.");
 });
+
+test("undo passes over a scheduled check that said and changed nothing", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await work(stage, tool("schedule_create", { title: "Check", prompt: "Look around", cron: "0 9 1 1 *" }));
+  await work(stage, write("a.txt", "a"));
+  stage.agent = ({ toolResult }) => (toolResult ? "[silent]" : { toolCalls: [bash("ls")] });
+  await stage.discord.owner.run(stage.entry, "/roundtable schedule run", { id: "1" });
+  await stage.until("the check", () => stage.requests("agent").at(-1).toolResult === "a.txt");
+  await stage.idle();
+  await command(stage, "undo");
+  expect(inWorkspace(stage, "a.txt")).toBeUndefined();
+});
