@@ -1,6 +1,7 @@
-// `npm run bench [-- load scale history year search versions kills takeover console]` prints the figures in docs/performance.md.
+// `npm run bench [-- load scale history year search versions kills takeover features]` prints the figures in docs/performance.md.
+// What follows `features` narrows it to some groups or cases.
 import { cpus } from "node:os";
-import { pages } from "./console.ts";
+import { features } from "./features/main.ts";
 import { history } from "./history.ts";
 import { kills, load, scale } from "./load.ts";
 import { search } from "./search.ts";
@@ -8,8 +9,19 @@ import { takeover } from "./takeover.ts";
 import { versions } from "./versions.ts";
 import { year } from "./year.ts";
 
-const parts = { load, scale, history, year, search, versions, kills, takeover, console: pages };
-const wanted = process.argv.slice(2);
+const args = process.argv.slice(2);
+const wanted = args.slice(0, args.indexOf("features") + 1 || args.length);
+const parts = {
+  load,
+  scale,
+  history,
+  year,
+  search,
+  versions,
+  kills,
+  takeover,
+  features: () => features(...args.slice(wanted.length)),
+};
 const unknown = wanted.filter((name) => !(name in parts));
 if (unknown.length > 0)
   throw new Error(`There is no part "${unknown[0]}". Choose from ${Object.keys(parts).join(", ")}.`);

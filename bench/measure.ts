@@ -5,7 +5,7 @@ import { Stage, type StageOptions } from "../test/support/stage.ts";
 /** Runs `work` on a started bot. */
 export async function onStage<T>(options: StageOptions, work: (stage: Stage) => Promise<T>): Promise<T> {
   const model = await ScriptedModel.start((request) =>
-    (request.model === "judge" ? stage.judge : stage.agent)(request),
+    (({ judge: stage.judge, worker: stage.worker })[request.model] ?? stage.agent)(request),
   );
   model.recording = false;
   const stage: Stage = new Stage(await LoopbackDiscord.start(), model, options);

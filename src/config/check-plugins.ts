@@ -23,6 +23,7 @@ const REPLACEABLE_TOOLS = [
   "image_generate",
   "history_search",
 ];
+export const BUILT_IN_TOOLS = [...TAKEN_TOOLS, ...REPLACEABLE_TOOLS];
 const TAKEN_COMMANDS = ["roundtable", "model", "effort", "fast", "automodel", "external-thinking"];
 const TERMINAL_COMMANDS = ["talk", "help", "quit"];
 /** Discord's limit on a command's options, and on an option's choices. */
@@ -30,7 +31,7 @@ const MOST_CHOICES = 25;
 const WORD = /^[a-z0-9_-]{1,32}$/;
 
 export function isBuiltIn(tool: string): boolean {
-  return TAKEN_TOOLS.includes(tool) || REPLACEABLE_TOOLS.includes(tool);
+  return BUILT_IN_TOOLS.includes(tool);
 }
 
 /** Finds at start what would otherwise fail every request to a model, or the registration of all commands. */
