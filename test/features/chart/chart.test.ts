@@ -1,6 +1,7 @@
 import { decode } from "fast-png";
 import { expect, test } from "vitest";
 import { make } from "../../../src/lib/contents/contents.ts";
+import { filesWith } from "../../../src/lib/contents/products/fonts.ts";
 import { startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
 
@@ -38,8 +39,15 @@ test.each([
   [{ mark: "column" }, "a mark is bar, line"],
   [{ encoding: { ...encoding, y: { field: "fees" } } }, "no field fees; it has berth, fee"],
   [{ encoding: { ...encoding, x: { field: "berth", type: "quantitative" } } }, "draws nothing"],
-  [{ title: "料金" }, "font has no 料"],
+  [{ title: "Fees 🚀" }, "font has no 🚀"],
+  [{ title: "शुल्क" }, "font has no श"],
   [{ width: 1e6 }, "too large to read"],
 ])("a bad spec gets an error that says what to change: %j", async (change, error) => {
   await expect(make("chart", JSON.stringify({ ...bars, ...change }), {})).rejects.toThrow(error);
+});
+
+test("each letter gets the first of the machine's fonts that has it and that can be drawn", () => {
+  const list = "/bitmap.pcf\t20-ffff\n/thai.ttf\t20-7e e01-e3a\n/cjk.ttc\t20 6599 91d1\n/all.otf\t20-ffff\n";
+  expect(filesWith([..."料金ก"], list)).toEqual(["/cjk.ttc", "/thai.ttf"]);
+  expect(() => filesWith(["料"], "")).toThrow("font has no 料");
 });

@@ -3,10 +3,6 @@ import { cut } from "../../text/words.ts";
 
 export type Spec = Record<string, unknown>;
 
-/** The scripts that the chart's font lacks. It would draw a box for each letter. */
-const NO_GLYPH =
-  /(?![\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Armenian}\p{sc=Georgian}\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Lao}\p{sc=Common}])\p{L}|\p{Emoji_Presentation}/u;
-
 export function checkSpec(spec: Spec): void {
   const parts = partsOf(spec);
   if (parts.some((part) => "url" in part || part.mark === "image" || part.type === "image")) {
@@ -27,14 +23,6 @@ export function checkSpec(spec: Spec): void {
   if (columns.has(field))
     throw new Error(`in the field ${field}, write \\\\ before each . and [, or rename the column`);
   throw new Error(`the data has no field ${field}; it has ${cut([...columns].join(", "), 300)}`);
-}
-
-export function checkGlyphs(drawn: string): void {
-  const [letter] = NO_GLYPH.exec(drawn) ?? [];
-  if (letter)
-    throw new Error(
-      `the chart's font has no ${letter}; write labels in Latin, Greek or Cyrillic letters, without emoji`,
-    );
 }
 
 function columnOf(field: string): string {

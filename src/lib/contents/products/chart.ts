@@ -4,15 +4,17 @@ import * as vega from "vega";
 import { type Loader, logger, parse, View, Warn } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
 import { type Config, compile, type TopLevelSpec } from "vega-lite";
+import { lazy } from "../../async.ts";
 import { explain } from "../../problem.ts";
-import { checkGlyphs, checkSpec, type Spec } from "./chart-spec.ts";
+import { checkSpec, type Spec } from "./chart-spec.ts";
+import { FONT, fontsFor } from "./fonts.ts";
 import type { Product } from "./product.ts";
 
-const FONT = "DejaVu Sans";
-const FONT_FILES = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf"];
 /** A phone shows a picture about 350 points wide, so a wider chart only has smaller letters. */
 const SIZE = { width: 400, height: 260 };
 const LONGEST_SIDE = 2400;
+/** Chinese, Japanese and Korean letters are as wide as they are high. */
+const SQUARE = /[\u2e80-\ud7af\uff01-\uff60]/g;
 const COMPOSITES = ["facet", "repeat", "concat", "hconcat", "vconcat"];
 
 /** Vega-Lite's errors for the commonest slips name neither the place nor the choices. */
@@ -30,7 +32,6 @@ export async function make(input: Buffer): Promise<Product> {
   narrowLetters();
   const warnings = new Set<string>();
   const svg = await draw(spec, warnings);
-  checkGlyphs(svg.replace(/<[^>]*>/g, ""));
   return { kind: "product", bytes: await rasterise(svg), warnings: [...warnings] };
 }
 
@@ -38,8 +39,10 @@ export async function make(input: Buffer): Promise<Product> {
 function narrowLetters(): void {
   type Measure = (item: { fontSize?: number; limit?: number }, text: unknown) => number;
   const { textMetrics } = vega as unknown as { textMetrics: { width: Measure } };
-  textMetrics.width = ({ fontSize = 11, limit }, text) =>
-    Math.min(limit || Infinity, 0.68 * fontSize * `${text ?? ""}`.length);
+  textMetrics.width = ({ fontSize = 11, limit }, text) => {
+    const label = `${text ?? ""}`;
+    return Math.min(limit || Infinity, fontSize * (0.68 * label.length + 0.32 * (label.match(SQUARE)?.length ?? 0)));
+  };
 }
 
 async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
@@ -106,15 +109,22 @@ function theme({ width }: Spec): Config {
   };
 }
 
+const loadResvg = lazy(() => initWasm(readFile(new URL(import.meta.resolve("@resvg/resvg-wasm/index_bg.wasm")))));
+
 async function rasterise(svg: string): Promise<Uint8Array> {
-  const asset = (path: string): Promise<Buffer> => readFile(new URL(import.meta.resolve(path)));
-  await initWasm(await asset("@resvg/resvg-wasm/index_bg.wasm"));
-  const fontBuffers = await Promise.all(FONT_FILES.map((file) => asset(`dejavu-fonts-ttf/ttf/${file}`)));
+  const [fontBuffers] = await Promise.all([fontsFor(svg.replace(/<[^>]*>/g, "")), loadResvg()]);
   const side = Math.max(...["width", "height"].map((name) => Number(new RegExp(` ${name}="([\\d.]+)`).exec(svg)?.[1])));
   if (!(side <= 2 * LONGEST_SIDE))
     throw new Error("it would be too large to read; show fewer categories, or set a smaller size");
   // A font that the spec names is not there, and its text would be left out.
   const inOurFont = svg.replace(/ font-family="[^"]*"/g, ` font-family="${FONT}"`);
+  // resvg draws the next letter over the Thai vowel am, unless it is written in its two parts.
+  const drawable = inOurFont.replace(/([\u0e48-\u0e4b]?)\u0e33/g, "\u0e4d$1\u0e32");
   const fitTo = { mode: "zoom", value: Math.min(2, LONGEST_SIDE / side) } as const;
-  return new Resvg(inOurFont, { fitTo, font: { fontBuffers, defaultFontFamily: FONT } }).render().asPng();
+  const drawing = new Resvg(drawable, { fitTo, font: { fontBuffers, defaultFontFamily: FONT } });
+  const picture = drawing.render();
+  const png = picture.asPng();
+  picture.free();
+  drawing.free();
+  return png;
 }
