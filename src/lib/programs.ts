@@ -1,4 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { getCompileCacheDir } from "node:module";
 import { delimiter, dirname, extname, isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -13,6 +14,12 @@ export function spawnRoundtable(command: string, options: SpawnOptions, args: st
 export function minimalEnv(): { PATH: string } & NodeJS.ProcessEnv {
   const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)].filter(isAbsolute);
   return { PATH: [...new Set(folders)].join(delimiter), LANG: "C.UTF-8", TERM: "dumb", GIT_TERMINAL_PROMPT: "0" };
+}
+
+/** Has a thread or a child keep compiled code, if this process does. */
+export function compileCacheEnv(): NodeJS.ProcessEnv {
+  const folder = getCompileCacheDir();
+  return folder ? { NODE_COMPILE_CACHE: folder } : {};
 }
 
 /** A worker's file lies beside the module that starts it, as TypeScript in the source and as JavaScript once built. */

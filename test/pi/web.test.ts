@@ -127,6 +127,25 @@ describe("reading", () => {
   });
 });
 
+test("a thread reads afresh for its own scope, and goes after a failure or at the close", async () => {
+  mkdirSync(project.path("tmp"));
+  vi.stubEnv("TMPDIR", project.path("tmp"));
+  const threads = () => readdirSync(project.path("tmp"));
+  const { web } = await open();
+  const read = (text: string, scope?: string) => web.read(serve("/tide", "text/plain", text), signal, scope);
+  expect(await read("High water", "a")).toContain("High water");
+  const first = threads();
+  expect(await read("Low water", "a")).toContain("Low water");
+  await read("Slack water");
+  expect(threads()).toEqual([first[0]]);
+  await read("Slack water", "b");
+  expect(threads()).toHaveLength(2);
+  await expect(web.read(`${site.origin}/gone`, signal, "a")).rejects.toThrow("404");
+  expect(threads()).toEqual([expect.not.stringContaining(first[0])]);
+  await web.close();
+  expect(threads()).toEqual([]);
+});
+
 describe("what a model may not do", () => {
   test("a private address is refused before any request, with the setting that allows it", async () => {
     const { refusal } = await open({ allowRanges: [] });

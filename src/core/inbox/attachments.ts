@@ -168,7 +168,7 @@ export class Attachments {
       if (file.begun)
         throw new Error("the bot crashed while reading it; send it again, in another form if that recurs");
       const { contentsOf } = await import("../../lib/contents/contents.ts");
-      const contents = await contentsOf({ path, name, contentType }, { signal, starting });
+      const contents = await contentsOf({ path, name, contentType }, { signal, scope: conversation.id, starting });
       if (contents.kind === "image") received.images.push(await this.keepImage(conversation.id, name, contents));
       else if (contents.kind === "text") {
         received.enclosures.push(await this.#keepText(conversation.id, file, contents.text));

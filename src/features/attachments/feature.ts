@@ -5,6 +5,7 @@ import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
 import { portionOf } from "../../core/inbox/envelope.ts";
+import { dismissHelpers } from "../../lib/contents/helpers.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
 export default function attachments({ config }: Core): Feature {
@@ -22,5 +23,5 @@ export default function attachments({ config }: Core): Feature {
       return portion || `The file ends at character ${text.length}.`;
     },
   });
-  return { name: "attachments", tools: [attachmentRead] };
+  return { name: "attachments", tools: [attachmentRead], close: async () => dismissHelpers() };
 }

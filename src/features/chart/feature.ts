@@ -14,17 +14,17 @@ export default function chart({ outbox, secrets }: Core): Feature {
     // As text, since some providers take no object whose keys are open.
     parameters: z.object({ spec: z.string() }),
     tier: "member",
-    async run({ spec }, call) {
+    async run({ spec }, { agent, turn, key, signal, commit }) {
       const json = secrets.redact(spec);
       const { make } = await import("../../lib/contents/contents.ts");
       try {
         if (json.length > LONGEST_SPEC)
           throw new Error(`it has over ${LONGEST_SPEC} characters; sum the rows up first`);
         const title = titleOf(json);
-        const { bytes, warnings = [] } = await make("chart", json, call);
-        const post = { speaker: call.agent, text: small(plain(brief(title, 200))), file: { name: "chart.png", bytes } };
-        return await call.commit(async () => {
-          await outbox.say(`file/${call.key}`, call.turn.conversation.id, post);
+        const { bytes, warnings = [] } = await make("chart", json, { signal, scope: turn.conversation.id });
+        const post = { speaker: agent, text: small(plain(brief(title, 200))), file: { name: "chart.png", bytes } };
+        return await commit(async () => {
+          await outbox.say(`file/${key}`, turn.conversation.id, post);
           return ["Posted.", ...warnings.slice(0, 5).map((warning) => `Warning: ${warning}`)].join("\n");
         });
       } catch (cause) {

@@ -20,7 +20,7 @@ export async function withImages(
   for (const [index, bytes] of pictures.slice(0, MOST_IMAGES).entries()) {
     const name = String(index + 1);
     try {
-      const contents = await contentsOfBytes(name, bytes, { signal });
+      const contents = await contentsOfBytes(name, bytes, { signal, scope: turn.conversation.id });
       if (contents.kind !== "image") throw new Error("it is no PNG, JPEG, GIF or WebP");
       images.push(await attachments.keepImage(turn.conversation.id, name, contents));
     } catch (error) {

@@ -55,7 +55,7 @@ export default function research(core: Core): Feature {
     step: ({ query }) => ["Searching for", query],
     async run({ query }, { turn, signal, room, commit }) {
       turn.distrust();
-      const { text, urls } = await (await web()).search(secrets.redact(query), signal);
+      const { text, urls } = await (await web()).search(secrets.redact(query), signal, turn.conversation.id);
       const results = abridge(secrets.redact(text), room);
       return commit(async () => {
         const found = [...urls.flatMap((url) => pageOf(url) ?? []), ...linksFound(text, query)];
@@ -78,7 +78,7 @@ export default function research(core: Core): Feature {
       if (!page || !(await links.has(scopes, page))) throw new Error(NOT_KNOWN);
       // Before the reading, since a failure quotes the server too.
       turn.distrust();
-      const text = await (await web()).read(page, signal);
+      const text = await (await web()).read(page, signal, turn.conversation.id);
       return commit(async () => {
         for (const scope of scopes) await links.add(scope, [page, ...linksIn(text)]);
         return { text: tag("page", { untrusted: "true" }, text), enveloped: true };

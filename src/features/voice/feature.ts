@@ -34,7 +34,8 @@ export default function voice({ config, models, calls }: Core): Feature {
         // Servers without ffmpeg take no Opus.
         if (!(error instanceof AudioRefused && bytes.subarray(0, 100).includes("OpusHead"))) throw error;
         const { make } = await import("../../lib/contents/contents.ts");
-        return send({ name: "audio.wav", bytes: (await make("wav", bytes, { signal })).bytes });
+        const wav = await make("wav", bytes, { signal, scope: conversation.id });
+        return send({ name: "audio.wav", bytes: wav.bytes });
       });
     },
   };

@@ -6,6 +6,7 @@ import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
+import type { Reading } from "../../lib/contents/helpers.ts";
 import { LARGEST_FILE } from "../../lib/contents/limits.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { page } from "../../lib/files/pages.ts";
@@ -34,7 +35,7 @@ export function fileTools(core: Core): TurnTool[] {
     if (contents.kind !== "text") throw new Error(`${path} is not text. Write Markdown for docx, or CSV for xlsx.`);
     const { make } = await import("../../lib/contents/contents.ts");
     // Masked first, since a secret cannot be seen inside a zip.
-    const made = await make(format, secrets.redact(contents.text), call).catch((cause: unknown) => {
+    const made = await make(format, secrets.redact(contents.text), readingFor(call)).catch((cause: unknown) => {
       throw new Error(`${path} was not converted, because ${explain(cause)}.`, { cause });
     });
     return { name: `${name}.${format}`, bytes: made.bytes };
@@ -92,10 +93,14 @@ function isPlainText(bytes: Buffer): boolean {
   return !bytes.includes(0) && isUtf8(bytes) && bytes.toString("latin1", 0, 5) !== "%PDF-";
 }
 
-async function contentsIn(path: string, bytes: Buffer, { signal }: Call): Promise<Contents> {
+function readingFor({ signal, turn }: Call): Reading {
+  return { signal, scope: turn.conversation.id };
+}
+
+async function contentsIn(path: string, bytes: Buffer, call: Call): Promise<Contents> {
   if (isPlainText(bytes)) return { kind: "text", text: bytes.toString() };
   const { contentsOfBytes } = await import("../../lib/contents/contents.ts");
-  return contentsOfBytes(path, bytes, { signal }).catch((cause: unknown) => {
+  return contentsOfBytes(path, bytes, readingFor(call)).catch((cause: unknown) => {
     throw new Error(`${path} was not read, because ${explain(cause)}.`, { cause });
   });
 }

@@ -23,12 +23,8 @@ export function contentsOfBytes(name: string, bytes: Uint8Array, reading: Readin
 }
 
 /** Makes a file in a helper, under the limits of reading one. The error completes "It was not made because". */
-export function make(
-  product: keyof typeof PRODUCTS,
-  input: string | Uint8Array,
-  { signal }: Reading,
-): Promise<Product> {
-  return onDisk(input, (path) => readInHelper({ path, name: product, make: product }, { signal }));
+export function make(product: keyof typeof PRODUCTS, input: string | Uint8Array, reading: Reading): Promise<Product> {
+  return onDisk(input, (path) => readInHelper({ path, name: product, make: product }, reading));
 }
 
 async function onDisk<T>(data: string | Uint8Array, use: (path: string) => Promise<T>): Promise<T> {

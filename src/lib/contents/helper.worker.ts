@@ -1,6 +1,7 @@
-// A helper process. A thread reads the file, which leaves the main one free to watch what that costs.
+// A helper process. A thread reads the files, which leaves the main one free to watch what that costs.
 import { readFile } from "node:fs/promises";
-import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
+import { flushCompileCache } from "node:module";
+import { isMainThread, parentPort, Worker } from "node:worker_threads";
 import { explain } from "../problem.ts";
 import type { Contents, Source } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
@@ -10,40 +11,57 @@ import { PRODUCTS, type Product } from "./products/product.ts";
 /** A file to read, or with `make`, to make something of. */
 export type Job = Source & { make?: keyof typeof PRODUCTS };
 
-/** `memory` is in bytes, and `work` in milliseconds of processor time. */
-export type Report =
-  Contents | Product | { kind: "failed"; reason: string } | { kind: "usage"; memory: number; work: number };
+export type Result = Contents | Product | { kind: "failed"; reason: string };
+
+/** `memory` is in bytes, and `work` in milliseconds of processor time for this job. The last one has the result. */
+export interface Report {
+  memory: number;
+  work: number;
+  result?: Result;
+}
 
 const WATCH_EVERY_MS = 10;
 
-function watch(source: Job): void {
-  // An exit would wait for the thread.
-  const die = (): boolean => process.kill(process.pid, "SIGKILL");
-  const report = (message: Report, isLast = false): void => {
-    process.send?.(message, (error: Error | null) => (error || isLast) && die());
-  };
-  process.on("disconnect", die);
-  new Worker(new URL(import.meta.url), { workerData: source }).on("message", report).on("exit", die);
-  setInterval(() => {
-    const { user, system } = process.cpuUsage();
-    const memory = process.memoryUsage.rss();
-    // The bot may be too busy to act in time.
-    report({ kind: "usage", memory, work: (user + system) / 1000 }, memory > MOST_MEMORY);
-  }, WATCH_EVERY_MS);
+/** An exit would wait for the thread. */
+function die(): void {
+  process.kill(process.pid, "SIGKILL");
 }
 
-async function read(source: Job): Promise<Report> {
+function watch(thread: Worker, job: Job): void {
+  const began = process.cpuUsage();
+  const report = (result?: Result): void => {
+    const { user, system } = process.cpuUsage(began);
+    const memory = process.memoryUsage.rss();
+    const message: Report = { memory, work: (user + system) / 1000, result };
+    // The bot may be too busy to act in time.
+    process.send?.(message, (error: Error | null) => (error || memory > MOST_MEMORY) && die());
+  };
+  const watching = setInterval(report, WATCH_EVERY_MS);
+  thread.once("message", (result: Result) => {
+    clearInterval(watching);
+    report(result);
+  });
+  thread.postMessage(job);
+}
+
+async function resultOf(job: Job): Promise<Result> {
   try {
-    if (source.make) return await (await PRODUCTS[source.make]()).make(await readFile(source.path));
-    const format = await (await formatOf(source)).load();
-    return await format.read(source);
+    if (job.make) return await (await PRODUCTS[job.make]()).make(await readFile(job.path));
+    const format = await (await formatOf(job)).load();
+    return await format.read(job);
   } catch (error) {
     return { kind: "failed", reason: explain(error) };
   }
 }
 
-if (isMainThread) watch(JSON.parse(process.argv[2] ?? ""));
-else {
-  // Listening keeps the thread, and so the process, alive until the bot has the whole report.
-  parentPort?.on("message", () => {}).postMessage(await read(workerData));
+if (isMainThread) {
+  const thread = new Worker(new URL(import.meta.url)).on("exit", die);
+  process.on("disconnect", die).on("message", (job: Job) => watch(thread, job));
+} else {
+  parentPort?.on("message", async (job: Job) => {
+    const result = await resultOf(job);
+    // Node would write the cache at a clean exit, which a helper never has.
+    flushCompileCache();
+    parentPort?.postMessage(result);
+  });
 }

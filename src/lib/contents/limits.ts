@@ -3,6 +3,8 @@ import { MINUTE, SECOND } from "../time.ts";
 export const MB = 2 ** 20;
 export const LARGEST_FILE = 25 * MB;
 export const MOST_MEMORY = 560 * MB;
+/** A helper that has grown past this ends with its file. */
+export const MOST_KEPT = 256 * MB;
 /** Enough for any ordinary photo or PDF. */
 const LEAST_MEMORY = 320 * MB;
 /** For a process and its helpers. A helper overshoots a little before it is killed, and the sum must stay under 800. */

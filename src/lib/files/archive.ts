@@ -12,6 +12,8 @@ const MOST_MEGABYTES = 200;
 export class Archive {
   readonly entries: Entry[] = [];
   readonly #bytes: Uint8Array;
+  readonly #names: Set<string>;
+  #preloaded: Record<string, Uint8Array> = {};
 
   constructor(bytes: Uint8Array) {
     this.#bytes = bytes;
@@ -19,15 +21,22 @@ export class Archive {
       this.entries.push(entry);
       return false;
     });
+    this.#names = new Set(this.entries.map(({ name }) => name));
   }
 
   has(name: string): boolean {
-    return this.entries.some((entry) => entry.name === name);
+    return this.#names.has(name);
   }
 
   /** Blank for an entry that is not there. */
   text(name: string): string {
-    return strFromU8(this.unpack((entry) => entry.name === name)[name] ?? new Uint8Array());
+    if (!this.has(name)) return "";
+    return strFromU8(this.#preloaded[name] ?? this.unpack((entry) => entry.name === name)[name] ?? new Uint8Array());
+  }
+
+  /** For reading many entries: each unpacking goes through the whole directory. */
+  preload(wanted: (entry: Entry) => boolean): void {
+    this.#preloaded = this.unpack(wanted);
   }
 
   unpack(wanted: (entry: Entry) => boolean): Record<string, Uint8Array> {

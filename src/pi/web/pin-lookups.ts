@@ -4,7 +4,7 @@ import type { LookupFunction } from "node:net";
 
 /**
  * The package checks a name's addresses, and fetch then looks the name up again, when its server may give a private
- * one instead. This makes the first answer hold for good, so it is only for a thread that is soon thrown away.
+ * one instead. This makes the first answer hold for good, so it is only for a thread that is replaced after a few calls.
  */
 export function pinLookups(): void {
   const { lookup } = dns.promises;

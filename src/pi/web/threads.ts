@@ -1,102 +1,59 @@
-// pi-web-access takes its settings from the environment, parses pages synchronously and leaves files behind. So each
-// use gets the package's MCP server in a fresh thread, with an environment and a folder of its own. It sees no login
-// or web-search.json of the user's, cannot stall the bot, and ends at once when told to.
-
-import { once } from "node:events";
-import { mkdtempDisposable, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { Worker } from "node:worker_threads";
-import { McpClient, PipeTransport } from "@earendil-works/pi-mcp";
 import pLimit from "p-limit";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../lib/async.ts";
-import { workerFile } from "../../lib/programs.ts";
 import { proxyVariables, readProxies } from "../../lib/proxy/settings.ts";
+import { Standby } from "../../lib/standby.ts";
 import { chooseProvider, packageSettings } from "./settings.ts";
+import { type CallPackage, Thread, type ThreadSettings } from "./thread.ts";
 
 const THREADS = 4;
-const HEAP_MB = 512;
-const CALL_SECONDS = 90;
+const ON_STANDBY = 3;
 
-/** Calls one of the package's tools. */
-export type CallPackage = (tool: string, args: Record<string, unknown>) => Promise<{ text: string; failed: boolean }>;
-
+/** Gives each use of the package a thread to itself: a new one, or the one that last served the same scope. */
 export class Threads {
-  readonly #settings: object;
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #searchOrigin: string | undefined;
+  readonly #settings: ThreadSettings;
   readonly #limit = pLimit(THREADS);
+  readonly #standby = new Standby<Thread>(ON_STANDBY);
   readonly #closing = new AbortController();
-  readonly #running = new Set<Promise<unknown>>();
+  /** Settle when a thread and its folder have gone. */
+  readonly #alive = new Set<Promise<void>>();
 
   constructor(web: Config["web"]) {
     const { provider, env } = chooseProvider(web, process.env);
-    this.#settings = packageSettings(web, provider);
     const proxies = readProxies(process.env);
-    this.#env = { ...env, ...(proxies && proxyVariables(proxies)) };
-    this.#searchOrigin = URL.parse(web.searxngUrl ?? "")?.origin;
+    this.#settings = {
+      file: packageSettings(web, provider),
+      env: { ...env, ...(proxies && proxyVariables(proxies)) },
+      searchOrigin: URL.parse(web.searxngUrl ?? "")?.origin,
+    };
   }
 
   /** Rejects as soon as `signal` aborts, while waiting for a thread too. */
-  run<T>(signal: AbortSignal, work: (call: CallPackage) => Promise<T>): Promise<T> {
+  run<T>(scope: string | undefined, signal: AbortSignal, work: (call: CallPackage) => Promise<T>): Promise<T> {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
-    const running = this.#limit(() => this.#inThread(stop, work)).finally(() => this.#running.delete(running));
-    this.#running.add(running);
+    const running = this.#limit(async () => {
+      stop.throwIfAborted();
+      const thread = (scope && this.#standby.take(scope)) || this.#start();
+      try {
+        return await untilAborted(work(thread.call), stop);
+      } finally {
+        if (scope && (await thread.isReusable()) && !stop.aborted) this.#standby.keep(scope, thread);
+        else await thread.dismiss();
+      }
+    });
     return untilAborted(running, stop);
   }
 
   async close(): Promise<void> {
     this.#closing.abort(new Error("Web access is closed, because the bot is stopping."));
-    await Promise.allSettled(this.#running);
+    this.#standby.dismissAll();
+    await Promise.all(this.#alive);
   }
 
-  async #inThread<T>(signal: AbortSignal, work: (call: CallPackage) => Promise<T>): Promise<T> {
-    signal.throwIfAborted();
-    const folder = await mkdtempDisposable(join(tmpdir(), "roundtable-web-"));
-    try {
-      await writeFile(join(folder.path, "web-search.json"), JSON.stringify(this.#settings));
-      const worker = startThread(folder.path, this.#env, this.#searchOrigin);
-      // An error in the thread, such as running out of memory, rejects this with its cause.
-      const crashed = once(worker, "error").then(([error]) => Promise.reject(error));
-      const done = Promise.race([crashed, connect(worker).then(work)]);
-      return await untilAborted(done, signal).finally(() => worker.terminate());
-    } finally {
-      await folder.remove();
-    }
+  #start(): Thread {
+    const thread = new Thread(this.#settings);
+    this.#alive.add(thread.gone);
+    void thread.gone.then(() => this.#alive.delete(thread.gone));
+    return thread;
   }
-}
-
-function startThread(folder: string, env: NodeJS.ProcessEnv, searchOrigin?: string): Worker {
-  return new Worker(workerFile("web", import.meta.url), {
-    env: { ...env, PI_CODING_AGENT_DIR: folder, TMPDIR: folder, TEMP: folder },
-    workerData: { searchOrigin },
-    execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
-    stdin: true,
-    stdout: true,
-    stderr: true,
-  });
-}
-
-async function connect(worker: Worker): Promise<CallPackage> {
-  const exited = new Promise((resolve) => worker.once("exit", resolve));
-  const transport = new PipeTransport({
-    async open({ onStdout, onStderr }) {
-      worker.stdout.on("data", onStdout);
-      worker.stderr.on("data", onStderr);
-      return {
-        write: (data) => worker.stdin?.write(data),
-        closeStdin: () => worker.stdin?.end(),
-        close: () => void worker.terminate(),
-        exited,
-      };
-    },
-  });
-  const client = new McpClient({ name: "roundtable", version: "1", requestTimeoutMs: CALL_SECONDS * 1000 });
-  await client.connect(transport);
-  return async (tool, args) => {
-    const { content, isError } = await client.callTool(tool, args);
-    return { text: content.map((part) => (part.type === "text" ? part.text : "")).join(""), failed: isError === true };
-  };
 }

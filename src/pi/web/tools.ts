@@ -57,6 +57,7 @@ export class TaskTools implements WebTools {
     },
   ];
   readonly #threads: Threads;
+  readonly #scope = crypto.randomUUID();
   /** Kept so that reading on needs no second download, in which the offsets might have moved. */
   readonly #longPages = new Map<string, string>();
 
@@ -78,7 +79,7 @@ export class TaskTools implements WebTools {
 
   async #search({ query, queries, ...filters }: z.output<typeof searchArgs>, signal: AbortSignal): Promise<WebStep> {
     const wanted = listed(query, queries, "query");
-    const { text, served } = await this.#threads.run(signal, (call) =>
+    const { text, served } = await this.#threads.run(this.#scope, signal, (call) =>
       sections(wanted, async (one, room) => cut(await search(call, one, filters), room)),
     );
     return { text, failed: served.length === 0, searched: served, read: [] };
@@ -86,7 +87,7 @@ export class TaskTools implements WebTools {
 
   async #fetch({ url, urls, offset }: z.output<typeof fetchArgs>, signal: AbortSignal): Promise<WebStep> {
     const wanted = listed(url, urls, "url");
-    const { text, served } = await this.#threads.run(signal, (call) =>
+    const { text, served } = await this.#threads.run(this.#scope, signal, (call) =>
       sections(wanted, async (link, room) => {
         const page = this.#longPages.get(link) ?? (await readPage(call, link));
         const { text, next } = excerpt(page, offset, room);

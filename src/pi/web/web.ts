@@ -5,13 +5,14 @@ import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
 
 export type { WebStep, WebTools } from "./tools.ts";
 
+/** Calls of one `scope`, such as a conversation, may share a thread. Any other call has one to itself. */
 export interface Web {
   /** Tools for one research task, which shares nothing with any other. */
   forTask(): WebTools;
   /** The readable text of one page, or the start of a long one. Throws if it cannot be read. */
-  read(url: string, signal: AbortSignal): Promise<string>;
+  read(url: string, signal: AbortSignal, scope?: string): Promise<string>;
   /** Titles and extracts, and the URLs that they are from. Throws if the search fails. */
-  search(query: string, signal: AbortSignal): Promise<{ text: string; urls: string[] }>;
+  search(query: string, signal: AbortSignal, scope?: string): Promise<{ text: string; urls: string[] }>;
   /** Ends the calls that are under way, and refuses later ones. */
   close(): Promise<void>;
 }
@@ -21,12 +22,12 @@ export async function openWeb(config: Config): Promise<Web> {
   const threads = new Threads(config.web);
   return {
     forTask: () => new TaskTools(threads),
-    async read(url, signal) {
-      const page = await threads.run(signal, (call) => readPage(call, url));
+    async read(url, signal, scope) {
+      const page = await threads.run(scope, signal, (call) => readPage(call, url));
       return excerpt(page, 0, RESULT_CHARS).text;
     },
-    async search(query, signal) {
-      const text = await threads.run(signal, (call) => search(call, query, {}));
+    async search(query, signal, scope) {
+      const text = await threads.run(scope, signal, (call) => search(call, query, {}));
       // The package ends with a list of sources, in which each URL has a line of its own.
       return { text, urls: text.match(/(?<=^ +)https?:\/\/\S+$/gm) ?? [] };
     },

@@ -1,19 +1,21 @@
+import { ChildProcess } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import Vips from "wasm-vips";
 import { contentsOf } from "../../../src/lib/contents/contents.ts";
+import { dismissHelpers } from "../../../src/lib/contents/helpers.ts";
 import { blankPng, pdf, png } from "../../support/samples.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "roundtable-contents-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 const vips = await Vips({ dynamicLibraries: [] });
 
-function read(data: Uint8Array | string, contentType = "", signal?: AbortSignal) {
+function read(data: Uint8Array | string, contentType = "", reading = {}) {
   const path = join(folder, crypto.randomUUID());
   writeFileSync(path, data);
-  return contentsOf({ path, name: "file", contentType }, { signal });
+  return contentsOf({ path, name: "file", contentType }, reading);
 }
 
 const PRICE = "Größe 5 €";
@@ -84,8 +86,25 @@ test.each([
 
 test("a slow file keeps no other waiting, and can be stopped", async () => {
   const stop = new AbortController();
-  const slow = read(pdf(...Array(5000).fill("the tide) ' (".repeat(100))), "", stop.signal);
+  const slow = read(pdf(...Array(5000).fill("the tide) ' (".repeat(100))), "", { signal: stop.signal });
   expect(await read(pdf("Low water"))).toEqual({ kind: "text", text: "Low water" });
   stop.abort(new Error("Stopped"));
   await expect(slow).rejects.toThrow("Stopped");
+});
+
+test("a helper is used again only for its own scope, and not after a failure or its death", async () => {
+  const spawn = vi.spyOn(ChildProcess.prototype, "spawn");
+  onTestFinished(() => spawn.mockRestore());
+  onTestFinished(dismissHelpers);
+  const helpersAfter = async (text: string, scope?: string) => {
+    expect(await read(pdf(text), "", { scope }).catch(() => ({ text: "" }))).toMatchObject({ text });
+    return spawn.mock.contexts.length;
+  };
+  expect([await helpersAfter("One", "a"), await helpersAfter("Two", "a")]).toEqual([1, 1]);
+  expect([await helpersAfter("Three", "b"), await helpersAfter("", "b")]).toEqual([2, 2]);
+  expect([await helpersAfter("Four"), await helpersAfter("Five"), await helpersAfter("Six", "b")]).toEqual([3, 4, 5]);
+  const last = spawn.mock.contexts.at(-1);
+  expect(spawn.mock.contexts.filter(({ signalCode }) => !signalCode)).toEqual([last]);
+  await new Promise((closed) => last.on("close", closed).kill());
+  expect(await helpersAfter("Seven", "b")).toBe(6);
 });

@@ -8,7 +8,7 @@ const MOST_LISTED = 5000;
 
 export async function read(source: Source): Promise<Contents> {
   const archive = new Archive(await readFile(source.path));
-  const openDocument = /opendocument\.(\w+)/.exec(archive.has("mimetype") ? archive.text("mimetype") : "")?.[1];
+  const openDocument = /opendocument\.(\w+)/.exec(archive.text("mimetype"))?.[1];
   if (archive.has("xl/workbook.xml") || archive.has("xl/workbook.bin") || openDocument === "spreadsheet") {
     archive.checkSize();
     return (await import("./sheets.ts")).read(source);

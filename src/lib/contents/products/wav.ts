@@ -14,17 +14,21 @@ export async function make(ogg: Buffer): Promise<Product> {
   const chunks: Uint8Array[] = [];
   let samples = 0;
   for (const frame of frames) {
-    const {
-      channelData: [sound = []],
-      samplesDecoded,
-    } = decoder.decodeFrame(frame);
-    samples += samplesDecoded;
+    const [sound = new Float32Array()] = decoder.decodeFrame(frame).channelData;
+    samples += sound.length;
     if (samples > LONGEST_MINUTES * 60 * RATE)
       throw new Error(`it is longer than the limit of ${LONGEST_MINUTES} minutes`);
-    chunks.push(new Uint8Array(Int16Array.from(sound, (level) => Math.max(-1, Math.min(1, level)) * 0x7fff).buffer));
+    chunks.push(pcmOf(sound));
   }
+  decoder.free();
   if (samples === 0) throw new Error("the recording is empty or damaged");
   return { kind: "product", bytes: Buffer.concat([header(2 * samples), ...chunks]) };
+}
+
+function pcmOf(sound: Float32Array): Uint8Array {
+  const pcm = new Int16Array(sound.length);
+  for (let at = 0; at < sound.length; at++) pcm[at] = Math.max(-1, Math.min(1, sound[at] ?? 0)) * 0x7fff;
+  return new Uint8Array(pcm.buffer);
 }
 
 /** Each page lists the lengths of its segments, and one under 255 ends a packet (RFC 3533). */

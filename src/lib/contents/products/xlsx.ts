@@ -1,5 +1,6 @@
 import { type CellObject, utils, write } from "@e965/xlsx";
 import { parse } from "csv-parse/sync";
+import { unzipSync, zipSync } from "fflate";
 import type { Product } from "./product.ts";
 
 const DELIMITERS = [",", ";", "\t"];
@@ -28,10 +29,9 @@ export async function make(input: Buffer): Promise<Product> {
   );
   sheet["!cols"] = widths.map((width) => ({ wch: Math.min(60, Math.max(8, width + 2)) }));
   const book = utils.book_new(sheet, "Sheet1");
-  return {
-    kind: "product",
-    bytes: write(book, { type: "buffer", bookType: "xlsx", bookSST: true, compression: true }),
-  };
+  // SheetJS's own compression leaves a file three times as large.
+  const stored = write(book, { type: "buffer", bookType: "xlsx", bookSST: true });
+  return { kind: "product", bytes: zipSync(unzipSync(stored), { level: 1 }) };
 }
 
 function cellOf(text: string): CellObject | undefined {

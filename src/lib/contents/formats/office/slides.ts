@@ -8,6 +8,7 @@ const FURNITURE = ["sldNum", "dt", "hdr", "ftr", "sldImg"];
 
 /** A .pptx as Markdown, in the order of the show, which is not that of the files. */
 export function slidesText(archive: Archive): string {
+  archive.preload(({ name }) => /^ppt\/(slides|notesSlides|diagrams|charts)\/.*\.(xml|rels)$/.test(name));
   const paths = relationsOf(archive, MAIN);
   const slides = findAll(partOf(archive, MAIN), "sldId").flatMap(({ attributes }) => {
     const [, id] = Object.entries(attributes).find(([key]) => key.endsWith(":id")) ?? [];

@@ -35,10 +35,14 @@ export function childrenOf(parent: Element | undefined, ...names: string[]): Ele
 
 /** The outermost elements with one of these names. `Fallback` repeats its sibling for older programs. */
 export function findAll(parent: Element | undefined, ...names: string[]): Element[] {
-  return childrenOf(parent).flatMap((child) => {
-    if (names.includes(child.name)) return child;
-    return child.name === "Fallback" ? [] : findAll(child, ...names);
-  });
+  const found: Element[] = [];
+  const visit = (node: Element | string): void => {
+    if (typeof node === "string") return;
+    if (names.includes(node.name)) found.push(node);
+    else if (node.name !== "Fallback") node.children.forEach(visit);
+  };
+  parent?.children.forEach(visit);
+  return found;
 }
 
 export function find(parent: Element | undefined, name: string): Element | undefined {
