@@ -7,8 +7,9 @@ import { isSupported, rerunOnSupportedNode } from "./node-runtime.js";
 if (isSupported(process.version)) {
   // Keeps V8's young generation small, which saves 15 to 20 MB. It only helps when set before the bundle loads.
   v8.setFlagsFromString("--semi-space-growth-factor=1");
-  // Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load.
-  v8.setFlagsFromString("--heap-growing-percent=60");
+  // Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load. While the
+  // bundle loads there is nothing to collect.
+  setTimeout(() => v8.setFlagsFromString("--heap-growing-percent=60"), 1000).unref();
   // The cache is a folder in the system's temporary one, and the demo leaves nothing behind.
   if (process.argv[2] !== "demo") modules.enableCompileCache();
   const { main } = await import("../dist/cli.js");

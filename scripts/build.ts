@@ -12,10 +12,11 @@ import {
 } from "node:fs";
 import { createRequire } from "node:module";
 import { join, parse } from "node:path";
-import { build, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
+import { build, type CodeSplittingGroup, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
 import manifest from "../package.json" with { type: "json" };
 import { licenseNotices } from "./licenses.ts";
+import { startChunks } from "./start-chunks.ts";
 
 const PUBLIC_ENTRIES = { index: "src/index.ts", testing: "src/testing/index.ts" };
 const PAGE = "src/surfaces/web/page";
@@ -73,25 +74,32 @@ function modulesOf(output: RolldownOutput["output"]): string[] {
   return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
 }
 
-async function bundleCode(dir: string): Promise<string[]> {
+function codeOptions(input: Record<string, string>): InputOptions {
   // zod is installed for the public types alone. The other dependencies carry wasm, workers or binaries.
   const unbundled = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
-  // discord.js recognises a Collection by the name of its class.
-  const keepNames = { class: true, function: false };
-
-  const { output } = await build({
-    input: { cli: "src/cli/main.ts", ...PUBLIC_ENTRIES, ...workerEntries() },
+  return {
+    input,
     platform: "node",
     external: packages([...unbundled, ...OPTIONAL_ADDONS, ...UNUSED]),
     // Makes Pi give extensions its bundled modules, where it would otherwise look in node_modules.
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
+    preserveEntrySignatures: "allow-extension",
     plugins: [oneUndiciForDiscord()],
     checks: { pluginTimings: false, eval: false },
     onLog,
+  };
+}
+
+async function bundleCode(dir: string, options: InputOptions, groups: CodeSplittingGroup[] = []): Promise<string[]> {
+  // discord.js recognises a Collection by the name of its class.
+  const keepNames = { class: true, function: false };
+  const { output } = await build({
+    ...options,
     output: {
       dir,
       comments: false,
+      codeSplitting: { groups },
       // V8 keeps each source in memory, at two bytes a character once a single one is beyond Latin-1.
       minify: { compress: { keepNames }, mangle: { keepNames }, codegen: { asciiOnly: true } },
     },
@@ -119,7 +127,13 @@ async function replaceDist(): Promise<void> {
   const staging = mkdtempSync(".runtime/build-");
   const next = join(staging, "next");
   try {
-    const modules = [...(await bundleCode(next)), ...(await bundlePage(join(next, "console")))];
+    const program = codeOptions({ cli: "src/cli/main.ts", ...PUBLIC_ENTRIES });
+    const modules = [
+      ...(await bundleCode(next, program, startChunks(await build({ ...program, write: false })))),
+      // Apart, so that no worker loads a whole stage of the start for the sake of one function.
+      ...(await bundleCode(next, codeOptions(workerEntries()))),
+      ...(await bundlePage(join(next, "console"))),
+    ];
     writeFileSync(join(next, "THIRD-PARTY-LICENSES.md"), licenseNotices(modules));
     await bundleTypes(next);
     // A source edited during the build must count as newer than the build.

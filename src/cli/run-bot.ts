@@ -58,6 +58,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
     await guard.beforeLogin();
     await Promise.race([bot.failed, bot.start()]);
     ready = true;
+    void base.models.preload(config.model);
     return bot.failed;
   }
 

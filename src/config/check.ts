@@ -1,5 +1,6 @@
 import { chosenLogLevel } from "../lib/log.ts";
 import { explain, Problem } from "../lib/problem.ts";
+import { checkPlugins } from "./check-plugins.ts";
 import { assertHiddenOutside, hiddenPaths } from "./hidden.ts";
 import type { Config } from "./schema.ts";
 
@@ -9,5 +10,5 @@ export async function checkSetup(config: Config): Promise<void> {
   await assertHiddenOutside(config.workDir, hiddenPaths(config)).catch((cause: unknown) => {
     throw new Problem(`config workDir: ${explain(cause)}`, "Leave the key out to use <dataDir>/work.", { cause });
   });
-  if (config.plugins.length > 0) (await import("./check-plugins.ts")).checkPlugins(config.plugins);
+  checkPlugins(config.plugins);
 }

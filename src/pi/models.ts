@@ -42,6 +42,15 @@ interface Opening {
 /** Subscriptions that are reached with an API key. The catalogue gives their models list prices all the same. */
 const PLANS_WITH_KEYS = ["kimi-coding", "zai", "zai-coding-cn"];
 
+/** Pi loads an API's client at its first request. */
+const CLIENTS: Record<string, () => Promise<unknown>> = {
+  "anthropic-messages": () => import("@earendil-works/pi-ai/api/anthropic-messages"),
+  "google-generative-ai": () => import("@earendil-works/pi-ai/api/google-generative-ai"),
+  "openai-codex-responses": () => import("@earendil-works/pi-ai/api/openai-codex-responses"),
+  "openai-completions": () => import("@earendil-works/pi-ai/api/openai-completions"),
+  "openai-responses": () => import("@earendil-works/pi-ai/api/openai-responses"),
+};
+
 export function splitRef(ref: string): [provider: string, id: string] {
   const slash = ref.indexOf("/");
   return [ref.slice(0, slash), ref.slice(slash + 1)];
@@ -98,6 +107,11 @@ export class Models {
   async prepare(ref: string): Promise<void> {
     const model = this.runtime.getModel(...splitRef(ref));
     if (model) await this.#windows.prepare(model);
+  }
+
+  /** Does now what the model's first request would otherwise wait for. That request reports whatever fails here. */
+  async preload(ref: string): Promise<void> {
+    await Promise.allSettled([this.prepare(ref), CLIENTS[this.chat(ref)?.api ?? ""]?.()]);
   }
 
   /** Undefined for a model that is not on a person's own server. */
