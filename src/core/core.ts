@@ -16,6 +16,7 @@ import { Conversations } from "./chat/conversations.ts";
 import type { Surface } from "./chat/surface.ts";
 import { Attachments } from "./inbox/attachments.ts";
 import { Inbox } from "./inbox/inbox.ts";
+import { Marks } from "./inbox/marks.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Supervisor } from "./jobs/supervisor.ts";
 import { Judge } from "./judge/judge.ts";
@@ -54,6 +55,7 @@ export interface Core extends Omit<Base, "backend"> {
   conversations: Conversations;
 
   inbox: Inbox;
+  marks: Marks;
   attachments: Attachments;
   turns: Turns;
   /** The turns that run in this process. */
@@ -90,10 +92,11 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
 
   const supervisor = new Supervisor(backend.queue("turns"), timers);
   const inbox = new Inbox(store, supervisor.queue);
+  const marks = new Marks({ ...shared, inbox });
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);
   const jobs = new Jobs(shared, backend.queue("tasks"));
-  const stops = new Stops({ ...shared, turns, jobs });
+  const stops = new Stops({ store, turns, jobs, marks });
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);
@@ -104,7 +107,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const calls = new ModelCalls(models, ledger, secrets);
   return {
     ...shared,
-    ...{ inbox, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
+    ...{ inbox, marks, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
     attachments: new Attachments({ ...shared, inbox, outbox, versions }),
     revisions,
     versions,

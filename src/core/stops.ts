@@ -1,10 +1,9 @@
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import type { Input } from "./inbox/input.ts";
-import { markWaiting } from "./inbox/intake.ts";
 import type { Stop } from "./records/turns.ts";
 
-type Parts = Pick<Core, "store" | "turns" | "jobs" | "conversations" | "surface" | "log">;
+type Parts = Pick<Core, "store" | "turns" | "jobs" | "marks">;
 type Listener = NonNullable<Feature["stopped"]>;
 
 /** What a stop has ended. */
@@ -28,11 +27,11 @@ export class Stops {
   }
 
   stop(stop: Stop): Promise<Stoppage> {
-    const { store, turns } = this.#parts;
+    const { store, turns, marks } = this.#parts;
     return store.transaction(async () => {
       const { running, dropped } = await turns.stop(stop);
       for (const listener of this.#listeners) await listener(stop, dropped);
-      await markWaiting(this.#parts, stop.conversation, dropped, false);
+      await marks.remove(stop.conversation, dropped);
       return { running, dropped, jobs: stop.background ? await this.stopJobs(stop) : 0 };
     });
   }

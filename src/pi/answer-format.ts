@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { memoize } from "../lib/memoize.ts";
 
 type Body = Record<string, unknown>;
 
@@ -39,18 +40,26 @@ const FORMATS: Record<string, (body: Body, schema: object) => Body> = {
   "google-vertex": forGoogle,
 };
 
+/** The keys of a JSON object, each with the shape of its value. */
+export type Shape = Record<string, z.ZodType>;
+
 /** The change to a request's body that holds the answer to `shape`, if the API has a field for that. */
-export function answerFormat(api: string, shape: z.ZodObject): ((body: Body) => Body) | undefined {
+export function answerFormat(api: string, shape: Shape): ((body: Body) => Body) | undefined {
   const format = FORMATS[api];
-  return format && ((body) => format(body, strictSchema(shape)));
+  const properties = Object.fromEntries(Object.entries(shape).map(([key, value]) => [key, strictSchema(value)]));
+  return format && ((body) => format(body, { type: "object", properties, ...closedTo(properties) }));
 }
 
-function strictSchema(shape: z.ZodObject): object {
-  const { $schema: _, ...schema } = z.toJSONSchema(shape, {
+const strictSchema = memoize((value: z.ZodType): object => {
+  const { $schema: _, ...schema } = z.toJSONSchema(value, {
     override({ jsonSchema: part }) {
       for (const keyword of Object.keys(part)) if (!COMMON_KEYWORDS.includes(keyword)) delete part[keyword];
-      if (part.properties) Object.assign(part, { required: Object.keys(part.properties), additionalProperties: false });
+      if (part.properties) Object.assign(part, closedTo(part.properties));
     },
   });
   return schema;
+});
+
+function closedTo(properties: object): object {
+  return { required: Object.keys(properties), additionalProperties: false };
 }

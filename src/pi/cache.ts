@@ -48,9 +48,9 @@ export function warmCacheOf(
   find: (ref: string) => Model<Api> | undefined,
   retention: Retention,
 ): WarmCache | undefined {
-  const last = transcript.manager
-    .getEntries()
-    .findLast((entry) => entry.type === "compaction" || (entry.type === "message" && isAnswer(entry.message)));
+  const last = transcript.entries.findLast(
+    (entry) => entry.type === "compaction" || (entry.type === "message" && isAnswer(entry.message)),
+  );
   if (last?.type !== "message" || !isAnswer(last.message)) return undefined;
   const { provider, model: id, thinkingLevel: level, timestamp } = last.message;
   const ref = `${provider}/${id}`;

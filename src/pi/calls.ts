@@ -87,7 +87,9 @@ export class ModelCalls {
     const model = this.#models.chat(call.model);
     if (!model) throw new Error(`${call.model} is not a chat model`);
     const answer = await this.#asker.ask(model, question, (asked, context, options) =>
-      this.#once(model, call, (signal) => this.#models.runtime.completeSimple(asked, context, { ...options, signal })),
+      this.#once(model, call, async (signal) =>
+        (await this.#models.stream(asked, context, { ...options, signal })).result(),
+      ),
     );
     return contentText(answer.content, "");
   }
@@ -148,7 +150,7 @@ export class ModelCalls {
     let response: ProviderResponse | undefined;
     let message: AssistantMessage | undefined;
     try {
-      const events = this.#models.runtime.streamSimple(
+      const events = await this.#models.stream(
         model,
         { messages },
         {

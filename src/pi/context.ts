@@ -54,7 +54,7 @@ export function addPrivateTexts(transcript: Transcript, reader: string, texts: s
 /** Call `instruct` first. */
 export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): RequestContext {
   const visible = withoutPrivateArguments(transcript.visible(), reader);
-  const rewrites = rewritesBefore(transcript.manager.getEntries());
+  const rewrites = rewritesBefore(transcript.entries);
   const start = visible.findLastIndex(({ entry }) => recordIn(entry)?.head);
   const readersWithText = new Set<string | undefined>();
   const messages: Message[] = [];
@@ -125,7 +125,7 @@ function privateTextOf({ entry, message }: Visible): PrivateText | undefined {
 }
 
 /** For each entry: how the conversation up to it was changed after it was written, if it was. */
-function rewritesBefore(entries: SessionEntry[]): Map<SessionEntry, Rewrite> {
+function rewritesBefore(entries: readonly SessionEntry[]): Map<SessionEntry, Rewrite> {
   const positions = new Map(entries.map(({ id }, index) => [id, index]));
   const rewrites = new Map<SessionEntry, Rewrite>();
   let earliest: { from: number; rewrite: Rewrite } | undefined;

@@ -52,6 +52,8 @@ export class Dialogue {
   #window: number;
   #retention: Retention;
   #privateTexts: string[] = [];
+  /** The tokens of the latest request and its answer. */
+  #used = Infinity;
 
   constructor(parts: DialogueParts, assignment: Assignment) {
     this.#parts = parts;
@@ -94,7 +96,9 @@ export class Dialogue {
 
   /** After a turn's answer, so that the next turn need not wait for a summary. */
   async compactIfDue(): Promise<void> {
-    if (!this.#compacts || this.#context().tokens <= this.#sizes.limit) return;
+    const { limit } = this.#sizes;
+    // The reply waits for this, so a conversation that is far from the limit is not counted again.
+    if (!this.#compacts || this.#used < limit / 2 || this.#context().tokens <= limit) return;
     await this.#assignment.checkpoint?.();
     await this.#compact(this.#sizes.keep);
   }
@@ -224,6 +228,7 @@ export class Dialogue {
     }
     const miss = causeOfMiss(context.previous, message, lifetimeOf(model, this.#retention));
     if (miss) onCacheMiss?.(miss);
+    this.#used = Math.max(context.tokens + tokensOf([message]), promptTokensOf(message) + message.usage.output);
     onCached(request, message);
     return { message };
   }

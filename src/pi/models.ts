@@ -67,8 +67,6 @@ export class Models {
     this.runtime = runtime;
     this.agentDir = agentDir;
     this.#windows = new Windows(runtime, join(agentDir, "models.json"));
-    // Every chat request passes here: an agent's, the judge's and a compaction's.
-    runtime.streamSimple = this.#windows.guard(runtime.streamSimple.bind(runtime));
   }
 
   static async open(agentDir: string, { readOnly, logins = storedLogins(agentDir) }: Opening = {}): Promise<Models> {
@@ -107,6 +105,11 @@ export class Models {
   async prepare(ref: string): Promise<void> {
     const model = this.runtime.getModel(...splitRef(ref));
     if (model) await this.#windows.prepare(model);
+  }
+
+  /** For src/pi only. Every chat request passes here: an agent's, the judge's and a compaction's. */
+  stream(...request: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
+    return this.#windows.stream(...request);
   }
 
   /** Does now what the model's first request would otherwise wait for. That request reports whatever fails here. */

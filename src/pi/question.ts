@@ -1,8 +1,7 @@
 import type { Api, AssistantMessage, Context, Model, ModelsSimpleStreamOptions } from "@earendil-works/pi-ai";
-import type { z } from "zod";
 import type { Level } from "../lib/levels.ts";
 import { explain } from "../lib/problem.ts";
-import { answerFormat } from "./answer-format.ts";
+import { answerFormat, type Shape } from "./answer-format.ts";
 
 /** One question to a chat model, outside any conversation. */
 export interface Question {
@@ -10,7 +9,7 @@ export interface Question {
   user: string;
   level: Level;
   /** The JSON object to answer with. Not every server enforces it, so `system` must describe it too. */
-  shape?: z.ZodObject;
+  shape?: Shape;
 }
 
 type Body = Record<string, unknown>;

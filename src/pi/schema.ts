@@ -1,3 +1,5 @@
+import { memoize } from "../lib/memoize.ts";
+
 /** The keywords of JSON Schema that are read here. */
 interface Schema {
   type?: string | string[];
@@ -20,14 +22,8 @@ const MOST_REPEATS = 2000;
 const SCHEMA_MAPS = ["properties", "patternProperties", "$defs", "definitions"];
 const DATA = ["enum", "const", "default", "examples"];
 
-const declared = new WeakMap<object, object>();
-
 /** A schema that llama.cpp can compile: no large bounds, and patterns only as a hint. Calls are checked by the whole. */
-export function declarable(schema: object): object {
-  const known = declared.get(schema) ?? (simplified(schema) as object);
-  declared.set(schema, known);
-  return known;
-}
+export const declarable = memoize((schema: object): object => simplified(schema) as object);
 
 function simplified(node: unknown): unknown {
   if (Array.isArray(node)) return node.map(simplified);

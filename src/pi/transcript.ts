@@ -27,6 +27,13 @@ export interface Visible {
   ofThisTurn: boolean;
 }
 
+/** What Pi would work out anew at each call. It holds until an entry is added. */
+interface Views {
+  length: number;
+  entries: SessionEntry[];
+  visible?: Visible[];
+}
+
 /** A Pi session's entries, in memory, and which of them the database has yet to get. */
 export class Transcript {
   /** Goes to providers as the key of their prompt cache. */
@@ -35,7 +42,7 @@ export class Transcript {
   /** Entries before this index belong to earlier turns. */
   readonly #turnStart: number;
   #saved: number;
-  #visible: { length: number; entries: Visible[] } | undefined;
+  #views: Views | undefined;
 
   constructor(id: string, earlier: string[] = [], ofThisTurn: string[] = []) {
     const entries: SessionEntry[] = [...earlier, ...ofThisTurn].map((json) => JSON.parse(json));
@@ -56,6 +63,11 @@ export class Transcript {
     return this.#manager.getEntryCount();
   }
 
+  /** For src/pi only. */
+  get entries(): readonly SessionEntry[] {
+    return this.#current.entries;
+  }
+
   /** Whether this turn's opening message is in the transcript already. */
   get opened(): boolean {
     return this.#ofThisTurn().some((entry) => entry.type === "message" && entry.message.role === "user");
@@ -63,19 +75,16 @@ export class Transcript {
 
   /** Whether the request before this turn's was a turn's last, and failed. */
   get followsFailure(): boolean {
-    const last = answersIn(this.#manager.getEntries().slice(0, this.#turnStart)).at(-1);
+    const last = answersIn(this.entries.slice(0, this.#turnStart)).at(-1);
     return last?.message.stopReason === "error";
   }
 
   unsaved(): StoredEntry[] {
-    return this.#manager
-      .getEntries()
-      .slice(this.#saved)
-      .map((entry) => ({
-        id: entry.id,
-        json: JSON.stringify(entry),
-        keepsFrom: entry.type === "compaction" ? entry.firstKeptEntryId : undefined,
-      }));
+    return this.entries.slice(this.#saved).map((entry) => ({
+      id: entry.id,
+      json: JSON.stringify(entry),
+      keepsFrom: entry.type === "compaction" ? entry.firstKeptEntryId : undefined,
+    }));
   }
 
   markSaved(count: number): void {
@@ -86,25 +95,25 @@ export class Transcript {
   rollBack(length: number): () => void {
     const use = (manager: SessionManager): void => {
       this.#manager = manager;
-      this.#visible = undefined;
+      this.#views = undefined;
     };
     const before = this.#manager;
-    use(SessionManager.inMemory("/", { id: this.id }, before.getEntries().slice(0, length)));
+    use(SessionManager.inMemory("/", { id: this.id }, this.entries.slice(0, length)));
     return () => use(before);
   }
 
   /** The last summary and what follows it. */
   visible(): Visible[] {
-    if (this.#visible?.length === this.length) return this.#visible.entries;
+    const views = this.#current;
+    if (views.visible) return views.visible;
     const recent = new Set(this.#ofThisTurn());
-    const entries = this.#manager.buildSessionProjection().entries.map(({ sourceEntry: entry, messages }) => ({
+    views.visible = this.#manager.buildSessionProjection().entries.map(({ sourceEntry: entry, messages }) => ({
       entry,
       // Format 1 holds system messages that were never sent.
       message: convertToLlm(messages).find(({ role }) => role !== "system"),
       ofThisTurn: recent.has(entry) && entry.type !== "compaction",
     }));
-    this.#visible = { length: this.length, entries };
-    return entries;
+    return views.visible;
   }
 
   /** What the agent has said in this turn, one text for each finished request. */
@@ -156,7 +165,12 @@ export class Transcript {
   }
 
   #ofThisTurn(): SessionEntry[] {
-    return this.#manager.getEntries().slice(this.#turnStart);
+    return this.entries.slice(this.#turnStart);
+  }
+
+  get #current(): Views {
+    if (this.#views?.length !== this.length) this.#views = { length: this.length, entries: this.#manager.getEntries() };
+    return this.#views;
   }
 }
 

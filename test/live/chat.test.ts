@@ -161,7 +161,7 @@ describe.for([
     const days = Array.from({ length: 80 }, (_, day) => logbook(day));
     for (const texts of [days, [days.join("\n")]]) {
       const messages = texts.map((content) => ({ role: "user" as const, content, timestamp: 0 }));
-      const answer = await models.runtime.completeSimple(models.chat(ref), { messages });
+      const answer = await (await models.stream(models.chat(ref), { messages })).result();
       expect(isContextOverflow(answer), answer.errorMessage).toBe(true);
     }
   });

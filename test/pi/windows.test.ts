@@ -24,7 +24,9 @@ async function open(baseUrl: string, fields = {}, edit = (json: string) => json)
       const model = models.chat(REF);
       if (!model) throw new Error(`${REF} is unknown.`);
       const messages = texts.map((content) => ({ role: "user" as const, content, timestamp: 0 }));
-      return models.runtime.completeSimple(model, { systemPrompt: "Be brief.", messages }, { maxTokens: 50 });
+      return models
+        .stream(model, { systemPrompt: "Be brief.", messages }, { maxTokens: 50 })
+        .then((events) => events.result());
     },
   };
 }

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { memoize } from "../../lib/memoize.ts";
 import { brief } from "../../lib/text/words.ts";
+import type { Shape } from "../../pi/answer-format.ts";
 import { LONGEST_MEANING } from "./evidence.ts";
 import { type Fields, type Found, objectsIn } from "./objects.ts";
 import type { ChoiceQuestion, Question, Verdict } from "./question.ts";
@@ -12,7 +14,7 @@ const quotedNumber = z
   .transform(Number);
 const probability = z.union([z.number(), quotedNumber]).pipe(z.number().min(0).max(1));
 
-function shapeOfAnswer(question: Question): z.ZodType {
+const shapeOfAnswer = memoize((question: Question): z.ZodType => {
   const names = Object.keys(question.options);
   if (question.type === "scores") {
     // A score that is missing or malformed leaves out that option alone.
@@ -20,11 +22,11 @@ function shapeOfAnswer(question: Question): z.ZodType {
   }
   const option = z.string().trim().toLowerCase().pipe(z.enum(names));
   return question.field ? z.object({ [question.field]: option, confidence: probability }) : option;
-}
+});
 
 /** The answer to the open questions. It is both asked for and read by this shape. */
-export function shapeOf(questions: Question[]): z.ZodObject<Record<string, z.ZodType>> {
-  return z.object(Object.fromEntries(questions.map((question) => [question.key, shapeOfAnswer(question)])));
+export function shapeOf(questions: Question[]): Shape {
+  return Object.fromEntries(questions.map((question) => [question.key, shapeOfAnswer(question)]));
 }
 
 export function instructionsFor(questions: Question[]): string {

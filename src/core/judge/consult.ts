@@ -35,8 +35,10 @@ export async function consult(bench: Bench, call: OneCall & { thinking?: Level }
   let verdict: Verdict;
   if (chat) {
     const level = chat.fit(call.thinking ?? "off");
-    const asked = { system: instructionsFor(questions), user: JSON.stringify(state), level, shape: shapeOf(questions) };
-    verdict = readVerdict(await calls.complete(call, asked), questions);
+    const [system, user] = [instructionsFor(questions), JSON.stringify(state)];
+    // A shape is built once for a question that recurs, so it is taken from the question itself and not from the copy.
+    const answer = await calls.complete(call, { system, user, level, shape: shapeOf(matter.questions) });
+    verdict = readVerdict(answer, matter.questions);
   } else {
     const answers = await calls.classify(call, { state, questions: classifierQuestions(questions) });
     verdict = classifierVerdict(answers, questions);

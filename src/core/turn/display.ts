@@ -25,29 +25,26 @@ export class Display {
   readonly #core: Core;
   readonly #turn: Turn;
   readonly #timers = new Map<string, Cancel>();
+  readonly #texts: () => string[];
   readonly #began: number;
   #choice: Choice | undefined;
-  #texts: () => string[] = () => [];
   #draft: { index: number; read(): string; shown: number } | undefined;
   #isCalling = false;
   #wait: string | undefined;
   #slow = false;
   #closed = false;
 
-  constructor(core: Core, turn: Turn) {
+  /** `texts` gives what the agent has finished saying. */
+  constructor(core: Core, turn: Turn, texts: () => string[]) {
     this.#core = core;
     this.#turn = turn;
+    this.#texts = texts;
     this.#began = core.clock();
     this.#after("typing", TYPING_AFTER, () => this.#type());
     this.#after("working", WORKING_AFTER, () => {
       this.#slow = true;
       return this.#tick();
     });
-  }
-
-  /** `texts` gives what the agent has finished saying. */
-  follow(texts: () => string[]): void {
-    this.#texts = texts;
   }
 
   runningOn(choice: Choice): void {

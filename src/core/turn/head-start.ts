@@ -41,10 +41,10 @@ export class HeadStart {
   }
 
   /** Call it as the judge is asked for the level alone. The turn never waits for it, nor fails by it. */
-  begin(person: Speaker): void {
+  begin(agent: string, person: Speaker): void {
     const { config, judge, log } = this.#core;
     if (!config.judge.headStart || config.limits.modelCalls === 1 || !judge.isSlow) return;
-    this.#send(person).catch((error: unknown) => log.debug({ err: error }, "a turn got no head start"));
+    this.#send(agent, person).catch((error: unknown) => log.debug({ err: error }, "a turn got no head start"));
   }
 
   /** The plan is made, so a request that has yet to go out would gain nothing. */
@@ -70,12 +70,11 @@ export class HeadStart {
     state.misses = hasDrifted ? MOST_MISSES : Math.min(Math.max(misses, 0), MOST_MISSES);
   }
 
-  async #send(person: Speaker): Promise<void> {
+  async #send(agent: string, person: Speaker): Promise<void> {
     const core = this.#core;
     const { team, sessions, chooser, engine, ledger } = core;
-    const { id, conversation, plan, inputs, signal } = this.#turn;
-    const agent = plan.agent ?? conversation.host;
-    if (!agent || !conversation.host || inputs[0].kind !== "message") return;
+    const { id, conversation, inputs, signal } = this.#turn;
+    if (!conversation.host || inputs[0].kind !== "message") return;
     if (isGroup(await team.lookUp(conversation.host))) return;
     const [session] = await sessions.live(conversation.id, agent);
     if (!session?.state.level || this.#isLate) return;

@@ -26,10 +26,10 @@ export function draftPlan({ kind, agent, person, trail, card, approves = false }
 export class Planner {
   readonly #core: Core;
   readonly #features: Feature[];
-  readonly #onLevelAlone: () => void;
+  readonly #onLevelAlone: (agent: string) => void;
 
   /** `onLevelAlone` is called as the judge is asked, if its answer can change nothing but the level. */
-  constructor(core: Core, features: Feature[], onLevelAlone: () => void) {
+  constructor(core: Core, features: Feature[], onLevelAlone: (agent: string) => void) {
     this.#onLevelAlone = onLevelAlone;
     this.#core = core;
     this.#features = features;
@@ -78,11 +78,13 @@ export class Planner {
     const { conversation, trace, signal, inputs, plan } = turn;
     const [, previous] = await this.#core.turns.recent(conversation.id, 2);
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
+    const agent = plan.agent ?? conversation.host ?? "";
     const mayAnswerCard = considerations.some(({ answer }) => answer);
-    if (!mayAnswerCard && questions.every((question) => question === LEVEL_QUESTION)) this.#onLevelAlone();
+    if (agent && !mayAnswerCard && questions.every((question) => question === LEVEL_QUESTION))
+      this.#onLevelAlone(agent);
     const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
-      { agent: plan.agent ?? conversation.host ?? "", ...bookIn(trace, "judge") },
+      { agent, ...bookIn(trace, "judge") },
       signal,
     );
     signal.throwIfAborted();
@@ -91,14 +93,8 @@ export class Planner {
 
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
-    if (
-      await anyUntrusted(
-        this.#core,
-        turn.inputs.flatMap(({ replyTo }) => replyTo ?? []),
-      )
-    ) {
-      plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
-    }
+    const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
+    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
     const decided: Plan = Object.assign({}, plan, ...decisions);

@@ -6,7 +6,8 @@ import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import { Stopped, unlessStopped } from "./outcomes.ts";
-import { type Claimed, runTurn } from "./run-turn.ts";
+import { runTurn } from "./run-turn.ts";
+import type { Claimed } from "./work.ts";
 
 const SHUTDOWN_GRACE = 4 * SECOND;
 const JUST_WRITTEN = SECOND;

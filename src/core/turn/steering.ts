@@ -4,7 +4,6 @@ import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
 import type { Waiting } from "../inbox/inbox.ts";
-import { markWaiting } from "../inbox/intake.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { passageOf, withFilesRead } from "./briefing.ts";
@@ -49,7 +48,7 @@ export async function steer(core: Core, features: Feature[], occasion: Occasion)
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {
     const taken = await core.inbox.assignAsSteering(messages, turn.id);
-    await markWaiting(core, turn.conversation.id, taken, false);
+    await core.marks.remove(turn.conversation.id, taken);
     await save();
     for (const feature of features) await feature.steered?.(turn, messages);
   });

@@ -1,4 +1,4 @@
-import { type Api, lazyStream, type Model } from "@earendil-works/pi-ai";
+import type { Api, AssistantMessageEventStream, Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { MINUTE } from "../../lib/time.ts";
 import { readEntries } from "./entries.ts";
@@ -75,20 +75,18 @@ export class Windows {
     throw tooSmall(ref, window, `${howToRaise(offer)} ${rewrite} to match.`);
   }
 
-  /** Makes every request to a person's own server go the way that the server needs. */
-  guard(stream: ModelRuntime["streamSimple"]): ModelRuntime["streamSimple"] {
-    return (model, context, options) => {
-      if (!this.#isOwn(model)) return stream(model, context, options);
-      const ref = refOf(model);
-      const send = async (): Promise<ReturnType<typeof stream>> => {
-        // A caller may pass the model with another window, to steer how Pi sizes the answer.
-        await this.#askIfDue(this.#runtime.getModel(model.provider, model.id) ?? model);
-        const events = stream(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch ?? options?.fetch });
-        void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
-        return events;
-      };
-      return lazyStream(model, send, {}, options?.signal);
-    };
+  /** Sends a request the way that a person's own server needs. Any other goes as it is. */
+  async stream(
+    ...[model, context, options]: Parameters<ModelRuntime["streamSimple"]>
+  ): Promise<AssistantMessageEventStream> {
+    const runtime = this.#runtime;
+    if (!this.#isOwn(model)) return runtime.streamSimple(model, context, options);
+    const ref = refOf(model);
+    // A caller may pass the model with another window, to steer how Pi sizes the answer.
+    await this.#askIfDue(runtime.getModel(model.provider, model.id) ?? model);
+    const events = runtime.streamSimple(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch });
+    void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
+    return events;
   }
 
   #isOwn(model: Model<Api>): boolean {

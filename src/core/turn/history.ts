@@ -1,0 +1,82 @@
+import { setImmediate } from "node:timers/promises";
+import type { Transcript } from "../../pi/transcript.ts";
+import type { Core } from "../core.ts";
+import type { Session } from "../records/sessions.ts";
+import type { Turn } from "../records/turn.ts";
+
+export interface OpenSession {
+  session: Session;
+  transcript: Transcript;
+}
+
+/** The answering agent's side of the conversation, for one turn. */
+export class History {
+  readonly #core: Core;
+  readonly #turn: Turn;
+  #ahead: { agent: string; read: Promise<OpenSession | undefined> } | undefined;
+  #opened: OpenSession | undefined;
+
+  constructor(core: Core, turn: Turn) {
+    this.#core = core;
+    this.#turn = turn;
+  }
+
+  get opened(): OpenSession | undefined {
+    return this.#opened;
+  }
+
+  /** Reads a session while the judge thinks, once its request has left. If that fails, `open` tries again. */
+  readAhead(agent: string): void {
+    const read = setImmediate().then(() => this.#read(agent));
+    this.#ahead = { agent, read: read.catch(() => undefined) };
+  }
+
+  /** Loads what a resumed turn has said. As a commit, it precedes any update of the display, which would remove those posts. */
+  resume(agent: string): Promise<void> {
+    return this.#turn.commit(async () => {
+      this.#opened = await this.#read(agent);
+    });
+  }
+
+  async open(agent: string): Promise<OpenSession> {
+    if (this.#ahead?.agent === agent) this.#opened ??= await this.#ahead.read;
+    this.#opened ??= (await this.#read(agent)) ?? (await this.#create(agent));
+    return this.#opened;
+  }
+
+  /** What the agent has said in this turn, one text for each finished request. */
+  texts(): string[] {
+    return this.#opened?.transcript.texts() ?? [];
+  }
+
+  /** The same as one text, with secrets masked. */
+  said(): string {
+    const texts = this.texts().filter((text) => text.trim());
+    return this.#core.secrets.redact(texts.join("\n\n"));
+  }
+
+  /** Stores the transcript's new entries. Call it inside one of the turn's commits. */
+  async save(): Promise<void> {
+    if (!this.#opened?.transcript.opened) return;
+    const { session, transcript } = this.#opened;
+    const { id, plan } = this.#turn;
+    const entries = transcript.unsaved();
+    if (plan.trail.untrusted || plan.trail.exposed) session.state.clean = undefined;
+    await this.#core.sessions.save(session, id, entries);
+    this.#core.store.afterCommit(() => transcript.markSaved(entries.length));
+  }
+
+  async #read(agent: string): Promise<OpenSession | undefined> {
+    const [session] = await this.#core.sessions.live(this.#turn.conversation.id, agent);
+    return session && this.#withTranscript(session);
+  }
+
+  async #create(agent: string): Promise<OpenSession> {
+    const turn = this.#turn;
+    return this.#withTranscript(await turn.commit(() => this.#core.sessions.create(turn.conversation.id, agent)));
+  }
+
+  async #withTranscript(session: Session): Promise<OpenSession> {
+    return { session, transcript: await this.#core.sessions.transcript(session, this.#turn.id) };
+  }
+}
