@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import {
   type AnyModel,
   type Api,
@@ -198,7 +199,7 @@ export class ModelCalls {
   }
 
   async #admit(model: AnyModel, account: Account, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
-    const { runtime, agentDir } = this.#models;
+    const { runtime } = this.#models;
     const { provider, cost } = model;
     // An image model may be priced by the picture, which the catalogue shows as nothing a token.
     const billed = this.#models.isBilled(provider, model.type === "image" ? { input: 0, output: 1 } : cost);
@@ -208,20 +209,28 @@ export class ModelCalls {
     try {
       account.waited?.(performance.now() - queued);
       await account.admitted?.();
-      // Resolving here renews an expired token, so its new value is known before anything can repeat it.
-      this.#secrets.collect((await runtime.getAuth(model, { signal }).catch(() => undefined))?.auth);
-      if (runtime.isUsingOAuth(provider)) this.#secrets.collect(storedLogins(agentDir));
+      // An expired sign-in is renewed here, so that the call's own time limit cannot cut that off.
+      if (runtime.isUsingOAuth(provider)) await this.#learnLogin(model, signal);
     } catch (error) {
       await settle(NO_SPEND);
       throw error;
     }
     const began = performance.now();
+    // A key may have changed too. It is looked up while the provider works, and known before the answer is used.
+    const learned = runtime.isUsingOAuth(provider) || setImmediate().then(() => this.#learnLogin(model, signal));
     return async (spend) => {
       const counted = billed ? spend : { ...spend, usd: 0 };
       account.spent?.(counted, performance.now() - began);
+      await learned;
       await this.#afterAnswer();
       await settle(counted);
     };
+  }
+
+  async #learnLogin(model: AnyModel, signal?: AbortSignal): Promise<void> {
+    const { runtime, agentDir } = this.#models;
+    this.#secrets.collect((await runtime.getAuth(model, { signal }).catch(() => undefined))?.auth);
+    if (runtime.isUsingOAuth(model.provider)) this.#secrets.collect(storedLogins(agentDir));
   }
 }
 

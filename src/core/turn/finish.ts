@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { cutMiddle } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { sleep } from "../../lib/timers.ts";
@@ -34,6 +35,8 @@ export async function finish(work: Work, outcome: Outcome, totalMs: number): Pro
     await turn.commit(() => history.save()).catch(() => {});
     await end(work, () => display.sync({ ...outcome, notice: [notice, NOT_ALL_STORED].filter(Boolean).join("\n") }));
   });
+  // Lets the reply leave first.
+  await setImmediate();
   const times = { ms: Math.round(totalMs), waitedMs: Math.round(trace.ms.slot) };
   core.log.info(
     { conversation: turn.conversation.id, agent: turn.plan.agent, ...trace.choice, ...times, notice },

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
@@ -71,8 +70,6 @@ export class Runner {
           followsAnother = true;
           await runTurn(this.#core, this.#features, claimed, signal);
         });
-        // Lets the reply leave before the next turn begins.
-        await setImmediate();
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
