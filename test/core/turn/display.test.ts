@@ -15,7 +15,7 @@ async function draftTimes(words: string[]): Promise<number[]> {
   const surface = { can: { edit: true }, async typing() {} };
   const core = { clock: () => now, timers: { after }, surface, outbox: { show }, config: { display: {} } };
   const turn = { plan: {}, conversation: {}, inputs: [{}], trace: { tools: [] }, commit: (work) => work() };
-  const display = new Display({ ...core, log: { debug: (error) => expect.unreachable(error.err) } }, turn);
+  const display = new Display({ ...core, log: { debug: (error) => expect.unreachable(error.err) } }, turn, () => []);
   const onText = drafting((draft) => display.stream(draft));
   for (let count = 1; count <= words.length; count++) {
     onText(words.slice(0, count).join(" "));
