@@ -21,7 +21,9 @@ export async function writeArchive(path: string, entries: AsyncIterable<Entry>):
     pack.finalize();
   }
   const file = createWriteStream(path, { flags: "wx", mode: 0o600, flush: true });
-  await Promise.all([pipeline(pack, createGzip(), file), fill().catch((error: Error) => pack.destroy(error))]);
+  // The default level takes four times as long, for a file that is a tenth smaller.
+  const gzip = createGzip({ level: 3 });
+  await Promise.all([pipeline(pack, gzip, file), fill().catch((error: Error) => pack.destroy(error))]);
 }
 
 /** Throws, at the latest after the last entry, if the file is cut short or its checksum is wrong. */

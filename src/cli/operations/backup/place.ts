@@ -6,11 +6,24 @@ import { pipeline } from "node:stream/promises";
 import { Problem } from "../../../lib/problem.ts";
 import type { Item } from "./unpack.ts";
 
+const FILES_AT_ONCE = 16;
+
+/** Files go several at a time, since each waits for the disk. When this fails, none is still being written. */
+export async function placeAll(items: Item[], made: string[]): Promise<void> {
+  for (const item of items) if (item.type !== "file") await place(item, made);
+  const files = items.filter(({ type }) => type === "file");
+  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+    const placing = files.slice(start, start + FILES_AT_ONCE).map((item) => place(item, made));
+    await Promise.allSettled(placing);
+    await Promise.all(placing);
+  }
+}
+
 /**
  * Puts an item where it belongs, and adds to `made` each path that it creates. One that is there already and the same
  * is left alone, as when the data moves to Postgres and the folders stay where they are.
  */
-export async function place(item: Item, made: string[]): Promise<void> {
+async function place(item: Item, made: string[]): Promise<void> {
   const { path, type, mode, linkname, isRoot } = item;
   // People may well keep a whole folder elsewhere and link to it.
   const found = (isRoot ? statSync : lstatSync)(path, { throwIfNoEntry: false });

@@ -15,7 +15,7 @@ import { migrate } from "../../../store/migrations.ts";
 import { dropTables, holdsRows, type Row, setLastId, writeRows } from "../../../store/rows.ts";
 import type { Store } from "../../../store/store.ts";
 import { foldersOf, type Manifest, tableEntry } from "./format.ts";
-import { place } from "./place.ts";
+import { placeAll } from "./place.ts";
 import { damaged, type Unpacked, unpack } from "./unpack.ts";
 
 /** Fills an empty store of either kind, and the folders, from a backup: wholly or not at all. */
@@ -60,7 +60,7 @@ async function fill(config: Config, backend: Backend, backup: Unpacked, file: st
       for (const table of tablesOf(backup.manifest.format)) await fillTable(store, table, backup, file);
       await migrate(store);
       await noteRestore(store, Date.parse(backup.manifest.madeAt) || 0);
-      for (const item of backup.items) await place(item, made);
+      await placeAll(backup.items, made);
     });
   } catch (error) {
     for (const path of made) await rm(path, { recursive: true, force: true });
