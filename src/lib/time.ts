@@ -10,6 +10,7 @@ export const DAY = 24 * HOUR;
 export class Calendar {
   readonly timeZone: string;
   readonly #format: Intl.DateTimeFormat;
+  #words: { date: Intl.DateTimeFormat; distance: Intl.RelativeTimeFormat } | undefined;
   /** Formatting is slow, and a turn asks for the same minute many times. */
   #last: { minute: number; parts: Record<string, string> } | undefined;
 
@@ -42,14 +43,18 @@ export class Calendar {
   /** Such as `Sunday, 28 March 2027 at 09:00 (Europe/Lisbon), in 3 days`. */
   inWords(at: number, now: number): string {
     const { timeZone } = this;
-    const date = new Date(at).toLocaleString("en-GB", { timeZone, dateStyle: "full", timeStyle: "short" });
+    this.#words ??= {
+      date: new Intl.DateTimeFormat("en-GB", { timeZone, dateStyle: "full", timeStyle: "short" }),
+      distance: new Intl.RelativeTimeFormat("en"),
+    };
+    const { date, distance } = this.#words;
     const units = [
       ["day", DAY],
       ["hour", HOUR],
       ["minute", MINUTE],
     ] as const;
     const [unit, length] = units.find(([, ms]) => Math.abs(at - now) >= 2 * ms) ?? ["second", SECOND];
-    return `${date} (${timeZone}), ${new Intl.RelativeTimeFormat("en").format(Math.round((at - now) / length), unit)}`;
+    return `${date.format(at)} (${timeZone}), ${distance.format(Math.round((at - now) / length), unit)}`;
   }
 
   #parts(at: number): Record<string, string> {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { cut, nearest } from "../../lib/text/words.ts";
@@ -17,6 +17,8 @@ const plainly: Around = (_, work) => work();
 /** The SKILL.md folders in `<dataDir>/skills`, read afresh at each use so that one can be dropped in at any time. */
 export class SkillLibrary {
   readonly #dir: string;
+  /** By folder. Parsing them all again would slow every turn of an agent that carries one. */
+  readonly #parsed = new Map<string, { stamp: string; found: ReturnType<typeof findSkills> }>();
 
   constructor(dataDir: string) {
     this.#dir = join(dataDir, "skills");
@@ -30,7 +32,7 @@ export class SkillLibrary {
     // One entry at a time, because Pi is silent about one that holds no skill.
     for (const entry of entries) {
       const path = join(this.#dir, entry);
-      const found = entry.startsWith(".") ? { skills: [], faults: [] } : findSkills(path);
+      const found = entry.startsWith(".") ? { skills: [], faults: [] } : this.#find(path);
       faults.push(...found.faults);
       if (found.skills.length + found.faults.length === 0 && !NOT_MEANT_AS_SKILL.test(entry)) {
         faults.push({ path, reason: "it is not a folder with a SKILL.md" });
@@ -80,7 +82,26 @@ export class SkillLibrary {
     await around(baseDir, () => rm(baseDir, { recursive: true }));
   }
 
+  #find(folder: string): ReturnType<typeof findSkills> {
+    const stamp = stampOf(folder);
+    const known = this.#parsed.get(folder);
+    if (known && known.stamp === stamp) return known.found;
+    const found = findSkills(folder);
+    if (stamp && found.skills[0]?.baseDir === folder) this.#parsed.set(folder, { stamp, found });
+    return found;
+  }
+
   #show(path: string): string {
     return relative(dirname(this.#dir), path);
+  }
+}
+
+/** Changes whenever the folder's own SKILL.md does. Unset if it has none. */
+function stampOf(folder: string): string | undefined {
+  try {
+    const { ino, size, ctimeMs } = statSync(join(folder, "SKILL.md"));
+    return `${ino}/${size}/${ctimeMs}`;
+  } catch {
+    return undefined;
   }
 }

@@ -14,8 +14,8 @@ import type { PRODUCTS, Product } from "./products/product.ts";
 export async function contentsOf(source: Source, reading: Reading = {}): Promise<Contents> {
   const { size } = await stat(source.path);
   checkSize(size);
-  const { load, lightUpTo = -1 } = await formatOf(source);
-  return size <= lightUpTo ? (await load()).read(source) : readInHelper(source, reading);
+  const { load, isLight } = await formatOf(source);
+  return (await isLight?.(source.path, size)) ? (await load()).read(source) : readInHelper(source, reading);
 }
 
 export function contentsOfBytes(name: string, bytes: Uint8Array, reading: Reading): Promise<Contents> {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { SkillLibrary } from "../../../src/core/team/skills.ts";
@@ -63,4 +63,13 @@ test("writing or deleting one skill leaves the others alone", async () => {
   await library.remove("knots");
   expect(existsSync(project.path("skills/old"))).toBe(false);
   expect(library.survey().skills).toMatchObject([{ name: "tides" }]);
+});
+
+test("a skill that is edited in place or deleted by hand is seen at once", () => {
+  const { project, library } = libraryOf({ "reef/SKILL.md": skill("reef") });
+  expect(library.require("reef").description).toBe("When sailing");
+  project.write("skills/reef/SKILL.md", skill("reef", "When it blows"));
+  expect(library.require("reef").description).toBe("When it blows");
+  rmSync(project.path("skills/reef/SKILL.md"));
+  expect(library.survey().skills).toEqual([]);
 });

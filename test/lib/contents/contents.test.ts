@@ -49,6 +49,7 @@ test.each([
 test("a text of megabytes comes back whole", async () => {
   const text = PRICE.repeat(300_000);
   expect(await read(text)).toEqual({ kind: "text", text });
+  expect(await read(Buffer.from(`\ufeff${text}`, "utf16le"))).toEqual({ kind: "text", text });
 });
 
 test.each([

@@ -1,4 +1,6 @@
-import { open } from "node:fs/promises";
+import { isUtf8 } from "node:buffer";
+import { open, readFile } from "node:fs/promises";
+import { MB } from "../limits.ts";
 import { audioFormat } from "./audio.ts";
 import type { Format, Source } from "./format.ts";
 
@@ -6,8 +8,8 @@ interface Row {
   /** `head` is the start of the file, a character for each byte. */
   matches(head: string, name: string): boolean;
   load(): Promise<Format>;
-  /** Up to this size, reading takes less than starting a helper would. Only for a format whose cost follows its size. */
-  lightUpTo?: number;
+  /** Whether reading it takes less than a helper would. Only for a format whose cost follows its size. */
+  isLight?(path: string, size: number): Promise<boolean>;
 }
 
 const HEAD_BYTES = 1024;
@@ -26,13 +28,20 @@ const FORMATS: Row[] = [
   // Office's old container, which also wraps any file that has a password.
   { matches: (head) => head.startsWith("\xd0\xcf\x11\xe0"), load: () => import("./sheets.ts") },
 ];
-const OTHERWISE: Omit<Row, "matches"> = { load: () => import("./text.ts"), lightUpTo: 2 ** 20 };
+const OTHERWISE: Omit<Row, "matches"> = { load: () => import("./text.ts"), isLight: isLightText };
 
 export async function formatOf(source: Source): Promise<Omit<Row, "matches">> {
   await using file = await open(source.path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
   const head = buffer.toString("latin1", 0, bytesRead);
   const audio = audioFormat(head, source);
-  if (audio) return { load: async () => audio, lightUpTo: Infinity };
+  if (audio) return { load: async () => audio, isLight: async () => true };
   return FORMATS.find(({ matches }) => matches(head, source.name)) ?? OTHERWISE;
+}
+
+/** Plain UTF-8 is decoded in less time than it takes to come back from a helper. */
+async function isLightText(path: string, size: number): Promise<boolean> {
+  if (size <= MB) return true;
+  const bytes = await readFile(path);
+  return isUtf8(bytes) && !bytes.includes(0);
 }
