@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listenOnLoopback } from "../src/testing/common/loopback.ts";
 import type { Stage } from "../test/support/stage.ts";
 import { repeatLastTurn } from "./history.ts";
-import { onStage } from "./measure.ts";
+import { cpuMs, onStage } from "./measure.ts";
 
 const STORED_TURNS = 200_000;
 const SAMPLES = 200;
@@ -47,9 +46,4 @@ export async function year() {
     await repeatLastTurn(stage, STORED_TURNS);
     return { "a new store": fresh, "200,000 stored turns": await measure(stage) };
   }).finally(site.close);
-}
-
-function cpuMs(stage: Stage): number {
-  const fields = readFileSync(`/proc/${stage.bot.child.pid}/stat`, "utf8").split(") ").at(-1).split(" ");
-  return 10 * (Number(fields[11]) + Number(fields[12]));
 }

@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { quantile } from "../measure.ts";
+import { quantile, residentMb } from "../measure.ts";
 import type { Site } from "./site.ts";
 
 export interface Group {
@@ -64,16 +63,4 @@ export async function elapsed(work: () => Promise<unknown>): Promise<number> {
 
 export function demand(text: string | undefined, expected: RegExp): void {
   if (!expected.test(text ?? "")) throw new Error(`Expected ${expected}, and got: ${text?.slice(0, 600)}`);
-}
-
-/** Of a process and all that it has started. Linux only. */
-function residentMb(pid: number | string): number {
-  try {
-    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
-    return children.reduce((sum, child) => sum + residentMb(child), own);
-  } catch {
-    // It has just ended.
-    return 0;
-  }
 }
