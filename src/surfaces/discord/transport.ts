@@ -180,49 +180,49 @@ export class DiscordTransport implements Transport {
     return this.#refusing(to, async () => {
       const { channel, webhookChannel } = await this.#destinations.of(to.conversation);
       const { speaker } = to;
-      if (
-        !speaker ||
-        !webhookChannel ||
-        this.#traffic.isSuspended(webhookChannel, speaker) ||
-        !wantsWebhook(webhookChannel, speaker)
-      ) {
+      const hasWebhook = speaker && webhookChannel && !this.#traffic.isSuspended(webhookChannel, speaker);
+      return hasWebhook && wantsWebhook(webhookChannel, speaker)
+        ? this.#throughWebhook(speaker, channel, webhookChannel, request)
+        : request(this.#asBot(channel));
+    });
+  }
+
+  /** Falls back to the bot at once where Discord has surely not taken the request. */
+  async #throughWebhook<T>(
+    agent: string,
+    channel: string,
+    webhookChannel: string,
+    request: (sender: Sender) => Promise<T>,
+  ): Promise<T> {
+    const asAgent = (): Promise<T> =>
+      this.#traffic.count(webhookChannel, agent, () => this.#asAgent(agent, channel, webhookChannel).then(request));
+    const isLost = (error: unknown): boolean => hasCode(error, UnknownWebhook, InvalidWebhookToken);
+    const suspend = (error: unknown): void => {
+      this.#traffic.suspend(webhookChannel, agent);
+      this.#core.log.warn({ err: error, channel, agent }, "no webhook can be used, so the agent speaks as the bot");
+    };
+    try {
+      return await asAgent().catch((error: unknown) => {
+        if (!isLost(error)) throw error;
+        this.#webhooks.forget(webhookChannel, agent);
+        return asAgent();
+      });
+    } catch (error) {
+      if (error instanceof RateLimitError) {
+        this.#traffic.pause(webhookChannel, error.retryAfter);
         return request(this.#asBot(channel));
       }
-      const suspend = (error: unknown): void => {
-        this.#traffic.suspend(webhookChannel, speaker);
-        this.#core.log.warn(
-          { err: error, channel, agent: speaker },
-          "no webhook can be used, so the agent speaks as the bot",
-        );
-      };
-      const asAgent = (): Promise<T> =>
-        this.#traffic.count(webhookChannel, speaker, () =>
-          this.#asAgent(speaker, channel, webhookChannel).then(request),
-        );
-      const isLost = (error: unknown): boolean => hasCode(error, UnknownWebhook, InvalidWebhookToken);
-      try {
-        return await asAgent().catch((error: unknown) => {
-          if (!isLost(error)) throw error;
-          this.#webhooks.forget(webhookChannel, speaker);
-          return asAgent();
-        });
-      } catch (error) {
-        if (error instanceof RateLimitError) {
-          this.#traffic.pause(webhookChannel, error.retryAfter);
-          return request(this.#asBot(channel));
-        }
-        if (isLost(error)) this.#webhooks.forget(webhookChannel, speaker);
-        else if (!isRefusal(error)) {
-          // It may have taken effect, so only the courier may repeat it, after a look in the channel.
-          if (this.#traffic.keepsFailing(webhookChannel, speaker) && (await this.#isDiscordUp(channel))) suspend(error);
-          throw error;
-        }
-        const result = await request(this.#asBot(channel));
-        // Only now is it known that the webhook was at fault, and not the message.
-        suspend(error);
-        return result;
+      if (isLost(error)) this.#webhooks.forget(webhookChannel, agent);
+      else if (!isRefusal(error)) {
+        // It may have taken effect, so only the courier may repeat it, after a look in the channel.
+        if (this.#traffic.keepsFailing(webhookChannel, agent) && (await this.#isDiscordUp(channel))) suspend(error);
+        throw error;
       }
-    });
+      const result = await request(this.#asBot(channel));
+      // Only now is it known that the webhook was at fault, and not the message.
+      suspend(error);
+      return result;
+    }
   }
 
   #isDiscordUp(channel: string): Promise<boolean> {

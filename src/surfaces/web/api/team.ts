@@ -3,7 +3,7 @@ import { bundleOf, type Card } from "../../../core/cards.ts";
 import type { Core } from "../../../core/core.ts";
 import type { Page } from "../../../core/outbox/outbox.ts";
 import type { Agent } from "../../../core/team/member.ts";
-import { effortLabel } from "../../../lib/levels.ts";
+import { effortLabel, type Level } from "../../../lib/levels.ts";
 import { wholeCallIn } from "./conversations.ts";
 import { memberOf } from "./members.ts";
 import { totalsBy } from "./usage.ts";
@@ -45,9 +45,12 @@ export async function teamView(viewer: Viewer): Promise<TeamView> {
 /** An agent's model and level, as far as they are the same in all its conversations. */
 async function modelSettings({ config, routes, chooser }: Core): Promise<(agent: Agent) => Promise<ModelSettings>> {
   const { on: isRouted } = await routes.current();
+  // Finding a pin may search the whole catalogue, and hundreds of agents share a few models.
+  const pins = new Map<string, Level | undefined>();
   return async ({ model: own, thinking }) => {
     const model = own ?? (isRouted ? undefined : config.model);
-    const level = thinking ?? (model && (await chooser.pinOf(model)));
+    if (model && !pins.has(model)) pins.set(model, await chooser.pinOf(model));
+    const level = thinking ?? (model && pins.get(model));
     return { model: model ?? "by task size", level: level ? effortLabel(level) : "auto" };
   };
 }
