@@ -1,5 +1,6 @@
 // Keeps the store from growing without need. This is the one place that writes other folders' tables: it only empties
 // rows that their owners have finished with. Keys stay, since they are what makes each input and post count once.
+
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -8,6 +9,7 @@ import { Setting } from "../store/settings.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { attachmentPath } from "./inbox/attachments.ts";
+import { bundleOfTurn } from "./records/turn.ts";
 
 const BOOKKEEPING_KEPT = 30 * DAY;
 const BATCH = 100;
@@ -44,15 +46,7 @@ function trimTurns({ store }: Core, before: number): Promise<boolean> {
     // Posts have no time of their own, but each is older than the posts of any later turn.
     const trimmedUpTo = new Setting<number>(store, "housekeeping.outbox");
     const from = (await trimmedUpTo.get()) ?? 0;
-    const ofTurns = await db
-      .selectFrom("outbox")
-      .select("id")
-      .where(
-        "bundle",
-        "in",
-        ids.map((id) => `turn/${id}`),
-      )
-      .execute();
+    const ofTurns = await db.selectFrom("outbox").select("id").where("bundle", "in", ids.map(bundleOfTurn)).execute();
     const upTo = Math.max(from, ...ofTurns.map(({ id }) => id));
     await db
       .updateTable("outbox")

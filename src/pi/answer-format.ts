@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { memoize } from "../lib/memoize.ts";
-
-type Body = Record<string, unknown>;
+import type { Body } from "./payload.ts";
 
 const NAME = "answer";
 

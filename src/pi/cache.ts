@@ -1,5 +1,6 @@
 import { type Api, getPromptCacheTtlMs, type Model } from "@earendil-works/pi-ai";
 import type { Level } from "../lib/levels.ts";
+import { refOf } from "../lib/model-ref.ts";
 import { count } from "../lib/text/words.ts";
 import { MINUTE } from "../lib/time.ts";
 import { promptTokensOf, type RequestContext, type Rewrite } from "./context.ts";
@@ -53,7 +54,7 @@ export function warmCacheOf(
   );
   if (last?.type !== "message" || !isAnswer(last.message)) return undefined;
   const { provider, model: id, thinkingLevel: level, timestamp } = last.message;
-  const ref = `${provider}/${id}`;
+  const ref = refOf({ provider, id });
   const model = find(ref);
   if (!model || !level || Date.now() - timestamp >= lifetimeOf(model, retention)) return undefined;
   const { input, cacheRead, cacheWrite } = model.cost;

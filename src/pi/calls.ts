@@ -15,13 +15,14 @@ import {
 } from "@earendil-works/pi-ai";
 import { deadline, onePerTick } from "../lib/async.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../lib/meter.ts";
+import { splitRef } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { SECOND } from "../lib/time.ts";
 import { classify, type Failure, failure } from "./failure.ts";
 import { imageModel } from "./logins.ts";
 import { isComplete, textPart } from "./messages.ts";
-import { type Models, splitRef, storedLogins } from "./models.ts";
+import { type Models, storedLogins } from "./models.ts";
 import type { RequestTweaks } from "./payload.ts";
 import { Asker, type Question } from "./question.ts";
 import { type Recording, type Transcriber, transcribe } from "./transcription.ts";

@@ -1,6 +1,7 @@
 import { type Api, clampThinkingLevel, contentText, type Model } from "@earendil-works/pi-ai";
 import { serializeConversation } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../config/schema.ts";
+import { refOf } from "../lib/model-ref.ts";
 import { abridge } from "../lib/text/words.ts";
 import type { Account } from "./calls.ts";
 import { type Failure, failure } from "./failure.ts";
@@ -29,7 +30,7 @@ export interface Sizes {
 }
 
 export function compactionSizes({ pi: { compaction } }: Config, model: Model<Api>, window: number): Sizes {
-  const chosen = { ...compaction, ...compaction?.modelOverrides?.[`${model.provider}/${model.id}`] };
+  const chosen = { ...compaction, ...compaction?.modelOverrides?.[refOf(model)] };
   const quarter = Math.floor(window / 4);
   // Some models charge more for the whole request above a size.
   const dearFrom = (model.cost.tiers ?? []).map(({ inputTokensAbove }) => Math.floor(inputTokensAbove * 0.95));

@@ -10,7 +10,7 @@ const REMOVED = {
   toolResult: "[The result was removed here after a request failed. Check what the call did before you repeat it.]",
 };
 
-export const MOST_IMAGE_BYTES = 10_000_000;
+const MOST_IMAGE_BYTES = 10_000_000;
 /** Anthropic takes no more in one request. */
 const MOST_IMAGES = 100;
 

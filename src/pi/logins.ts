@@ -3,10 +3,11 @@ import { chmod } from "node:fs/promises";
 import { join } from "node:path";
 import type { ImageApi, ImageModel } from "@earendil-works/pi-ai";
 import { findEnvKeys } from "@earendil-works/pi-ai/compat";
+import { refOf, splitRef } from "../lib/model-ref.ts";
 import { Problem } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { nearest } from "../lib/text/words.ts";
-import { Models, splitRef, storedLogins } from "./models.ts";
+import { Models, storedLogins } from "./models.ts";
 
 /** The variable that holds a built-in provider's API key. */
 export function keyVariable(provider: string): string | undefined {
@@ -38,7 +39,7 @@ export function imageModel(models: Models, ref: string): ImageModel<ImageApi> {
   const model = models.runtime.getModelOfType("image", ...splitRef(ref));
   if (model && !models.hasLogin(model.provider)) throw missingLogin(models, ref);
   if (model) return model;
-  const known = models.runtime.getModelsOfType("image").map(({ provider, id }) => `${provider}/${id}`);
+  const known = models.runtime.getModelsOfType("image").map(refOf);
   const fix = `Correct images.model. The nearest are ${nearest(ref, known).slice(0, 3).join(", ")}.`;
   throw new Problem(`${ref} is not an image model that Pi knows.`, fix);
 }

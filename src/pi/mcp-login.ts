@@ -1,8 +1,9 @@
 // Sign-ins to MCP servers. Each is a file in `<agentDir>/mcp-logins`, named after the server's address, so a token
 // never goes to another address than the one that it was given for.
+
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import {
   completeMcpSignIn,
@@ -18,6 +19,7 @@ import {
   waitForLoopbackSignIn,
 } from "@earendil-works/pi-mcp/oauth";
 import type { McpEntry } from "../config/mcp.ts";
+import { writeWhole } from "../lib/files/write-whole.ts";
 import { Problem } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import type { AuthInteraction } from "./sign-in.ts";
@@ -98,7 +100,6 @@ function fileOf({ agentDir, entry }: McpAccount): string {
 
 function storeOf(account: McpAccount): McpOAuthServerStore {
   const path = fileOf(account);
-  const makeFolder = (): Promise<unknown> => mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const noted = (state: McpOAuthState): McpOAuthState => {
     const { tokens, clientInformation } = state;
     for (const secret of [tokens?.access_token, tokens?.refresh_token, clientInformation?.client_secret]) {
@@ -112,15 +113,11 @@ function storeOf(account: McpAccount): McpOAuthServerStore {
       readFile(path, "utf8")
         .then((text) => noted(JSON.parse(text)))
         .catch(() => undefined),
-    async save(state) {
-      const draft = `${path}.${process.pid}`;
-      await makeFolder();
-      await writeFile(draft, JSON.stringify(noted(state)), { mode: 0o600, flush: true });
-      await rename(draft, path);
-    },
+    save: (state) => writeWhole(path, JSON.stringify(noted(state))),
     // A refresh token may be good for one use, and workers share the file.
     async withRefreshLock(work) {
-      const [{ default: lockfile }] = await Promise.all([import("proper-lockfile"), makeFolder()]);
+      const { default: lockfile } = await import("proper-lockfile");
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
       const retries = { retries: 60, factor: 1, minTimeout: 500 };
       const release = await lockfile.lock(path, { realpath: false, retries, onCompromised() {} });
       return work().finally(() => release().catch(() => {}));

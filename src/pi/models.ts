@@ -10,6 +10,7 @@ import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
 import { type Level, splitLevel } from "../lib/levels.ts";
+import { refOf, splitRef } from "../lib/model-ref.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { oneLine } from "../lib/text/words.ts";
 import { type WindowFacts, Windows } from "./endpoints/windows.ts";
@@ -50,11 +51,6 @@ const CLIENTS: Record<string, () => Promise<unknown>> = {
   "openai-completions": () => import("@earendil-works/pi-ai/api/openai-completions"),
   "openai-responses": () => import("@earendil-works/pi-ai/api/openai-responses"),
 };
-
-export function splitRef(ref: string): [provider: string, id: string] {
-  const slash = ref.indexOf("/");
-  return [ref.slice(0, slash), ref.slice(slash + 1)];
-}
 
 /** Pi's catalogue, the endpoints in models.json, and which of them have a login. */
 export class Models {
@@ -183,14 +179,14 @@ export class Models {
   async pinnedBy(patterns: string[], ref: string): Promise<Level | undefined> {
     if (!patterns.some((pattern) => splitLevel(pattern).level)) return undefined;
     const { scopedModels } = await resolveModelScopeWithDiagnostics(patterns, this.runtime);
-    return scopedModels.find(({ model }) => `${model.provider}/${model.id}` === ref)?.thinkingLevel;
+    return scopedModels.find(({ model }) => refOf(model) === ref)?.thinkingLevel;
   }
 
   /** The chat and classifier models with a login, freshly read. */
   async judges(): Promise<string[]> {
     const chat = await this.list();
     const classifiers = await this.runtime.getAvailableOfType("classifier");
-    return [...new Set([...chat, ...classifiers].map(({ provider, id }) => `${provider}/${id}`))];
+    return [...new Set([...chat, ...classifiers].map(refOf))];
   }
 
   /** Downloads the newest catalogue. Returns a line for each provider whose part could not be had. */
@@ -209,7 +205,7 @@ export class Models {
 
 function describe(model: Model<Api>): ModelInfo {
   return {
-    ref: `${model.provider}/${model.id}`,
+    ref: refOf(model),
     provider: model.provider,
     id: model.id,
     api: model.api,

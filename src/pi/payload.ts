@@ -8,7 +8,9 @@ export interface RequestTweaks {
   cachedUpTo?: number;
 }
 
-type Body = Record<string, unknown>;
+/** A request as its API takes it. */
+export type Body = Record<string, unknown>;
+
 type Block = { cache_control?: object };
 type AnthropicMessage = { role: string; content: string | Block[] };
 
@@ -53,7 +55,7 @@ export function canForceTool(api: string): boolean {
 
 export function tweakPayload(api: string, payload: unknown, tweaks: RequestTweaks): unknown {
   let body = payload as Body;
-  if (tweaks.providerDefault) body = withoutThinking(body);
+  if (tweaks.providerDefault) body = withoutThinkingFields(body);
   if (tweaks.fast) body = { ...body, service_tier: "priority" };
   if (tweaks.forceTool) body = FORCING[api]?.(body, tweaks.forceTool) ?? body;
   if (tweaks.cachedUpTo && api === "anthropic-messages") body = markedAt(tweaks.cachedUpTo, body);
@@ -79,9 +81,12 @@ function markedAt(answer: number, body: Body): Body {
   return { ...body, ...(tools && { tools }), messages: messages.with(end, { ...cached, content }) };
 }
 
-function withoutThinking(body: Body): Body {
+function withoutThinkingFields(body: Body): Body {
   const kept = Object.entries(body).filter(([key]) => !THINKING_FIELDS.includes(key));
   return Object.fromEntries(
-    kept.map(([key, value]) => [key, value && NESTED_SETTINGS.includes(key) ? withoutThinking(value as Body) : value]),
+    kept.map(([key, value]) => [
+      key,
+      value && NESTED_SETTINGS.includes(key) ? withoutThinkingFields(value as Body) : value,
+    ]),
   );
 }

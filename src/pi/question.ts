@@ -1,7 +1,9 @@
 import type { Api, AssistantMessage, Context, Model, ModelsSimpleStreamOptions } from "@earendil-works/pi-ai";
 import type { Level } from "../lib/levels.ts";
+import { refOf } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
 import { answerFormat, type Shape } from "./answer-format.ts";
+import type { Body } from "./payload.ts";
 
 /** One question to a chat model, outside any conversation. */
 export interface Question {
@@ -12,7 +14,6 @@ export interface Question {
   shape?: Shape;
 }
 
-type Body = Record<string, unknown>;
 /** Throws when there is no answer. */
 type Send = (model: Model<Api>, context: Context, options: ModelsSimpleStreamOptions) => Promise<AssistantMessage>;
 
@@ -45,7 +46,7 @@ export class Asker {
   readonly #refused = new Map<string, Extra["name"][]>();
 
   async ask(model: Model<Api>, question: Question, send: Send): Promise<AssistantMessage> {
-    const ref = `${model.provider}/${model.id}`;
+    const ref = refOf(model);
     const { system, user, level } = question;
     const context: Context = { systemPrompt: system, messages: [{ role: "user", content: user, timestamp: 0 }] };
     const refused = [...(this.#refused.get(ref) ?? [])];

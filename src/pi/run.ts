@@ -98,7 +98,7 @@ export class Run {
     if (transcript.answers().length > maxRounds || batch.results.some(({ ends }) => ends)) return add(NOT_RUN, true);
     if (batch.results.some(({ skipped }) => skipped)) return add(AFTER_SKIPPED, true);
     if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
-      const { text, found } = await searchTools(tools, String(call.arguments.query ?? ""));
+      const { text, found } = searchTools(tools, String(call.arguments.query ?? ""));
       return add(text, false, { found });
     }
     const { misfit, ...request } = requestAt(batch, index, tools);

@@ -1,4 +1,5 @@
 import type { Tool } from "@earendil-works/pi-ai";
+import { search } from "../lib/text/search.ts";
 import { brief, cut } from "../lib/text/words.ts";
 import { declarable } from "./schema.ts";
 import type { ToolSpec } from "./tools.ts";
@@ -28,15 +29,12 @@ export function declare(tools: ToolSpec[], window: number, found: string[]): Too
   ].map(asDeclared);
 }
 
-export async function searchTools(tools: ToolSpec[], query: string): Promise<{ text: string; found: string[] }> {
-  const { default: MiniSearch } = await import("minisearch");
-  const index = new MiniSearch<ToolSpec>({ idField: "name", fields: ["name", "description"] });
-  index.addAll(tools);
-  const hits = index.search(cut(query, 500), { boost: { name: 3 }, prefix: true, fuzzy: 0.2 }).map(({ id }) => id);
-  const named = query.split(/[^\w-]+/);
-  const best = [...new Set([...named, ...hits])]
-    .flatMap((name) => tools.find((tool) => tool.name === name) ?? [])
-    .slice(0, MOST_FOUND);
+export function searchTools(tools: ToolSpec[], query: string): { text: string; found: string[] } {
+  // Twice, so that a word in a tool's name counts for more than one in its description.
+  const described = tools.map((tool) => ({ tool, text: `${tool.name} ${tool.name} ${tool.description}` }));
+  const named = query.split(/[^\w-]+/).flatMap((word) => tools.find(({ name }) => name === word) ?? []);
+  const hits = search(described, cut(query, 500)).map(({ tool }) => tool);
+  const best = [...new Set([...named, ...hits])].slice(0, MOST_FOUND);
   const lines = best.map(({ name, description }) => `- ${name}: ${brief(description, 120)}`);
   const text = best.length > 0 ? `You can now call:\n${lines.join("\n")}` : "No tool matches. Try other words.";
   return { text, found: best.map(({ name }) => name) };

@@ -1,9 +1,11 @@
 // Pi has no audio. This speaks OpenAI's /audio/transcriptions, with Pi's login where it goes to the agents' provider.
+
 import { z } from "zod";
 import type { Config } from "../config/schema.ts";
+import { splitRef } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
 import { brief } from "../lib/text/words.ts";
-import { type Models, splitRef } from "./models.ts";
+import type { Models } from "./models.ts";
 
 export interface Transcriber {
   /** Names its queue in the meter. */

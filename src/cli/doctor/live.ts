@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import { type Bench, consult } from "../../core/judge/consult.ts";
+import { consult, type JudgeParts } from "../../core/judge/consult.ts";
 import { type Chosen, otherChatModels } from "../../core/models/checks.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { type Check, check } from "../../lib/check.ts";
@@ -44,10 +44,14 @@ export async function* liveChecks(
   );
 }
 
-async function askForVerdict(bench: Bench, model: string, { thinking, timeoutMs }: Config["judge"]): Promise<void> {
+async function askForVerdict(
+  parts: JudgeParts,
+  model: string,
+  { thinking, timeoutMs }: Config["judge"],
+): Promise<void> {
   try {
     const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
-    await consult(bench, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
+    await consult(parts, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
   } catch (cause) {
     throw new Problem(
       `${brief(explain(cause), LONGEST_ERROR).replace(/\.$/, "")}.`,

@@ -1,6 +1,7 @@
 import { env } from "../../config/env.ts";
+import { splitRef } from "../../lib/model-ref.ts";
 import { Problem } from "../../lib/problem.ts";
-import { Models, splitRef } from "../../pi/models.ts";
+import { Models } from "../../pi/models.ts";
 import { findProvider, listProviders, type ProviderInfo, tryKey } from "../../pi/sign-in.ts";
 import { whySignInFailed } from "./dialogue.ts";
 import { addEndpoint } from "./endpoint.ts";

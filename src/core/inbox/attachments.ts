@@ -1,10 +1,12 @@
 // A message is stored with links to its files. They are downloaded at once, since links expire, and read by its turn.
+
 import { hash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../lib/async.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
+import { writeWhole } from "../../lib/files/write-whole.ts";
 import { explain } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -13,7 +15,7 @@ import type { Versions } from "../../lib/versions/versions.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
 import type { Outbox } from "../outbox/outbox.ts";
-import { Downloads, keep } from "./downloads.ts";
+import { Downloads } from "./downloads.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Attachment, Enclosure, Input } from "./input.ts";
 import { messageKey } from "./intake.ts";
@@ -27,7 +29,7 @@ interface Parts {
 }
 
 /** What reading needs of a turn. */
-interface Occasion {
+interface ReadingTurn {
   conversation: { id: string };
   signal: AbortSignal;
   commit<T>(work: () => Promise<T>): Promise<T>;
@@ -97,7 +99,7 @@ export class Attachments {
    * Stored inputs with their files read. Each file's outcome is stored as it comes, so none is read twice. A file that
    * cannot be read becomes a note and a notice: this throws only when the turn is cut off or cannot write.
    */
-  async read<Inputs extends Input[]>(turn: Occasion, inputs: Inputs, hear: Hear = deaf): Promise<Inputs> {
+  async read<Inputs extends Input[]>(turn: ReadingTurn, inputs: Inputs, hear: Hear = deaf): Promise<Inputs> {
     const read: Input[] = [];
     for (const input of inputs) read.push(await this.#readAll(turn, input, hear));
     return read as Inputs;
@@ -110,11 +112,11 @@ export class Attachments {
     { bytes, mimeType }: Extract<Contents, { kind: "image" }>,
   ): Promise<ImageFile> {
     const path = attachmentPath(conversation, hash("sha256", bytes).slice(0, 32));
-    await keep(join(this.#parts.config.dataDir, path), bytes);
+    await writeWhole(join(this.#parts.config.dataDir, path), bytes);
     return { path, name, mimeType };
   }
 
-  async #readAll(turn: Occasion, stored: Input, hear: Hear): Promise<Input> {
+  async #readAll(turn: ReadingTurn, stored: Input, hear: Hear): Promise<Input> {
     const { inbox, outbox } = this.#parts;
     const { message = "", files = [] } = stored;
     const key = messageKey(message);
@@ -152,7 +154,7 @@ export class Attachments {
   }
 
   async #receive(
-    { conversation, signal }: Occasion,
+    { conversation, signal }: ReadingTurn,
     file: Attachment,
     download: string,
     hear: Hear,
@@ -208,7 +210,7 @@ export class Attachments {
     const file = join(config.dataDir, attachmentPath(conversation, id));
     const text = secrets.redact(whole);
     if (text.length <= SHORTEST_RESULT) return { kind: "file", label: name, text };
-    await keep(`${file}.txt`, text);
+    await writeWhole(`${file}.txt`, text);
     // A slice would keep the whole text in memory for as long as the turn runs.
     const start = structuredClone(text.slice(0, PORTION));
     return { kind: "file", label: name, text: start, kept: { id, length: text.length } };

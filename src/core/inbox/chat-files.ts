@@ -1,9 +1,10 @@
 // Copies of the files that were posted, or uploaded in the console, for the console to show. They lie among their
 // conversation's attachments, and go when those do.
+
 import { join } from "node:path";
+import { writeWhole } from "../../lib/files/write-whole.ts";
 import type { FileToSend } from "../outbox/outbox.ts";
 import { attachmentPath } from "./attachments.ts";
-import { keep } from "./downloads.ts";
 
 /** In characters of up to three bytes, so that the whole name fits any file system. */
 const LONGEST_NAME = 60;
@@ -21,6 +22,6 @@ export async function keepChatFile(
 ): Promise<string> {
   const name = file.name.slice(-LONGEST_NAME).replace(/[/\\\p{C}]/gu, "_");
   const path = join(chatFolder(dataDir, conversation), `${id}-${name}`);
-  await keep(path, file.bytes);
+  await writeWhole(path, file.bytes);
   return path;
 }

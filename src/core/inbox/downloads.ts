@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { access, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { access, readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkSize } from "../../lib/contents/limits.ts";
+import { writeWhole } from "../../lib/files/write-whole.ts";
 import { explain } from "../../lib/problem.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Attachment } from "./input.ts";
@@ -33,37 +33,25 @@ export class Downloads {
   async keepOnly(wanted: () => Promise<string[]>): Promise<void> {
     const names = await readdir(this.#folder).catch(() => []);
     const kept = new Set(await wanted());
-    // After a dot comes what `keep` adds while it writes.
+    // After a dot comes what `writeWhole` adds while it writes.
     for (const name of names) if (!kept.has(name.replace(/\..*/, ""))) await this.remove(name);
   }
 
   async #download(name: string, { url, size, uploaded }: Attachment): Promise<string> {
     checkSize(size);
     const path = join(this.#folder, name);
-    if (uploaded) await keep(path, await readFile(uploaded));
+    if (uploaded) await writeWhole(path, await readFile(uploaded));
     for (let tries = 1; !(await exists(path)); tries++) {
       try {
         const response = await fetch(url, { signal: AbortSignal.timeout(MINUTE) });
         if (!response.ok) throw new Error(`HTTP ${response.status}`);
-        await keep(path, response.body ?? "");
+        await writeWhole(path, response.body ?? "");
       } catch (cause) {
         if (tries >= TRIES) throw new Error(`it could not be downloaded (${explain(cause)}); send it again`, { cause });
         await sleep(SECOND);
       }
     }
     return path;
-  }
-}
-
-/** Writes aside and renames, so that no process finds half a file. */
-export async function keep(path: string, data: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
-  const aside = `${path}.${randomUUID()}`;
-  await mkdir(dirname(path), { recursive: true });
-  try {
-    await writeFile(aside, data, { mode: 0o600, flush: true });
-    await rename(aside, path);
-  } finally {
-    await rm(aside, { force: true });
   }
 }
 

@@ -8,7 +8,7 @@ import { classifierQuestions, classifierVerdict } from "./classifier.ts";
 import { evidenceOf } from "./evidence.ts";
 import type { Case, Verdict } from "./question.ts";
 
-export interface Bench {
+export interface JudgeParts {
   models: Models;
   calls: ModelCalls;
   secrets: Secrets;
@@ -22,8 +22,8 @@ export function judgeUnavailable(model: string): Problem {
 }
 
 /** One request to a chat or classifier model. Throws when it answers none of the questions. */
-export async function consult(bench: Bench, call: OneCall & { thinking?: Level }, matter: Case): Promise<Verdict> {
-  const { models, calls, secrets } = bench;
+export async function consult(parts: JudgeParts, call: OneCall & { thinking?: Level }, matter: Case): Promise<Verdict> {
+  const { models, calls, secrets } = parts;
   if (!models.canJudge(call.model)) throw judgeUnavailable(call.model);
   // Masked before it is cut to length, which could leave half a secret.
   const masked: Case = JSON.parse(JSON.stringify(matter), (_, value: unknown) =>

@@ -5,11 +5,11 @@ import { cut } from "../../lib/text/words.ts";
 import { type Clock, MINUTE } from "../../lib/time.ts";
 import type { Account } from "../../pi/calls.ts";
 import type { Store } from "../../store/store.ts";
-import { type Bench, consult } from "./consult.ts";
+import { consult, type JudgeParts } from "./consult.ts";
 import { judgeInForce } from "./model.ts";
 import type { Case, Verdict } from "./question.ts";
 
-interface Parts extends Bench {
+interface Parts extends JudgeParts {
   config: Config;
   store: Store;
   clock: Clock;

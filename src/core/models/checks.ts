@@ -1,7 +1,8 @@
 import type { Config } from "../../config/schema.ts";
 import { type Check, check, failure } from "../../lib/check.ts";
+import { splitRef } from "../../lib/model-ref.ts";
 import { loginSources, whyUnusable } from "../../pi/logins.ts";
-import { type Models, splitRef } from "../../pi/models.ts";
+import type { Models } from "../../pi/models.ts";
 import { judgeUnavailable } from "../judge/consult.ts";
 import type { Agent } from "../team/member.ts";
 

@@ -5,7 +5,7 @@ import type { ModelInfo, Models } from "../../pi/models.ts";
 import type { Agent } from "../team/member.ts";
 import { readEffort, recallEffort, withEffort } from "./effort.ts";
 
-export interface Wishes {
+export interface Changes {
   /** `default` follows the config again. */
   model?: string;
   /** `default` means `auto` here. */
@@ -30,13 +30,13 @@ export class Tuner {
   }
 
   /** Throws for a model that cannot be used. The change itself is pure, so it can be made inside a transaction. */
-  async prepare(wishes: Wishes): Promise<(agent: Agent) => Agent> {
-    const written = wishes.model?.trim();
+  async prepare(changes: Changes): Promise<(agent: Agent) => Agent> {
+    const written = changes.model?.trim();
     const isModel = written && written !== "default";
     const { ref: wanted, level } = isModel
       ? this.pick(await this.choices(), written)
       : { ref: written, level: undefined };
-    const thinking = level ?? wishes.thinking;
+    const thinking = level ?? changes.thinking;
     return (before) => {
       const agent = wanted ? { ...before, model: wanted === "default" ? undefined : wanted } : before;
       if (!thinking && !wanted) return agent;

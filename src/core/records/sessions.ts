@@ -24,6 +24,11 @@ export interface Session {
   state: SessionState;
 }
 
+export interface OpenSession {
+  session: Session;
+  transcript: Transcript;
+}
+
 const FORGOTTEN_BY_ALL = "forgotten/all";
 
 /** One transcript for each agent in each conversation. */
@@ -108,6 +113,18 @@ export class Sessions {
   async transcript(session: Session, turn: number): Promise<Transcript> {
     const { earlier, ofThisTurn } = await this.entries(session, turn);
     return new Transcript(session.state.uuid, earlier, ofThisTurn);
+  }
+
+  /** An agent's live session with its transcript, if it has one in the turn's conversation. */
+  async open(turn: { id: number; conversation: { id: string } }, agent?: string): Promise<OpenSession | undefined> {
+    const [session] = await this.live(turn.conversation.id, agent);
+    return session && { session, transcript: await this.transcript(session, turn.id) };
+  }
+
+  /** Leaves word for the agent to read in its next turn. */
+  addNote({ session, transcript }: OpenSession, turn: number, text: string): Promise<void> {
+    transcript.addNote(text);
+    return this.save(session, turn, transcript.unsaved());
   }
 
   async save(session: Session, turn: number, entries: StoredEntry[]): Promise<void> {

@@ -141,3 +141,8 @@ export function wordsOf(turn: Turn): string {
 export function logOf({ id, plan }: { id: number; plan?: Pick<Plan, "trail"> }): string {
   return `${id}-${hash("sha1", plan?.trail.errand ?? "").slice(0, 8)}`;
 }
+
+/** The bundle of all that a turn posts. */
+export function bundleOfTurn(id: number): string {
+  return `turn/${id}`;
+}

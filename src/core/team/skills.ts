@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { writeWhole } from "../../lib/files/write-whole.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
 import { type Fault, findSkills, type Skill } from "../../pi/skills.ts";
 
@@ -70,11 +71,7 @@ export class SkillLibrary {
     if (other) throw new Error(`The folder ${name} holds the skill ${other.name}. Choose another name.`);
     // A JSON string is a YAML string, so no description can add a key.
     const text = `---\nname: ${JSON.stringify(name)}\ndescription: ${JSON.stringify(description)}\n---\n\n${body}\n`;
-    await around(path, async () => {
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(`${path}.new`, text, { flush: true });
-      await rename(`${path}.new`, path);
-    });
+    await around(path, () => writeWhole(path, text));
   }
 
   async remove(name: string, around: Around = plainly): Promise<void> {

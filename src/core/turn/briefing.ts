@@ -54,7 +54,7 @@ async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: A
   return texts.flatMap((text) => (text ? secrets.redact(text) : []));
 }
 
-interface Occasion {
+interface OpeningParts {
   attempt: Attempt;
   /** Who wrote the inputs. After a go-ahead, the turn may work for someone else. */
   author: Speaker;
@@ -66,7 +66,7 @@ interface Occasion {
 export async function openingOf(
   core: Core,
   features: Feature[],
-  { attempt, author, window, run }: Occasion,
+  { attempt, author, window, run }: OpeningParts,
 ): Promise<Opening> {
   const { inputs, plan } = attempt.turn;
   let passage = passageOf(core, inputs, author, window);

@@ -5,6 +5,7 @@ import type { Cancel } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Post } from "../outbox/outbox.ts";
 import type { Choice, Outcome, Receipt, Turn } from "../records/turn.ts";
+import { bundleOfTurn } from "../records/turn.ts";
 import { workingPost } from "./working.ts";
 
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
@@ -92,7 +93,8 @@ export class Display {
 
   /** Stores the posts as they stand. With an outcome they are final. */
   sync(outcome?: Outcome, receipt?: Receipt): Promise<void> {
-    return this.#core.outbox.show(`turn/${this.#turn.id}`, this.#turn.conversation.id, this.#posts(outcome, receipt));
+    const { id, conversation } = this.#turn;
+    return this.#core.outbox.show(bundleOfTurn(id), conversation.id, this.#posts(outcome, receipt));
   }
 
   close(): void {

@@ -1,13 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import type { Transcript } from "../../pi/transcript.ts";
 import type { Core } from "../core.ts";
-import type { Session } from "../records/sessions.ts";
+import type { OpenSession } from "../records/sessions.ts";
 import type { Turn } from "../records/turn.ts";
-
-export interface OpenSession {
-  session: Session;
-  transcript: Transcript;
-}
 
 /** The answering agent's side of the conversation, for one turn. */
 export class History {
@@ -66,17 +60,14 @@ export class History {
     this.#core.store.afterCommit(() => transcript.markSaved(entries.length));
   }
 
-  async #read(agent: string): Promise<OpenSession | undefined> {
-    const [session] = await this.#core.sessions.live(this.#turn.conversation.id, agent);
-    return session && this.#withTranscript(session);
+  #read(agent: string): Promise<OpenSession | undefined> {
+    return this.#core.sessions.open(this.#turn, agent);
   }
 
   async #create(agent: string): Promise<OpenSession> {
+    const { sessions } = this.#core;
     const turn = this.#turn;
-    return this.#withTranscript(await turn.commit(() => this.#core.sessions.create(turn.conversation.id, agent)));
-  }
-
-  async #withTranscript(session: Session): Promise<OpenSession> {
-    return { session, transcript: await this.#core.sessions.transcript(session, this.#turn.id) };
+    const session = await turn.commit(() => sessions.create(turn.conversation.id, agent));
+    return { session, transcript: await sessions.transcript(session, turn.id) };
   }
 }

@@ -20,7 +20,7 @@ export async function steeringOf({ config, inbox }: Core, { conversation, plan }
   return (end < 0 ? own : own.slice(0, end)).filter(({ forOthers }) => !forOthers);
 }
 
-interface Occasion {
+interface NextRequest {
   attempt: Attempt;
   window: number;
   /** The agent has not answered yet in this turn. */
@@ -31,8 +31,8 @@ interface Occasion {
   save(): Promise<void>;
 }
 
-export async function steer(core: Core, features: Feature[], occasion: Occasion): Promise<void> {
-  const { attempt, window, isFirstRequest, add, save } = occasion;
+export async function steer(core: Core, features: Feature[], next: NextRequest): Promise<void> {
+  const { attempt, window, isFirstRequest, add, save } = next;
   const { turn, person } = attempt;
   let waiting = await steeringOf(core, turn);
   if (await refreshMessages(core, waiting, turn.signal)) waiting = await steeringOf(core, turn);

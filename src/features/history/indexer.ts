@@ -1,7 +1,9 @@
 // Copies what was said in turns into the `history` table. The database keeps the full-text index in step with it.
+
 import type { Insertable, Selectable } from "kysely";
 import type { Input } from "../../core/inbox/input.ts";
 import { messageKey } from "../../core/inbox/intake.ts";
+import { bundleOfTurn } from "../../core/records/turn.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { termLine } from "../../lib/text/search.ts";
 import { withoutSmallPrint } from "../../lib/text/words.ts";
@@ -49,7 +51,7 @@ export class Indexer {
     const inbox = db.selectFrom("inbox").select(["key", "conversation", "turn", "input"]);
     const stored = await inbox.where("turn", "in", ids).orderBy("id").execute();
     const inputs = stored.map(({ input, ...row }): Taken => ({ ...JSON.parse(input), ...row }));
-    const bundles = [...inputs.filter(({ message }) => !message).map(({ key }) => key), ...ids.map(bundleOf)];
+    const bundles = [...inputs.filter(({ message }) => !message).map(({ key }) => key), ...ids.map(bundleOfTurn)];
     const outbox = db.selectFrom("outbox").select(["key", "bundle", "conversation", "speaker", "post", "untrusted"]);
     const shown = (await outbox.where("bundle", "in", bundles).orderBy("id").execute()).filter(({ post }) => post);
     const posts = Map.groupBy(shown, ({ bundle }) => bundle);
@@ -61,7 +63,7 @@ export class Indexer {
       const at = turns.get(turn);
       if (!at) continue;
       const untrusted = Number(taken.some(({ trail }) => trail?.untrusted));
-      const answers = await this.#answersIn(turn, posts.get(bundleOf(turn)) ?? []);
+      const answers = await this.#answersIn(turn, posts.get(bundleOfTurn(turn)) ?? []);
       const answered = answers.map((answer) => ({ ...answer, at, untrusted }));
       rows.push(...this.#rowsOf(turn, IDS_PER_TURN / 2, answered));
     }
@@ -161,10 +163,6 @@ function heardIn(input: Taken, posts: Post[]): Said[] {
       const whole = post.key.endsWith("/file") ? text : textOf(post);
       return { ...about, conversation: post.conversation, source: post.key, text: whole };
     });
-}
-
-function bundleOf(turn: number): string {
-  return `turn/${turn}`;
 }
 
 function textOf({ post }: Post): string {

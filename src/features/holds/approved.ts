@@ -81,15 +81,12 @@ export class ApprovedCalls {
   /** Results reach the transcript with the turn's opening. Without one, its last word is that nothing has run. */
   async accountFor(turn: Turn, card: string): Promise<void> {
     const { sessions } = this.#core;
-    const [session] = await sessions.live(turn.conversation.id, turn.plan.agent);
-    if (!session) return;
-    const transcript = await sessions.transcript(session, turn.id);
-    if (transcript.opened) return;
+    const opened = await sessions.open(turn, turn.plan.agent);
+    if (!opened || opened.transcript.opened) return;
 
     const calls = await this.#callsOf(turn);
     const lines = calls.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
-    transcript.addNote(note([CUT_SHORT, ...lines].join("\n")));
-    await sessions.save(session, turn.id, transcript.unsaved());
+    await sessions.addNote(opened, turn.id, note([CUT_SHORT, ...lines].join("\n")));
 
     const left = calls.filter(({ outcome }) => !outcome).length;
     if (left === 0) return;

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Core } from "../../core/core.ts";
 import { note } from "../../core/inbox/envelope.ts";
 import { type Input, newTrail } from "../../core/inbox/input.ts";
-import { logOf, type Outcome, type Turn } from "../../core/records/turn.ts";
+import { bundleOfTurn, logOf, type Outcome, type Turn } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
 import { realLocation } from "../../lib/paths.ts";
 import { explain } from "../../lib/problem.ts";
@@ -89,7 +89,7 @@ async function takeBackRecords(core: Core, target: StoredTurn, by: string): Prom
   const left = await revisions.undo(target);
   await sessions.withdraw(conversation, id);
   if (trace) await turns.save(id, plan, { ...trace, undone: true });
-  await outbox.stamp(`turn/${id}`, conversation, `↩️ Undone by ${plain(by)}`);
+  await outbox.stamp(bundleOfTurn(id), conversation, `↩️ Undone by ${plain(by)}`);
   return left;
 }
 
@@ -99,11 +99,9 @@ async function tellAgent({ sessions }: Core, turn: Turn, undone: StoredTurn[], l
     ...(undone.at(-1)?.plan?.card ? [CARD_CLOSED] : []),
     ...(left.length > 0 ? ["These things were not taken back:", ...left] : []),
   ];
-  const [session] = lines.length > 0 ? await sessions.live(turn.conversation.id, undone[0]?.plan?.agent) : [];
-  if (!session) return;
-  const transcript = await sessions.transcript(session, turn.id);
-  transcript.addNote(note(`A turn of yours was undone and removed. ${lines.join("\n")}`));
-  await sessions.save(session, turn.id, transcript.unsaved());
+  const opened = lines.length > 0 && (await sessions.open(turn, undone[0]?.plan?.agent));
+  const word = note(`A turn of yours was undone and removed. ${lines.join("\n")}`);
+  if (opened) await sessions.addNote(opened, turn.id, word);
 }
 
 /** Without its place in the chat, so that it can be no answer to a card. */

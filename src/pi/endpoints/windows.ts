@@ -1,5 +1,6 @@
 import type { Api, AssistantMessageEventStream, Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
+import { refOf } from "../../lib/model-ref.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { readEntries } from "./entries.ts";
 import type { Offer } from "./server.ts";
@@ -116,8 +117,4 @@ export class Windows {
     if (offer?.window !== this.#offers.get(ref)?.window) this.#learned.delete(ref);
     this.#offers.set(ref, offer);
   }
-}
-
-function refOf({ provider, id }: Model<Api>): string {
-  return `${provider}/${id}`;
 }

@@ -3,6 +3,7 @@ import type { Core } from "../../../core/core.ts";
 import type { Input } from "../../../core/inbox/input.ts";
 import { unpack } from "../../../core/outbox/courier.ts";
 import type { Page } from "../../../core/outbox/outbox.ts";
+import { bundleOfTurn } from "../../../core/records/turn.ts";
 import type { StoredTurn } from "../../../core/records/turns.ts";
 import { chatFilesIn, receivedLinks } from "./message-files.ts";
 import { placeOf, type Viewer } from "./viewer.ts";
@@ -111,7 +112,7 @@ function summaryOf({ id, endedAt, trace }: StoredTurn): Exchange["turn"] {
 
 async function lastPostOf({ store }: Core, turns: StoredTurn[]): Promise<number> {
   if (turns.length === 0) return 0;
-  const bundles = turns.map(({ id }) => `turn/${id}`);
+  const bundles = turns.map(({ id }) => bundleOfTurn(id));
   const rows = await store.db.selectFrom("outbox").select("id").where("bundle", "in", bundles).execute();
   return Math.max(0, ...rows.map(({ id }) => id));
 }
