@@ -63,7 +63,7 @@ export class Commands {
   /** Resolves to what only the person who pressed is told, which may be blank. */
   press(id: string, invocation: Invocation): Promise<Answer> {
     const [action = "", argument = ""] = id.split(/:(.*)/s);
-    if (action === RUN) return this.runLine(argument, invocation);
+    if (action === RUN) return this.runLine(argument, { ...invocation, fromMenu: true });
     const handler =
       this.#features.map(({ buttons }) => buttons?.[action]).find(Boolean) ?? this.#core.cards.buttonsOf(action);
     return this.#answering(async () =>

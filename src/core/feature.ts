@@ -68,6 +68,8 @@ export interface Invocation extends CommandContext {
   /** Undefined where no agent lives. */
   conversation?: Conversation;
   channel: string;
+  /** A menu's button ran the command. */
+  fromMenu?: boolean;
 }
 
 /** A feature's part of the plan. The planner adds up `notes` and `reasons`, and takes the rest as it is. */

@@ -52,7 +52,9 @@ export async function storedRouting(config: Config, store: Store | undefined): P
     if (chosen) return [{ size, ...chosen, source: "chat" }];
     return configured ? [{ size, ...configured, source: "config" }] : [];
   });
-  return { on: (on ?? true) && isComplete(routes), switchedBy: on === undefined ? "config" : "chat", routes };
+  // Tiers that only chat has completed are on by its doing, though nobody has switched them.
+  const isChats = on !== undefined || (!config.routing && isComplete(routes));
+  return { on: (on ?? true) && isComplete(routes), switchedBy: isChats ? "chat" : "config", routes };
 }
 
 /** The model tiers, and the tier that each conversation was given. */

@@ -1,4 +1,4 @@
-import type { Command, CommandOption, CommandValues } from "../../config/plugin.ts";
+import type { Command, CommandOption, CommandValues, Menu } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
 import type { Invocation } from "../../core/feature.ts";
 import { chosenJudge, judgeInForce } from "../../core/judge/model.ts";
@@ -6,7 +6,7 @@ import { isComplete, type Overrides, type Route, type RouteSetting, TASK_SIZES }
 import { LEVELS, type Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { matching } from "../../lib/text/words.ts";
-import { menuCommand } from "./menu.ts";
+import { menuCommand, overview } from "./menu.ts";
 
 const DEFAULT = "default";
 const SOURCES = { chat: "set in chat", config: "from the config" };
@@ -43,6 +43,11 @@ export function routingCommands(core: Core): Command<Invocation>[] {
     ].join("\n");
   }
 
+  /** A change that was picked in the menu leads back to it. */
+  async function changed({ fromMenu }: Invocation): Promise<string | Menu> {
+    return fromMenu ? overview(core, await status()) : status();
+  }
+
   /** What a tier is to be: what is not given stays as it is. Undefined hands it back to the config. */
   async function changedRoute(size: string, { model, thinking }: CommandValues): Promise<RouteSetting | undefined> {
     if (model === DEFAULT) return undefined;
@@ -53,11 +58,11 @@ export function routingCommands(core: Core): Command<Invocation>[] {
     return { model: wanted, thinking: picked?.level ?? levelOf(thinking, before?.thinking) };
   }
 
-  async function switchTo(on: boolean): Promise<string> {
+  async function switchTo(on: boolean, invocation: Invocation): Promise<string | Menu> {
     const routing = await routes.current();
     if (on && !isComplete(routing.routes)) throw new Problem("The tiers are not set up.", HOW_TO_SET_UP);
     await routes.change({ on });
-    return status();
+    return changed(invocation);
   }
 
   return [
@@ -70,9 +75,13 @@ export function routingCommands(core: Core): Command<Invocation>[] {
     {
       name: "automodel on",
       description: "Route new conversations by the size of their task",
-      run: () => switchTo(true),
+      run: (_, invocation) => switchTo(true, invocation),
     },
-    { name: "automodel off", description: "Run conversations on the default model", run: () => switchTo(false) },
+    {
+      name: "automodel off",
+      description: "Run conversations on the default model",
+      run: (_, invocation) => switchTo(false, invocation),
+    },
     {
       name: "automodel setup",
       description: "Choose the model of each tier",
@@ -96,11 +105,11 @@ export function routingCommands(core: Core): Command<Invocation>[] {
         thinkingOption,
       ],
       suggest,
-      async run({ tier: size = "", model, thinking }) {
+      async run({ tier: size = "", model, thinking }, invocation) {
         if (model || thinking) {
           await routes.change({ tiers: { [size]: await changedRoute(size, { model, thinking }) } });
         }
-        return status();
+        return changed(invocation);
       },
     },
     {
@@ -108,7 +117,7 @@ export function routingCommands(core: Core): Command<Invocation>[] {
       description: "Change the judge, which also classes tasks",
       options: [modelOption, thinkingOption],
       suggest: async (_, typed) => matching(typed, [DEFAULT, ...(await models.judges())]),
-      async run({ model, thinking }) {
+      async run({ model, thinking }, invocation) {
         const before = await judgeInForce(core.config, core.store);
         if (model === DEFAULT) await judge.set(null);
         else if (model || thinking) {
@@ -118,7 +127,7 @@ export function routingCommands(core: Core): Command<Invocation>[] {
             thinking: picked?.level ?? levelOf(thinking, model ? undefined : before.thinking),
           });
         }
-        return status();
+        return changed(invocation);
       },
     },
   ];

@@ -11,19 +11,19 @@ const SETTINGS = ["model", "level"];
 const PER_PAGE = 22;
 const BACK = { label: "Back", line: "automodel menu" };
 
+/** The menu's first page, under the tiers' status. */
+export async function overview({ routes }: Core, status: string): Promise<Menu> {
+  const pickers = PARTS.flatMap((part) =>
+    SETTINGS.map((setting) => ({ label: `${part}: ${setting}`, line: `automodel menu ${part} ${setting}` })),
+  );
+  const state = (await routes.current()).on ? "off" : "on";
+  return { text: status, choices: [...pickers, { label: `Turn ${state}`, line: `automodel ${state}` }] };
+}
+
 /** The tiers, with a picker for each model and level. A pick runs the command that one could have typed. */
 export function menuCommand(core: Core, status: () => Promise<string>): Command<Invocation> {
   const { config, store, models, tuner, routes } = core;
   const change = (part: string): string => (part === CLASSIFIER ? "automodel classifier" : `automodel tier ${part}`);
-
-  async function overview(): Promise<Menu> {
-    const { on } = await routes.current();
-    const pickers = PARTS.flatMap((part) =>
-      SETTINGS.map((setting) => ({ label: `${part}: ${setting}`, line: `automodel menu ${part} ${setting}` })),
-    );
-    const state = on ? "off" : "on";
-    return { text: await status(), choices: [...pickers, { label: `Turn ${state}`, line: `automodel ${state}` }] };
-  }
 
   async function modelPicker(part: string, page: number): Promise<Menu> {
     const all = part === CLASSIFIER ? await models.judges() : await tuner.choices();
@@ -57,8 +57,8 @@ export function menuCommand(core: Core, status: () => Promise<string>): Command<
       { name: "setting", description: "Which picker", choices: SETTINGS },
       { name: "page", description: "Of a long list of models" },
     ],
-    run({ tier, setting, page = "" }) {
-      if (!tier) return overview();
+    async run({ tier, setting, page = "" }) {
+      if (!tier) return overview(core, await status());
       return setting === "level"
         ? levelPicker(tier)
         : modelPicker(tier, /^[1-9]\d{0,3}$/.test(page) ? Number(page) : 1);

@@ -36,9 +36,10 @@ async function agentLine(
   agent: Agent,
   activity: Activity & { jobs: Job[] },
 ): Promise<string> {
-  const { name, displayName, thinking } = agent;
+  const { name, displayName } = agent;
   const home = conversations.homeId(name);
-  const { ref } = await chooser.intended(agent, home);
+  const { ref, route } = await chooser.intended(agent, home);
+  const thinking = agent.thinking ?? route?.thinking ?? (await chooser.pinOf(ref));
   const [session] = await sessions.live(home, name);
   const { level, contextUse = 0 } = session?.state ?? {};
   const auto = level ? `auto (${level})` : "auto";

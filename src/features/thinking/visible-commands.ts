@@ -21,7 +21,8 @@ export function visibleStatus(chooser: Chooser, subject: Subject): string {
   if (!on) return `${title} off (mode ${mode}). Its effort is ${describeEffort(subject)}.`;
   if (paused) return `${title} paused (mode ${mode}): ${paused}. It resumes on a model that fits.`;
   const how = mode === "hard" ? "each turn's first request demands a thought" : "the model chooses when to think";
-  return `${title} on (mode ${mode}): native thinking is off, and ${how}.`;
+  const why = agent.visibleThinking?.on ? "" : " It stays on for this run, which has --external-thinking.";
+  return `${title} on (mode ${mode}): native thinking is off, and ${how}.${why}`;
 }
 
 /** What is not given stays as it is. */

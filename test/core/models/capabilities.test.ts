@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fastApplies, whyNotAloud } from "../../../src/core/models/capabilities.ts";
 import type { Agent } from "../../../src/core/team/member.ts";
-import { splitRef } from "../../../src/pi/models.ts";
+import { splitRef } from "../../../src/lib/model-ref.ts";
 import { CATALOGUE, model } from "./models.ts";
 
 const agent = { name: "scout" } as Agent;

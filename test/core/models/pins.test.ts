@@ -9,6 +9,7 @@ test("a level after a model or a pattern pins it, and the agent's own level outr
   const { command, say } = talk(stage);
   expect(await say("one")).toEqual({ model: "main", think: "high" });
   expect(await command("/model", { model: "scripted/second" })).toContain("the config pins minimal");
+  expect(await command("/roundtable status")).toContain("think:minimal");
   expect(await say("two")).toEqual({ model: "second", think: "minimal" });
   await command("/effort", { level: "low" });
   expect(await say("three")).toEqual({ model: "second", think: "low" });

@@ -131,3 +131,11 @@ test("bare /automodel opens a menu whose pickers change a tier's model and level
   const model = await stage.run(["chat"], { stdin: "/automodel\n/1\n/11\n" });
   expect(model.stdout).toContain("simple: scripted/main, level medium (set in chat)");
 });
+
+test("each pick leads back to the menu, and tiers that only chat has set say so", async (context) => {
+  const stage = await createStage(context, { config: { enabledModels: ["scripted/main"] } });
+  // Each menu takes 9 numbers and each picker 3, of which the model is the second.
+  const { stdout } = await stage.run(["chat"], { stdin: "/automodel\n/1\n/11\n/17\n/23\n" });
+  expect(stdout).toContain("complex: scripted/main, level auto (set in chat)");
+  expect(stdout).toContain("Model tiers are on (set in chat).");
+});

@@ -97,7 +97,7 @@ test("people are told once for each model when a forced turn comes back without 
 test("chat --external-thinking holds for one run", async (context) => {
   const stage = await createStage(context);
   const { stdout } = await stage.run(["chat", "--external-thinking"], { stdin: "hello\n/external-thinking status\n" });
-  expect(stdout).toContain("is on (mode hard)");
+  expect(stdout).toMatch(/is on \(mode hard\).* for this run, which has --external-thinking/);
   await stage.run(["chat"], { stdin: "again\n" });
   const used = stage.requests("agent").map(({ effort, tools }) => [effort, tools.includes("think")]);
   expect(used).toEqual([
