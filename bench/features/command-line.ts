@@ -101,10 +101,8 @@ function commandCase(name: string, { run, gives, serves, ...rest }: CommandCase)
 export const commandLine: Group = {
   async open(site) {
     await site.stage.stop();
-    if (!findPostgres()) return undefined;
-    const postgres = await Postgres.start();
-    databases.set(site, postgres);
-    return { [Symbol.asyncDispose]: () => postgres.close() };
+    databases.set(site, findPostgres() && (await Postgres.start()));
+    return { [Symbol.asyncDispose]: () => Promise.all([databases.get(site)?.close(), site.restart()]) };
   },
   cases: Object.entries(CASES).map(([name, how]) => commandCase(name, how)),
   offered: async ({ stage }) => (await stage.run(["--help"])).stdout.split("Commands:")[1].match(/(?<=^ {2})\w+/gm),

@@ -7,8 +7,8 @@ import { onSite, type Site } from "./site.ts";
 import { type Case, type Group, time } from "./timing.ts";
 import { tools } from "./tools.ts";
 
-/** The last stops the bot. */
-const GROUPS: Record<string, Group> = { attachments, tools, commands, pages, cli: commandLine };
+/** Those that change the installation most come last. */
+const GROUPS: Record<string, Group> = { cli: commandLine, pages, attachments, tools, commands };
 
 /** `only` names groups, or the starts of cases' names. */
 export async function features(...only: string[]) {

@@ -46,8 +46,14 @@ export const pages: Group = {
     const browser = await chromium.launch({ executablePath: findChromium() });
     tabs.set(site, await browser.newPage());
     await tabs.get(site).goto(link);
+    const bot = site.watched;
     site.watched = command;
-    return { [Symbol.asyncDispose]: () => Promise.all([browser.close(), command.end("SIGTERM")]) };
+    return {
+      async [Symbol.asyncDispose]() {
+        site.watched = bot;
+        await Promise.all([browser.close(), command.end("SIGTERM")]);
+      },
+    };
   },
   cases: Object.entries(PAGES).map(([path, [, large]]) => ({
     name: `page ${path}`,

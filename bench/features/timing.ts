@@ -27,18 +27,21 @@ export interface Case {
   prepare(site: Site): Promise<() => Promise<number>>;
 }
 
-const RUNS = { least: 3, most: 5 };
-const ENOUGH_MS = 1000;
+/** A case ends at the first of these that it has reached: so many runs, which took so long with their pauses. */
+const ENOUGH = [
+  { runs: 5, ms: 0 },
+  { runs: 3, ms: 600 },
+  { runs: 1, ms: 2500 },
+];
 /** Keeps the bot under Discord's 50 requests a second, and lets the run before wind down. */
-const PAUSE_MS = 60;
+const PAUSE_MS = 40;
 const SAMPLE_EVERY_MS = 10;
 
 export async function time({ name, restart, once, pauseMs = PAUSE_MS, prepare }: Case, site: Site) {
   const times: number[] = [];
   let mb = 0;
-  const isEnough = () =>
-    times.length >= (once ? 1 : RUNS.most) ||
-    (times.length >= RUNS.least && times.reduce((sum, ms) => sum + ms) > ENOUGH_MS);
+  let spent = 0;
+  const isEnough = () => ENOUGH.some(({ runs, ms }) => times.length >= runs && (once || spent >= ms));
   try {
     if (restart) await site.restart(restart);
     while (!isEnough()) {
@@ -48,6 +51,7 @@ export async function time({ name, restart, once, pauseMs = PAUSE_MS, prepare }:
       const sampler = setInterval(sample, SAMPLE_EVERY_MS);
       times.push(await run().finally(() => clearInterval(sampler)));
       sample();
+      spent += pauseMs + times.at(-1);
     }
   } catch (cause) {
     throw new Error(`${name} failed on the ${site.size} input.`, { cause });

@@ -2,7 +2,7 @@
 import type { Trail } from "../../core/inbox/input.ts";
 import type { WebStep, WebTools } from "../../pi/web/tools.ts";
 import type { KnownLinks } from "./known-links.ts";
-import { linksIn, pageOf } from "./links.ts";
+import { linksIn, pageOf, pagesOf } from "./links.ts";
 import type { Task } from "./task.ts";
 
 export const NOT_KNOWN =
@@ -39,9 +39,8 @@ export function confined(tools: WebTools, links: KnownLinks, task: Task): WebToo
     }
     const step = await tools.call(name, args, signal);
     isClean = false;
-    const opened = wanted.flatMap((each) => pageOf(each) ?? []);
     const found = step.failed ? [] : linksFound(step.text, textsIn(query, queries).join("\n"));
-    for (const scope of scopes) await links.add(scope, [...opened, ...found]);
+    await links.add(scopes, [...pagesOf(wanted), ...found]);
     return step;
   };
 }

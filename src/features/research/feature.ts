@@ -11,7 +11,7 @@ import type { Check } from "../../lib/check.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
 import { linksFound, NOT_KNOWN, scopesOf } from "./confinement.ts";
 import { KnownLinks } from "./known-links.ts";
-import { linksIn, linksWritten, pageOf } from "./links.ts";
+import { linksIn, linksWritten, pageOf, pagesOf } from "./links.ts";
 import { researchJobs } from "./researcher.ts";
 import { STOP_TASK, startTask } from "./task.ts";
 
@@ -29,7 +29,7 @@ export default function research(core: Core): Feature {
   const linksOf = (inputs: Input[]): string[] =>
     inputs.flatMap(({ kind, text }) => (kind === "message" ? linksWritten(text) : []));
   const noteLinks = ({ conversation }: Turn, inputs: Input[]): Promise<void> =>
-    links.add(conversation.id, linksOf(inputs));
+    links.add([conversation.id], linksOf(inputs));
 
   const delegateTask = turnTool({
     name: "delegate_task",
@@ -58,8 +58,8 @@ export default function research(core: Core): Feature {
       const { text, urls } = await (await web()).search(secrets.redact(query), signal, turn.conversation.id);
       const results = abridge(secrets.redact(text), room);
       return commit(async () => {
-        const found = [...urls.flatMap((url) => pageOf(url) ?? []), ...linksFound(text, query)];
-        for (const scope of scopesOf(turn.conversation.id, turn.plan.trail)) await links.add(scope, found);
+        const found = [...pagesOf(urls), ...linksFound(text, query)];
+        await links.add(scopesOf(turn.conversation.id, turn.plan.trail), found);
         return { text: tag("results", { untrusted: "true" }, results), enveloped: true };
       });
     },
@@ -80,7 +80,7 @@ export default function research(core: Core): Feature {
       turn.distrust();
       const text = await (await web()).read(page, signal, turn.conversation.id);
       return commit(async () => {
-        for (const scope of scopes) await links.add(scope, [page, ...linksIn(text)]);
+        await links.add(scopes, [page, ...linksIn(text)]);
         return { text: tag("page", { untrusted: "true" }, text), enveloped: true };
       });
     },
@@ -88,7 +88,7 @@ export default function research(core: Core): Feature {
 
   return {
     name: "research",
-    jobs: [researchJobs(core, web)],
+    jobs: [researchJobs(core, { web, links })],
     inputs: { report: { followsUp: true } },
     tools: [delegateTask, webSearch, webRead],
     prompt({ turn }) {

@@ -8,7 +8,7 @@ import { linksIn } from "./links.ts";
 /** Well within the parameters that one statement may have. */
 const MOST_AT_ONCE = 5000;
 
-/** The pages that people have linked to in each conversation. They outlast the messages, which are trimmed. */
+/** The pages that people, searches and other pages have linked to in each conversation. They outlast the messages, which are trimmed. */
 export class KnownLinks {
   readonly backfill: Backfill;
   readonly #store: Store;
@@ -17,18 +17,17 @@ export class KnownLinks {
     this.#store = store;
     this.backfill = new Backfill(store, "links", "inbox", async (after, upTo) => {
       for (const { conversation, text = "" } of await inbox.messagesBetween(after, upTo, "http"))
-        await this.add(conversation, linksIn(text));
+        await this.add([conversation], linksIn(text));
     });
   }
 
-  async add(scope: string, pages: string[]): Promise<void> {
-    const rows = [...new Set(pages)].slice(0, MOST_AT_ONCE).map((page) => ({ scope, url: keyOf(page) }));
-    if (rows.length === 0) return;
-    await this.#store.db
-      .insertInto("links")
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+  async add(scopes: string[], pages: string[]): Promise<void> {
+    const urls = [...new Set(pages)].slice(0, MOST_AT_ONCE).map(keyOf);
+    if (urls.length === 0) return;
+    for (const scope of scopes) {
+      const insert = this.#store.db.insertInto("links").values(urls.map((url) => ({ scope, url })));
+      await insert.onConflict((conflict) => conflict.doNothing()).execute();
+    }
   }
 
   async has(scopes: string[], page: string): Promise<boolean> {

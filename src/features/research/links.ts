@@ -9,6 +9,11 @@ export function pageOf(written: string): string | undefined {
   return url.href;
 }
 
+/** Leaves out what is no web address. */
+export function pagesOf(written: string[]): string[] {
+  return written.flatMap((each) => pageOf(each) ?? []);
+}
+
 /** As `linksIn`, and for a link without a scheme, such as example.com/a, both that it could mean. */
 export function linksWritten(text: string): string[] {
   const bare = text.match(BARE_LINK) ?? [];
@@ -22,5 +27,5 @@ export function linksIn(text: string): string[] {
     const trailing = /[.,;:!?'*_~|)\]]{1,8}$/.exec(link)?.[0].length ?? 0;
     return Array.from({ length: trailing + 1 }, (_, dropped) => link.slice(0, link.length - dropped));
   });
-  return readings.flatMap((reading) => pageOf(reading) ?? []);
+  return pagesOf(readings);
 }

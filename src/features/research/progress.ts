@@ -15,11 +15,10 @@ export function noProgress(): Progress {
 
 /** The totals, and under them the latest searches and pages. */
 export function describeProgress(status: string, { searched, read }: Progress): string {
-  const searches = searched.length === 1 ? "1 search" : `${searched.length} searches`;
   const recent = [
     ...searched.slice(-RECENT).map((query) => `searched ${query}`),
     ...read.slice(-RECENT).map((url) => `read ${url}`),
   ];
-  const totals = `${status} ${searches} made, ${count(read.length, "page")} read.`;
+  const totals = `${status} ${count(searched.length, "search")} made, ${count(read.length, "page")} read.`;
   return [totals, ...recent.map((line) => small(plain(cut(line, 120))))].join("\n");
 }

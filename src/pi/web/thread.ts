@@ -64,10 +64,14 @@ export class Thread {
     return { text: content.map((part) => (part.type === "text" ? part.text : "")).join(""), failed: isError === true };
   };
 
+  get hasEnded(): boolean {
+    return this.#worker.threadId === -1;
+  }
+
   /** Not after a call that failed or is still under way: a failed lookup, for one, would be repeated. */
   async isReusable(): Promise<boolean> {
     if (this.#succeeded < this.#begun || this.#begun >= MOST_CALLS) return false;
-    const heap = await this.#worker.getHeapStatistics().catch(() => undefined);
+    const heap = await Promise.race([this.#worker.getHeapStatistics(), this.gone]).catch(() => undefined);
     return heap !== undefined && heap.total_physical_size + heap.external_memory <= MOST_KEPT_BYTES;
   }
 

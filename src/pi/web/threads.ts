@@ -33,7 +33,8 @@ export class Threads {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
     const running = this.#limit(async () => {
       stop.throwIfAborted();
-      const thread = (scope && this.#standby.take(scope)) || this.#start();
+      const kept = scope ? this.#standby.take(scope) : undefined;
+      const thread = kept && !kept.hasEnded ? kept : this.#start();
       try {
         return await untilAborted(work(thread.call), stop);
       } finally {

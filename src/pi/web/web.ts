@@ -3,8 +3,6 @@ import { readPage, search } from "./requests.ts";
 import { Threads } from "./threads.ts";
 import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
 
-export type { WebStep, WebTools } from "./tools.ts";
-
 /** Calls of one `scope`, such as a conversation, may share a thread. Any other call has one to itself. */
 export interface Web {
   /** Tools for one research task, which shares nothing with any other. */
