@@ -127,23 +127,28 @@ describe("reading", () => {
   });
 });
 
-test("a thread reads afresh for its own scope, and goes after a failure or at the close", async () => {
+test("a thread reads afresh for its own scope, waits with no files, and goes after a failure or the close", async () => {
   mkdirSync(project.path("tmp"));
   vi.stubEnv("TMPDIR", project.path("tmp"));
-  const threads = () => readdirSync(project.path("tmp"));
+  const threads = [];
+  const note = (thread) => threads.push(thread);
+  process.on("worker", note);
+  onTestFinished(() => void process.off("worker", note));
+  const alive = () => threads.map(({ threadId }) => threadId !== -1);
   const { web } = await open();
-  const read = (text: string, scope?: string) => web.read(serve("/tide", "text/plain", text), signal, scope);
+  const read = (text: string, scope?: string) =>
+    web.read(serve("/tide.pdf", "application/pdf", pdfSaying(text)), signal, scope);
   expect(await read("High water", "a")).toContain("High water");
-  const first = threads();
   expect(await read("Low water", "a")).toContain("Low water");
   await read("Slack water");
-  expect(threads()).toEqual([first[0]]);
   await read("Slack water", "b");
-  expect(threads()).toHaveLength(2);
-  await expect(web.read(`${site.origin}/gone`, signal, "a")).rejects.toThrow("404");
-  expect(threads()).toEqual([expect.not.stringContaining(first[0])]);
+  expect(alive()).toEqual([true, false, true]);
+  expect(readdirSync(project.path("tmp"))).toEqual([]);
+  const outOfRange = site.origin.replace("127.0.0.1", "[::ffff:127.0.0.1]");
+  await expect(web.read(`${outOfRange}/tides`, signal, "a")).rejects.toThrow("private address");
+  expect(alive()).toEqual([false, false, true]);
   await web.close();
-  expect(threads()).toEqual([]);
+  expect(alive()).toEqual([false, false, false]);
 });
 
 describe("what a model may not do", () => {

@@ -2,7 +2,7 @@
 // package's MCP server runs in a thread, with an environment and a folder of its own. It sees no login or
 // web-search.json of the user's, cannot stall the bot, and ends at once when told to.
 import { once } from "node:events";
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -29,16 +29,20 @@ export interface ThreadSettings {
 export class Thread {
   /** Resolves once the thread has ended and its folder is removed. */
   readonly gone: Promise<void>;
+  readonly #folder = join(tmpdir(), `roundtable-web-${crypto.randomUUID()}`);
+  readonly #settingsFile: object;
   readonly #worker: Worker;
   readonly #client: Promise<McpClient>;
   /** Rejects with the cause of an error in the thread, such as running out of memory. */
   readonly #crashed: Promise<never>;
+  #hasFolder = false;
   #begun = 0;
   #succeeded = 0;
 
   constructor({ file, env, searchOrigin }: ThreadSettings) {
-    const folder = mkdtempSync(join(tmpdir(), "roundtable-web-"));
-    writeFileSync(join(folder, "web-search.json"), JSON.stringify(file));
+    const folder = this.#folder;
+    this.#settingsFile = file;
+    this.#makeFolder();
     this.#worker = new Worker(workerFile("web", import.meta.url), {
       env: { ...env, ...compileCacheEnv(), PI_CODING_AGENT_DIR: folder, TMPDIR: folder, TEMP: folder },
       workerData: { searchOrigin },
@@ -53,7 +57,7 @@ export class Thread {
     this.#client = connect(this.#worker, exited);
     // Only a call reports these.
     void Promise.allSettled([this.#crashed, this.#client]);
-    this.gone = exited.then(() => rm(folder, { recursive: true, force: true })).catch(() => {});
+    this.gone = exited.then(() => this.#removeFolder());
   }
 
   readonly call: CallPackage = async (tool, args) => {
@@ -64,20 +68,43 @@ export class Thread {
     return { text: content.map((part) => (part.type === "text" ? part.text : "")).join(""), failed: isError === true };
   };
 
-  get hasEnded(): boolean {
-    return this.#worker.threadId === -1;
-  }
-
-  /** Not after a call that failed or is still under way: a failed lookup, for one, would be repeated. */
-  async isReusable(): Promise<boolean> {
+  /**
+   * Removes the folder, so that a bot which is killed while idle leaves none. Resolves to whether the thread may be used
+   * again: not after a call that failed or is still under way, since a failed lookup, for one, would be repeated.
+   */
+  async pause(): Promise<boolean> {
     if (this.#succeeded < this.#begun || this.#begun >= MOST_CALLS) return false;
     const heap = await Promise.race([this.#worker.getHeapStatistics(), this.gone]).catch(() => undefined);
+    await this.#removeFolder();
     return heap !== undefined && heap.total_physical_size + heap.external_memory <= MOST_KEPT_BYTES;
+  }
+
+  /** False if it has ended meanwhile, or something else has its folder's name. */
+  resume(): boolean {
+    if (this.#worker.threadId === -1) return false;
+    try {
+      this.#makeFolder();
+      return true;
+    } catch {
+      void this.dismiss();
+      return false;
+    }
   }
 
   dismiss(): Promise<void> {
     void this.#worker.terminate();
     return this.gone;
+  }
+
+  #makeFolder(): void {
+    mkdirSync(this.#folder, { mode: 0o700 });
+    this.#hasFolder = true;
+    writeFileSync(join(this.#folder, "web-search.json"), JSON.stringify(this.#settingsFile));
+  }
+
+  async #removeFolder(): Promise<void> {
+    if (this.#hasFolder) await rm(this.#folder, { recursive: true, force: true }).catch(() => {});
+    this.#hasFolder = false;
   }
 }
 

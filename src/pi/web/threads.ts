@@ -34,11 +34,11 @@ export class Threads {
     const running = this.#limit(async () => {
       stop.throwIfAborted();
       const kept = scope ? this.#standby.take(scope) : undefined;
-      const thread = kept && !kept.hasEnded ? kept : this.#start();
+      const thread = kept?.resume() ? kept : this.#start();
       try {
         return await untilAborted(work(thread.call), stop);
       } finally {
-        if (scope && (await thread.isReusable()) && !stop.aborted) this.#standby.keep(scope, thread);
+        if (scope && (await thread.pause()) && !stop.aborted) this.#standby.keep(scope, thread);
         else await thread.dismiss();
       }
     });
