@@ -53,6 +53,6 @@ async function requireCoverage({ cases, offered }: Group, site: Site): Promise<v
   const covered = new Set(cases.map(({ name, covers }) => covers ?? name.split(",")[0]));
   const all = await offered(site);
   if (all.length === 0) throw new Error("The product's list of what to time came back empty.");
-  const missing = all.filter((name) => !covered.has(name));
+  const missing = [...new Set(all)].filter((name) => !covered.has(name));
   if (missing.length > 0) throw new Error(`bench/features has no case for ${missing.join(", ")}.`);
 }

@@ -54,7 +54,7 @@ export async function time({ name, restart, once, pauseMs = PAUSE_MS, prepare }:
       spent += pauseMs + times.at(-1);
     }
   } catch (cause) {
-    throw new Error(`${name} failed on the ${site.size} input.`, { cause });
+    throw new Error(`${name} failed on the ${site.size} input.\n${site.stage.describe()}`, { cause });
   }
   return { first: Math.round(times[0]), ms: quantile(times, 0.5), mb: Math.round(mb) };
 }
