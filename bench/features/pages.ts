@@ -9,7 +9,7 @@ import { elapsed, type Group } from "./timing.ts";
 const PAGES = {
   "/": [".tile", "200 agents"],
   "/conversations": [".entry", "200 agents"],
-  "/conversations?q=re+mi": [".entry", "50,000 messages"],
+  "/conversations?q=mi+son": [".entry", "50,000 messages"],
   "/conversations/discord:agent-0": [".turn-link", "10,000 turns"],
   "/conversations/discord:agent-0?before=9": [".turn-link", "10,000 turns"],
   "/turns/8": [".message"],

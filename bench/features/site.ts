@@ -23,7 +23,7 @@ export class Site {
   readonly size: Size;
   readonly stage: Stage;
   readonly services: Services;
-  readonly texts = new Texts();
+  texts = new Texts("installation");
   /** The process whose memory counts. */
   watched: Command;
   readonly #config: object;

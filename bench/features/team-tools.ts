@@ -75,10 +75,10 @@ export const teamTools: Record<string, ToolCase> = {
     large: "6,000 characters",
   },
   memory_add: { args: memory, gives: /#\d+/, large: "Beside 4,900" },
-  memory_search: { args: (site) => ({ query: `re ${site.texts.words(4)}` }), gives: /#\d+/, large: "5,400 memories" },
+  memory_search: { args: (site) => ({ query: `mi ${site.texts.words(4)}` }), gives: /#\d+/, large: "5,400 memories" },
   memory_remove: { args: (site) => numbered(site, "memory_add", memory(site)), gives: /^Forgot/ },
   history_search: {
-    args: (site) => ({ query: `re ${site.texts.words(4)}` }),
+    args: (site) => ({ query: `mi ${site.texts.words(4)}` }),
     gives: /agent-0/,
     large: "50,000 messages",
   },

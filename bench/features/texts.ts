@@ -1,9 +1,16 @@
+import { crc32 } from "node:zlib";
+
 const SYLLABLES = "ta re mi son ka ver lo un di pra est no ble ri ant co ful se tion ma el ing pe or".split(" ");
 const WORDS = 20_000;
+const MODULUS = 2 ** 31 - 1;
 
 /** Made-up text from a seed, with words as uneven in frequency as a real language's. */
 export class Texts {
-  #seed = 20_270_102;
+  #seed: number;
+
+  constructor(seed: string) {
+    this.#seed = 1 + (crc32(seed) % (MODULUS - 1));
+  }
 
   /** From 0 to below `limit`. */
   number(limit: number): number {
@@ -63,8 +70,8 @@ export class Texts {
   }
 
   #random(): number {
-    this.#seed = (this.#seed * 48_271) % 2_147_483_647;
-    return this.#seed / 2_147_483_647;
+    this.#seed = (this.#seed * 48_271) % MODULUS;
+    return this.#seed / MODULUS;
   }
 }
 

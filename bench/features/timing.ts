@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { quantile, residentMb } from "../measure.ts";
 import type { Site } from "./site.ts";
+import { Texts } from "./texts.ts";
 
 export interface Group {
   cases: Case[];
@@ -42,6 +43,8 @@ export async function time({ name, restart, once, pauseMs = PAUSE_MS, prepare }:
   let mb = 0;
   let spent = 0;
   const isEnough = () => ENOUGH.some(({ runs, ms }) => times.length >= runs && (once || spent >= ms));
+  // So that its inputs are the same, whatever ran before.
+  site.texts = new Texts(name);
   try {
     if (restart) await site.restart(restart);
     while (!isEnough()) {
