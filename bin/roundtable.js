@@ -7,6 +7,8 @@ import { isSupported, rerunOnSupportedNode } from "./node-runtime.js";
 if (isSupported(process.version)) {
   // Keeps V8's young generation small, which saves 15 to 20 MB. It only helps when set before the bundle loads.
   v8.setFlagsFromString("--semi-space-growth-factor=1");
+  // Most of a turn's code runs once a turn. This has V8 compile it after one run, not eight.
+  v8.setFlagsFromString("--invocation-count-for-feedback-allocation=1");
   // Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load. While the
   // bundle loads there is nothing to collect.
   setTimeout(() => v8.setFlagsFromString("--heap-growing-percent=60"), 1000).unref();

@@ -33,6 +33,12 @@ export interface ModelInfo {
   fit(level: Level): Level;
 }
 
+/** What the catalogue has under one name. */
+interface Listed {
+  chat: Model<Api> | undefined;
+  isClassifier: boolean;
+}
+
 interface Opening {
   /** No file or folder is created or changed. */
   readOnly?: boolean;
@@ -58,6 +64,8 @@ export class Models {
   readonly runtime: ModelRuntime;
   readonly agentDir: string;
   readonly #windows: Windows;
+  /** Pi builds all of a provider's models to find one. These hold until the catalogue is read again. */
+  readonly #found = new Map<string, Listed>();
 
   private constructor(runtime: ModelRuntime, agentDir: string) {
     this.runtime = runtime;
@@ -88,7 +96,7 @@ export class Models {
 
   /** For src/pi only: a chat model, with the window that it really has as far as that is known. */
   chat(ref: string): Model<Api> | undefined {
-    const model = this.runtime.getModel(...splitRef(ref));
+    const model = this.#listed(ref).chat;
     if (!model) return undefined;
     const contextWindow = this.#windows.of(model);
     return contextWindow === model.contextWindow ? model : { ...model, contextWindow };
@@ -99,7 +107,7 @@ export class Models {
    * too small to work in. A server that is down or does not say is no error, and other models cost nothing.
    */
   async prepare(ref: string): Promise<void> {
-    const model = this.runtime.getModel(...splitRef(ref));
+    const model = this.#listed(ref).chat;
     if (model) await this.#windows.prepare(model);
   }
 
@@ -115,13 +123,13 @@ export class Models {
 
   /** Undefined for a model that is not on a person's own server. */
   windowFacts(ref: string): WindowFacts | undefined {
-    const model = this.runtime.getModel(...splitRef(ref));
+    const model = this.#listed(ref).chat;
     return model && this.#windows.facts(model);
   }
 
   /** Takes the window that a server named when it refused a request. Returns whether it is smaller than was thought. */
   learnWindow(ref: string, tokens: number): boolean {
-    const model = this.runtime.getModel(...splitRef(ref));
+    const model = this.#listed(ref).chat;
     return model !== undefined && this.#windows.learn(model, tokens);
   }
 
@@ -132,9 +140,8 @@ export class Models {
 
   /** A model that is of both kinds classifies only with an API key. With a sign-in, it is a chat model. */
   isClassifier(ref: string): boolean {
-    const [provider, id] = splitRef(ref);
-    if (this.runtime.isUsingOAuth(provider) && this.find(ref)) return false;
-    return this.runtime.getModelOfType("classifier", provider, id) !== undefined;
+    const { chat, isClassifier } = this.#listed(ref);
+    return isClassifier && !(chat && this.runtime.isUsingOAuth(chat.provider));
   }
 
   isChatOrClassifier(ref: string): boolean {
@@ -164,6 +171,7 @@ export class Models {
   /** Reads models.json and the logins again. */
   async reload(): Promise<void> {
     await this.runtime.refresh({ allowNetwork: false });
+    this.#found.clear();
     this.#windows.reload();
   }
 
@@ -192,6 +200,7 @@ export class Models {
   /** Downloads the newest catalogue. Returns a line for each provider whose part could not be had. */
   async refreshCatalogue(): Promise<string[]> {
     const { errors, aborted } = await this.runtime.refresh({ force: true, signal: AbortSignal.timeout(30_000) });
+    this.#found.clear();
     const lines = [...errors].map(([provider, error]) => `${provider}: ${error.message}`);
     if (process.env.PI_OFFLINE !== undefined) lines.push("PI_OFFLINE is set, so nothing was downloaded.");
     return aborted ? [...lines, "The download timed out."] : lines;
@@ -200,6 +209,16 @@ export class Models {
   /** Waits for a sign-in token that is being renewed, which would otherwise be lost. */
   close(): Promise<void> {
     return this.runtime.dispose();
+  }
+
+  #listed(ref: string): Listed {
+    const [provider, id] = splitRef(ref);
+    const listed = this.#found.get(ref) ?? {
+      chat: this.runtime.getModel(provider, id),
+      isClassifier: this.runtime.getModelOfType("classifier", provider, id) !== undefined,
+    };
+    if (listed.chat || listed.isClassifier) this.#found.set(ref, listed);
+    return listed;
   }
 }
 

@@ -45,13 +45,14 @@ export class Toolbox {
   readonly hidden: string[];
 
   private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], watcher: Watcher) {
-    const isReached = (tool: TurnTool): boolean =>
-      reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers));
+    const { within = [], beyond = [] } = Object.groupBy(tools, (tool) =>
+      reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers)) ? "within" : "beyond",
+    );
     this.#core = core;
     this.#features = features;
     this.#attempt = attempt;
-    this.#tools = tools.filter(isReached);
-    this.hidden = tools.filter((tool) => !isReached(tool)).map(({ name }) => name);
+    this.#tools = within;
+    this.hidden = beyond.map(({ name }) => name);
     this.#watcher = watcher;
     this.#journal = new Journal(core.store);
   }

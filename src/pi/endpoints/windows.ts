@@ -83,8 +83,7 @@ export class Windows {
     const runtime = this.#runtime;
     if (!this.#isOwn(model)) return runtime.streamSimple(model, context, options);
     const ref = refOf(model);
-    // A caller may pass the model with another window, to steer how Pi sizes the answer.
-    await this.#askIfDue(runtime.getModel(model.provider, model.id) ?? model);
+    await this.#askIfDue(model);
     const events = runtime.streamSimple(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch });
     void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
     return events;
