@@ -19,6 +19,7 @@ import { splitRef } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { SECOND } from "../lib/time.ts";
+import { batched } from "./batched.ts";
 import { classify, type Failure, failure } from "./failure.ts";
 import { imageModel } from "./logins.ts";
 import { isComplete, textPart } from "./messages.ts";
@@ -69,6 +70,10 @@ export interface Reply {
   message: AssistantMessage;
   failure?: Failure;
 }
+
+/** Once an answer's first words are out, people see more only every second or so, and its tokens can wait this long. */
+const BATCH_MS = 250;
+const BATCHED_APIS = ["openai-completions", "openai-responses"];
 
 /** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
 export class ModelCalls {
@@ -151,6 +156,9 @@ export class ModelCalls {
     const watchdog = setTimeout(() => silence.abort(), silenceMs);
     let response: ProviderResponse | undefined;
     let message: AssistantMessage | undefined;
+    let holdMs = 0;
+    let firstTextAt: number | undefined;
+    const inBatches: typeof fetch = async (...request) => batched(await fetch(...request), () => holdMs);
     try {
       const events = await this.#models.stream(
         model,
@@ -160,6 +168,7 @@ export class ModelCalls {
           signal: AbortSignal.any([signal, silence.signal]),
           // The HTTP client's own limit comes later, so that silence is reported as silence and not retried.
           timeoutMs: silenceMs + SECOND,
+          fetch: BATCHED_APIS.includes(model.api) ? inBatches : undefined,
           onResponse(latest) {
             response = latest;
           },
@@ -167,7 +176,10 @@ export class ModelCalls {
       );
       for await (const event of events) {
         watchdog.refresh();
-        if (event.type === "text_delta") onText?.(contentText(event.partial.content, ""));
+        if (event.type !== "text_delta") continue;
+        firstTextAt ??= performance.now();
+        if (holdMs === 0 && performance.now() - firstTextAt > SECOND) holdMs = BATCH_MS;
+        onText?.(contentText(event.partial.content, ""));
       }
       message = await events.result();
     } finally {

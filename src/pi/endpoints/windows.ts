@@ -84,7 +84,8 @@ export class Windows {
     if (!this.#isOwn(model)) return runtime.streamSimple(model, context, options);
     const ref = refOf(model);
     await this.#askIfDue(model);
-    const events = runtime.streamSimple(model, context, { ...options, fetch: this.#offers.get(ref)?.fetch });
+    const fetch = this.#offers.get(ref)?.fetch ?? options?.fetch;
+    const events = runtime.streamSimple(model, context, { ...options, fetch });
     void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
     return events;
   }
