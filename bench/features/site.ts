@@ -88,7 +88,9 @@ export class Site {
     stage.agent = (request) => {
       const report = /Found \d+ characters/.exec(request.text);
       if (report) return `Reported: ${report}`;
-      if (!request.text.includes(mark)) return "Noted.";
+      // A compaction has no tools, and may take the message out of the turn's later requests.
+      const isOurs = request.text.includes(mark) || (requests.length > 0 && request.toolResult !== undefined);
+      if (!isOurs || request.tools.length === 0) return "Noted.";
       return requests.push(request) === 1 && first ? first : `Answered ${mark}`;
     };
     const question = stage.discord.owner.say(channel, `${text} ${mark}`, options);
