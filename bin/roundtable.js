@@ -9,9 +9,6 @@ if (isSupported(process.version)) {
   v8.setFlagsFromString("--semi-space-growth-factor=1");
   // Most of a turn's code runs once a turn. This has V8 compile it after one run, not eight.
   v8.setFlagsFromString("--invocation-count-for-feedback-allocation=1");
-  // Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load. While the
-  // bundle loads there is nothing to collect.
-  setTimeout(() => v8.setFlagsFromString("--heap-growing-percent=60"), 1000).unref();
   // The cache is a folder in the system's temporary one, and the demo leaves nothing behind.
   if (process.argv[2] !== "demo") modules.enableCompileCache();
   const { main } = await import("../dist/cli.js");

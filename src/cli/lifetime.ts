@@ -1,4 +1,5 @@
 import { flushCompileCache } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import type { Base } from "../base.ts";
 import { INHERITED_ENVIRONMENT } from "../config/load.ts";
 import { atMost } from "../lib/async.ts";
@@ -51,6 +52,14 @@ export function logStrayErrors(log: Log): void {
   process.on("SIGXFSZ", () => {});
   // Node writes its compile cache at a clean exit, which a killed process never has.
   setTimeout(flushCompileCache, 10 * SECOND).unref();
+}
+
+/**
+ * Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load. Call it once the
+ * start has loaded everything: until then there is nothing to collect, and a change of flags voids the compile cache.
+ */
+export function collectSooner(): void {
+  setFlagsFromString("--heap-growing-percent=60");
 }
 
 /** Serves health, metrics and webhooks, if the config asks for them. */

@@ -12,7 +12,7 @@ import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { findServer } from "../surfaces/discord/find-server.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
-import { logStrayErrors, monitor, shutDown } from "./lifetime.ts";
+import { collectSooner, logStrayErrors, monitor, shutDown } from "./lifetime.ts";
 import type { Watched } from "./operations/monitor.ts";
 
 /** What the bot takes from the process that it runs in. */
@@ -23,10 +23,13 @@ export interface Host {
   restart?: Base["restart"];
   /** Called once the database is open, with the means to ask how the bot is doing. */
   watch(base: Base, watched: Watched): Promise<void>;
+  /** Called once all that a plain chat needs is loaded. */
+  loaded?(): void;
 }
 
 export const OWN_PROCESS: Host = {
   logTo: process.stdout,
+  loaded: collectSooner,
   watch(base, watched) {
     logStrayErrors(base.log);
     return monitor(base, watched);
@@ -58,7 +61,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
     await guard.beforeLogin();
     await Promise.race([bot.failed, bot.start()]);
     ready = true;
-    void base.models.preload(config.model);
+    void base.models.preload(config.model).then(host.loaded);
     return bot.failed;
   }
 

@@ -26,6 +26,7 @@ import { isComplete, textPart } from "./messages.ts";
 import { type Models, storedLogins } from "./models.ts";
 import type { RequestTweaks } from "./payload.ts";
 import { Asker, type Question } from "./question.ts";
+import { draftOf } from "./reply-text.ts";
 import { type Recording, type Transcriber, transcribe } from "./transcription.ts";
 
 export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
@@ -157,7 +158,7 @@ export class ModelCalls {
     let response: ProviderResponse | undefined;
     let message: AssistantMessage | undefined;
     let holdMs = 0;
-    let firstTextAt: number | undefined;
+    let lookAt = performance.now() + SECOND;
     const inBatches: typeof fetch = async (...request) => batched(await fetch(...request), () => holdMs);
     try {
       const events = await this.#models.stream(
@@ -177,9 +178,12 @@ export class ModelCalls {
       for await (const event of events) {
         watchdog.refresh();
         if (event.type !== "text_delta") continue;
-        firstTextAt ??= performance.now();
-        if (holdMs === 0 && performance.now() - firstTextAt > SECOND) holdMs = BATCH_MS;
-        onText?.(contentText(event.partial.content, ""));
+        const text = contentText(event.partial.content, "");
+        onText?.(text);
+        if (holdMs > 0 || performance.now() < lookAt) continue;
+        // A text may begin with thinking, which is not shown.
+        if (draftOf(text).trim()) holdMs = BATCH_MS;
+        lookAt = performance.now() + SECOND;
       }
       message = await events.result();
     } finally {

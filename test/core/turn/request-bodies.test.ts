@@ -1,7 +1,7 @@
 import { expect, type TestContext } from "vitest";
 import { test } from "../../support/concurrent.ts";
 import { addProviders, type WireBody } from "../../support/providers.ts";
-import { createStage } from "../../support/stage.ts";
+import { createStage, startStage } from "../../support/stage.ts";
 import { talk } from "../../support/talk.ts";
 
 async function setUp(context: TestContext, { child = false } = {}) {
@@ -174,4 +174,10 @@ test("a person's memories follow their message, within Anthropic's cache mark, a
   expect(memories).toMatchObject({ text: expect.stringContaining("Keeps bees."), cache_control: { ttl: "1h" } });
   const [next] = await turn("and then?");
   expect(JSON.stringify(next.messages).match(/<rt:memory/g)).toHaveLength(1);
+});
+
+test("with every built-in feature on, the coordinator's first request is at most 14,000 bytes", async (context) => {
+  const stage = await startStage(context);
+  await stage.ask("hello", "Done.");
+  expect(Buffer.byteLength(JSON.stringify(stage.requests("agent")[0].body))).toBeLessThanOrEqual(14_000);
 });

@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { open, readFile } from "node:fs/promises";
-import { MB } from "../limits.ts";
 import { audioFormat } from "./audio.ts";
 import type { Format, Source } from "./format.ts";
 
@@ -13,6 +12,7 @@ interface Row {
 }
 
 const HEAD_BYTES = 1024;
+const ALWAYS_LIGHT_BYTES = 2 ** 20;
 
 /** A file's content decides, since names and labels are often wrong. The first match counts. */
 const FORMATS: Row[] = [
@@ -41,7 +41,7 @@ export async function formatOf(source: Source): Promise<Omit<Row, "matches">> {
 
 /** Plain UTF-8 is decoded in less time than it takes to come back from a helper. */
 async function isLightText(path: string, size: number): Promise<boolean> {
-  if (size <= MB) return true;
+  if (size <= ALWAYS_LIGHT_BYTES) return true;
   const bytes = await readFile(path);
   return isUtf8(bytes) && !bytes.includes(0);
 }
