@@ -47,7 +47,7 @@ export const outsideTools: Record<string, ToolCase> = {
       return { prompt: site.texts.sentence() };
     },
     gives: /^Posted/,
-    large: "A 4 MB picture",
+    large: "A 6 MB picture",
     restart: {},
   },
   web_search: { args: listHits, gives: /example\.com\/2/, large: "50 hits", restart: {} },
