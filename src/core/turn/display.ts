@@ -171,7 +171,7 @@ export class Display {
  */
 function pauseAfter(characters: number): number {
   if (characters === 0) return FIRST_WORDS_AFTER;
-  return DRAFT_EVERY * Math.max(1, Math.min(characters / 300, 4), characters / 2500);
+  return DRAFT_EVERY * Math.max(1, Math.min(characters / 150, 5), characters / 2000);
 }
 
 function addReceipt(posts: Record<string, Post>, { text, buttons }: Receipt): void {

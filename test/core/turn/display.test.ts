@@ -36,9 +36,9 @@ test("a slower answer's first words are shown after 200 ms, and more each second
   expect(await draftTimes(words(120).fill("a"))).toEqual([200, 1200, 2200]);
 });
 
-test("a long draft is updated every four seconds", async () => {
+test("a long draft is updated every five seconds", async () => {
   const times = await draftTimes(words(800));
-  expect(Math.max(...times.slice(1).map((time, index) => time - times[index]))).toBe(4000);
+  expect(Math.max(...times.slice(1).map((time, index) => time - times[index]))).toBe(5000);
 });
 
 test("first words that follow thinking in the text wait no longer", async () => {
