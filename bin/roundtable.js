@@ -6,8 +6,7 @@ import { isSupported, rerunOnSupportedNode } from "./node-runtime.js";
 
 if (isSupported(process.version)) {
   // Keeps V8's young generation small, which saves 15 to 20 MB. It only helps when set before the bundle loads.
-  // One thread then collects it for less CPU than several.
-  v8.setFlagsFromString("--semi-space-growth-factor=1 --no-parallel-scavenge");
+  v8.setFlagsFromString("--semi-space-growth-factor=1");
   // Most of a turn's code runs once a turn. This has V8 compile it after one run, not eight.
   v8.setFlagsFromString("--invocation-count-for-feedback-allocation=1");
   // The cache is a folder in the system's temporary one, and the demo leaves nothing behind.

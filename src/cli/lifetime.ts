@@ -54,12 +54,12 @@ export function logStrayErrors(log: Log): void {
   setTimeout(flushCompileCache, 10 * SECOND).unref();
 }
 
-/**
- * Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load. Call it once the
- * start has loaded everything: until then there is nothing to collect, and a change of flags voids the compile cache.
- */
-export function collectSooner(): void {
+/** Call it once the start has loaded everything: these would slow that, and a change of flags voids the compile cache. */
+export function tuneCollector(): void {
+  // Collects before the heap has doubled, not at four times its size, which saves over 100 MB under load.
   setFlagsFromString("--heap-growing-percent=60");
+  // The young generation is small, and one thread collects it for less CPU than several.
+  setFlagsFromString("--no-parallel-scavenge");
 }
 
 /** Serves health, metrics and webhooks, if the config asks for them. */

@@ -12,7 +12,7 @@ import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { findServer } from "../surfaces/discord/find-server.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
-import { collectSooner, logStrayErrors, monitor, shutDown } from "./lifetime.ts";
+import { logStrayErrors, monitor, shutDown, tuneCollector } from "./lifetime.ts";
 import type { Watched } from "./operations/monitor.ts";
 
 /** What the bot takes from the process that it runs in. */
@@ -29,7 +29,7 @@ export interface Host {
 
 export const OWN_PROCESS: Host = {
   logTo: process.stdout,
-  loaded: collectSooner,
+  loaded: tuneCollector,
   watch(base, watched) {
     logStrayErrors(base.log);
     return monitor(base, watched);

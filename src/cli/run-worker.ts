@@ -8,7 +8,7 @@ import { createClient, tokenRevoked } from "../surfaces/discord/client.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { type ServerInfo, serverInfo } from "../surfaces/discord/server-info.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
-import { collectSooner, logStrayErrors, monitor, shutDown } from "./lifetime.ts";
+import { logStrayErrors, monitor, shutDown, tuneCollector } from "./lifetime.ts";
 
 /** Takes turns and jobs until `stop` resolves. It never logs in to the gateway, and `start` posts for it. */
 export async function runWorker(config: Config, stop: Promise<void>, restart: Base["restart"]): Promise<void> {
@@ -26,7 +26,7 @@ export async function runWorker(config: Config, stop: Promise<void>, restart: Ba
     app = await buildApp({ ...base, restart }, new DiscordSurface(client, config, backend.store, server, base));
     await app.service.work();
     ready = true;
-    void base.models.preload(config.model).then(collectSooner);
+    void base.models.preload(config.model).then(tuneCollector);
     // A worker that shares the bot's machine and config finds the port taken, and can work all the same.
     await monitor(base, { checks: { ready: () => ready }, leads: false }).catch((error: unknown) =>
       log.warn(`no health or metrics are served: ${explain(error)}`),

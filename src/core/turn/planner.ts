@@ -1,5 +1,6 @@
 // A turn is planned in three phases: features ask, then decide who answers, then may veto. Only this file writes a plan.
 import type { Speaker } from "../../lib/access.ts";
+import { lazy } from "../../lib/async.ts";
 import { SILENCE } from "../../pi/reply-text.ts";
 import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } from "../allowance.ts";
 import { resumedTrail } from "../cards.ts";
@@ -28,7 +29,7 @@ export class Planner {
   readonly #features: Feature[];
   readonly #onLevelAlone: (agent: string) => void;
 
-  /** `onLevelAlone` is called as the judge is asked, if its answer can change nothing but the level. */
+  /** `onLevelAlone` is called as the request to the judge leaves, if its answer can change nothing but the level. */
   constructor(core: Core, features: Feature[], onLevelAlone: (agent: string) => void) {
     this.#onLevelAlone = onLevelAlone;
     this.#core = core;
@@ -80,11 +81,12 @@ export class Planner {
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
     const agent = plan.agent ?? conversation.host ?? "";
     const mayAnswerCard = considerations.some(({ answer }) => answer);
-    if (agent && !mayAnswerCard && questions.every((question) => question === LEVEL_QUESTION))
-      this.#onLevelAlone(agent);
+    const isLevelAlone = agent && !mayAnswerCard && questions.every((question) => question === LEVEL_QUESTION);
+    // The judge's request may be sent twice.
+    const admitted = isLevelAlone ? lazy(async () => this.#onLevelAlone(agent)) : undefined;
     const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
-      { agent, ...bookIn(trace, "judge") },
+      { agent, admitted, ...bookIn(trace, "judge") },
       signal,
     );
     signal.throwIfAborted();
