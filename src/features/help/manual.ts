@@ -14,7 +14,7 @@ interface Passage {
 
 const LONGEST_ANSWER = 6000;
 /** For those who work on the bot, not those who use it. */
-const LEFT_OUT = ["architecture.md", "performance.md"];
+const LEFT_OUT = ["architecture.md", "feature-timings.md", "performance.md"];
 
 /** The shipped docs. */
 export class Manual {
