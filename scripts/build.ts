@@ -10,7 +10,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { createRequire, isBuiltin } from "node:module";
+import { createRequire } from "node:module";
 import { join, parse } from "node:path";
 import { build, type CodeSplittingGroup, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
@@ -52,20 +52,6 @@ function oneUndiciForDiscord(): Plugin {
   };
 }
 
-/** An `import` of one of Node's modules also loads all that it would otherwise load on first use. */
-function lazyBuiltins(): Plugin {
-  const prefix = "\0builtin:";
-  return {
-    name: "lazy-builtins",
-    // Rolldown's own runtime imports node:module.
-    resolveId: (id) => (isBuiltin(id) && !id.endsWith("module") ? prefix + id.replace(/^(node:)?/, "node:") : null),
-    load: {
-      filter: { id: /^\0builtin:/ },
-      handler: (id) => `module.exports = process.getBuiltinModule("${id.slice(prefix.length)}");`,
-    },
-  };
-}
-
 /** Each worker is an entry of its own. */
 function workerEntries(): Record<string, string> {
   return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
@@ -99,7 +85,7 @@ function codeOptions(input: Record<string, string>): InputOptions {
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
     preserveEntrySignatures: "allow-extension",
-    plugins: [oneUndiciForDiscord(), lazyBuiltins()],
+    plugins: [oneUndiciForDiscord()],
     checks: { pluginTimings: false, eval: false },
     onLog,
   };
