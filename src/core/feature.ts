@@ -34,6 +34,10 @@ export interface Call extends Attempt {
 export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> {
   /** JSON Schema to show the model, for a tool whose schema does not come from zod. */
   schema?: object;
+  /** Other names that models give its arguments, each with the tool's own name for it. */
+  aliases?: Record<string, string>;
+  /** It changes nothing, so it may run beside other such calls of its batch. */
+  readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);
   /** After web text, its card offers to allow it for the rest of the request. */

@@ -3,6 +3,8 @@ import type { Output } from "./output.ts";
 
 export interface ShellCommand {
   text: string;
+  /** Where it starts, as a real path. By default, the workspace. */
+  cwd?: string;
   /** Without one, no versions are kept. */
   author?: Author;
   /** In the sandbox: no network and no `sandbox.env`. */

@@ -54,6 +54,7 @@ function shellOptions(config: Config, mode: ShellMode, secrets: Secrets): ShellO
     seconds: config.limits.commandSeconds,
     hidden: hiddenPaths(config),
     domains,
+    timeZone: config.timeZone,
     env: Array.isArray(env) ? Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""])) : env,
     redact: (text) => secrets.redact(text),
   };

@@ -25,6 +25,7 @@ export interface ShellOptions {
   domains: readonly string[];
   /** Variables for sandboxed commands. */
   env: Readonly<Record<string, string>>;
+  timeZone: string;
   redact: Redact;
   versions?: Versions;
 }
@@ -92,7 +93,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
 async function openBackend(options: ShellOptions): Promise<ShellBackend> {
   switch (options.mode) {
     case "virtual":
-      return new (await import("./virtual.ts")).VirtualBackend(options.workDir, options.versions?.dir);
+      return new (await import("./virtual.ts")).VirtualBackend(options);
     case "sandbox":
       return (await import("./sandbox.ts")).sandboxBackend(options);
     case "host":

@@ -18,8 +18,8 @@ export class VirtualBackend implements ShellBackend {
   #spare: Worker | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(workDir: string, versionsDir?: string) {
-    this.#versionsDir = versionsDir;
+  constructor({ workDir, versions }: { workDir: string; timeZone: string; versions?: { dir: string } }) {
+    this.#versionsDir = versions?.dir;
     this.#workDir = workDir;
   }
 

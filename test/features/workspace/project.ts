@@ -20,7 +20,8 @@ export function createProject() {
   const workDir = join(dir, "data/work");
   mkdirSync(workDir);
   const hidden = [join(dir, ".env"), join(dir, "data/pi"), join(dir, "data")];
-  return { dir, workDir, put, options: { workDir, hidden, seconds: 60, domains: [], env: {}, redact: (text) => text } };
+  const options = { workDir, hidden, seconds: 60, domains: [], env: {}, timeZone: "UTC", redact: (text) => text };
+  return { dir, workDir, put, options };
 }
 
 export async function startShell(mode, overrides = {}, project = createProject()) {
