@@ -9,8 +9,10 @@ export interface Trail {
   /** Names the message that began it. Its turns share one allowance. */
   errand: string;
   began: number;
-  /** Text from the web has been read on the way. */
+  /** Untrusted text has been read on the way: from the web, an event or an MCP server. */
   untrusted?: boolean;
+  /** The source of all that text, while it has only one and that has a name. Set it with `distrusted`. */
+  onlyFrom?: string;
   /** It has come through a session that holds untrusted text from some earlier time. */
   exposed?: boolean;
   /** Who is waiting for this turn's answer, the latest to ask last. */
@@ -117,6 +119,12 @@ export const UNDO_KEY = "undo/";
 
 export function newTrail(errand: string, began: number): Trail {
   return { errand, began };
+}
+
+/** The trail once it has read untrusted text. `source` completes "text from", for a source with tools of its own. */
+export function distrusted(trail: Trail, source?: string): Trail {
+  const isAlone = !trail.untrusted || trail.onlyFrom === source;
+  return { ...trail, untrusted: true, onlyFrom: isAlone ? source : undefined };
 }
 
 /** Whether the person has probably looked away since they asked. */

@@ -114,8 +114,8 @@ export interface Turn {
   readonly plan: Readonly<Plan>;
   trace: Trace;
   signal: AbortSignal;
-  /** The turn has read untrusted text. So has all the work that follows from it. */
-  distrust(): void;
+  /** The turn has read untrusted text. So has all the work that follows from it. See `distrusted` for `source`. */
+  distrust(source?: string): void;
   /**
    * A transaction that also stores the plan and the trace, and fails if another process has taken over.
    * Commits run one at a time, so one inside another would wait for ever.

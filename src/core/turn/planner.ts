@@ -7,7 +7,7 @@ import { resumedTrail } from "../cards.ts";
 import type { Core } from "../core.ts";
 import type { Consideration, Decision, Feature } from "../feature.ts";
 import { anyUntrusted } from "../inbox/distrust.ts";
-import type { Input } from "../inbox/input.ts";
+import { distrusted, type Input } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import { LEVEL_QUESTION } from "../models/level-question.ts";
 import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
@@ -96,7 +96,7 @@ export class Planner {
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
     const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
-    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
+    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, trail: distrusted(plan.trail) };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
     const decided: Plan = Object.assign({}, plan, ...decisions);

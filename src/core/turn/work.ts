@@ -4,6 +4,7 @@ import { NO_SPEND } from "../../lib/meter.ts";
 import type { Conversation } from "../chat/conversations.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
+import { distrusted } from "../inbox/input.ts";
 import type { Plan, Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import { Display } from "./display.ts";
@@ -50,8 +51,8 @@ export function begin(core: Core, features: Feature[], claimed: Claimed, signal:
     get plan() {
       return plan;
     },
-    distrust() {
-      plan = { ...plan, trail: { ...plan.trail, untrusted: true } };
+    distrust(source) {
+      plan = { ...plan, trail: distrusted(plan.trail, source) };
     },
     commit: (step) =>
       inOrder(() =>

@@ -13,11 +13,11 @@ const CHOICES: CardChoice[] = [
   { label: "Always allow", value: "always" },
 ];
 const FOR_THIS_REQUEST: CardChoice = { label: "Allow for this request", value: "request" };
-const AFTER_THE_WEB = "this turn has read text from the web, which could have asked for it.";
+const ANY_SOURCE = "the web or another outside source";
 
 declare module "../../core/inbox/input.ts" {
   interface Trail {
-    /** The tools that web text no longer holds up, for the rest of this work. */
+    /** The tools that untrusted text no longer holds up, for the rest of this work. */
     waived?: string[];
   }
 }
@@ -32,15 +32,17 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<HeldCall | undefined> {
     const { tool, given, args } = checked;
-    const { untrusted, waived } = call.turn.plan.trail;
+    const { untrusted, onlyFrom, waived } = call.turn.plan.trail;
+    const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
-    const isSuspect = untrusted && isConsequential && !waived?.includes(tool.name);
-    const reason = (await usualReason(call, checked)) ?? (isSuspect ? AFTER_THE_WEB : undefined);
+    const isSuspect = hasReadOthers && isConsequential && !waived?.includes(tool.name);
+    const suspicion = `this turn has read text from ${onlyFrom ?? ANY_SOURCE}, which could have asked for it.`;
+    const reason = (await usualReason(call, checked)) ?? (isSuspect ? suspicion : undefined);
     if (!reason) return undefined;
     const waivable = (isSuspect && tool.waivable) || undefined;
     const held = { name: tool.name, args: given, reason: secrets.redact(reason), waivable };
     // "Always allow" vouches for a call, not for a web page choosing when to make it.
-    return !untrusted && (await allowed.has(call.agent, held)) ? undefined : held;
+    return !hasReadOthers && (await allowed.has(call.agent, held)) ? undefined : held;
   }
 
   return async (call, checked, later): Promise<ToolOutcome | undefined> => {

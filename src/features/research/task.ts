@@ -1,7 +1,7 @@
 import { anchorOf } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/feature.ts";
-import { needsPing } from "../../core/inbox/input.ts";
+import { distrusted, needsPing } from "../../core/inbox/input.ts";
 import type { Job, JobEnding } from "../../core/jobs/job.ts";
 import { MOST_CRASHES } from "../../core/jobs/supervisor.ts";
 import type { Button } from "../../core/outbox/outbox.ts";
@@ -82,7 +82,7 @@ export async function deliverReport(core: Core, task: Task, ending: JobEnding): 
     agent,
     at: clock(),
     ping: !trail.askedBy?.length && needsPing(trail, clock()),
-    trail: { ...trail, untrusted: true },
+    trail: distrusted(trail),
   });
 }
 
