@@ -11,8 +11,10 @@ COPY src src
 RUN node scripts/build.ts && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
-# The host shell ends commands with pkill.
-RUN apt-get update && apt-get install -y --no-install-recommends procps && rm -rf /var/lib/apt/lists/*
+# The sandbox, and programs for it. The host shell ends commands with procps's pkill.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git jq procps python3 python3-venv tzdata \
+  && rm -rf /var/lib/apt/lists/*
 ENV NODE_ENV=production HTTP_PORT=8080
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules

@@ -10,6 +10,8 @@ x-roundtable: &roundtable
   init: true
   restart: unless-stopped
   stop_grace_period: 15s
+  # For a real shell, in the bot's own sandbox. See docs/operations.md.
+  # security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
   env_file: .env
   environment:
     # For the image's health check, whatever .env says. No port is published.

@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openShell, type ShellMode } from "../src/features/workspace/shell.ts";
+import type { ShellMode } from "../src/features/workspace/running/backend.ts";
+import { openShell } from "../src/features/workspace/shell.ts";
 import { Versions } from "../src/lib/versions/versions.ts";
 
 const FILES = 20_000;
@@ -10,7 +11,7 @@ const SAMPLES = 9;
 
 /** What keeping versions adds to a command that changes one file, in a large workspace. */
 export async function versions() {
-  return { "virtual shell": await measure("virtual"), "real shell": await measure("host") };
+  return { "virtual shell": await measure("virtual"), "real shell": await measure("sandbox") };
 }
 
 async function measure(mode: ShellMode) {
@@ -21,8 +22,8 @@ async function measure(mode: ShellMode) {
     writeFileSync(join(workDir, `${file % 500}/${file}.js`), `export default ${file};\n`.repeat(50));
   }
   const versions = new Versions(join(top.path, "versions"), workDir);
-  const limits = { seconds: 60, hidden: [], domains: [], env: {} };
-  const shell = await openShell({ mode, workDir, versions, redact: String, ...limits });
+  const places = { workDir, tmpDir: join(top.path, "tmp"), projectDir: top.path, hidden: [], readable: [] };
+  const shell = openShell({ mode, ...places, versions, redact: String, seconds: 60, env: {}, timeZone: "UTC" });
   const time = async (author?: { log: string; approved: boolean }) => {
     const began = performance.now();
     await shell.run({ text: "echo more >> notes.txt", author }, new AbortController().signal);

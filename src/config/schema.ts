@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TIERS } from "../lib/access.ts";
+import { isHost } from "../lib/hosts.ts";
 import { LEVELS, type Level } from "../lib/levels.ts";
 import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
 import { mcp, mcpServers } from "./mcp.ts";
@@ -114,10 +115,13 @@ export const configSchema = z.strictObject({
     .prefault({}),
   toolTiers: z.record(text, z.enum(TIERS)).default({}),
   hold: texts,
-  shell: z.literal(["virtual", "sandbox", "host", false]).default("virtual"),
+  shell: z.literal(["auto", "virtual", "sandbox", "host", false]).default("auto"),
   sandbox: z
     .strictObject({
-      domains: texts,
+      domains: z
+        .array(z.string().refine(isHost, "not a host.\nWrite it like github.com, *.example.com or 10.0.0.5:8080."))
+        .default([]),
+      readable: texts,
       env: z
         .union([z.record(text, z.string()), z.array(text)], {
           error: 'expected variables.\nWrite { GIT_TOKEN: env("GIT_TOKEN") }, or a list of names to pass on.',

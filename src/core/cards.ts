@@ -44,7 +44,7 @@ export interface Settlement {
   approves?: boolean;
   /** After a button, the agent reads this in a turn of its own. Without it, no turn follows. */
   told?: string;
-  /** Added to the trail of the work that follows from the button. */
+  /** Added to the trail of the work that follows from the answer. */
   trail?: Partial<Trail>;
 }
 

@@ -14,6 +14,7 @@ import { Archive } from "./archive.ts";
 import { Cards } from "./cards.ts";
 import { Conversations } from "./chat/conversations.ts";
 import type { Surface } from "./chat/surface.ts";
+import { Hosts } from "./hosts.ts";
 import { Attachments } from "./inbox/attachments.ts";
 import { Inbox } from "./inbox/inbox.ts";
 import { Marks } from "./inbox/marks.ts";
@@ -69,6 +70,7 @@ export interface Core extends Omit<Base, "backend"> {
   outbox: Outbox;
   alerts: Alerts;
   cards: Cards;
+  hosts: Hosts;
 
   team: Team;
   archive: Archive;
@@ -112,6 +114,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     revisions,
     versions,
     cards: new Cards({ ...shared, inbox, outbox }),
+    hosts: new Hosts(shared),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(config.dataDir),
     calls,

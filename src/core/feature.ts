@@ -40,6 +40,10 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);
+  /** The hosts that the call needs and that are not allowed yet. Its card asks for them. */
+  hosts?(args: Args, call: Call): Promise<string[]>;
+  /** For its card: what the call would do, beyond what its arguments say. */
+  preview?(args: Args): Promise<string>;
   /** After web text, its card offers to allow it for the rest of the request. */
   waivable?: boolean;
   /** For the Working message: a verb, such as "Running", and what it acts on. Nothing private belongs here. */
@@ -169,6 +173,8 @@ export interface Feature {
   privateText?(attempt: Attempt): Promise<string | undefined>;
   /** Gives an outcome to keep the call from running. `later` is undefined for a call that would be refused. */
   guard?(call: Call, checked: CheckedCall, later: (CheckedCall | undefined)[]): Promise<ToolOutcome | undefined>;
+  /** After a call that gave an outcome. It may give another in its place, unless the call has committed its own. */
+  afterCall?(call: Call, checked: CheckedCall, outcome: ToolOutcome): Promise<ToolOutcome | undefined>;
   /** In the transaction in which messages join a turn that has begun. */
   steered?(turn: Turn, messages: Input[]): Promise<void>;
   /** The line to show under the answer. It is asked for just before the turn ends. */

@@ -1,6 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { getCompileCacheDir } from "node:module";
-import { delimiter, dirname, extname, isAbsolute } from "node:path";
+import { delimiter, dirname, extname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** Runs a command of this same installation in a process of its own. */
@@ -14,6 +15,13 @@ export function spawnRoundtable(command: string, options: SpawnOptions, args: st
 export function minimalEnv(): { PATH: string } & NodeJS.ProcessEnv {
   const folders = [dirname(process.execPath), ...(process.env.PATH ?? "").split(delimiter)].filter(isAbsolute);
   return { PATH: [...new Set(folders)].join(delimiter), LANG: "C.UTF-8", TERM: "dumb", GIT_TERMINAL_PROMPT: "0" };
+}
+
+export function findProgram(name: string, path = minimalEnv().PATH): string | undefined {
+  return path
+    .split(delimiter)
+    .map((folder) => join(folder, name))
+    .find((file) => existsSync(file));
 }
 
 /** Has a thread or a child keep compiled code, if this process does. */

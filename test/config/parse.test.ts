@@ -28,7 +28,7 @@ test("a model is enough, and the rest has its default", () => {
     dataDir: "/project/data",
     agentDir: "/project/data/pi",
     workDir: "/project/data/work",
-    shell: "virtual",
+    shell: "auto",
     access: { members: { everyone: false } },
     budget: { dailyUsd: 25, agentDailyUsd: false, dailyCalls: 5000 },
     pi: { cacheWarming: "off" },

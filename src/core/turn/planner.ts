@@ -116,7 +116,7 @@ export class Planner {
       const settlement = await this.#core.cards.answer(card.id, value, author, "typed");
       if (typeof settlement === "string") return { ...plan, notes: [`This message has run nothing. ${settlement}`] };
       const { approves: approved = false } = settlement;
-      const trail = resumedTrail(card, plan.trail.errand, plan.trail.began);
+      const trail = { ...resumedTrail(card, plan.trail.errand, plan.trail.began), ...settlement.trail };
       // An owner's yes lends nobody the owner's tier.
       return {
         ...plan,

@@ -127,7 +127,7 @@ export class Toolbox {
       signal.throwIfAborted();
       const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
       if (typeof result !== "string" && result.failed) step.result = "failed";
-      return result;
+      return typeof result === "string" ? result : await this.#afterCall(call, checked, result);
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.
       if (signal.aborted) throw new Error(OUTCOME_UNKNOWN, { cause: error });
@@ -164,6 +164,12 @@ export class Toolbox {
       if (outcome) return outcome;
     }
     return undefined;
+  }
+
+  async #afterCall(call: Call, checked: CheckedCall, result: ToolOutcome): Promise<ToolOutcome> {
+    let outcome = result;
+    for (const { afterCall } of this.#features) outcome = (await afterCall?.(call, checked, outcome)) ?? outcome;
+    return outcome;
   }
 
   async #record(key: string, result: string | ToolOutcome, room: number): Promise<ToolOutcome> {

@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
 import type { Command, Menu } from "../../config/plugin.ts";
 import type { Invocation } from "../../core/feature.ts";
+import type { Hosts } from "../../core/hosts.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { fenced } from "../../lib/text/fence.ts";
+import { code, fenced } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { Store } from "../../store/store.ts";
 import { showArguments } from "./card.ts";
@@ -29,8 +30,10 @@ export function fingerprint(agent: string, { name, args }: ExactCall): string {
 export class Allowed {
   readonly #store: Store;
   readonly #secrets: Secrets;
+  readonly #hosts: Hosts;
 
-  constructor({ store, secrets }: { store: Store; secrets: Secrets }) {
+  constructor({ store, secrets, hosts }: { store: Store; secrets: Secrets; hosts: Hosts }) {
+    this.#hosts = hosts;
     this.#store = store;
     this.#secrets = secrets;
   }
@@ -51,8 +54,8 @@ export class Allowed {
   get command(): Command<Invocation> {
     return {
       name: "roundtable allowed",
-      description: "List the calls that are always allowed, and revoke them",
-      options: [{ name: "revoke", description: "The id of one to revoke" }],
+      description: "List the calls and hosts that are always allowed, and revoke them",
+      options: [{ name: "revoke", description: "The id of a call, or a host, to revoke" }],
       run: ({ revoke }) => (revoke ? this.#revoke(revoke.trim()) : this.#list()),
     };
   }
@@ -65,14 +68,20 @@ export class Allowed {
       const shown = cut(this.#secrets.redact(showArguments(args)), 200);
       return `\`${shortId(id)}\` ${agent} may call \`${name}\` with\n${fenced(shown)}`;
     });
-    const choices = rows.map(({ id }) => ({
-      label: `Revoke ${shortId(id)}`,
-      line: `roundtable allowed ${shortId(id)}`,
+    const hosts = await this.#hosts.forGood();
+    if (hosts.length > 0) lines.push(`Commands may reach ${hosts.map((host) => code(host)).join(", ")}.`);
+    const choices = [...rows.map(({ id }) => shortId(id)), ...hosts].map((name) => ({
+      label: cut(`Revoke ${name}`, 80),
+      line: `roundtable allowed ${name}`,
     }));
     return { text: lines.join("\n") || "No call is always allowed.", choices: choices.slice(0, MOST_BUTTONS) };
   }
 
   async #revoke(written: string): Promise<string> {
+    if ((await this.#hosts.forGood()).includes(written)) {
+      await this.#hosts.revoke(written);
+      return `Revoked ${code(written)}. That host needs a go-ahead again.`;
+    }
     const row = (await this.#all()).find(({ id }) => shortId(id) === written);
     if (!row) throw new Error("No allowed call has that id. /roundtable allowed lists them.");
     await this.#store.db.deleteFrom("allowed").where("id", "=", row.id).execute();

@@ -13,6 +13,8 @@ const CUT_SHORT =
   "The held calls were approved, but that turn ended before you saw their results. Do not take its work up again " +
   "unless you are asked to. A call whose outcome is unknown was cut off, and may or may not have taken effect.";
 
+const TRY_AGAIN = "Nothing was run for you: run again the part that failed without that.";
+
 interface ApprovedCall {
   name: string;
   /** Undefined for a call that has not begun. */
@@ -46,6 +48,8 @@ export class ApprovedCalls {
 
   /** In order, up to the first that fails. Returns what the agent reads of them. */
   async make(turn: Turn, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage> {
+    const { ran, hosts = [] } = (await this.#holdOf(turn)) ?? {};
+    if (ran) return { text: note(`Commands may now reach ${hosts.join(", ")}. ${TRY_AGAIN}`), images: [] };
     const requests = await this.#requestsOf(turn);
     const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
     const images: Passage["images"] = [];
@@ -62,7 +66,7 @@ export class ApprovedCalls {
       parts.push(
         result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
       );
-      if (result.failed && request !== requests.at(-1)) {
+      if ((result.failed || result.ends) && request !== requests.at(-1)) {
         parts.push(note("The held calls after that one were not run."));
         break;
       }
@@ -102,8 +106,13 @@ export class ApprovedCalls {
     return !standsAfter(later) && !(await this.#journal.outcomeOf(callKey(turn.id, key)));
   }
 
-  async #requestsOf({ plan: { approved } }: Turn): Promise<ToolRequest[]> {
-    const calls = approved ? (await this.#core.cards.get<Hold>(approved))?.card.data.calls : undefined;
+  async #holdOf({ plan: { approved } }: Turn): Promise<Hold | undefined> {
+    return approved ? (await this.#core.cards.get<Hold>(approved))?.card.data : undefined;
+  }
+
+  async #requestsOf(turn: Turn): Promise<ToolRequest[]> {
+    const { approved } = turn.plan;
+    const calls = (await this.#holdOf(turn))?.calls;
     return calls?.map(({ name, args }, index) => ({ key: `${approved}.${index}`, name, args, later: [] })) ?? [];
   }
 

@@ -1,10 +1,12 @@
 import { CARD_TEXT } from "../../core/cards.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
-import type { Person } from "../../lib/access.ts";
-import { fenced, plain } from "../../lib/text/fence.ts";
+import type { Person, Speaker } from "../../lib/access.ts";
+import { isAddress } from "../../lib/hosts.ts";
+import { code, fenced, plain } from "../../lib/text/fence.ts";
 import { count, cut, cutMiddle } from "../../lib/text/words.ts";
 
 export const HOLD = "hold";
+export const HINT = "Press a button or answer in words. This card is open for 24 hours.";
 
 export interface HeldCall {
   name: string;
@@ -13,10 +15,16 @@ export interface HeldCall {
   reason: string;
   /** Such calls may be allowed for the rest of the request. */
   waivable?: boolean;
+  /** What it would do, as its tool found when it was held. */
+  preview?: string;
 }
 
 export interface Hold {
   calls: HeldCall[];
+  /** A go-ahead allows these hosts too. */
+  hosts?: string[];
+  /** In place of `calls`: the call that has run, and was kept from the hosts. */
+  ran?: Pick<HeldCall, "name" | "args">;
 }
 
 /** Characters that would hide, or reorder, part of what a person is asked to approve. */
@@ -26,8 +34,8 @@ export function approvedBy({ name }: Person): string {
   return `✅ Approved by ${plain(name)}.`;
 }
 
-export function deniedBy({ name }: Person): string {
-  return `❌ Denied by ${plain(name)}. Nothing was run.`;
+export function deniedBy({ name }: Person, { ran }: Hold): string {
+  return `❌ Denied by ${plain(name)}.${ran ? "" : " Nothing was run."}`;
 }
 
 /** Every argument in full. A lone text, such as a command, is shown as it is and not as JSON. */
@@ -36,30 +44,55 @@ export function showArguments(args: unknown): string {
   const [[name, value] = []] = fields;
   const text =
     fields.length === 1 && name === "command" && typeof value === "string" ? value : JSON.stringify(args, null, 2);
+  return visible(text);
+}
+
+function visible(text: string): string {
   return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
-export function describeCalls(calls: HeldCall[]): string {
-  return calls.map(({ name, args }) => `${name}: ${showArguments(args)}`).join("\n\n");
+export function describeHold({ calls, hosts }: Hold): string {
+  const parts = calls.map(({ name, args }) => `${name}: ${showArguments(args)}`);
+  return [...parts, ...(hosts ? [`Let commands reach ${hosts.join(", ")}`] : [])].join("\n\n");
 }
 
 /** For the agent, which may have several cards open. */
-export function cancelled({ calls }: Hold): string {
-  return `The held call was cancelled and has not run:\n${cutMiddle(describeCalls(calls), 600)}`;
+export function cancelled(hold: Hold): string {
+  if (hold.ran) return `Commands may not reach ${hold.hosts?.join(", ")}. Do without, or say what is missing.`;
+  return `The held call was cancelled and has not run:\n${cutMiddle(describeHold(hold), 600)}`;
 }
 
 /** Calls that do not fit on the card go in an attached file, so that none is ever shown in part. */
-export function holdCard(calls: HeldCall[], forWhom: string): { text: string; file?: FileToSend } {
-  const title = `**Waiting for a go-ahead** from ${plain(cut(forWhom, 80))}`;
+export function holdCard({ calls, hosts, ran }: Hold, person: Speaker): { text: string; file?: FileToSend } {
+  const forWhom = hosts && person.tier !== "owner" ? "the owner" : plain(cut(person.name, 80));
+  const title = [`**Waiting for a go-ahead** from ${forWhom}`, ...(hosts ? [aboutHosts(hosts)] : [])];
+  if (ran) {
+    const shown = [
+      "This has run without it. After a go-ahead, the agent can try again.",
+      fenced(cut(showArguments(ran.args), 400)),
+    ];
+    return { text: [...title, ...shown].join("\n") };
+  }
   const why = ({ name, reason }: HeldCall): string => `\`${name}\` is held: ${plain(cut(reason, 200))}`;
-  const text = [title, ...calls.flatMap((call) => [why(call), fenced(showArguments(call.args))])].join("\n");
+  const details = ({ args, preview }: HeldCall): string[] => [
+    showArguments(args),
+    ...(preview ? [visible(preview)] : []),
+  ];
+  const text = [...title, ...calls.flatMap((call) => [why(call), ...details(call).map((each) => fenced(each))])].join(
+    "\n",
+  );
   if (text.length <= CARD_TEXT) return { text };
 
   const reasons = [...new Set(calls.map(why))].slice(0, 3);
   const pointer = `Too long to show here: read ${count(calls.length, "whole call")} in the attached file before you answer.`;
-  const whole = calls.map((call) => `${describeCalls([call])}\n(held: ${call.reason})`).join("\n\n");
+  const whole = calls.map((call) => `${call.name}: ${details(call).join("\n")}\n(held: ${call.reason})`);
   return {
-    text: cut([title, pointer, ...reasons].join("\n"), CARD_TEXT),
-    file: { name: "held-calls.txt", bytes: Buffer.from(whole) },
+    text: cut([title[0], pointer, ...title.slice(1), ...reasons].join("\n"), CARD_TEXT),
+    file: { name: "held-calls.txt", bytes: Buffer.from([...title.slice(1), ...whole].join("\n\n")) },
   };
+}
+
+function aboutHosts(hosts: string[]): string {
+  const warning = hosts.some(isAddress) ? " An address may be a service on the bot's own machine or network." : "";
+  return `Let commands reach ${hosts.map((host) => code(host)).join(", ")}?${warning}`;
 }

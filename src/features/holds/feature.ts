@@ -1,12 +1,14 @@
 import type { CardKind } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import { withHosts } from "../../core/hosts.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
 import { count } from "../../lib/text/words.ts";
 import { Allowed } from "./allowed.ts";
 import { ApprovedCalls, approvalOf } from "./approved.ts";
 import { approvedBy, cancelled, deniedBy, HOLD, type Hold } from "./card.ts";
 import { holdGuard } from "./guard.ts";
+import { askForHosts } from "./hosts.ts";
 import { TypedAnswers } from "./typed-answer.ts";
 
 export { evaluation } from "./question.ts";
@@ -20,24 +22,35 @@ export default function holds(core: Core): Feature {
   const typedAnswers = new TypedAnswers(core);
   const approved = new ApprovedCalls(core);
 
+  const hasCalls = async (card: string): Promise<boolean> => !(await cards.get<Hold>(card))?.card.data.ran;
+
   const holdCards: CardKind<Hold> = {
     name: HOLD,
     async answer(card, value, by) {
-      const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead." };
+      const { hosts } = card.data;
+      const trail = hosts && withHosts(card.trail, hosts);
+      const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead.", trail };
+      if (hosts && value !== "no" && by.tier !== "owner") return "No: only the owner may allow a host.";
       switch (value) {
         case "yes":
           return approval;
+        case "host":
+          await core.hosts.allowForGood(hosts ?? []);
+          return { ...approval, outcome: `${approval.outcome} The host is always allowed.` };
         case "always":
           if (by.tier !== "owner") return "No: only the owner may always allow a call.";
           for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
           return { ...approval, outcome: `${approval.outcome} Always allowed.` };
         case "request": {
           const waived = card.data.calls.flatMap(({ name, waivable }) => (waivable ? name : []));
-          const trail = { waived: [...(card.trail.waived ?? []), ...waived] };
-          return { ...approval, outcome: `${approval.outcome} Allowed for the rest of this request.`, trail };
+          const outcome = `${approval.outcome} Allowed for the rest of this request.`;
+          return { ...approval, outcome, trail: { waived: [...(card.trail.waived ?? []), ...waived] } };
         }
-        default:
-          return { outcome: deniedBy(by), told: `Denied. ${cancelled(card.data)}` };
+        default: {
+          // The card of a held call may have been denied for the call's sake, so its hosts may be asked for again.
+          const denied = card.data.ran && { hostsDenied: [...(card.trail.hostsDenied ?? []), ...(hosts ?? [])] };
+          return { outcome: deniedBy(by, card.data), told: `Denied. ${cancelled(card.data)}`, trail: denied };
+        }
       }
     },
   };
@@ -54,18 +67,20 @@ export default function holds(core: Core): Feature {
     },
     privateText: ({ turn }) => approved.privateResults(turn),
     guard: holdGuard(core, allowed),
+    afterCall: askForHosts(core),
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
     async finish(turn, { kind }) {
       // A turn that was vetoed at once has had no decision.
       const id = turn.plan.approved ?? approvalOf(turn.plan).approved;
-      if (!id) return;
+      if (!id || !(await hasCalls(id))) return;
       const { tools, overtaken } = turn.trace;
       if (overtaken) await cards.amend(id, `⚠️ A new message came first, so ${count(overtaken, "call")} did not run.`);
       else if (tools.length === 0) await cards.amend(id, NEVER_RAN);
       else if (kind !== "answered" && kind !== "waiting") await approved.accountFor(turn, id);
     },
     async stopped(_, dropped) {
-      for (const { approves, card } of dropped) if (approves && card) await cards.amend(card, NEVER_RAN);
+      for (const { approves, card } of dropped)
+        if (approves && card && (await hasCalls(card))) await cards.amend(card, NEVER_RAN);
     },
   };
 }

@@ -4,15 +4,16 @@ import type { Call, CheckedCall, Feature } from "../../core/feature.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Allowed } from "./allowed.ts";
-import { type HeldCall, HOLD, holdCard } from "./card.ts";
+import { type HeldCall, HINT, HOLD, type Hold, holdCard } from "./card.ts";
+import { HOST_CHOICES } from "./hosts.ts";
 
-const HINT = "Press a button or answer in words. This card is open for 24 hours.";
 const CHOICES: CardChoice[] = [
   { label: "Approve", value: "yes", tone: "yes" },
   { label: "Deny", value: "no", tone: "no" },
   { label: "Always allow", value: "always" },
 ];
 const FOR_THIS_REQUEST: CardChoice = { label: "Allow for this request", value: "request" };
+const NEEDS_HOST = "it needs a host that is not allowed yet.";
 const ANY_SOURCE = "the web or another outside source";
 
 declare module "../../core/inbox/input.ts" {
@@ -30,37 +31,47 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
     return config.hold.some((pattern) => fits(tool.name, pattern)) ? "the config holds this tool." : undefined;
   }
 
-  async function asHeld(call: Call, checked: CheckedCall): Promise<HeldCall | undefined> {
+  async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
     const { tool, given, args } = checked;
     const { untrusted, onlyFrom, waived } = call.turn.plan.trail;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
     const isSuspect = hasReadOthers && isConsequential && !waived?.includes(tool.name);
     const suspicion = `this turn has read text from ${onlyFrom ?? ANY_SOURCE}, which could have asked for it.`;
-    const reason = (await usualReason(call, checked)) ?? (isSuspect ? suspicion : undefined);
-    if (!reason) return undefined;
-    const waivable = (isSuspect && tool.waivable) || undefined;
-    const held = { name: tool.name, args: given, reason: secrets.redact(reason), waivable };
+    const usual = (await usualReason(call, checked)) ?? (isSuspect ? suspicion : undefined);
     // "Always allow" vouches for a call, not for a web page choosing when to make it.
-    return !hasReadOthers && (await allowed.has(call.agent, held)) ? undefined : held;
+    const isFree = !usual || (!hasReadOthers && (await allowed.has(call.agent, { name: tool.name, args: given })));
+    const hosts = (await tool.hosts?.(args, call)) ?? [];
+    if (isFree && hosts.length === 0) return undefined;
+    const reason = secrets.redact(isFree ? NEEDS_HOST : usual);
+    const preview = secrets.redact((await tool.preview?.(args)) ?? "") || undefined;
+    const waivable = (isSuspect && tool.waivable) || undefined;
+    return { held: { name: tool.name, args: given, reason, preview, waivable }, hosts };
   }
 
   return async (call, checked, later): Promise<ToolOutcome | undefined> => {
     const calls: HeldCall[] = [];
+    const hosts = new Set<string>();
     // Only held calls that follow directly share the card: one further on may depend on a call that was not run.
     for (const each of [checked, ...later]) {
       // What a later call's rule throws is that call's own result.
-      const held = each && (await (each === checked ? asHeld(call, each) : asHeld(call, each).catch(() => undefined)));
-      if (!held) break;
-      calls.push(held);
+      const found = each && (await (each === checked ? asHeld(call, each) : asHeld(call, each).catch(() => undefined)));
+      if (!found) break;
+      calls.push(found.held);
+      for (const host of found.hosts) hosts.add(host);
     }
     if (calls.length === 0) return undefined;
-    const choices = calls.some(({ waivable }) => waivable) ? CHOICES.toSpliced(2, 0, FOR_THIS_REQUEST) : CHOICES;
-    const card = { kind: HOLD, ...holdCard(calls, call.person.name), hint: HINT, choices, data: { calls } };
+    const data: Hold = { calls, hosts: hosts.size > 0 ? [...hosts] : undefined };
+    const card = { kind: HOLD, ...holdCard(data, call.person), hint: HINT, choices: choicesFor(data), data };
     const also = calls.length > 1 ? `, together with the next ${calls.length - 1} in this batch` : "";
     return call.commit(async () => {
       await cards.open(call.turn, card);
       return { text: `Held for a go-ahead${also}. Nothing has run. You will be told the outcome.`, ends: true };
     });
   };
+}
+
+function choicesFor({ calls, hosts }: Hold): CardChoice[] {
+  if (hosts) return HOST_CHOICES;
+  return calls.some(({ waivable }) => waivable) ? CHOICES.toSpliced(2, 0, FOR_THIS_REQUEST) : CHOICES;
 }

@@ -7,7 +7,7 @@ import type { Speaker } from "../../lib/access.ts";
 import { small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { approvalOf } from "./approved.ts";
-import { cancelled, describeCalls, HOLD, type Hold } from "./card.ts";
+import { cancelled, describeHold, HOLD, type Hold } from "./card.ts";
 import { answerOf, replyTo, type ShownCard, standsAfter } from "./go-ahead.ts";
 import { readPlainReply } from "./plain-reply.ts";
 import { goAheadQuestion } from "./question.ts";
@@ -55,7 +55,7 @@ export class TypedAnswers {
     let isAnswer = false;
     return {
       settled: reply.local !== undefined,
-      questions: [goAheadQuestion(describeCalls(card.data.calls), reply.words)],
+      questions: [goAheadQuestion(describeHold(card.data), reply.words)],
       answer: async (verdict) => {
         const value = answerOf(reply, verdict, config.judge.threshold);
         isAnswer = value === "no" || (value === "yes" && !(await this.#isOvertaken(turn, card, later)));

@@ -6,14 +6,18 @@ import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import { brief } from "../../lib/text/words.ts";
-import type { ShellCommand } from "./backend.ts";
 import { JobLog } from "./job-log.ts";
+import type { ShellCommand } from "./running/backend.ts";
 import type { Shell } from "./shell.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
     /** A background command has ended. */
     job: true;
+  }
+  interface Input {
+    /** How that command ended, without its output. */
+    ending?: string;
   }
 }
 
@@ -25,6 +29,10 @@ interface CommandJob extends Job {
 const COMMAND = "command";
 const AT_ONCE = 5;
 const OUTPUT_REPORTED = 4000;
+const ROOM_FOR_ENDING = 200;
+const KEPT_FROM_HOSTS = "If it needs the hosts that it was kept from, run it again with them in hosts.";
+
+const wakingOf = (job: string): string => `job/${job}`;
 
 export const logsOf = ({ config }: Core): string => join(config.dataDir, "jobs");
 
@@ -63,11 +71,15 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
     atOnce: AT_ONCE,
     mostCrashes: 1,
     once: true,
-    async run({ id, command, seconds }, signal) {
+    async run({ id, command, seconds, trail }, signal) {
       using log = new JobLog(logsOf(core), id).open();
-      const { ending } = await (await shell()).run(command, signal, { seconds, onOutput: log.write });
+      const hosts = await core.hosts.reachableIn(trail, command.offline);
+      const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
+        seconds,
+        onOutput: log.write,
+      });
       await noteFiles(command);
-      return ending;
+      return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;
     },
     async ended({ id, title, conversation, turn, person, agent, trail, command }, ending) {
       if (ending.kind === "crashed") await noteFiles(command);
@@ -77,13 +89,13 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
       const ping = !trail.askedBy?.length && needsPing(trail, clock());
       const from = `the background job ${id}`;
       const input: Input = { kind: "job", from, text, person, agent, at: clock(), ping, trail, jobOf: turn };
-      await inbox.add(`job/${id}`, conversation, input);
+      await inbox.add(wakingOf(id), conversation, { ...input, ending: describeEnding(ending) });
     },
   };
 }
 
-export function jobTools(core: Core): TurnTool[] {
-  const { jobs } = core;
+export function jobTools(core: Core, shell: () => Promise<Shell>): TurnTool[] {
+  const { jobs, inbox } = core;
   const parameters = z.object({ id: z.string() });
 
   async function find(written: string, { turn, person }: Call): Promise<Job> {
@@ -94,6 +106,13 @@ export function jobTools(core: Core): TurnTool[] {
     throw new Error(`There is no such job here. Running: ${running.join(", ") || "none"}.`);
   }
 
+  /** How a job ended. Its own agent has then read what it would be woken for, so that turn is dropped. */
+  async function takeEnding(job: Job, { agent }: Call): Promise<string> {
+    const { input } = (await inbox.find(wakingOf(job.id))) ?? {};
+    if (agent === job.agent) await inbox.revise(wakingOf(job.id));
+    return input?.ending ?? "";
+  }
+
   return [
     turnTool({
       name: "job_read",
@@ -102,10 +121,14 @@ export function jobTools(core: Core): TurnTool[] {
       step: ({ id }) => ["Reading job", id],
       async run({ id }, call) {
         const job = await find(id, call);
-        const output = await outputOf(core, job.id, call.room);
-        const none =
-          core.config.shell === "virtual" && job.state !== "done" ? "Its output comes at the end." : "No output.";
-        return `The job ${job.state === "done" ? "has ended" : "is running"}.\n${output || none}`;
+        const output = await outputOf(core, job.id, call.room - ROOM_FOR_ENDING);
+        if (job.state === "done") {
+          return call.commit(
+            async () => `The job has ended. ${await takeEnding(job, call)}\n${output || "No output."}`,
+          );
+        }
+        const none = (await shell()).mode === "virtual" ? "Its output comes at the end." : "No output.";
+        return { text: `The job is running.\n${output || none}`, waiting: true };
       },
     }),
     turnTool({

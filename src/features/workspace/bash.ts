@@ -1,39 +1,58 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
 import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import { allows, isHost } from "../../lib/hosts.ts";
+import { memoize } from "../../lib/memoize.ts";
+import { isWithin, realLocation } from "../../lib/paths.ts";
 import { startJob } from "./background.ts";
-import type { Danger } from "./danger.ts";
 import { describeShell, LONGEST_TIMEOUT } from "./description.ts";
-import type { Shell, ShellMode } from "./shell.ts";
+import type { Push } from "./pushes.ts";
+import type { Shell } from "./shell.ts";
 
 const ON_THE_HOST = "it would run on the bot's machine, with no sandbox.";
 const GOES_ONLINE = "It gets the network and the owner's variables.";
-
-/** In the virtual shell their code reaches the workspace alone, where undo covers it. */
-const EMULATED = /^(python3?|node|js-exec)$/;
+const ONLY_SLEEPS = /^\s*sleep [\d.]+[smh]?\s*$/;
+const PREVIEW_SECONDS = 10;
 
 const parameters = z.object({
   command: z.string(),
+  cwd: z.string().optional(),
   timeout: z.number().positive().optional(),
   background: z.boolean().optional(),
 });
-const withNetwork = parameters.extend({ network: z.boolean().optional() });
+const host = z.string().refine(isHost, "not a host. Write it like pypi.org, with no https:// or path.");
+const withNetwork = parameters.extend({ network: z.boolean().optional(), hosts: z.array(host).optional() });
 
-export function bashTool(core: Core, mode: ShellMode, shell: () => Promise<Shell>): TurnTool {
+type Args = z.output<typeof withNetwork>;
+
+export function bashTool(core: Core, shell: Shell): TurnTool {
   const { config, team, skills } = core;
-  let description: string | undefined;
-  const dangerOf = async (command: string): Promise<Danger | undefined> =>
-    (await import("./danger.ts")).dangerOf(command, mode === "virtual" ? EMULATED : undefined);
-
+  const { mode } = shell;
+  const read = memoize(async ({ command }: Args) => (await import("./danger.ts")).readCommand(command, mode));
   const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.trail.untrusted === true;
 
-  /** A card for a program that is not there would have someone approve a failure. */
-  async function hold({ command }: { command: string }, call: Call): Promise<string | undefined> {
-    const danger = await dangerOf(command);
-    const program = danger?.program ?? (mode === "host" ? /^\s*([\w.+-]+)(\s|$)/.exec(command)?.[1] : undefined);
-    if (program && !(await (await shell()).has(program, call.signal))) {
+  const pushesOf = memoize(async (args: Args): Promise<Push[]> => {
+    const { danger, programs } = await read(args);
+    if (mode !== "sandbox" || !danger?.sends) return [];
+    const cwd = await folderOf(config.workDir, args.cwd);
+    return (await import("./pushes.ts")).pushesIn(programs, async (text) => {
+      const result = await shell.run({ text, cwd, offline: true }, new AbortController().signal, {
+        seconds: PREVIEW_SECONDS,
+      });
+      return result.failed ? undefined : result.text;
+    });
+  });
+
+  /** A card for a program or a folder that is not there would have someone approve a failure. */
+  async function hold(args: Args, call: Call): Promise<string | undefined> {
+    await folderOf(config.workDir, args.cwd);
+    const { danger } = await read(args);
+    const program = danger?.program ?? (mode === "host" ? /^\s*([\w.+-]+)(\s|$)/.exec(args.command)?.[1] : undefined);
+    if (program && !(await shell.has(program, call.signal))) {
       throw new Error(
         `Not run: the ${mode} shell has no ${program}. Do it another way, or tell the person what is missing.`,
       );
@@ -42,39 +61,68 @@ export function bashTool(core: Core, mode: ShellMode, shell: () => Promise<Shell
     return mode === "host" ? ON_THE_HOST : danger?.reason;
   }
 
-  return turnTool<z.output<typeof withNetwork>>({
+  async function notAllowed(hosts: string[], { turn }: Call): Promise<string[]> {
+    const allowed = await core.hosts.allowedIn(turn.plan.trail);
+    return (await import("./needs.ts")).withCompanions(hosts).filter((each) => !allows(allowed, each));
+  }
+
+  async function hosts(args: Args, call: Call): Promise<string[]> {
+    if (mode !== "sandbox") return [];
+    const named = (await import("./needs.ts")).hostsNamedIn((await read(args)).programs);
+    const pushedTo = (await pushesOf(args)).flatMap(({ host }) => host ?? []);
+    return notAllowed([...(args.hosts ?? []), ...named, ...pushedTo], call);
+  }
+
+  return turnTool<Args>({
     name: "bash",
-    get description() {
-      description ??= describeShell(mode, config);
-      return description;
-    },
+    description: describeShell(mode, config),
     parameters: mode === "sandbox" ? withNetwork : parameters,
+    aliases: { cmd: "command", workdir: "cwd", working_directory: "cwd", dir: "cwd", run_in_background: "background" },
     everyday: true,
     consequential: ({ network }) => mode === "host" || network === true,
     waivable: mode === "sandbox",
     hold,
+    hosts,
+    preview: async (args) => (await pushesOf(args)).map(({ summary }) => summary).join("\n"),
     step: ({ command, background }) => [background ? "Starting" : "Running", command],
-    async lasting({ command, network }) {
+    async lasting(args) {
       if (mode !== "sandbox") return mode === "host";
-      return network === true || (await dangerOf(command))?.reachesOut === true;
+      return args.network === true || (await read(args)).danger?.reachesOut === true;
     },
-    async run({ command: text, timeout, background, network }, call) {
+    async run(args, call) {
+      const { command: text, timeout, background, network } = args;
       if (!background && timeout && timeout > Math.max(LONGEST_TIMEOUT, config.limits.commandSeconds)) {
         throw new Error(`Not run: timeout is in seconds, at most ${LONGEST_TIMEOUT}. For longer work, set background.`);
       }
       // A dangerous command gets here only with a go-ahead, which may be a standing one.
-      const danger = await dangerOf(text);
+      const { danger } = await read(args);
       const approved = call.approved || danger !== undefined;
       // Offline, an approved push could only fail and need a second card.
       const offline = isConfined(call) && !network && !(call.approved && danger?.sends);
-      const readable = skills.carriedBy(await team.agent(call.agent)).map(({ baseDir }) => baseDir);
-      const command = { text, offline, readable, author: authorOf({ turn: call.turn, approved }) };
-      if (!background) {
-        const { ending: _, ...outcome } = await (await shell()).run(command, call.signal, { seconds: timeout });
-        return outcome;
+      const { turn, agent, signal } = call;
+      const readable = skills.carriedBy(await team.agent(agent)).map(({ baseDir }) => baseDir);
+      const cwd = await folderOf(config.workDir, args.cwd);
+      const command = { text, cwd, agent, offline, readable, author: authorOf({ turn, approved }) };
+      if (background) {
+        await requireAllowance(core, turn);
+        return call.commit(() => startJob(core, call, command, timeout));
       }
-      await requireAllowance(core, call.turn);
-      return call.commit(() => startJob(core, call, command, timeout));
+      const reachable = await core.hosts.reachableIn(turn.plan.trail, offline);
+      const result = await shell.run({ ...command, hosts: reachable }, signal, { seconds: timeout });
+      return {
+        text: result.text,
+        failed: result.failed,
+        ...(ONLY_SLEEPS.test(text) && { waiting: true }),
+        ...(result.refused.length > 0 && { needsHosts: await notAllowed(result.refused, call) }),
+      };
     },
   });
+}
+
+async function folderOf(workDir: string, cwd: string | undefined): Promise<string | undefined> {
+  if (!cwd) return undefined;
+  const root = await realLocation(workDir);
+  const folder = await realLocation(resolve(root, cwd.replace(/^~(?=\/|$)/, "."))).catch(() => undefined);
+  if (folder && isWithin(root, folder) && (await stat(folder).catch(() => undefined))?.isDirectory()) return folder;
+  throw new Error(`Not run: cwd must be a folder in the workspace, and ${cwd} is not. Make it first, or use cd.`);
 }

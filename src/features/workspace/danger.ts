@@ -1,11 +1,15 @@
-import { forEachChild, parse, type SyntaxNode } from "unbash";
-import { toArg } from "./danger/args.ts";
+import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+import { type Arg, toArg } from "./danger/args.ts";
+import { scriptsIn } from "./danger/confined.ts";
 import { SENDS } from "./danger/git.ts";
-import { whyProgramHeld } from "./danger/programs.ts";
+import { programName, whyProgramHeld } from "./danger/programs.ts";
+import type { ShellMode } from "./running/backend.ts";
 
 const MAX_COMMAND_CHARS = 100_000;
+const MOST_NESTED = 8;
 /** Held programs that act on files and processes alone. */
 const LOCAL = /^(rm|rmdir|unlink|shred|truncate|dd|find|xargs|tar|zip|sqlite3|kill|pkill|killall)$/;
+const TOO_DEEP = { reason: "the command is nested too deeply to check" };
 
 export interface Danger {
   /** Why the command must wait for a go-ahead. */
@@ -18,38 +22,51 @@ export interface Danger {
   sends?: boolean;
 }
 
+export interface Reading {
+  /** Undefined for a command that needs no go-ahead. */
+  danger?: Danger;
+  /** Each program that it names, with its arguments, in the order written. */
+  programs: Arg[][];
+}
+
 /**
- * Undefined for a shell command that needs no go-ahead. Every command in the text counts, whether or not it would be
- * reached. This guards against accidents and is not a boundary: it does not look inside script files or programs.
- * A program whose name fits `harmless` is never held.
+ * Every command in the text counts, whether or not it would be reached. This guards against accidents and is not a
+ * boundary: it does not look inside script files or programs.
  */
-export function dangerOf(command: string, harmless?: RegExp): Danger | undefined {
-  if (command.length > MAX_COMMAND_CHARS) return { reason: "the command is too long to check" };
+export function readCommand(command: string, mode: ShellMode): Reading {
+  const programs: Arg[][] = [];
+  const dangers: Danger[] = [];
+
+  function walk(node: SyntaxNode, depth: number): void {
+    if (node.type === "Command") check(node, depth);
+    // Each substitution is a script of its own, whose errors do not show at the root.
+    const hasErrors = node.type === "Script" && Boolean(node.errors?.length);
+    const isUnparsed = "script" in node && node.script === undefined;
+    if (hasErrors || isUnparsed) dangers.push({ reason: "the command cannot be parsed" });
+    forEachChild(node, (child) => walk(child, depth));
+  }
+
+  function check({ name, args, redirects }: Command, depth: number): void {
+    if (!name) return;
+    const words = [name, ...args].map(toArg);
+    const reason = whyProgramHeld(words, mode, (program) => {
+      programs.push(program);
+      for (const script of mode === "sandbox" ? scriptsIn(programName(program), program.slice(1), redirects) : []) {
+        if (depth < MOST_NESTED) walk(parse(script), depth + 1);
+        else dangers.push(TOO_DEEP);
+      }
+    });
+    if (reason) dangers.push({ reason, program: words[0]?.computed ? undefined : words[0]?.text });
+  }
+
+  if (command.length > MAX_COMMAND_CHARS) return { danger: { reason: "the command is too long to check" }, programs };
   try {
-    const all = dangersIn(parse(command), harmless);
-    const reachesOut = all.some(({ program = "" }) => !LOCAL.test(program));
-    return all[0] && { ...all[0], reachesOut, sends: all.some(({ reason }) => reason.endsWith(SENDS)) };
+    walk(parse(command), 0);
   } catch (error) {
-    if (error instanceof RangeError) return { reason: "the command is nested too deeply to check" };
+    if (error instanceof RangeError) return { danger: TOO_DEEP, programs };
     throw error;
   }
-}
-
-function dangersIn(node: SyntaxNode, harmless?: RegExp, found: Danger[] = []): Danger[] {
-  const own = dangerOfItself(node, harmless);
-  if (own) found.push(own);
-  forEachChild(node, (child) => void dangersIn(child, harmless, found));
-  return found;
-}
-
-function dangerOfItself(node: SyntaxNode, harmless?: RegExp): Danger | undefined {
-  if (node.type === "Command" && node.name) {
-    const words = [node.name, ...node.args].map(toArg);
-    const reason = whyProgramHeld(words, harmless);
-    return reason ? { reason, program: words[0]?.computed ? undefined : words[0]?.text } : undefined;
-  }
-  // Each substitution is a script of its own, whose errors do not show at the root.
-  const hasErrors = node.type === "Script" && Boolean(node.errors?.length);
-  const isUnparsed = "script" in node && node.script === undefined;
-  return hasErrors || isUnparsed ? { reason: "the command cannot be parsed" } : undefined;
+  const reachesOut = dangers.some(({ program = "" }) => !LOCAL.test(program));
+  const sends = dangers.some(({ reason }) => reason.endsWith(SENDS));
+  return { danger: dangers[0] && { ...dangers[0], reachesOut, sends }, programs };
 }

@@ -1,8 +1,8 @@
 import { closeSync, ftruncateSync, mkdirSync, openSync, writeSync } from "node:fs";
-import { open, readdir, rm, stat } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { Redact } from "../../lib/files/pages.ts";
-import { MARGIN } from "./output.ts";
+import { MARGIN } from "./running/output.ts";
 
 /** A log that grows past this starts again, so that a command that never stops talking cannot fill the disk. */
 const LARGEST_LOG = 20 * 2 ** 20;
@@ -46,11 +46,5 @@ export class JobLog {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, size - length);
     const text = redact(buffer.toString("utf8", 0, bytesRead)).trimEnd();
     return text.length > characters ? `…${text.slice(-characters).toWellFormed()}` : text;
-  }
-}
-
-export async function deleteLogs(folder: string, before: number): Promise<void> {
-  for (const name of await readdir(folder).catch(() => [])) {
-    if ((await stat(join(folder, name))).mtimeMs < before) await rm(join(folder, name));
   }
 }

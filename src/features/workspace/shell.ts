@@ -1,9 +1,8 @@
-import { mkdir, realpath } from "node:fs/promises";
+import { mkdir, readdir, realpath } from "node:fs/promises";
 import { assertHiddenOutside } from "../../config/hidden.ts";
-import type { Redact } from "../../lib/files/pages.ts";
-import type { Versions } from "../../lib/versions/versions.ts";
-import type { ShellBackend, ShellCommand } from "./backend.ts";
-import { Output } from "./output.ts";
+import { lazy } from "../../lib/async.ts";
+import type { ShellBackend, ShellCommand, ShellMode, ShellOptions } from "./running/backend.ts";
+import { Output } from "./running/output.ts";
 
 /** Linux passes at most 128 KiB to a program in one piece. */
 const MAX_COMMAND_BYTES = 100_000;
@@ -11,24 +10,7 @@ const MAX_COMMAND_BYTES = 100_000;
 const NOT_STARTED = "[Stopped before it started.]";
 const WAS_OFFLINE = ". It ran without the network and the owner's variables; if it needs them, set network: true";
 
-export type ShellMode = "virtual" | "sandbox" | "host";
-
-export interface ShellOptions {
-  mode: ShellMode;
-  /** Where every command starts. Created if it is missing. */
-  workDir: string;
-  /** The time limit of a command that is given none. */
-  seconds: number;
-  /** The bot's own files and folders, which the sandbox hides. `workDir` may be inside one, but may not hold one. */
-  hidden: readonly string[];
-  /** The hosts that sandboxed commands may reach. */
-  domains: readonly string[];
-  /** Variables for sandboxed commands. */
-  env: Readonly<Record<string, string>>;
-  timeZone: string;
-  redact: Redact;
-  versions?: Versions;
-}
+const MOST_HOSTS = 10;
 
 interface RunOptions {
   seconds?: number;
@@ -41,9 +23,14 @@ interface CommandResult {
   failed: boolean;
   /** How it ended, without the output. */
   ending: string;
+  /** The hosts that it was kept from. */
+  refused: string[];
 }
 
 export interface Shell {
+  mode: ShellMode;
+  /** Does ahead of time what would slow the first command. */
+  prepare(): Promise<void>;
   /**
    * Runs a command in a fresh shell and gives a result, also when it fails, times out or is stopped.
    * Throws only if the command was not run.
@@ -55,10 +42,14 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-export async function openShell(options: ShellOptions): Promise<Shell> {
-  await assertHiddenOutside(options.workDir, options.hidden);
-  await mkdir(options.workDir, { recursive: true });
-  const backend = await openBackend({ ...options, workDir: await realpath(options.workDir) });
+/** Nothing is loaded or created before the first command. */
+export function openShell(options: ShellOptions): Shell {
+  const backend = lazy(async () => {
+    await assertHiddenOutside(options.workDir, options.hidden);
+    const made = (path: string, mode?: number): Promise<string> =>
+      mkdir(path, { recursive: true, mode }).then(() => realpath(path));
+    return openBackend({ ...options, workDir: await made(options.workDir), tmpDir: await made(options.tmpDir, 0o700) });
+  });
   const closing = new AbortController();
   const running = new Set<Promise<CommandResult>>();
   const present = new Set<string>();
@@ -66,16 +57,26 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const run: Shell["run"] = (command, signal, { seconds = options.seconds, onOutput } = {}) => {
     const { versions, mode, redact } = options;
     const stop = AbortSignal.any([signal, closing.signal]);
-    const work = (): Promise<CommandResult> => runWithinLimits(backend, command, stop, { seconds, redact, onOutput });
-    // The virtual shell keeps its own versions, as it makes each change.
-    const result =
-      versions && command.author && mode !== "virtual" ? versions.watching(command.author, command.text, work) : work();
+    const result = backend().then((opened) => {
+      const work = (): Promise<CommandResult> => runWithinLimits(opened, command, stop, { seconds, redact, onOutput });
+      // The virtual shell keeps its own versions, as it makes each change.
+      return versions && command.author && mode !== "virtual"
+        ? versions.watching(command.author, command.text, work)
+        : work();
+    });
     running.add(result);
     return result.finally(() => running.delete(result));
   };
 
   return {
+    mode: options.mode,
     run,
+    async prepare() {
+      if (options.mode === "virtual") return;
+      // First, since it refuses a workspace that holds the bot's own files.
+      await backend();
+      if ((await readdir(options.workDir)).length > 0) await options.versions?.catchUp();
+    },
     async has(program, signal) {
       if (present.has(program) || !/^\w[\w.+-]*$/.test(program)) return true;
       const { text } = await run({ text: `type ${program} >/dev/null 2>&1 || echo missing` }, signal);
@@ -85,7 +86,10 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     async close(): Promise<void> {
       closing.abort();
       await Promise.allSettled(running);
-      await backend.close?.();
+      await backend.loaded()?.then(
+        (opened) => opened.close?.(),
+        () => {},
+      );
     },
   };
 }
@@ -95,9 +99,9 @@ async function openBackend(options: ShellOptions): Promise<ShellBackend> {
     case "virtual":
       return new (await import("./virtual.ts")).VirtualBackend(options);
     case "sandbox":
-      return (await import("./sandbox.ts")).sandboxBackend(options);
+      return (await import("./sandbox/sandbox.ts")).sandboxBackend(options);
     case "host":
-      return (await import("./host.ts")).hostBackend(options.workDir);
+      return (await import("./host.ts")).hostBackend(options);
   }
 }
 
@@ -113,20 +117,25 @@ async function runWithinLimits(
   if (command.text.includes("\0")) {
     throw new Error("The command holds a NUL character, which no shell accepts. Remove it.");
   }
-  if (stop.aborted) return { text: NOT_STARTED, failed: true, ending: NOT_STARTED };
+  if (stop.aborted) return { text: NOT_STARTED, failed: true, ending: NOT_STARTED, refused: [] };
 
   const output = new Output(onOutput);
   const timeLimit = AbortSignal.timeout(Math.ceil(seconds * 1000));
-  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]));
+  const refused: string[] = [];
+  const exitCode = await backend.run(command, output, AbortSignal.any([stop, timeLimit]), (host) => {
+    if (refused.length < MOST_HOSTS && !refused.includes(host)) refused.push(host);
+  });
+  if (refused.length > 0) output.add(`\n[The sandbox kept it from ${refused.join(", ")}.]`);
 
   const text = output.text(redact).trimEnd();
   const failure = (note: string): CommandResult => ({
     text: text ? `${text}\n${note}` : note,
     failed: true,
     ending: note,
+    refused,
   });
   if (stop.aborted) return failure("[Stopped before it finished.]");
   if (timeLimit.aborted) return failure(`[Timed out after ${seconds} s and was ended.]`);
   if (exitCode !== 0) return failure(`[Exit code ${exitCode}${command.offline ? WAS_OFFLINE : ""}]`);
-  return { text: text || "[Done, with no output.]", failed: false, ending: "[Exit code 0]" };
+  return { text: text || "[Done, with no output.]", failed: false, ending: "[Exit code 0]", refused };
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { workerFile } from "../../lib/programs.ts";
-import type { ShellBackend, ShellCommand } from "./backend.ts";
-import type { Output } from "./output.ts";
+import type { ShellBackend, ShellCommand } from "./running/backend.ts";
+import type { Output } from "./running/output.ts";
 import type { VirtualResult } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { test } from "../../support/concurrent.ts";
-import { bash, discreet, heardAfter, privately, resultOf, runs } from "../../support/holds.ts";
+import { bash, discreet, heardAfter, privately, resultOf, runs, tell } from "../../support/holds.ts";
 import { order } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { inWorkspace, put, waitFor } from "../../support/workspace.ts";
@@ -38,6 +38,20 @@ test("job_read follows a real program without its secrets, and job_stop ends it"
   expect([inWorkspace(stage, "late"), wakings(stage)]).toEqual([undefined, []]);
 });
 
+test("a job whose end its agent has read does not wake it again", async (context) => {
+  const stage = await startStage(context, { agent: discreet, config: { limits: { toolRounds: 10_000 } } });
+  const id = await startJob(stage, `${waitFor("go")}; echo built; exit 3`);
+  stage.agent = (request) => {
+    put(stage, "go");
+    return request.toolResult?.includes("has ended")
+      ? discreet(request)
+      : { toolCalls: [{ name: "job_read", args: { id } }] };
+  };
+  expect((await tell(stage, "Watch it")).toolResult).toBe("The job has ended. [Exit code 3]\nbuilt");
+  await stage.idle();
+  expect(wakings(stage)).toEqual([]);
+});
+
 test("/roundtable stop ends a job and wakes nobody", async (context) => {
   const stage = await startStage(context, { agent: discreet });
   await startJob(stage, waitFor("go"));
@@ -71,7 +85,7 @@ test("timeout sets a command's time, in the foreground and the background, up to
 });
 
 test("a program that the shell lacks raises no card", async (context) => {
-  const stage = await startStage(context, { agent: discreet });
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
   expect(await resultOf(stage, bash("echo a >> runs; git push"))).toContain("the virtual shell has no git");
   expect(runs(stage)).toEqual([]);
 });

@@ -32,7 +32,7 @@ test("after web text a sandboxed command needs no card, and has no network or va
   const results = request.body.messages.filter(({ role }) => role === "tool").map(({ content }) => content);
   expect([results[0], results[2]]).toEqual(["[pear pong]", "[ ]"]);
   const { description } = request.body.tools.find((tool) => tool.function.name === "bash").function;
-  expect(description).toMatch(new RegExp(`git, node.*reaches only ${host}.*120 by default`));
+  expect(description).toMatch(new RegExp(`git, node.*may reach ${host}.*120 by default`));
   expect((await raise(stage, [read, bash("rm -f a")])).content).toContain("rm deletes files");
 });
 

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { dangerOf } from "../../../src/features/workspace/danger.ts";
+import { readCommand } from "../../../src/features/workspace/danger.ts";
 
-const whyHeld = (command) => dangerOf(command)?.reason;
+const whyHeld = (command, mode = "host") => readCommand(command, mode).danger?.reason;
 
 /** Commands are separated by line breaks or by " · ". */
 const commands = (table) => table.trim().split(/\n\s*| · /);
@@ -91,4 +91,27 @@ it("holds a deletion that is followed by any text at all", () => {
     fc.property(noise, (text) => void expect(whyHeld(`rm a\n${text}`)).toBeDefined()),
     { seed: 1, numRuns: 1000 },
   );
+});
+
+const CONFINED = commands(`
+  python3 -c 'print(1)' · python3.12 - · node -e 1 · perl -pe 1 a · source .venv/bin/activate · . ./vars.sh
+  bash -c 'ls | wc -l' · sh -euc "make test" · cat a | sh · eval "$(pyenv init -)" · timeout 5 bash -c ls
+  "$VENV/bin/pip" list · sleep 9 & kill %1 · awk '{ system("ls") }' · xargs -n 1 sh -c 'echo $0' · trap 'echo bye' EXIT
+  bash run.sh <<< 'rm a' · python3 <<< 'rm = 1'`);
+
+const INSIDE_CODE = commands(String.raw`
+  bash -c 'rm a' · sh -ec 'ls; git push' · eval rm a · eval "git push" · timeout 5 bash -o pipefail -c 'rm a'
+  bash -c "sh -c 'rm a'" · find . -exec sh -c 'rm "$1"' _ {} \; · ls | xargs sh -c 'rm "$@"' · trap 'rm a' EXIT
+  bash <<< 'rm a' · source /dev/stdin <<< 'rm a' · watch -n 1 rm a · flock lock rm a · flock lock -c 'rm a'
+  "$DIR/rm" a · bash -c "$X" · python3 -c "$(rm a)"`);
+
+it("holds no code that the sandbox confines", () => {
+  const heredoc = "python3 - <<'END'\nimport os\nrm = 1\nEND";
+  expect([...CONFINED, heredoc, ...ORDINARY].filter((command) => whyHeld(command, "sandbox"))).toEqual([]);
+});
+
+it("holds deleting and pushing in the sandbox, also inside shell code", () => {
+  const heredoc = "bash <<'END'\nls\nrm a\nEND";
+  expect([...DESTRUCTIVE, ...INSIDE_CODE, heredoc].filter((command) => !whyHeld(command, "sandbox"))).toEqual([]);
+  expect(readCommand("bash -c 'rm a; git push'", "sandbox").danger.sends).toBe(true);
 });

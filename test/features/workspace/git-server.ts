@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** Serves the repositories in `root` over HTTP on loopback, to those who know `login` ("user:password"). */
-export async function startGitServer(root, login) {
+export async function startGitServer(root, login, address = "127.0.0.1", onFinished = onTestFinished) {
   const requests = [];
   const server = createServer(async (request, response) => {
     requests.push(request.url);
@@ -32,9 +32,9 @@ export async function startGitServer(root, login) {
     response.writeHead(200, Object.fromEntries(headers.map((line) => line.split(": "))));
     response.end(answer.subarray(bodyStart));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return { host: `127.0.0.1:${server.address().port}`, requests };
+  await once(server.listen(0, address), "listening");
+  onFinished(() => void server.close());
+  return { host: `${address}:${server.address().port}`, requests };
 }
 
 export function git(cwd, ...args) {

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { Output } from "../../../src/features/workspace/output.ts";
+import { Output } from "../../../src/features/workspace/running/output.ts";
 import { MAX_RESULT_CHARS } from "../../../src/lib/files/pages.ts";
 
 it("stays bounded and shows no piece of a secret, wherever chunks and cuts fall", () => {

@@ -8,9 +8,9 @@ export const hasBubblewrap = spawnSync("bwrap", ["--version"]).status === 0;
 export const NO_BUBBLEWRAP = "bubblewrap is not installed";
 
 /** The default layout. It is outside /tmp, which the sandbox hides whatever it is told. */
-export function createProject() {
+export function createProject(onFinished = onTestFinished) {
   const dir = realpathSync(mkdtempSync("/var/tmp/roundtable [test] "));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  onFinished(() => rmSync(dir, { recursive: true, force: true }));
   const put = (path, content) => {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     writeFileSync(join(dir, path), content);
@@ -20,14 +20,15 @@ export function createProject() {
   const workDir = join(dir, "data/work");
   mkdirSync(workDir);
   const hidden = [join(dir, ".env"), join(dir, "data/pi"), join(dir, "data")];
-  const options = { workDir, hidden, seconds: 60, domains: [], env: {}, timeZone: "UTC", redact: (text) => text };
+  const places = { workDir, tmpDir: join(dir, "data/shell/tmp"), projectDir: dir, hidden, readable: [] };
+  const options = { ...places, seconds: 60, env: {}, timeZone: "UTC", redact: (text) => text };
   return { dir, workDir, put, options };
 }
 
-export async function startShell(mode, overrides = {}, project = createProject()) {
-  const shell = await openShell({ ...project.options, mode, ...overrides });
+export async function startShell(mode, { hosts = [], ...overrides } = {}, project = createProject()) {
+  const shell = openShell({ ...project.options, mode, ...overrides });
   onTestFinished(() => shell.close());
   const result = (command, signal = new AbortController().signal) =>
-    shell.run({ text: command }, signal).then(({ text, failed }) => ({ text, failed }));
+    shell.run({ text: command, agent: "scout", hosts }, signal).then(({ text, failed }) => ({ text, failed }));
   return { ...project, shell, result, run: async (command, signal?) => (await result(command, signal)).text };
 }

@@ -47,6 +47,14 @@ describe.each(["virtual", "sandbox", "host"])("the %s shell", (mode) => {
     expect(await run("cat; echo $X")).toBe("[Done, with no output.]");
   });
 
+  it.for([
+    ["Asia/Tokyo", "09:00"],
+    ["-03:30", "20:30"],
+  ])("keeps the clock in %s", async ([timeZone, time]) => {
+    const { run } = await startShell(mode, { timeZone });
+    expect(await run("date -d @0 +%H:%M")).toBe(time);
+  });
+
   it("does not pass on the bot's environment", async () => {
     vi.stubEnv("BOT_TOKEN", "private-token");
     const { run } = await startShell(mode);
@@ -99,7 +107,7 @@ describe.each(["virtual", "sandbox", "host"])("the %s shell", (mode) => {
   it("passes the doctor's check without creating the workspace", async () => {
     const { options, dir } = createProject();
     rmSync(join(dir, "data"), { recursive: true });
-    expect(await checkShell({ ...options, mode })).toBe(`The ${mode} shell runs commands.`);
+    expect(await checkShell(mode, options)).toBe(`The ${mode} shell runs commands.`);
     expect(readdirSync(dir)).toEqual([".env"]);
   });
 });
@@ -117,7 +125,7 @@ describe.each(["sandbox", "host"])("child processes in the %s shell", (mode) => 
     const { options, dir, workDir } = createProject();
     const script = `
       const { openShell } = await import(${JSON.stringify(new URL("../../../src/features/workspace/shell.ts", import.meta.url))});
-      const shell = await openShell({ ...${JSON.stringify({ ...options, mode })}, redact: String });
+      const shell = openShell({ ...${JSON.stringify({ ...options, mode })}, redact: String });
       await shell.run({ text: "(${HEARTBEAT}) & wait" }, new AbortController().signal);`;
     const bot = spawn(process.execPath, ["--input-type=module", "-e", script], {
       env: { ...process.env, TMPDIR: dir },
@@ -137,7 +145,7 @@ describe("the virtual shell alone", () => {
     expect(shown).not.toContain("private");
     expect(await run("curl --version")).toContain("command not found");
     expect(readdirSync(dir).sort()).toEqual([".env", "data"]);
-    expect(readdirSync(join(dir, "data")).sort()).toEqual(["pi", "work"]);
+    expect(readdirSync(join(dir, "data")).sort()).toEqual(["pi", "shell", "work"]);
   });
 
   it("does not wait on a named pipe", async () => {
@@ -177,6 +185,8 @@ describe("the virtual shell alone", () => {
 it("refuses a workDir that holds the bot's own files", async () => {
   const { options, dir } = createProject();
   const exposed = { ...options, mode: "virtual", workDir: dir };
-  await expect(openShell(exposed)).rejects.toThrow(/holds .*\.env, which agents must not read/);
-  await expect(checkShell(exposed)).rejects.toThrow(/holds .*\.env, which agents must not read/);
+  await expect(openShell(exposed).run({ text: "true" }, new AbortController().signal)).rejects.toThrow(
+    /holds .*\.env, which agents must not read/,
+  );
+  await expect(checkShell("virtual", exposed)).rejects.toThrow(/holds .*\.env, which agents must not read/);
 });

@@ -8,7 +8,7 @@ import { hasBubblewrap, NO_BUBBLEWRAP } from "./project.ts";
 const call = (name, args) => ({ name, args });
 
 test("the file tools and the virtual shell share the workspace and reach nothing else", async (context) => {
-  const stage = await startStage(context, { child: true, agent: discreet });
+  const stage = await startStage(context, { child: true, agent: discreet, config: { shell: "virtual" } });
   await resultOf(stage, call("write", { path: "notes/a.txt", content: "pear" }));
   await resultOf(stage, call("edit", { path: "notes/a.txt", oldText: "pear", newText: "plum" }));
   expect(await resultOf(stage, bash("cat notes/a.txt; echo fig > notes/a.txt"))).toBe("plum");
@@ -46,7 +46,7 @@ test("a sandbox that cannot start refuses the command, and the doctor says why",
     config: { shell: "sandbox" },
     env: { PATH: "" },
   });
-  expect(await resultOf(stage, bash("echo a >> runs"))).toContain("was not run");
+  expect(await resultOf(stage, bash("echo a >> runs"))).toContain("could not start");
   expect(runs(stage)).toEqual([]);
   expect(await stage.run(["doctor"])).toMatchObject({ code: 1, output: expect.stringContaining("bubblewrap") });
 });
@@ -65,4 +65,20 @@ test("with no shell, the file tools remain", async (context) => {
   const { tools } = await tell(stage, "Hello");
   expect(tools).toContain("read");
   expect(tools).not.toContain("bash");
+});
+
+test("where no sandbox starts, the log and the agent are told of the virtual shell", async (context) => {
+  const stage = await startStage(context, { child: true, agent: discreet, env: { PATH: "" } });
+  expect(await resultOf(stage, bash("echo $((6 * 7))"))).toBe("42");
+  expect(JSON.stringify(stage.requests("agent")[0].body.tools)).toContain("An emulated shell");
+  expect(stage.bot.output).toMatch(/agents get the virtual shell.*bubblewrap/);
+});
+
+test("a command runs in the folder that it names, which must be in the workspace", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  stage.project.write("data/work/drafts/plan", "");
+  expect(await resultOf(stage, call("bash", { command: "ls", workdir: "drafts" }))).toBe("plan");
+  for (const cwd of ["..", "missing", "drafts/plan"]) {
+    expect(await resultOf(stage, call("bash", { command: "rm -f a", cwd }))).toContain("cwd must be a folder");
+  }
 });

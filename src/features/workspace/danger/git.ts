@@ -47,19 +47,26 @@ const SUBCOMMANDS: ReadonlyMap<string, Rule> = new Map([
   ...git("submodule bisect", withVerb("deinit foreach run", "deletes files or runs other commands")),
 ]);
 
-export const gitRule: Rule = (args, inner) => {
-  const words = args.values();
-  for (const word of words) {
-    if (word.computed && !/^--[\w-]+=/.test(word.text)) return "git has a subcommand that is only known when it runs";
-    if (!word.text.startsWith("-")) {
-      const rule = SUBCOMMANDS.get(word.text);
-      return rule ? rule([...words], inner) : "git has an unknown subcommand, which may be an alias for anything";
-    }
-    const value = GLOBAL_OPTIONS_WITH_VALUE.includes(word.text) ? (words.next().value?.text ?? "") : "";
-    if (SETTINGS_THAT_RUN_CODE.test(value) && !HARMLESS_VALUE.test(value)) return `git -c ${UNREADABLE}`;
+export const gitRule: Rule = (words, inner) => {
+  const { options, subcommand, args } = splitGit(words);
+  const isValue = (index: number): boolean => GLOBAL_OPTIONS_WITH_VALUE.includes(options[index - 1]?.text ?? "");
+  const runsCode = ({ text }: Arg): boolean => SETTINGS_THAT_RUN_CODE.test(text) && !HARMLESS_VALUE.test(text);
+  const isUnknown = ({ text, computed }: Arg): boolean => computed && !/^--[\w-]+=/.test(text);
+  if (options.some((word, index) => isValue(index) && runsCode(word))) return `git -c ${UNREADABLE}`;
+  if (subcommand?.computed || options.some((word, index) => !isValue(index) && isUnknown(word))) {
+    return "git has a subcommand that is only known when it runs";
   }
-  return undefined;
+  if (!subcommand) return undefined;
+  const rule = SUBCOMMANDS.get(subcommand.text);
+  return rule ? rule(args, inner) : "git has an unknown subcommand, which may be an alias for anything";
 };
+
+/** git's own options, the subcommand that follows them, and its arguments. */
+export function splitGit(words: Arg[]): { options: Arg[]; subcommand?: Arg; args: Arg[] } {
+  let at = 0;
+  while (words[at]?.text.startsWith("-")) at += GLOBAL_OPTIONS_WITH_VALUE.includes(words[at]?.text ?? "") ? 2 : 1;
+  return { options: words.slice(0, at), subcommand: words[at], args: words.slice(at + 1) };
+}
 
 function git(subcommands: string, rule: (name: string) => Rule): [string, Rule][] {
   return each(subcommands, (subcommand) => rule(`git ${subcommand}`));

@@ -1,5 +1,7 @@
 import { type Arg, each, hasOption, list, type Rule, UNREADABLE, withText } from "./args.ts";
 
+export const SHELLS = "sh bash dash zsh ksh ash fish csh tcsh";
+
 const STREAM = /^(-$|\/dev\/|\/proc\/|<\()/;
 
 /** Each field lists options. */
@@ -15,7 +17,7 @@ interface Interpreter {
 /** Running a script file is ordinary work. Code that is given inline or piped in is held. */
 export const INTERPRETERS: [string, Rule][] = [
   ...each(
-    "sh bash dash zsh ksh ash fish csh tcsh",
+    SHELLS,
     interpreter({ inline: "-c -s -i --command", valued: "-o +o -O -eo -euo -euxo --rcfile --init-file" }),
   ),
   ...each("python pypy", interpreter({ inline: "-c -i", valued: "-W -X", standalone: "-V -m" })),

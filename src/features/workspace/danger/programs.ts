@@ -1,10 +1,15 @@
+import type { ShellMode } from "../running/backend.ts";
 import { type Arg, always, each, hasOption, type Rule, UNREADABLE, withOption, withText, withVerb } from "./args.ts";
+import { CONFINED } from "./confined.ts";
 import { findRule } from "./find.ts";
 import { gitRule } from "./git.ts";
 import { INTERPRETERS } from "./interpreters.ts";
 import { packageRunner, WRAPPERS } from "./wrappers.ts";
 
 const MAX_WRAPPERS = 16;
+
+/** In the virtual shell their code reaches the workspace alone, where undo covers it. */
+const EMULATED = /^(python3?|node|js-exec)$/;
 
 const DELETES = "deletes files";
 const FOR_GOOD = "cannot be undone";
@@ -42,20 +47,29 @@ const PROGRAMS: ReadonlyMap<string, Rule> = new Map([
   ...WRAPPERS,
 ]);
 
-/** Why a simple command, given as its name and arguments, is held. */
-export function whyProgramHeld([name, ...args]: Arg[], harmless?: RegExp, depth = 0): string | undefined {
-  if (!name) return undefined;
-  if (name.computed) return "the program's name is only known when it runs";
-  if (harmless?.test(name.text)) return undefined;
+/** Why a simple command, given as its name and arguments, is held. `seen` is shown it, and each that it runs in turn. */
+export function whyProgramHeld(
+  words: Arg[],
+  mode: ShellMode,
+  seen: (words: Arg[]) => void,
+  depth = 0,
+): string | undefined {
+  const [first, ...args] = words;
+  if (!first) return undefined;
+  // "$VENV/bin/pip" is pip wherever it lies.
+  const isNamed = !first.computed || (mode === "sandbox" && /\/[\w.+-]+$/.test(first.text));
+  if (!isNamed) return "the program's name is only known when it runs";
   if (depth > MAX_WRAPPERS) return "the command is nested too deeply to check";
-  return ruleFor(name.text)?.(args, (words) => whyProgramHeld(words, harmless, depth + 1));
+  seen(words);
+  const name = programName(words);
+  if (mode === "virtual" ? EMULATED.test(first.text) : mode === "sandbox" && CONFINED.has(name)) return undefined;
+  return PROGRAMS.get(name)?.(args, (inner) => whyProgramHeld(inner, mode, seen, depth + 1));
 }
 
 /** `/bin/rm` is rm, as is `RM` where file names ignore case. `python3.12` is python, and `mkfs.ext4` is mkfs. */
-function ruleFor(path: string): Rule | undefined {
-  const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
-  const family = /^mkfs(?=\.)|^[a-z]+(?=[\d.]+$|@)/.exec(name)?.[0];
-  return PROGRAMS.get(name) ?? PROGRAMS.get(family ?? name);
+export function programName([first]: Arg[]): string {
+  const name = first?.text.slice(first.text.lastIndexOf("/") + 1).toLowerCase() ?? "";
+  return PROGRAMS.has(name) ? name : (/^mkfs(?=\.)|^[a-z]+(?=[\d.]+$|@)/.exec(name)?.[0] ?? name);
 }
 
 function packageManager(name: string): Rule {

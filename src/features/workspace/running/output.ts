@@ -1,4 +1,4 @@
-import { MAX_RESULT_CHARS, type Redact } from "../../lib/files/pages.ts";
+import { MAX_RESULT_CHARS, type Redact } from "../../../lib/files/pages.ts";
 
 const SHOWN_EACH_END = MAX_RESULT_CHARS / 2;
 /** Longer than any secret. What lies this close to a gap may be part of one, and is never shown. */

@@ -1,0 +1,67 @@
+import type { Config } from "../config/schema.ts";
+import { Setting } from "../store/settings.ts";
+import type { Store } from "../store/store.ts";
+import type { Trail } from "./inbox/input.ts";
+
+declare module "./inbox/input.ts" {
+  interface Trail {
+    /** The hosts that have been allowed for this work. */
+    hosts?: string[];
+    /** Those of them that were allowed once it had read untrusted text. */
+    hostsDespiteText?: string[];
+    /** A command that is kept from these raises no further card. */
+    hostsDenied?: string[];
+  }
+}
+
+declare module "../pi/tools.ts" {
+  interface ToolOutcome {
+    /** The call was kept from these hosts, which nobody has allowed. */
+    needsHosts?: string[];
+  }
+}
+
+const KEY = "hosts";
+
+/** The hosts that sandboxed commands may reach: the config's, those allowed for good, and those of one request. */
+export class Hosts {
+  readonly #config: Config;
+  readonly #store: Store;
+  readonly #setting: Setting<string[]>;
+
+  constructor({ config, store }: { config: Config; store: Store }) {
+    this.#config = config;
+    this.#store = store;
+    this.#setting = new Setting(store, KEY);
+  }
+
+  async allowedIn({ hosts = [] }: Trail): Promise<string[]> {
+    return [...this.#config.sandbox.domains, ...(await this.forGood()), ...hosts];
+  }
+
+  /** A command that is `offline` follows untrusted text, and reaches only what was allowed in spite of that. */
+  async reachableIn(trail: Trail, offline?: boolean): Promise<string[]> {
+    return offline ? (trail.hostsDespiteText ?? []) : this.allowedIn(trail);
+  }
+
+  async forGood(): Promise<string[]> {
+    return (await this.#setting.get()) ?? [];
+  }
+
+  allowForGood(hosts: string[]): Promise<void> {
+    return this.#change((known) => [...new Set([...known, ...hosts])].sort());
+  }
+
+  revoke(host: string): Promise<void> {
+    return this.#change((known) => known.filter((each) => each !== host));
+  }
+
+  #change(change: (known: string[]) => string[]): Promise<void> {
+    return this.#store.exclusively(KEY, async () => this.#setting.set(change(await this.forGood())));
+  }
+}
+
+/** What a go-ahead for hosts adds to the work's trail. */
+export function withHosts({ hosts = [], hostsDespiteText = [], untrusted }: Trail, more: string[]): Partial<Trail> {
+  return { hosts: [...hosts, ...more], hostsDespiteText: untrusted ? [...hostsDespiteText, ...more] : undefined };
+}

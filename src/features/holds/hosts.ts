@@ -1,0 +1,27 @@
+// Cards for hosts that sandboxed commands may not reach yet.
+import type { CardChoice } from "../../core/cards.ts";
+import type { Core } from "../../core/core.ts";
+import type { Feature } from "../../core/feature.ts";
+import { HINT, HOLD, type Hold, holdCard } from "./card.ts";
+
+const ASKED = "A card asks the owner to allow that. You will be told the outcome.";
+
+export const HOST_CHOICES: CardChoice[] = [
+  { label: "Approve for this request", value: "yes", tone: "yes" },
+  { label: "Deny", value: "no", tone: "no" },
+  { label: "Always allow the host", value: "host" },
+];
+
+/** The call has run, perhaps in part, so a go-ahead only allows the hosts. What to run again is the agent's to decide. */
+export function askForHosts({ cards }: Core): NonNullable<Feature["afterCall"]> {
+  return async (call, { tool, given }, { needsHosts = [], ...outcome }) => {
+    const hosts = needsHosts.filter((host) => !call.turn.plan.trail.hostsDenied?.includes(host));
+    if (hosts.length === 0) return undefined;
+    const data: Hold = { calls: [], hosts, ran: { name: tool.name, args: given } };
+    const card = { kind: HOLD, ...holdCard(data, call.person), hint: HINT, choices: HOST_CHOICES, data };
+    return call.commit(async () => {
+      await cards.open(call.turn, card);
+      return { ...outcome, text: `${outcome.text}\n${ASKED}`, ends: true };
+    });
+  };
+}

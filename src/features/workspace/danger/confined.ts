@@ -1,0 +1,34 @@
+// The sandbox confines code, so running it needs no card. Shell code that stands in the command is still read.
+import type { Redirection } from "unbash";
+import { type Arg, hasOption, list, operands } from "./args.ts";
+import { INTERPRETERS, SHELLS } from "./interpreters.ts";
+
+/** They run code, or reach only the command's own processes. */
+export const CONFINED = new Set([
+  ...INTERPRETERS.map(([name]) => name),
+  ...list("eval source . trap watch flock script kill pkill killall"),
+]);
+
+/** The shell code that a program is given in its arguments or on its standard input. */
+export function scriptsIn(name: string, args: Arg[], redirects: readonly Redirection[]): string[] {
+  const texts = (words: Arg[]): string[] => words.map(({ text }) => text).filter((text) => !/^\$\(.*\)$/s.test(text));
+  const after = (isOption: (word: Arg) => boolean): Arg[] => {
+    const at = args.findIndex(isOption);
+    return at < 0 ? [] : operands(args.slice(at + 1)).slice(0, 1);
+  };
+  const inline = after((word) => hasOption([word], "-c --command"));
+  /** Without the leading options, and the numbers that they take. */
+  const rest = args.slice(args.findIndex(({ text }) => !/^(-|[\d.]+$)/.test(text)));
+
+  if (name === "eval" || name === "watch") return [texts(rest).join(" ")];
+  if (name === "trap") return texts(operands(args).slice(0, 1));
+  if (name === "flock" && inline.length === 0) return [texts(rest.slice(1)).join(" ")];
+  if (![...list(SHELLS), "source", ".", "flock", "script"].includes(name)) return [];
+  if (inline.length > 0) return texts(inline);
+  // What a script file is fed is its data.
+  if (operands(args).some(({ text }) => /\.\w+$/.test(text))) return [];
+  return redirects.flatMap((each) => {
+    if (each.type === "HereDoc") return each.body.text;
+    return each.type === "HereString" ? (each.target?.value ?? []) : [];
+  });
+}
