@@ -2,14 +2,7 @@ import type { Store } from "../../store/store.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import { messageKey } from "./intake.ts";
 
-declare module "../feature.ts" {
-  interface TurnTool<Args> {
-    /** Where its results come from, as given to `distrust`. Text from there alone does not hold it up. */
-    source?: string;
-  }
-}
-
-/** Whether any of these chat messages is a post of ours with text from the web, or another's that was an event. */
+/** Whether any of these chat messages is a post of ours with untrusted text, or another's that was an event. */
 export async function anyUntrusted(
   { store, outbox }: { store: Store; outbox: Outbox },
   messages: string[],
