@@ -7,6 +7,7 @@ import { type Check, check } from "../../lib/check.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Models } from "../../pi/models.ts";
 import { AudioRefused, type Recording, transcriberOf } from "../../pi/transcription.ts";
+import { speechIn } from "./speech.ts";
 
 const SET_UP = "set transcription.baseUrl in roundtable.config.ts to an OpenAI-compatible server, such as whisper.cpp";
 
@@ -28,7 +29,7 @@ export default function voice({ config, models, calls }: Core): Feature {
       const { signal, trace, conversation } = turn;
       const account = { purpose: "voice", agent: conversation.host ?? "", ...bookIn(trace, "model") } as const;
       const send = (recording: Recording): Promise<string> =>
-        calls.transcribe({ account, timeoutMs: 10 * MINUTE, signal }, transcriber, recording);
+        calls.transcribe({ account, timeoutMs: 10 * MINUTE, signal }, transcriber, recording).then(speechIn);
       const bytes = await readFile(path);
       return send({ name: `audio.${format}`, bytes }).catch(async (error: unknown) => {
         // Servers without ffmpeg take no Opus.
