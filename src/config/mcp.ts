@@ -39,6 +39,7 @@ const written = z.strictObject({
   disabled: z.boolean().default(false),
   timeout: z.number().positive().max(86_400).default(60),
   agents: z.array(teamName).optional(),
+  trusted: z.boolean().default(false),
   allow: names,
   autoApprove: names,
   alwaysAllow: names,
@@ -48,7 +49,18 @@ type Written = z.output<typeof written>;
 
 export type McpEntry = Pick<
   Written,
-  "command" | "args" | "env" | "cwd" | "url" | "headers" | "oauth" | "enabled" | "timeout" | "agents" | "allow"
+  | "command"
+  | "args"
+  | "env"
+  | "cwd"
+  | "url"
+  | "headers"
+  | "oauth"
+  | "enabled"
+  | "timeout"
+  | "agents"
+  | "trusted"
+  | "allow"
 > & {
   /** The config key that it stands under, for errors. */
   section: "mcp" | "mcpServers";
@@ -65,7 +77,7 @@ function entryIn(section: McpEntry["section"]): (server: Written, context: z.Ref
   return (server, context) => {
     const refuse = (message: string): void => context.addIssue({ code: "custom", message });
     const enabled = server.enabled && !server.disabled;
-    const { command, cwd, oauth, timeout, agents } = server;
+    const { command, cwd, oauth, timeout, agents, trusted } = server;
     const urls = [server.url, server.serverUrl, server.httpUrl].filter(Boolean);
     const type = server.type ?? server.transport ?? server.transportType;
     if (urls.length + (command ? 1 : 0) !== 1) refuse("a server has a command or a url.\nGive exactly one of them.");
@@ -87,7 +99,7 @@ function entryIn(section: McpEntry["section"]): (server: Written, context: z.Ref
     if (badUrl) context.addIssue({ code: "custom", message: badUrl.message, path: ["url"] });
 
     const allow = [...server.allow, ...server.autoApprove, ...server.alwaysAllow];
-    return { ...rest, args, env, enabled, timeout, agents, allow, section };
+    return { ...rest, args, env, enabled, timeout, agents, trusted, allow, section };
   };
 }
 

@@ -10,16 +10,17 @@ import {
   normalizeMcpInputSchema,
   StdioTransport,
   StreamableHttpTransport,
-  toLlmContent,
 } from "@earendil-works/pi-mcp";
 import { type McpAuthProvider, McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/mcp.ts";
+import { checkSize } from "../lib/contents/limits.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { minimalEnv } from "../lib/programs.ts";
 import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
 import { cutMiddle, oneLine } from "../lib/text/words.ts";
 import { hasOwnToken, type McpAccount, mcpAuth } from "./mcp-login.ts";
+import { type McpResult, resultOf } from "./mcp-result.ts";
 
 const PING_MS = 3000;
 
@@ -31,13 +32,6 @@ export interface McpTool {
   description: string;
   schema: object;
   readOnly: boolean;
-}
-
-export interface McpResult {
-  text: string;
-  failed: boolean;
-  /** As the server sent them: of any size, and perhaps no images at all. */
-  pictures?: Buffer[];
 }
 
 export interface McpListing {
@@ -148,12 +142,10 @@ export class McpConnection {
     this.#callsRunning++;
     try {
       const result = await this.#client.callTool(tool, args, { signal });
-      const content = toLlmContent(result);
-      const parts = content.flatMap((part) => (part.type === "text" ? part.text : []));
-      const pictures = content.flatMap((part) => (part.type === "image" ? Buffer.from(part.data, "base64") : []));
-      const failed = result.isError === true;
-      const text = parts.join("\n") || (failed ? "The call failed, and the server gave no reason." : "");
-      return { text, failed, pictures };
+      return await resultOf(result, async ({ uri, size = 0 }) => {
+        checkSize(size);
+        return this.#client.readResource(uri, { signal });
+      });
     } catch (error) {
       signal.throwIfAborted();
       if (isRefusal(error)) return { text: explain(error), failed: true };

@@ -49,7 +49,7 @@ test.for([
   [{ mcpServers: { a: { serverUrl: "tides.example" } } }, /mcpServers\.a\.url: not a web address/],
   [{ mcpServers: { a: { command: "x" } }, mcp: { a: { command: "y" } } }, /a is under mcp too/],
   [{ mcpServers: { a: { command: "x", disabld: true } } }, /Did you mean disabled\?/],
-  [{ mcpServers: { a: { command: "x", trust: true } } }, /trust: unknown key\. Remove it/],
+  [{ mcpServers: { a: { command: "x", colour: true } } }, /colour: unknown key\. Remove it/],
   [{ inputs: [] }, /inputs: unknown key\. Remove it/],
   [{ thinking: "ultra" }, /Write one of them/],
 ])("a wrong entry is named, with a hint only if one is near (case %$)", ([settings, expected]) => {

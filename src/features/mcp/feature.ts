@@ -6,11 +6,9 @@ import type { Attempt } from "../../core/records/turn.ts";
 import { reaches } from "../../lib/access.ts";
 import { type Check, check } from "../../lib/check.ts";
 import type { McpTool } from "../../pi/mcp.ts";
-import { withImages } from "./images.ts";
+import { outcomeOf, sourceOf } from "./outcome.ts";
 import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
 import { McpServer } from "./server.ts";
-
-type Parts = Pick<Core, "config" | "log" | "secrets" | "attachments">;
 
 /** The server checks the arguments against its own schema. */
 const anyArguments = z.record(z.string(), z.unknown());
@@ -23,7 +21,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
   }
 }
 
-export default function mcp(core: Parts): Feature {
+export default function mcp(core: Core): Feature {
   const { config, log, secrets } = core;
   const { projectDir, agentDir } = config;
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
@@ -56,7 +54,8 @@ export default function mcp(core: Parts): Feature {
   };
 }
 
-function offer(server: McpServer, tool: McpTool, { config, attachments }: Parts): TurnTool {
+function offer(server: McpServer, tool: McpTool, core: Core): TurnTool {
+  const { config } = core;
   const { name, entry } = server.setup;
   return turnTool({
     name: tool.name,
@@ -65,12 +64,14 @@ function offer(server: McpServer, tool: McpTool, { config, attachments }: Parts)
     schema: tool.schema,
     tier: tierOfMcpTool(tool, name, config.toolTiers),
     consequential: true,
+    readOnly: tool.readOnly,
+    source: sourceOf(server),
     hold() {
       if (isListed(tool, name, config.hold)) return "the config holds this tool.";
       if (tool.readOnly || isAllowed(tool, name, entry.allow)) return undefined;
       return `the MCP server ${name} does not mark this tool as read-only.`;
     },
-    run: async (args, call) => withImages(await server.call(tool.original, args, call.signal), call, attachments),
+    run: (args, call) => outcomeOf(core, server, tool.original, args, call),
   });
 }
 

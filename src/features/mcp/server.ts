@@ -1,7 +1,8 @@
 import { atMost, untilAborted } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import type { McpConnection, McpListing, McpResult, McpSetup, McpTool } from "../../pi/mcp.ts";
+import type { McpConnection, McpListing, McpSetup, McpTool } from "../../pi/mcp.ts";
+import type { McpResult } from "../../pi/mcp-result.ts";
 
 /** How long one start may hold up turns. A slow one, such as npx's first download, goes on behind them. */
 const PATIENCE_MS = 5000;

@@ -1,23 +1,12 @@
 // Untrusted text can ask an agent to put private text in a URL. So a URL must have been there before, to be opened.
-import type { Trail } from "../../core/inbox/input.ts";
+
+import { type KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
+import { linksFound, linksIn, pageOf, pagesOf } from "../../core/inbox/links.ts";
 import type { WebStep, WebTools } from "../../pi/web/tools.ts";
-import type { KnownLinks } from "./known-links.ts";
-import { linksIn, pageOf, pagesOf } from "./links.ts";
 import type { Task } from "./task.ts";
 
 export const NOT_KNOWN =
-  "Refused: open only a URL that a person wrote in this conversation, or that a search result or a page gave, exactly as written.";
-
-/** Links follow a hand-off, there and back. */
-export function scopesOf(conversation: string, { askedBy = [] }: Trail): string[] {
-  return [conversation, ...askedBy.map((asker) => asker.conversation)];
-}
-
-/** The links in what the web gave back, but for those that only repeat what was asked. */
-export function linksFound(text: string, asked: string): string[] {
-  const echoes = linksIn(asked);
-  return linksIn(text).filter((link) => !linksIn(link).some((reading) => echoes.includes(reading)));
-}
+  "Refused: open only a URL that a person wrote in this conversation, or that a search result, a page, an event or an approved schedule gave, exactly as written.";
 
 /** A worker's tools. It may open any URL only until it, or the session that started it, has read untrusted text. */
 export function confined(tools: WebTools, links: KnownLinks, task: Task): WebTools["call"] {

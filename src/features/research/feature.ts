@@ -5,13 +5,13 @@ import type { Core } from "../../core/core.ts";
 import { type Feature, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import type { Input } from "../../core/inbox/input.ts";
+import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
+import { linksFound, linksIn, linksWritten, pageOf, pagesOf } from "../../core/inbox/links.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import { lazy } from "../../lib/async.ts";
 import type { Check } from "../../lib/check.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
-import { linksFound, NOT_KNOWN, scopesOf } from "./confinement.ts";
-import { KnownLinks } from "./known-links.ts";
-import { linksIn, linksWritten, pageOf, pagesOf } from "./links.ts";
+import { NOT_KNOWN } from "./confinement.ts";
 import { researchJobs } from "./researcher.ts";
 import { STOP_TASK, startTask } from "./task.ts";
 
@@ -52,6 +52,7 @@ export default function research(core: Core): Feature {
     description: "Search the web, for a quick question.",
     parameters: z.object({ query: z.string().trim().min(1).max(500) }),
     tier: "member",
+    readOnly: true,
     step: ({ query }) => ["Searching for", query],
     async run({ query }, { turn, signal, room, commit }) {
       turn.distrust();
@@ -67,10 +68,11 @@ export default function research(core: Core): Feature {
 
   const webRead = turnTool({
     name: "web_read",
-    description: "Read a web page whose URL a person, a search or a page gave.",
+    description: "Read a web page whose URL a person, an event, a search or a page gave.",
     parameters: z.object({ url: z.string() }),
     tier: "member",
     everyday: true,
+    readOnly: true,
     step: ({ url }) => ["Reading", url],
     async run({ url }, { turn, signal, commit }) {
       const scopes = scopesOf(turn.conversation.id, turn.plan.trail);

@@ -1,4 +1,4 @@
-import { linksIn, pageOf } from "./links.ts";
+import { linksIn, pageOf } from "../../core/inbox/links.ts";
 
 /** Adds the pages that were read and that the report does not cite. */
 export function withSources(report: string, read: string[]): string {

@@ -1,5 +1,6 @@
 import { hasAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
+import type { KnownLinks } from "../../core/inbox/known-links.ts";
 import type { JobKind } from "../../core/jobs/job.ts";
 import { MOST_CRASHES } from "../../core/jobs/supervisor.ts";
 import { deadline, untilAborted } from "../../lib/async.ts";
@@ -8,7 +9,6 @@ import type { Ending } from "../../pi/assignment.ts";
 import { Transcript } from "../../pi/transcript.ts";
 import type { Web } from "../../pi/web/web.ts";
 import { confined } from "./confinement.ts";
-import type { KnownLinks } from "./known-links.ts";
 import { noProgress } from "./progress.ts";
 import { withSources } from "./reports.ts";
 import { deliverReport, RESEARCH, showProgress, type Task } from "./task.ts";

@@ -1,5 +1,8 @@
 import type { Selectable } from "kysely";
 import type { Core } from "../../core/core.ts";
+import type { Call } from "../../core/feature.ts";
+import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
+import { linksWritten } from "../../core/inbox/links.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import type { Tables } from "../../store/tables.ts";
 
@@ -38,6 +41,15 @@ export class Schedules {
     const added = { ...schedule, ...(await insert.returning("id").executeTakeFirstOrThrow()) };
     await this.#core.revisions.record(SCHEDULE, () => ({ after: added }));
     return added;
+  }
+
+  /** Lets runs open the links in what a call wrote: all if a person approved it, or else those it could open itself. */
+  async admitLinks({ turn, approved }: Call, conversation: string, written: (string | undefined)[]): Promise<void> {
+    const links = new KnownLinks(this.#core);
+    const scopes = scopesOf(turn.conversation.id, turn.plan.trail);
+    for (const page of new Set(linksWritten(written.join("\n")))) {
+      if (approved || (await links.has(scopes, page))) await links.add([conversation], [page]);
+    }
   }
 
   /** With the id that it had. */

@@ -6,11 +6,12 @@ const TOLERANCE = 5 * MINUTE;
 
 export type Header = (name: string) => string | undefined;
 
-/** Whether a request has the secret as a bearer token, or is signed with it as GitHub or Standard Webhooks do. */
+/** Whether a request has the secret as a bearer token or as GitLab sends it, or is signed with it as GitHub or Standard Webhooks do. */
 export function isAuthentic(secret: string, header: Header, body: Buffer, now: number): boolean {
   const bearer = /^Bearer +(.+)$/i.exec(header("authorization") ?? "")?.[1];
   return (
     isSame(bearer, secret) ||
+    isSame(header("x-gitlab-token"), secret) ||
     isSame(header("x-hub-signature-256"), `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`) ||
     hasStandardSignature(secret, header, body, now)
   );

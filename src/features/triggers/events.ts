@@ -1,9 +1,12 @@
 import type { Trigger } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import type { Input, Trail } from "../../core/inbox/input.ts";
+import { KnownLinks } from "../../core/inbox/known-links.ts";
+import { linksWritten } from "../../core/inbox/links.ts";
 import { triggerPerson } from "../../lib/access.ts";
 import { abridge } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";
+import { linksOfEvent } from "./links.ts";
 
 interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
   /** An event with a key that has been seen is not handled again. */
@@ -39,7 +42,9 @@ export function takeEvent(core: Core, name: string, trigger: Trigger, event: Eve
     const trail = { errand: key, began: at, untrusted: true, unwatched: true, maySkip: true, ...more };
     const about = { person: triggerPerson(name), from: `the trigger ${name}`, at, trail };
     const home = await conversations.home(trigger.agent);
-    await inbox.add(key, home.id, { ...rest, ...about, kind: "event", text: abridge(text, LONGEST_EVENT) }, "last");
+    const kept = abridge(text, LONGEST_EVENT);
+    await new KnownLinks(core).add([home.id], [...linksWritten(trigger.prompt ?? ""), ...linksOfEvent(kept)]);
+    await inbox.add(key, home.id, { ...rest, ...about, kind: "event", text: kept }, "last");
     return undefined;
   });
 }

@@ -46,8 +46,8 @@ export function addressee(content: string): string | undefined {
 
 /** Other bots, and previews of links, often say all that they say in embeds or components. */
 function embedded({ embeds, components }: Message | MessageSnapshot): string[] {
-  const inEmbeds = embeds.flatMap(({ author, title, description, fields, footer }) => [
-    ...[author?.name, title, description].map((text) => text ?? ""),
+  const inEmbeds = embeds.flatMap(({ author, title, url, description, fields, footer }) => [
+    ...[author?.name, author?.url, title, url, description].map((text) => text ?? ""),
     ...fields.map(({ name, value }) => `${name}: ${value}`),
     footer?.text ?? "",
   ]);
@@ -56,7 +56,9 @@ function embedded({ embeds, components }: Message | MessageSnapshot): string[] {
 
 function textsIn(component: APIMessageComponent): string[] {
   if (component.type === ComponentType.TextDisplay) return [component.content];
-  return "components" in component ? component.components.flatMap(textsIn) : [];
+  if ("url" in component) return [[component.label, component.url].filter(Boolean).join(": ")];
+  const inside = "components" in component ? component.components : [];
+  return [...inside, ...("accessory" in component ? [component.accessory] : [])].flatMap(textsIn);
 }
 
 /** What the writer put there: words, stickers and a poll. */

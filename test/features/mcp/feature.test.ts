@@ -17,7 +17,11 @@ describe.each(["stdio", "HTTP"])("the reference server over %s", (transport) => 
     expect(offered).toHaveLength(13);
     expect(offered).toEqual(offered.toSorted());
     const sum = await tool("mcp__ref__get_sum");
-    expect(sum).toMatchObject({ consequential: true, schema: { type: "object", required: ["a", "b"] } });
+    expect(sum).toMatchObject({
+      consequential: true,
+      readOnly: true,
+      schema: { type: "object", required: ["a", "b"] },
+    });
     expect(sum.tier).toBe("owner");
     expect(await call(sum.name, { a: 2, b: 40 })).toEqual({ text: expect.stringContaining("42"), failed: false });
     expect(await feature.prompt(attempt())).toBeUndefined();

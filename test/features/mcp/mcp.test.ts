@@ -4,7 +4,7 @@ import { test } from "../../support/concurrent.ts";
 import { freePort } from "../../support/ports.ts";
 import { startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
-import { awkward, isRunning, reference, serveReference } from "./setup.ts";
+import { awkward, isRunning, reference, serveReference, unwrapped } from "./setup.ts";
 
 const everyone = { members: { everyone: true } };
 const mcpTools = ({ tools }) => tools.filter((name) => name.startsWith("mcp__"));
@@ -22,7 +22,7 @@ test("the reference server works over stdio and HTTP, with only the environment 
   );
   await context.expect.poll(async () => (await turn()).tools, { timeout: 30_000 }).toContain("mcp__local__echo");
 
-  const environment = JSON.parse(await use("mcp__local__get_env"));
+  const environment = JSON.parse(unwrapped(await use("mcp__local__get_env")));
   expect(environment.HARBOUR).toBe("Cork");
   // macOS gives every process a variable of its own.
   expect(Object.keys(environment).filter((name) => !name.startsWith("__CF"))).toEqual(["PATH", "HARBOUR"]);

@@ -22,8 +22,11 @@ export const awkward = (...args) => ({
   env: { API_KEY: KEY },
 });
 
+/** What a server said, without the tags that mark it as untrusted. */
+export const unwrapped = (text) => text.replace(/^<rt:output untrusted="true">\n(.*)\n<\/rt:output>$/s, "$1");
+
 export function attempt({ agent = "coordinator", tier = "owner", signal = new AbortController().signal } = {}) {
-  return { agent, person: { id: "1", name: "Ada", tier }, turn: { signal }, signal };
+  return { agent, person: { id: "1", name: "Ada", tier }, turn: { signal, distrust() {} }, signal, room: 50_000 };
 }
 
 /** The feature for these servers, in a project of its own. */
@@ -53,7 +56,10 @@ export function setUp(mcp, settings = {}) {
     tool,
     pids: () => events().flatMap((event) => (event.startsWith("start ") ? [Number(event.slice(6))] : [])),
     names: async (who) => (await tools(who)).map(({ name }) => name),
-    call: async (name, args = {}, who = {}) => (await tool(name)).run(args, attempt(who)),
+    async call(name, args = {}, who = {}) {
+      const { text, failed } = await (await tool(name)).run(args, attempt(who));
+      return { text: unwrapped(text), failed };
+    },
   };
 }
 

@@ -28,3 +28,8 @@ test("the Standard Webhooks example passes for five minutes, beside other signat
   expect(passed).toEqual([false, true, true, false]);
   expect(passes(secret, { ...headers, "webhook-id": "another" }, body, at)).toBe(false);
 });
+
+test("GitLab's token must be the whole secret", () => {
+  const given = ["open-sesame", "open-sesam", ""];
+  expect(given.filter((token) => passes("open-sesame", { "x-gitlab-token": token }, ""))).toEqual(["open-sesame"]);
+});

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { linksIn, pageOf } from "../../../src/features/research/links.ts";
+import { linksIn, pageOf } from "../../../src/core/inbox/links.ts";
 import { withSources } from "../../../src/features/research/reports.ts";
 
 test("a link is found however a person wraps it", async () => {

@@ -1,19 +1,25 @@
 import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import type { Core } from "../../core/core.ts";
 import { Backfill } from "../../store/backfill.ts";
 import type { Store } from "../../store/store.ts";
+import type { Inbox } from "./inbox.ts";
+import type { Trail } from "./input.ts";
 import { linksIn } from "./links.ts";
 
 /** Well within the parameters that one statement may have. */
 const MOST_AT_ONCE = 5000;
 
-/** The pages that people, searches and other pages have linked to in each conversation. They outlast the messages, which are trimmed. */
+/** Links follow a hand-off, there and back. */
+export function scopesOf(conversation: string, { askedBy = [] }: Trail): string[] {
+  return [conversation, ...askedBy.map((asker) => asker.conversation)];
+}
+
+/** The pages that may be opened in each conversation, since no agent made their links up. They outlast the messages, which are trimmed. */
 export class KnownLinks {
   readonly backfill: Backfill;
   readonly #store: Store;
 
-  constructor({ store, inbox }: Core) {
+  constructor({ store, inbox }: { store: Store; inbox: Inbox }) {
     this.#store = store;
     this.backfill = new Backfill(store, "links", "inbox", async (after, upTo) => {
       for (const { conversation, text = "" } of await inbox.messagesBetween(after, upTo, "http"))

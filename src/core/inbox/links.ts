@@ -29,3 +29,9 @@ export function linksIn(text: string): string[] {
   });
   return pagesOf(readings);
 }
+
+/** The links in an answer, but for those that only repeat what was asked. */
+export function linksFound(text: string, asked: string): string[] {
+  const echoes = linksIn(asked);
+  return linksIn(text).filter((link) => !linksIn(link).some((reading) => echoes.includes(reading)));
+}
