@@ -59,6 +59,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
             throw new Error(`A member has at most ${MOST_PER_MEMBER} schedules. Cancel one first.`);
           }
           const place = { conversation: turn.conversation.id, agent, person: turn.plan.person };
+          await schedules.admitLinks(call, place.conversation, [title, prompt]);
           return schedules.add({ ...place, title, prompt, ...timing, failuresInARow: 0 });
         });
       },
@@ -87,6 +88,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
           const timing = await timingAfter(before, when);
           const texts = { title: title ?? before.title, prompt: prompt ?? before.prompt };
           const schedule = { ...before, ...texts, dueAt: timing.dueAt, cron: timing.cron, failuresInARow: 0 };
+          await schedules.admitLinks(call, schedule.conversation, [title, prompt]);
           await schedules.save(schedule);
           return schedule;
         }),
