@@ -34,5 +34,7 @@ test("login --mcp signs in to the SDK's example server, by the browser or by a p
   expect(tokens[1]).not.toBe(tokens[0]);
 
   await stage.start();
-  expect(await toolUser(stage).use("mcp__demo__greet", { name: tokens[1] })).toBe("Hello, [secret]!");
+  expect(await toolUser(stage).use("mcp__demo__greet", { name: tokens[1] })).toBe(
+    '<rt:output untrusted="true">\nHello, [secret]!\n</rt:output>',
+  );
 });

@@ -71,7 +71,7 @@ test("a server starts on first need, comes back after it dies and ends with the 
     .poll(async () => (await turn("", { channel })).tools, { timeout: 30_000 })
     .toContain("mcp__frail__die");
   expect(await use("mcp__frail__die", {}, { channel })).toContain("gave no result");
-  const pid = Number((await use("mcp__frail__pid", {}, { channel })).split(" ")[1]);
+  const pid = Number(unwrapped(await use("mcp__frail__pid", {}, { channel })).split(" ")[1]);
   expect(readFileSync(journal, "utf8").match(/^(start|call die)/gm)).toEqual(["start", "call die", "start"]);
   expect(isRunning(pid)).toBe(true);
   await stage.stop();
