@@ -40,6 +40,8 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);
+  /** Where its results come from, as given to `distrust`. Text from there alone does not hold it up. */
+  source?: string;
   /** The hosts that the call needs and that are not allowed yet. Its card asks for them. */
   hosts?(args: Args, call: Call): Promise<string[]>;
   /** For its card: what the call would do, beyond what its arguments say. */

@@ -122,7 +122,8 @@ test("an owner's photo is stored once, and the agent sees the same whatever beco
   const stored = readdirSync(stage.project.path("data"), { recursive: true }).map((path) =>
     stage.project.path(`data/${path}`),
   );
-  const large = stored.filter((path) => !path.endsWith("-wal") && statSync(path).size > data.length / 3);
+  // A real shell has the whole workspace copied, for undo.
+  const large = stored.filter((path) => !/-wal$|\/versions\//.test(path) && statSync(path).size > data.length / 3);
   expect(large).toEqual([copy]);
   expect(statSync(copy).size).toBe(data.length);
 

@@ -18,7 +18,7 @@ test.for([
 });
 
 test("how to get a real shell comes first, so that a small window has it too", () => {
-  expect(manual.lookUp("how do I give you a real shell?", 400)).toContain('set `shell: "sandbox"`');
+  expect(manual.lookUp("how do I give you a real shell?", 400)).toContain("install bubblewrap");
 });
 
 test("a member gets the manual and the allowed models, and the agent is told what their tier hides", async (context) => {

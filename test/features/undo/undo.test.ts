@@ -126,7 +126,7 @@ test("undo cancels the turn's card and ends its job", async (context) => {
 });
 
 test.for(["runs", "was stopped"])("undo tells the changes of a job that %s from later edits", async (how, context) => {
-  const stage = await startStage(context, { agent: discreet });
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
   const script = `echo one > a.txt; echo > begun; ${waitFor("go")}; echo two > a.txt; echo job > b.txt; ${waitFor("never")}`;
   const job = tool("bash", { command: script, background: true });
   await tell(stage, order(job, bash(waitFor("begun"))));
@@ -205,7 +205,7 @@ test("an undo that waits for a turn happens when that turn is stopped", async (c
 });
 
 test("the virtual shell destroys a file that is too large to keep only with a go-ahead", async (context) => {
-  const stage = await startStage(context, { agent: discreet });
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
   put(stage, "big.bin");
   truncateSync(stage.project.path("data/work/big.bin"), 65 * 2 ** 20);
   put(stage, "clean.sh", "rm -f big.bin");
