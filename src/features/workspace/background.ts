@@ -146,7 +146,7 @@ export function jobTools(core: Core, shell: () => Promise<Shell>): TurnTool[] {
   ];
 }
 
-async function runningIn({ jobs }: Core, conversation: string): Promise<string[]> {
+export async function runningIn({ jobs }: Core, conversation: string): Promise<string[]> {
   return (await jobs.unfinished(conversation)).flatMap(({ kind, id }) => (kind === COMMAND ? id : []));
 }
 

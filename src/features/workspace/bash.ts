@@ -8,14 +8,13 @@ import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { allows, isHost } from "../../lib/hosts.ts";
 import { memoize } from "../../lib/memoize.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
-import { startJob } from "./background.ts";
+import { runningIn, startJob } from "./background.ts";
 import { describeShell, LONGEST_TIMEOUT } from "./description.ts";
 import type { Push } from "./pushes.ts";
 import type { Shell } from "./shell.ts";
 
 const ON_THE_HOST = "it would run on the bot's machine, with no sandbox.";
 const GOES_ONLINE = "It gets the network and the owner's variables.";
-const ONLY_SLEEPS = /^\s*sleep [\d.]+[smh]?\s*$/;
 const PREVIEW_SECONDS = 10;
 
 const parameters = z.object({
@@ -112,7 +111,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
       return {
         text: result.text,
         failed: result.failed,
-        ...(ONLY_SLEEPS.test(text) && { waiting: true }),
+        waiting: /\bsleep\b/.test(text) && (await runningIn(core, turn.conversation.id)).length > 0,
         ...(result.refused.length > 0 && { needsHosts: await notAllowed(result.refused, call) }),
       };
     },
