@@ -71,6 +71,7 @@ export default function research(core: Core): Feature {
     parameters: z.object({ url: z.string() }),
     tier: "member",
     everyday: true,
+    readOnly: true,
     step: ({ url }) => ["Reading", url],
     async run({ url }, { turn, signal, commit }) {
       const scopes = scopesOf(turn.conversation.id, turn.plan.trail);
