@@ -36,7 +36,7 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   schema?: object;
   /** Other names that models give its arguments, each with the tool's own name for it. */
   aliases?: Record<string, string>;
-  /** It changes nothing, so it may run beside other such calls of its batch. */
+  /** It changes nothing and does not end the turn, so it may run beside other such calls of its batch. */
   readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);

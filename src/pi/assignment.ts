@@ -16,6 +16,8 @@ export interface ImageFile {
 export interface Opening {
   text: string;
   images: ImageFile[];
+  /** It takes up the request of the turn before, as the answer to a card does. */
+  continues?: boolean;
 }
 
 /** A part of the system prompt. Only the parts that change are sent again. */
@@ -67,4 +69,8 @@ export interface Assignment {
 }
 
 export type Ending =
-  { kind: "answered"; truncated: boolean } | { kind: "ended by tool" } | { kind: "too many rounds" } | Failure;
+  | { kind: "answered"; truncated: boolean }
+  | { kind: "ended by tool" }
+  | { kind: "too many rounds" }
+  | { kind: "stuck"; tool: string; times: number }
+  | Failure;

@@ -3,6 +3,7 @@ import type { Config } from "../config/schema.ts";
 import type { Assignment } from "./assignment.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
 import type { Account, Reply, Request } from "./calls.ts";
+import { carriedOver } from "./carried.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from "./context.ts";
 import { ageImages, removeImages, shorten, withdrawThisTurn } from "./edits.ts";
@@ -12,11 +13,12 @@ import { type Answer, callsOf, detailsOf, imagesOf, noteOf } from "./messages.ts
 import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
 import { type Failing, repair } from "./repairs.ts";
-import { cleaned, drafting, flawIn } from "./reply-text.ts";
+import { cleaned, drafting, flawIn, thinkingOf } from "./reply-text.ts";
 import { limitedTo, type Requests } from "./requests.ts";
+import { withToolsNamed } from "./tool-names.ts";
 import { declare, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
-import { roomToAnswer, tokensOf } from "./window.ts";
+import { roomToAnswer, tokensIn, tokensOf } from "./window.ts";
 
 export interface DialogueParts {
   config: Config;
@@ -95,12 +97,12 @@ export class Dialogue {
   }
 
   /** After a turn's answer, so that the next turn need not wait for a summary. */
-  async compactIfDue(): Promise<void> {
+  async compactIfDue(isAnswered: boolean): Promise<void> {
     const { limit } = this.#sizes;
     // The reply waits for this, so a conversation that is far from the limit is not counted again.
     if (!this.#compacts || this.#used < limit / 2 || this.#context().tokens <= limit) return;
     await this.#assignment.checkpoint?.();
-    await this.#compact(this.#sizes.keep);
+    await this.#compact(this.#sizes.keep, { isAnswered });
   }
 
   async #sendWithinWindow(): Promise<Reply> {
@@ -135,7 +137,7 @@ export class Dialogue {
     this.#shorten(2 * this.#window);
     const isDue = keep !== undefined || this.#context().tokens > limit;
     const mustShrink = keep !== undefined || context.tokens > Math.min(1.2 * limit, this.#window);
-    if (isDue && !(await this.#compact(keep ?? this.#sizes.keep, mustShrink))) return this.#context();
+    if (isDue && !(await this.#compact(keep ?? this.#sizes.keep, { mustShrink }))) return this.#context();
     const isTooFull = (): boolean => this.#context().tokens > Math.max(limit, 0.8 * this.#window);
     if (isTooFull() && removeImages(this.#assignment.transcript, "all")) this.#assignment.onRepair?.("images");
     for (let size = this.#window; size >= SHORTEST_TEXT && isTooFull(); size = Math.floor(size / 2))
@@ -150,19 +152,27 @@ export class Dialogue {
   }
 
   /** Returns false when there is no summary. If the conversation `mustShrink` and none can be had, an excerpt stands in. */
-  async #compact(keep: number, mustShrink = false): Promise<boolean> {
+  async #compact(keep: number, { mustShrink = false, isAnswered = false }): Promise<boolean> {
     const { transcript, onRepair } = this.#assignment;
     const history = tokensOf(messagesOf(transcript.visible()));
     // Where the prompt and tools fill the window by themselves, a summary with every request would not help.
     const isWorthIt = keep === 0 || history > Math.min(WORTH_A_SUMMARY, this.#sizes.limit / 8);
-    const cut = isWorthIt ? cutPoint(transcript.visible(), Math.min(keep, history / 2)) : 0;
+    const room = isAnswered ? 0 : this.#sizes.limit / 3;
+    const cutKeeping = (tokens: number): number => cutPoint(transcript.visible(), Math.min(tokens, history / 2));
+    // What is carried over comes out of what is kept, or a long request would bring a compaction with every round.
+    const carried = tokensIn(carriedOver(transcript.visible(), cutKeeping(keep), room).request.join(""));
+    const cut = isWorthIt ? cutKeeping(Math.max(keep / 4, keep - carried)) : 0;
     if (cut === 0) return true;
     const summary = await this.#compactor.summarise(cut, this.#window);
     if (typeof summary !== "string") {
       if (!mustShrink || !UNSUMMARISABLE.includes(summary.cause)) return false;
       onRepair?.("history");
     }
-    transcript.replaceBefore(cut, typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window));
+    transcript.replaceBefore(
+      cut,
+      typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window),
+      room,
+    );
     const goesOn = transcript.batch().calls.length > 0 || transcript.answers().length === 0;
     if (goesOn) this.confide(this.#privateTexts);
     return true;
@@ -202,7 +212,7 @@ export class Dialogue {
       forceTool: transcript.answers().length === 0 ? forceTool : undefined,
     };
     const { answer: previous } = context.previous ?? {};
-    const opensInThought = previous?.model === model.id && previous.opensInThought;
+    const thinking = thinkingOf(model, previous);
     const request: Request = {
       model: limitedTo(model, roomToAnswer(this.#window, context.tokens)),
       messages: context.messages,
@@ -216,11 +226,11 @@ export class Dialogue {
       fast,
       tweaks,
       tokens: context.tokens,
-      onText: onText && drafting(onText, opensInThought),
+      onText: onText && drafting(onText, thinking),
     };
     const reply = await requests.send(request, account, sending);
-    const message: Answer = { ...cleaned(reply.message), thinkingLevel: level };
     const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
+    const message: Answer = { ...withToolsNamed(cleaned(reply.message, thinking), names), thinkingLevel: level };
     const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
     if (failed) {
       onText?.(() => "");

@@ -16,6 +16,7 @@ const MOST_IMAGES = 100;
 
 /** The message that this turn began with, and the results that it has had. */
 export function withdrawThisTurn(transcript: Transcript): boolean {
+  transcript.dropCarriedRequest();
   return withdraw(
     transcript,
     transcript.visible().filter(({ ofThisTurn }) => ofThisTurn),

@@ -27,6 +27,13 @@ export type ResultDetails = {
   private?: { reader: string; text: string };
   /** The tools that are declared from here on. */
   found?: string[];
+  reminder?: string;
+  /** Of the call and its result. It and the next two tell a repeat from progress. */
+  fingerprint?: string;
+  mayChange?: boolean;
+  waiting?: boolean;
+  /** It was one repeat too many, and ends the turn. */
+  stuck?: boolean;
 };
 
 export function textPart(text: string): TextContent {

@@ -1,55 +1,104 @@
-import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import { type Api, type AssistantMessage, contentText, type Model } from "@earendil-works/pi-ai";
 import { type Failure, failure } from "./failure.ts";
 import { type Answer, callsOf, isCutOff } from "./messages.ts";
 
 /** What an agent answers when it has nothing to say. People never see it. */
 export const SILENCE = "[silent]";
 
-const MARKED_SILENCE = /[ \t]*[`*_]*\\?\[\s*silent\s*\\?\](?!\()[`*_]*\.?/gi;
-const CODE = /```[\s\S]*?(?:```|$)|`[^`\n]*`/g;
+const MARKER = String.raw`[*_]{0,3}\\?\[\s*silent\s*\\?\][*_]{0,3}\.?`;
+const SENTENCE_END = `[.!?…。！？]["'”’)*_]{0,3}`;
+const ANY_SILENCE = new RegExp(String.raw`\`?${MARKER}\`?\.?`, "gi");
+/** Beside other words the marker counts only before or after them all, and outside any sentence. */
+const SILENCE_FIRST = new RegExp(String.raw`^\s*${MARKER}(?=\s)`, "i");
+const SILENCE_LAST = new RegExp(String.raw`${MARKER}\s*$`, "i");
+const AFTER_A_SENTENCE = new RegExp(String.raw`(?:${SENTENCE_END}[ \n]|[^:\s] *\n)\n*$`);
+const ENDS_A_SENTENCE = new RegExp(`${SENTENCE_END}$`);
+
+/** A fence that is still open reaches to the end. Backticks in the middle of a sentence open none. */
+const FENCED = String.raw`(?<!\`)(?<ticks>\`{3,})(?:(?<=^[ \t]*\`+)|(?=[\w+#.-]*\r?\n))[\s\S]*?(?:\k<ticks>|(?<open>(?![\s\S])))`;
+const TILDES = String.raw`^[ \t]*~~~[\s\S]*?(?:^[ \t]*~~~|(?![\s\S]))`;
+const INLINE = String.raw`(?<!\`)(?<span>\`+)(?!\`).*?(?<!\`)\k<span>(?!\`)`;
+const CODE = new RegExp([FENCED, TILDES, INLINE].join("|"), "gm");
 const OPENING = String.raw`<(?:seed:)?(?:think|thinking|thought)>|\[THINK\]|<\|channel>thought`;
 const CLOSING = String.raw`</(?:seed:)?(?:think|thinking|thought)>|\[/THINK\]|<channel\|>`;
 const LEADING_BLOCK = new RegExp(String.raw`^\s*(?:${OPENING})[\s\S]*?(?:${CLOSING}|$)`);
-const BLOCK_ON_ITS_LINES = new RegExp(String.raw`^[ \t]*(?:${OPENING})[\s\S]*?(?:${CLOSING})\s*`, "m");
-const CLOSING_LINE = new RegExp(String.raw`^[ \t]*(?:${CLOSING})[ \t]*$`, "m");
-/** After a space, the tag is a word in a sentence about it. */
-const CLOSING_AFTER_TEXT = new RegExp(String.raw`(?<![ \t(])(?:${CLOSING})|(?:${CLOSING})(?=\n|$)`);
+const BLOCK_ON_ITS_LINES = new RegExp(String.raw`^(?<!:\s*)(?:${OPENING})[\s\S]*?(?:${CLOSING})\s*`, "m");
+
+/**
+ * Whether a model's text may begin with thinking that has only a closing tag. A chat template can write the opening
+ * one, and only servers of the Completions API pass the rest on as text.
+ */
+export type Thinking = "apart" | "maybe first" | "first";
 
 /** How the common chat templates mark a call. */
 const CALL_MARKUP =
-  /<(?:\w+:)?(?:tool_call|function_call|tools)s?>\s*(?:[[{<]|\w+\s*[<({]|$)|<function=|<invoke name=|\[TOOL_(?:CALLS|REQUEST)\]|\w*\[ARGS\]|<[|｜](?:python_tag|tool.call)|<\|channel\|>commentary/;
+  /<(?:\w+:)?(?:tool_call|function_call|tools)s?>\s*(?:[[{<]|\w+\s*[<({]|$)|<function=|<invoke name=|\[TOOL_(?:CALLS|REQUEST)\]|\w\[ARGS\]\s*(?:\{|$)|<[|｜](?:python_tag|tool.call)|<\|channel\|>commentary/;
 const CALL_AS_JSON = /(?:```\w*\s*)?\[?\s*\{\s*"(?:name|tool|tool_calls|function|type|arguments|parameters)"\s*:/;
 const CALL_AS_CODE = /^\s*(?:```tool_code\s*(?:print\()?(?:\w+\.)?|\[)(\w+)\(/m;
 /** A call may come with a sentence or two. With more, it is an example in an answer. */
 const MOST_PROSE = 300;
 
+export function thinkingOf(model: Model<Api>, previous?: Answer): Thinking {
+  if (model.api !== "openai-completions") return "apart";
+  return previous?.model === model.id && previous.opensInThought ? "first" : "maybe first";
+}
+
 /** Servers that do not parse a model's thinking leave it in the content: as a block, or with only its closing tag. */
-export function withoutThinking(text: string): string {
+export function withoutThinking(text: string, thinking: Thinking = "maybe first"): string {
   const rest = text.replace(LEADING_BLOCK, "");
-  if (rest !== text) return withoutThinking(rest.trimStart());
-  if (!text.includes(">") && !text.includes("THINK]")) return text;
-  const prose = withoutCode(text);
-  const block = BLOCK_ON_ITS_LINES.exec(prose);
-  if (block) return withoutThinking(text.slice(0, block.index) + text.slice(block.index + block[0].length));
-  if (new RegExp(OPENING).test(text)) return text;
-  // Thinking may hold a stray backtick, so a tag on a line of its own counts even in what looks like code.
-  const closing = CLOSING_LINE.exec(text) ?? CLOSING_AFTER_TEXT.exec(prose);
-  return closing ? text.slice(closing.index + closing[0].length).trimStart() : text;
+  // The thinking is over, so any further tag is the answer's own.
+  if (rest !== text) return withoutThinking(rest.trimStart(), "apart");
+  if (thinking === "apart" || (!text.includes(">") && !text.includes("THINK]"))) return text;
+  const end = endOfThinking(text, thinking);
+  if (end !== undefined) return text.slice(end).trimStart();
+  const block = BLOCK_ON_ITS_LINES.exec(withoutCode(text));
+  return block ? withoutThinking(text.slice(0, block.index) + text.slice(block.index + block[0].length)) : text;
+}
+
+/** The place after the first closing tag that was not opened, and is neither in code nor a part of a sentence. */
+function endOfThinking(text: string, thinking: Thinking): number | undefined {
+  // Thinking may leave a fence open.
+  const prose = withoutCode(text, { closedOnly: thinking === "first" });
+  const opened = prose.search(OPENING);
+  for (const { 0: tag, index } of prose.matchAll(new RegExp(CLOSING, "g"))) {
+    const end = index + tag.length;
+    const line = prose.slice(prose.lastIndexOf("\n", index) + 1, index);
+    if (thinking === "first" && line === "") return end;
+    if (opened >= 0 && opened < index) return undefined;
+    // In a draft, the backtick that ends the code may be yet to come.
+    if (!line.includes("`") && endsThinking(text.slice(Math.max(0, index - 40), index), text.slice(end))) return end;
+  }
+  return undefined;
+}
+
+/** Templates put the tag straight after the last thought, or on the next line with a blank one after it. */
+function endsThinking(before: string, after: string): boolean {
+  const isQuoted = /^["'”’»)\]/|,.]/.test(after) || /(?:\n(?: {2,}|\t+|\d+\. )|:\s*)$/.test(before);
+  if (isQuoted) return false;
+  if (!before.trim() || ENDS_A_SENTENCE.test(before.trimEnd())) return true;
+  if (/[^\n]\n$/.test(before)) return /^\n\n\s*[^\s\p{Ll}]/u.test(after);
+  return /[\p{L}\p{N}\p{Emoji_Presentation}`)]$/u.test(before) && /^\n*[^\s\p{Ll}]/u.test(after);
 }
 
 /** The answer as it is stored. */
-export function cleaned(answer: AssistantMessage): Answer {
+export function cleaned(answer: AssistantMessage, thinking: Thinking): Answer {
   const said = contentText(answer.content, "");
+  const isApart = answer.content.some((part) => part.type === "thinking" && part.thinking.trim());
   const content = answer.content.map((part) =>
-    part.type === "text" ? { ...part, text: withoutThinking(part.text) } : part,
+    part.type === "text" ? { ...part, text: withoutThinking(part.text, isApart ? "apart" : thinking) } : part,
   );
   const opensInThought = !LEADING_BLOCK.test(said) && !said.startsWith(contentText(content, "").slice(0, 20));
   return { ...answer, content, ...(opensInThought && { opensInThought }) };
 }
 
 export function withoutSilence(text: string): string {
-  const rest = text.replace(MARKED_SILENCE, "");
-  return rest === text ? text : rest.trim();
+  if (!/silent/i.test(text)) return text;
+  if (!text.replace(ANY_SILENCE, "").trim()) return "";
+  const first = SILENCE_FIRST.exec(text)?.[0].length ?? 0;
+  const start = /^\s*[^\s\p{Ll}=]/u.test(text.slice(first)) ? first : 0;
+  const last = withoutCode(text).search(SILENCE_LAST);
+  const end = last > 0 && AFTER_A_SENTENCE.test(text.slice(Math.max(0, last - 40), last)) ? last : text.length;
+  return end - start === text.length ? text : text.slice(start, end).trim();
 }
 
 /** Why a complete reply is no answer, if it is none. */
@@ -78,13 +127,10 @@ export function isCallAsText(text: string, tools: string[]): boolean {
   return names.some((name) => tools.includes(name)) && /"(arguments|parameters|args|input)"\s*:/.test(call);
 }
 
-/**
- * What may be shown of an answer that is still arriving: it stops where something that is never shown may begin.
- * With `opensInThought`, the model is known to think until it writes a closing tag.
- */
-export function draftOf(text: string, opensInThought = false): string {
-  const spoken = withoutThinking(text);
-  if (opensInThought && spoken === text) return "";
+/** What may be shown of an answer that is still arriving: it stops where something that is never shown may begin. */
+export function draftOf(text: string, thinking: Thinking = "maybe first"): string {
+  const spoken = withoutThinking(text, thinking);
+  if (thinking === "first" && spoken === text) return "";
   const said = withoutSilence(spoken);
   const starts = [CALL_AS_JSON, CALL_AS_CODE].map((call) => said.slice(0, 2 * MOST_PROSE).search(call));
   const markup = CALL_MARKUP.test(said) ? withoutCode(said).search(CALL_MARKUP) : -1;
@@ -94,9 +140,9 @@ export function draftOf(text: string, opensInThought = false): string {
 }
 
 /** Tells `onText` of each new token, but works out the draft only when that is read, which is far less often. */
-export function drafting(onText: (draft: () => string) => void, opensInThought = false): (text: string) => void {
+export function drafting(onText: (draft: () => string) => void, thinking: Thinking): (text: string) => void {
   let latest = "";
-  const draft = (): string => draftOf(latest, opensInThought);
+  const draft = (): string => draftOf(latest, thinking);
   return (text) => {
     latest = text;
     onText(draft);
@@ -104,6 +150,8 @@ export function drafting(onText: (draft: () => string) => void, opensInThought =
 }
 
 /** Of the same length, so that positions in it hold for the text. */
-function withoutCode(text: string): string {
-  return text.replace(CODE, (code) => "~".repeat(code.length));
+function withoutCode(text: string, { closedOnly = false } = {}): string {
+  return text.replace(CODE, (code, _ticks, open?: string) =>
+    closedOnly && open !== undefined ? code : "~".repeat(code.length),
+  );
 }

@@ -6,6 +6,10 @@ export interface ToolSpec {
   schema: object;
   /** It is declared even where there is no room for all tools. */
   everyday?: boolean;
+  /** Other names that models give its arguments, each with the tool's own name for it. */
+  aliases?: Record<string, string>;
+  /** It changes nothing and does not end the turn, so it may run beside other such calls of its batch. */
+  readOnly?: boolean;
 }
 
 export interface ToolRequest {
@@ -17,6 +21,10 @@ export interface ToolRequest {
   later: { name: string; args: unknown }[];
   /** The characters that its result may take in the model's window. */
   room?: number;
+  /** Settles when the earlier calls that it runs beside have ended. */
+  beside?: Promise<unknown>;
+  /** To be called once nothing can keep the call from running. Until then, the next one waits. */
+  onRunning?(): void;
 }
 
 export interface ToolOutcome {
@@ -31,6 +39,10 @@ export interface ToolOutcome {
   private?: string;
   /** The bot built the text with its own tags, which are to stay. */
   enveloped?: boolean;
+  /** The call waited for something that is still going on, so making it again is no sign of being stuck. */
+  waiting?: boolean;
+  /** A line in the bot's own words, which the model is given when a compaction takes this result away. */
+  reminder?: string;
 }
 
 export const OUTCOME_UNKNOWN =

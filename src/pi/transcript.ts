@@ -1,6 +1,7 @@
 import { type AssistantMessage, contentText, type Message, type ToolCall } from "@earendil-works/pi-ai";
 import { convertToLlm, type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Batch } from "./batch.ts";
+import { type Carried, carriedOver, withCarried } from "./carried.ts";
 import { callsOf, detailsOf, isComplete, type ResultDetails, resultOf, type StoredImage } from "./messages.ts";
 import { withoutSilence } from "./reply-text.ts";
 import { tokensOf } from "./window.ts";
@@ -70,7 +71,7 @@ export class Transcript {
 
   /** Whether this turn's opening message is in the transcript already. */
   get opened(): boolean {
-    return this.#ofThisTurn().some((entry) => entry.type === "message" && entry.message.role === "user");
+    return this.ofThisTurn().some((entry) => entry.type === "message" && entry.message.role === "user");
   }
 
   /** Whether the request before this turn's was a turn's last, and failed. */
@@ -106,7 +107,7 @@ export class Transcript {
   visible(): Visible[] {
     const views = this.#current;
     if (views.visible) return views.visible;
-    const recent = new Set(this.#ofThisTurn());
+    const recent = new Set(this.ofThisTurn());
     views.visible = this.#manager.buildSessionProjection().entries.map(({ sourceEntry: entry, messages }) => ({
       entry,
       // Format 1 holds system messages that were never sent.
@@ -123,7 +124,7 @@ export class Transcript {
 
   /** The answers of this turn that were completed and not withdrawn. */
   answers(): { id: string; message: AssistantMessage }[] {
-    const entries = this.#ofThisTurn();
+    const entries = this.ofThisTurn();
     const withdrawn = entries.flatMap((entry) =>
       entry.type === "context_edit" && entry.replacement === null ? [entry.targetId] : [],
     );
@@ -134,7 +135,7 @@ export class Transcript {
   batch(): Batch & { results: ResultDetails[] } {
     const answer = this.answers().at(-1);
     if (!answer) return { answer: "", calls: [], results: [] };
-    const entries = this.#ofThisTurn();
+    const entries = this.ofThisTurn();
     const since = entries.slice(entries.findIndex(({ id }) => id === answer.id));
     const results = since.flatMap((entry) =>
       entry.type === "message" && entry.message.role === "toolResult" ? [detailsOf(entry.message)] : [],
@@ -153,10 +154,24 @@ export class Transcript {
     this.#manager.appendMessage({ ...result, content: [...result.content, ...images], details });
   }
 
-  /** Puts a summary in place of the visible entries before `cut`. */
-  replaceBefore(cut: number, summary: string): void {
+  /** Puts a summary in place of the visible entries before `cut`. Up to `room` tokens of the request in hand stay with it. */
+  replaceBefore(cut: number, summary: string, room = 0): void {
     const visible = this.visible();
-    this.#manager.appendCompaction(summary, visible[cut]?.entry.id ?? null, tokensOf(messagesOf(visible)));
+    const carried = carriedOver(visible, cut, room);
+    const tokens = tokensOf(messagesOf(visible));
+    this.#manager.appendCompaction(withCarried(summary, carried), visible[cut]?.entry.id ?? null, tokens, {
+      ...carried,
+      summary,
+    });
+  }
+
+  /** Takes the request out of a summary that this turn has written. */
+  dropCarriedRequest(): void {
+    const last = this.ofThisTurn().findLast((entry) => entry.type === "compaction");
+    const { request = [], summary = "" } = (last?.details ?? {}) as Partial<Carried & { summary: string }>;
+    // The summary is the first visible entry, and an earlier one may follow it unseen.
+    const cut = this.visible().findIndex(({ entry }) => entry.type !== "compaction");
+    if (request.length > 0) this.replaceBefore(cut, summary);
   }
 
   /** Tells the model something with its next request. */
@@ -164,7 +179,8 @@ export class Transcript {
     this.#manager.appendCustomMessageEntry("note", text, false);
   }
 
-  #ofThisTurn(): SessionEntry[] {
+  /** For src/pi only. */
+  ofThisTurn(): SessionEntry[] {
     return this.entries.slice(this.#turnStart);
   }
 

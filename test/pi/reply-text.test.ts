@@ -1,3 +1,4 @@
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { draftOf, isCallAsText, withoutSilence, withoutThinking } from "../../src/pi/reply-text.ts";
 
@@ -8,6 +9,8 @@ test.each([
   "<think></think><think>Hmm</think>At six.",
   "Hmm, a stray ``` here.\n</think>\nAt six.",
   "Hmm.</think>At six.",
+  "Hmm, six\n</think>\n\nAt six.",
+  "They wrote `</think>`, and:\n```\n</think>\n```\nSo, six. </think>\nAt six.",
   "<|channel>thought\nHmm<channel|>At six.",
 ])("thinking is taken out of %j", (text) => {
   expect(withoutThinking(text)).toBe("At six.");
@@ -20,6 +23,27 @@ test.each([
   "Put <thinking>your steps</thinking> before the answer.",
   "The tag </think> ends it.",
   "[silent](https://example.com)",
+  "Use options[silent] here, or flags[ SILENT ].",
+  "It reads options[silent]",
+  "Set the mode to [silent].",
+  "[silent] is the marker.",
+  "Answer with `[silent]`.",
+  "It answers with this:\n[silent]",
+  "Add a section.\n\n[silent]\nlevel = 0",
+  "Like so.\n```ini\n[silent]\n```",
+  "Like so.\n\n    [silent]",
+  'It ends with "</think>" and goes on.',
+  "Its last tag is </think>\nThen it answers.",
+  "It ends with\n</think>\nand then answers.",
+  "It ends with\n</think>\nThat is all.",
+  "It ends with\n\n</think>\n\nThat is all.",
+  "It ends with\n</think>",
+  "It ends with:\n\n</think>\n\nThen it answers.",
+  "Like so.\n\n    </think>\n\nThen it answers.",
+  "Like so.\n> </think>\nThen it answers.",
+  "Use text.split(/</think>/) or ``a ` </think>``.",
+  "Write it so:\n<thinking>\nsteps\n</thinking>\nThat is all.",
+  "Like so.\n````md\n```\n</think>\n```\n````\nThat is all.",
 ])("%j is an answer as it stands", (text) => {
   expect(withoutSilence(withoutThinking(text))).toBe(text);
 });
@@ -32,6 +56,49 @@ test.each([
   ["[silent]\nNothing new.", "Nothing new."],
 ])("the silence marker is taken out of %j", (text, shown) => {
   expect(withoutSilence(text)).toBe(shown);
+});
+
+test("once thinking has ended, or where it comes apart from the text, a closing tag is the answer's own", () => {
+  const answer = "One.\n</think>\nTwo.";
+  expect(withoutThinking(`<think>Hmm</think>${answer}`)).toBe(answer);
+  expect(withoutThinking(`Hmm.\n</think>\n${answer}`)).toBe(answer);
+  expect(withoutThinking(answer, "apart")).toBe(answer);
+});
+
+test("a draft keeps its start while a tag in inline code arrives", () => {
+  const text = "Split it. Use `Done.</think>Next` for that.";
+  for (let end = 9; end <= text.length; end++) expect(draftOf(text.slice(0, end))).toMatch(/^Split it\./);
+});
+
+test("a model that is known to think first may leave a fence open while it does", () => {
+  expect(withoutThinking("Try:\n```js\nlet a\n</think>\nAt six.", "first")).toBe("At six.");
+});
+
+test("whatever a code block holds is posted as written, and every draft of it is a start of the answer", () => {
+  const piece = fc.constantFrom(
+    "</think>",
+    "<think>",
+    "[/THINK]",
+    "[silent]",
+    "a[silent]",
+    "\n",
+    "\n",
+    " ",
+    "Done.",
+    "`",
+  );
+  const code = fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join("").replace(/`+/g, "`"));
+  fc.assert(
+    fc.property(code, fc.constantFrom("```", "````", "~~~"), (body, fence) => {
+      const text = `Here it is.\n${fence}\n${body}\n${fence}\nThat is all.`;
+      expect(withoutSilence(withoutThinking(text))).toBe(text);
+      for (let end = 12; end <= text.length; end++) {
+        const draft = draftOf(text.slice(0, end));
+        expect(draft).toBe(text.slice(0, Math.max(11, draft.length)));
+      }
+    }),
+    { seed: 23 },
+  );
 });
 
 const CALLS = [
@@ -55,6 +122,7 @@ test.each(CALLS)("%j is a call written as text", (text) => {
 
 test.each([
   '{"name": "Petrel", "arguments": 3}',
+  "Usage: tides [OPTIONS] [ARGS]...",
   "Qwen wraps calls in `<tool_call>{...}</tool_call>`.",
   `A call looks like {"name": "write", "arguments": {}}. ${"Each field has its meaning. ".repeat(12)}`,
 ])("%j is not", (text) => {
@@ -65,7 +133,7 @@ test("no draft shows a think block, a call's arguments or the silence marker, wh
   for (const text of [...CALLS, "<think>path</think>Six.", "Nothing new. [silent]"]) {
     for (let end = 0; end <= text.length; end++) expect(draftOf(text.slice(0, end))).not.toMatch(/path|<t\w*$|\[s/);
   }
-  expect(draftOf("Hmm, the tides", true)).toBe("");
-  expect(draftOf("Hmm\n</think>\nHigh", true)).toBe("High");
+  expect(draftOf("Hmm, the tides", "first")).toBe("");
+  expect(draftOf("Hmm\n</think>\nHigh", "first")).toBe("High");
   expect(draftOf("High water is at")).toBe("High water is at");
 });

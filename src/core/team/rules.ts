@@ -3,9 +3,13 @@ import { fits } from "../../lib/text/words.ts";
 import type { Agent } from "./member.ts";
 import type { Team } from "./team.ts";
 
+export function isFromMcp(tool: string): boolean {
+  return /(?:^|\W)mcp__/.test(tool);
+}
+
 /** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
 export function mayUse(agent: Agent, tool: string): boolean {
-  const spelled = (pattern: string): string => (pattern.startsWith("mcp__") ? respell(pattern) : pattern);
+  const spelled = (pattern: string): string => (isFromMcp(pattern) ? respell(pattern) : pattern);
   return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
 }
 

@@ -40,12 +40,12 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
   display.runningOn(choice);
 
   const toolbox = await Toolbox.open(core, features, attempt, {
-    began: () => display.calling(true),
+    calling: (step, isRunning) => display.calling(step, isRunning),
     ended: work.forgiveCrashes,
   });
   const use = async (request: ToolRequest, approved = false): Promise<ToolOutcome> => {
     await countCrash();
-    return toolbox.call(request, { approved }).finally(() => display.calling(false));
+    return toolbox.call(request, { approved });
   };
   return core.engine.run(
     {

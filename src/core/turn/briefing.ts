@@ -72,7 +72,7 @@ export async function openingOf(
   let passage = passageOf(core, inputs, author, window);
   for (const feature of features) passage = (await feature.open?.(attempt, passage, run)) ?? passage;
   const text = [passage.text, ...plan.notes.map(note)].filter(Boolean).join("\n");
-  return { text: core.secrets.redact(text), images: passage.images };
+  return { text: core.secrets.redact(text), images: passage.images, continues: plan.card !== undefined };
 }
 
 export function withFilesRead<Inputs extends Input[]>(

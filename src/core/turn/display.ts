@@ -4,7 +4,7 @@ import { SECOND } from "../../lib/time.ts";
 import type { Cancel } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Post } from "../outbox/outbox.ts";
-import type { Choice, Outcome, Receipt, Turn } from "../records/turn.ts";
+import type { Choice, Outcome, Receipt, Step, Turn } from "../records/turn.ts";
 import { bundleOfTurn } from "../records/turn.ts";
 import { workingPost } from "./working.ts";
 
@@ -27,10 +27,10 @@ export class Display {
   readonly #turn: Turn;
   readonly #timers = new Map<string, Cancel>();
   readonly #texts: () => string[];
+  readonly #running = new Set<Step>();
   readonly #began: number;
   #choice: Choice | undefined;
   #draft: { index: number; read(): string; shown: number } | undefined;
-  #isCalling = false;
   #wait: string | undefined;
   #slow = false;
   #closed = false;
@@ -86,8 +86,8 @@ export class Display {
     }
   }
 
-  calling(isCalling: boolean): void {
-    this.#isCalling = isCalling;
+  calling(step: Step, isRunning: boolean): void {
+    this.#running[isRunning ? "add" : "delete"](step);
     if (this.#slow) this.#after("refresh", DRAFT_EVERY, () => this.#refresh());
   }
 
@@ -129,7 +129,7 @@ export class Display {
     const effort = config.display.working ? this.#choice?.effort : undefined;
     // In whole ticks, so that a growing draft does not have this post edited along with it.
     const ms = Math.max(WORKING_AFTER, Math.floor((clock() - this.#began) / CLOCK_EVERY) * CLOCK_EVERY);
-    return workingPost(this.#turn, { effort, ms, isCalling: this.#isCalling, wait: this.#wait });
+    return workingPost(this.#turn, { effort, ms, running: this.#running, wait: this.#wait });
   }
 
   #tick(): Promise<void> {

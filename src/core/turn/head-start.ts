@@ -89,7 +89,7 @@ export class HeadStart {
     // A model with no price is on a person's own server, which may take one call at a time.
     if (price.input + price.output === 0) return;
     const attempt: Attempt = { turn, agent, person, session, choice };
-    const toolbox = await Toolbox.open(core, this.#features, attempt, { began() {}, async ended() {} });
+    const toolbox = await Toolbox.open(core, this.#features, attempt, { calling() {}, async ended() {} });
     const assignment = { ...(await briefingOf(core, this.#features, attempt, toolbox)), transcript, callTool: refuse };
     const request = await engine.firstRequest(assignment, (window) =>
       openingOf(core, this.#features, { attempt, author: person, window, run: refuse }),

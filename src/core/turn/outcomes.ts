@@ -1,6 +1,6 @@
 // How a turn's end is put to people.
 import { explain, Problem } from "../../lib/problem.ts";
-import { plain } from "../../lib/text/fence.ts";
+import { code, plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Ending, Repair } from "../../pi/assignment.ts";
@@ -57,6 +57,8 @@ export function outcomeOf(
       return { kind: "waiting", answer, notice: withRepairs() };
     case "too many rounds":
       return { kind: "failed", answer, notice: withRepairs(tooManyRounds(config.limits.toolRounds)), unfinished: true };
+    case "stuck":
+      return { kind: "failed", answer, notice: withRepairs(stuck(ending)) };
     case "failed": {
       const notice = withRepairs(describeFailure(model, { ...ending, error: secrets.redact(ending.error) }));
       return { kind: "failed", answer, notice, withdrawn: ending.cause === "refusal" || undefined };
@@ -85,6 +87,10 @@ export function outcomeOfError(
 
 function tooManyRounds(limit: number): string {
   return `⚠️ Stopped after ${limit} tool rounds, the limit of one turn (limits.toolRounds).`;
+}
+
+function stuck({ tool, times }: { tool: string; times: number }): string {
+  return `⚠️ Stopped, because the agent repeated the same ${code(brief(tool, 80))} call ${times} times with the same result.\nTell it what to try instead, or choose another model with /model.`;
 }
 
 /** A provider's error, in its own words, and what to do about it. */

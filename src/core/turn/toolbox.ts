@@ -15,8 +15,8 @@ import { defuse } from "../inbox/envelope.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import { callKey, Journal } from "../records/journal.ts";
 import type { Attempt, Step } from "../records/turn.ts";
-import { mayUse } from "../team/rules.ts";
 import { steeringOf } from "./steering.ts";
+import { toolsOf, whyMissing } from "./tool-access.ts";
 
 /** Kept free for the line with which a tool says how to read on. */
 const LAST_LINE = 150;
@@ -28,7 +28,7 @@ const STEERED: ToolOutcome = {
 };
 
 interface Watcher {
-  began(): void;
+  calling(step: Step, isRunning: boolean): void;
   /** A call has got its result, which it did not have before. */
   ended(): Promise<void>;
 }
@@ -41,6 +41,8 @@ export class Toolbox {
   readonly #tools: TurnTool[];
   readonly #journal: Journal;
   readonly #watcher: Watcher;
+  /** Up to when the time of calls is booked, so that those which overlap count once. */
+  #bookedUntil = 0;
   /** The agent's tools that the person's tier does not reach. */
   readonly hidden: string[];
 
@@ -58,20 +60,22 @@ export class Toolbox {
   }
 
   static async open(core: Core, features: Feature[], attempt: Attempt, watcher: Watcher): Promise<Toolbox> {
-    const tools: TurnTool[] = [];
-    for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
-    const agent = await core.team.agent(attempt.agent);
-    // Plugins come last, so a plugin's tool takes the place of a built-in one with its name.
-    const distinct = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
-    const permitted = distinct.filter(({ name }) => mayUse(agent, name));
-    return new Toolbox(core, features, attempt, permitted, watcher);
+    return new Toolbox(
+      core,
+      features,
+      attempt,
+      await toolsOf(features, attempt, await core.team.agent(attempt.agent)),
+      watcher,
+    );
   }
 
   get declarations(): ToolSpec[] {
-    return this.#tools.map(({ name, description, schema, parameters, everyday }) => ({
+    return this.#tools.map(({ name, description, schema, parameters, everyday, aliases, readOnly }) => ({
       name,
       description,
       everyday,
+      aliases,
+      readOnly,
       schema: schema ?? schemaOf(parameters),
     }));
   }
@@ -84,7 +88,7 @@ export class Toolbox {
     const known = await this.#journal.outcomeOf(key);
     if (known) return known;
     turn.signal.throwIfAborted();
-    if (!approved && (await steeringOf(this.#core, turn)).length > 0) return STEERED;
+    if (!approved && (await this.#isSteered())) return STEERED;
 
     const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
     let committed: ToolOutcome | undefined;
@@ -102,7 +106,9 @@ export class Toolbox {
     const began = performance.now();
     const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
     const result = await this.#run(call, request);
-    turn.trace.ms.tools += performance.now() - began;
+    const ended = performance.now();
+    turn.trace.ms.tools += ended - Math.max(began, this.#bookedUntil);
+    this.#bookedUntil = ended;
     const outcome = committed ?? (await turn.commit(() => this.#record(key, result, room)));
     await this.#watcher.ended();
     return outcome;
@@ -114,6 +120,10 @@ export class Toolbox {
     turn.trace.tools.push(step);
     try {
       const checked = this.#check(request);
+      if (!checked)
+        throw new Error(
+          await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
+        );
       step.words = this.#wordsFor(checked);
       const withheld = approved ? undefined : await this.#guard(call, checked, request);
       if (withheld) return withheld;
@@ -121,10 +131,11 @@ export class Toolbox {
       signal.throwIfAborted();
       step.result = "ran";
       step.lasting = (await checked.tool.lasting?.(checked.args)) || undefined;
-      this.#watcher.began();
+      this.#watcher.calling(step, true);
       await turn.commit(() => this.#journal.begin(key));
       await this.#core.store.flush();
       signal.throwIfAborted();
+      request.onRunning?.();
       const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
       if (typeof result !== "string" && result.failed) step.result = "failed";
       return result;
@@ -134,12 +145,19 @@ export class Toolbox {
       if (error instanceof LeaseLost || isPassing(error)) throw error;
       step.result = "failed";
       return { text: explain(error), failed: true };
+    } finally {
+      this.#watcher.calling(step, false);
     }
   }
 
-  #check({ name, args: given }: { name: string; args: unknown }): CheckedCall {
+  async #isSteered(): Promise<boolean> {
+    return (await steeringOf(this.#core, this.#attempt.turn)).length > 0;
+  }
+
+  /** Undefined if it has no such tool. */
+  #check({ name, args: given }: { name: string; args: unknown }): CheckedCall | undefined {
     const tool = this.#tools.find((each) => each.name === name);
-    if (!tool) throw new Error(`Refused: ${name} is not a tool that you may use for ${this.#attempt.person.name}.`);
+    if (!tool) return undefined;
     const parsed = tool.parameters.safeParse(given);
     if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
     return { tool, given, args: parsed.data };
@@ -151,7 +169,7 @@ export class Toolbox {
     return subject ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
   }
 
-  async #guard(call: Call, checked: CheckedCall, { later }: ToolRequest): Promise<ToolOutcome | undefined> {
+  async #guard(call: Call, checked: CheckedCall, { later, beside }: ToolRequest): Promise<ToolOutcome | undefined> {
     const following = later.map((each) => {
       try {
         return this.#check(each);
@@ -159,8 +177,12 @@ export class Toolbox {
         return undefined;
       }
     });
+    // What a guard stores, such as a card, waits for the calls beside it: they may yet mark the turn as untrusted, and
+    // the person may write meanwhile.
+    const commit: Call["commit"] = async <Result extends string | ToolOutcome>(work: () => Promise<Result>) =>
+      (await beside) && (await this.#isSteered()) ? (STEERED as Result) : call.commit(work);
     for (const feature of this.#features) {
-      const outcome = await feature.guard?.(call, checked, following);
+      const outcome = await feature.guard?.({ ...call, commit }, checked, following);
       if (outcome) return outcome;
     }
     return undefined;

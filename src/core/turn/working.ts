@@ -10,17 +10,16 @@ const MARKS: Record<Step["result"], string> = { ran: "✓", failed: "✗", held:
 interface Progress {
   effort?: Choice["effort"];
   ms: number;
-  /** The latest step has not ended. */
-  isCalling: boolean;
+  running: ReadonlySet<Step>;
   /** Why the turn stands still. */
   wait?: string;
 }
 
 /** The post that stands in for a slow turn's answer. */
-export function workingPost({ id, trace }: Turn, { effort, ms, isCalling, wait }: Progress): Post {
+export function workingPost({ id, trace }: Turn, { effort, ms, running, wait }: Progress): Post {
   const title = effort ? `Working (${effortLabel(effort)} effort)…` : "Working…";
-  const steps = trace.tools.slice(-STEPS_SHOWN).map((step, index, shown) => {
-    const mark = isCalling && index === shown.length - 1 ? "▸" : MARKS[step.result];
+  const steps = trace.tools.slice(-STEPS_SHOWN).map((step) => {
+    const mark = running.has(step) ? "▸" : MARKS[step.result];
     return `${mark} ${step.words ?? `Using \`${step.name}\``}`;
   });
   return {

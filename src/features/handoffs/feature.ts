@@ -61,6 +61,7 @@ export default function handoffs(core: Core): Feature {
       around: z.string().optional(),
     }),
     tier: "member",
+    readOnly: true,
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
       const ids = messages.map(({ id }) => id);

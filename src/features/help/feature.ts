@@ -15,6 +15,7 @@ export default function help({ config, models }: Core): Feature {
     description: "Search this bot's manual for its settings, commands and limits.",
     parameters: z.object({ topic: z.string().optional() }),
     tier: "member",
+    readOnly: true,
     step: () => ["Reading the manual"],
     run: async ({ topic = "" }, { room }) => (await docs()).lookUp(cut(topic, 300), room),
   });
@@ -24,6 +25,7 @@ export default function help({ config, models }: Core): Feature {
     description: "List the usable models, cheapest first, with prices and levels.",
     parameters: z.object({ query: z.string().optional() }),
     tier: "member",
+    readOnly: true,
     async run({ query = "" }) {
       const all = (await models.list(config.enabledModels)).toSorted((a, b) => costOf(a) - costOf(b));
       const named = all.filter(({ ref }) => matching(query, [ref]).length > 0);

@@ -12,6 +12,7 @@ export default function history(core: Core): Feature {
     description: "Search what was said in past conversations, by keywords.",
     parameters: z.object({ query: z.string().max(1000), channel: z.string().optional() }),
     tier: "member",
+    readOnly: true,
     step: () => ["Searching earlier conversations"],
     run: async (args, call) => (await import("./recall.ts")).recall(core, indexer, args, call),
   });

@@ -50,6 +50,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     description: "Search this person's and the team's memories.",
     parameters: z.object({ query: z.string().max(1000).optional() }),
     tier: "member",
+    readOnly: true,
     everyday: true,
     step: () => ["Searching memories"],
     async run({ query }, { person }) {

@@ -30,6 +30,7 @@ export default function skills({ outbox, secrets, log, team, versions, skills: l
     description: "Load a skill's instructions, or a file in its folder.",
     parameters: z.object({ name: z.string(), file: z.string().optional(), offset: z.number().min(1).optional() }),
     tier: "member",
+    readOnly: true,
     async run({ name, file, offset }, { agent, room }) {
       const skill = library.require(name);
       const isCarried = (await team.agent(agent)).skills?.includes(name);
@@ -41,7 +42,10 @@ export default function skills({ outbox, secrets, log, team, versions, skills: l
       const where = isCarried
         ? `[Its files are in ${skill.baseDir} (read-only), where the shell can run them.]`
         : "[The shell reaches its files only for an agent that carries it.]";
-      return `${where}\n${page(secrets.redact(await skillBody(skill)), { offset, room: room - where.length })}`;
+      return {
+        text: `${where}\n${page(secrets.redact(await skillBody(skill)), { offset, room: room - where.length })}`,
+        reminder: `The skill ${name} was loaded, and its text is no longer shown. To follow it, load it again with skill_read.`,
+      };
     },
   });
 

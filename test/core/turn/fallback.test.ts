@@ -53,7 +53,10 @@ test("a call that was refused is not run unseen when a fallback is offered its t
   stage.agent = (request) =>
     request.model === "main" && request.toolResult ? failing(503, "overloaded") : discreet(request);
   const last = await tell(stage, order(allow("agent_*", "bash"), bash("echo a >> runs")));
-  expect(last).toMatchObject({ model: "second", toolResult: expect.stringContaining("Refused: bash is not a tool") });
+  expect(last).toMatchObject({
+    model: "second",
+    toolResult: expect.stringContaining("Refused: bash is one of your tools only from your next turn"),
+  });
   expect(runs(stage)).toEqual([]);
 });
 

@@ -67,3 +67,21 @@ test("a long body comes in pages", async (context) => {
   const [, offset] = /Read on with offset (\d+)/.exec(await use("skill_read", { name: "logbook" }));
   expect(await use("skill_read", { name: "logbook", offset: Number(offset) })).toMatch(/Sign it\.$/);
 });
+
+test("after a compaction in mid-turn, the agent still has the request and knows which skill it had loaded", async (context) => {
+  const read = (day: number) => ({ name: "read", args: { path: `day${day}.txt` } });
+  const steps = [{ name: "skill_read", args: { name: "logbook" } }, ...[0, 1, 2, 3].map(read)];
+  const stage = await startStage(context, {
+    agent: ({ tools }) => {
+      if (tools.length === 0) return "A weak summary.";
+      return steps.length > 0 ? { toolCalls: [steps.shift()] } : "Noted.";
+    },
+    config: { pi: { compaction: { reserveTokens: 118_000, keepRecentTokens: 1000 } } },
+  });
+  stage.project.write("data/skills/logbook/SKILL.md", LOGBOOK);
+  for (const day of [0, 1, 2, 3]) stage.project.write(`data/work/day${day}.txt`, "calm sea\n".repeat(1500));
+  await stage.ask("Write up the PETREL log", "Noted.");
+  const seen = everythingIn(stage.requests("agent").at(-1));
+  expect(seen).not.toContain("barometer");
+  expect(seen).toMatch(/Write up the PETREL log.*The skill logbook was loaded/);
+});

@@ -1,0 +1,165 @@
+import type { ToolCall } from "@earendil-works/pi-ai";
+import { abridge } from "../lib/text/words.ts";
+import type { Assignment, ImageFile } from "./assignment.ts";
+import { requestAt } from "./batch.ts";
+import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
+import { ENDED_AT_REPEAT, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
+import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
+import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
+import { roomIn } from "./window.ts";
+
+const MOST_AT_ONCE = 8;
+const NOT_RUN = "Not run: the turn ended before this call.";
+const AFTER_SKIPPED = "This call was not run either.";
+const CUT_OFF = "Not run: your answer ran out of room, so the arguments may be cut short. Do it in smaller parts.";
+const WARNED_AT = 3;
+const NEAR_THE_LIMIT = `You have ${WARNED_AT} rounds of tool calls left in this turn. Finish, or reach a good place to pause.`;
+const AT_THE_LIMIT =
+  "This turn has no tool calls left. Say briefly what is done and what remains. You will have tools again if you are asked to go on.";
+
+/** A call's result, before it is in the transcript. */
+interface Result {
+  text: string;
+  failed: boolean;
+  details?: ResultDetails;
+  images?: StoredImage[];
+  /** The call was not made, so it is no repeat of another. */
+  unmade?: boolean;
+}
+
+/** Gives each call of the newest answer that has no result yet its result, in order. Neighbours that only read overlap. */
+export class BatchRun {
+  readonly #assignment: Assignment;
+  readonly #window: number;
+  readonly #stored: (images?: ImageFile[]) => Promise<StoredImage[]>;
+
+  constructor(assignment: Assignment, window: number, stored: (images?: ImageFile[]) => Promise<StoredImage[]>) {
+    this.#assignment = assignment;
+    this.#window = window;
+    this.#stored = stored;
+  }
+
+  async toEnd(): Promise<void> {
+    const { transcript, signal } = this.#assignment;
+    const open = (): ToolCall[] => {
+      const { calls, results } = transcript.batch();
+      return calls.slice(results.length);
+    };
+    for (let calls = open(); calls.length > 0; calls = open()) {
+      // Nothing may outlast the batch, so a failure waits for the calls beside it.
+      const settled = await Promise.allSettled(await this.#begin(calls));
+      const failure = settled.find((each) => each.status === "rejected");
+      for (const [index, call] of calls.entries()) {
+        const each = settled[index];
+        if (each?.status === "fulfilled") this.#add(call, each.value);
+        else if (failure)
+          transcript.addResult(call, each && each.reason !== signal.reason ? OUTCOME_UNKNOWN : NOT_RUN, true);
+      }
+      if (failure) throw failure.reason;
+    }
+  }
+
+  /**
+   * Begins the first call, and if it only reads, those that follow and do likewise. Each begins only once the one before
+   * is running. So a hold or a steering message still keeps all later calls from running.
+   */
+  async #begin(calls: ToolCall[]): Promise<Promise<Result>[]> {
+    const first = this.#assignment.transcript.batch().results.length;
+    const begun: Promise<Result>[] = [];
+    for (const [offset, call] of calls.slice(0, MOST_AT_ONCE).entries()) {
+      const onlyReads = this.#onlyReads(call);
+      if (offset > 0 && !onlyReads) break;
+      const running = Promise.withResolvers<boolean>();
+      const beside = offset > 0 ? Promise.allSettled(begun) : undefined;
+      const result = this.#make(call, first + offset, { beside, onRunning: () => running.resolve(true) });
+      begun.push(result);
+      const mayGoOn = result.then(
+        ({ details, unmade }) => !unmade && !details?.ends,
+        () => false,
+      );
+      if (!(await Promise.race([running.promise, mayGoOn])) || !onlyReads) break;
+    }
+    return begun;
+  }
+
+  async #make(call: ToolCall, index: number, overlap: Pick<ToolRequest, "beside" | "onRunning">): Promise<Result> {
+    const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = this.#assignment;
+    const batch = transcript.batch();
+    const answers = transcript.answers();
+    const answer = answers.at(-1)?.message;
+    signal.throwIfAborted();
+    if (answers.length > maxRounds || batch.results.some(({ ends, stuck }) => ends || stuck))
+      return { text: NOT_RUN, failed: true, unmade: true };
+    if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
+    if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
+    if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
+      const { text, found } = searchTools(tools, String(call.arguments.query ?? ""));
+      return { text, failed: false, details: { found } };
+    }
+    const { misfit, ...request } = requestAt(batch, index, tools);
+    // The model may have called a tool without having seen its parameters.
+    if (misfit)
+      return { text: misfit, failed: true, details: needsSearch(tools, this.#window) ? { found: [call.name] } : {} };
+
+    await checkpoint?.();
+    const room = roomIn(this.#window, batch.calls.length);
+    const outcome = await callTool({ ...request, ...overlap, room });
+    const details: ResultDetails = {
+      key: request.key,
+      ...(outcome.ends && { ends: true }),
+      ...(outcome.skipped && { skipped: true }),
+      ...(outcome.waiting && { waiting: true }),
+      ...(outcome.reminder && { reminder: outcome.reminder }),
+      ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
+      ...(tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
+    };
+    const images = await this.#stored(outcome.images);
+    return {
+      text: abridge(outcome.text, room),
+      failed: outcome.failed === true,
+      details,
+      images,
+      unmade: outcome.skipped,
+    };
+  }
+
+  /** The bot's notes go with a result. A message of their own would look to many models like the start of a new turn. */
+  #add(call: ToolCall, { text, failed, details, images = [], unmade }: Result): void {
+    const { transcript, maxRounds } = this.#assignment;
+    const { calls, results } = transcript.batch();
+    const whole = [text, details?.private?.text, images.map(({ bytes }) => bytes)];
+    const fingerprint = unmade || details?.waiting ? undefined : fingerprintOf(call, whole);
+    const times = fingerprint ? timesSeen(transcript.ofThisTurn(), fingerprint) + 1 : 0;
+    // A turn is ended only after the model has had a warning to read, which those of this batch have not been.
+    const timesRead = times - 1 - results.filter((each) => each.fingerprint === fingerprint).length;
+    const stuck = times >= ENDED_AT_REPEAT && timesRead >= WARNED_AT_REPEAT;
+    const notes = [
+      times >= WARNED_AT_REPEAT && repeatWarning(times, stuck),
+      results.length === calls.length - 1 && roundsWarning(maxRounds - transcript.answers().length),
+    ].flatMap((note) => (note ? `\n${noteOf(note)}` : []));
+    const noted = (result: string): string => result + notes.join("");
+    const stored = {
+      ...details,
+      ...(details?.private && { private: { ...details.private, text: noted(details.private.text) } }),
+      ...(fingerprint && { fingerprint }),
+      ...(stuck && { stuck }),
+    };
+    transcript.addResult(call, noted(text), failed, stored, images);
+  }
+
+  #onlyReads(call: ToolCall): boolean {
+    return this.#assignment.tools.some(({ name, readOnly }) => name === call.name && readOnly);
+  }
+}
+
+function repeatWarning(times: number, stuck: boolean): string {
+  const fact = `You have made this same call ${times} times, with the same result.`;
+  return stuck
+    ? `${fact} The turn was ended for that.`
+    : `${fact} Do not repeat it: use the result, try another way, or say what is in the way. Repeating it will end the turn.`;
+}
+
+function roundsWarning(roundsLeft: number): string | undefined {
+  if (roundsLeft === 0) return AT_THE_LIMIT;
+  return roundsLeft === WARNED_AT ? NEAR_THE_LIMIT : undefined;
+}
