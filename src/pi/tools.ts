@@ -4,6 +4,7 @@ export interface ToolSpec {
   name: string;
   description: string;
   schema: object;
+  aliases?: Record<string, string>;
   /** It is declared even where there is no room for all tools. */
   everyday?: boolean;
 }

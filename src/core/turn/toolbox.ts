@@ -68,10 +68,11 @@ export class Toolbox {
   }
 
   get declarations(): ToolSpec[] {
-    return this.#tools.map(({ name, description, schema, parameters, everyday }) => ({
+    return this.#tools.map(({ name, description, schema, parameters, everyday, aliases }) => ({
       name,
       description,
       everyday,
+      aliases,
       schema: schema ?? schemaOf(parameters),
     }));
   }
