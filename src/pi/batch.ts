@@ -1,6 +1,6 @@
-import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
+import type { ToolCall } from "@earendil-works/pi-ai";
 import { explain } from "../lib/problem.ts";
-import { withoutBlanks } from "./schema.ts";
+import { readArguments } from "./arguments.ts";
 import type { ToolRequest, ToolSpec } from "./tools.ts";
 
 /** The calls of one answer. */
@@ -9,7 +9,7 @@ export interface Batch {
   calls: ToolCall[];
 }
 
-/** One call of a batch, with small slips such as "5" for 5 mended by Pi. `misfit` says why its arguments will not do. */
+/** One call of a batch, with small slips such as "5" for 5 mended. `misfit` says why its arguments will not do. */
 export function requestAt(
   { answer, calls }: Batch,
   index: number,
@@ -26,8 +26,7 @@ function read(call: ToolCall, tools: ToolSpec[]): { name: string; args: unknown;
   const tool = tools.find((each) => each.name === name);
   if (!tool) return { name, args: call.arguments };
   try {
-    const given = { ...call, arguments: withoutBlanks(call.arguments, tool.schema) as ToolCall["arguments"] };
-    return { name, args: validateToolArguments({ ...tool, parameters: tool.schema }, given) };
+    return { name, args: readArguments(call, tool) };
   } catch (error) {
     // Pi goes on to repeat the arguments, which the model has already.
     return { name, args: call.arguments, misfit: explain(error).split("\n\nReceived arguments")[0] };

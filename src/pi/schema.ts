@@ -1,18 +1,29 @@
 import { memoize } from "../lib/memoize.ts";
 
 /** The keywords of JSON Schema that are read here. */
-interface Schema {
+export interface Schema {
+  $ref?: string;
   type?: string | string[];
-  description?: string;
   properties?: Record<string, Schema>;
+  patternProperties?: Record<string, Schema>;
+  additionalProperties?: Schema | boolean;
+  unevaluatedProperties?: Schema | boolean;
   required?: string[];
-  items?: Schema;
+  items?: Schema | Schema[];
+  prefixItems?: Schema[];
+  allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
+  then?: Schema;
+  else?: Schema;
+  dependentSchemas?: Record<string, Schema>;
   enum?: unknown[];
+  const?: unknown;
   minimum?: number;
   exclusiveMinimum?: number;
+  minLength?: number;
   pattern?: string;
+  format?: string;
 }
 
 const BOUNDS = ["minLength", "maxLength", "minItems", "maxItems"];
@@ -39,31 +50,43 @@ function simplified(node: unknown): unknown {
   return { ...Object.fromEntries(kept), ...hint };
 }
 
-/** Models fill in optional arguments with "", null or 0. Those count as left out, unless null or 0 is a real value. */
-export function withoutBlanks(value: unknown, { properties, required = [], items }: Schema): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutBlanks(item, items ?? {}));
-  if (!isObject(value) || !properties) return value;
-  const kept = Object.entries(value).flatMap(([name, given]) => {
-    const field = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    if (!field) return [[name, given]];
-    return !required.includes(name) && isBlank(given, field) ? [] : [[name, withoutBlanks(given, field)]];
-  });
-  return Object.fromEntries(kept);
+/** The shapes that a value may have, each with its references followed and its `allOf` merged. */
+export function alternativesOf(schema: Schema | undefined, root: Schema, followed: string[] = []): Schema[] {
+  const { $ref, allOf = [], anyOf, oneOf, ...own } = schema ?? {};
+  if ($ref && followed.includes($ref)) return [];
+  const expand = (part?: Schema): Schema[] => alternativesOf(part, root, $ref ? [...followed, $ref] : followed);
+  // Whether a condition holds is left to the check. Here its properties only have to be known.
+  const conditional = [own.then, own.else, ...Object.values(own.dependentSchemas ?? {})]
+    .flatMap((part) => (part ? expand(part) : []))
+    .flatMap(({ properties = {} }) => Object.keys(properties).map((name) => [{ properties: { [name]: {} } }]));
+  const parts = [
+    ...($ref ? [expand(referredTo($ref, root))] : []),
+    ...allOf.map(expand),
+    ...[anyOf, oneOf].flatMap((union) => (union ? [union.flatMap(expand)] : [])),
+    ...conditional,
+  ];
+  return parts.reduce((shapes, part) => shapes.flatMap((a) => part.map((b) => merged(a, b))), [own]);
 }
 
-function isBlank(value: unknown, field: Schema): boolean {
-  if (value === "") return true;
-  return (value === null || value === 0) && !(field.anyOf ?? field.oneOf ?? [field]).some((each) => takes(each, value));
+function referredTo(reference: string, root: Schema): Schema | undefined {
+  const steps = decodeURIComponent(reference).split("/");
+  if (steps.shift() !== "#") return undefined;
+  const keys = steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return keys.reduce<unknown>((node, key) => Object(node)[key], root) as Schema | undefined;
 }
 
-function takes({ type, enum: choices, minimum = 0, exclusiveMinimum = -1 }: Schema, value: null | 0): boolean {
-  if (choices) return choices.includes(value);
-  const types = [type].flat();
-  if (value === null) return types.includes("null");
-  const isNumber = !type || types.includes("number") || types.includes("integer");
-  return isNumber && minimum <= 0 && exclusiveMinimum < 0;
+function merged(a: Schema, b: Schema): Schema {
+  const properties = { ...a.properties };
+  for (const [name, field] of Object.entries(b.properties ?? {})) properties[name] = { ...properties[name], ...field };
+  const required = [a.required ?? [], b.required ?? []].flat();
+  return { ...a, ...b, required, ...((a.properties ?? b.properties) && { properties }) };
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+/** Empty where any type will do. */
+export function typesOf({ type = [] }: Schema): string[] {
+  return [type].flat();
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -35,6 +35,7 @@ export default function askUser({ outbox, secrets, cards }: Core): Feature {
       question: z.string().trim().min(1).max(CARD_TEXT),
       options: z.array(z.string().trim().min(1)).max(25),
     }),
+    aliases: { choices: "options" },
     tier: "member",
     run: ({ question, options }, call) =>
       call.commit(async () => {

@@ -25,7 +25,7 @@ export default function chart({ outbox, secrets }: Core): Feature {
         const post = { speaker: agent, text: small(plain(brief(title, 200))), file: { name: "chart.png", bytes } };
         return await commit(async () => {
           await outbox.say(`file/${key}`, turn.conversation.id, post);
-          return ["Posted.", ...warnings.slice(0, 5).map((warning) => `Warning: ${warning}`)].join("\n");
+          return ["Posted.", ...warnings.slice(0, 20).map((warning) => `Warning: ${warning}`)].join("\n");
         });
       } catch (cause) {
         throw new Error(`No chart was posted, because ${explain(cause)}.`, { cause });

@@ -67,6 +67,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       name: "schedule_list",
       description: "List this person's schedules.",
       parameters: z.object({}),
+      readOnly: true,
       tier: "member",
       async run(_, { person }) {
         const managed = await schedules.managedBy(person);

@@ -13,6 +13,7 @@ export function readingTools({ config, team }: Core): TurnTool[] {
       name: "agent_list",
       description: "List the agents and groups.",
       parameters: z.object({}),
+      readOnly: true,
       tier: "member",
       async run() {
         const agents = (await team.agents()).map(
@@ -29,6 +30,8 @@ export function readingTools({ config, team }: Core): TurnTool[] {
       name: "agent_get",
       description: "Show an agent's prompt and settings.",
       parameters: z.object({ name: z.string() }),
+      aliases: { agent: "name" },
+      readOnly: true,
       tier: "member",
       async run({ name }) {
         const agent = await team.agent(name);
@@ -56,6 +59,7 @@ export function changingTools(core: Core): TurnTool[] {
     name: "agent_create",
     description: "Create an agent with its own channel. It starts on `task` at once, there.",
     parameters: newAgent,
+    aliases: { system_prompt: "prompt" },
     tier: "admin",
     consequential: true,
     async run(fields, call) {
@@ -74,6 +78,7 @@ export function changingTools(core: Core): TurnTool[] {
     description:
       "Change an agent from its next turn; give only what changes. thinking: auto or default lets the judge choose, provider leaves it to the provider.",
     parameters: agentChanges,
+    aliases: { agent: "name", system_prompt: "prompt" },
     tier: "admin",
     consequential: true,
     async run({ name, ...changes }, call) {

@@ -9,6 +9,7 @@ import type { Contents } from "../../lib/contents/formats/format.ts";
 import type { Reading } from "../../lib/contents/helpers.ts";
 import { LARGEST_FILE } from "../../lib/contents/limits.ts";
 import { Workspace } from "../../lib/files/confined.ts";
+import type { Edit } from "../../lib/files/edits.ts";
 import { page } from "../../lib/files/pages.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -18,11 +19,26 @@ import { small } from "../../lib/text/words.ts";
 const LARGEST_UPLOAD = 10 * 2 ** 20;
 
 const officeFormat = z.enum(["docx", "xlsx"]);
+// A list that is given for a text arrives as JSON, which must not become a file's name.
+const path = z.string().refine((text) => !/^\[".*"\]$|^\{".*\}$/.test(text), "Give one path, as text");
+const line = z.number().min(1).optional();
+const replaceAll = z.boolean().optional();
+
+/** What other programs' file tools have taught models. Case and underscores do not count. */
+const ALIASES = aliasesOf({
+  path: ["file_path", "file", "file_name", "target_file", "absolute_path", "relative_path"],
+  offset: ["start_line", "start_line_one_indexed", "line_start", "line_offset", "from_line"],
+  end_line: ["end_line_one_indexed_inclusive", "line_end", "to_line"],
+  limit: ["max_lines", "num_lines", "n_lines", "line_count"],
+  content: ["contents", "text", "file_text", "file_content"],
+  oldText: ["old_string", "old_str", "old", "old_content", "search", "find"],
+  newText: ["new_string", "new_str", "new", "new_content", "replace", "replacement"],
+  edits: ["replacements", "changes"],
+});
 
 export function fileTools(core: Core): TurnTool[] {
   const { config, secrets, outbox, attachments } = core;
-  const workspace = new Workspace(config.workDir);
-  const path = z.string();
+  const workspace = new Workspace(config.workDir, (text) => secrets.redact(text));
 
   async function toSend(path: string, as: z.output<typeof officeFormat> | undefined, call: Call): Promise<FileToSend> {
     const bytes = await workspace.bytes(path, LARGEST_UPLOAD);
@@ -45,10 +61,14 @@ export function fileTools(core: Core): TurnTool[] {
     turnTool({
       name: "read",
       description: "Read a workspace file: text, Office, PDF, zip or image. offset and limit count lines.",
-      parameters: z.object({ path, offset: z.number().min(1).optional(), limit: z.number().min(1).optional() }),
+      parameters: z.object({ path, offset: line, limit: line, end_line: line }),
+      aliases: ALIASES,
+      readOnly: true,
       everyday: true,
       step: ({ path }) => ["Reading", path],
-      async run({ path, ...range }, call) {
+      async run({ path, offset = 1, limit, end_line }, call) {
+        if (end_line && end_line < offset) throw new Error(`end_line ${end_line} comes before offset ${offset}.`);
+        const range = { offset, limit: end_line ? Math.min(limit ?? Infinity, end_line - offset + 1) : limit };
         const contents = await contentsIn(path, await workspace.bytes(path, LARGEST_FILE), call);
         if (contents.kind === "text") return page(secrets.redact(contents.text), { ...range, room: call.room });
         if (contents.kind === "audio") throw new Error(`${path} is audio, which is transcribed only in a message.`);
@@ -58,26 +78,40 @@ export function fileTools(core: Core): TurnTool[] {
     }),
     turnTool({
       name: "write",
-      description: "Create or replace a file in the workspace.",
-      parameters: z.object({ path, content: z.string() }),
+      description: "Create, replace or append to a workspace file.",
+      parameters: z.object({ path, content: z.string(), append: z.boolean().optional() }),
+      aliases: ALIASES,
       everyday: true,
       step: ({ path }) => ["Writing", path],
-      run: ({ path, content }, call) =>
-        changeFile(core, call, path, () => workspace.write(path, content)).then(() => `Wrote ${path}.`),
+      async run({ path, content, append }, call) {
+        await changeFile(core, call, path, () => workspace[append ? "append" : "write"](path, content));
+        return `${append ? "Appended to" : "Wrote"} ${path}.`;
+      },
     }),
     turnTool({
       name: "edit",
-      description: "Replace text in a workspace file. oldText must occur exactly once.",
-      parameters: z.object({ path, oldText: z.string(), newText: z.string() }),
+      description: "Replace text in a workspace file. oldText must occur once. For several changes, give edits.",
+      parameters: z.object({
+        path,
+        oldText: z.string().optional(),
+        newText: z.string().min(0).optional(),
+        replaceAll,
+        edits: z.array(z.object({ oldText: z.string(), newText: z.string(), replaceAll })).optional(),
+      }),
+      aliases: ALIASES,
       everyday: true,
       step: ({ path }) => ["Editing", path],
-      run: ({ path, oldText, newText }, call) =>
-        changeFile(core, call, path, () => workspace.edit(path, oldText, newText)).then(() => `Edited ${path}.`),
+      async run({ path, ...given }, call) {
+        const edits = editsIn(given);
+        await changeFile(core, call, path, () => workspace.edit(path, edits));
+        return `Edited ${path}.`;
+      },
     }),
     turnTool({
       name: "send_file",
       description: "Post a workspace file here. `as` turns Markdown into docx, CSV into xlsx.",
       parameters: z.object({ path, as: officeFormat.optional() }),
+      aliases: { file_path: "path", file: "path", format: "as" },
       step: ({ path }) => ["Sending", path],
       async run({ path, as }, call) {
         const file = await toSend(path, as, call);
@@ -87,6 +121,17 @@ export function fileTools(core: Core): TurnTool[] {
       },
     }),
   ];
+}
+
+function aliasesOf(others: Record<string, string[]>): Record<string, string> {
+  return Object.fromEntries(Object.entries(others).flatMap(([name, list]) => list.map((alias) => [alias, name])));
+}
+
+function editsIn({ oldText, newText, replaceAll, edits = [] }: Partial<Edit> & { edits?: Edit[] }): Edit[] {
+  const listed = edits.map((edit) => ({ replaceAll, ...edit }));
+  if (listed.length > 0 && !oldText && !newText) return listed;
+  if (oldText && newText !== undefined) return [{ oldText, newText, replaceAll }, ...listed];
+  throw new Error('Nothing was changed: give both oldText and newText, or edits. A newText of "" deletes the text.');
 }
 
 function isPlainText(bytes: Buffer): boolean {

@@ -1,16 +1,21 @@
 import { isUtf8 } from "node:buffer";
-import { constants } from "node:fs";
-import { type FileHandle, mkdir, open, realpath, stat, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { constants, existsSync } from "node:fs";
+import { type FileHandle, mkdir, open, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { isWithin, realLocation } from "../paths.ts";
-import { type PageOptions, page, type Redact, replaceOnce } from "./pages.ts";
+import { applyEdits, type Edit } from "./edits.ts";
+import { type PageOptions, page, type Redact } from "./pages.ts";
+import { type Content, writeWhole } from "./write-whole.ts";
 
 const MAX_TEXT_BYTES = 10 * 1024 * 1024;
 
 const FOLDER = "is a folder. Name a file inside it.";
 const SPECIAL = "is a pipe, socket or device, not a regular file.";
 const UNDER_FILE = "goes through a file as if it were a folder. Check the path.";
+const NO_ROOM = "was not changed, because there is no room for it on the disk. Make room, and try again.";
+
+type Action<T> = (file: FileHandle, replace: (content: Content) => Promise<void>) => Promise<T>;
 
 /** The system's own messages name the resolved path and no fix, so they are reworded. */
 const PROBLEMS: Readonly<Record<string, string>> = {
@@ -21,6 +26,9 @@ const PROBLEMS: Readonly<Record<string, string>> = {
   EEXIST: UNDER_FILE,
   ELOOP: "is a link that leads in a circle.",
   EACCES: "cannot be opened: permission denied.",
+  ENOSPC: NO_ROOM,
+  EDQUOT: NO_ROOM,
+  EFBIG: NO_ROOM,
   ENAMETOOLONG: "is too long for a file name.",
   ERR_INVALID_ARG_VALUE: "is not a valid path.",
 };
@@ -28,6 +36,7 @@ const PROBLEMS: Readonly<Record<string, string>> = {
 /**
  * The agents' files. Only regular files inside the root are ever read or written, wherever links lead.
  * A path is relative to the root, or absolute: every shell mode shows the root at its real path.
+ * A write that fails leaves the file as it was.
  */
 export class Workspace {
   readonly #root: string;
@@ -35,7 +44,7 @@ export class Workspace {
   /** Calls take turns, so that two edits of one file both land and a read never sees half a write. */
   readonly #inTurn = pLimit(1);
 
-  /** `redact` runs before `read` cuts a text, so that a cut cannot leave half a secret. */
+  /** `redact` runs before a text is cut, so that a cut cannot leave half a secret. */
   constructor(root: string, redact: Redact = (text) => text) {
     this.#root = resolve(root);
     this.#redact = redact;
@@ -61,23 +70,31 @@ export class Workspace {
   }
 
   /** Creates or overwrites a file, and makes the folders above it. */
-  write(path: string, content: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
-    return this.#use(path, constants.O_WRONLY | constants.O_CREAT, async (file) => {
-      await file.truncate();
-      await writeFile(file, content);
+  write(path: string, content: Content): Promise<void> {
+    return this.#use(path, constants.O_WRONLY | constants.O_CREAT, (_, replace) => replace(content));
+  }
+
+  /** Adds to the end of a file, which it creates if need be. */
+  append(path: string, content: string): Promise<void> {
+    return this.#use(path, constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND, async (file) => {
+      const { size } = await file.stat();
+      try {
+        await writeFile(file, content);
+      } catch (error) {
+        await file.truncate(size);
+        throw error;
+      }
     });
   }
 
-  /** Replaces `oldText`, which must occur exactly once. */
-  edit(path: string, oldText: string, newText: string): Promise<void> {
-    return this.#use(path, constants.O_RDWR, async (file) => {
-      const edited = Buffer.from(replaceOnce(await readText(file, path), oldText, newText));
-      await file.write(edited, { position: 0 });
-      await file.truncate(edited.length);
-    });
+  /** Makes all the edits, or none. */
+  edit(path: string, edits: Edit[]): Promise<void> {
+    return this.#use(path, constants.O_RDWR, async (file, replace) =>
+      replace(applyEdits(await readText(file, path), edits, this.#redact)),
+    );
   }
 
-  #use<T>(path: string, flags: number, action: (file: FileHandle) => Promise<T>): Promise<T> {
+  #use<T>(path: string, flags: number, action: Action<T>): Promise<T> {
     return this.#inTurn(async () => {
       try {
         return await this.#open(path, flags, action);
@@ -88,22 +105,38 @@ export class Workspace {
     });
   }
 
-  async #open<T>(path: string, flags: number, action: (file: FileHandle) => Promise<T>): Promise<T> {
+  async #open<T>(path: string, flags: number, action: Action<T>): Promise<T> {
     const root = await realLocation(this.#root);
     const location = await realLocation(resolve(root, path));
     if (/^~(\/|$)/.test(path) || !isWithin(root, location)) throw outside(path, root);
     if (flags & constants.O_CREAT) await mkdir(location === root ? root : dirname(location), { recursive: true });
+    const isNew = Boolean(flags & constants.O_CREAT) && !existsSync(location);
 
     // Without O_NONBLOCK, opening a named pipe waits for its other end.
     await using file = await open(location, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    // A running command may have swapped a folder for a link since the check. Linux can name what was really opened.
-    const opened = await realpath(process.platform === "linux" ? `/proc/self/fd/${file.fd}` : location);
-    if (!isWithin(root, opened)) throw outside(path, root);
+    if (!isWithin(root, await realpath(pathOf(file, location)))) throw outside(path, root);
 
     const stats = await file.stat();
     if (!stats.isFile()) throw new Error(`${path} ${stats.isDirectory() ? FOLDER : SPECIAL}`);
-    return await action(file);
+
+    const byName = async (work: (name: string) => Promise<void>): Promise<void> => {
+      await using folder = await open(dirname(location), constants.O_RDONLY | constants.O_DIRECTORY);
+      const opened = pathOf(folder, dirname(location));
+      if (!isWithin(root, await realpath(opened))) throw outside(path, root);
+      await work(join(opened, basename(location)));
+    };
+    try {
+      return await action(file, (content) => byName((name) => writeWhole(name, content, stats.mode & 0o777)));
+    } catch (error) {
+      if (isNew) await byName(rm);
+      throw error;
+    }
   }
+}
+
+/** A running command may swap a folder for a link after a check. Linux can name what was really opened. */
+function pathOf({ fd }: FileHandle, location: string): string {
+  return process.platform === "linux" ? `/proc/self/fd/${fd}` : location;
 }
 
 function outside(path: string, root: string): Error {

@@ -40,25 +40,3 @@ export function page(text: string, { offset = 1, limit = DEFAULT_PAGE_LINES, roo
   if (last === lines.length) return shown;
   return `${shown}[Lines ${offset}-${last} of ${lines.length}. Read on with offset ${last + 1}.]`;
 }
-
-/** Replaces the one occurrence of `oldText`. Line breaks match in either style and are written in the file's own. */
-export function replaceOnce(text: string, oldText: string, newText: string): string {
-  if (oldText === "") throw new Error("The text to replace is empty. Quote the text as it stands in the file.");
-
-  const spellings = [oldText, withLineBreaks(oldText, "\r\n"), withLineBreaks(oldText, "\n")];
-  const lineBreak = /\r?\n/.exec(text)?.[0];
-  // The file's own style goes first, so that a leading "\n" does not match half of a "\r\n".
-  const target = [withLineBreaks(oldText, lineBreak), ...spellings].find((spelling) => text.includes(spelling));
-  if (target === undefined) {
-    throw new Error("The text to replace is not in the file. Read the file and quote it exactly, spaces included.");
-  }
-  const start = text.indexOf(target);
-  if (start !== text.lastIndexOf(target)) {
-    throw new Error("The text to replace is in the file more than once. Include more of the lines around it.");
-  }
-  return text.slice(0, start) + withLineBreaks(newText, lineBreak) + text.slice(start + target.length);
-}
-
-function withLineBreaks(text: string, lineBreak: string | undefined): string {
-  return lineBreak === undefined ? text : text.replace(/\r?\n/g, lineBreak);
-}

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -16,7 +16,8 @@ async function expectAllRefused(files, path, problem) {
   await expect(files.read(path)).rejects.toThrow(problem);
   await expect(files.bytes(path, 100)).rejects.toThrow(problem);
   await expect(files.write(path, "x")).rejects.toThrow(problem);
-  await expect(files.edit(path, "private", "x")).rejects.toThrow(problem);
+  await expect(files.append(path, "x")).rejects.toThrow(problem);
+  await expect(files.edit(path, [{ oldText: "private", newText: "x" }])).rejects.toThrow(problem);
 }
 
 describe("paths", () => {
@@ -107,7 +108,7 @@ describe("reading", () => {
     const { files } = setUp();
     await files.write("a", Uint8Array.of(255, 216, 1));
     await expect(files.read("a")).rejects.toThrow("binary");
-    await expect(files.edit("a", "a", "b")).rejects.toThrow("binary");
+    await expect(files.edit("a", [{ oldText: "a", newText: "b" }])).rejects.toThrow("binary");
     expect([...(await files.bytes("a", 3))]).toEqual([255, 216, 1]);
     await expect(files.bytes("a", 2)).rejects.toThrow("over the limit of 2");
   });
@@ -123,23 +124,56 @@ describe("editing", () => {
   ])("%s", async (_, before, oldText, newText, after) => {
     const { files, workDir } = setUp();
     await files.write("a", before);
-    await files.edit("a", oldText, newText);
+    await files.edit("a", [{ oldText, newText }]);
     expect(readFileSync(join(workDir, "a"), "utf8")).toBe(after);
   });
 
   it("changes nothing unless there is exactly one match", async () => {
     const { files } = setUp();
     await files.write("a", "aaa");
-    await expect(files.edit("a", "aa", "b")).rejects.toThrow("more than once");
-    await expect(files.edit("a", "z", "b")).rejects.toThrow("not in the file");
-    await expect(files.edit("a", "", "b")).rejects.toThrow("empty");
+    await expect(files.edit("a", [{ oldText: "aa", newText: "b" }])).rejects.toThrow("more than once");
+    await expect(files.edit("a", [{ oldText: "z", newText: "b" }])).rejects.toThrow("not in the file");
+    await expect(files.edit("a", [{ oldText: "", newText: "b" }])).rejects.toThrow("empty");
     expect(await files.read("a")).toBe("aaa");
   });
 
   it("lands both of two edits made at once", async () => {
     const { files } = setUp();
     await files.write("a", "one two");
-    await Promise.all([files.edit("a", "one", "1"), files.edit("a", "two", "2")]);
+    await Promise.all([
+      files.edit("a", [{ oldText: "one", newText: "1" }]),
+      files.edit("a", [{ oldText: "two", newText: "2" }]),
+    ]);
     expect(await files.read("a")).toBe("1 2");
+  });
+});
+
+describe("writing", () => {
+  it("keeps a file's permissions and the links to it", async () => {
+    const { files, workDir } = setUp();
+    await files.write("run.sh", "one");
+    chmodSync(join(workDir, "run.sh"), 0o775);
+    symlinkSync("run.sh", join(workDir, "link"));
+    await files.edit("link", [{ oldText: "one", newText: "two" }]);
+    await files.append("link", " three");
+    expect(await files.read("run.sh")).toBe("two three");
+    expect(statSync(join(workDir, "run.sh")).mode & 0o777).toBe(0o775);
+  });
+
+  it("leaves every file as it was when a write does not fit", async () => {
+    const { files, workDir } = setUp();
+    await files.write("full/a", "start end");
+    const script = `
+      import { Workspace } from ${JSON.stringify(new URL("../../../src/lib/files/confined.ts", import.meta.url))};
+      const files = new Workspace(process.argv[1]), big = "x".repeat(100_000);
+      const edits = [{ oldText: "start", newText: big }];
+      const writes = [files.write("a", big), files.append("a", big), files.edit("a", edits), files.write("new", big)];
+      for (const { reason } of await Promise.allSettled(writes)) console.log(reason?.message);`;
+    // A limit on a file's size cuts a write short, as a full disk does.
+    const limited = ['ulimit -f 8; exec "$0" --input-type=module -e "$1" "$2"', process.execPath, script];
+    const said = execFileSync("sh", ["-c", ...limited, join(workDir, "full")], { encoding: "utf8" });
+    expect(said.match(/was not changed, because there is no room/g)).toHaveLength(4);
+    expect(readdirSync(join(workDir, "full"))).toEqual(["a"]);
+    expect(await files.read("full/a")).toBe("start end");
   });
 });

@@ -29,12 +29,12 @@ function columnOf(field: string): string {
   return (/^(\\.|[^.[])*/.exec(field)?.[0] ?? field).replace(/\\(.)/g, "$1");
 }
 
-function isObject(value: unknown): value is Spec {
+export function isObject(value: unknown): value is Spec {
   return typeof value === "object" && value !== null;
 }
 
 /** Every object of the spec but its rows, which may have any keys. */
-function partsOf(value: unknown): Spec[] {
+export function partsOf(value: unknown): Spec[] {
   if (!isObject(value)) return [];
   const inner = Object.entries(value).filter(([key]) => key !== "values" && key !== "datasets");
   return [value, ...inner.flatMap(([, part]) => partsOf(part))];

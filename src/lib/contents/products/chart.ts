@@ -6,6 +6,7 @@ import { expressionInterpreter } from "vega-interpreter";
 import { type Config, compile, type TopLevelSpec } from "vega-lite";
 import { lazy } from "../../async.ts";
 import { explain } from "../../problem.ts";
+import { mendData } from "./chart-data.ts";
 import { checkSpec, type Spec } from "./chart-spec.ts";
 import { FONT, fontsFor } from "./fonts.ts";
 import type { Product } from "./product.ts";
@@ -30,7 +31,7 @@ export async function make(input: Buffer): Promise<Product> {
   const spec: Spec = JSON.parse(input.toString());
   checkSpec(spec);
   narrowLetters();
-  const warnings = new Set<string>();
+  const warnings = new Set(mendData(spec));
   const svg = await draw(spec, warnings);
   return { kind: "product", bytes: await rasterise(svg), warnings: [...warnings] };
 }
@@ -48,13 +49,17 @@ function narrowLetters(): void {
 async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
   const errors: string[] = [];
   const log = logger(Warn, undefined, (_method, level, said) => {
-    const text = said.map(explain).join(" ");
+    const text = said
+      .map(explain)
+      .join(" ")
+      .replace(/^EXPRESSION /, "");
     if (level === "ERROR") errors.push(text);
     else warnings.add(text);
   });
   let view: View;
   try {
     const compiled = compile(sized(spec), { config: theme(spec), logger: log }).spec;
+    warnOfDroppedRows(compiled);
     // Expressions are interpreted, so a spec never becomes JavaScript.
     const options = { renderer: "none", loader: NO_LOADING, logger: log, expr: expressionInterpreter } as const;
     view = await new View(parse(compiled, undefined, { ast: true }), options).runAsync();
@@ -69,6 +74,14 @@ async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
     );
   }
   return svg;
+}
+
+/** Vega-Lite filters out rows that have no valid number or date, those that a transform made among them. */
+function warnOfDroppedRows({ data = [] }: vega.Spec): void {
+  for (const step of data.flatMap(({ transform = [] }) => transform)) {
+    if (step.type !== "filter" || !/isValid\(datum\[.*isFinite\(\+datum\[/.test(step.expr)) continue;
+    step.expr = `(${step.expr}) || !warn("Rows with no valid number or date are not drawn.")`;
+  }
 }
 
 function sized(spec: Spec): TopLevelSpec {
