@@ -53,6 +53,8 @@ function simplified(node: unknown): unknown {
 /** The shapes that a value may have, each with its references followed and its `allOf` merged. */
 export function alternativesOf(schema: Schema | undefined, root: Schema, followed: string[] = []): Schema[] {
   const { $ref, allOf = [], anyOf, oneOf, ...own } = schema ?? {};
+  // Some servers write `required: true` on a field, as early drafts did.
+  if (!Array.isArray(own.required)) own.required = [];
   if ($ref && followed.includes($ref)) return [];
   const expand = (part?: Schema): Schema[] => alternativesOf(part, root, $ref ? [...followed, $ref] : followed);
   // Whether a condition holds is left to the check. Here its properties only have to be known.

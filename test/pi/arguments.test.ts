@@ -85,7 +85,7 @@ const properties = {
   note: { type: "string" },
   size: { type: "integer" },
   state: { type: "string", enum: ["open"] },
-  body: { type: "object" },
+  body: { type: "object", required: false },
   node: { anyOf: [{ allOf: [{ $ref: "#/$defs/node" }] }, { type: "null" }] },
 };
 const server = (more = {}) => reader({ type: "object", properties, $defs: { node }, ...more });

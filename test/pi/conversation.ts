@@ -15,7 +15,7 @@ import { addProviders } from "../support/providers.ts";
 export const tool = (name: string, more = {}) => ({
   name,
   description: `Does ${name.replaceAll("_", " ")}.`,
-  schema: { type: "object", properties: {} },
+  schema: { type: "object", properties: { content: { type: "string" } } },
   ...more,
 });
 

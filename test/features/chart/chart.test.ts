@@ -90,8 +90,8 @@ test.each([
 test("years are drawn as years, and rows that a transform spoils are reported", async () => {
   const drawn = (spec) => make("chart", JSON.stringify(spec), {});
   const years = await drawn(chartOf([2025, 2026], [1, 2], "temporal"));
-  const dates = chartOf(["2025-01-01", "2026-01-01"], [1, 2], "temporal");
-  dates.encoding.x.timeUnit = "year";
+  const dates = chartOf(["2025-01-01", "2026-01-01"], [1, 2], "ordinal");
+  Object.assign(dates.encoding.x, { timeUnit: "year", title: "x" });
   expect(Buffer.compare(years.bytes, (await drawn(dates)).bytes)).toBe(0);
   expect(years.warnings).toEqual(["The numbers in x were read as years."]);
   const spoilt = { ...chartOf(["a", "b"], [4, -4]), transform: [{ calculate: "sqrt(datum.y)", as: "y" }] };

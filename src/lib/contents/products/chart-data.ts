@@ -21,10 +21,11 @@ const COUNTS = ["count", "distinct", "valid", "missing", "values"];
 /** Mends the spec and its rows in place, and says how. Throws for values whose meaning is not plain. */
 export function mendData(spec: Spec): string[] {
   const uses = usesIn(spec, spec, []);
+  const hasBars = partsOf(spec).some(({ mark, type }) => mark === "bar" || type === "bar");
   const notes = uses.flatMap((use) => {
     const { type, timeUnit, aggregate, bin } = use.definition;
     if (use.values.length === 0 || COUNTS.includes(String(aggregate))) return [];
-    if (type === "temporal" || timeUnit) return [...readDates(use), ...gapsIn(use)];
+    if (type === "temporal" || timeUnit) return [...readDates(use, hasBars), ...gapsIn(use)];
     if (type === "quantitative" || (!type && (aggregate || bin))) return [...readAmounts(use), ...gapsIn(use)];
     // What a transform or a repeat makes of a field is not known, so only sure amounts are read.
     if (use.channel === "") return use.values.every((value) => amountOf(value)) ? readAmounts(use) : [];
@@ -63,6 +64,8 @@ function usesIn(view: Spec, root: Spec, inherited: Spec[], shared: Spec = {}): U
 
 function readAmounts(use: Use): string[] {
   const { field, rows, values } = use;
+  // They stay as they are, since another view may read them as dates.
+  if (values.every(isYear)) return showAsYears(use);
   const written = values.filter((value) => !isPlainNumber(value));
   // Beside "1,200", it cannot be told whether "1.200" is a thousand times less.
   const isMixed = written.some((value) => /,\d{3}$/.test(String(value)));
@@ -77,7 +80,7 @@ function readAmounts(use: Use): string[] {
   if (units.size > 1) throw new Error(`${field} mixes ${[...units].join(" and ")}; give plain numbers in one unit`);
   for (const row of rows) if (field in row) row[field] = amountOf(row[field])?.amount ?? null;
   const [first] = written;
-  if (first === undefined) return showAsYears(use);
+  if (first === undefined) return [];
   return [`The texts in ${field} were read as numbers: ${quote(first)} as ${amountOf(first)?.amount}.`];
 }
 
@@ -90,18 +93,20 @@ function amountOf(value: unknown): { amount: number; unit: string } | undefined 
 }
 
 /** As an amount, a year is written 2,024 on an axis that may start at 0. */
-function showAsYears({ channel, definition, field, values }: Use): string[] {
-  if (!["x", "y"].includes(channel) || !/year|^yr$|date/i.test(field) || !values.every(isYear)) return [];
-  if (definition.aggregate) return [];
+function showAsYears({ channel, definition, field }: Use): string[] {
+  if (!["x", "y"].includes(channel) || !/year|^yr$|date/i.test(field) || definition.aggregate) return [];
   if (definition.axis !== null) definition.axis = { format: "d", tickMinStep: 1, ...(definition.axis as Spec) };
   definition.scale = { zero: false, ...(definition.scale as Spec) };
   return [`The numbers in ${field} were read as years.`];
 }
 
-function readDates({ definition, field, rows, values }: Use): string[] {
+function readDates({ definition, field, rows, values }: Use, hasBars: boolean): string[] {
   if (values.every(isYear)) {
     for (const row of rows) if (!isBlank(row[field])) row[field] = String(row[field]);
+    // On a time axis a bar spans its year, and the next year's label stands under its end.
+    if (hasBars) definition.type = "ordinal";
     definition.timeUnit ??= "year";
+    if (definition.title === undefined) definition.title = field;
     return [`The numbers in ${field} were read as years.`];
   }
   const unclear = values.find((value) => !isDate(value));
