@@ -4,7 +4,7 @@ import type { Assignment, ImageFile } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
 import { ENDED_AT_REPEAT, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
-import { needsSearch, searchTools, TOOL_SEARCH } from "./tool-search.ts";
+import { needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
 import { roomIn } from "./window.ts";
 
@@ -92,11 +92,13 @@ export class BatchRun {
       return { text: NOT_RUN, failed: true, unmade: true };
     if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
     if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
-    if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) {
-      const { text, found } = searchTools(tools, String(call.arguments.query ?? ""));
+    const isSearch = call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH);
+    const { misfit, ...request } = requestAt(batch, index, isSearch ? [SEARCH_TOOL] : tools);
+    if (isSearch) {
+      if (misfit) return { text: misfit, failed: true };
+      const { text, found } = searchTools(tools, (request.args as { query: string }).query);
       return { text, failed: false, details: { found } };
     }
-    const { misfit, ...request } = requestAt(batch, index, tools);
     // The model may have called a tool without having seen its parameters.
     if (misfit)
       return { text: misfit, failed: true, details: needsSearch(tools, this.#window) ? { found: [call.name] } : {} };

@@ -10,7 +10,11 @@ export const TOOL_SEARCH = "tool_search";
 /** OpenAI's Completions API refuses more. */
 const MOST_DECLARED = 128;
 const MOST_FOUND = 4;
-const PARAMETERS = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+export const SEARCH_TOOL: ToolSpec = {
+  name: TOOL_SEARCH,
+  description: "",
+  schema: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
+};
 
 export function needsSearch(tools: ToolSpec[], window: number): boolean {
   return (window < SMALL_WINDOW || tools.length > MOST_DECLARED) && tools.some(({ everyday }) => !everyday);
@@ -24,7 +28,7 @@ export function declare(tools: ToolSpec[], window: number, found: string[]): Too
   const names = cut(others.map(({ name }) => name).join(", "), Math.min(4000, Math.floor(window / 20)));
   return [
     ...tools.filter(({ everyday }) => everyday),
-    { name: TOOL_SEARCH, description: `Load more tools by name or purpose: ${names}`, schema: PARAMETERS },
+    { name: TOOL_SEARCH, description: `Load more tools by name or purpose: ${names}`, schema: SEARCH_TOOL.schema },
     ...others.filter(({ name }) => latest.includes(name)),
   ].map(asDeclared);
 }

@@ -81,5 +81,6 @@ async function research(core: Core, { web, links }: Access, task: Task, signal: 
 
 function reasonOf(ending: Ending, rounds: number): string {
   if (ending.kind === "failed") return `the worker's model did not answer: ${ending.error}`;
+  if (ending.kind === "stuck") return `it kept repeating the same ${ending.tool} call.`;
   return `it used all ${rounds} tool rounds.`;
 }

@@ -26,7 +26,7 @@ export interface WebTools {
 export const RESULT_CHARS = 35_000;
 const AT_ONCE = 5;
 
-// These are also the allow-list: parsing drops every other argument.
+// These are also the allow-list: no other argument reaches the package.
 const query = z.string().trim().max(500);
 const searchArgs = z.object({
   query: query.optional(),
