@@ -12,7 +12,7 @@ const MOST_DECLARED = 128;
 const MOST_FOUND = 4;
 export const SEARCH_TOOL: ToolSpec = {
   name: TOOL_SEARCH,
-  description: "",
+  description: "Load more tools by name or purpose",
   schema: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
 };
 
@@ -28,7 +28,7 @@ export function declare(tools: ToolSpec[], window: number, found: string[]): Too
   const names = cut(others.map(({ name }) => name).join(", "), Math.min(4000, Math.floor(window / 20)));
   return [
     ...tools.filter(({ everyday }) => everyday),
-    { name: TOOL_SEARCH, description: `Load more tools by name or purpose: ${names}`, schema: SEARCH_TOOL.schema },
+    { ...SEARCH_TOOL, description: `${SEARCH_TOOL.description}: ${names}` },
     ...others.filter(({ name }) => latest.includes(name)),
   ].map(asDeclared);
 }

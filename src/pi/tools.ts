@@ -4,7 +4,6 @@ export interface ToolSpec {
   name: string;
   description: string;
   schema: object;
-  aliases?: Record<string, string>;
   /** It is declared even where there is no room for all tools. */
   everyday?: boolean;
   /** Other names that models give its arguments, each with the tool's own name for it. */
