@@ -38,13 +38,12 @@ export function deniedBy({ name }: Person, { ran }: Hold): string {
   return `❌ Denied by ${plain(name)}.${ran ? "" : " Nothing was run."}`;
 }
 
-/** Every argument in full. A lone text, such as a command, is shown as it is and not as JSON. */
+/** Every argument in full. A command is shown as it is and not as JSON, under any settings that come with it. */
 export function showArguments(args: unknown): string {
-  const fields = Object.entries(args ?? {});
-  const [[name, value] = []] = fields;
-  const text =
-    fields.length === 1 && name === "command" && typeof value === "string" ? value : JSON.stringify(args, null, 2);
-  return visible(text);
+  const { command, ...others } = (args ?? {}) as Record<string, unknown>;
+  if (typeof command !== "string") return visible(JSON.stringify(args, null, 2));
+  const settings = Object.keys(others).length > 0 ? `# ${JSON.stringify(others)}\n` : "";
+  return visible(settings + command);
 }
 
 function visible(text: string): string {
@@ -68,7 +67,7 @@ export function holdCard({ calls, hosts, ran }: Hold, person: Speaker): { text: 
   const title = [`**Waiting for a go-ahead** from ${forWhom}`, ...(hosts ? [aboutHosts(hosts)] : [])];
   if (ran) {
     const shown = [
-      "This has run without it. After a go-ahead, the agent can try again.",
+      "This command was kept from it. After a go-ahead, the agent can try again.",
       fenced(cut(showArguments(ran.args), 400)),
     ];
     return { text: [...title, ...shown].join("\n") };
