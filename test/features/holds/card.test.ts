@@ -9,7 +9,7 @@ it("spells out characters that would hide part of a command", () => {
 });
 
 it("shows every argument when there is more than a command", () => {
-  expect(JSON.parse(showArguments({ command: "ls", cwd: "/" }))).toEqual({ command: "ls", cwd: "/" });
+  expect(showArguments({ command: "ls", cwd: "/" })).toBe('# {"cwd":"/"}\nls');
 });
 
 it("fits one message and shows each call whole, inside its own code block or in the file", () => {
