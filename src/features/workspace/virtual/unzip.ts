@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type CustomCommand, defineCommand } from "just-bash";
-import { explain } from "../../lib/problem.ts";
+import { explain } from "../../../lib/problem.ts";
 
 const USAGE = "usage: unzip [-l | -p] [-o | -n] [-q] FILE [NAME...] [-d FOLDER]";
 
@@ -21,7 +21,7 @@ export const unzip: CustomCommand = defineCommand("unzip", async (args, { fs, cw
   const said: string[] = [];
   const faults: string[] = [];
   try {
-    const { Archive } = await import("../../lib/files/archive.ts");
+    const { Archive } = await import("../../../lib/files/archive.ts");
     const archive = new Archive(await fs.readFileBuffer(fs.resolvePath(cwd, file)));
     const entries = archive.entries.filter(isWanted);
     if (entries.length === 0) faults.push("nothing in the archive matches");

@@ -1,9 +1,11 @@
-import { realpathSync } from "node:fs";
+import { closeSync, constants, openSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ReadWriteFs } from "just-bash";
-import { isWithin } from "../../lib/paths.ts";
-import { statsOf } from "../../lib/versions/copies.ts";
-import type { Recorder } from "../../lib/versions/recorder.ts";
+import { isWithin } from "../../../lib/paths.ts";
+import { statsOf } from "../../../lib/versions/copies.ts";
+import type { Recorder } from "../../../lib/versions/recorder.ts";
+
+export const MAX_DATA_BYTES = 64 * 1024 * 1024;
 
 type Given<Name extends keyof ReadWriteFs> = ReadWriteFs[Name] extends (...args: infer Args) => unknown ? Args : never;
 
@@ -14,8 +16,8 @@ export class WorkspaceFs extends ReadWriteFs {
   readonly #root: string;
   readonly #recorder: Recorder | undefined;
 
-  constructor(root: string, maxFileReadSize: number, recorder?: Recorder) {
-    super({ root, maxFileReadSize });
+  constructor(root: string, recorder?: Recorder) {
+    super({ root, maxFileReadSize: MAX_DATA_BYTES });
     this.#root = root;
     this.#recorder = recorder;
   }
@@ -27,12 +29,33 @@ export class WorkspaceFs extends ReadWriteFs {
     return super.readFileBuffer(path);
   }
 
+  /** A real descriptor, through which an append or a change in place leaves what others write alone. */
+  async open(path: string, flags: number): Promise<number> {
+    const { O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_APPEND, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
+    const location = this.#locate(path);
+    if (!location) throw new Error(`EACCES: behind a link, open '${path}'`);
+    const stats = statsOf(location);
+    if (stats && flags & O_EXCL) throw new Error(`EEXIST: file already exists, open '${path}'`);
+    if (stats && !stats.isFile())
+      throw new Error(`${stats.isDirectory() ? "EISDIR" : "EACCES"}: not a regular file, open '${path}'`);
+    if (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) {
+      this.#announce(flags & O_APPEND && !(flags & O_TRUNC) ? "willChange" : "willDestroy", path);
+      // The file's other names may be outside the workspace. just-bash gives this one a copy of its own.
+      if (stats && stats.nlink > 1) await super.appendFile(path, "");
+    }
+    return openSync(location, flags | O_NOFOLLOW | O_NONBLOCK);
+  }
+
   override async writeFile(...args: Given<"writeFile">): Promise<void> {
     if (!statsOf(join(this.#root, args[0]))?.isDirectory()) this.#announce("willDestroy", args[0]);
     return super.writeFile(...args);
   }
 
   override async appendFile(...args: Given<"appendFile">): Promise<void> {
+    // just-bash creates a missing file by renaming, which would replace one that another command has just made.
+    if (!statsOf(join(this.#root, args[0])) && statsOf(dirname(join(this.#root, args[0])))) {
+      closeSync(await this.open(args[0], constants.O_CREAT | constants.O_APPEND));
+    }
     this.#announce("willChange", args[0]);
     return super.appendFile(...args);
   }

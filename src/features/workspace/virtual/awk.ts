@@ -1,0 +1,126 @@
+// just-bash's awk is given a program that is rewritten around its faults.
+import { parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
+
+/** A slash starts a pattern wherever no value has just ended. */
+const TOKEN =
+  /"(?:\\.|[^"\\])*"|#[^\n]*|(?<=(?:^|[\n{}(,;!~&|=?:])\s*)\/(?:\\.|\[\^?\]?[^\]\n]*\]|[^/\\\n])+\/|\\\n|[\w.]+|[=!<>]=|\S|\n|[^\S\n]+/gs;
+const CLOSER: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
+const MISSING = /^(RS|FPAT|FIELDWIDTHS|IGNORECASE|PROCINFO|BEGINFILE|ENDFILE|CONVFMT|asorti?|strtonum)$/;
+
+/** Its `int` and `%d` round down, and its `%f` rounds a half up where C rounds it to the even digit. */
+const HELPERS = `
+function __int(x) { x += 0; return x < 0 ? 0 - int(-x) : int(x) }
+function __even(x, places,  n) {
+  n = __int(x * 10 ^ places)
+  return (x * 2 ^ (places + 1)) % 2 * (x < 0 ? -1 : 1) == 1 && n % 2 == 0 ? n / 10 ^ places : x
+}
+function __number(x) { return x == "" ? 0 : x }`;
+
+/** A token, or a list that runs from a bracket to its partner. */
+type Item = string | Item[];
+
+export const awk: Tool = async (args, { fs, cwd }, run) => {
+  const { options, operands } = parseOptions(args, "Fvf");
+  if (options.some(([name]) => !/^-[Fvf]$/.test(name))) return run(args);
+  const sources: string[] = [];
+  const settings: string[] = [];
+  const variables = [];
+  for (const [name, value = ""] of options) {
+    const [variable = "", text = ""] = name === "-F" ? ["FS", value] : value.split(/=(.*)/s);
+    if (name === "-f") sources.push(await fs.readFile(fs.resolvePath(cwd, value)));
+    // Given with -v, awk's own variables would be ignored.
+    else if (MISSING.test(variable) || /^(O?FS|ORS|OFMT|SUBSEP)$/.test(variable)) {
+      settings.push(
+        `BEGIN { ${variable} = "${text.replace(/\\.|["\\\n]/gs, (found) => (found.length > 1 ? found : JSON.stringify(found).slice(1, -1)))}" }`,
+      );
+    } else variables.push(...spell([[name, value]]));
+  }
+  if (sources.length === 0) sources.push(...operands.splice(0, 1));
+  if (sources.length === 0) return run(args);
+  if (operands.some((word) => /^[a-z_]\w*=/i.test(word))) throw new Unsupported("variables can be set only with -v");
+  const program = nest([...settings, ...sources].join("\n").match(TOKEN) ?? []);
+  return run([...variables, `${HELPERS}\n${mend(program, false)}`, ...operands]);
+};
+
+function nest(tokens: string[]): Item[] {
+  const whole: Item[] = [];
+  const open = [whole];
+  for (const token of tokens.filter((text) => !text.startsWith("#") && text !== "\\\n")) {
+    if (Object.hasOwn(CLOSER, token)) {
+      const group: Item[] = [];
+      open.at(-1)?.push(group);
+      open.push(group);
+    }
+    open.at(-1)?.push(token);
+    if (open.length > 1 && token === CLOSER[String(open.at(-1)?.[0])]) open.pop();
+  }
+  if (open.length > 1) throw new Error("syntax error: a bracket is not closed");
+  return whole;
+}
+
+const isBlank = (item: Item | undefined): boolean => typeof item === "string" && /^[^\S\n]+$/.test(item);
+const opens = (item: Item | undefined, bracket: string): item is Item[] => Array.isArray(item) && item[0] === bracket;
+const isOneOf = (item: Item | undefined, tokens: RegExp): item is string =>
+  typeof item === "string" && tokens.test(item);
+
+function mend(given: Item[], inBlock: boolean): string {
+  const items = [...given];
+  const near = (at: number, step: number): number => (isBlank(items[at + step]) ? near(at + step, step) : at + step);
+  let text = "";
+  for (let at = 0; at < items.length; at++) {
+    const item = items[at] ?? "";
+    const [before, next] = [items[near(at, -1)], near(at, 1)];
+    if (Array.isArray(item)) text += mend(item, item[0] === "{");
+    else if (MISSING.test(item)) throw new Unsupported(`${item} is not supported`);
+    else if (item === "int") text += "__int";
+    else if (item === "printf" || item === "sprintf") {
+      const list = items[next];
+      const end = items.findIndex((later, index) => index > at && isOneOf(later, /^[;\n}>|]$/));
+      if (opens(list, "(")) {
+        text += `${item}(${formatted(list.slice(1, -1))})`;
+        at = next;
+      } else if (end > 0) text += `printf ${formatted(items.splice(at + 1, end - at - 1))} `;
+      else text += item;
+    } else if (/\bFS\s*=\s*$/.test(text.slice(-20))) text += asSeparator(item);
+    else if (item === "split" && opens(items[next], "(")) {
+      text += `split${mend(items[next], false).replace(/"[^"]+"(?=\s*\)$)/, asSeparator)}`;
+      at = next;
+    } else if (/^[a-z_]\w*$/i.test(item) && before !== "$") {
+      const subscript = items[at + 1];
+      const isElement = opens(subscript, "[");
+      if (isElement) at++;
+      const name = isElement ? item + mend(subscript, false) : item;
+      const after = near(at, 1);
+      const startsStatement = isOneOf(before, /^([{;\n]|else)$/) || (Array.isArray(before) && before[0] !== "[");
+      // To name an element creates it, and what was never set equals 0.
+      if (isElement && inBlock && startsStatement && isOneOf(items[after], /^[;\n}]$/)) text += `${name} = ${name}`;
+      else if (
+        isOneOf(items[after], /^([=!<>]=|[<>])$/) &&
+        isOneOf(items[near(after, 1)], /^[\d.-]/) &&
+        item !== "getline"
+      )
+        text += `__number(${name})`;
+      else text += name;
+    } else text += item;
+  }
+  return text;
+}
+
+/** The arguments of printf, with each number rounded as its place in the format asks. */
+function formatted(items: Item[]): string {
+  const lists: Item[][] = [[]];
+  for (const item of items) item === "," ? lists.push([]) : lists.at(-1)?.push(item);
+  const [format = "", ...values] = lists.map((list) => mend(list, false).trim());
+  if (!/^"(\\.|[^"\\*])*"$/.test(format)) return [format, ...values].join(", ");
+  const places = [...format.replaceAll("%%", "").matchAll(/%[-+ #'\d]*(?:\.(\d+))?l?([a-z])/gi)];
+  const rounded = values.map((value, index) => {
+    const [, digits = "6", kind] = places[index] ?? [];
+    return kind === "d" || kind === "i" ? `__int(${value})` : kind === "f" ? `__even(${value}, ${digits})` : value;
+  });
+  return [format, ...rounded].join(", ");
+}
+
+/** One character separates as it stands, where just-bash would take it for a pattern. */
+function asSeparator(token: string): string {
+  return token.replace(/^"\\{0,2}([|.*+?$()])"$/, '"[$1]"');
+}

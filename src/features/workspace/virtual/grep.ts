@@ -1,0 +1,55 @@
+import { type Option, parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
+
+const NOT_OF_A_WORD = String.raw`[^\p{L}\p{N}_]`;
+const BRACKETS = String.raw`\[\^?\]?(?:\[:\w+:\]|[^\]])*\]`;
+const IN_BASIC = new RegExp(String.raw`${BRACKETS}|\\.|[+?|(){}]|^\*|(?<!^|\\[(|])\^|\$(?!$|\\[)|])`, "gs");
+
+/** just-bash misreads basic patterns such as `a\+`, and its words are ASCII. */
+export const grep: Tool = async (args, { fs, cwd }, run) => {
+  const { options, operands: files } = parseOptions(args, "efmABC");
+  const has = (names: RegExp): boolean => options.some(([name]) => names.test(name));
+  if (has(/^--(help|file)$/)) return run(args);
+  const patterns: string[] = [];
+  const others: Option[] = [];
+  for (const [name, value] of options) {
+    if (name === "-e" || name === "--regexp") patterns.push(...(value ?? "").split("\n"));
+    else if (name === "-f")
+      patterns.push(...((await fs.readFile(fs.resolvePath(cwd, value ?? ""))).match(/^.*(?=\n)|^.+/gm) ?? []));
+    else if (!/^-([aHEFGPw]|-colou?r|-(extended|perl|word)-regexp|-fixed-strings)$/.test(name))
+      others.push([name, value]);
+  }
+  if (!has(/^-([ef]|-regexp)$/)) patterns.push(...(files.shift()?.split("\n") ?? []));
+  if (patterns.length === 0) return run(args);
+  if (has(/^-H$/) && files.length < 2 && !has(/^-[rR]$/)) {
+    if (has(/^-[cL]$/) || files.length === 0) throw new Unsupported("-H needs several files here");
+    files.push("/dev/null");
+  }
+
+  const isPerl = has(/^-(P|-perl-regexp)$/);
+  const extend = has(/^-(F|-fixed-strings)$/) ? quote : isPerl || has(/^-(E|-extended-regexp)$/) ? String : fromBasic;
+  let pattern = patterns.map(extend).join("|");
+  if (has(/^-(w|-word-regexp)$/) && !has(/^-(x|-line-regexp)$/)) {
+    if (!has(/^-(o|-only-matching)$/)) pattern = `(?:^|${NOT_OF_A_WORD})(?:${pattern})(?:$|${NOT_OF_A_WORD})`;
+    else if (/\P{ASCII}/u.test(pattern)) throw new Unsupported("-o with -w finds only ASCII words");
+    else others.push(["-w"]);
+  }
+  if (/\\[b<]\P{ASCII}|\P{ASCII}\\[b>]/u.test(pattern)) throw new Unsupported("\\b knows only ASCII words; use -w");
+  return run([
+    ...spell(others),
+    isPerl ? "-P" : "-E",
+    "-e",
+    pattern,
+    ...(files.some((file) => /^-./.test(file)) ? ["--"] : []),
+    ...files,
+  ]);
+};
+
+function quote(text: string): string {
+  return text.replace(/[\\.*+?^$|(){}[\]]/g, "\\$&");
+}
+
+function fromBasic(pattern: string): string {
+  return pattern.replace(IN_BASIC, (token) =>
+    token.length === 1 ? `\\${token}` : token.replace(/^\\(?=[+?|(){}])/, ""),
+  );
+}

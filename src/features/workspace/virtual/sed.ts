@@ -1,0 +1,43 @@
+import { standIn, toText } from "./bytes.ts";
+import { type Option, parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
+
+const ADDRESSES = String.raw`(?:[\s\d,$!~+I]|/(?:\\.|[^/\\])*/)*`;
+const SUBSTITUTION = new RegExp(
+  String.raw`((?:^|[;{\n])${ADDRESSES}s([^\\\n])(?:\\.|(?!\2)[^\\])*\2)((?:\\.|(?!\2)[^\\])*)(?=\2)`,
+  "gs",
+);
+const TEXT_ON_ONE_LINE = new RegExp(String.raw`^(${ADDRESSES}[aic])\\(?=\w)`);
+
+export const sed: Tool = async (args, { fs, cwd }, run) => {
+  const { options, operands: files } = parseOptions(args, "ef", "i");
+  if (!options.some(([name]) => /^-(e|f|-expression|-help)$/.test(name))) options.push(["-e", files.shift() ?? ""]);
+  const mended: Option[] = [];
+  let suffix: string | undefined;
+  for (const [name, value] of options) {
+    if (name === "-e" || name === "--expression") mended.push(["-e", mend(value ?? "")]);
+    else if (name === "-f") mended.push(["-e", mend(await fs.readFile(fs.resolvePath(cwd, value ?? "")))]);
+    else if (name === "-i" || name === "--in-place") {
+      suffix = value;
+      mended.push(["-i"]);
+    } else mended.push([name, value]);
+  }
+  if (suffix?.includes("*")) throw new Unsupported("a backup's name cannot be a pattern");
+  for (const path of suffix ? files.map((file) => fs.resolvePath(cwd, file)) : []) {
+    if (await fs.exists(path)) await fs.cp(path, path + suffix);
+  }
+  return run([...spell(mended), ...files]);
+};
+
+/** just-bash reads a replacement's escapes twice, and takes `\xNN` for a character where it is a byte. */
+function mend(script: string): string {
+  return script
+    .replace(TEXT_ON_ONE_LINE, "$1 ")
+    .replace(SUBSTITUTION, (_, start: string, _delimiter, replacement: string) => {
+      const plain = replacement.replaceAll("\\\\", standIn(0x5c));
+      if (/\\[ULul]/.test(plain)) {
+        throw new Unsupported("\\U, \\L, \\u and \\l are not supported; awk has toupper and tolower");
+      }
+      return start + plain;
+    })
+    .replace(/(?<!\\)(\\x[89a-f][\da-f])+/gi, (run) => toText(Buffer.from(run.replace(/\\x/gi, ""), "hex")));
+}
