@@ -14,6 +14,7 @@ function __even(x, places,  n) {
   n = __int(x * 10 ^ places)
   return (x * 2 ^ (places + 1)) % 2 * (x < 0 ? -1 : 1) == 1 && n % 2 == 0 ? n / 10 ^ places : x
 }
+function __divisor(x) { if (x + 0 == 0) { print "awk: division by zero" > "/dev/stderr"; exit 2 } return x }
 function __number(x) { return x == "" ? 0 : x }`;
 
 /** A token, or a list that runs from a bracket to its partner. */
@@ -39,7 +40,8 @@ export const awk: Tool = async (args, { fs, cwd }, run) => {
   if (sources.length === 0) return run(args);
   if (operands.some((word) => /^[a-z_]\w*=/i.test(word))) throw new Unsupported("variables can be set only with -v");
   const program = nest([...settings, ...sources].join("\n").match(TOKEN) ?? []);
-  return run([...variables, `${HELPERS}\n${mend(program, false)}`, ...operands]);
+  const counted = withArrays(mend(program, false));
+  return run([...variables, `${HELPERS}\n${counted}`, ...operands]);
 };
 
 function nest(tokens: string[]): Item[] {
@@ -70,10 +72,25 @@ function mend(given: Item[], inBlock: boolean): string {
   for (let at = 0; at < items.length; at++) {
     const item = items[at] ?? "";
     const [before, next] = [items[near(at, -1)], near(at, 1)];
-    if (Array.isArray(item)) text += mend(item, item[0] === "{");
+    if (Array.isArray(item))
+      text += (before === "/" && items[next] !== "^" ? "__divisor" : "") + mend(item, item[0] === "{");
     else if (MISSING.test(item)) throw new Unsupported(`${item} is not supported`);
     else if (item === "int") text += "__int";
-    else if (item === "printf" || item === "sprintf") {
+    else if (/^[=!<>]=?$/.test(item) && item !== "=" && item !== "!" && isOneOf(items[next], /^"[-+]?[\d.]+"$/)) {
+      // Text that looks like a number would be compared as one, and "007" would equal 7.
+      const [left] = /(?<=(^|[(&|!{;\n?:,])\s*)\$?\w+(\[[^\]]*\])?\s*$/.exec(text.slice(-200)) ?? [];
+      text = left
+        ? `${text.slice(0, -left.length)}(${left} "\x01") ${item} ${items[next].slice(0, -1)}\x01"`
+        : text + item + items[next];
+      at = next;
+    } else if (
+      item === "length" &&
+      opens(items[next], "(") &&
+      isOneOf(items[next][1], /^[a-z_]\w*$/i) &&
+      items[next].length === 3
+    ) {
+      text += "__length";
+    } else if (item === "printf" || item === "sprintf") {
       const list = items[next];
       const end = items.findIndex((later, index) => index > at && isOneOf(later, /^[;\n}>|]$/));
       if (opens(list, "(")) {
@@ -100,6 +117,9 @@ function mend(given: Item[], inBlock: boolean): string {
         item !== "getline"
       )
         text += `__number(${name})`;
+      else if (before === "/" && !opens(items[after], "(") && items[after] !== "^") text += `__divisor(${name})`;
+      else if (isElement && before === "(" && items[after] === ")" && !/\+\+|--|\(/.test(name))
+        text += `${name} = ${name}`;
       else text += name;
     } else text += item;
   }
@@ -123,4 +143,20 @@ function formatted(items: Item[]): string {
 /** One character separates as it stands, where just-bash would take it for a pattern. */
 function asSeparator(token: string): string {
   return token.replace(/^"\\{0,2}([|.*+?$()])"$/, '"[$1]"');
+}
+
+/** Its `length` is 0 for any array, so each array gets a function that counts it. */
+function withArrays(text: string): string {
+  if (/function \w+\([^)]*\b(\w+)\b[^)]*\)(?:(?!\n\}).)*?for\s*\(\w+ in \1\)/s.test(text)) {
+    throw new Unsupported("a loop over an array that is a parameter is not supported");
+  }
+  const functions = new Set<string>();
+  const counted = text.replace(/__length\s*\((\w+)\)/g, (_, name: string) => {
+    if (!new RegExp(String.raw`\b${name}\[|\bsplit\([^;\n]*?,\s*${name}\s*[,)]`).test(text)) return `length(${name})`;
+    if (new RegExp(String.raw`function \w+\([^)]*\b${name}\b`).test(text))
+      throw new Unsupported("the length of an array that is a parameter is not supported");
+    functions.add(`function __count_${name}(__key, __n) { for (__key in ${name}) __n++; return __n + 0 }`);
+    return `__count_${name}()`;
+  });
+  return [...functions, counted].join("\n");
 }

@@ -1,15 +1,14 @@
 // What Python and JavaScript ask of the shell, as JSON. just-bash gives them whole files only, and no time zones.
 import * as fs from "node:fs";
-import { formatWithOptions } from "node:util";
+import { format } from "node:util";
 import type { ShellFs } from "./shell-files.ts";
+import type { Stream } from "./terminal.ts";
 
 const ZONES = "/usr/share/zoneinfo";
 /** An answer must fit just-bash's buffer. */
 const PIECE = 2 ** 20;
 
 export class Bridge {
-  /** What Python has printed. */
-  readonly printed: Buffer[] = [];
   readonly #files: ShellFs;
   /** The bot's own descriptors are in the same table, so only these may be named. */
   readonly #open = new Set<number>();
@@ -71,7 +70,9 @@ export class Bridge {
     },
     rename: (from: string, to: string) => this.#files.mv(this.#resolve(from), this.#resolve(to)),
     mkdir: (path: string) => this.#files.mkdir(this.#resolve(path)),
-    print: (data: string) => this.printed.push(Buffer.from(data, "base64")),
+    print: (data: string, stream: Stream = "stdout") => this.#files.terminal.write(stream, Buffer.from(data, "base64")),
+    utime: (path: string, ...[read, changed]: [number, number]) =>
+      this.#files.utimes(this.#resolve(path), new Date(read * 1000), new Date(changed * 1000)),
     zone: (name: string) => fs.readFileSync(`${ZONES}/${/^\w[\w+/-]*$/.exec(name)?.[0] ?? "none"}`, "base64"),
 
     writeFile: async (path: string, flags: string[], data: string, encoding: BufferEncoding) => {
@@ -91,16 +92,10 @@ export class Bridge {
       this.#files.recoded.clear();
       return this.#text.slice(piece * PIECE, (piece + 1) * PIECE);
     },
-    format: (values: Described[]) => formatWithOptions({}, ...values.map(revive)),
+    log: (stream: Stream, values: Described[]) =>
+      this.#files.terminal.write(stream, Buffer.from(`${format(...values.map(revive))}\n`)),
     date: (method: string, time: number, locales: string, options: Intl.DateTimeFormatOptions) =>
-      new Date(time)[method === "toLocaleDateString" || method === "toLocaleTimeString" ? method : "toLocaleString"](
-        locales,
-        options,
-      ),
-    number: (value: number, locales: string, options: Intl.NumberFormatOptions) =>
-      new Intl.NumberFormat(locales, options).format(value),
-    compare: (a: string, b: string, locales: string, options: Intl.CollatorOptions) =>
-      new Intl.Collator(locales, options).compare(a, b),
+      new Date(time)[method === "toLocaleDateString" ? method : "toLocaleTimeString"](locales, options),
     zoneName: (time: number, timeZone: string, timeZoneName: "long" | "longOffset") =>
       new Intl.DateTimeFormat("en", { timeZone, timeZoneName }).formatToParts(time).at(-1)?.value,
   };

@@ -83,7 +83,8 @@ async function read(given: string, show: Show): Promise<number> {
   const wall = new Date(
     day ? `${day.replaceAll("-", /[a-z]/.test(day) ? " " : "/")} UTC` : await show(`@${Math.floor(now)}`, "%FT%TZ"),
   );
-  if (day && !day.match(/\d+/g)?.map(Number).includes(wall.getUTCDate())) return Number.NaN;
+  // The day of the month is the last short number. One that does not exist would run over into the next month.
+  if (day && Number(day.match(/\b\d\d?\b/g)?.at(-1)) !== wall.getUTCDate()) return Number.NaN;
   const [, hour = 0, minute = 0, second = 0, half, bareHalf, offset] = clock ?? [];
   const hours = (half ?? bareHalf) ? (Number(hour) % 12) + ((half ?? bareHalf) === "pm" ? 12 : 0) : Number(hour);
   if (hours > 23 || Number(minute) > 59 || Number.isNaN(wall.getTime())) return Number.NaN;

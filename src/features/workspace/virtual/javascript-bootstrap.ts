@@ -1,7 +1,7 @@
 // The JavaScript that runs before each program. It has the bridge do what the engine does otherwise than Node.
 
 const START = `
-const bridge = globalThis.tools.call;
+const { Date } = globalThis, bridge = globalThis.tools.call;
 delete globalThis.tools;
 process.argv.unshift("node");
 function ask(...call) {
@@ -41,7 +41,7 @@ const mended = {
     return pieces.join("");
   },
   stat(path) {
-    const stats = plain.statSync(path), mtime = new Date(stats.mtime);
+    const stats = plain.statSync(path), mtime = new Local(stats.mtime);
     return { ...stats, mtime, mtimeMs: +mtime, isFile: () => stats.isFile, isDirectory: () => stats.isDirectory };
   },
   readdir(path, given) {
@@ -62,7 +62,7 @@ for (const [name, call] of Object.entries(mended)) {
   fs.promises[name] = async (...args) => call(...args);
 }`;
 
-/** The engine prints JSON, in which a Map is empty. */
+/** The engine prints JSON, in which a Map is empty, and holds it until the end. */
 const CONSOLE = `
 function describe(value, above = []) {
   const members = (list) => [...list].map((member) => describe(member, [...above, value]));
@@ -78,14 +78,16 @@ function describe(value, above = []) {
   return kind ? [kind.name, "", members(value)] : ["Object", value.constructor?.name ?? "Object", members(Object.entries(value))];
 }
 for (const name of ["log", "info", "debug", "warn", "error"]) {
-  const print = console[name];
-  console[name] = (...values) =>
-    print(values.length === 1 && typeof values[0] === "string" ? values[0] : ask("format", values.map((value) => describe(value))));
+  const stream = name === "warn" || name === "error" ? "stderr" : "stdout";
+  console[name] = (...values) => void ask("log", stream, values.map((value) => describe(value)));
+}
+for (const stream of ["stdout", "stderr"]) {
+  process[stream] = { write: (data) => !ask("print", Buffer.from(data).toString("base64"), stream) };
 }`;
 
 /** The engine has no locales, and its local time is the machine's. */
 const CLOCK = `
-const timeZone = process.env.TZ || "UTC", Plain = Date, proto = Date.prototype, offsets = new Map(), QUARTER = 900000;
+const timeZone = process.env.TZ || "UTC", Plain = Date, offsets = new Map(), QUARTER = 900000;
 function offsetAt(time) {
   if (timeZone === "UTC" || Number.isNaN(time)) return 0;
   const key = Math.floor(time / QUARTER);
@@ -100,6 +102,16 @@ function fromWall(wall) {
   const [before, after] = [-1, 1].map((days) => offsetAt(wall + days * 86400000));
   return wall - (offsetAt(wall - before) !== before && offsetAt(wall - after) === after ? after : before);
 }
+const Local = class Date extends Plain {
+  constructor(...args) {
+    super(...(args.length > 1 ? [fromWall(Plain.UTC(...args))] : typeof args[0] === "string" ? [Local.parse(args[0])] : args));
+  }
+  static parse(text) {
+    const hasZone = /^\\d{4}(-\\d\\d){0,2}$|:\\d\\d[\\d.]* ?(Z|UTC|GMT|[ECMP][SD]T|[+-]\\d\\d)/.test(text);
+    return hasZone ? Plain.parse(text) : fromWall(Plain.parse(text + (/\\dT\\d/.test(text) ? "Z" : " GMT")));
+  }
+};
+const proto = Object.create(null);
 for (const unit of ["FullYear", "Month", "Date", "Day", "Hours", "Minutes"]) {
   proto["get" + unit] = function () { return onWall(this)["getUTC" + unit](); };
   proto["set" + unit] = function (...values) { return this.setTime(fromWall(onWall(this)["setUTC" + unit](...values))); };
@@ -111,18 +123,22 @@ proto.toTimeString = function () {
   return onWall(this).toISOString().slice(11, 19) + " " + name("longOffset").replace(":", "").padEnd(4, "+").padEnd(8, "0") + " (" + name("long") + ")";
 };
 proto.toString = function () { return Number.isNaN(+this) ? "Invalid Date" : this.toDateString() + " " + this.toTimeString(); };
-for (const method of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
+for (const method of ["toLocaleDateString", "toLocaleTimeString"]) {
   proto[method] = function (locales, options) { return Number.isNaN(+this) ? "Invalid Date" : ask("date", method, +this, locales ?? "en-US", { timeZone, ...options }); };
 }
-const parsePlainly = Plain.parse;
-Plain.parse = (text) =>
-  /^\\d{4}(-\\d\\d){0,2}$|:\\d\\d[\\d.]* ?(Z|UTC|GMT|[ECMP][SD]T|[+-]\\d\\d)/.test(text) ? parsePlainly(text) : fromWall(parsePlainly(text + (/\\dT\\d/.test(text) ? "Z" : " GMT")));
-globalThis.Date = new Proxy(Plain, {
-  construct: (_, args, target) =>
-    Reflect.construct(Plain, args.length > 1 ? [fromWall(Plain.UTC(...args))] : typeof args[0] === "string" ? [Plain.parse(args[0])] : args, target),
-});
-Number.prototype.toLocaleString = function (locales, options) { return ask("number", String(this), locales ?? "en-US", options ?? {}); };
-String.prototype.localeCompare = function (other, locales, options) { return ask("compare", String(this), String(other), locales ?? "en-US", options ?? {}); };`;
+Object.defineProperties(Local.prototype, Object.getOwnPropertyDescriptors(proto));
+globalThis.__Date = Local;`;
 
 /** It is one line, so that a program's line numbers hardly move. */
 export const BOOTSTRAP = `(() => {${START}${FILES}${CONSOLE}${CLOCK}})();`.replace(/\n\s*/g, " ");
+
+/**
+ * The engine takes a shebang for a syntax error, and its `Date` cannot be replaced, only hidden.
+ * It says nothing of a promise that fails unawaited, so a call that starts the program is awaited.
+ */
+export function forEngine(program: string): string {
+  const awaited = program
+    .replace(/^#!/, "//")
+    .replace(/(?<=^|\n|; ?)(?=\(async\b)|(?<=\n|[;}] ?)(?=\w+\(\);?\s*$)/g, "await ");
+  return `const Date = __Date; ${awaited}`;
+}

@@ -5,10 +5,17 @@ import { bytesResult, filesAmong, stdinOf, type Tool, Unsupported } from "./tool
 
 type SystemCall = (...args: number[]) => number;
 
+/** Node's types lack it. */
+declare const WebAssembly: {
+  Module: new (bytes: Buffer) => object;
+  Instance: new (module: object, imports: object) => { exports: object };
+  Memory: new () => { buffer: ArrayBuffer };
+};
+
 const FIRST_FILE = 100;
 const NO_SUCH_FILE = -44;
 
-let compiled: WebAssembly.Module | undefined;
+let compiled: object | undefined;
 
 export const jq: Tool = async (args, context) => {
   if (args.some((word) => /\b(strf)?localtime\b/.test(word)))
@@ -21,7 +28,8 @@ export const jq: Tool = async (args, context) => {
   const variables = Object.entries(context.exportedEnv ?? {}).map(([name, value]) => Buffer.from(`${name}=${value}\0`));
   const unread = new Map([[0, stdinOf(context)]]);
   const written: Buffer[][] = [[], [], []];
-  let memory: WebAssembly.Memory;
+  let size = 0;
+  let memory: { buffer: ArrayBuffer };
   const heap = (): Buffer => Buffer.from(memory.buffer);
 
   /** Passes each buffer of a readv or writev to `move`, and reports the bytes moved. */
@@ -70,7 +78,6 @@ export const jq: Tool = async (args, context) => {
       return 0;
     },
   };
-  let size = 0;
 
   const program = await loadJq({
     instantiateWasm(imports, done) {
@@ -81,9 +88,7 @@ export const jq: Tool = async (args, context) => {
         }
       }
       const instance = new WebAssembly.Instance(module, imports);
-      memory = Object.values(instance.exports).find(
-        (value) => value instanceof WebAssembly.Memory,
-      ) as WebAssembly.Memory;
+      memory = Object.values(instance.exports).find((value) => value instanceof WebAssembly.Memory) as typeof memory;
       done(instance, module);
     },
   });

@@ -2,8 +2,8 @@
 import { ANSWER, CALL } from "./shell-files.ts";
 import { REAL_SHELL } from "./tool.ts";
 
-/** After so many writes, printing is buffered, for speed. */
-export const PROMPT_WRITES = 1000;
+/** After so many writes, printing is buffered as into a real pipe, except that a pause empties the buffer. */
+const PROMPT_WRITES = 1000;
 
 /**
  * The shell's files are under /host, which only some of Python's functions are taught. There, just-bash reads a file
@@ -33,7 +33,7 @@ def on_host(function):
         path = os.fspath(path) if isinstance(path, os.PathLike) else path
         return function("/host" + path if _should_redirect(path) else path, *args, **named)
     return moved
-for name in "open stat lstat listdir remove unlink rmdir chdir chmod utime access".split():
+for name in "open stat lstat listdir remove unlink rmdir chdir chmod access".split():
     setattr(os, name, on_host(getattr(os, name)))
 plain_open, plain_os_open = on_host(io.open), os.open
 files, opened = {}, weakref.WeakSet()
@@ -135,6 +135,9 @@ def mkdir(path, mode=0o777):
         raise OSError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(path))
     ask("mkdir", in_shell(path), path=os.fspath(path))
 os.mkdir = mkdir
+def utime(path, times=None, *, ns=None, follow_symlinks=True):
+    ask("utime", in_shell(path), *(times or ([n / 1e9 for n in ns] if ns else [time.time()] * 2)), path=os.fspath(path))
+os.utime = utime
 os.system, os.dup = unsupported("Running a program"), unsupported("Copying a file descriptor")
 Path.rglob = lambda self, pattern: self.glob(f"**/{pattern}")
 class Printed(io.RawIOBase):
@@ -152,6 +155,7 @@ class Stdout(io.TextIOWrapper):
             self.flush()
         return count
 sys.stdout = sys.__stdout__ = stdout = Stdout(io.BufferedWriter(Printed(), 2**17), "utf-8")
+time.sleep = lambda seconds, plain=time.sleep: (stdout.closed or stdout.flush(), plain(seconds))[1]
 import _socket
 _socket.socketpair = unsupported("An event loop or a socket")
 `;

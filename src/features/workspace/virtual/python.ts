@@ -1,8 +1,8 @@
 // `python3` for the virtual shell, made to behave as the real program does.
 
-import { LAUNCHER, PROMPT_WRITES } from "./python-launcher.ts";
+import { LAUNCHER } from "./python-launcher.ts";
 import type { ShellFs } from "./shell-files.ts";
-import { bytesResult, type Tool } from "./tool.ts";
+import type { Tool } from "./tool.ts";
 
 /** They change nothing that can be seen here. */
 const IGNORED_OPTION = /^-[uBIEsSqO]+$/;
@@ -14,14 +14,10 @@ export function python(fs: ShellFs): Tool {
     if (/^-./.test(first) && !(/^-[cm]$/.test(first) && rest.length > 0)) return run(given);
     const words = first === "-" ? ["-", ""] : first.startsWith("-") ? [first] : ["file", first];
     // A JSON list of strings is a Python one.
-    const { stdout, stderr, exitCode } = await run([
-      "-c",
-      `${LAUNCHER}launch(*${JSON.stringify([...words, ...rest])})`,
-    ]);
+    const program = `${LAUNCHER}launch(*${JSON.stringify([...words, ...rest])})`;
+    const result = await fs.terminal.hold(() => run(["-c", program]), signal, false);
     // A program that recodes text means to.
     fs.recoded.clear();
-    const printed = fs.bridge.printed.splice(0);
-    const note = signal?.aborted && printed.length >= PROMPT_WRITES ? "[Python's last lines may be missing.]\n" : "";
-    return { ...bytesResult(Buffer.concat([...printed, Buffer.from(stdout)])), stderr: stderr + note, exitCode };
+    return result;
   };
 }

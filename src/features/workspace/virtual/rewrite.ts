@@ -10,6 +10,7 @@ interface Node {
 
 /** The expansions that just-bash can read within arithmetic. */
 const PLAIN_EXPANSION = /\$\{(#?\w+(\[[^\]{]*\])?|\w+:?-\w*)\}/g;
+const COMPARISON = /"-(eq|ne|lt|le|gt|ge)"/;
 const HAS_EFFECT = /\+\+|--|(?<![=!<>])=(?!=)/;
 
 export const rewrites: TransformPlugin = {
@@ -33,6 +34,12 @@ function rewrite(value: unknown): unknown {
     };
   }
   for (const [field, child] of Object.entries(node)) node[field] = rewrite(child);
+  if (node.type === "CondBinary" && COMPARISON.test(JSON.stringify(node.operator)))
+    checkLengths([node.left, node.right] as WordNode[]);
+  if (node.type === "SimpleCommand" && /"(\[|test)"/.test(JSON.stringify(node.name))) {
+    const args = node.args as WordNode[];
+    checkLengths(args.filter((_, at) => COMPARISON.test(JSON.stringify([args[at - 1], args[at + 1]]))));
+  }
   return node.type === "SimpleCommand" || node.type === "For" ? withFoldersOnly(node as unknown as CommandNode) : node;
 }
 
@@ -61,17 +68,37 @@ function expansion(node: Node): unknown[] {
   if (isMisread(text) && !HAS_EFFECT.test(text.replace(/\$\{[^}]*\}/g, ""))) {
     return word(`$(__sum="${text}"; echo $((__sum)))`).parts.map((part) => rewrite(part));
   }
-  const guarded = { ...node, expression: { ...(rewrite(node.expression) as Node), originalText: undefined } };
+  const sum = rewrite(node.expression) as Node;
+  const guarded = { ...node, expression: { ...sum, originalText: undefined } };
   if (!/\$[a-z_]/i.test(text) || isMisread(text, false)) return [guarded];
   // With a `$name` in it, just-bash works from the text. So the checks are made beforehand, and give nothing.
   if (HAS_EFFECT.test(text) || /[#[]/.test(text) || /Syntax|Concat/.test(JSON.stringify(node))) return [node];
-  const operation = {
-    type: "PatternRemoval",
-    side: "prefix",
-    greedy: false,
-    pattern: { type: "Word", parts: [guarded] },
-  };
-  return [{ type: "ParameterExpansion", parameter: "__nothing", operation }, node];
+  return [silently(sum.expression), node];
+}
+
+/** A part of a word that works a sum out, and expands to nothing. */
+function silently(sum: unknown): Node {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the shell's syntax
+  const [part] = word("${0:0:0*0}").parts as unknown as [Node & { operation: { length: { expression: Node } } }];
+  Object.assign(part.operation.length, { originalText: undefined }).expression.left = sum;
+  return part;
+}
+
+/** just-bash would round long numbers before it compares them. */
+function checkLengths(words: WordNode[]): void {
+  for (const { parts } of words) {
+    const [, name] = /"parameter":"(\w+)","operation":null/.exec(JSON.stringify(parts)) ?? [];
+    const isLong = /"value":"\d{17}/.test(JSON.stringify(parts));
+    if (!name && !isLong) continue;
+    const { expression } = command(isLong ? "((1 ? 0 : 0))" : `((\${#${name}} > 16 ? 0 : 0))`) as unknown as {
+      expression: { expression: Node };
+    };
+    const check = {
+      ...expression.expression,
+      consequent: error("numbers this long would be rounded; compare them as text"),
+    };
+    parts.unshift(silently(check) as unknown as WordNode["parts"][number]);
+  }
 }
 
 function error(reason: string): Node {

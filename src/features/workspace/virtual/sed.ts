@@ -8,6 +8,14 @@ const SUBSTITUTION = new RegExp(
 );
 const TEXT_ON_ONE_LINE = new RegExp(String.raw`^(${ADDRESSES}[aic])\\(?=\w)`);
 
+const CHANGES_RANGE = /(^|[;\n])\s*(\d+|\/(\\.|[^/\\])*\/),(\+?\d+|\$|\/(\\.|[^/\\])*\/)\s*c/;
+const PATTERN_ESCAPES: Record<string, string> = {
+  "\\<": "\\b",
+  "\\>": "\\b",
+  "\\w": "[\\pL\\pN_]",
+  "\\W": "[^\\pL\\pN_]",
+};
+
 export const sed: Tool = async (args, { fs, cwd }, run) => {
   const { options, operands: files } = parseOptions(args, "ef", "i");
   if (!options.some(([name]) => /^-(e|f|-expression|-help)$/.test(name))) options.push(["-e", files.shift() ?? ""]);
@@ -30,6 +38,7 @@ export const sed: Tool = async (args, { fs, cwd }, run) => {
 
 /** just-bash reads a replacement's escapes twice, and takes `\xNN` for a character where it is a byte. */
 function mend(script: string): string {
+  if (CHANGES_RANGE.test(script)) throw new Unsupported("c would write its text for each line of a range; use i and d");
   return script
     .replace(TEXT_ON_ONE_LINE, "$1 ")
     .replace(SUBSTITUTION, (_, start: string, _delimiter, replacement: string) => {
@@ -37,7 +46,7 @@ function mend(script: string): string {
       if (/\\[ULul]/.test(plain)) {
         throw new Unsupported("\\U, \\L, \\u and \\l are not supported; awk has toupper and tolower");
       }
-      return start + plain;
+      return start.replace(/\[[^\]]*\]|\\./gs, (found) => PATTERN_ESCAPES[found] ?? found) + plain;
     })
     .replace(/(?<!\\)(\\x[89a-f][\da-f])+/gi, (run) => toText(Buffer.from(run.replace(/\\x/gi, ""), "hex")));
 }

@@ -1,12 +1,13 @@
 // just-bash runs every executable file as a shell script. So `./x.py` is rewritten to `__run ./x.py`.
 import { posix } from "node:path";
-import { defineCommand, type SimpleCommandNode, type TransformPlugin } from "just-bash";
+import type { SimpleCommandNode, TransformPlugin } from "just-bash";
+import type { Tool } from "./tool.ts";
 
-const RUN = "__run";
+export const RUN = "__run";
 const SHEBANG = /^#!\s*(?:\S*\/env\s+(?:-\S+\s+)*)?(\S+)/;
 
 /** Runs an executable file with the program that its first line names. Any other path is left to just-bash. */
-export const runByShebang = defineCommand(RUN, async (args, { fs, cwd, env, exportedEnv, stdin, exec }) => {
+export const runByShebang: Tool = async (args, { fs, cwd, env, exportedEnv, stdin, exec }) => {
   if (!exec) throw new Error("A script cannot be run from here.");
   const path = fs.resolvePath(cwd, args[0] ?? "");
   const stats = await fs.stat(path).catch(() => undefined);
@@ -16,7 +17,7 @@ export const runByShebang = defineCommand(RUN, async (args, { fs, cwd, env, expo
   // A nested command is given variables, but not which of them are exported.
   const exports = Object.keys(exportedEnv ?? {}).map((name) => `${name}="$${name}"`);
   return exec([...exports, "command"].join(" "), { ...options, args: program ? [program, ...args] : args });
-});
+};
 
 export const shebangs: TransformPlugin = {
   name: "shebangs",

@@ -1,42 +1,55 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import { Bash, type ByteString, InMemoryFs, MountableFs, OverlayFs, unsafeBytesFromLatin1 } from "just-bash";
 import { isWithin } from "../../../lib/paths.ts";
 import { Bridge } from "./bridge.ts";
 import { contentOf } from "./bytes.ts";
 import { MAX_DATA_BYTES, WorkspaceFs } from "./files.ts";
+import { forEngine } from "./javascript-bootstrap.ts";
+import { STDERR, STDOUT, type Terminal } from "./terminal.ts";
 
-export const TERMINAL = "/dev/.terminal";
 /** Python writes a call to the first, and reads the answer from the second. */
 export const CALL = "/dev/.call";
 export const ANSWER = "/dev/.answer";
 
+const KEPT_TEXTS = 20;
+const PAUSE_EVERY_MS = 50;
+
 type Writing = Parameters<MountableFs["writeFile"]>;
 
 interface Layout {
+  command: string;
   workDir: string;
   workspace: WorkspaceFs;
   tmpDir?: string;
   readable: string[];
-  print(text: string): void;
+  terminal: Terminal;
   refuse(reason: string): void;
 }
 
 /** All that one command sees. The workspace is at its real path. What is around it and /tmp is in memory. */
 export class ShellFs extends MountableFs {
-  readonly bridge = new Bridge(this);
+  readonly bridge: Bridge;
+  readonly terminal: Terminal;
   /** The file that `node` is running. */
   script: string | undefined;
   /** Bits of the text that was read and is not UTF-8, as they would look if a shell variable had recoded them. */
   readonly recoded = new Map<string, string>();
   readonly #layout: Layout;
   readonly #disks: [mountPoint: string, WorkspaceFs | undefined][];
-  readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+  /** UTF-8 text that was read, which may hold the same words by right. */
+  #sound: Buffer[] = [];
+  #lastPause = 0;
   #answer = "";
   #stderr = "";
 
   constructor(layout: Layout) {
     const { workDir, workspace, tmpDir, readable } = layout;
-    const memory = new InMemoryFs({ [TERMINAL]: "", [CALL]: "", [ANSWER]: "" }, { maxTotalBytes: MAX_DATA_BYTES });
+    const memory = new InMemoryFs(
+      { [STDOUT]: "", [STDERR]: "", [CALL]: "", [ANSWER]: "" },
+      { maxTotalBytes: MAX_DATA_BYTES },
+    );
     // Given a bare file system, just-bash furnishes it with /bin, /dev and /tmp.
     new Bash({ fs: memory });
     const tmp = tmpDir ? new WorkspaceFs(tmpDir) : undefined;
@@ -47,6 +60,8 @@ export class ShellFs extends MountableFs {
       this.mount(root, new OverlayFs({ root, mountPoint: "/", readOnly: true, maxFileReadSize: MAX_DATA_BYTES }));
     }
     this.#layout = layout;
+    this.terminal = layout.terminal;
+    this.bridge = new Bridge(this);
     this.#disks = [
       [workDir, workspace],
       ...readable.map((root): [string, undefined] => [root, undefined]),
@@ -67,11 +82,10 @@ export class ShellFs extends MountableFs {
     return text;
   }
 
-  /** The JavaScript engine takes a shebang for a syntax error, so it reads its script with a comment in that place. */
   override async readFile(...[path, options]: Parameters<MountableFs["readFile"]>): Promise<string> {
     const encoding = typeof options === "string" ? options : options?.encoding;
     const text = Buffer.from(await this.readFileBuffer(path)).toString(encoding ?? "utf8");
-    return path === this.script ? text.replace(/^#!/, "//") : text;
+    return path === this.script ? forEngine(text) : text;
   }
 
   override async readFileBytes(path: string): Promise<ByteString> {
@@ -85,7 +99,7 @@ export class ShellFs extends MountableFs {
       this.recoded.set("\ufffd", path);
       const text = bytes.includes(0) ? "" : Buffer.from(bytes.subarray(0, 10_000)).toString("latin1");
       for (const bit of text.match(/\w{0,3}[\x80-\xff]\w{0,3}/g)?.slice(0, 20) ?? []) this.recoded.set(bit, path);
-    }
+    } else if (!isAscii(bytes)) this.#sound = [...this.#sound.slice(-KEPT_TEXTS), Buffer.from(bytes)];
     return bytes;
   }
 
@@ -98,9 +112,11 @@ export class ShellFs extends MountableFs {
   }
 
   async #isForDevice(args: Writing): Promise<boolean> {
+    // just-bash never yields, so a loop would not hear that it is to stop.
+    if (Date.now() - this.#lastPause > PAUSE_EVERY_MS) this.#lastPause = await setImmediate(Date.now());
     const [path] = args;
     const bytes = contentOf(...args);
-    if (path === TERMINAL) this.#layout.print(this.#decoder.decode(bytes, { stream: true }));
+    if (path === STDOUT || path === STDERR) this.#layout.terminal.write(path === STDOUT ? "stdout" : "stderr", bytes);
     else if (path === "/dev/stderr") this.#stderr += bytes.toString();
     else if (path === CALL) this.#answer = bytes.length > 0 ? await this.bridge.answer(bytes.toString()) : "";
     else if (path !== "/dev/null") {
@@ -111,7 +127,13 @@ export class ShellFs extends MountableFs {
   }
 
   #refuseRecoded(path: string, bytes: Buffer): void {
-    const [, source] = [...this.recoded].find(([bit]) => bytes.includes(bit) && isUtf8(bytes)) ?? [];
+    const [, source] =
+      [...this.recoded].find(
+        ([bit]) =>
+          bytes.includes(bit) &&
+          isUtf8(bytes) &&
+          ![this.#layout.command, ...this.#sound].some((text) => text.includes(bit)),
+      ) ?? [];
     if (!source) return;
     const reason = `${path} was not written, because bytes of ${source} that are not UTF-8 would have changed; use sed, awk or python3`;
     this.#layout.refuse(reason);

@@ -17,7 +17,7 @@ interface Database {
   iterateStatements(sql: string): Iterable<Statement>;
   prepare(sql: string): Statement;
   run(sql: string): void;
-  /** Rolls back an open transaction. */
+
   export(): Uint8Array;
   close(): void;
 }
@@ -66,6 +66,8 @@ export const sqlite3: Tool = async (args, context) => {
       }
       stderr = `Error: ${(error as Error).message}\n`;
     }
+    // This ends a transaction that was left open, and is no error if there is none.
+    session.database.run("savepoint last; rollback");
     const after = session.database.export();
     session.database.close();
     if (path && !before.equals(after)) {

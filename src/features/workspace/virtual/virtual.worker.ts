@@ -6,11 +6,12 @@ import { Recorder } from "../../../lib/versions/recorder.ts";
 import type { ShellCommand } from "../backend.ts";
 import { MAX_DATA_BYTES, WorkspaceFs } from "./files.ts";
 import { BOOTSTRAP } from "./javascript-bootstrap.ts";
-import { liveOutput } from "./live-output.ts";
+import { localize } from "./locale.ts";
 import { programs } from "./programs.ts";
 import { rewrites } from "./rewrite.ts";
-import { runByShebang, shebangs } from "./shebang.ts";
+import { shebangs } from "./shebang.ts";
 import { ShellFs } from "./shell-files.ts";
+import { Terminal } from "./terminal.ts";
 import { REAL_SHELL } from "./tool.ts";
 import { unzip } from "./unzip.ts";
 
@@ -36,18 +37,18 @@ const LIMITS = {
   maxAwkIterations: MANY,
   maxSedIterations: MANY,
   maxLoopIterations: MANY,
+  maxCommandCount: MANY,
   maxArrayElements: MANY,
   maxWorkUnits: MANY,
 };
-const LACKS_SOMETHING = /command not found|not (supported|available)|limit exceeded|exceeded .*limit|too many/i;
+const ABORTED = /^[\w-]+: .*execution aborted\n/gim;
+const LACKS_SOMETHING =
+  /command not found|not (supported|available)|limit exceeded|exceeded .*limit|too many|start new thread|index out of bounds/i;
 
 const { workDir, tmpDir, timeZone, versionsDir }: VirtualOptions = workerData;
 let running = new AbortController();
 
-// just-bash sorts with this. Real programs sort by code, as they are given no locale. It holds for this thread alone.
-String.prototype.localeCompare = function (this: string, other: string): number {
-  return Number(this > other) - Number(this < other);
-};
+localize(timeZone);
 
 function send(message: VirtualMessage): void {
   if (message) parentPort?.postMessage(message);
@@ -61,25 +62,27 @@ async function run({ text, cwd = workDir, author, readable = [] }: ShellCommand)
   let refusal: string | undefined;
   let recent = "";
   const print = (output: string): void => {
-    recent = (recent + output).slice(-10_000);
-    send(output);
+    const told = running.signal.aborted ? output.replace(ABORTED, "") : output;
+    recent = (recent + told).slice(-10_000);
+    send(told);
   };
   const refuse = (reason: string): void => {
     refusal ??= reason;
     running.abort();
   };
 
-  const fs = new ShellFs({ workDir, workspace, tmpDir, readable, print, refuse });
+  const terminal = new Terminal(print);
+  const fs = new ShellFs({ command: text, workDir, workspace, tmpDir, readable, terminal, refuse });
   const bash = new Bash({
     fs,
     cwd,
     env: { HOME: workDir, TZ: timeZone },
     python: true,
     javascript: { bootstrap: BOOTSTRAP, invokeTool: (_, request) => fs.bridge.answer(request) },
-    customCommands: [...programs(fs, refuse), runByShebang, unzip],
+    customCommands: [...programs(fs, refuse), unzip],
     executionLimits: LIMITS,
   });
-  for (const plugin of [shebangs, rewrites, liveOutput(text)]) bash.registerTransformPlugin(plugin);
+  for (const plugin of [shebangs, rewrites, terminal]) bash.registerTransformPlugin(plugin);
   const { stdout, stderr, exitCode } = await bash
     .exec(text, { rawScript: true, signal: running.signal })
     // just-bash throws some of a command's own failures, such as a redirection that is refused.

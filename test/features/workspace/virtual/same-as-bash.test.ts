@@ -63,7 +63,11 @@ async function virtually(text) {
 function really(text) {
   furnish();
   const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, TZ: ZONE, LC_ALL: "C.UTF-8" };
-  const run = spawnSync("bash", ["-c", `exec 2>&1; ${text}`], { cwd: workDir, env, encoding: "utf8", input: "" });
+  const run = spawnSync("bash", ["-c", 'set -o pipefail; bash -c "$0" 2>&1 < /dev/null | cat', text], {
+    cwd: workDir,
+    env,
+    encoding: "utf8",
+  });
   expect(run.stdout).not.toContain("command not found");
   return { text: run.stdout, code: run.status, files: files() };
 }
