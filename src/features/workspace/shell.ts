@@ -93,7 +93,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
 async function openBackend(options: ShellOptions): Promise<ShellBackend> {
   switch (options.mode) {
     case "virtual":
-      return new (await import("./virtual/virtual.ts")).VirtualBackend(options);
+      return new (await import("./virtual.ts")).VirtualBackend(options);
     case "sandbox":
       return (await import("./sandbox.ts")).sandboxBackend(options);
     case "host":

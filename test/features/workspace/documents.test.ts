@@ -56,8 +56,8 @@ test("unzip unpacks inside its folder only, and replaces nothing unless told to"
   put("data/work/a.zip", zipSync({ "logs/día.txt": strToU8("Größe"), "../escaped": strToU8("out") }));
   expect(await run("unzip -l a.zip")).toMatch(/7 {2}logs\/día\.txt/);
   expect(await run("unzip -p a.zip '*.txt'")).toBe("Größe");
-  expect(await run("unzip -q a.zip -d out; cat out/logs/día.txt")).toMatch(/^Größe.*escaped leads outside/);
+  expect(await run("unzip -q a.zip -d out; cat out/logs/día.txt")).toMatch(/escaped leads outside.*\nGröße$/);
   expect(readdirSync(workDir).sort()).toEqual(["a.zip", "out"]);
-  expect(await run("echo mine > out/logs/día.txt; unzip a.zip -d out; cat out/logs/*")).toMatch(/^mine.*was kept/s);
+  expect(await run("echo mine > out/logs/día.txt; unzip a.zip -d out; cat out/logs/*")).toMatch(/was kept.*\nmine$/s);
   expect(await run("unzip -oq a.zip 'logs/*' -d out; cat out/logs/*")).toBe("Größe");
 });

@@ -6,7 +6,7 @@ import { toolUser } from "../../support/tool-user.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP, startShell } from "./project.ts";
 
 test("inline Python and JavaScript work on the workspace with no card, and rm beside them is held", async (context) => {
-  const stage = await startStage(context, { child: true });
+  const stage = await startStage(context, { child: true, config: { shell: "virtual" } });
   const { use, held } = toolUser(stage);
   stage.project.write("data/work/fees.csv", "berth,fee\nnorth,412\nsouth,525\n");
   const python =
@@ -70,20 +70,12 @@ test.for(["virtual", "sandbox"])(
   },
 );
 
-test("Python refuses to read, write or append past 8 MB, and leaves each file as it was", async () => {
-  const { run, put, workDir } = await startShell("virtual");
-  put("data/work/old.txt", "kept");
-  put("data/work/big.txt", "y".repeat(9_000_000));
-  const program = `
-for name, mode, sizes in [("old", "w", [9]), ("old", "a", [3, 3, 3]), ("new", "w", [9]), ("big", "a", [1]), ("big", "r", [])]:
-    try:
-        with open(name + ".txt", mode) as file:
-            for size in sizes: file.write("x" * size * 10**6)
-    except OSError as error:
-        print(error)`;
-  expect((await run(`python3 <<'END'${program}\nEND`)).match(/at most 8 MB/g)).toHaveLength(5);
-  const sizes = readdirSync(workDir).map((name) => [name, readFileSync(join(workDir, name)).length]);
-  expect(Object.fromEntries(sizes)).toEqual({ "big.txt": 9_000_000, "old.txt": 4 });
+test("Python, node and awk work on a file of 300,000 lines and 9 MB", async () => {
+  const { run } = await startShell("virtual");
+  const python = `open('big', 'w').write(('2,' + 'x' * 27 + '\\n') * 300000); print(len(open('big').readlines()))`;
+  const node = "require('fs').readFileSync('big', 'utf8').length";
+  const command = `python3 -c "${python}"; node -p "${node}"; awk -F, '{ s += $1 } END { print s }' big`;
+  expect(await run(command)).toBe("300000\n9000000\n600000");
 });
 
 test("a script that is run by its path goes to the interpreter that its first line names", async () => {

@@ -68,16 +68,16 @@ class TextFs extends MountableFs {
   }
 }
 
-/** Runs one of just-bash's text tools so that it passes on every byte that it is given. */
+/** Runs one of just-bash's text tools so that it passes on every byte that it is given. `run` is the quick way, for plain text. */
 export async function runOnBytes(
   name: string,
   args: string[],
   context: ResolvedCommandContext,
-  run: (args: string[]) => Promise<ExecResult>,
+  run?: (args: string[]) => Promise<ExecResult>,
 ): Promise<ExecResult> {
   const stdin = stdinOf(context);
   const inputs = [stdin, ...(await filesAmong(args, context)).values()];
-  if (inputs.every((bytes) => isUtf8(bytes) && !bytes.includes("\ufeff")) && !STAND_IN.test(args.join()))
+  if (run && inputs.every((bytes) => isUtf8(bytes) && !bytes.includes("\ufeff")) && !STAND_IN.test(args.join()))
     return run(args);
   const { fs, cwd, exportedEnv: env, limits } = context;
   const bash = new Bash({ fs: new TextFs({ base: fs }), cwd, env, executionLimits: limits, defenseInDepth: false });

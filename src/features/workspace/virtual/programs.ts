@@ -15,7 +15,7 @@ import { SMALL_TOOLS } from "./small-tools.ts";
 import { sqlite3 } from "./sqlite.ts";
 import { failure, type Tool, Unsupported } from "./tool.ts";
 
-const READS_TEXT = /^(awk|sed|[ef]?grep|rg|sort|uniq|comm|join|paste|tr|tac|rev|nl|fold|(un)?expand|column|diff)$/;
+const READS_TEXT = /^(awk|sed|grep|rg|sort|uniq|comm|join|paste|tr|tac|rev|nl|fold|(un)?expand|column|diff)$/;
 const OWN_REFUSAL =
   /^(\w+): ((invalid|unrecognized|unknown) (option|predicate|number of)|invalid regular|Unexpected token|.*(not supported|not permitted|unsupported|not implemented)).*/im;
 
@@ -46,8 +46,8 @@ export function programs(fs: ShellFs, refuse: (reason: string) => void): CustomC
         const result = await (tools[name]?.(args, context, run) ?? run(args));
         const [complaint, source] = OWN_REFUSAL.exec(result.stderr) ?? [];
         if (complaint && source === name && name !== "bash") refuse(complaint);
-        const stderr = result.stderr + fs.takeStderr();
-        return stderr === result.stderr ? result : { ...result, stderr };
+        // just-bash's count of the output no longer holds once that is changed.
+        return { ...result, stderr: result.stderr + fs.takeStderr(), internalOutputAccounting: undefined };
       } catch (error) {
         if (!(error instanceof Unsupported)) throw error;
         refuse(`${name}: ${error.message}`);

@@ -1,6 +1,8 @@
 // Programs of just-bash that need only a small mend or a refusal.
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
+import { runOnBytes } from "./bytes.ts";
+import { grep } from "./grep.ts";
 import { failure, parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
 
 /** Of two files with one name, the second would replace the first. */
@@ -64,15 +66,9 @@ const printf: Tool = async (args, _, run) => {
   return run([...args.slice(0, start), ...values]);
 };
 
-const grepWith =
-  (option: string): Tool =>
-  (args, context, run) =>
-    context.exec?.("grep", {
-      cwd: context.cwd,
-      args: [option, ...args],
-      stdin: String(context.stdin),
-      stdinKind: "bytes",
-    }) ?? run(args);
+function grepWith(option: string): Tool {
+  return (args, context) => grep([option, ...args], context, (words) => runOnBytes("grep", words, context));
+}
 
 export const SMALL_TOOLS: Record<string, Tool> = {
   printf,

@@ -49,7 +49,8 @@ export const sqlite3: Tool = async (args, context) => {
   const { Database } = await engine;
 
   // The file is read and written whole, so the shell's threads take turns.
-  return locks.request(`sqlite3 ${path ?? crypto.randomUUID()}`, async () => {
+  const unlock = path ? await lock(path) : undefined;
+  try {
     if (path && (await fs.stat(`${path}-wal`).catch(() => undefined))?.size) {
       throw new Unsupported(`part of ${name} is in ${name}-wal, which cannot be read here`);
     }
@@ -75,8 +76,15 @@ export const sqlite3: Tool = async (args, context) => {
       else stderr += `Error: ${name} was changed by someone else meanwhile, so nothing was saved. Run it again.\n`;
     }
     return { stdout: session.lines.map((line) => `${line}\n`).join(""), stderr, exitCode: Number(stderr !== "") };
-  });
+  } finally {
+    unlock?.();
+  }
 };
+
+/** The work cannot be done in the lock's callback, where just-bash would deny it the files. */
+function lock(name: string): Promise<() => void> {
+  return new Promise((granted) => locks.request(name, () => new Promise<void>((unlock) => granted(unlock))));
+}
 
 class Session {
   readonly database: Database;

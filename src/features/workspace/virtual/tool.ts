@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { ExecResult, ResolvedCommandContext } from "just-bash";
 
 export const REAL_SHELL =
@@ -18,6 +19,8 @@ export function failure(message: string): ExecResult {
 }
 
 export function bytesResult(bytes: Buffer): Pick<ExecResult, "stdout" | "stdoutKind" | "stdoutEncoding"> {
+  // just-bash miscounts bytes when errors are sent elsewhere, and fails, so text is given as text.
+  if (isUtf8(bytes)) return { stdout: bytes.toString(), stdoutKind: "text" };
   return { stdout: bytes.toString("latin1"), stdoutKind: "bytes", stdoutEncoding: "binary" };
 }
 

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { dirname, join, relative } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { Output } from "../../../../src/features/workspace/output.ts";
-import { VirtualBackend } from "../../../../src/features/workspace/virtual/virtual.ts";
+import { VirtualBackend } from "../../../../src/features/workspace/virtual.ts";
 
 const ZONE = "Europe/Berlin";
 const FILES = {

@@ -1,8 +1,8 @@
 import { on } from "node:events";
 import { Worker } from "node:worker_threads";
-import { workerFile } from "../../../lib/programs.ts";
-import type { ShellBackend, ShellCommand } from "../backend.ts";
-import type { Output } from "../output.ts";
+import { workerFile } from "../../lib/programs.ts";
+import type { ShellBackend, ShellCommand } from "./backend.ts";
+import type { Output } from "./output.ts";
 import type { VirtualMessage, VirtualOptions } from "./virtual.worker.ts";
 
 const IDLE_MS = 30_000;

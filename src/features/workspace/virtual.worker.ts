@@ -1,19 +1,19 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { Bash, type ExecResult } from "just-bash";
-import { DAY } from "../../../lib/time.ts";
-import { Copies } from "../../../lib/versions/copies.ts";
-import { Recorder } from "../../../lib/versions/recorder.ts";
-import type { ShellCommand } from "../backend.ts";
-import { MAX_DATA_BYTES, WorkspaceFs } from "./files.ts";
-import { BOOTSTRAP } from "./javascript-bootstrap.ts";
-import { localize } from "./locale.ts";
-import { programs } from "./programs.ts";
-import { rewrites } from "./rewrite.ts";
-import { shebangs } from "./shebang.ts";
-import { ShellFs } from "./shell-files.ts";
-import { Terminal } from "./terminal.ts";
-import { REAL_SHELL } from "./tool.ts";
-import { unzip } from "./unzip.ts";
+import { DAY } from "../../lib/time.ts";
+import { Copies } from "../../lib/versions/copies.ts";
+import { Recorder } from "../../lib/versions/recorder.ts";
+import type { ShellCommand } from "./backend.ts";
+import { MAX_DATA_BYTES, WorkspaceFs } from "./virtual/files.ts";
+import { BOOTSTRAP } from "./virtual/javascript-bootstrap.ts";
+import { localize } from "./virtual/locale.ts";
+import { programs } from "./virtual/programs.ts";
+import { rewrites } from "./virtual/rewrite.ts";
+import { shebangs } from "./virtual/shebang.ts";
+import { ShellFs } from "./virtual/shell-files.ts";
+import { Terminal } from "./virtual/terminal.ts";
+import { REAL_SHELL } from "./virtual/tool.ts";
+import { unzip } from "./virtual/unzip.ts";
 
 export interface VirtualOptions {
   workDir: string;
