@@ -76,6 +76,7 @@ function mend(given: Item[], inBlock: boolean): string {
       text += (before === "/" && items[next] !== "^" ? "__divisor" : "") + mend(item, item[0] === "{");
     else if (MISSING.test(item)) throw new Unsupported(`${item} is not supported`);
     else if (item === "int") text += "__int";
+    else if (item === "length" && !opens(items[next], "(")) text += "length($0)";
     else if (/^[=!<>]=?$/.test(item) && item !== "=" && item !== "!" && isOneOf(items[next], /^"[-+]?[\d.]+"$/)) {
       // Text that looks like a number would be compared as one, and "007" would equal 7.
       const [left] = /(?<=(^|[(&|!{;\n?:,])\s*)\$?\w+(\[[^\]]*\])?\s*$/.exec(text.slice(-200)) ?? [];
@@ -90,6 +91,17 @@ function mend(given: Item[], inBlock: boolean): string {
       items[next].length === 3
     ) {
       text += "__length";
+    } else if (
+      item === "print" &&
+      opens(items[next], "(") &&
+      items[next].includes(",") &&
+      items[near(next, 1)] !== "in"
+    ) {
+      // Of a list in brackets, only the last would be printed.
+      text += `print ${listed(items[next].slice(1, -1))
+        .map((value) => `(${value})`)
+        .join(", ")}`;
+      at = next;
     } else if (item === "printf" || item === "sprintf") {
       const list = items[next];
       const end = items.findIndex((later, index) => index > at && isOneOf(later, /^[;\n}>|]$/));
@@ -109,28 +121,29 @@ function mend(given: Item[], inBlock: boolean): string {
       const name = isElement ? item + mend(subscript, false) : item;
       const after = near(at, 1);
       const startsStatement = isOneOf(before, /^([{;\n]|else)$/) || (Array.isArray(before) && before[0] !== "[");
+      const isWritten = /(\+\+|--|\bin|\bgetline)\s*$/.test(text.slice(-20)) || isOneOf(items[after], /^[-+*/%^=]$/);
       // To name an element creates it, and what was never set equals 0.
+      const creates = isElement && !isWritten && !/\+\+|--/.test(name) && isOneOf(before, /^[(=]$/);
+      const value = creates ? `(${name} = ${name})` : name;
+      const isCompared = isOneOf(items[after], /^([=!<>]=|[<>])$/) && isOneOf(items[near(after, 1)], /^[\d.-]/);
       if (isElement && inBlock && startsStatement && isOneOf(items[after], /^[;\n}]$/)) text += `${name} = ${name}`;
-      else if (
-        isOneOf(items[after], /^([=!<>]=|[<>])$/) &&
-        isOneOf(items[near(after, 1)], /^[\d.-]/) &&
-        item !== "getline"
-      )
-        text += `__number(${name})`;
+      else if (isCompared && !isWritten && item !== "getline") text += `__number(${value})`;
       else if (before === "/" && !opens(items[after], "(") && items[after] !== "^") text += `__divisor(${name})`;
-      else if (isElement && before === "(" && items[after] === ")" && !/\+\+|--|\(/.test(name))
-        text += `${name} = ${name}`;
-      else text += name;
+      else text += value;
     } else text += item;
   }
   return text;
 }
 
-/** The arguments of printf, with each number rounded as its place in the format asks. */
-function formatted(items: Item[]): string {
+function listed(items: Item[]): string[] {
   const lists: Item[][] = [[]];
   for (const item of items) item === "," ? lists.push([]) : lists.at(-1)?.push(item);
-  const [format = "", ...values] = lists.map((list) => mend(list, false).trim());
+  return lists.map((list) => mend(list, false).trim());
+}
+
+/** The arguments of printf, with each number rounded as its place in the format asks. */
+function formatted(items: Item[]): string {
+  const [format = "", ...values] = listed(items);
   if (!/^"(\\.|[^"\\*])*"$/.test(format)) return [format, ...values].join(", ");
   const places = [...format.replaceAll("%%", "").matchAll(/%[-+ #'\d]*(?:\.(\d+))?l?([a-z])/gi)];
   const rounded = values.map((value, index) => {

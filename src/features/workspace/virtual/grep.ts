@@ -1,6 +1,7 @@
 import { type Option, parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
 
-const NOT_OF_A_WORD = String.raw`[^\p{L}\p{N}_]`;
+/** The engine rejects these classes where case is ignored. */
+const NOT_OF_A_WORD = String.raw`(?-i:[^\p{L}\p{N}_])`;
 const BRACKETS = String.raw`\[\^?\]?(?:\[:\w+:\]|[^\]])*\]`;
 const BRACKETS_OR_ESCAPE = new RegExp(String.raw`${BRACKETS}|\\.`, "gs");
 const CLASSES: Record<string, string> = { alpha: "\\p{L}", alnum: "\\p{L}\\p{N}", upper: "\\p{Lu}", lower: "\\p{Ll}" };
@@ -32,6 +33,7 @@ export const grep: Tool = async (args, { fs, cwd }, run) => {
   const isPerl = has(/^-(P|-perl-regexp)$/);
   const extend = has(/^-(F|-fixed-strings)$/) ? quote : isPerl || has(/^-(E|-extended-regexp)$/) ? String : fromBasic;
   let pattern = patterns.map(extend).join("|");
+  if (has(/^-(i|-ignore-case)$/)) pattern = pattern.replace(/\[:(upper|lower):\]/g, "[:alpha:]");
   if (!isPerl) pattern = pattern.replace(BRACKETS_OR_ESCAPE, withAllLetters);
   if (has(/^-(w|-word-regexp)$/) && !has(/^-(x|-line-regexp)$/)) {
     if (!has(/^-(o|-only-matching)$/)) pattern = `(?:^|${NOT_OF_A_WORD})(?:${pattern})(?:$|${NOT_OF_A_WORD})`;
@@ -64,5 +66,6 @@ function fromBasic(pattern: string): string {
 
 function withAllLetters(token: string): string {
   if (token === "\\w" || token === "\\W") return token === "\\W" ? NOT_OF_A_WORD : NOT_OF_A_WORD.replace("^", "");
-  return token.replace(/\[:(\w+):\]/g, (found, name: string) => CLASSES[name] ?? found);
+  const widened = token.replace(/\[:(\w+):\]/g, (found, name: string) => CLASSES[name] ?? found);
+  return widened === token ? token : `(?-i:${widened})`;
 }

@@ -46,7 +46,14 @@ function mend(script: string): string {
       if (/\\[ULul]/.test(plain)) {
         throw new Unsupported("\\U, \\L, \\u and \\l are not supported; awk has toupper and tolower");
       }
-      return start.replace(/\[[^\]]*\]|\\./gs, (found) => PATTERN_ESCAPES[found] ?? found) + plain;
+      return start.replace(/\[[^\]]*\]|\\./gs, (found) => mendPattern(found, script)) + plain;
     })
     .replace(/(?<!\\)(\\x[89a-f][\da-f])+/gi, (run) => toText(Buffer.from(run.replace(/\\x/gi, ""), "hex")));
+}
+
+/** A pattern that just-bash cannot compile matches nothing, without a word. */
+function mendPattern(token: string, script: string): string {
+  if (/^\\[1-9]$/.test(token)) throw new Unsupported("a back-reference within a pattern is not supported");
+  const ignoresCase = /\W[gp\d]*[Ii][gp\d]*\s*($|[;}\n])/.test(script);
+  return ignoresCase && /^\\w$/i.test(token) ? token : (PATTERN_ESCAPES[token] ?? token);
 }
