@@ -94,7 +94,7 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
   };
 }
 
-export function jobTools(core: Core, shell: () => Promise<Shell>): TurnTool[] {
+export function jobTools(core: Core): TurnTool[] {
   const { jobs, inbox } = core;
   const parameters = z.object({ id: z.string() });
 
@@ -127,8 +127,7 @@ export function jobTools(core: Core, shell: () => Promise<Shell>): TurnTool[] {
             async () => `The job has ended. ${await takeEnding(job, call)}\n${output || "No output."}`,
           );
         }
-        const none = (await shell()).mode === "virtual" ? "Its output comes at the end." : "No output.";
-        return { text: `The job is running.\n${output || none}`, waiting: true };
+        return { text: `The job is running.\n${output || "No output yet."}`, waiting: true };
       },
     }),
     turnTool({

@@ -16,7 +16,7 @@ export function describeShell(mode: ShellMode, { limits, sandbox }: Config): str
 /** A result says when a command needs `network` or `hosts`, so they are not explained here. */
 function describePlace(mode: ShellMode, { domains }: Config["sandbox"]): string {
   if (mode === "virtual") {
-    return "An emulated shell with text tools, unzip, sqlite3, python3 and node (standard library only), and no network or git.";
+    return "An emulated shell with text tools, jq, sqlite3, unzip, python3 and node (standard library only), and no network or git.";
   }
   const programs = WELL_KNOWN.filter((name) => findProgram(name)).join(", ");
   if (mode === "host") return `It runs on the bot's machine, with its network. It has ${programs}.`;

@@ -37,7 +37,7 @@ export default function workspace(core: Core): Feature {
     return shell;
   });
   const files = fileTools(core);
-  const all = lazy(async () => [bashTool(core, await shell()), ...jobTools(core, shell), ...files]);
+  const all = lazy(async () => [bashTool(core, await shell()), ...jobTools(core), ...files]);
   return {
     name: "workspace",
     tools: config.shell ? all : files,

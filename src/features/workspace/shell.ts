@@ -97,7 +97,7 @@ export function openShell(options: ShellOptions): Shell {
 async function openBackend(options: ShellOptions): Promise<ShellBackend> {
   switch (options.mode) {
     case "virtual":
-      return new (await import("./virtual.ts")).VirtualBackend(options);
+      return new (await import("./virtual/virtual.ts")).VirtualBackend(options);
     case "sandbox":
       return (await import("./sandbox/sandbox.ts")).sandboxBackend(options);
     case "host":
