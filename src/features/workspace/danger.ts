@@ -1,5 +1,5 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
-import { type Arg, toArg } from "./danger/args.ts";
+import { type Arg, SUBSHELL, toArg } from "./danger/args.ts";
 import { scriptsIn } from "./danger/confined.ts";
 import { SENDS } from "./danger/git.ts";
 import { programName, whyProgramHeld } from "./danger/programs.ts";
@@ -43,7 +43,10 @@ export function readCommand(command: string, mode: ShellMode): Reading {
     const hasErrors = node.type === "Script" && Boolean(node.errors?.length);
     const isUnparsed = "script" in node && node.script === undefined;
     if (hasErrors || isUnparsed) dangers.push({ reason: "the command cannot be parsed" });
+    const isSubshell = node.type === "Subshell" || node.type === "Script";
+    if (isSubshell) programs.push(SUBSHELL.begins);
     forEachChild(node, (child) => walk(child, depth));
+    if (isSubshell) programs.push(SUBSHELL.ends);
   }
 
   function check({ name, args, redirects }: Command, depth: number): void {

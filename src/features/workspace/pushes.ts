@@ -1,5 +1,6 @@
 // What a push would send. Git is asked inside the sandbox, since an agent can write a repository's settings and hooks.
-import { type Arg, hasOption } from "./danger/args.ts";
+import { count } from "../../lib/text/words.ts";
+import { type Arg, hasOption, quoted, SUBSHELL } from "./danger/args.ts";
 import { splitGit } from "./danger/git.ts";
 import { programName } from "./danger/programs.ts";
 import { hostAt } from "./needs.ts";
@@ -15,27 +16,35 @@ const MAKES_COMMITS = /^(commit|merge|rebase|cherry-pick|revert|am|pull|reset|sw
 const TAKES_VALUE = /^(-o|--push-option|--repo|--receive-pack|--exec)$/;
 const UNKNOWN = "Its commits could not be listed beforehand.";
 
-const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-
 /** `ask` runs a script in the command's folder, and gives its output, or undefined if it failed. */
 export async function pushesIn(
   programs: Arg[][],
   ask: (script: string) => Promise<string | undefined>,
 ): Promise<Push[]> {
   const pushes: Push[] = [];
-  const moves: Arg[] = [];
+  /** The changes of folder so far, in each shell that is still open. */
+  const moves: Arg[][][] = [[]];
+  const remotes: string[] = [];
   let changesFirst = false;
   for (const words of programs) {
+    if (words === SUBSHELL.begins) moves.push([]);
+    if (words === SUBSHELL.ends) moves.pop();
     const name = programName(words);
-    if (name === "cd" || name === "pushd") moves.push(words.slice(1).at(-1) ?? { text: "~", computed: true });
+    if (/^(cd|pushd|popd)$/.test(name)) moves.at(-1)?.push([{ text: name, computed: false }, ...words.slice(1)]);
     if (name !== "git") continue;
     const { options, subcommand, args } = splitGit(words.slice(1));
     changesFirst ||= MAKES_COMMITS.test(subcommand?.text ?? "");
+    if (subcommand?.text === "remote" && /^(add|set-url)$/.test(args[0]?.text ?? "")) {
+      const [remote, address] = args.slice(-2).map(({ text }) => quoted(text));
+      remotes.unshift(`[ "$remote" != ${remote} ] || remote=${address}`);
+    }
     if (subcommand?.text !== "push") continue;
-    const folders = [...moves, ...options.filter((_, index) => options[index - 1]?.text === "-C")];
-    const isKnown = ![...folders, ...args].some(({ computed }) => computed);
-    const output =
-      isKnown && !options.some(({ text }) => text.startsWith("--git-dir")) && (await ask(scriptFor(folders, args)));
+    const folders = options.filter((_, index) => options[index - 1]?.text === "-C");
+    const steps = [...moves.flat(), ...folders.map((folder) => [{ text: "cd", computed: false }, folder])];
+    const isKnown =
+      !steps.flat().some(({ computed }) => computed) && !options.some(({ text }) => text.startsWith("--git-dir"));
+    const script = isKnown && scriptFor(steps, remotes, args);
+    const output = script && (await ask(script));
     const push = output ? described(output) : { summary: UNKNOWN };
     const more = changesFirst ? "\nThe command changes the branch before it pushes, so it may send more." : "";
     pushes.push({ ...push, summary: push.summary + more });
@@ -43,33 +52,56 @@ export async function pushesIn(
   return pushes;
 }
 
-/** It prints the remote's address, the number of commits that the remote is not known to have, and the newest of them. */
-function scriptFor(folders: Arg[], args: Arg[]): string {
-  const [remote, ...refspecs] = args
-    .filter(({ text }, index) => !text.startsWith("-") && !TAKES_VALUE.test(args[index - 1]?.text ?? ""))
-    .map(({ text }) => text);
-  const named = hasOption(args, "-d --delete") ? [] : refspecs.flatMap((each) => each.replace(/^\+|:.*/g, "") || []);
-  const sources = [
-    ...named.map(quoted),
-    ...(hasOption(args, "--all --branches --mirror") ? ["--branches"] : []),
-    ...(hasOption(args, "--tags --mirror") ? ["--tags"] : []),
+/**
+ * Prints what a branch of the remote would gain, and after a minus what it would lose. A commit that the remote has on
+ * another branch is still news to this one.
+ */
+const COMPARE = `compare() {
+  to=\${2:-$(git rev-parse --symbolic-full-name "$1")}; to="refs/remotes/$remote/\${to#refs/heads/}"
+  if git show-ref -q --verify "$to"; then git rev-list "$to..$1" -- && git rev-list "$1..$to" -- | sed s/^/-/
+  else git rev-list "$1" --not --remotes="$remote" --; fi || exit
+}`;
+const ALL_BRANCHES = `for each in $(git for-each-ref --format='%(refname)' refs/heads); do compare "$each"; done`;
+const ALL_TAGS = `git rev-list --tags --not --remotes="$remote" --`;
+
+/** It prints the remote's address and, if git can tell, how many commits are gained and lost, and the first of those gained. */
+function scriptFor(steps: Arg[][], remotes: string[], args: Arg[]): string | undefined {
+  const [remote, ...refspecs] = args.filter(
+    ({ text }, index) => !text.startsWith("-") && !TAKES_VALUE.test(args[index - 1]?.text ?? ""),
+  );
+  if (remote?.computed && !hostAt(remote.text)) return undefined;
+  const named = (hasOption(args, "-d --delete") ? [] : refspecs).map(({ text }) => text.replace(/^\+/, "").split(":"));
+  const lists = [
+    ...named.filter(([source]) => source).map((ends) => `compare ${ends.map(quoted).join(" ")}`),
+    ...(hasOption(args, "--all --branches --mirror") ? [ALL_BRANCHES] : []),
+    ...(hasOption(args, "--tags --mirror") ? [ALL_TAGS] : []),
   ];
-  const range = `${sources.join(" ") || (refspecs.length === 0 ? "HEAD" : "")} --not --remotes="$remote" --`;
+  const isForced = hasOption(args, "-f --force-with-lease --mirror") || refspecs.some(({ text }) => text[0] === "+");
   const usual = `"$(git for-each-ref --format='%(push:remotename)' "$(git symbolic-ref -q HEAD || echo none)")"`;
+  const word = ({ text }: Arg): string =>
+    text.replace(/^(~\/|~$)?(.*)$/s, (_, home, path) => (home ? "~/" : "") + quoted(path));
   return `set -e; exec 2>/dev/null
-${folders.map(({ text }) => `cd -- ${text.replace(/^(~\/)?(.*)$/s, (_, home = "", path) => home + quoted(path))}`).join("\n")}
-remote=${remote ? quoted(remote) : usual}; remote="\${remote:-origin}"
+${steps.map((words) => `${words.map(word).join(" ")} >/dev/null`).join("\n")}
+remote=${remote ? quoted(remote.text) : usual}; remote="\${remote:-origin}"
+${remotes.join("\n")}
 git remote get-url --push -- "$remote" || echo "$remote"
-git rev-list --count ${range}
-git rev-list --max-count=${COMMITS_SHOWN} --oneline ${range}`;
+${COMPARE}
+all=$(${lists.join("\n") || (refspecs.length === 0 ? "compare HEAD" : "")}) || exit 0
+only() { echo "$all" | awk "/^$1/"' && !seen[$0]++'; }
+echo $(only '[^-]' | wc -l) ${isForced ? "$(only - | wc -l)" : 0}
+for each in $(only '[^-]' | head -n ${COMMITS_SHOWN}); do git rev-list -1 --oneline "$each"; done`;
 }
 
 function described(output: string): Push {
-  const [address = "", total = "", ...commits] = output.split("\n");
+  const [address = "", counts, ...commits] = output.split("\n");
+  const host = hostAt(address);
+  if (!counts) return { host, summary: UNKNOWN };
+  const [gained = 0, lost = 0] = counts.split(" ").map(Number);
   const url = URL.parse(address);
   // An address may hold a token.
   const place = url?.host ? url.host + url.pathname : address;
-  const more = Number(total) - commits.length;
-  const title = commits.length > 0 ? `Commits for ${place}:` : `No new commits for ${place}.`;
-  return { host: hostAt(address), summary: [title, ...commits, ...(more > 0 ? [`and ${more} more`] : [])].join("\n") };
+  const lines = [gained > 0 ? `Commits for ${place}:` : `No new commits for ${place}.`, ...commits];
+  if (gained > commits.length) lines.push(`and ${gained - commits.length} more`);
+  if (lost > 0) lines.push(`It removes ${count(lost, "commit")} there.`);
+  return { host, summary: lines.join("\n") };
 }

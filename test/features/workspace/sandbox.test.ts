@@ -1,10 +1,10 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { checkShell } from "../../../src/features/workspace/check.ts";
 import { isThisMachine } from "../../../src/features/workspace/sandbox/proxy.ts";
-import { privateFiles } from "../../../src/features/workspace/sandbox/readable.ts";
+import { privateFiles, SYSTEM } from "../../../src/features/workspace/sandbox/readable.ts";
 import { waitFor } from "../../support/workspace.ts";
 import { git, startGitServer } from "./git-server.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP, startShell } from "./project.ts";
@@ -56,6 +56,39 @@ it("follows a link on the PATH to its program, but never through the workspace",
   expect(await run("cat ../../opt/tide/login ../../notes ../../.env tool")).not.toContain("private");
 });
 
+it("finds the programs of a PATH folder however it is spelt, beside links that lead nowhere", async () => {
+  const project = createProject();
+  const { dir, put } = project;
+  for (const name of ["ebb", "flow"]) {
+    put(`${name}/bin/${name}`, `#!/bin/sh\necho ${name}`);
+    chmodSync(join(dir, name, "bin", name), 0o755);
+  }
+  symlinkSync(join(dir, "ebb/bin/loop"), join(dir, "ebb/bin/loop"));
+  vi.stubEnv("PATH", `${dir}/ebb/bin/:${dir}/ebb/../flow//bin:${process.env.PATH}`);
+  expect(await (await startShell("sandbox", {}, project)).run("ebb; flow")).toBe("ebb\nflow");
+});
+
+it("finds a PATH folder that the system's folders link to, as /usr/local/go may", async () => {
+  const [system, project] = [createProject().dir, createProject()];
+  project.put("tide-2/bin/tide", "#!/bin/sh\necho slack");
+  chmodSync(join(project.dir, "tide-2/bin/tide"), 0o755);
+  symlinkSync(join(project.dir, "tide-2"), join(system, "tide"));
+  SYSTEM.push(system);
+  onTestFinished(() => void SYSTEM.pop());
+  vi.stubEnv("PATH", `${system}/tide/bin:${process.env.PATH}`);
+  expect(await (await startShell("sandbox", {}, project)).run("tide")).toBe("slack");
+});
+
+it("hides the project's folder inside a readable one that is named through a link", async () => {
+  const { dir, put } = createProject();
+  put("books/ledger", "a balance");
+  put("bot/.env", "private-token");
+  const link = join(createProject().dir, "link");
+  symlinkSync(dir, link);
+  const { run } = await startShell("sandbox", { readable: [link], projectDir: join(dir, "bot") });
+  expect(await run(`cd '${link}'; cat books/ledger bot/.env`)).toMatch(/^a balance.*No such file/);
+});
+
 it("gives sandbox.env to the command, and to nothing that runs outside", async () => {
   const project = createProject();
   project.put("data/work/start.sh", `echo ran >> '${project.dir}/outside' 2>/dev/null; export SOURCED=yes`);
@@ -105,6 +138,8 @@ it("reaches a server that another command runs, which no other workspace does", 
   const stop = new AbortController();
   const server = run("echo slack > tide; python3 -m http.server 8000 --bind 127.0.0.1", stop.signal);
   await expect.poll(() => run("curl -s localhost:8000/tide")).toBe("slack");
+  // Servers print this address as theirs.
+  expect(await run("curl -s http://0.0.0.0:8000/tide")).toBe("slack");
   expect(await (await startShell("sandbox")).run("curl -s localhost:8000/tide")).toBe("[Exit code 7]");
   stop.abort();
   await server;

@@ -19,6 +19,9 @@ export const UNREADABLE = "runs code that cannot be checked beforehand";
 /** Stands for words that a program gets from elsewhere, as from `xargs`. */
 export const UNKNOWN_ARG: Arg = { text: "$unknown", computed: true };
 
+/** In a list of programs, these enclose those whose `cd` does not outlast them. */
+export const SUBSHELL: Record<"begins" | "ends", Arg[]> = { begins: [], ends: [] };
+
 export function toArg(word: CommandArgument): Arg {
   if (word.type === "Assignment") return { text: word.text, computed: false };
   return { text: word.value, computed: !(word.parts ?? []).every(isLiteral) };
@@ -27,6 +30,11 @@ export function toArg(word: CommandArgument): Arg {
 function isLiteral(part: WordPart): boolean {
   if (part.type === "DoubleQuoted") return part.parts.every(isLiteral);
   return part.type === "Literal" || part.type === "SingleQuoted" || part.type === "AnsiCQuoted";
+}
+
+/** The text as one word of a command. */
+export function quoted(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Turns a space-separated table cell into a list. */

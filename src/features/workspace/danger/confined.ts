@@ -1,6 +1,6 @@
 // The sandbox confines code, so running it needs no card. Shell code that stands in the command is still read.
 import type { Redirection } from "unbash";
-import { type Arg, hasOption, list, operands } from "./args.ts";
+import { type Arg, hasOption, list, operands, quoted } from "./args.ts";
 import { INTERPRETERS, SHELLS } from "./interpreters.ts";
 
 /** They run code, or reach only the command's own processes. */
@@ -22,7 +22,14 @@ export function scriptsIn(name: string, args: Arg[], redirects: readonly Redirec
 
   if (name === "eval" || name === "watch") return [texts(rest).join(" ")];
   if (name === "trap") return texts(operands(args).slice(0, 1));
-  if (name === "flock" && inline.length === 0) return [texts(rest.slice(1)).join(" ")];
+  if (name === "flock" && !hasOption(rest.slice(1, 2), "-c --command")) {
+    return [
+      rest
+        .slice(1)
+        .map(({ text, computed }) => (computed ? text : quoted(text)))
+        .join(" "),
+    ];
+  }
   if (![...list(SHELLS), "source", ".", "flock", "script"].includes(name)) return [];
   if (inline.length > 0) return texts(inline);
   // What a script file is fed is its data.

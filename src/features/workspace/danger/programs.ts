@@ -63,6 +63,7 @@ export function whyProgramHeld(
   seen(words);
   const name = programName(words);
   if (mode === "virtual" ? EMULATED.test(first.text) : mode === "sandbox" && CONFINED.has(name)) return undefined;
+  if (mode === "sandbox" && isBunCode(name, args)) return undefined;
   return PROGRAMS.get(name)?.(args, (inner) => whyProgramHeld(inner, mode, seen, depth + 1));
 }
 
@@ -72,11 +73,15 @@ export function programName([first]: Arg[]): string {
   return PROGRAMS.has(name) ? name : (/^mkfs(?=\.)|^[a-z]+(?=[\d.]+$|@)/.exec(name)?.[0] ?? name);
 }
 
+function isBunCode(name: string, [first]: Arg[]): boolean {
+  return name === "bun" && /^(-e|-p|--eval|--print)$/.test(first?.text ?? "");
+}
+
 function packageManager(name: string): Rule {
   const publishes = withVerb("publish unpublish deprecate", FOR_GOOD, 2)(name);
   return (args, inner) => {
     const verb = args[0]?.text ?? "";
-    if (name === "bun" && /^(-e|-p|--eval|--print)$/.test(verb)) return `bun ${UNREADABLE}`;
+    if (isBunCode(name, args)) return `bun ${UNREADABLE}`;
     const runsProgram = /^(exec|x|dlx)$/.test(verb) || (verb === "run" && (name === "uv" || name === "poetry"));
     return runsProgram ? packageRunner(name)(args.slice(1), inner) : publishes(args, inner);
   };

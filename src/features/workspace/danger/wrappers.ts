@@ -38,7 +38,10 @@ export const WRAPPERS: [string, Rule][] = [
 
 /** `npx` and its kin, which run a program from a package. */
 export function packageRunner(name: string): Rule {
-  return wrapper({ flags: "-y --yes --no --no-install -q", valued: "-p --package --from --with" })(name);
+  return wrapper({
+    flags: "-y --yes --no --no-install -q --quiet -m --no-project --no-sync --frozen --locked --isolated --all-extras",
+    valued: "-p --package --from --with --python --project --directory --extra --group --prefix -w --workspace",
+  })(name);
 }
 
 function wrapper(shape: Wrapper): (name: string) => Rule {

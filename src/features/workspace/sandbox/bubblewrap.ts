@@ -2,8 +2,9 @@
 // namespace, so that one reaches a server that another has started. It has a loopback and nothing else.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, lstatSync, openSync, readlinkSync, statSync } from "node:fs";
+import { closeSync, existsSync, lstatSync, openSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import type { Server } from "node:net";
+import { join, relative } from "node:path";
 import { text } from "node:stream/consumers";
 import { isWithin } from "../../../lib/paths.ts";
 import { findProgram, minimalEnv } from "../../../lib/programs.ts";
@@ -23,12 +24,12 @@ export async function bubblewrap(options: ShellOptions): Promise<Confinement> {
   const [nsenter, bash] = [need("nsenter"), need("bash")];
   const namespaces = await newNetwork(bwrap);
   const [user, net] = namespaces.map((fd) => `/proc/${process.pid}/fd/${fd}`);
-  const join = [`--user=${user}`, `--net=${net}`, "--preserve-credentials"];
+  const enter = [`--user=${user}`, `--net=${net}`, "--preserve-credentials"];
 
   return {
     tmp: "/tmp",
     async listen() {
-      const child = spawn(nsenter, [...join, process.execPath, "-e", LISTEN], {
+      const child = spawn(nsenter, [...enter, process.execPath, "-e", LISTEN], {
         env: {},
         stdio: ["ignore", "ignore", "ignore", "ipc"],
       });
@@ -41,7 +42,7 @@ export async function bubblewrap(options: ShellOptions): Promise<Confinement> {
       const variables = Object.entries(confined.env).flatMap(([name, value]) => ["--setenv", name, value]);
       const args = [...`${ISOLATION} ${LIFETIME}`.split(" "), ...mounts(options, confined), ...variables];
       return {
-        argv: [bash, ...THROUGH_A_PIPE, nsenter, ...join, bwrap, "--args", "4", bash, "-c", confined.script],
+        argv: [bash, ...THROUGH_A_PIPE, nsenter, ...enter, bwrap, "--args", "4", bash, "-c", confined.script],
         input: `${args.join("\0")}\0`,
         cwd: "/",
         env: { PATH: "/usr/bin:/bin" },
@@ -83,13 +84,20 @@ async function newNetwork(bwrap: string): Promise<number[]> {
   }
 }
 
+function isLink(path: string): boolean {
+  return lstatSync(path).isSymbolicLink();
+}
+
 function mounts(options: ShellOptions, { readable }: Confined): string[] {
   const { workDir, tmpDir } = options;
   const system = SYSTEM.filter((path) => existsSync(path));
-  const shown = [...system, ...readable];
-  const covered = [...offLimits(options), ...privateFiles()].filter(
-    (path) => existsSync(path) && shown.some((folder) => isWithin(folder, path)),
-  );
+  const closed = [...offLimits(options), ...privateFiles()].filter((path) => existsSync(path));
+  // A folder that is named through a link is shown under that name, and so is all that it holds.
+  const shown = [...system.filter((path) => !isLink(path)), ...readable.filter((path) => existsSync(path))];
+  const covered = shown.flatMap((folder) => {
+    const real = realpathSync(folder);
+    return closed.filter((path) => isWithin(real, path)).map((path) => join(folder, relative(real, path)));
+  });
   const { folders = [], files = [] } = Object.groupBy(covered, (path) =>
     statSync(path).isDirectory() ? "folders" : "files",
   );
@@ -98,9 +106,7 @@ function mounts(options: ShellOptions, { readable }: Confined): string[] {
   const empty = [...new Set([...folders, ...inTmp])];
   const steps = [
     ["--bind", tmpDir, "/tmp"],
-    ...system.map((path) =>
-      lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
-    ),
+    ...system.map((path) => (isLink(path) ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path])),
     ...readable.map((path) => ["--ro-bind-try", path, path]),
     ...empty.map((path) => ["--tmpfs", path]),
     ...files.map((path) => ["--ro-bind", "/dev/null", path]),

@@ -1,7 +1,7 @@
 // What a sandboxed command may read of the machine.
 import { type Dirent, existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../../../lib/paths.ts";
 import { minimalEnv } from "../../../lib/programs.ts";
 import type { ShellOptions } from "../running/backend.ts";
@@ -53,10 +53,13 @@ export function findPrograms(options: ShellOptions): Programs {
   const own = minimalEnv()
     .PATH.split(delimiter)
     .filter((folder) => !folder.endsWith("/node_modules/.bin"));
-  const folders = (options.env.PATH?.split(delimiter) ?? own).filter(
-    // Agents can write in the workspace, so a link there must not choose what is shown.
-    (folder) => existsSync(folder) && !isWithin(options.workDir, realpathSync(folder)) && !isClosed(folder),
-  );
+  const folders = (options.env.PATH?.split(delimiter) ?? own)
+    .filter(isAbsolute)
+    .map((folder) => resolve(folder))
+    .filter(
+      // Agents can write in the workspace, so a link there must not choose what is shown.
+      (folder) => existsSync(folder) && !isWithin(options.workDir, realpathSync(folder)) && !isClosed(folder),
+    );
   const withInstallation = (folder: string): string[] => {
     const prefix = dirname(folder);
     if (!PROGRAM_FOLDER.test(basename(folder)) || isClosed(prefix)) return [folder];
@@ -69,14 +72,16 @@ export function findPrograms(options: ShellOptions): Programs {
     ),
   );
   const ofLinks = linked
-    .filter((path) => !isInSystem(path) && statSync(path, { throwIfNoEntry: false })?.isFile())
+    .filter((path) => !isInSystem(path) && existsSync(path) && statSync(path).isFile())
     .flatMap((path) => (PROGRAM_FOLDER.test(basename(dirname(path))) ? withInstallation(dirname(path)) : path));
   // rustup's programs look for their compilers in the home folder.
   const rustup = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
   const hasRustup = folders.some((folder) => existsSync(join(folder, "rustup")));
 
   const paths = [...folders.flatMap(withInstallation), ...ofLinks, ...(hasRustup ? [rustup] : [])];
-  const outside = [...new Set(paths)].filter((path) => existsSync(path) && !isClosed(path));
+  const open = paths.filter((path) => existsSync(path) && !isClosed(path));
+  // The system's links are shown as links, so where they lead must be there too.
+  const outside = [...new Set(open.map((path) => (isInSystem(path) ? realpathSync(path) : path)))];
   const isNeeded = (path: string): boolean =>
     (!isInSystem(path) || closed.some((each) => isWithin(each, path))) &&
     !outside.some((other) => other !== path && isWithin(other, path));

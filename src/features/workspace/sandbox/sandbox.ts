@@ -13,7 +13,7 @@ import type { Confinement } from "./confinement.ts";
 import type { Pass } from "./proxy.ts";
 import { findPrograms } from "./readable.ts";
 
-const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
+const LOOPBACK = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
 
 /**
  * The first thing to run inside. Its mark tells a command that failed from a sandbox that never started. It closes the

@@ -30,8 +30,8 @@ export function seatbelt(options: ShellOptions): Confinement {
       return {
         argv: [process.execPath, fileURLToPath(workerFile("seatbelt", import.meta.url))],
         input: JSON.stringify(job),
-        // Started in the workspace, the library would lock each repository's settings.
-        cwd: "/",
+        // The library locks the settings of every repository beneath its own folder, so that must not hold the workspace.
+        cwd: "/bin",
         // SHLVL keeps a bash whose input is a socket from running ~/.bashrc.
         env: { ...minimalEnv(), HOME: homedir(), SHLVL: "1" },
       };
