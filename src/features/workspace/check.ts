@@ -12,5 +12,5 @@ export async function checkShell(...[setting, options]: Parameters<typeof choose
   const { shell, lacking } = await chooseShell(setting, { ...options, ...places });
   await testShell(shell).finally(() => shell.close());
   if (!lacking) return `The ${shell.mode} shell runs commands.`;
-  return `Agents get the virtual shell, with no git or real programs. ${lacking.message}\n    ${lacking.fix}`;
+  return `Agents get the virtual shell, with no git or real programs. ${lacking}`;
 }

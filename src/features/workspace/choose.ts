@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import { Problem } from "../../lib/problem.ts";
+import { explain, Problem } from "../../lib/problem.ts";
 import type { ShellOptions } from "./running/backend.ts";
 import { openShell, type Shell } from "./shell.ts";
 
@@ -8,7 +8,7 @@ const TEST_SECONDS = 30;
 export interface ChosenShell {
   shell: Shell;
   /** Why `auto` did not get the sandbox. */
-  lacking?: Problem;
+  lacking?: string;
 }
 
 /** `auto` is the sandbox where a test command runs in it, and the virtual shell elsewhere. */
@@ -23,7 +23,7 @@ export async function chooseShell(
     return { shell };
   } catch (error) {
     await shell.close();
-    return { shell: openShell({ ...options, mode: "virtual" }), lacking: error instanceof Problem ? error : undefined };
+    return { shell: openShell({ ...options, mode: "virtual" }), lacking: explain(error) };
   }
 }
 

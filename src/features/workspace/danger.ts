@@ -1,6 +1,6 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
 import { type Arg, SUBSHELL, toArg } from "./danger/args.ts";
-import { scriptsIn } from "./danger/confined.ts";
+import { inputOf, scriptsIn } from "./danger/confined.ts";
 import { SENDS } from "./danger/git.ts";
 import { programName, whyProgramHeld } from "./danger/programs.ts";
 import type { ShellMode } from "./running/backend.ts";
@@ -36,8 +36,11 @@ export interface Reading {
 export function readCommand(command: string, mode: ShellMode): Reading {
   const programs: Arg[][] = [];
   const dangers: Danger[] = [];
+  const pipedFrom = new Map<SyntaxNode, SyntaxNode | undefined>();
 
   function walk(node: SyntaxNode, depth: number): void {
+    if (node.type === "Pipeline")
+      for (const [at, each] of node.commands.entries()) pipedFrom.set(each, node.commands[at - 1]);
     if (node.type === "Command") check(node, depth);
     // Each substitution is a script of its own, whose errors do not show at the root.
     const hasErrors = node.type === "Script" && Boolean(node.errors?.length);
@@ -49,12 +52,18 @@ export function readCommand(command: string, mode: ShellMode): Reading {
     if (isSubshell) programs.push(SUBSHELL.ends);
   }
 
-  function check({ name, args, redirects }: Command, depth: number): void {
+  function check(command: Command, depth: number): void {
+    const { name, args } = command;
     if (!name) return;
     const words = [name, ...args].map(toArg);
     const reason = whyProgramHeld(words, mode, (program) => {
       programs.push(program);
-      for (const script of mode === "sandbox" ? scriptsIn(programName(program), program.slice(1), redirects) : []) {
+      if (mode !== "sandbox") return;
+      for (const script of scriptsIn(
+        programName(program),
+        program.slice(1),
+        inputOf(command, pipedFrom.get(command)),
+      )) {
         if (depth < MOST_NESTED) walk(parse(script), depth + 1);
         else dangers.push(TOO_DEEP);
       }

@@ -6,7 +6,6 @@ import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { lazy } from "../../lib/async.ts";
 import { type Check, check } from "../../lib/check.ts";
-import { explain } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { DAY } from "../../lib/time.ts";
 import { commandJobs, jobTools, logsOf } from "./background.ts";
@@ -32,8 +31,7 @@ export default function workspace(core: Core): Feature {
   const options = { ...shellOptions(config, secrets), versions };
   const shell = lazy(async () => {
     const { shell, lacking } = await chooseShell(config.shell || "virtual", options);
-    if (config.shell === "auto")
-      log.info(`agents get the ${shell.mode} shell${lacking ? `. ${explain(lacking)}` : ""}`);
+    if (config.shell === "auto") log.info(`agents get the ${shell.mode} shell${lacking ? `. ${lacking}` : ""}`);
     return shell;
   });
   const files = fileTools(core);

@@ -97,14 +97,14 @@ const CONFINED = commands(`
   python3 -c 'print(1)' · python3.12 - · node -e 1 · perl -pe 1 a · source .venv/bin/activate · . ./vars.sh
   bash -c 'ls | wc -l' · sh -euc "make test" · cat a | sh · eval "$(pyenv init -)" · timeout 5 bash -c ls
   "$VENV/bin/pip" list · sleep 9 & kill %1 · awk '{ system("ls") }' · xargs -n 1 sh -c 'echo $0' · trap 'echo bye' EXIT
-  bash run.sh <<< 'rm a' · python3 <<< 'rm = 1' · bun -e 1 · flock lock python3 -c 'print(1)'
+  echo ls | bash · echo 'rm a' | python3 · bash run.sh <<< 'rm a' · python3 <<< 'rm = 1' · bun -e 1 · flock lock python3 -c 'print(1)'
   uv run --no-project --python 3.12 python -c 1 · uv run -m pytest · npx --prefix app tsc`);
 
 const INSIDE_CODE = commands(String.raw`
   bash -c 'rm a' · sh -ec 'ls; git push' · eval rm a · eval "git push" · timeout 5 bash -o pipefail -c 'rm a'
   bash -c "sh -c 'rm a'" · find . -exec sh -c 'rm "$1"' _ {} \; · ls | xargs sh -c 'rm "$@"' · trap 'rm a' EXIT
   bash <<< 'rm a' · source /dev/stdin <<< 'rm a' · watch -n 1 rm a · flock lock rm a · flock lock -c 'rm a'
-  "$DIR/rm" a · bash -c "$X" · python3 -c "$(rm a)" · flock lock sh -c 'rm a' · uv run --frozen rm a`);
+  echo 'rm a' | bash · printf 'ls\nrm a' | sh -s · cat <<< 'git push' | bash · "$DIR/rm" a · bash -c "$X" · python3 -c "$(rm a)" · flock lock sh -c 'rm a' · uv run --frozen rm a`);
 
 it("holds no code that the sandbox confines", () => {
   const heredoc = "python3 - <<'END'\nimport os\nrm = 1\nEND";

@@ -1,6 +1,6 @@
 // The sandbox confines code, so running it needs no card. Shell code that stands in the command is still read.
-import type { Redirection } from "unbash";
-import { type Arg, hasOption, list, operands, quoted } from "./args.ts";
+import type { Command, SyntaxNode } from "unbash";
+import { type Arg, hasOption, list, operands, quoted, toArg } from "./args.ts";
 import { INTERPRETERS, SHELLS } from "./interpreters.ts";
 
 /** They run code, or reach only the command's own processes. */
@@ -10,7 +10,7 @@ export const CONFINED = new Set([
 ]);
 
 /** The shell code that a program is given in its arguments or on its standard input. */
-export function scriptsIn(name: string, args: Arg[], redirects: readonly Redirection[]): string[] {
+export function scriptsIn(name: string, args: Arg[], input: string[]): string[] {
   const texts = (words: Arg[]): string[] => words.map(({ text }) => text).filter((text) => !/^\$\(.*\)$/s.test(text));
   const after = (isOption: (word: Arg) => boolean): Arg[] => {
     const at = args.findIndex(isOption);
@@ -33,9 +33,18 @@ export function scriptsIn(name: string, args: Arg[], redirects: readonly Redirec
   if (![...list(SHELLS), "source", ".", "flock", "script"].includes(name)) return [];
   if (inline.length > 0) return texts(inline);
   // What a script file is fed is its data.
-  if (operands(args).some(({ text }) => /\.\w+$/.test(text))) return [];
-  return redirects.flatMap((each) => {
+  return operands(args).some(({ text }) => /\.\w+$/.test(text)) ? [] : input;
+}
+
+/** What the text itself shows of a command's standard input: a heredoc, or what is printed into its pipe. */
+export function inputOf({ redirects }: Command, before?: SyntaxNode): string[] {
+  const own = redirects.flatMap((each) => {
     if (each.type === "HereDoc") return each.body.text;
     return each.type === "HereString" ? (each.target?.value ?? []) : [];
   });
+  if (before?.type !== "Command") return own;
+  if (!/^(echo|printf)$/.test(before.name?.value ?? ""))
+    return [...own, ...(before.name?.value === "cat" ? inputOf(before) : [])];
+  const printed = before.args.map((word) => toArg(word).text).filter((text) => !/^(-[neE]+$|%)/.test(text));
+  return [...own, printed.join(" ").replaceAll("\\n", "\n")];
 }
