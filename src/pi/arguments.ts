@@ -8,6 +8,9 @@ import type { ToolSpec } from "./tools.ts";
 type Path = (string | number)[];
 type Fields = Record<string, unknown>;
 
+/** Arguments for which JSON text is never what was meant. */
+const NEVER_JSON = ["command", "cwd", "path", "file", "url"];
+
 /** The arguments under the tool's own names and types. Throws if any would be lost or changed in meaning. */
 export function readArguments(call: ToolCall, tool: ToolSpec): unknown {
   const meant = call.argumentsError ? call.arguments : new Reader(tool).read(call.arguments, tool.schema, []);
@@ -136,7 +139,12 @@ function reshaped(value: unknown, shapes: Schema[], path: Path): unknown {
     if (wants("array") && /^(null)?$|[,\n]/.test(value)) throw refusal(path, "must be a JSON list");
   }
   // Objects in a list of texts, such as a button's options, are a mistake about the shape.
-  if (typeof value === "object" && wants("string") && typeof path.at(-1) === "string") return JSON.stringify(value);
+  const name = path.at(-1);
+  if (typeof value === "object" && wants("string") && typeof name === "string") {
+    if (!NEVER_JSON.includes(name)) return JSON.stringify(value);
+    if (Array.isArray(value) && value.length === 1 && typeof value[0] === "string") return value[0];
+    if (!wants("array")) throw refusal(path, "must be one text, not a list or an object");
+  }
   const onlyLists = shapes.every((shape) => typesOf(shape).every((each) => each === "array" || each === "null"));
   return wants("array") && onlyLists ? [value] : value;
 }

@@ -24,6 +24,8 @@ import { type McpResult, resultOf } from "./mcp-result.ts";
 
 const PING_MS = 3000;
 
+const SAYS_WHICH_ARGUMENTS = ["properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"];
+
 export interface McpTool {
   /** What models call it. */
   name: string;
@@ -110,7 +112,9 @@ export class McpConnection {
     const tools: McpTool[] = [];
     const leftOut: string[] = [];
     for (const { name: original, description, inputSchema, annotations } of byName.values()) {
-      const schema = normalizeMcpInputSchema(inputSchema);
+      // Pi fills in empty `properties`, which would read as "no arguments".
+      const takesAny = !SAYS_WHICH_ARGUMENTS.some((keyword) => keyword in Object(inputSchema));
+      const schema = normalizeMcpInputSchema(takesAny ? { ...inputSchema, additionalProperties: true } : inputSchema);
       if (schema.type !== "object" || !isMcpInputSchemaDeclarable(schema)) {
         leftOut.push(original);
         continue;

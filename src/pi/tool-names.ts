@@ -35,7 +35,9 @@ export function noSuchTool(written: string, names: string[]): string {
   const words = wordsIn(bare);
   const shared = (name: string): number => wordsIn(name).filter((word) => words.includes(word)).length;
   const ranked = nearest(bare, names).sort((a, b) => shared(b) - shared(a));
-  const best = [...new Set([meantBy(bare, names) ?? [], ranked].flat())].slice(0, MOST_SUGGESTED);
+  // `read_file` is two letters from `send_file`, but it means `read`.
+  const within = ranked.find((name) => shared(name) === wordsIn(name).length);
+  const best = [...new Set([within ?? [], meantBy(bare, names) ?? [], ranked].flat())].slice(0, MOST_SUGGESTED);
   const hint = best.length > 0 ? `The nearest names: ${best.join(", ")}.` : "You have no tools here.";
   return `There is no tool named ${JSON.stringify(cut(written, 100))}, so nothing ran. ${hint}`;
 }

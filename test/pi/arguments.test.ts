@@ -15,7 +15,8 @@ const step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("wait"), seconds: z.number() }),
   z.object({ kind: z.literal("say"), text: z.string() }),
 ]);
-const fields = { text: z.string(), count: z.int(), on: z.boolean(), tags: z.array(z.string()), step };
+const words = { command: z.string(), url: z.string() };
+const fields = { ...words, text: z.string(), count: z.int(), on: z.boolean(), tags: z.array(z.string()), step };
 const own = reader(
   schemaOf(z.object({ ...fields, rows: z.array(row), one: row.nullable(), map: z.record(z.string(), row) }).partial()),
   { who: "full_name", body: "text" },
@@ -30,6 +31,7 @@ test.each([
   [{ Body: "a", text: "a", TEXT: "", other: null }, { text: "a" }],
   [{ tags: '["a","b"]' }, { tags: ["a", "b"] }],
   [{ tags: "a" }, { tags: ["a"] }],
+  [{ url: ["https://example.org"] }, { url: "https://example.org" }],
   [{ text: { a: [null] } }, { text: '{"a":[null]}' }],
   [{ text: '["a"]' }, { text: '["a"]' }],
   [{ rows: '[{"who":"A","age":null}]' }, { rows: [{ full_name: "A" }] }],
@@ -41,7 +43,7 @@ test.each([
 });
 
 test.each([
-  [{ colour: "red", enabled: false }, "cannot have colour, enabled. It takes text, count, on"],
+  [{ colour: "red", enabled: false }, "cannot have colour, enabled. It takes command, url, text, count, on"],
   [{ constructor: 1 }, "cannot have constructor"],
   [{ rows: [{ who: "A", size: 1 }] }, "rows.0 cannot have size. It takes full_name, age"],
   [{ one: { who: "A", size: 1 } }, "one cannot have size"],
@@ -55,6 +57,8 @@ test.each([
   [{ text: 2 ** 60 }, "too many digits"],
   [{ tags: "[12345678901234567890]" }, "too many digits"],
   [{ tags: "['a', 'b']" }, "not valid JSON"],
+  [{ command: ["bash", "-lc", "ls"] }, "command must be one text"],
+  [{ url: { href: "https://example.org" } }, "url must be one text"],
   [{ tags: "a, b" }, "must be a JSON list"],
   [{ tags: [{ label: "a" }] }, "tags.0"],
 ])("%j is refused by name", (given, error) => {

@@ -1,7 +1,17 @@
 import { expect, test } from "vitest";
 import { noSuchTool, toolNamed } from "../../src/pi/tool-names.ts";
 
-const NAMES = ["read", "write", "bash", "web_read", "web_search", "tool_search", "search", "mcp__tides__gauge"];
+const NAMES = [
+  "read",
+  "write",
+  "bash",
+  "web_read",
+  "web_search",
+  "tool_search",
+  "search",
+  "send_file",
+  "mcp__tides__gauge",
+];
 
 test.each([
   ["functions.read", "read"],
@@ -32,6 +42,8 @@ test("a name that fits two tools names neither", () => {
 test.each([
   ["raed", "read"],
   ["read_file", "read"],
+  ["write_file", "write"],
+  ["run_bash", "bash"],
   ["functions.web_serach", "web_search"],
   ["gauge", "mcp__tides__gauge"],
 ])("for %j the nearest name is %s", (written, name) => {

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { tierOfTool } from "../../config/tool-tiers.ts";
@@ -23,16 +24,17 @@ export async function receiveFiles(
 ): Promise<{ lines: string[]; images: ImageFile[] }> {
   const { config, secrets, attachments } = core;
   const scope = call.turn.conversation.id;
-  const folder = newFolder(config.workDir);
-  const names: string[] = [];
+  const named = new Map<string, Buffer>();
+  for (const file of files) {
+    // A command in the workspace must not find the server's keys there.
+    const bytes = isUtf8(file.bytes) ? Buffer.from(secrets.redact(file.bytes.toString())) : file.bytes;
+    named.set(fileName({ ...file, name: secrets.redact(file.name) }, [...named.keys()]), bytes);
+  }
+  const folder = await folderFor(named, config.workDir, String(call.turn.id));
   const texts: string[] = [];
   const notes: string[] = [];
   const images: ImageFile[] = [];
-  for (const file of files) {
-    const name = fileName({ ...file, name: secrets.redact(file.name) }, names);
-    names.push(name);
-    // A command in the workspace must not find the server's keys there.
-    const bytes = isUtf8(file.bytes) ? Buffer.from(secrets.redact(file.bytes.toString())) : file.bytes;
+  for (const [name, bytes] of named) {
     const saved = await save(core, call, `${folder}/${name}`, bytes);
     try {
       const contents = await contentsOfBytes(name, bytes, { signal: call.signal, scope });
@@ -50,10 +52,18 @@ export async function receiveFiles(
   return { lines: [...texts, ...notes], images };
 }
 
-/** Each result has its own, so that no file takes the place of another. */
-function newFolder(workDir: string): string {
-  const folder = `mcp/${crypto.randomUUID().slice(0, 8)}`;
-  return existsSync(join(workDir, folder)) ? newFolder(workDir) : folder;
+/** The same files get the same folder within a turn, so that a repeat is seen as one. No file takes the place of another. */
+async function folderFor(files: Map<string, Buffer>, workDir: string, seed: string): Promise<string> {
+  const hash = createHash("sha256").update(seed);
+  for (const [name, bytes] of files) hash.update(name).update(bytes);
+  const folder = `mcp/${hash.digest("hex").slice(0, 8)}`;
+  for (const [name, bytes] of files) {
+    const path = `${folder}/${name}`;
+    if (!existsSync(join(workDir, path))) continue;
+    const there = await new Workspace(workDir).bytes(path, bytes.length).catch(() => undefined);
+    if (!there?.equals(bytes)) return folderFor(files, workDir, folder);
+  }
+  return folder;
 }
 
 /** Says what became of the file. */

@@ -2,7 +2,7 @@ import type { Selectable } from "kysely";
 import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/feature.ts";
 import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
-import { linksWritten } from "../../core/inbox/links.ts";
+import { linksIn, linksWritten } from "../../core/inbox/links.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import type { Tables } from "../../store/tables.ts";
 
@@ -50,6 +50,18 @@ export class Schedules {
     for (const page of new Set(linksWritten(written.join("\n")))) {
       if (approved || (await links.has(scopes, page))) await links.add([conversation], [page]);
     }
+  }
+
+  /** The links in a schedule's prompt that its runs cannot open. */
+  async closedLinks({ conversation, prompt }: Schedule): Promise<string[]> {
+    const links = new KnownLinks(this.#core);
+    const closed = new Set<string>();
+    for (const word of prompt.split(/\s+/)) {
+      const readings = linksIn(word);
+      const known = await Promise.all(readings.map((page) => links.has([conversation], page)));
+      if (!known.includes(true)) for (const page of readings.slice(-1)) closed.add(page);
+    }
+    return [...closed];
   }
 
   /** With the id that it had. */

@@ -36,7 +36,11 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
         const summary =
           verb === "cancelled" ? `#${schedule.id} "${schedule.title}"` : schedules.describe(schedule, call.person);
         await announceChange(outbox, call, `${verb} the schedule ${summary}`);
-        return `Schedule ${verb}: ${summary}.`;
+        const done = `Schedule ${verb}: ${summary}.`;
+        // Otherwise the first to hear of it would be a run that nobody watches.
+        const closed = verb === "cancelled" ? [] : await schedules.closedLinks(schedule);
+        if (closed.length === 0) return done;
+        return `${done} Its runs cannot open ${closed.join(" or ")} with web_read until a person writes that link in its channel. If they need to, ask for that now.`;
       }),
     );
   }

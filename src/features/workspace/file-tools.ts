@@ -19,7 +19,7 @@ import { small } from "../../lib/text/words.ts";
 const LARGEST_UPLOAD = 10 * 2 ** 20;
 
 const officeFormat = z.enum(["docx", "xlsx"]);
-// A list that is given for a text arrives as JSON, which must not become a file's name.
+// A list that is sent as JSON text must not become a file's name.
 const path = z.string().refine((text) => !/^\[".*"\]$|^\{".*\}$/.test(text), "Give one path, as text");
 const line = z.number().min(1).optional();
 const replaceAll = z.boolean().optional();

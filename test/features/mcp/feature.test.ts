@@ -88,7 +88,12 @@ describe("starting a server", () => {
     expect(logged.join()).toContain("odd");
     const { description, schema } = await tool("mcp__s__pid");
     expect(description).toBe("Uses [secret]");
-    expect(schema).toEqual({ type: "object", properties: {}, description: "Uses [secret]" });
+    expect(schema).toEqual({
+      type: "object",
+      properties: {},
+      additionalProperties: true,
+      description: "Uses [secret]",
+    });
   });
 
   it("logs a failure, tells the agent, spares other servers and tries again only after a minute", async () => {

@@ -23,7 +23,7 @@ async function setUp(context, config = {}) {
   const { server: http, origin, close } = await listenOnLoopback();
   context.onTestFinished(close);
   const server = { result: says("Calm.") };
-  const inputSchema = { type: "object", additionalProperties: true };
+  const inputSchema = { type: "object" };
   const tools = [
     { name: "look", inputSchema, annotations: { readOnlyHint: true } },
     { name: "book", inputSchema },
@@ -155,4 +155,23 @@ test("Always allow holds good after the server's own text, and not after the web
   expect((await work(look("port"), book)).content).toContain("All ran");
   const search = { name: "web_search", args: { query: "tides" } };
   expect((await work(look("port"), search, book)).content).toContain("Waiting for a go-ahead");
+});
+
+test("a call that gives the same file again is a repeat, and a copy that was changed is kept", async (context) => {
+  const { stage, server } = await setUp(context);
+  server.result = { content: [blob("file:///log.txt", "Calm.", "text/plain")] };
+  let first = "";
+  let round = 0;
+  stage.agent = (request) => {
+    if (++round !== 2) return round > 12 ? "Gave up." : { toolCalls: [look("own")] };
+    [first] = savedIn(request.toolResult);
+    return { toolCalls: [{ name: "write", args: { path: first, content: "Mine." } }] };
+  };
+  expect((await stage.ask("Watch the log", /Gave up|repeated/)).content).toContain("repeated the same");
+  expect(readFileSync(stage.project.path(`data/work/${first}`), "utf8")).toBe("Mine.");
+});
+
+test("a tool whose schema lists no arguments at all is sent any", async (context) => {
+  const { given } = await setUp(context);
+  expect(await given(says("Calm."), { port: "Kiel" })).toContain("Calm.");
 });

@@ -39,15 +39,18 @@ test("the links of an event's words, embed and button can be opened, and no othe
 
 test.for([
   ["opens a link that a person approved", ["schedule_create"], ["/forecast"]],
-  ["cannot open a link that nobody approved", [], []],
-])("a schedule's run %s", async ([, hold, paths], context) => {
+  ["opens a link that a person wrote", [], ["/forecast"], true],
+  ["cannot open a link that nobody approved, and its agent is told at once", [], []],
+])("a schedule's run %s", async ([, hold, paths, isWritten], context) => {
   const { stage, opened, page } = await setUp(context, { hold });
   const url = page("forecast");
   const steps = [call("schedule_create", { title: "Weather", prompt: `Read ${url}.`, in_minutes: 5 })];
   stage.agent = () => steps.shift() ?? "It is set.";
-  const post = await stage.ask("Check the weather soon", /It is set|Waiting for a go-ahead/);
+  const post = await stage.ask(`Check ${isWritten ? url : "the weather"} soon`, /It is set|Waiting for a go-ahead/);
   if (hold.length > 0) await stage.discord.owner.press(post, "Approve");
   await stage.waitForPost("It is set.");
   await stage.idle();
+  const isWarned = JSON.stringify(stage.model.requests).includes("Its runs cannot open");
+  expect(isWarned).toBe(paths.length === 0);
   expect(await opened([url], () => stage.time.advance(6 * MINUTE))).toEqual(paths);
 });

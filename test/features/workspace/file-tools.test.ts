@@ -7,7 +7,7 @@ test("the file tools take the arguments that other programs taught the model, an
   await use("write", { file_path: "a.txt", contents: "red boat\nred sail\n" });
   expect(await use("write", { path: "a.txt", content: "old oar\nend\n", append: true })).toBe("Appended to a.txt.");
   expect(await use("write", { path: "a.txt", content: "x", mode: "a" })).toContain("cannot have mode");
-  expect(await use("write", { path: ["a.txt"], content: "x" })).toContain("Give one path");
+  expect(await use("write", { path: ["a.txt", "b.txt"], content: "x" })).toContain("path must be one text");
   await use("edit", { filePath: "a.txt", old_string: "red", new_string: "blue", replace_all: true });
   await use("edit", { path: "a.txt", old_str: "old ", new_str: "" });
   const edits = [
