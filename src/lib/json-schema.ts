@@ -10,6 +10,11 @@ export const schemaOf = memoize((parameters: z.ZodType): object => {
   return schema;
 });
 
+/** Marks an optional argument that a small window does without. It is still taken. */
+export function seldom<Schema extends z.ZodOptional>(schema: Schema): Schema {
+  return schema.meta({ seldom: true });
+}
+
 /** Whether `schemaOf` made the schema, and not another program such as an MCP server. */
 export function isOwnSchema(schema: object): boolean {
   return made.has(schema);

@@ -36,10 +36,18 @@ const DATA = ["enum", "const", "default", "examples"];
 /** A schema that llama.cpp can compile: no large bounds, and patterns only as a hint. Calls are checked by the whole. */
 export const declarable = memoize((schema: object): object => simplified(schema) as object);
 
+/** For a small window: without the arguments that are marked `seldom`, or bounds that say little. */
+export const briefly = memoize((schema: object): object =>
+  JSON.parse(JSON.stringify(schema), (key, value) => {
+    if (isObject(value) && value.seldom === true) return undefined;
+    return key === "minLength" && value <= 1 ? undefined : value;
+  }),
+);
+
 function simplified(node: unknown): unknown {
   if (Array.isArray(node)) return node.map(simplified);
   if (!isObject(node)) return node;
-  const { pattern, ...rest } = node;
+  const { pattern, seldom: _, ...rest } = node;
   const kept = Object.entries(rest).flatMap(([key, value]) => {
     if (BOUNDS.includes(key) && Number(value) >= MOST_REPEATS) return [];
     if (DATA.includes(key)) return [[key, value]];

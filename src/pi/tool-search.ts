@@ -1,7 +1,7 @@
 import type { Tool } from "@earendil-works/pi-ai";
 import { search } from "../lib/text/search.ts";
 import { brief, cut } from "../lib/text/words.ts";
-import { declarable } from "./schema.ts";
+import { briefly, declarable } from "./schema.ts";
 import type { ToolSpec } from "./tools.ts";
 import { SMALL_WINDOW } from "./window.ts";
 
@@ -30,7 +30,7 @@ export function declare(tools: ToolSpec[], window: number, found: string[]): Too
     ...tools.filter(({ everyday }) => everyday),
     { ...SEARCH_TOOL, description: `${SEARCH_TOOL.description}: ${names}` },
     ...others.filter(({ name }) => latest.includes(name)),
-  ].map(asDeclared);
+  ].map((tool) => asDeclared(window < SMALL_WINDOW ? { ...tool, schema: briefly(tool.schema) } : tool));
 }
 
 export function searchTools(tools: ToolSpec[], query: string): { text: string; found: string[] } {

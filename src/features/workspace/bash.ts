@@ -6,6 +6,7 @@ import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { allows, isHost } from "../../lib/hosts.ts";
+import { seldom } from "../../lib/json-schema.ts";
 import { memoize } from "../../lib/memoize.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
 import { runningIn, startJob } from "./background.ts";
@@ -19,7 +20,7 @@ const PREVIEW_SECONDS = 10;
 
 const parameters = z.object({
   command: z.string(),
-  cwd: z.string().optional(),
+  cwd: seldom(z.string().optional()),
   timeout: z.number().positive().optional(),
   background: z.boolean().optional(),
 });

@@ -10,7 +10,7 @@ const WELL_KNOWN = "git node python3 uv gcc go cargo java curl jq sqlite3 ffmpeg
 /** What is really there, so that an agent does not find out by failing. */
 export function describeShell(mode: ShellMode, { limits, sandbox }: Config): string {
   const times = `timeout: seconds, ${limits.commandSeconds} by default. background: for servers and long work; wakes you at its end.`;
-  return `Run a command. Each starts afresh in the workspace. ${describePlace(mode, sandbox)} ${times}`;
+  return `Run a command, afresh in the workspace. ${describePlace(mode, sandbox)} ${times}`;
 }
 
 /** A result says when a command needs `network` or `hosts`, so they are not explained here. */

@@ -11,6 +11,7 @@ import { LARGEST_FILE } from "../../lib/contents/limits.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import type { Edit } from "../../lib/files/edits.ts";
 import { page } from "../../lib/files/pages.ts";
+import { seldom } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { small } from "../../lib/text/words.ts";
@@ -22,7 +23,7 @@ const officeFormat = z.enum(["docx", "xlsx"]);
 // A list that is sent as JSON text must not become a file's name.
 const path = z.string().refine((text) => !/^\[".*"\]$|^\{".*\}$/.test(text), "Give one path, as text");
 const line = z.number().min(1).optional();
-const replaceAll = z.boolean().optional();
+const replaceAll = seldom(z.boolean().optional());
 
 /** What other programs' file tools have taught models. Case and underscores do not count. */
 const ALIASES = aliasesOf({
@@ -61,7 +62,7 @@ export function fileTools(core: Core): TurnTool[] {
     turnTool({
       name: "read",
       description: "Read a workspace file: text, Office, PDF, zip or image. offset and limit count lines.",
-      parameters: z.object({ path, offset: line, limit: line, end_line: line }),
+      parameters: z.object({ path, offset: line, limit: line, end_line: seldom(line) }),
       aliases: ALIASES,
       readOnly: true,
       everyday: true,
@@ -90,13 +91,13 @@ export function fileTools(core: Core): TurnTool[] {
     }),
     turnTool({
       name: "edit",
-      description: "Replace text in a workspace file. oldText must occur once. For several changes, give edits.",
+      description: "Replace text in a workspace file. oldText must occur once.",
       parameters: z.object({
         path,
         oldText: z.string().optional(),
         newText: z.string().min(0).optional(),
         replaceAll,
-        edits: z.array(z.object({ oldText: z.string(), newText: z.string(), replaceAll })).optional(),
+        edits: seldom(z.array(z.object({ oldText: z.string(), newText: z.string(), replaceAll })).optional()),
       }),
       aliases: ALIASES,
       everyday: true,
