@@ -1,13 +1,17 @@
 // just-bash's awk is given a program that is rewritten around its faults.
+import { type Item, isBlank, isOneOf, joinTexts, opens } from "./awk-text.ts";
+import { checkWordEdges, widenClasses } from "./letters.ts";
 import { parseOptions, spell, type Tool, Unsupported } from "./tool.ts";
 
 /** A slash starts a pattern wherever no value has just ended. */
 const TOKEN =
-  /"(?:\\.|[^"\\])*"|#[^\n]*|(?<=(?:^|[\n{}(,;!~&|=?:])\s*)\/(?:\\.|\[\^?\]?[^\]\n]*\]|[^/\\\n])+\/|\\\n|[\w.]+|[=!<>]=|\S|\n|[^\S\n]+/gs;
+  /"(?:\\.|[^"\\])*"|#[^\n]*|(?<=(?:^|[\n{}(,;!~&|=?:])\s*)\/(?:\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]|[^/\\\n])+\/|\\\n|[\w.]+|[=!<>]=|\S|\n|[^\S\n]+/gs;
 const CLOSER: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const MISSING = /^(RS|FPAT|FIELDWIDTHS|IGNORECASE|PROCINFO|BEGINFILE|ENDFILE|CONVFMT|asorti?|strtonum)$/;
 
-/** Its `int` and `%d` round down, and its `%f` rounds a half up where C rounds it to the even digit. */
+/** Its `int` and `%d` round down, and its `%f` rounds a half up where C rounds it to the even digit.
+ * It turns a fraction into text with all its digits, and spoils exponents. Only `%c` tells a number from text, and
+ * not even that for 53, which is the code of a 5. */
 const HELPERS = `
 function __int(x) { x += 0; return x < 0 ? 0 - int(-x) : int(x) }
 function __even(x, places,  n) {
@@ -15,12 +19,20 @@ function __even(x, places,  n) {
   return (x * 2 ^ (places + 1)) % 2 * (x < 0 ? -1 : 1) == 1 && n % 2 == 0 ? n / 10 ^ places : x
 }
 function __divisor(x) { if (x + 0 == 0) { print "awk: division by zero" > "/dev/stderr"; exit 2 } return x }
+function __exponent(s) { return s ~ /e.[0-9]$/ ? substr(s, 1, length(s) - 1) "0" substr(s, length(s)) : s }
+function __general(x, digits,  s) {
+  s = sprintf("%." digits "g", x)
+  if (!index(s, "e")) return s
+  s = sprintf("%." (digits - 1) "e", x); sub(/[.]?0*e/, "e", s); return __exponent(s)
+}
+function __text(x) {
+  if (x % 1 == 0) return x
+  return (int(x) == 53 ? length(x) < 15 : sprintf("%c", x) == substr(x, 1, 1)) ? x : __general(x, 6)
+}
 function __number(x) { return x == "" ? 0 : x }`;
 
-/** A token, or a list that runs from a bracket to its partner. */
-type Item = string | Item[];
-
-export const awk: Tool = async (args, { fs, cwd }, run) => {
+export const awk: Tool = async (args, context, run) => {
+  const { fs, cwd } = context;
   const { options, operands } = parseOptions(args, "Fvf");
   if (options.some(([name]) => !/^-[Fvf]$/.test(name))) return run(args);
   const sources: string[] = [];
@@ -39,10 +51,17 @@ export const awk: Tool = async (args, { fs, cwd }, run) => {
   if (sources.length === 0) sources.push(...operands.splice(0, 1));
   if (sources.length === 0) return run(args);
   if (operands.some((word) => /^[a-z_]\w*=/i.test(word))) throw new Unsupported("variables can be set only with -v");
-  const program = nest([...settings, ...sources].join("\n").match(TOKEN) ?? []);
-  const counted = withArrays(mend(program, false));
+  // What is sent to standard output by name would be lost.
+  const source = [...settings, ...sources].join("\n").replace(/>>? *"\/dev\/stdout"/g, "");
+  const tokens = (source.match(TOKEN) ?? []).map((token) => (/^["/]/.test(token) ? widen(token) : token));
+  await checkWordEdges(tokens.filter((token) => /^\/./.test(token)).join(" "), operands, context);
+  const counted = withArrays(mend(joinTexts(nest(tokens), source), false));
   return run([...variables, `${HELPERS}\n${counted}`, ...operands]);
 };
+
+function widen(token: string): string {
+  return token.replace(/\[:\w+:\]/g, (name) => widenClasses(name).replaceAll("\\", token[0] === '"' ? "\\\\" : "\\"));
+}
 
 function nest(tokens: string[]): Item[] {
   const whole: Item[] = [];
@@ -60,11 +79,6 @@ function nest(tokens: string[]): Item[] {
   return whole;
 }
 
-const isBlank = (item: Item | undefined): boolean => typeof item === "string" && /^[^\S\n]+$/.test(item);
-const opens = (item: Item | undefined, bracket: string): item is Item[] => Array.isArray(item) && item[0] === bracket;
-const isOneOf = (item: Item | undefined, tokens: RegExp): item is string =>
-  typeof item === "string" && tokens.test(item);
-
 function mend(given: Item[], inBlock: boolean): string {
   const items = [...given];
   const near = (at: number, step: number): number => (isBlank(items[at + step]) ? near(at + step, step) : at + step);
@@ -77,14 +91,7 @@ function mend(given: Item[], inBlock: boolean): string {
     else if (MISSING.test(item)) throw new Unsupported(`${item} is not supported`);
     else if (item === "int") text += "__int";
     else if (item === "length" && !opens(items[next], "(")) text += "length($0)";
-    else if (/^[=!<>]=?$/.test(item) && item !== "=" && item !== "!" && isOneOf(items[next], /^"[-+]?[\d.]+"$/)) {
-      // Text that looks like a number would be compared as one, and "007" would equal 7.
-      const [left] = /(?<=(^|[(&|!{;\n?:,])\s*)\$?\w+(\[[^\]]*\])?\s*$/.exec(text.slice(-200)) ?? [];
-      text = left
-        ? `${text.slice(0, -left.length)}(${left} "\x01") ${item} ${items[next].slice(0, -1)}\x01"`
-        : text + item + items[next];
-      at = next;
-    } else if (
+    else if (
       item === "length" &&
       opens(items[next], "(") &&
       isOneOf(items[next][1], /^[a-z_]\w*$/i) &&
@@ -148,9 +155,17 @@ function formatted(items: Item[]): string {
   const places = [...format.replaceAll("%%", "").matchAll(/%[-+ #'\d]*(?:\.(\d+))?l?([a-z])/gi)];
   const rounded = values.map((value, index) => {
     const [, digits = "6", kind] = places[index] ?? [];
+    if (kind === "s") return `__text(${value})`;
+    if (/[eg]/i.test(kind ?? "") && /[+ #'EG]|%0/.test(places[index]?.[0] ?? ""))
+      throw new Unsupported(`${places[index]?.[0]} is not supported`);
+    if (kind === "e") return `__exponent(sprintf("%.${digits}e", ${value}))`;
+    if (kind === "g") return `__general(${value}, ${Number(digits) || 1})`;
     return kind === "d" || kind === "i" ? `__int(${value})` : kind === "f" ? `__even(${value}, ${digits})` : value;
   });
-  return [format, ...rounded].join(", ");
+  return [
+    format.replace(/%%|(%[-\d]*)(?:\.\d+)?l?[eg]/g, (found, width) => (width ? `${width}s` : found)),
+    ...rounded,
+  ].join(", ");
 }
 
 /** One character separates as it stands, where just-bash would take it for a pattern. */

@@ -4,7 +4,7 @@ import { format } from "node:util";
 import type { ShellFs } from "./shell-files.ts";
 import type { Stream } from "./terminal.ts";
 
-const ZONES = "/usr/share/zoneinfo";
+export const ZONES = "/usr/share/zoneinfo";
 /** An answer must fit just-bash's buffer. */
 const PIECE = 2 ** 20;
 

@@ -1,4 +1,6 @@
 // `date` on top of just-bash's, which knows the time zones but no arithmetic and few of the formats.
+import { readFile } from "node:fs/promises";
+import { ZONES } from "./bridge.ts";
 import { failure, parseOptions, type Tool, Unsupported } from "./tool.ts";
 
 const SECONDS = { sec: 1, second: 1, min: 60, minute: 60, hour: 3600 } as Record<string, number>;
@@ -47,7 +49,7 @@ export const date: Tool = async (args, { fs, cwd, env }, run) => {
   if (Number.isNaN(seconds)) return failure(`date: invalid date '${time}'`);
   const pieces = (operands[0]?.slice(1) ?? format).split(/(%[-_0^]?\d*:?.)/s);
   let stdout = "";
-  for (const [index, piece] of pieces.entries()) stdout += index % 2 ? await expand(piece, seconds, show) : piece;
+  for (const [index, piece] of pieces.entries()) stdout += index % 2 ? await expand(piece, seconds, zone, show) : piece;
   return { stdout: `${stdout}\n`, stderr: "", exitCode: 0 };
 };
 
@@ -100,7 +102,7 @@ async function read(given: string, show: Show): Promise<number> {
   );
 }
 
-async function expand(directive: string, seconds: number, show: Show): Promise<string> {
+async function expand(directive: string, seconds: number, zone: string, show: Show): Promise<string> {
   const [, flag, width, colon, letter = ""] = /^%([-_0^]?)(\d*)(:?)(.)$/s.exec(directive) ?? [];
   if (letter === "N")
     return (seconds % 1)
@@ -110,9 +112,19 @@ async function expand(directive: string, seconds: number, show: Show): Promise<s
       .slice(0, Number(width) || 9);
   const text = await show(`@${Math.floor(seconds)}`, `%${letter}`);
   if (width || text === `%${letter}`) throw new Unsupported(`the format ${directive} is not supported`);
+  if (letter === "Z" && /^GMT./.test(text)) return abbreviate(zone, await show(`@${Math.floor(seconds)}`, "%z"));
   if (colon) return text.replace(/\d\d$/, ":$&");
   if (flag === "^") return text.toUpperCase();
   return flag
     ? text.replace(/^[0 ]+(?=\d)/, (padding) => (flag === "-" ? "" : flag === "_" ? " " : "0").repeat(padding.length))
     : text;
+}
+
+/** A zone's file ends with its names, as in `CET-1CEST`. A time that has no name goes by its offset. */
+async function abbreviate(zone: string, offset: string): Promise<string> {
+  const rules = await readFile(`${ZONES}/${zone}`, "latin1").catch(() => "");
+  const [, standard, west = "", minutes = "00", summer] =
+    /\n([A-Z]+)(-?\d+)(?::(\d\d))?([A-Z]+)?.*\n$/i.exec(rules) ?? [];
+  const shift = Math.abs(Number(offset) + Number(west + minutes));
+  return (shift === 0 && standard) || (shift === 100 && summer) || offset.replace(/00$/, "");
 }

@@ -9,6 +9,9 @@ function ask(...call) {
   if (code) throw Object.assign(new Error(message), { code });
   return value;
 }
+globalThis.__unawaited = { set promise(value) {
+  if (value instanceof Promise) value.catch((error) => { console.error(error); process.exit(1); });
+} };
 Object.defineProperty(process, "exitCode", { set(code) {
   if (code) throw new Error("process.exitCode is not supported; call process.exit(" + code + ")");
 } });`;
@@ -71,13 +74,14 @@ function describe(value, above = []) {
   if (typeof value !== "object" || value === null || value instanceof RegExp || value instanceof Error) {
     return ["", String(value) + (typeof value === "bigint" ? "n" : "")];
   }
+  if (/^(Map|Set) Iterator$/.test(value[Symbol.toStringTag])) throw new Error("Printing an iterator is not supported; spread it");
   if (above.includes(value)) return ["", "[Circular]"];
   if (value instanceof Date) return ["", value.toJSON() ?? "Invalid Date"];
   if (value instanceof Buffer) return ["Buffer", value.toString("hex")];
   const kind = [Array, Set, Map].find((type) => value instanceof type);
   return kind ? [kind.name, "", members(value)] : ["Object", value.constructor?.name ?? "Object", members(Object.entries(value))];
 }
-for (const name of ["log", "info", "debug", "warn", "error"]) {
+for (const name of ["log", "info", "debug", "dir", "warn", "error"]) {
   const stream = name === "warn" || name === "error" ? "stderr" : "stdout";
   console[name] = (...values) => void ask("log", stream, values.map((value) => describe(value)));
 }
@@ -129,16 +133,32 @@ for (const method of ["toLocaleDateString", "toLocaleTimeString"]) {
 Object.defineProperties(Local.prototype, Object.getOwnPropertyDescriptors(proto));
 globalThis.__Date = Local;`;
 
+const NOT_CODE = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|\/\/[^\n]*|\/\*.*?\*\//.source;
+const AT_STATEMENT = /(?<=(?:^|[;{}]|(?:[\w)\]"'`]|\/\/[^\n]*)\n)\s*)/.source;
+
 /** It is one line, so that a program's line numbers hardly move. */
 export const BOOTSTRAP = `(() => {${START}${FILES}${CONSOLE}${CLOCK}})();`.replace(/\n\s*/g, " ");
 
 /**
  * The engine takes a shebang for a syntax error, and its `Date` cannot be replaced, only hidden.
- * It says nothing of a promise that fails unawaited, so a call that starts the program is awaited.
+ * It says nothing of a promise that fails unawaited, so a statement that makes one hands it over.
  */
 export function forEngine(program: string): string {
-  const awaited = program
+  const names = [...program.matchAll(/\basync (?:function )?(\w+) ?\(|(\w+) ?[=:] ?async\b/g)].map(
+    ([, a, b]) => a ?? b,
+  );
+  const calls = [
+    ...names.filter((name) => name !== "function"),
+    "then",
+    "finally",
+    String.raw`(?:Promise|promises)\.\w+`,
+  ];
+  const start = String.raw`(?=\(async\b|new Promise\b|(?:\w+(?:\([^()\n]*\))?\s*\.)*(?:${calls.join("|")})\()`;
+  const watched = program
     .replace(/^#!/, "//")
-    .replace(/(?<=^|\n|; ?)(?=\(async\b)|(?<=\n|[;}] ?)(?=\w+\(\);?\s*$)/g, "await ");
-  return `const Date = __Date; ${awaited}`;
+    .replace(
+      new RegExp(`(${NOT_CODE})|(?=[\\w(])${AT_STATEMENT}${start}`, "gs"),
+      (_, text) => text ?? "__unawaited.promise = ",
+    );
+  return `const Date = __Date; ${watched}`;
 }

@@ -15,8 +15,11 @@ export function node(fs: ShellFs): Tool {
     const [first = "-", ...rest] = given.slice(Number(isModule));
     const code = first === "-" ? stdinOf(context).toString() : inlineCode(first, rest[0] ?? "");
     const script = fs.resolvePath(cwd, first);
-    const [, method] = NEEDS_LOCALE.exec(code ?? (await fs.readFile(script).catch(() => ""))) ?? [];
+    const program = code ?? (await fs.readFile(script).catch(() => ""));
+    const [, method] = NEEDS_LOCALE.exec(program) ?? [];
     if (method) throw new Unsupported(`${method} is not supported`);
+    if (/\.forEach\(\s*async\b/.test(program))
+      throw new Unsupported("forEach(async …) would hide a failure; use for…of");
     const words = code === undefined ? [first, ...rest] : ["-c", forEngine(code), ...rest.slice(Number(first !== "-"))];
     fs.script = script;
     try {

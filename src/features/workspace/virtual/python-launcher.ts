@@ -168,6 +168,7 @@ class Zones:
     def find_spec(self, name, *_):
         if name == "zoneinfo._zoneinfo":
             sys.modules["zoneinfo._common"].load_tzdata = load_zone
+            sys.modules["zoneinfo._tzpath"].available_timezones = unsupported("Listing the time zones")
 def load_zone(key):
     try:
         return io.BytesIO(binascii.a2b_base64(ask("zone", key)))
@@ -177,6 +178,8 @@ sys.meta_path.insert(0, Zones())
 def local():
     import datetime, zoneinfo
     key = os.environ.get("TZ") or "UTC"
+    if key[0] in "+-":
+        return datetime.datetime, datetime.datetime.fromisoformat("2000-01-01T00:00" + key).tzinfo
     return datetime.datetime, datetime.UTC if key == "UTC" else zoneinfo.ZoneInfo(key)
 def localtime(seconds=None):
     datetime, zone = local()

@@ -70,7 +70,7 @@ function expansion(node: Node): unknown[] {
   }
   const sum = rewrite(node.expression) as Node;
   const guarded = { ...node, expression: { ...sum, originalText: undefined } };
-  if (!/\$[a-z_]/i.test(text) || isMisread(text, false)) return [guarded];
+  if (!/(?<!\w\[)\$[a-z_]|\$[a-z_]\w*[^\w\]]/i.test(text) || isMisread(text, false)) return [guarded];
   // With a `$name` in it, just-bash works from the text. So the checks are made beforehand, and give nothing.
   if (HAS_EFFECT.test(text) || /[#[]/.test(text) || /Syntax|Concat/.test(JSON.stringify(node))) return [node];
   return [silently(sum.expression), node];
@@ -159,7 +159,7 @@ function withFoldersOnly(node: CommandNode): CommandNode {
     each.parts = word(`"\${${list}[@]}"`).parts;
   }
   if (steps.length === 0) return node;
-  const { statements } = parse(`${steps.join("\n")}\n:`);
+  const { statements } = parse(`__status=$?\n${steps.join("\n")}\n(exit $__status) && :\n:`);
   statements.at(-1)?.pipelines[0]?.commands.splice(0, 1, node);
   return { type: "Group", body: statements, redirections: [] };
 }

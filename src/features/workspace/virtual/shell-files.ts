@@ -1,4 +1,5 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { Bash, type ByteString, InMemoryFs, MountableFs, OverlayFs, unsafeBytesFromLatin1 } from "just-bash";
 import { isWithin } from "../../../lib/paths.ts";
@@ -21,7 +22,7 @@ interface Layout {
   command: string;
   workDir: string;
   workspace: WorkspaceFs;
-  tmpDir?: string;
+  tmpDir: string;
   readable: string[];
   terminal: Terminal;
   refuse(reason: string): void;
@@ -52,9 +53,9 @@ export class ShellFs extends MountableFs {
     );
     // Given a bare file system, just-bash furnishes it with /bin, /dev and /tmp.
     new Bash({ fs: memory });
-    const tmp = tmpDir ? new WorkspaceFs(tmpDir) : undefined;
+    const tmp = new WorkspaceFs(tmpDir);
     // Mounts cannot nest, and the workspace may lie under /tmp, so /tmp is a layer below it.
-    super({ base: new MountableFs({ base: memory, mounts: tmp && [{ mountPoint: "/tmp", filesystem: tmp }] }) });
+    super({ base: new MountableFs({ base: memory, mounts: [{ mountPoint: "/tmp", filesystem: tmp }] }) });
     this.mount(workDir, workspace);
     for (const root of readable) {
       this.mount(root, new OverlayFs({ root, mountPoint: "/", readOnly: true, maxFileReadSize: MAX_DATA_BYTES }));
@@ -118,8 +119,12 @@ export class ShellFs extends MountableFs {
     const bytes = contentOf(...args);
     if (path === STDOUT || path === STDERR) this.#layout.terminal.write(path === STDOUT ? "stdout" : "stderr", bytes);
     else if (path === "/dev/stderr") this.#stderr += bytes.toString();
+    else if (path === "/dev/stdout" && bytes.length > 0)
+      this.#layout.refuse("/dev/stdout cannot be written as a file; use a pipe");
     else if (path === CALL) this.#answer = bytes.length > 0 ? await this.bridge.answer(bytes.toString()) : "";
     else if (path !== "/dev/null") {
+      // just-bash would make the folder.
+      if (!(await this.exists(posix.dirname(path)))) throw new Error(`ENOENT: no such directory, open '${path}'`);
       this.#refuseRecoded(path, bytes);
       return false;
     }

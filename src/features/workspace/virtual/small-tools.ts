@@ -89,7 +89,7 @@ export const SMALL_TOOLS: Record<string, Tool> = {
       throw new Unsupported("-w knows only ASCII words; use grep -w");
     return run(args);
   },
-  xargs(args, { stdin }, run) {
+  xargs(args, { stdin, exec, cwd, exportedEnv: env }, run) {
     const found = args.findIndex((word, at) => !word.startsWith("-") && !/^-[nIPd]$/.test(args[at - 1] ?? ""));
     const end = found < 0 ? args.length : found;
     const options = args.slice(0, end).flatMap((word) => /^(-[nIPd])(.+)/s.exec(word)?.slice(1) ?? word);
@@ -97,6 +97,14 @@ export const SMALL_TOOLS: Record<string, Tool> = {
       if (/["'\\]/.test(String(stdin)))
         throw new Unsupported("quotes and backslashes in the input are not read; use -0 or -d '\\n'");
       if (options.includes("-I")) options.push("-d", "\n");
+    }
+    const [program = "echo", ...words] = args.slice(end);
+    // Without input, just-bash runs nothing.
+    if (exec && !String(stdin).trim() && !options.some((word) => /^-(\w*r|I|-no-run|-help)/.test(word))) {
+      return exec("command", { cwd, env, args: [program, ...words] }).then((result) => ({
+        ...result,
+        exitCode: result.exitCode && 123,
+      }));
     }
     return run([...options, ...args.slice(end)]);
   },

@@ -18,8 +18,8 @@ import { unzip } from "./unzip.ts";
 export interface VirtualOptions {
   workDir: string;
   timeZone: string;
-  /** A folder that is mounted at /tmp. Without one, /tmp lasts for one command. */
-  tmpDir?: string;
+  /** A folder that is mounted at /tmp. */
+  tmpDir: string;
   versionsDir?: string;
 }
 
@@ -42,6 +42,8 @@ const LIMITS = {
   maxWorkUnits: MANY,
 };
 const ABORTED = /^[\w-]+: .*execution aborted\n/gim;
+/** It would match files too, and only a pattern that is written in place can be mended. */
+const FOLDERS_IN_VARIABLE = /\b(\w+)=(['"]?)[^\s;]*\*\/\2[\s;](?=.*(?<=\s)\$\{?\1\b)/s;
 const LACKS_SOMETHING =
   /command not found|not (supported|available)|limit exceeded|exceeded .*limit|too many|start new thread|index out of bounds/i;
 
@@ -83,6 +85,7 @@ async function run({ text, cwd = workDir, author, readable = [] }: ShellCommand)
     executionLimits: LIMITS,
   });
   for (const plugin of [shebangs, rewrites, terminal]) bash.registerTransformPlugin(plugin);
+  if (FOLDERS_IN_VARIABLE.test(text)) refuse("bash: a pattern that ends in a slash cannot come from a variable");
   const { stdout, stderr, exitCode } = await bash
     .exec(text, { rawScript: true, signal: running.signal })
     // just-bash throws some of a command's own failures, such as a redirection that is refused.

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Output } from "../../../../src/features/workspace/output.ts";
-import { VirtualBackend } from "../../../../src/features/workspace/virtual.ts";
+import { Output } from "../../../../src/features/workspace/running/output.ts";
+import { VirtualBackend } from "../../../../src/features/workspace/virtual/virtual.ts";
 
 /** The workspace lies under the real /tmp. */
 function start() {
@@ -130,4 +130,9 @@ except OSError as error: print(error)"
 test("awk does not divide by zero without a word", async () => {
   const { code, text } = await start().run("awk 'BEGIN { print 1 / n }'");
   expect([code, text]).toEqual([2, expect.stringContaining("division by zero")]);
+});
+
+test("awk's classes of letters reach beyond ASCII", async () => {
+  const { run } = start();
+  expect((await run(`printf 'été\\n42\\n' | awk '/^[[:alpha:]]+$/'`)).text).toBe("été\n");
 });

@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { Output } from "../../../../src/features/workspace/output.ts";
-import { VirtualBackend } from "../../../../src/features/workspace/virtual.ts";
+import { Output } from "../../../../src/features/workspace/running/output.ts";
+import { VirtualBackend } from "../../../../src/features/workspace/virtual/virtual.ts";
 
 const ZONE = "Europe/Berlin";
 const FILES = {
