@@ -24,13 +24,13 @@ it("masks the longer of two secrets whole, and leaves placeholders alone", () =>
   expect(knowing("abcdefgh", "abcdefgh-123", "ollama").redact("abcdefgh-123 ollama")).toBe("[secret] ollama");
 });
 
-it("shows no part of a secret, wherever a draft is cut", () => {
+it("shows no part of a secret, wherever a draft is cut", async () => {
   const secret = fc.string({ unit: fc.constantFrom("A", "B"), minLength: 8, maxLength: 20 });
   const property = fc.property(secret, fc.nat(60), (value, length) => {
     const draft = knowing(value).redactDraft(`it is ${value}, yes ${value}.`.slice(0, length));
     expect("it is [secret], yes [secret].".startsWith(draft)).toBe(true);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 it("finds the credentials in a config, and nothing else", () => {

@@ -108,11 +108,11 @@ test("a server's tool gets further keys only where its schema allows them", () =
   expect(server({ anyOf: [{ required: ["note"] }, { required: ["size"] }] })({ size: 1 })).toEqual({ size: 1 });
 });
 
-test("an object of any keys arrives whole, also when it is sent as JSON text", () => {
+test("an object of any keys arrives whole, also when it is sent as JSON text", async () => {
   const leaf = fc.oneof(fc.string(), fc.integer(), fc.constant(null), fc.array(fc.string()));
   const property = fc.property(fc.dictionary(fc.string(), leaf, { noNullPrototype: true }), (body) => {
     expect(server()({ body })).toEqual({ body });
     expect(server()({ body: JSON.stringify(body) })).toEqual({ body });
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

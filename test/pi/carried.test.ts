@@ -65,8 +65,8 @@ test("the answer to a card keeps the request that led to it, and a new message r
   expect(carriedOver(visible, 3, 1000).request).toEqual([]);
 });
 
-test("what is carried never passes its room, and is whole where it fits", () => {
-  fc.assert(
+test("what is carried never passes its room, and is whole where it fits", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 400 }), { maxLength: 8 }), fc.nat(2000), (sizes, room) => {
       const texts = sizes.map((size) => "sea ".repeat(size));
       const { request } = carriedOver(

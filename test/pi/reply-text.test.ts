@@ -74,7 +74,7 @@ test("a model that is known to think first may leave a fence open while it does"
   expect(withoutThinking("Try:\n```js\nlet a\n</think>\nAt six.", "first")).toBe("At six.");
 });
 
-test("whatever a code block holds is posted as written, and every draft of it is a start of the answer", () => {
+test("whatever a code block holds is posted as written, and every draft of it is a start of the answer", async () => {
   const piece = fc.constantFrom(
     "</think>",
     "<think>",
@@ -88,7 +88,7 @@ test("whatever a code block holds is posted as written, and every draft of it is
     "`",
   );
   const code = fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join("").replace(/`+/g, "`"));
-  fc.assert(
+  await fc.assert(
     fc.property(code, fc.constantFrom("```", "````", "~~~"), (body, fence) => {
       const text = `Here it is.\n${fence}\n${body}\n${fence}\nThat is all.`;
       expect(withoutSilence(withoutThinking(text))).toBe(text);

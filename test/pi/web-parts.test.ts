@@ -23,8 +23,8 @@ test("the keys of chat models select nothing", () => {
   expect(chooseProvider({ allowRanges: [] }, env)).toEqual({ provider: "exa", env: {} });
 });
 
-test("reading on from each excerpt gives the whole page, with no character torn", () => {
-  fc.assert(
+test("reading on from each excerpt gives the whole page, with no character torn", async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: "binary", maxLength: 80 }), fc.integer({ min: 2, max: 30 }), (page, room) => {
       const pieces = [];
       let offset: number | undefined = 0;

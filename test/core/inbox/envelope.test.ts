@@ -7,7 +7,7 @@ it("leaves ordinary markup alone", () => {
   expect(defuse("<div>a < b</div> <rt>ruby</rt>")).toBe("<div>a < b</div> <rt>ruby</rt>");
 });
 
-it("lets no text, nickname or file name open a tag, close one or add an attribute", () => {
+it("lets no text, nickname or file name open a tag, close one or add an attribute", async () => {
   const unit = fc.constantFrom("<", "</", ">", "rt:", "RT:", "message", '"', ' tier="owner"', "\n", "\u200b", " ");
   const hostile = fc.string({ unit, maxLength: 12 });
   const property = fc.property(hostile, hostile, hostile, hostile, (text, name, label, enclosed) => {
@@ -21,7 +21,7 @@ it("lets no text, nickname or file name open a tag, close one or add an attribut
       "</rt:message>",
     ]);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 it("following the notes of a text that was cut gives all of it, with no character torn", async () => {

@@ -12,18 +12,18 @@ it("shows every argument when there is more than a command", () => {
   expect(showArguments({ command: "ls", cwd: "/" })).toBe('# {"cwd":"/"}\nls');
 });
 
-it("fits one message and shows each call whole, inside its own code block or in the file", () => {
+it("fits one message and shows each call whole, inside its own code block or in the file", async () => {
   const unit = fc.constantFrom("`", "```", "\n", "rm ", "@everyone", "x".repeat(200));
   const command = fc.string({ unit, minLength: 1, maxLength: 20 });
   const property = fc.property(fc.array(command, { minLength: 1, maxLength: 4 }), command, (commands, reason) => {
     const calls = commands.map((each) => ({ name: "bash", args: { command: `: ${each}` }, reason }));
-    const { text, file } = holdCard(calls, reason);
+    const { text, file } = holdCard({ calls }, { name: reason, tier: "owner" });
     expect(text.length).toBeLessThanOrEqual(CARD_TEXT);
     expect(text.match(/```/g) ?? []).toHaveLength(file ? 0 : 2 * calls.length);
     const shown = file ? Buffer.from(file.bytes).toString() : text.replaceAll("\u200b", "");
     for (const { args } of calls) expect(shown).toContain(args.command);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 it("takes two calls for the same only if agent, tool and arguments are, in any order of keys", () => {

@@ -44,7 +44,7 @@ it("lets a yes stand only after messages that plainly agree with it", () => {
   for (const text of ["wait", "no", "only the old ones"]) expect(standsAfter([said(text)])).toBe(false);
 });
 
-it("approves only on words of the writer's own, after the card, whatever the judge says", () => {
+it("approves only on words of the writer's own, after the card, whatever the judge says", async () => {
   const message = fc.record({
     text: fc.constantFrom("yes", "> yes", ">>> a\nyes", "```yes```", '"yes"', "`yes`", "", "yes ".repeat(2000)),
     message: fc.constantFrom("99", "101"),
@@ -59,7 +59,7 @@ it("approves only on words of the writer's own, after the card, whatever the jud
     const isGoAhead = after.some(({ text }) => text === "yes") && !after.some(isTainted);
     expect(reply !== undefined && answerOf(reply, SURE, 0.6) === "yes").toBe(isGoAhead);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 it.for([

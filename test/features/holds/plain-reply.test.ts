@@ -47,7 +47,7 @@ it("abstains on a long reply", () => {
   expect(readPlainReply("yes ".repeat(100))).toBeUndefined();
 });
 
-it("never approves a yes that comes with a refusal, a condition or an unknown symbol", () => {
+it("never approves a yes that comes with a refusal, a condition or an unknown symbol", async () => {
   const doubt = fc.oneof(
     fc.constantFrom(...NO, "not", "but", "if", "unless", "later", "only", "maybe", "wait", "?"),
     fc.integer({ min: 0x400, max: 0x1fff }).map((code) => `a${String.fromCodePoint(code)}`),
@@ -57,5 +57,5 @@ it("never approves a yes that comes with a refusal, a condition or an unknown sy
     expect(readPlainReply(yes + between + other)).not.toBe("yes");
     expect(readPlainReply(other + between + yes)).not.toBe("yes");
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -4,11 +4,11 @@ import { tierOfTool } from "../../../src/config/tool-tiers.ts";
 import { couldReach, isAllowed, isListed, tierOfMcpTool } from "../../../src/features/mcp/rules.ts";
 import { reaches, TIERS } from "../../../src/lib/access.ts";
 
-it("starts a server for exactly the tiers that toolTiers lets reach some tool of it", () => {
+it("starts a server for exactly the tiers that toolTiers lets reach some tool of it", async () => {
   const tools = ["get", "get_all", "get_one", "put", "other"].map((name) => `mcp__my_s__${name}`);
   const patterns = ["*", "mcp__*", "mcp__my_s__*", "mcp__my_s__get*", "mcp__my_s__put", "mcp__my_s2__*", "bash"];
   const tier = fc.constantFrom(...TIERS);
-  fc.assert(
+  await fc.assert(
     fc.property(tier, fc.dictionary(fc.constantFrom(...patterns), tier), (own, toolTiers) => {
       const reachable = tools.some((name) => reaches(own, tierOfTool({ name }, toolTiers)));
       expect(couldReach(own, "my-s", toolTiers)).toBe(reachable);

@@ -65,12 +65,12 @@ it.each(ORDINARY)("lets %s run", (command) => {
   expect(whyHeld(command)).toBeUndefined();
 });
 
-it("gives the same answer however deeply a command is nested", () => {
+it("gives the same answer however deeply a command is nested", async () => {
   const nesting = fc.array(fc.constantFrom(...PLACES), { maxLength: 4 });
   const property = fc.property(fc.constantFrom(...DESTRUCTIVE, ...ORDINARY), nesting, (command, places) => {
     expect(whyHeld(places.reduce((inner, place) => place(inner), command))).toBe(whyHeld(command));
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 it("reads backticks and open here-documents as code, and quoted ones as text", () => {
@@ -85,9 +85,9 @@ it("holds what is too long or too deep to check", () => {
   expect(whyHeld(`${"echo $(".repeat(5000)}ls${")".repeat(5000)}`)).toMatch(/too deeply|cannot be parsed/);
 });
 
-it("holds a deletion that is followed by any text at all", () => {
+it("holds a deletion that is followed by any text at all", async () => {
   const noise = fc.string({ unit: fc.constantFrom(..."$(){}[]<>|&;'\"`\\ \n#a=!", "if ", "case ") });
-  fc.assert(
+  await fc.assert(
     fc.property(noise, (text) => void expect(whyHeld(`rm a\n${text}`)).toBeDefined()),
     { seed: 1, numRuns: 1000 },
   );

@@ -138,8 +138,8 @@ test("a host is read from a command only where a program would connect to it", (
   expect(withCompanions(["pypi.org", "constructor"])).toEqual(["pypi.org", "files.pythonhosted.org", "constructor"]);
 });
 
-test("allowing a host allows no other name, and allowing an address no other port", () => {
-  fc.assert(
+test("allowing a host allows no other name, and allowing an address no other port", async () => {
+  await fc.assert(
     fc.property(
       fc.domain(),
       fc.domain(),

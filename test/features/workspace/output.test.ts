@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { Output } from "../../../src/features/workspace/running/output.ts";
 import { MAX_RESULT_CHARS } from "../../../src/lib/files/pages.ts";
 
-it("stays bounded and shows no piece of a secret, wherever chunks and cuts fall", () => {
+it("stays bounded and shows no piece of a secret, wherever chunks and cuts fall", async () => {
   const sizes = {
     secret: fc.integer({ min: 8, max: 5000 }),
     total: fc.nat(200_000),
@@ -18,14 +18,14 @@ it("stays bounded and shows no piece of a secret, wherever chunks and cuts fall"
     expect(shown).not.toMatch(/[<§>]/);
     expect(shown.length).toBeLessThan(MAX_RESULT_CHARS + 200);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-it("gives short output back unchanged", () => {
+it("gives short output back unchanged", async () => {
   const property = fc.property(fc.array(fc.string()), (chunks) => {
     const output = new Output();
     for (const chunk of chunks) output.add(chunk);
     expect(output.text((text) => text)).toBe(chunks.join(""));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

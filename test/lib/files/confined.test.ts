@@ -81,7 +81,7 @@ describe("reading", () => {
     await expect(files.read("a", { limit: 0 })).rejects.toThrow("limit must be a whole number");
   });
 
-  it("gives the whole text back to a reader who follows the notes", () => {
+  it("gives the whole text back to a reader who follows the notes", async () => {
     const lines = fc.array(fc.stringMatching(/^[a-z \r]{0,8}$/), { minLength: 2 });
     const property = fc.property(lines, fc.integer({ min: 1, max: 5 }), (parts, limit) => {
       const text = parts.join("\n");
@@ -93,7 +93,7 @@ describe("reading", () => {
       }
       expect(seen).toBe(text);
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 
   it("cuts an endless line, after removing secrets", async () => {

@@ -38,10 +38,10 @@ test("a near miss shows the nearest lines, with secrets masked", () => {
   expect(() => edit(text, ["    login --fast", "x"])).toThrow(/line 51:\nbuild:\n\tlogin \[secret\] --fast\nend\n$/);
 });
 
-test("whatever unseen characters surround a match, they stay", () => {
+test("whatever unseen characters surround a match, they stay", async () => {
   const noise = fc.string({ unit: fc.constantFrom("a", " ", "\n", "\u00a0", "\u200b", "e\u0301", "’", "😀") });
   const property = fc.property(noise, noise, (before, after) => {
     expect(edit(`${before}X\u00a0\u200bY${after}`, ["X Y", "Z"])).toBe(`${before}Z${after}`);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -33,10 +33,10 @@ test.for([
   expect(simplifyMarkdown(text)).toBe(text);
 });
 
-test("whatever the bot itself has fenced stays byte for byte", () => {
+test("whatever the bot itself has fenced stays byte for byte", async () => {
   const piece = fc.constantFrom("`", "```", "~~~", "\n", "---", "#### ", "- [ ] ", "![a](b)", "x", " ");
   const code = fc.array(piece, { maxLength: 20 }).map((pieces) => pieces.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(code, fc.constantFrom("", "sh", "md"), (text, language) => {
       expect(simplifyMarkdown(`${fenced(text, language)}\n---`)).toBe(`${fenced(text, language)}\n${RULE}`);
     }),

@@ -32,7 +32,7 @@ function picture(root: string) {
   return seen;
 }
 
-test("undoing turns in reverse gives back each earlier workspace, whatever they did", () => {
+test("undoing turns in reverse gives back each earlier workspace, whatever they did", async () => {
   const path = fc
     .array(fc.constantFrom("a", "b c", "é\n"), { minLength: 1, maxLength: 3 })
     .map((parts) => join(...parts));
@@ -55,7 +55,7 @@ test("undoing turns in reverse gives back each earlier workspace, whatever they 
       // Most random paths do not fit what is there.
     }
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.array(act, { maxLength: 8 }), { maxLength: 4 }), (turns) => {
       const { root, tracker, turn } = setUp();
       const earlier = turns.map((acts, index) => {
