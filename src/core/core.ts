@@ -97,7 +97,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const marks = new Marks({ ...shared, inbox });
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);
-  const jobs = new Jobs(shared, backend.queue("tasks"));
+  const jobs = new Jobs(shared, backend.queue("jobs"));
   const stops = new Stops({ store, turns, jobs, marks });
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });

@@ -3,6 +3,7 @@ import type { Command, CommandContext, Menu, Tool } from "../config/plugin.ts";
 import type { Config } from "../config/schema.ts";
 import type { Speaker } from "../lib/access.ts";
 import type { Check } from "../lib/check.ts";
+import type { Level } from "../lib/levels.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import type { Section } from "../pi/assignment.ts";
 import type { ToolOutcome, ToolRequest } from "../pi/tools.ts";
@@ -103,6 +104,16 @@ export interface InputKind {
   followsUp?: boolean;
   /** Does the turn in place of an agent. */
   handle?(turn: Turn): Promise<Outcome>;
+  /** Answers it in place of one of the team. */
+  subagent?: Subagent;
+}
+
+/** An agent that exists for one job. Its turn runs on these hooks alone, and its tools have no tier. */
+export interface Subagent extends Pick<Feature, "name" | "veto" | "tools" | "prompt" | "open" | "finish"> {
+  model: string;
+  thinking: Level;
+  /** Its time limit, from each start. */
+  minutes: number;
 }
 
 /** Returns what only the person who pressed is told. */

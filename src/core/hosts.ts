@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { Setting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
+import type { Scope } from "./chat/scope.ts";
 import type { Trail } from "./inbox/input.ts";
 
 declare module "./inbox/input.ts" {
@@ -23,7 +24,7 @@ declare module "../pi/tools.ts" {
 
 const KEY = "hosts";
 
-/** The hosts that sandboxed commands may reach: the config's, those allowed for good, and those of one request. */
+/** The hosts that sandboxed commands may reach: the config's, those allowed for good, the scope's and those of one request. */
 export class Hosts {
   readonly #config: Config;
   readonly #store: Store;
@@ -35,13 +36,13 @@ export class Hosts {
     this.#setting = new Setting(store, KEY);
   }
 
-  async allowedIn({ hosts = [] }: Trail): Promise<string[]> {
-    return [...this.#config.sandbox.domains, ...(await this.forGood()), ...hosts];
+  async allowedIn({ hosts = [] }: Trail, { grants }: Scope): Promise<string[]> {
+    return [...this.#config.sandbox.domains, ...(await this.forGood()), ...(grants?.hosts ?? []), ...hosts];
   }
 
   /** A command that is `offline` follows untrusted text, and reaches only what was allowed in spite of that. */
-  async reachableIn(trail: Trail, offline?: boolean): Promise<string[]> {
-    return offline ? (trail.hostsDespiteText ?? []) : this.allowedIn(trail);
+  async reachableIn(trail: Trail, scope: Scope, offline?: boolean): Promise<string[]> {
+    return offline ? [...(scope.grants?.hosts ?? []), ...(trail.hostsDespiteText ?? [])] : this.allowedIn(trail, scope);
   }
 
   async forGood(): Promise<string[]> {

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { DAY } from "../lib/time.ts";
 import { Setting } from "../store/settings.ts";
+import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { attachmentPath } from "./inbox/attachments.ts";
@@ -23,6 +24,7 @@ export async function keepHouse(core: Core, features: Feature[], isClosing: () =
     ...features.flatMap(({ tidy }) => (tidy ? [() => tidy(before)] : [])),
     () => trimTurns(core, before),
     () => trimTheRest(core, before),
+    () => eraseExpired(core, features, before, "subagent"),
     ...(days ? [() => eraseExpired(core, features, now - days * DAY)] : []),
   ];
   for (const step of steps) while (!isClosing() && (await step())) await setImmediate();
@@ -62,7 +64,7 @@ function trimTurns({ store }: Core, before: number): Promise<boolean> {
 
 async function trimTheRest({ store: { db } }: Core, before: number): Promise<false> {
   await db.deleteFrom("cards").where("outcome", "is not", null).where("expires_at", "<", before).execute();
-  await db.deleteFrom("tasks").where("state", "=", "done").where("at", "<", before).execute();
+  await db.deleteFrom("jobs").where("state", "=", "done").where("at", "<", before).execute();
   await db
     .updateTable("inbox")
     .set({ input: "{}" })
@@ -74,12 +76,27 @@ async function trimTheRest({ store: { db } }: Core, before: number): Promise<fal
 }
 
 /** Deletes the conversations whose last turn ended before `before`. Their channels go on as new conversations. */
-async function eraseExpired(core: Core, features: Feature[], before: number): Promise<false> {
+async function eraseExpired(
+  core: Core,
+  features: Feature[],
+  before: number,
+  kind?: Conversation["kind"],
+): Promise<false> {
   const { store, turns, inbox, config } = core;
   const expired = await store.db
     .selectFrom("sessions")
     .select("conversation")
     .distinct()
+    .$if(kind !== undefined, (select) =>
+      select.where(
+        "conversation",
+        "in",
+        store.db
+          .selectFrom("conversations")
+          .select("id")
+          .where("kind", "=", kind ?? ""),
+      ),
+    )
     .where((row) =>
       row(
         row
@@ -116,7 +133,7 @@ async function eraseRows({ store: { db } }: Core, conversation: string): Promise
   await db.deleteFrom("calls").where("turn", "in", turns).execute();
   await db.deleteFrom("revisions").where("turn", "in", turns).execute();
   await db.deleteFrom("cards").where("conversation", "=", conversation).where("outcome", "is not", null).execute();
-  await db.deleteFrom("tasks").where("conversation", "=", conversation).where("state", "=", "done").execute();
+  await db.deleteFrom("jobs").where("conversation", "=", conversation).where("state", "=", "done").execute();
   await db.updateTable("turns").set({ plan: null, trace: null }).where("conversation", "=", conversation).execute();
   await db
     .updateTable("inbox")

@@ -24,6 +24,8 @@ export interface ModelCall {
   purpose: Purpose;
   /** The agent or group that the call is counted under. */
   agent: string;
+  /** From the scope of the conversation that it is for. */
+  account?: string;
   provider: string;
   /** False for subscription logins and unpriced models. */
   billed: boolean;

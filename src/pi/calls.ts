@@ -35,6 +35,7 @@ export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai
 export interface Account {
   purpose: Purpose;
   agent: string;
+  account?: string;
   /** How long the call waited for one of its provider's slots. */
   waited?(ms: number): void;
   /** The call has left the queue and is about to be sent. */
@@ -128,9 +129,9 @@ export class ModelCalls {
     to: Transcriber,
     recording: Recording,
   ): Promise<string> {
-    const { purpose, agent } = account;
+    const { purpose, agent, account: name } = account;
     const settle = await this.#meter.admit(
-      { purpose, agent, provider: to.provider, billed: to.usdPerMinute > 0 },
+      { purpose, agent, account: name, provider: to.provider, billed: to.usdPerMinute > 0 },
       signal,
     );
     using timeUp = deadline(timeoutMs);
@@ -220,9 +221,9 @@ export class ModelCalls {
     const { provider, cost } = model;
     // An image model may be priced by the picture, which the catalogue shows as nothing a token.
     const billed = this.#models.isBilled(provider, model.type === "image" ? { input: 0, output: 1 } : cost);
-    const { purpose, agent } = account;
+    const { purpose, agent, account: name } = account;
     const queued = performance.now();
-    const settle = await this.#meter.admit({ purpose, agent, provider, billed }, signal);
+    const settle = await this.#meter.admit({ purpose, agent, account: name, provider, billed }, signal);
     try {
       account.waited?.(performance.now() - queued);
       await account.admitted?.();

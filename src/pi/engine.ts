@@ -39,7 +39,7 @@ export class Engine {
       if (this.#config.pi.cacheWarming === "off") return;
       this.#warm(id, (warming) =>
         warming.keep(request, promptTokensOf(answer), (refresh, signal) =>
-          requests.once(refresh, { purpose: "cache", agent: account.agent }, signal),
+          requests.once(refresh, { purpose: "cache", agent: account.agent, account: account.account }, signal),
         ),
       );
     };

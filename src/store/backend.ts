@@ -11,7 +11,7 @@ export interface Queue {
 }
 
 /** `missed` has no key: this process was cut off for a while, and any other signal may have passed it by. */
-export type Topic = "outbox" | "stop" | "stop-task" | "team" | "job" | "reload" | "missed";
+export type Topic = "outbox" | "stop" | "stop-job" | "team" | "job" | "reload" | "missed";
 
 /** Tells every process, once the open transaction commits, that rows have changed. Listeners then read the rows. */
 export interface Signals {
@@ -23,7 +23,7 @@ export interface Signals {
 export interface Backend {
   store: Store;
   signals: Signals;
-  queue(name: "turns" | "tasks"): Queue;
+  queue(name: "turns" | "jobs"): Queue;
   /** Claims a role that only one process may have, for as long as this one lives. */
   claim(role: string): Promise<boolean>;
   /** Aborts, with a Problem, if another process has taken a claimed role after all. The store then refuses queries. */

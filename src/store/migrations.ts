@@ -3,7 +3,7 @@ import { Problem } from "../lib/problem.ts";
 import type { Dialect, Store } from "./store.ts";
 
 /** Each migration is a list of statements. A released one never changes: add another. */
-const MIGRATIONS: ((dialect: Dialect) => string[])[] = [firstSchema, secondSchema];
+const MIGRATIONS: ((dialect: Dialect) => string[])[] = [firstSchema, secondSchema, thirdSchema];
 
 export const FORMAT = MIGRATIONS.length;
 
@@ -89,6 +89,28 @@ function secondSchema(dialect: Dialect): string[] {
     "create index history_by_conversation on history (conversation)",
     "create index history_by_source on history (source)",
     ...historyIndex(dialect),
+  ];
+}
+
+function thirdSchema(): string[] {
+  const amounts = "calls, input, output, cache_read, cache_write, usd";
+  return [
+    "alter table conversations add column opener text",
+    "update conversations set opener = 'research' where kind = 'thread' and title is not null",
+    "alter table conversations add column scope text not null default '{}'",
+    "alter table tasks rename to jobs",
+    "alter table jobs rename column task to job",
+    "drop index tasks_by_state",
+    "create index jobs_by_state on jobs (state, conversation)",
+    // SQLite cannot change a primary key.
+    "alter table ledger rename to old_ledger",
+    `create table ledger (day text not null, agent text not null, purpose text not null, calls bigint not null,
+      input bigint not null, output bigint not null, cache_read bigint not null, cache_write bigint not null,
+      usd double precision not null, account text not null default '',
+      constraint ledger_key primary key (day, agent, purpose, account))`,
+    `insert into ledger (day, agent, purpose, ${amounts}) select day, agent, purpose, ${amounts} from old_ledger`,
+    "drop table old_ledger",
+    "create index ledger_totals on ledger (day, agent, calls, usd)",
   ];
 }
 

@@ -18,6 +18,8 @@ export interface Tables {
     parent: string | null;
     title: string | null;
     person: string | null;
+    opener: string | null;
+    scope: Generated<Json>;
     epoch: Generated<number>;
   };
   cursors: { channel: string; message: string; unheard: string | null };
@@ -87,12 +89,11 @@ export interface Tables {
   allowed: { id: string; agent: string; call: Json };
   /** `agent` has the remark already: it wrote it, or was the first to answer it. */
   remarks: { id: Generated<number>; conversation: string; agent: string | null; remark: Json };
-  /** Background jobs. */
-  tasks: {
+  jobs: {
     id: string;
     kind: string;
     conversation: string;
-    task: Json;
+    job: Json;
     state: string;
     starts: Generated<number>;
     at: Time;
@@ -101,6 +102,8 @@ export interface Tables {
     day: string;
     agent: string;
     purpose: string;
+    /** From the conversation's scope. Blank for ordinary work. */
+    account: string;
     calls: number;
     input: number;
     output: number;

@@ -46,8 +46,8 @@ describe.for(DIALECTS)("the store on %s", (dialect) => {
   test("numbers come back as numbers, and any text can be stored", async (context) => {
     const { store } = await open(context, await configFor(context, dialect));
     const at = Date.UTC(2031, 0, 1);
-    await store.db.insertInto("tasks").values({ id: "a\0b", conversation: "", task: "", state: "", at }).execute();
-    const { rows } = await sql`select at, count(*) as n, sum(at) as sum from tasks group by at`.execute(store.db);
+    await store.db.insertInto("jobs").values({ id: "a\0b", conversation: "", job: "", state: "", at }).execute();
+    const { rows } = await sql`select at, count(*) as n, sum(at) as sum from jobs group by at`.execute(store.db);
     expect(rows).toEqual([{ at, n: 1, sum: at }]);
     const text = "nul \0, half \ud800, '; drop table settings; -- 🦉";
     await new Setting(store, "text").set(text);

@@ -52,7 +52,7 @@ test("on Postgres, archiving an agent whose own turn is editing the team does no
   const stops = new Stops({
     store,
     turns,
-    jobs: new Jobs({ store, conversations }, queue("tasks")),
+    jobs: new Jobs({ store, conversations }, queue("jobs")),
     marks: new Marks({ store, conversations }),
   });
   const archive = new Archive({ store, conversations, team, stops });

@@ -14,7 +14,7 @@ const BACKLOGS = [
   [
     "tasks_unfinished",
     "Jobs that wait or run: research and background commands",
-    sql`tasks where state in ('waiting', 'running')`,
+    sql`jobs where state in ('waiting', 'running')`,
   ],
 ] as const;
 

@@ -1,18 +1,27 @@
+import type { Selectable } from "kysely";
 import type { Store } from "../../store/store.ts";
+import type { Tables } from "../../store/tables.ts";
+import type { Scope } from "./scope.ts";
 
 export interface Conversation {
   id: string;
-  /** A `home` is an agent's or group's own channel. Nobody answers on a `board`. */
-  kind: "home" | "thread" | "direct" | "board";
+  /**
+   * A `home` is an agent's or group's own channel. Nobody answers on a `board`. A `subagent`'s has no channel and is
+   * never shown.
+   */
+  kind: "home" | "thread" | "direct" | "board" | "subagent";
   /** The agent or group that answers here. */
   host: string | null;
   /** The surface's id for it. Null until the surface has made it, and a deleted channel's successor takes its place. */
   channel: string | null;
-  /** For a thread: the conversation that it hangs under, and its name. */
+  /** For a thread or a subagent: the conversation that it hangs under, and its name. */
   parent: string | null;
   title: string | null;
-  /** For a direct conversation: with whom. */
+  /** For a thread that the bot opened: the feature that it belongs to. */
+  opener: string | null;
+  /** For a direct conversation and its subagents: with whom. */
   person: string | null;
+  scope: Scope;
 }
 
 /** The bundle of the post, in its parent, on which the bot opens a thread. */
@@ -20,9 +29,7 @@ export function anchorOf(thread: string): string {
   return `anchor/${thread}`;
 }
 
-const COLUMNS = ["id", "kind", "host", "channel", "parent", "title", "person"] as const;
-
-/** The conversations of one surface. */
+/** The conversations of one surface. Lists of them leave out those of subagents. */
 export class Conversations {
   readonly surface: string;
   readonly #store: Store;
@@ -61,29 +68,49 @@ export class Conversations {
 
   thread(
     key: string,
-    fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title">>,
+    fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "scope">>,
   ): Promise<Conversation> {
     return this.#ensure({ id: `${this.surface}:#${key}`, kind: "thread", ...fields });
   }
 
+  /** The id of the conversation in which a subagent does a job. */
+  subagentId(job: string): string {
+    return `${this.surface}:~${job}`;
+  }
+
+  isSubagents(id: string): boolean {
+    return id.startsWith(this.subagentId(""));
+  }
+
+  /** It works within its parent's scope, and is as private as its parent. */
+  subagent(job: string, parent: Conversation, fields: Pick<Conversation, "host" | "title">): Promise<Conversation> {
+    const { id, person, scope } = parent;
+    return this.#ensure({ id: this.subagentId(job), kind: "subagent", parent: id, person, scope, ...fields });
+  }
+
   async get(id: string): Promise<Conversation | undefined> {
-    return (await this.#where("id", id))[0];
+    const row = await this.#store.db.selectFrom("conversations").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && conversationIn(row);
+  }
+
+  async scopeOf(id: string): Promise<Scope> {
+    return (await this.get(id))?.scope ?? {};
   }
 
   async inChannel(channel: string): Promise<Conversation | undefined> {
-    return (await this.#where("channel", channel))[0];
+    return (await this.#list({ channel }))[0];
   }
 
   hostedBy(host: string): Promise<Conversation[]> {
-    return this.#where("host", host);
+    return this.#list({ host });
   }
 
   all(): Promise<Conversation[]> {
-    return this.#where("surface", this.surface);
+    return this.#list({ surface: this.surface });
   }
 
-  async onAnySurface(): Promise<Conversation[]> {
-    return (await this.#store.db.selectFrom("conversations").select(COLUMNS).execute()) as Conversation[];
+  onAnySurface(): Promise<Conversation[]> {
+    return this.#list({});
   }
 
   async attach(id: string, channel: string | null): Promise<void> {
@@ -95,14 +122,18 @@ export class Conversations {
     if (known) return known;
     await this.#store.db
       .insertInto("conversations")
-      .values({ ...fields, surface: this.surface })
+      .values({ ...fields, scope: JSON.stringify(fields.scope ?? {}), surface: this.surface })
       .onConflict((conflict) => conflict.column("id").doNothing())
       .execute();
     return this.#ensure(fields);
   }
 
-  async #where(column: "id" | "channel" | "host" | "surface", value: string): Promise<Conversation[]> {
-    const rows = this.#store.db.selectFrom("conversations").select(COLUMNS).where(column, "=", value).execute();
-    return (await rows) as Conversation[];
+  async #list(fields: { channel?: string; host?: string; surface?: string }): Promise<Conversation[]> {
+    const all = this.#store.db.selectFrom("conversations").selectAll().where("kind", "!=", "subagent");
+    return (await all.where((row) => row.and(fields)).execute()).map(conversationIn);
   }
+}
+
+export function conversationIn({ surface, epoch, scope, ...row }: Selectable<Tables["conversations"]>): Conversation {
+  return { ...row, kind: row.kind as Conversation["kind"], scope: JSON.parse(scope) };
 }

@@ -18,14 +18,13 @@ export interface Job {
   /** When it was asked for. */
   at: number;
   state: "waiting" | "running" | "done";
-  /** Starts that ended in a crash count, and clean shutdowns do not. Only the run that raised it last may write. */
+  /** How often a process has taken it up. Only the one that did so last may end it. */
   starts: number;
 }
 
 export type JobEnding =
   | { kind: "done"; report: string }
-  | { kind: "failed"; reason: string }
-  | { kind: "crashed" }
+  | { kind: "failed" | "crashed"; reason: string }
   /** With `quietly`, the whole conversation was stopped, and its agent is not to be woken. */
   | { kind: "stopped"; by: string; quietly: boolean };
 
@@ -33,12 +32,10 @@ export interface JobKind<Own extends Job = Job> {
   name: string;
   /** How many may run at once for one conversation. */
   atOnce: number;
-  /** After this many crashes it ends as `crashed`. */
-  mostCrashes: number;
-  /** It is never started again, so a clean shutdown counts as a crash too. */
-  once?: boolean;
-  /** Resolves to its report. What it throws is the reason why it failed. */
-  run(job: Own, signal: AbortSignal): Promise<string>;
+  /** Runs a process, once at most, and resolves to its report. What it throws is the reason why it failed. */
+  run?(job: Own, signal: AbortSignal): Promise<string>;
+  /** In place of `run`: hands the work to a conversation, whose turn ends the job. It is called again after a restart. */
+  begin?(job: Own): Promise<void>;
   /** In the transaction that ends the job, in whichever process ends it. */
   ended(job: Own, ending: JobEnding): Promise<void>;
 }

@@ -9,7 +9,7 @@ import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Job, JobEnding, JobKind } from "./job.ts";
-import { LeaseLost, Supervisor } from "./supervisor.ts";
+import { Supervisor } from "./supervisor.ts";
 
 interface Parts {
   log: Log;
@@ -20,7 +20,7 @@ interface Parts {
   conversations: Conversations;
 }
 
-type Row = Selectable<Tables["tasks"]>;
+type Row = Selectable<Tables["jobs"]>;
 
 const POLL = 25;
 const ENDED_ELSEWHERE = new Error("The job has ended.");
@@ -43,13 +43,13 @@ export class Jobs {
   async add<Own extends Job>(fields: Omit<Own, "state" | "starts" | "at">): Promise<Own> {
     const { store, clock } = this.#parts;
     const job = { ...fields, state: "waiting", starts: 0, at: clock() } as Own;
-    await store.db.insertInto("tasks").values(rowOf(job)).execute();
+    await store.db.insertInto("jobs").values(rowOf(job)).execute();
     await this.#supervisor.queue.wake(job.id);
     return job;
   }
 
   async get(id: string): Promise<Job | undefined> {
-    const row = await this.#parts.store.db.selectFrom("tasks").selectAll().where("id", "=", id).executeTakeFirst();
+    const row = await this.#parts.store.db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
     return row && parsed(row);
   }
 
@@ -75,7 +75,7 @@ export class Jobs {
   async #unfinished(operator: "=" | "like", conversation: string): Promise<Job[]> {
     const { store } = this.#parts;
     const rows = await store.db
-      .selectFrom("tasks")
+      .selectFrom("jobs")
       .selectAll()
       .where("state", "in", ["waiting", "running"])
       .where("conversation", operator, conversation)
@@ -84,21 +84,22 @@ export class Jobs {
     return rows.map(parsed).filter(({ kind }) => this.#kinds.has(kind));
   }
 
-  /** For the run that has the job. `also` shares the transaction. Neither happens once the job has ended or moved. */
-  update<Own extends Job>(job: Own, change: Partial<Own>, also?: (changed: Own) => Promise<void>): Promise<void> {
-    return this.#fenced(job, async (stored) => {
-      const changed = { ...stored, ...change } as Own;
+  /** Gives the job as it is then, or nothing once it has ended. */
+  update<Own extends Job>(id: string, change: (job: Own) => Partial<Own>): Promise<Own | undefined> {
+    return this.#unlessDone(id, async (job) => {
+      const changed = { ...(job as Own), ...change(job as Own) };
       await this.#save(changed);
-      await also?.(changed);
+      return changed;
     });
   }
 
   /** Ends a job whether it waits or runs, and wherever it runs. */
+  async end(id: string, ending: JobEnding): Promise<void> {
+    await this.#unlessDone(id, (job) => this.#end(job, ending));
+  }
+
   stop(id: string, by: string, { quietly = false } = {}): Promise<void> {
-    return this.#exclusively(async () => {
-      const job = await this.get(id);
-      if (job && job.state !== "done") await this.#end(job, { kind: "stopped", by, quietly });
-    });
+    return this.end(id, { kind: "stopped", by, quietly });
   }
 
   /** Waits, for a time, until a job that was stopped no longer runs. Another process's is given a moment. */
@@ -111,7 +112,7 @@ export class Jobs {
   /** Takes jobs in this process. */
   async serve(): Promise<void> {
     const { signals, log } = this.#parts;
-    signals.on("stop-task", (id) => this.#supervisor.abort(id, ENDED_ELSEWHERE));
+    signals.on("stop-job", (id) => this.#supervisor.abort(id, ENDED_ELSEWHERE));
     signals.on("missed", () =>
       this.#abortEnded().catch((error: unknown) => log.warn({ err: error }, "a stop was not read")),
     );
@@ -125,17 +126,17 @@ export class Jobs {
 
   async #run(id: string, signal: AbortSignal): Promise<void> {
     const job = await this.#claim(id);
-    const kind = job && this.#kinds.get(job.kind);
-    if (!job || !kind) return;
+    const { run } = (job && this.#kinds.get(job.kind)) ?? {};
+    if (!job || !run) return;
     const ending: JobEnding =
-      job.starts > kind.mostCrashes
-        ? { kind: "crashed" }
-        : await kind.run(job, signal).then(
+      job.starts > 1
+        ? { kind: "crashed", reason: "The bot stopped while it ran, which ended it." }
+        : await run(job, signal).then(
             (report) => ({ kind: "done", report }),
             (error: unknown) => ({ kind: "failed", reason: explain(error) }),
           );
-    if (!signal.aborted) await this.#fenced(job, (stored) => this.#end(stored, ending));
-    else if (!kind.once && !(signal.reason instanceof LeaseLost)) await this.update(job, { starts: job.starts - 1 });
+    if (signal.aborted) return;
+    await this.#unlessDone(id, async (stored) => stored.starts === job.starts && this.#end(stored, ending));
   }
 
   /** Starts a job, or starts again one that was cut off. Gives undefined for one that is done or has to wait. */
@@ -146,6 +147,7 @@ export class Jobs {
         return undefined;
       const claimed: Job = { ...job, state: "running", starts: job.starts + 1 };
       await this.#save(claimed);
+      await this.#kinds.get(job.kind)?.begin?.(claimed);
       return claimed;
     });
   }
@@ -154,7 +156,7 @@ export class Jobs {
     const done: Job = { ...job, state: "done" };
     await this.#save(done);
     await this.#kinds.get(job.kind)?.ended(done, ending);
-    await this.#parts.signals.emit("stop-task", job.id);
+    await this.#parts.signals.emit("stop-job", job.id);
     await this.#wake(job.conversation);
   }
 
@@ -176,26 +178,26 @@ export class Jobs {
     return [...lanes.values()].flatMap((lane) => lane.slice(0, this.#kinds.get(lane[0]?.kind ?? "")?.atOnce));
   }
 
-  #fenced(job: Job, work: (stored: Job) => Promise<void>): Promise<void> {
+  #unlessDone<T>(id: string, work: (job: Job) => Promise<T>): Promise<T | undefined> {
     return this.#exclusively(async () => {
-      const stored = await this.get(job.id);
-      if (stored && stored.state !== "done" && stored.starts === job.starts) await work(stored);
+      const job = await this.get(id);
+      return job && job.state !== "done" ? work(job) : undefined;
     });
   }
 
   #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.#parts.store.exclusively("tasks", work);
+    return this.#parts.store.exclusively("jobs", work);
   }
 
   async #save(job: Job): Promise<void> {
-    await this.#parts.store.db.updateTable("tasks").set(rowOf(job)).where("id", "=", job.id).execute();
+    await this.#parts.store.db.updateTable("jobs").set(rowOf(job)).where("id", "=", job.id).execute();
   }
 }
 
 function rowOf({ id, kind, conversation, state, starts, at, ...rest }: Job): Row {
-  return { id, kind, conversation, state, starts, at, task: JSON.stringify(rest) };
+  return { id, kind, conversation, state, starts, at, job: JSON.stringify(rest) };
 }
 
-function parsed({ task, ...row }: Row): Job {
-  return { ...JSON.parse(task), ...row };
+function parsed({ job, ...row }: Row): Job {
+  return { ...JSON.parse(job), ...row };
 }

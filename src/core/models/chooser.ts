@@ -110,7 +110,8 @@ export class Chooser {
   /** Throws when no model can run. */
   async choose(turn: Turn, session: Session, person?: Speaker, warm?: WarmCache): Promise<Choices> {
     const { clock, team, models } = this.#parts;
-    const agent = await team.agent(session.agent);
+    const own = await team.agent(session.agent);
+    const agent = turn.subagent ? { ...own, model: turn.subagent.model, fast: false } : own;
     const { once } = turn.inputs[0];
     const intended = await this.intended(agent, turn.conversation.id);
     const { ref, by, route } = once?.model ? { ref: once.model, by: RETRY, route: undefined } : intended;
@@ -126,7 +127,8 @@ export class Chooser {
       const paused = this.whyPaused(agent, model, person);
       const cache = warm?.model === model.ref && models.isBilled(model.provider, model.price) ? warm : undefined;
       const judged = turn.plan.verdict.thinking;
-      const asked = once?.level && { thinksAloud: false, fixed: once.level, fixedBy: RETRY };
+      const fixed = once?.level ?? turn.subagent?.thinking;
+      const asked = fixed && { thinksAloud: false, fixed, fixedBy: once ? RETRY : "the config" };
       const pinned = pins.get(model.ref);
       const claims = { ...this.#claims(agent, model, route, paused), pinned, judged, previous, cache, ...asked };
       const fallback = model.ref !== ref;

@@ -111,6 +111,8 @@ export interface Turn {
   steering: Input[];
   /** That person with the tier they have now, or undefined if they have lost their access. */
   author: Speaker | undefined;
+  /** A subagent answers, on these settings. The plan's agent is then only the one that pays. */
+  subagent?: { model: string; thinking: Level };
   readonly plan: Readonly<Plan>;
   trace: Trace;
   signal: AbortSignal;

@@ -107,19 +107,24 @@ export class Turns {
   }
 
   /** Ends the running turn and drops what waits. */
-  stop({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
+  stop(stop: Stop): Promise<{ running: boolean; dropped: Input[] }> {
     return this.#store.transaction(async () => {
-      await this.lock(conversation);
-      const dropped = agent ? [] : await this.#inbox.drop(conversation, { person: only, spare: UNDO_KEY });
-      const turn = (await this.running(conversation)).find(
-        ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
-      );
-      if (turn) {
-        await this.#update(turn.id, { stopped_by: by });
-        await this.#signals.emit("stop", conversation);
-      }
-      return { running: turn !== undefined, dropped };
+      await this.lock(stop.conversation);
+      return this.interrupt(stop);
     });
+  }
+
+  /** The same without the conversation's lock, for a transaction that holds one which its turn takes second. */
+  async interrupt({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
+    const dropped = agent ? [] : await this.#inbox.drop(conversation, { person: only, spare: UNDO_KEY });
+    const turn = (await this.running(conversation)).find(
+      ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
+    );
+    if (turn) {
+      await this.#update(turn.id, { stopped_by: by });
+      await this.#signals.emit("stop", conversation);
+    }
+    return { running: turn !== undefined, dropped };
   }
 
   async running(conversation?: string): Promise<StoredTurn[]> {

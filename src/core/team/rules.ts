@@ -8,7 +8,7 @@ export function isFromMcp(tool: string): boolean {
 }
 
 /** People write an MCP tool as its server spells it, while its name here has `_` for each other sign. */
-export function mayUse(agent: Agent, tool: string): boolean {
+export function mayUse(agent: Pick<Agent, "tools">, tool: string): boolean {
   const spelled = (pattern: string): string => (isFromMcp(pattern) ? respell(pattern) : pattern);
   return agent.tools?.some((pattern) => fits(tool, spelled(pattern))) ?? true;
 }

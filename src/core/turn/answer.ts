@@ -79,12 +79,12 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
 }
 
 function accountOf({ turn, session, countCrash }: Speaking, { model }: Choice): Account {
-  const books = bookIn(turn.trace, "model");
+  const books = bookIn(turn, "model");
   return {
-    purpose: "agent",
+    ...books,
+    purpose: turn.subagent ? "worker" : "agent",
     agent: session.agent,
     admitted: countCrash,
-    waited: books.waited,
     spent(spend, ms) {
       books.spent(spend, ms);
       const sent = spend.input + spend.cacheRead + spend.cacheWrite;

@@ -1,10 +1,14 @@
 import { addSpend } from "../../lib/meter.ts";
 import type { Account } from "../../pi/calls.ts";
-import type { Trace } from "../records/turn.ts";
+import type { Turn } from "../records/turn.ts";
 
-/** Books the cost and time of model calls in a turn's trace. */
-export function bookIn(trace: Trace, part: "judge" | "model"): Required<Pick<Account, "waited" | "spent">> {
+/** Books model calls to the account of a turn's conversation, and their cost and time in its trace. */
+export function bookIn(
+  { trace, conversation }: Turn,
+  part: "judge" | "model",
+): Pick<Account, "account"> & Required<Pick<Account, "waited" | "spent">> {
   return {
+    account: conversation.scope.account,
     waited(ms) {
       trace.ms.slot += ms;
     },

@@ -39,7 +39,9 @@ async function promptOf(
   hidden: string[],
 ): Promise<Section[]> {
   const { agents, groups } = await team.roster();
-  const own = [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];
+  const own = attempt.turn.subagent
+    ? []
+    : [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];
   const ofEach = features.map(async (feature) => {
     const prompt = (await feature.prompt?.(attempt)) || [];
     return typeof prompt === "string" ? [{ name: feature.name, text: prompt }] : prompt;

@@ -20,7 +20,7 @@ const NOTICEABLE_WAIT = 2.5 * SECOND;
 
 /**
  * What people see of one turn: typing, the agent's texts as they stream, the Working message and the closing notice.
- * Its posts are keyed by the turn, so a resumed turn finishes them in place.
+ * Its posts are keyed by the turn, so a resumed turn finishes them in place. A subagent's turn shows nothing.
  */
 export class Display {
   readonly #core: Core;
@@ -41,6 +41,7 @@ export class Display {
     this.#turn = turn;
     this.#texts = texts;
     this.#began = core.clock();
+    this.#closed = turn.subagent !== undefined;
     this.#after("typing", TYPING_AFTER, () => this.#type());
     this.#after("working", WORKING_AFTER, () => {
       this.#slow = true;
@@ -92,9 +93,9 @@ export class Display {
   }
 
   /** Stores the posts as they stand. With an outcome they are final. */
-  sync(outcome?: Outcome, receipt?: Receipt): Promise<void> {
-    const { id, conversation } = this.#turn;
-    return this.#core.outbox.show(bundleOfTurn(id), conversation.id, this.#posts(outcome, receipt));
+  async sync(outcome?: Outcome, receipt?: Receipt): Promise<void> {
+    const { id, conversation, subagent } = this.#turn;
+    if (!subagent) await this.#core.outbox.show(bundleOfTurn(id), conversation.id, this.#posts(outcome, receipt));
   }
 
   close(): void {

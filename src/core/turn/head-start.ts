@@ -98,7 +98,7 @@ export class HeadStart {
     const saved = warm?.model === ref ? warm.savesUsd : 0;
     const usd = Math.max(0, (request.tokens * price.input) / 1e6 - saved);
     if (usd > MOST_WASTED_USD) return;
-    const account = { purpose: "agent", agent, ...bookIn(this.#turn.trace, "model") } as const;
+    const account = { purpose: "agent", agent, ...bookIn(this.#turn, "model") } as const;
     const estimate = { ...NO_SPEND, input: request.tokens, usd };
     this.#early = engine.sendEarly({ ...request, estimate }, account, signal);
   }

@@ -43,10 +43,10 @@ export class History {
     return this.#opened?.transcript.texts() ?? [];
   }
 
-  /** The same as one text, with secrets masked. */
+  /** The same as one text, with secrets masked. Of a subagent, whose other words nobody sees, only the last. */
   said(): string {
-    const texts = this.texts().filter((text) => text.trim());
-    return this.#core.secrets.redact(texts.join("\n\n"));
+    const texts = this.texts().slice(this.#turn.subagent ? -1 : 0);
+    return this.#core.secrets.redact(texts.filter((text) => text.trim()).join("\n\n"));
   }
 
   /** Stores the transcript's new entries. Call it inside one of the turn's commits. */

@@ -38,12 +38,8 @@ const FIXES: Record<Cause, string> = {
     "Nothing was run. Turn on tool calling in its server (--jinja in llama.cpp), or choose a model that can call tools.",
 };
 
-/** The reason with which a turn's signal aborts when a person ends it. Any other reason leaves it to be resumed. */
-export class Stopped extends Error {
-  constructor(by: string) {
-    super(`Stopped by ${plain(by)}.`);
-  }
-}
+/** The reason with which a turn's signal aborts when a person or a time limit ends it. Any other reason leaves it to be resumed. */
+export class Stopped extends Error {}
 
 export function outcomeOf(
   { config, secrets }: Core,

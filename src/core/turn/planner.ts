@@ -76,7 +76,7 @@ export class Planner {
   async #askJudge(turn: Turn, considerations: Consideration[]): Promise<Verdict> {
     const questions = considerations.flatMap((each) => each.questions ?? []);
     if (considerations.some((each) => each.settled) || questions.length === 0) return {};
-    const { conversation, trace, signal, inputs, plan } = turn;
+    const { conversation, signal, inputs, plan } = turn;
     const [, previous] = await this.#core.turns.recent(conversation.id, 2);
     const enclosed = inputs.flatMap((input) => input.enclosures ?? []).map(({ text }) => text);
     const agent = plan.agent ?? conversation.host ?? "";
@@ -86,7 +86,7 @@ export class Planner {
     const admitted = isLevelAlone ? lazy(async () => this.#onLevelAlone(agent)) : undefined;
     const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
-      { agent, admitted, ...bookIn(trace, "judge") },
+      { agent, admitted, ...bookIn(turn, "judge") },
       signal,
     );
     signal.throwIfAborted();

@@ -1,4 +1,5 @@
-import { SECOND } from "../../lib/time.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
@@ -68,13 +69,23 @@ export class Runner {
           this.#obeyStop(claimed.stored);
           if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
           followsAnother = true;
-          await runTurn(this.#core, this.#features, claimed, signal);
+          await this.#run(claimed, signal);
         });
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
       log.warn({ conversation: id }, "another process has taken this conversation over");
     }
+  }
+
+  async #run(claimed: Claimed, signal: AbortSignal): Promise<void> {
+    const { supervisor, timers } = this.#core;
+    const subagent = this.#features.map(({ inputs }) => inputs?.[claimed.inputs[0].kind]?.subagent).find(Boolean);
+    if (!subagent) return runTurn(this.#core, this.#features, claimed, signal);
+    const { minutes } = subagent;
+    const timeUp = new Stopped(`it timed out after ${minutes} minutes.`);
+    const cancel = timers.after(minutes * MINUTE, () => supervisor.abort(String(claimed.stored.id), timeUp));
+    await runTurn(this.#core, [subagent], { ...claimed, subagent }, signal).finally(cancel);
   }
 
   /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
@@ -93,6 +104,6 @@ export class Runner {
   }
 
   #obeyStop({ id, stoppedBy }: StoredTurn): void {
-    if (stoppedBy !== null) this.#core.supervisor.abort(String(id), new Stopped(stoppedBy));
+    if (stoppedBy !== null) this.#core.supervisor.abort(String(id), new Stopped(`Stopped by ${plain(stoppedBy)}.`));
   }
 }

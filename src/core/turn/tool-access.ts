@@ -12,7 +12,7 @@ import { isFromMcp, mayUse } from "../team/rules.ts";
 const MOST_NAMED = 5;
 
 /** At any tier. */
-export async function toolsOf(features: Feature[], attempt: Attempt, agent: Agent): Promise<TurnTool[]> {
+export async function toolsOf(features: Feature[], attempt: Attempt, agent: Pick<Agent, "tools">): Promise<TurnTool[]> {
   const tools: TurnTool[] = [];
   for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
   // Plugins come last, so a plugin's tool takes the place of a built-in one with its name.

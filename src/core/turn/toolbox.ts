@@ -48,7 +48,9 @@ export class Toolbox {
 
   private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], watcher: Watcher) {
     const { within = [], beyond = [] } = Object.groupBy(tools, (tool) =>
-      reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers)) ? "within" : "beyond",
+      attempt.turn.subagent || reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers))
+        ? "within"
+        : "beyond",
     );
     this.#core = core;
     this.#features = features;
@@ -64,7 +66,7 @@ export class Toolbox {
       core,
       features,
       attempt,
-      await toolsOf(features, attempt, await core.team.agent(attempt.agent)),
+      await toolsOf(features, attempt, attempt.turn.subagent ? {} : await core.team.agent(attempt.agent)),
       watcher,
     );
   }

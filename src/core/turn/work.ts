@@ -19,6 +19,7 @@ export interface Claimed {
   stored: StoredTurn;
   inputs: Turn["inputs"];
   steering: Turn["steering"];
+  subagent?: Turn["subagent"];
 }
 
 /** What the stages of a turn share. */
@@ -40,14 +41,14 @@ export interface Work {
 
 export function begin(core: Core, features: Feature[], claimed: Claimed, signal: AbortSignal): Work {
   const { turns, clock } = core;
-  const { lease, conversation, stored, inputs, steering } = claimed;
+  const { lease, conversation, stored, inputs, steering, subagent } = claimed;
   const ms = { queue: Math.max(0, clock() - inputs[0].at), slot: 0, judge: 0, model: 0, tools: 0, total: 0 };
   const trace = stored.trace ?? { tools: [], spend: NO_SPEND, ms };
   const inOrder = pLimit(1);
   let plan = stored.plan ?? draftPlan(inputs[0]);
   let isPlanned = stored.plan !== undefined;
   const turn: Turn = {
-    ...{ id: stored.id, conversation, inputs, steering, author: undefined, trace, signal },
+    ...{ id: stored.id, conversation, inputs, steering, subagent, author: undefined, trace, signal },
     get plan() {
       return plan;
     },

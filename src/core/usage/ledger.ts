@@ -18,7 +18,7 @@ interface Parts {
   alerts: Alerts;
 }
 
-/** Counts every model call by day, agent and purpose, and keeps calls within the budget and `limits.modelCalls`. */
+/** Counts every model call by day, agent, purpose and account, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
   readonly #parts: Parts;
   readonly #slots: Slots;
@@ -74,12 +74,12 @@ export class Ledger implements Meter {
     return capsFor(config.budget, rows[0] as Used, call);
   }
 
-  async #add({ agent, purpose }: ModelCall, calls: number, spend: Spend): Promise<void> {
+  async #add({ agent, purpose, account = "" }: ModelCall, calls: number, spend: Spend): Promise<void> {
     const { input, output, cacheRead, cacheWrite, usd } = spend;
     await sql`
-      insert into ledger (day, agent, purpose, calls, input, output, cache_read, cache_write, usd)
-      values (${sql.join([this.#today, agent, purpose, calls, input, output, cacheRead, cacheWrite, usd])})
-      on conflict (day, agent, purpose) do update set calls = ledger.calls + excluded.calls,
+      insert into ledger (day, agent, purpose, account, calls, input, output, cache_read, cache_write, usd)
+      values (${sql.join([this.#today, agent, purpose, account, calls, input, output, cacheRead, cacheWrite, usd])})
+      on conflict (day, agent, purpose, account) do update set calls = ledger.calls + excluded.calls,
         input = ledger.input + excluded.input, output = ledger.output + excluded.output,
         cache_read = ledger.cache_read + excluded.cache_read, cache_write = ledger.cache_write + excluded.cache_write,
         usd = ledger.usd + excluded.usd`.execute(this.#parts.store.db);

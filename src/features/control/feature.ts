@@ -6,6 +6,7 @@ import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Stop } from "../../core/records/turns.ts";
 import type { Stoppage } from "../../core/stops.ts";
+import { bookIn } from "../../core/turn/books.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
 import { count } from "../../lib/text/words.ts";
@@ -37,7 +38,11 @@ export default function control(core: Core): Feature {
     const { first } = await chooser.choose(turn, session);
     try {
       const request = { transcript, model: first.model.ref, signal: turn.signal };
-      const before = await engine.compact(request, { purpose: "compaction", agent: session.agent });
+      const before = await engine.compact(request, {
+        purpose: "compaction",
+        agent: session.agent,
+        ...bookIn(turn, "model"),
+      });
       session.state.contextUse = undefined;
       await turn.commit(() => sessions.save(session, turn.id, transcript.unsaved()));
       return `Compacted ${session.agent}'s conversation, which was ${count(before, "token")}.`;

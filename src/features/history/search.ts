@@ -1,4 +1,4 @@
-import type { Conversation } from "../../core/chat/conversations.ts";
+import { type Conversation, conversationIn } from "../../core/chat/conversations.ts";
 import { messageKey } from "../../core/inbox/intake.ts";
 import { excerpt, queryTermsOf, rank } from "../../lib/text/search.ts";
 import type { Store } from "../../store/store.ts";
@@ -53,7 +53,7 @@ export async function searchHistory(store: Store, { query, limit, only, readable
 }
 
 async function conversationsOf({ db }: Store, ids: string[]): Promise<Conversation[]> {
-  return (await db.selectFrom("conversations").selectAll().where("id", "in", ids).execute()) as Conversation[];
+  return (await db.selectFrom("conversations").selectAll().where("id", "in", ids).execute()).map(conversationIn);
 }
 
 async function hitsOf(

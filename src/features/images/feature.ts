@@ -31,7 +31,7 @@ export default function images(core: Core): Feature {
     parameters: z.object({ prompt: z.string().trim().min(1).max(10_000) }),
     tier: "admin",
     async run({ prompt }, { agent, person, turn, key, approved, signal, commit }) {
-      const account = { purpose: "image", agent, spent: bookIn(turn.trace, "model").spent } as const;
+      const account = { purpose: "image", agent, ...bookIn(turn, "model") } as const;
       const said = secrets.redact(prompt);
       const { bytes, mimeType } = await calls.paint({ model, account, timeoutMs: 5 * MINUTE, signal }, said);
       const name = `image-${hash("sha256", key).slice(0, 8)}.${/\/(\w+)/.exec(mimeType)?.[1] ?? "png"}`;

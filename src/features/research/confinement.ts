@@ -2,19 +2,20 @@
 
 import { type KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksFound, linksIn, pageOf, pagesOf } from "../../core/inbox/links.ts";
+import type { Turn } from "../../core/records/turn.ts";
 import type { WebStep, WebTools } from "../../pi/web/tools.ts";
-import type { Task } from "./task.ts";
+import type { Research } from "./job.ts";
 
 export const NOT_KNOWN =
   "Refused: open only a URL that a person wrote in this conversation, or that a search result, a page, an event or an approved schedule gave, exactly as written.";
 
 /** A worker's tools. It may open any URL only until it, or the session that started it, has read untrusted text. */
-export function confined(tools: WebTools, links: KnownLinks, task: Task): WebTools["call"] {
-  const scopes = scopesOf(task.conversation, task.trail);
-  const vouchedFor = task.isClean ? linksIn(task.text) : [];
-  let isClean = task.isClean;
+export function confined(tools: WebTools, links: KnownLinks, job: Research, turn: Turn): WebTools["call"] {
+  const scopes = scopesOf(job.conversation, job.trail);
+  const vouchedFor = job.isClean ? linksIn(job.text) : [];
   const mayOpen = async (url: string): Promise<boolean> => {
     const page = pageOf(url);
+    const isClean = job.isClean && !turn.plan.trail.untrusted;
     // What is no web address is refused further on, with its own reason.
     return isClean || !page || vouchedFor.includes(page) || links.has(scopes, page);
   };
@@ -27,7 +28,7 @@ export function confined(tools: WebTools, links: KnownLinks, task: Task): WebToo
         return { text: `${NOT_KNOWN} Search for it instead.`, failed: true, searched: [], read: [] };
     }
     const step = await tools.call(name, args, signal);
-    isClean = false;
+    turn.distrust();
     const found = step.failed ? [] : linksFound(step.text, textsIn(query, queries).join("\n"));
     await links.add(scopes, [...pagesOf(wanted), ...found]);
     return step;

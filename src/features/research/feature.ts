@@ -12,8 +12,8 @@ import { lazy } from "../../lib/async.ts";
 import type { Check } from "../../lib/check.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
 import { NOT_KNOWN } from "./confinement.ts";
-import { researchJobs } from "./researcher.ts";
-import { STOP_TASK, startTask } from "./task.ts";
+import { RESEARCH, researchJobs, STOP_TASK, startResearch } from "./job.ts";
+import { researcher } from "./subagent.ts";
 
 export async function* checks({ web }: Config): AsyncGenerator<Check> {
   const { whereSearchesGo } = await import("../../pi/web/settings.ts");
@@ -41,7 +41,7 @@ export default function research(core: Core): Feature {
     async run({ title, task }, call) {
       await requireAllowance(core, call.turn);
       return call.commit(async () => {
-        await startTask(core, call, cut(secrets.redact(title), 100), task);
+        await startResearch(core, call, cut(secrets.redact(title), 100), task);
         return "Started. The report will come as a new turn.";
       });
     },
@@ -90,13 +90,12 @@ export default function research(core: Core): Feature {
 
   return {
     name: "research",
-    jobs: [researchJobs(core, { web, links })],
-    inputs: { report: { followsUp: true } },
+    jobs: [researchJobs(core)],
+    inputs: { research: { subagent: researcher(core, web, links) }, report: { followsUp: true } },
     tools: [delegateTask, webSearch, webRead],
     prompt({ turn }) {
-      // Only the threads of research tasks have a title.
-      const { title, channel } = turn.conversation;
-      if (!title) return undefined;
+      const { opener, channel } = turn.conversation;
+      if (opener !== RESEARCH) return undefined;
       return `This thread shows a research task and its report. To see them, call channel_read with ${channel}.`;
     },
     async open({ turn }, opening) {

@@ -26,8 +26,8 @@ export default function voice({ config, models, calls }: Core): Feature {
     async hear(turn, { path, format }) {
       const transcriber = transcriberOf(config, models);
       if (!transcriber) throw new Error(`transcription is not set up, and the audio was sent nowhere; ${SET_UP}`);
-      const { signal, trace, conversation } = turn;
-      const account = { purpose: "voice", agent: conversation.host ?? "", ...bookIn(trace, "model") } as const;
+      const { signal, conversation } = turn;
+      const account = { purpose: "voice", agent: conversation.host ?? "", ...bookIn(turn, "model") } as const;
       const send = (recording: Recording): Promise<string> =>
         calls.transcribe({ account, timeoutMs: 10 * MINUTE, signal }, transcriber, recording).then(speechIn);
       const bytes = await readFile(path);

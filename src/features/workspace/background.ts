@@ -69,11 +69,10 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
   return {
     name: COMMAND,
     atOnce: AT_ONCE,
-    mostCrashes: 1,
-    once: true,
-    async run({ id, command, seconds, trail }, signal) {
+    async run({ id, conversation, command, seconds, trail }, signal) {
       using log = new JobLog(logsOf(core), id).open();
-      const hosts = await core.hosts.reachableIn(trail, command.offline);
+      const scope = await core.conversations.scopeOf(conversation);
+      const hosts = await core.hosts.reachableIn(trail, scope, command.offline);
       const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
@@ -162,6 +161,6 @@ function describeEnding(ending: JobEnding): string {
     case "stopped":
       return `${ending.by} stopped it. Do not start it again unless you are asked to.`;
     case "crashed":
-      return "The bot stopped while it ran, which ended it. It was not run again. Check what it had done before you repeat it.";
+      return `${ending.reason} It was not run again. Check what it had done before you repeat it.`;
   }
 }

@@ -62,7 +62,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
   }
 
   async function notAllowed(hosts: string[], { turn }: Call): Promise<string[]> {
-    const allowed = await core.hosts.allowedIn(turn.plan.trail);
+    const allowed = await core.hosts.allowedIn(turn.plan.trail, turn.conversation.scope);
     return (await import("./needs.ts")).withCompanions(hosts).filter((each) => !allows(allowed, each));
   }
 
@@ -107,7 +107,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
         await requireAllowance(core, turn);
         return call.commit(() => startJob(core, call, command, timeout));
       }
-      const reachable = await core.hosts.reachableIn(turn.plan.trail, offline);
+      const reachable = await core.hosts.reachableIn(turn.plan.trail, turn.conversation.scope, offline);
       const result = await shell.run({ ...command, hosts: reachable }, signal, { seconds: timeout });
       return {
         text: result.text,

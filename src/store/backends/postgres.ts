@@ -37,7 +37,7 @@ export async function withSharedQueues(backend: Backend, url: string, log: Log):
   });
   boss.on("error", (error) => log.warn({ err: error }, "the job queue reported an error"));
   const parts = { boss, store, signals, log };
-  const queues = { turns: new BossQueue("turns", parts), tasks: new BossQueue("tasks", parts) };
+  const queues = { turns: new BossQueue("turns", parts), jobs: new BossQueue("jobs", parts) };
   try {
     await boss.start();
     for (const name of Object.keys(queues)) await boss.createQueue(name, QUEUE_SETTINGS);

@@ -38,7 +38,7 @@ export class ChangeFeed {
         (select max(id) from turns) as turns, (select count(*) from turns where ended_at is null) as running,
         (select count(*) from inbox where turn is null) as waiting,
         (select count(*) from cards where outcome is null) as cards,
-        (select count(*) from tasks where state in ('waiting', 'running')) as jobs,
+        (select count(*) from jobs where state in ('waiting', 'running')) as jobs,
         (select count(*) from schedules) as schedules, (select max(id) from outbox) as posts,
         (select sum(version + delivered) from outbox
           where id > (select max(id) from outbox) - ${NEWEST_POSTS}) as edits,

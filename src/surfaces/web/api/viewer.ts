@@ -30,8 +30,8 @@ export class Viewer {
     return person === this.owner.id || person === TERMINAL_PERSON;
   }
 
-  mayRead({ kind, person }: Conversation): boolean {
-    return kind !== "direct" || this.isOwner(person);
+  mayRead({ person }: Conversation): boolean {
+    return person === null || this.isOwner(person);
   }
 
   async conversations(): Promise<Map<string, Conversation>> {
@@ -62,6 +62,7 @@ export function placeOf({ id, kind, host, title }: Conversation): Place {
     direct: "Direct messages",
     board: `#${title}`,
     thread: `#${host} › ${title ?? "thread"}`,
+    subagent: title ?? "",
   };
   return { id, title: titles[kind], surface: id.slice(0, id.indexOf(":")) };
 }

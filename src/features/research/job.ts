@@ -1,9 +1,8 @@
 import { anchorOf } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/feature.ts";
-import { distrusted, needsPing } from "../../core/inbox/input.ts";
-import type { Job, JobEnding } from "../../core/jobs/job.ts";
-import { MOST_CRASHES } from "../../core/jobs/supervisor.ts";
+import { distrusted, needsPing, newTrail } from "../../core/inbox/input.ts";
+import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Button } from "../../core/outbox/outbox.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, cutMiddle } from "../../lib/text/words.ts";
@@ -11,12 +10,17 @@ import { describeProgress, noProgress, type Progress } from "./progress.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
+    /** The task, for the worker. */
+    research: true;
     report: true;
+  }
+  interface Input {
+    /** The job that a task belongs to. */
+    job?: string;
   }
 }
 
-/** A research job. */
-export interface Task extends Job {
+export interface Research extends Job {
   text: string;
   progress: Progress;
   /** The session that asked had read no untrusted text. */
@@ -28,7 +32,7 @@ export const STOP_TASK = "task";
 const LONGEST_REPORT = 40_000;
 
 /** A thread cannot hold another, so a task from a thread or a direct message is shown in place. */
-export async function startTask(
+export async function startResearch(
   core: Core,
   { turn, agent, session }: Call,
   title: string,
@@ -41,9 +45,10 @@ export async function startTask(
   } = turn;
   const id = crypto.randomUUID();
   const threaded = asking.kind === "home" && surface.can.openThreads;
-  const place = threaded ? await conversations.thread(id, { host: asking.host, parent: asking.id, title }) : asking;
+  const thread = { host: asking.host, parent: asking.id, title, opener: RESEARCH, scope: asking.scope };
+  const place = threaded ? await conversations.thread(id, thread) : asking;
   const where = { conversation: asking.id, thread: place.id };
-  const task = await jobs.add<Task>({
+  const job = await jobs.add<Research>({
     id,
     kind: RESEARCH,
     ...where,
@@ -58,23 +63,49 @@ export async function startTask(
   });
   if (threaded) await outbox.say(anchorOf(place.id), asking.id, { text: `🔎 Research: ${plain(title)}` });
   await outbox.say(`task/${id}`, place.id, { text: `**Task from ${agent}**\n${text}` });
-  await showProgress(core, task, "Waiting to start…");
+  await showProgress(core, job, "Waiting to start…");
 }
 
-export function showProgress({ outbox }: Core, { id, thread, state, progress }: Task, status: string): Promise<void> {
+/** The job keeps a task's place in the queue and in the list of jobs. The work is a subagent's turn. */
+export function researchJobs(core: Core): JobKind<Research> {
+  const { conversations, inbox, turns, clock } = core;
+  return {
+    name: RESEARCH,
+    atOnce: 3,
+    async begin(job) {
+      const { id, agent, person, title, text, trail } = job;
+      const asking = await conversations.get(job.conversation);
+      const own = asking && (await conversations.subagent(id, asking, { host: agent, title }));
+      const task = { person, text, job: id, at: clock(), trail: newTrail(trail.errand, trail.began) };
+      if (own) await inbox.add(`research/${id}`, own.id, { kind: "research", ...task });
+      await showProgress(core, job, "Researching…");
+    },
+    async ended(job, ending) {
+      if (ending.kind === "stopped")
+        await turns.interrupt({ conversation: conversations.subagentId(job.id), by: ending.by });
+      await deliverReport(core, job, ending);
+    },
+  };
+}
+
+export function showProgress(
+  { outbox }: Core,
+  { id, thread, state, progress }: Research,
+  status: string,
+): Promise<void> {
   const buttons: Button[] = state === "done" ? [] : [{ id: `${STOP_TASK}:${id}`, label: "Stop", tone: "no" }];
   return outbox.say(`progress/${id}`, thread, { text: describeProgress(status, progress), buttons, silent: true });
 }
 
 /** Whatever came of it is posted in the task's thread, and goes back to the agent as a new turn. */
-export async function deliverReport(core: Core, task: Task, ending: JobEnding): Promise<void> {
+async function deliverReport(core: Core, job: Research, ending: JobEnding): Promise<void> {
   const { outbox, inbox, secrets, clock } = core;
-  const { id, title, person, agent, trail } = task;
+  const { id, title, person, agent, trail } = job;
   const [status, report] = reportOf(ending, (text) => secrets.redact(text));
-  await showProgress(core, task, status);
-  await outbox.say(`report/${id}`, task.thread, { text: report, untrusted: true });
+  await showProgress(core, job, status);
+  await outbox.say(`report/${id}`, job.thread, { text: report, untrusted: true });
   if (ending.kind === "stopped" && ending.quietly) return;
-  await inbox.add(`report/${id}`, task.conversation, {
+  await inbox.add(`report/${id}`, job.conversation, {
     kind: "report",
     from: `the research worker on ${title}`,
     text: cutMiddle(report, LONGEST_REPORT),
@@ -92,9 +123,7 @@ function reportOf(ending: JobEnding, redact: (text: string) => string): [status:
       return ["Done.", redact(ending.report)];
     case "stopped":
       return ["Stopped.", `The research was stopped by ${plain(ending.by)} before it had a report.`];
-    case "crashed":
-      return ["Failed.", `The research failed: the bot crashed ${MOST_CRASHES} times while it ran.`];
-    case "failed":
+    default:
       return ["Failed.", `The research failed: ${cut(redact(ending.reason), 600)}`];
   }
 }

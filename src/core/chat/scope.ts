@@ -1,0 +1,14 @@
+/** Where a conversation's work happens, what pays for it and what it may do unasked. An ordinary one sets nothing. */
+export interface Scope {
+  /** The name of a workspace of its own, in place of the team's. */
+  workspace?: string;
+  /** What its model calls are booked to in the ledger. They count against the day's budget as well. */
+  account?: string;
+  grants?: Grants;
+}
+
+/** What a person has allowed for all of a conversation's work, also after it has read untrusted text. */
+export interface Grants {
+  /** For sandboxed commands. */
+  hosts?: string[];
+}
