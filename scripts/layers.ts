@@ -23,7 +23,9 @@ export function violations(imports: Imports): string[] {
     const rule = ruleBrokenBy(from, to);
     return rule ? [`${from} imports ${to}: ${rule}`] : [];
   });
-  return [...broken, ...cycles(imports).map((cycle) => `folders in a cycle: ${cycle.join(" -> ")}`)];
+  // A folder's own files count apart from those of the folders in it.
+  const ofFolders: Imports = imports.map(([from, to]) => [dirname(from), dirname(to)]);
+  return [...broken, ...cycles("folders", ofFolders), ...cycles("files", imports)];
 }
 
 function ruleBrokenBy(from: string, to: string): string | undefined {
@@ -44,19 +46,18 @@ function partsOf(path: string): [layer: string, part?: string] {
   return [layer, part];
 }
 
-/** A folder's own files count apart from those of the folders in it. */
-function cycles(imports: Imports): string[][] {
-  const edges = Map.groupBy(imports, ([from]) => dirname(from));
+function cycles(of: string, imports: Imports): string[] {
+  const edges = Map.groupBy(imports, ([from]) => from);
   const done = new Set<string>();
-  const visit = (folder: string, path: string[]): string[][] => {
-    if (path.includes(folder)) return [[...path.slice(path.indexOf(folder)), folder]];
-    if (done.has(folder)) return [];
-    done.add(folder);
-    const next = new Set(edges.get(folder)?.map(([, to]) => dirname(to)));
-    next.delete(folder);
-    return [...next].flatMap((each) => visit(each, [...path, folder]));
+  const visit = (node: string, path: string[]): string[] => {
+    if (path.includes(node)) return [`${of} in a cycle: ${[...path.slice(path.indexOf(node)), node].join(" -> ")}`];
+    if (done.has(node)) return [];
+    done.add(node);
+    const next = new Set(edges.get(node)?.map(([, to]) => to));
+    next.delete(node);
+    return [...next].flatMap((each) => visit(each, [...path, node]));
   };
-  return [...edges.keys()].flatMap((folder) => visit(folder, []));
+  return [...edges.keys()].flatMap((node) => visit(node, []));
 }
 
 if (import.meta.main) {

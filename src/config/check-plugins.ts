@@ -4,35 +4,13 @@ import { explain, Problem } from "../lib/problem.ts";
 import { fits } from "../lib/text/words.ts";
 import type { Command, CommandOption, Plugin, Tool } from "./plugin.ts";
 
-/** Built-in names. They are listed because this check runs before the app is built; a test keeps the lists complete. */
-const TAKEN_TOOLS = [
-  ...["agent_list", "agent_get", "agent_create", "agent_update", "group_create", "group_update"],
-  ...["archive", "unarchive", "message_agent", "channel_read", "ask_user", "web_read", "think", "delegate_task"],
-  ...["memory_add", "memory_search", "memory_remove", "skill_read", "skill_write", "skill_delete"],
-  ...["schedule_create", "schedule_list", "schedule_update", "schedule_cancel", "notify_owner"],
-  ...["attachment_read", "bash", "read", "write", "edit", "send_file", "tool_search", "mcp__*"],
-];
-/** A plugin that has a tool by one of these names keeps it, in place of the built-in one. */
-const REPLACEABLE_TOOLS = [
-  "job_read",
-  "job_stop",
-  "manual",
-  "model_list",
-  "web_search",
-  "chart",
-  "image_generate",
-  "history_search",
-];
-export const BUILT_IN_TOOLS = [...TAKEN_TOOLS, ...REPLACEABLE_TOOLS];
+const TAKEN_TOOLS = ["mcp__*"];
+/** Listed because this check runs before the app is built. A test keeps the lists complete. */
 const TAKEN_COMMANDS = ["roundtable", "model", "effort", "fast", "automodel", "external-thinking"];
 const TERMINAL_COMMANDS = ["talk", "help", "quit"];
 /** Discord's limit on a command's options, and on an option's choices. */
 const MOST_CHOICES = 25;
 const WORD = /^[a-z0-9_-]{1,32}$/;
-
-export function isBuiltIn(tool: string): boolean {
-  return BUILT_IN_TOOLS.includes(tool);
-}
 
 /** Finds at start what would otherwise fail every request to a model, or the registration of all commands. */
 export function checkPlugins(plugins: Plugin[]): void {

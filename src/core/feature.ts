@@ -176,8 +176,8 @@ export interface Feature {
   // A head start calls the next four hooks before the plan is made, on a turn whose `commit` does nothing. So they must
   // store and show things only inside it.
 
-  /** A function is called once for each attempt. */
-  tools?: TurnTool[] | ((attempt: Attempt) => TurnTool[] | Promise<TurnTool[]>);
+  /** A function is called once for each attempt. Without one, it gives all of the bot's own that it may ever offer. */
+  tools?: TurnTool[] | ((attempt?: Attempt) => TurnTool[] | Promise<TurnTool[]>);
   /** A text is one section of the system prompt, named after the feature. */
   prompt?(attempt: Attempt): Prompt | Promise<Prompt>;
   /** Changes what the agent reads first. It runs again if the turn is cut off before the agent has answered. */

@@ -23,3 +23,9 @@ test("type imports and imports on first use count, also in a cycle between a fol
   project.write("src/core/turn/b.ts", 'await import("../c.ts");');
   expect(violations(importsIn(join(project.dir, "src")))).toEqual([expect.stringContaining("folders in a cycle")]);
 });
+
+test("two files of one folder may not import each other", () => {
+  const [a, b] = ["core/a.ts", "core/b.ts"];
+  expect(violations([[a, b]])).toEqual([]);
+  expect(violations([[a, b], [b, a]])).toEqual([`files in a cycle: ${a} -> ${b} -> ${a}`]);
+});

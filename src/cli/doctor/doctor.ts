@@ -81,6 +81,7 @@ async function* checkModels(
 async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
   const { featureModules } = await import("../../app.ts");
   for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets);
+  if (config.plugins.length > 0) yield* (await import("./plugins.ts")).pluginChecks(config, secrets);
 }
 
 export async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {

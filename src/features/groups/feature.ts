@@ -65,7 +65,7 @@ export default function groups(core: Core): Feature {
   return {
     name: "groups",
     inputs: { seat: { followsUp: true } },
-    tools: ({ agent }) => (agent === COORDINATOR ? tools : []),
+    tools: (attempt) => (!attempt || attempt.agent === COORDINATOR ? tools : []),
     async prompt({ turn }) {
       const group = await groupOf(turn);
       if (!group) return undefined;

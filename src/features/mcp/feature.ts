@@ -39,6 +39,7 @@ export default function mcp(core: Core): Feature {
   return {
     name: "mcp",
     async tools(attempt) {
+      if (!attempt) return [];
       const lists = serversFor(attempt).map(async (server) => {
         const tools = await server.tools(attempt.turn.signal);
         return tools.map((tool) => offer(server, tool, core));

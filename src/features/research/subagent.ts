@@ -32,7 +32,9 @@ export function researcher(core: Core, web: () => Promise<Web>, links: KnownLink
     },
     prompt: () => [{ name: "agent", text: `${PROMPT}\nToday is ${calendar.day(clock())}.` }],
     open: async ({ turn }) => ({ text: turn.inputs[0].text, images: [] }),
-    async tools({ turn }) {
+    async tools(attempt) {
+      if (!attempt) return [];
+      const { turn } = attempt;
       const tools = (await web()).forTask();
       const use = confined(tools, links, await jobOf(turn), turn);
       return tools.tools.map(

@@ -12,7 +12,7 @@ export default function team(core: Core): Feature {
   const forCoordinator = [...forAll, ...changingTools(core), ...archiveTools(core)];
   return {
     name: "team tools",
-    tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
+    tools: (attempt) => (!attempt || attempt.agent === COORDINATOR ? forCoordinator : forAll),
     undone: (turn) => undoTeamChanges(core, turn),
   };
 }

@@ -49,6 +49,7 @@ export function visibleThinking(core: Core): Pick<Feature, "tools" | "finish"> {
 
   return {
     async tools(attempt) {
+      if (!attempt) return [think];
       if (attempt.turn.trace.tools.length === 0) firstAttempts.set(attempt.turn, attempt);
       await announcePause(attempt);
       return attempt.choice.thinksAloud ? [think] : [];

@@ -30,33 +30,35 @@ test("the example plugin, loaded from a config, adds its tools, its command and 
   expect(await list()).toBe("Nothing to buy.");
 });
 
-test("a plugin's own web_search replaces the built-in one", async (context) => {
-  const tools = [{ name: "web_search", description: "Mine", parameters: z.object({}), run: () => "From the plugin." }];
+test.for(["web_search", "bash", "tool_search"])("a plugin's own %s replaces the built-in one", async (name, context) => {
+  const tools = [{ name, description: "Mine", parameters: z.object({}), run: () => "From the plugin." }];
   const stage = await startStage(context, { config: { plugins: [{ name: "mine", tools }] } });
   const { turn, use } = toolUser(stage);
-  expect((await turn()).tools.filter((name) => name === "web_search")).toHaveLength(1);
-  expect(await use("web_search")).toBe("From the plugin.");
+  expect((await turn()).tools.filter((each) => each === name)).toHaveLength(1);
+  expect(await use(name)).toBe("From the plugin.");
 });
 
-test("no plugin can take the name of any other built-in tool or command", async (context) => {
+test("doctor says which of a plugin's tools replace built-in ones", async (context) => {
+  const tool = (name: string) =>
+    code(`{ name: "${name}", description: "Mine", parameters: (await import("roundtable")).z.object({}), run: () => "" }`);
+  const tools = ["bash", "tide", "think", "agent_create"].map(tool);
+  const stage = await createStage(context, { child: true, config: { plugins: [{ name: "mine", tools }] } });
+  const { output } = await stage.run(["doctor"]);
+  const replaces = ", which replaces the built-in tool";
+  expect(output).toContain(`bash${replaces}; tide; think${replaces}; agent_create${replaces}`);
+});
+
+test("no plugin can take the name of a built-in command", async (context) => {
   const stage = await startStage(context);
-  const { replies } = await stage.discord.owner.run(stage.entry, "/external-thinking on");
-  await stage.until("the answer", () => replies[0]?.content);
-  const { tools } = await toolUser(stage).turn();
   const commands = await stage.until(
     "the commands",
     () => stage.discord.guild.commands.length && stage.discord.guild.commands,
   );
   const { stdout: help } = await stage.run(["chat"], { stdin: "/help\n" });
   const typed = [...help.matchAll(/^\/([a-z-]+)/gm)].map(([, name]) => name);
-  expect([...tools, ...typed]).toEqual(expect.arrayContaining(["think", "bash", "agent_create", "talk"]));
+  expect(typed).toContain("talk");
 
   const fields = { description: "Mine", parameters: z.object({}), run: () => "" };
-  for (const name of tools.filter(
-    (each) => !["web_search", "chart", "history_search", "job_read", "job_stop", "manual", "model_list"].includes(each),
-  )) {
-    expect(() => checkPlugins([{ name: "mine", tools: [{ name, ...fields }] }]), name).toThrow("taken");
-  }
   for (const name of [...commands.map((command) => command.name), ...typed]) {
     expect(() => checkPlugins([{ name: "mine", commands: [{ name, ...fields }] }]), name).toThrow("taken");
   }
