@@ -12,7 +12,10 @@ const user = { role: "user", content: "Hello.", timestamp: 0 };
 async function bodyFor(context: TestContext, messagesFor, change = {}) {
   const project = new Project();
   context.onTestFinished(() => project.remove());
-  const { runtime } = await Models.open(project.dir, { readOnly: true, logins: { anthropic: { type: "api_key", key: "k" } } });
+  const { runtime } = await Models.open(project.dir, {
+    readOnly: true,
+    logins: { anthropic: { type: "api_key", key: "k" } },
+  });
   const model = { ...runtime.getModels("anthropic").find(({ reasoning }) => reasoning), ...change };
   const body = Promise.withResolvers();
   const onPayload = (payload) => {

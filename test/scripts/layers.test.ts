@@ -27,5 +27,10 @@ test("type imports and imports on first use count, also in a cycle between a fol
 test("two files of one folder may not import each other", () => {
   const [a, b] = ["core/a.ts", "core/b.ts"];
   expect(violations([[a, b]])).toEqual([]);
-  expect(violations([[a, b], [b, a]])).toEqual([`files in a cycle: ${a} -> ${b} -> ${a}`]);
+  expect(
+    violations([
+      [a, b],
+      [b, a],
+    ]),
+  ).toEqual([`files in a cycle: ${a} -> ${b} -> ${a}`]);
 });

@@ -5,7 +5,8 @@ import type { Contents, Source } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
 import { type Reading, readInHelper } from "./helpers.ts";
 import { checkSize } from "./limits.ts";
-import type { PRODUCTS, Product } from "./products/product.ts";
+import type { Product } from "./products/product.ts";
+import type { PRODUCTS } from "./products/table.ts";
 
 /**
  * What a model can be given of a file on disk. Whatever the file holds, this process stays quick and small.

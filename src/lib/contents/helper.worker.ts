@@ -6,7 +6,8 @@ import { explain } from "../problem.ts";
 import type { Contents, Source } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
 import { MOST_MEMORY } from "./limits.ts";
-import { PRODUCTS, type Product } from "./products/product.ts";
+import type { Product } from "./products/product.ts";
+import { PRODUCTS } from "./products/table.ts";
 
 /** A file to read, or with `make`, to make something of. */
 export type Job = Source & { make?: keyof typeof PRODUCTS };

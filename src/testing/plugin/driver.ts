@@ -10,7 +10,7 @@ import { Journal } from "../../core/records/journal.ts";
 import type { ModelRequest } from "../model/request.ts";
 import type { ModelReply } from "../model/scripted-model.ts";
 import { type Bot, PEOPLE, startBot } from "./bot.ts";
-import type { Acting, PluginTest, PluginTestOptions, ToolCallResult } from "./test-plugin.ts";
+import type { Acting, PluginTest, PluginTestOptions, ToolCallResult } from "./types.ts";
 
 const POLL_MS = 10;
 

@@ -30,17 +30,22 @@ test("the example plugin, loaded from a config, adds its tools, its command and 
   expect(await list()).toBe("Nothing to buy.");
 });
 
-test.for(["web_search", "bash", "tool_search"])("a plugin's own %s replaces the built-in one", async (name, context) => {
-  const tools = [{ name, description: "Mine", parameters: z.object({}), run: () => "From the plugin." }];
-  const stage = await startStage(context, { config: { plugins: [{ name: "mine", tools }] } });
-  const { turn, use } = toolUser(stage);
-  expect((await turn()).tools.filter((each) => each === name)).toHaveLength(1);
-  expect(await use(name)).toBe("From the plugin.");
-});
+test.for(["web_search", "bash", "tool_search"])(
+  "a plugin's own %s replaces the built-in one",
+  async (name, context) => {
+    const tools = [{ name, description: "Mine", parameters: z.object({}), run: () => "From the plugin." }];
+    const stage = await startStage(context, { config: { plugins: [{ name: "mine", tools }] } });
+    const { turn, use } = toolUser(stage);
+    expect((await turn()).tools.filter((each) => each === name)).toHaveLength(1);
+    expect(await use(name)).toBe("From the plugin.");
+  },
+);
 
 test("doctor says which of a plugin's tools replace built-in ones", async (context) => {
   const tool = (name: string) =>
-    code(`{ name: "${name}", description: "Mine", parameters: (await import("roundtable")).z.object({}), run: () => "" }`);
+    code(
+      `{ name: "${name}", description: "Mine", parameters: (await import("roundtable")).z.object({}), run: () => "" }`,
+    );
   const tools = ["bash", "tide", "think", "agent_create"].map(tool);
   const stage = await createStage(context, { child: true, config: { plugins: [{ name: "mine", tools }] } });
   const { output } = await stage.run(["doctor"]);

@@ -1,10 +1,13 @@
+import { copyFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { expect } from "vitest";
 import { MINUTE } from "../../../src/lib/time.ts";
 import type { Channel } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
-import { call, obedient } from "../../support/orders.ts";
+import { openConsole } from "../../support/console.ts";
+import { call, obedient, order } from "../../support/orders.ts";
 import { startResearch } from "../../support/research.ts";
-import type { Stage } from "../../support/stage.ts";
+import { createStage, type Stage, startStage } from "../../support/stage.ts";
 import { channelNamed, postsWith, seenIn, use } from "../../support/team.ts";
 import { pdfSaying } from "../../support/web.ts";
 
@@ -125,6 +128,50 @@ test("a task starts twice more after crashes, not counting a clean stop, and rep
   expect(stage.discord.channels.filter(({ name }) => name === "Tides")).toHaveLength(1);
   expect(postsWith(stage, "The research failed", stage.discord.channel("Tides"))).toHaveLength(1);
 }, 240_000);
+
+test("after a kill a task goes on from its last step, and nothing is searched or asked twice", async (context) => {
+  const { stage, web } = await startResearch(context, {
+    child: true,
+    worker: ({ toolResult }) => (toolResult ? hang() : call("web_search", { query: "spring tides" })),
+  });
+  await use(stage, "delegate_task", TIDES);
+  await stage.until("the second request", () => stage.requests("worker").length === 2);
+  await stage.kill();
+  stage.worker = ({ toolResult }) => `Found: ${/new moon/.exec(toolResult ?? "")}`;
+  await stage.start({ child: false });
+
+  const thread = await channelNamed(stage, "Tides");
+  await stage.waitForPost("Found: new moon", { channel: thread });
+  await stage.waitForPost("Done. 1 search made", { channel: thread });
+  await stage.idle();
+  expect([web.queries(), stage.requests("worker").length, reports(stage).length]).toEqual([["spring tides"], 3, 1]);
+});
+
+test("a task that 0.2.0 left running is taken up after the upgrade", async (context) => {
+  const stage = await createStage(context, { agent: () => "Relayed.", worker: () => "At new moon." });
+  const path = stage.project.path("data/roundtable.db");
+  copyFileSync(new URL("../../fixtures/format-2/roundtable.db", import.meta.url), path);
+  using database = new DatabaseSync(path);
+  database.exec(`update tasks set id = 'left', state = 'running', conversation = 'terminal:coordinator',
+    task = json_set(task, '$.thread', 'terminal:coordinator')`);
+  const { stdout } = await stage.run(["chat"]);
+  expect(stdout).toMatch(/At new moon.*Relayed/s);
+  expect(stage.requests("worker").map(({ text }) => text)).toEqual(["When are spring tides?"]);
+});
+
+test("the console shows nothing of research from another person's direct messages", async (context) => {
+  const stage = await startStage(context, {
+    agent: obedient(() => "Relayed."),
+    config: ({ alice }) => ({ access: { admins: { users: [alice.id] } } }),
+  });
+  const { alice } = stage.discord;
+  await stage.ask(order({ name: "delegate_task", args: TIDES }), "Relayed.", { as: alice, channel: alice.dm });
+  await stage.idle();
+  const client = await openConsole(stage);
+  const views = await Promise.all([...[1, 2, 3].map((id) => client.get("turn", { id })), client.get("conversations")]);
+  expect(stage.requests("worker")).toHaveLength(1);
+  expect(JSON.stringify(views)).not.toMatch(/tides/i);
+});
 
 test("tasks that still wait when the allowance is spent are not started", async (context) => {
   const titles = Array.from({ length: 40 }, (_, index) => `t${index}`);

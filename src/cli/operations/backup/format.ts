@@ -32,6 +32,7 @@ export function foldersOf({ dataDir, workDir }: Config): Map<string, string> {
   return new Map([
     ["skills", join(dataDir, "skills")],
     ["attachments", join(dataDir, "attachments")],
+    ["workspaces", join(dataDir, "workspaces")],
     ["work", workDir],
   ]);
 }

@@ -1,20 +1,26 @@
 // What Python and JavaScript ask of the shell, as JSON. just-bash gives them whole files only, and no time zones.
 import * as fs from "node:fs";
 import { format } from "node:util";
-import type { ShellFs } from "./shell-files.ts";
-import type { Stream } from "./terminal.ts";
+import type { IFileSystem } from "just-bash";
+import type { Stream, Terminal } from "./terminal.ts";
 
 export const ZONES = "/usr/share/zoneinfo";
 /** An answer must fit just-bash's buffer. */
 const PIECE = 2 ** 20;
 
+interface Files extends IFileSystem {
+  terminal: Terminal;
+  recoded: Map<string, string>;
+  open(path: string, flags: number): Promise<number | undefined>;
+}
+
 export class Bridge {
-  readonly #files: ShellFs;
+  readonly #files: Files;
   /** The bot's own descriptors are in the same table, so only these may be named. */
   readonly #open = new Set<number>();
   #text = "";
 
-  constructor(files: ShellFs) {
+  constructor(files: Files) {
     this.#files = files;
   }
 

@@ -1,5 +1,5 @@
 // What the loopback Discord stores. Tests read these same objects, which change in place.
-import type { PermissionName } from "./permissions.ts";
+import type { PermissionName } from "./permission-bits.ts";
 
 export interface DiscordOptions {
   /** The names of the servers that the bot is in. With none, it waits for `join()`. */

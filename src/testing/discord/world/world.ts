@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { fail } from "./errors.ts";
-import { ALL_PERMISSIONS, bitsOf, can, type PermissionName } from "./permissions.ts";
+import type { PermissionName } from "./permission-bits.ts";
+import { ALL_PERMISSIONS, bitsOf, can } from "./permissions.ts";
 import type {
   Attachment,
   Channel,
