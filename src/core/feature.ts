@@ -40,6 +40,11 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);
+  /**
+   * Only the person that a call is made for sees its arguments and its result, whatever comes of it. A function is
+   * asked about arguments that fit, and any others count as private. The reason that `hold` gives is still shown to all.
+   */
+  private?: boolean | ((args: Args, attempt: Attempt) => boolean | Promise<boolean>);
   /** Where its results come from, as given to `distrust`. Text from there alone does not hold it up. */
   source?: string;
   /** The hosts that the call needs and that are not allowed yet. Its card asks for them. */
@@ -48,7 +53,7 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   preview?(args: Args): Promise<string>;
   /** After web text, its card offers to allow it for the rest of the request. */
   waivable?: boolean;
-  /** For the Working message: a verb, such as "Running", and what it acts on. Nothing private belongs here. */
+  /** For the Working message: a verb, such as "Running", and what it acts on. A private call shows the verb alone. */
   step?(args: Args): [verb: string, subject?: string];
   /** Whether the call may do something that undo cannot take back. */
   lasting?(args: Args): boolean | Promise<boolean>;
@@ -61,17 +66,13 @@ export function turnTool<Args>(tool: TurnTool<Args>): TurnTool {
   return tool as TurnTool;
 }
 
-/** A result that only this person's turns show, as they do the call's arguments. */
-export function privateResult(text: string): ToolOutcome {
-  return { text: "The result is private, and no longer shown. Make the call again if you need it.", private: text };
-}
-
 /** A call whose tool exists, is within the person's tier and accepts the arguments. */
 export interface CheckedCall {
   tool: TurnTool;
   /** As the model gave them, and as the tool's schema reads them. */
   given: unknown;
   args: unknown;
+  isPrivate: boolean;
 }
 
 export interface Invocation extends CommandContext {
@@ -195,10 +196,8 @@ export interface Feature {
   /** Answers a request to `http.port`, if its path is the feature's. */
   serve?(request: IncomingMessage): Promise<HttpReply | undefined>;
 
-  /** For the console, as are the next three. */
+  /** For the console, as are the next two. */
   shelves?: Shelf[];
-  /** Tools whose calls and results only the person that they ran for may see. */
-  personalTools?: string[];
   /** What was said in the conversations that `mayRead` accepts, best first. */
   search?(query: string, limit: number, mayRead: (conversation: Conversation) => boolean): Promise<Found[]>;
   /** How a turn went, as Markdown. */

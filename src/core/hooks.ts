@@ -24,10 +24,6 @@ export class Hooks {
     return this.#features.flatMap(({ shelves }) => shelves ?? []);
   }
 
-  isPersonal(tool: string): boolean {
-    return this.#features.some(({ personalTools }) => personalTools?.includes(tool));
-  }
-
   async search(...search: Parameters<NonNullable<Feature["search"]>>): Promise<Found[]> {
     return (await Promise.all(this.#features.map((feature) => feature.search?.(...search) ?? []))).flat();
   }

@@ -10,6 +10,7 @@ export abstract class LocalSurface implements Surface {
   abstract readonly name: string;
   abstract readonly shows: string;
   abstract readonly can: Abilities;
+  readonly ownerOnly = true;
   readonly #store: Store;
 
   constructor(store: Store) {

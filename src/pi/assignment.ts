@@ -45,6 +45,8 @@ export interface Assignment {
   /** Private texts that the model must have. Asked for after the opening, whose calls may add to them. */
   privateTexts?(): Promise<string[]>;
   tools: ToolSpec[];
+  /** Whether only this reader may see a call. `args` is undefined when they do not fit. */
+  isPrivate?(call: Pick<ToolRequest, "name" | "args">): Promise<boolean>;
   /** After this many answers with calls, the model is asked for one without. */
   maxRounds: number;
   /** The silence marker counts as an answer. */

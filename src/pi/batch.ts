@@ -15,13 +15,13 @@ export function requestAt(
   index: number,
   tools: ToolSpec[],
 ): ToolRequest & { misfit?: string } {
-  const [first, ...rest] = calls.slice(index).map((call) => read(call, tools));
+  const [first, ...rest] = calls.slice(index).map((call) => readCall(call, tools));
   if (!first) throw new RangeError(`The batch has no call ${index}.`);
   const end = rest.findIndex(({ misfit }) => misfit);
   return { ...first, key: `${answer}.${index}`, later: end < 0 ? rest : rest.slice(0, end) };
 }
 
-function read(call: ToolCall, tools: ToolSpec[]): { name: string; args: unknown; misfit?: string } {
+export function readCall(call: ToolCall, tools: ToolSpec[]): { name: string; args: unknown; misfit?: string } {
   const { name } = call;
   const tool = tools.find((each) => each.name === name);
   if (!tool) return { name, args: call.arguments };

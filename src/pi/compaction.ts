@@ -6,7 +6,7 @@ import { abridge } from "../lib/text/words.ts";
 import type { Account } from "./calls.ts";
 import { type Failure, failure } from "./failure.ts";
 import { wellFormed } from "./messages.ts";
-import { withoutPrivateArguments } from "./private-calls.ts";
+import { withoutPrivateCalls } from "./private-calls.ts";
 import { withoutThinking } from "./reply-text.ts";
 import { limitedTo, type Requests } from "./requests.ts";
 import type { Transcript, Visible } from "./transcript.ts";
@@ -89,7 +89,7 @@ export class Compactor {
   }
 
   #textBefore(cut: number): string {
-    const older = withoutPrivateArguments(this.#transcript.visible()).slice(0, cut);
+    const older = withoutPrivateCalls(this.#transcript.visible()).slice(0, cut);
     return serializeConversation(wellFormed(messagesOf(older)));
   }
 

@@ -13,7 +13,7 @@ import {
   textPart,
   wellFormed,
 } from "./messages.ts";
-import { withoutPrivateArguments } from "./private-calls.ts";
+import { privateCallsOf, withoutPrivateCalls } from "./private-calls.ts";
 import type { Transcript, Visible } from "./transcript.ts";
 import { fewestTokensOf, tokensOf } from "./window.ts";
 
@@ -53,7 +53,7 @@ export function addPrivateTexts(transcript: Transcript, reader: string, texts: s
 
 /** Call `instruct` first. */
 export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): RequestContext {
-  const visible = withoutPrivateArguments(transcript.visible(), reader);
+  const visible = withoutPrivateCalls(transcript.visible(), reader);
   const rewrites = rewritesBefore(transcript.entries);
   const start = visible.findLastIndex(({ entry }) => recordIn(entry)?.head);
   const readersWithText = new Set<string | undefined>();
@@ -80,6 +80,7 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
       messages.push(message?.role === "toolResult" ? { ...message, content } : { role: "user", content, timestamp: 0 });
     } else if (message?.role === "assistant" && isComplete(message)) {
       const answer: Answer = message;
+      if (privateCallsOf(answer).length > 0) readersWithText.add(answer.reader);
       const sawOtherText = answer.reader !== reader && [answer.reader, reader].some((one) => readersWithText.has(one));
       previous = { answer, rewrite: rewrites.get(entry) ?? (sawOtherText ? "reader" : undefined) };
       // Thinking is signed over what came before it, and may repeat private text. Pi leaves out another model's.

@@ -12,6 +12,8 @@ import { OUTCOME_UNKNOWN } from "./tools.ts";
 export interface Answer extends AssistantMessage {
   /** Whose private text the model could see. */
   reader?: string;
+  /** The places, among its calls, of those that only that reader may see. */
+  privateCalls?: number[];
   /** Its text began with thinking that had no opening tag. */
   opensInThought?: boolean;
 }

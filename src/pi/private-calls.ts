@@ -1,36 +1,58 @@
+// A private call is shown only to the reader that it was made for. Which calls those are is settled when their answer
+// is stored, so it holds whatever comes of them, and no reader's view changes later.
 import type { ToolCall } from "@earendil-works/pi-ai";
-import { type Answer, detailsOf } from "./messages.ts";
+import type { Assignment } from "./assignment.ts";
+import { readCall } from "./batch.ts";
+import { type Answer, callsOf, detailsOf, textPart } from "./messages.ts";
+import { TOOL_SEARCH } from "./tool-search.ts";
+import { PRIVATE_RESULT } from "./tools.ts";
 import type { Visible } from "./transcript.ts";
 
-/** A call with a private result, such as one that stores a memory, shows its text arguments to that reader alone. */
-export function withoutPrivateArguments(visible: Visible[], reader?: string): Visible[] {
-  // A result's key is its answer's id and the call's place in it.
-  const hidden = new Set<string | undefined>();
-  for (const { entry } of visible) {
-    if (entry.type !== "message" || entry.message.role !== "toolResult") continue;
-    const details = detailsOf(entry.message);
-    if (details.private && details.private.reader !== reader) hidden.add(details.key);
-  }
-  if (hidden.size === 0) return visible;
+/** The private tools of 0.2.0 and before, whose answers were stored without marks. A new tool never belongs here. */
+const UNMARKED = /^(memory_(add|search|remove)|schedule_(list|update|cancel)|history_search|channel_read)$/;
 
+export async function withPrivateCallsMarked(answer: Answer, { tools, isPrivate }: Assignment): Promise<Answer> {
+  const calls = callsOf(answer);
+  if (calls.length === 0) return answer;
+  const privateCalls: number[] = [];
+  for (const [place, call] of calls.entries()) {
+    const { name, args, misfit } = readCall(call, tools);
+    if (name !== TOOL_SEARCH && (await isPrivate?.({ name, args: misfit ? undefined : args })))
+      privateCalls.push(place);
+  }
+  return { ...answer, privateCalls };
+}
+
+/** Their places among the answer's calls. */
+export function privateCallsOf(answer: Answer): number[] {
+  return answer.privateCalls ?? callsOf(answer).flatMap(({ name }, place) => (UNMARKED.test(name) ? place : []));
+}
+
+/** Without the arguments and results of other readers' private calls. With no reader, without those of all. */
+export function withoutPrivateCalls(visible: Visible[], reader?: string): Visible[] {
+  let hidden: ToolCall[] = [];
   return visible.map((each) => {
     const { entry, message } = each;
+    if (entry.type !== "message") return each;
+    if (message?.role === "toolResult") {
+      // A result with a private text has its stand-in already. Any other, such as a refusal, may quote the arguments.
+      const mayQuote = !detailsOf(message).private && hidden.some(({ id }) => id === message.toolCallId);
+      return mayQuote ? { ...each, message: { ...message, content: [textPart(PRIVATE_RESULT)] } } : each;
+    }
     if (message?.role !== "assistant") return each;
-    let place = 0;
-    const content = message.content.map((part) =>
-      part.type === "toolCall" && hidden.has(`${entry.id}.${place++}`) ? masked(part) : part,
-    );
-    if (content.every((part, index) => part === message.content[index])) return each;
-    // Its thinking may repeat the arguments, and is signed over them.
-    const answer: Answer = { ...message, model: "", content: content.filter(({ type }) => type !== "thinking") };
-    return { ...each, message: answer };
+    const stored = entry.message as Answer;
+    const places = reader !== undefined && stored.reader === reader ? [] : privateCallsOf(stored);
+    hidden = callsOf(message).filter((_, place) => places.includes(place));
+    if (hidden.length === 0) return each;
+    const content = message.content
+      // Its thinking may repeat the arguments, and is signed over them.
+      .filter(({ type }) => type !== "thinking")
+      .map((part) => (part.type === "toolCall" && hidden.includes(part) ? masked(part) : part));
+    return { ...each, message: { ...message, model: "", content } };
   });
 }
 
-function masked(call: ToolCall): ToolCall {
-  const fields = Object.entries(call.arguments).map(([name, value]) => [
-    name,
-    typeof value === "string" ? "[private]" : value,
-  ]);
-  return { ...call, arguments: Object.fromEntries(fields) };
+/** The arguments' names go too, since a model may write anything there. */
+function masked({ type, id, name }: ToolCall): ToolCall {
+  return { type, id, name, arguments: { arguments: "[private]" } };
 }

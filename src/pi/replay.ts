@@ -1,6 +1,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Answer, callsOf, detailsOf, type ResultDetails } from "./messages.ts";
+import { privateCallsOf } from "./private-calls.ts";
 
 export interface PastCall {
   id: string;
@@ -8,6 +9,8 @@ export interface PastCall {
   args: unknown;
   /** Whose private text the model could see as it made the call. */
   reader?: string;
+  /** Only that reader may see it. */
+  private: boolean;
   /** Missing while it runs. */
   result?: string;
   failed?: boolean;
@@ -24,11 +27,12 @@ export function replay(stored: string[]): { read: string[]; calls: PastCall[] } 
     if (message.role === "user") read.push(contentText(message.content, "\n"));
     if (message.role === "assistant")
       calls.push(
-        ...callsOf(message).map(({ id, name, arguments: args }) => ({
+        ...callsOf(message).map(({ id, name, arguments: args }, place) => ({
           id,
           name,
           args,
           reader: (message as Answer).reader,
+          private: privateCallsOf(message).includes(place),
         })),
       );
     if (message.role !== "toolResult") continue;

@@ -4,6 +4,7 @@ import type { Assignment, Ending, ImageFile, Opening } from "./assignment.ts";
 import { BatchRun } from "./batch-run.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { callsOf, isCutOff, type StoredImage, textPart } from "./messages.ts";
+import { withPrivateCallsMarked } from "./private-calls.ts";
 import { ENDED_AT_REPEAT } from "./repeats.ts";
 
 /**
@@ -34,7 +35,7 @@ export class Run {
       await steer?.(this.#dialogue.window, (messages) => this.#addMessage(messages, { steers: true }));
       const answer = await this.#dialogue.next();
       if ("kind" in answer) return transcript.answers().length >= maxRounds ? { kind: "too many rounds" } : answer;
-      transcript.manager.appendMessage(answer);
+      transcript.manager.appendMessage(await withPrivateCallsMarked(answer, this.#assignment));
       await this.#runCalls();
       ending = this.#ending();
     }

@@ -22,10 +22,15 @@ export function toolNamed(written: string, names: string[]): string | undefined 
   return undefined;
 }
 
-/** Mended before the answer is stored, so that the model does not learn its own slip, nor a provider refuse it later. */
+/**
+ * Mended before the answer is stored, so that the model does not learn its own slip, nor a provider refuse it later.
+ * Arguments that were written into a name are left out, since everyone is shown names.
+ */
 export function withToolsNamed<Answer extends AssistantMessage>(answer: Answer, names: string[]): Answer {
   const content = answer.content.map((part) =>
-    part.type === "toolCall" ? { ...part, name: toolNamed(part.name, names) ?? part.name } : part,
+    part.type === "toolCall"
+      ? { ...part, name: toolNamed(part.name, names) ?? part.name.replace(/[({].+/s, "(...)") }
+      : part,
   );
   return { ...answer, content };
 }

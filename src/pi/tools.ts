@@ -45,6 +45,9 @@ export interface ToolOutcome {
   reminder?: string;
 }
 
+/** What stands in a private result's place. */
+export const PRIVATE_RESULT = "The result is private, and not shown here. A call that only reads may be made again.";
+
 export const OUTCOME_UNKNOWN =
   "Outcome unknown: this call was cut off, and may or may not have taken effect. It was not run again. " +
   "Check before you repeat it.";

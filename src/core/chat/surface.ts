@@ -32,6 +32,8 @@ export interface Surface {
   /** The start of its conversations' ids. */
   name: string;
   can: Abilities;
+  /** Nobody but the owner can read any of its conversations. */
+  ownerOnly?: boolean;
   /** A sentence or two for the prompt: what people see of an agent's Markdown here. */
   shows: string;
   /** The owner, where the surface can reach them privately. */

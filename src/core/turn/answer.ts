@@ -56,6 +56,7 @@ async function attemptOn(work: Speaking, choice: Choice): Promise<Ending> {
         return turn.plan.maySkip && turn.steering.length === 0;
       },
       callTool: use,
+      isPrivate: (call) => toolbox.isPrivate(call),
       steer: (window, add) =>
         steer(core, features, {
           attempt,

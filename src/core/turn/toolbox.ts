@@ -6,7 +6,7 @@ import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { code } from "../../lib/text/fence.ts";
 import { abridge, brief } from "../../lib/text/words.ts";
-import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
+import { OUTCOME_UNKNOWN, PRIVATE_RESULT, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
@@ -39,6 +39,8 @@ export class Toolbox {
   readonly #features: Feature[];
   readonly #attempt: Attempt;
   readonly #tools: TurnTool[];
+  /** With those that the person's tier does not reach. */
+  readonly #ofAnyTier: TurnTool[];
   readonly #journal: Journal;
   readonly #watcher: Watcher;
   /** Up to when the time of calls is booked, so that those which overlap count once. */
@@ -54,6 +56,7 @@ export class Toolbox {
     this.#features = features;
     this.#attempt = attempt;
     this.#tools = within;
+    this.#ofAnyTier = tools;
     this.hidden = beyond.map(({ name }) => name);
     this.#watcher = watcher;
     this.#journal = new Journal(core.store);
@@ -80,6 +83,14 @@ export class Toolbox {
     }));
   }
 
+  /** A call of a tool that the agent lacks counts as private, since it may have been meant for one that is. */
+  async isPrivate({ name, args }: Pick<ToolRequest, "name" | "args">): Promise<boolean> {
+    const tool = this.#ofAnyTier.find((each) => each.name === name);
+    if (typeof tool?.private !== "function") return !tool || tool.private === true;
+    const parsed = tool.parameters.safeParse(args);
+    return !parsed.success || tool.private(parsed.data, this.#attempt);
+  }
+
   /** A call that has its go-ahead passes the guards, and is checked in every other way. */
   async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
     const { store, revisions } = this.#core;
@@ -91,13 +102,15 @@ export class Toolbox {
     if (!approved && (await this.#isSteered())) return STEERED;
 
     const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
+    const isPrivate = await this.isPrivate(request);
+    const record = (result: string | ToolOutcome): Promise<ToolOutcome> => this.#record(key, result, room, isPrivate);
     let committed: ToolOutcome | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
         const result = await revisions.during(turn.id, work);
-        const outcome = await this.#record(key, result, room);
+        const outcome = await record(result);
         store.afterCommit(() => {
           committed = outcome;
         });
@@ -109,7 +122,7 @@ export class Toolbox {
     const ended = performance.now();
     turn.trace.ms.tools += ended - Math.max(began, this.#bookedUntil);
     this.#bookedUntil = ended;
-    const outcome = committed ?? (await turn.commit(() => this.#record(key, result, room)));
+    const outcome = committed ?? (await turn.commit(() => record(result)));
     await this.#watcher.ended();
     return outcome;
   }
@@ -119,7 +132,7 @@ export class Toolbox {
     const step: Step = { name: request.name, result: "held" };
     turn.trace.tools.push(step);
     try {
-      const checked = this.#check(request);
+      const checked = await this.#check(request);
       if (!checked)
         throw new Error(
           await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
@@ -155,28 +168,22 @@ export class Toolbox {
   }
 
   /** Undefined if it has no such tool. */
-  #check({ name, args: given }: { name: string; args: unknown }): CheckedCall | undefined {
+  async #check({ name, args: given }: { name: string; args: unknown }): Promise<CheckedCall | undefined> {
     const tool = this.#tools.find((each) => each.name === name);
     if (!tool) return undefined;
     const parsed = tool.parameters.safeParse(given);
     if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
-    return { tool, given, args: parsed.data };
+    return { tool, given, args: parsed.data, isPrivate: await this.isPrivate({ name, args: given }) };
   }
 
-  #wordsFor({ tool, args }: CheckedCall): string | undefined {
+  #wordsFor({ tool, args, isPrivate }: CheckedCall): string | undefined {
     const [verb, subject] = tool.step?.(args) ?? [];
     // Masked before it is cut, which could leave half a secret.
-    return subject ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
+    return subject && !isPrivate ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
   }
 
   async #guard(call: Call, checked: CheckedCall, { later, beside }: ToolRequest): Promise<ToolOutcome | undefined> {
-    const following = later.map((each) => {
-      try {
-        return this.#check(each);
-      } catch {
-        return undefined;
-      }
-    });
+    const following = await Promise.all(later.map((each) => this.#check(each).catch(() => undefined)));
     // What a guard stores, such as a card, waits for the calls beside it: they may yet mark the turn as untrusted, and
     // the person may write meanwhile.
     const commit: Call["commit"] = async <Result extends string | ToolOutcome>(work: () => Promise<Result>) =>
@@ -194,11 +201,12 @@ export class Toolbox {
     return outcome;
   }
 
-  async #record(key: string, result: string | ToolOutcome, room: number): Promise<ToolOutcome> {
+  async #record(key: string, result: string | ToolOutcome, room: number, isPrivate: boolean): Promise<ToolOutcome> {
     const { secrets } = this.#core;
     const raw: ToolOutcome = typeof result === "string" ? { text: result } : result;
     const text = abridge(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), room) || "Done.";
-    const outcome = { ...raw, text, private: raw.private && abridge(secrets.redact(defuse(raw.private)), room) };
+    // A reminder goes into a summary, which every speaker's turn reads.
+    const outcome = isPrivate ? { ...raw, text: PRIVATE_RESULT, private: text, reminder: undefined } : { ...raw, text };
     await this.#journal.end(key, outcome);
     return outcome;
   }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, privateResult, turnTool } from "../../core/feature.ts";
+import { type Feature, turnTool } from "../../core/feature.ts";
 import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 
@@ -62,14 +62,15 @@ export default function handoffs(core: Core): Feature {
     }),
     tier: "member",
     readOnly: true,
+    // The next speaker here may have no right to see that channel.
+    private: true,
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
       const ids = messages.map(({ id }) => id);
       const untrusted = await anyUntrusted(core, ids);
       if (untrusted) turn.distrust();
       const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
-      // The next speaker here may have no right to see that channel.
-      return privateResult(untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines);
+      return untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines;
     },
   });
 

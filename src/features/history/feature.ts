@@ -13,6 +13,7 @@ export default function history(core: Core): Feature {
     parameters: z.object({ query: z.string().max(1000), channel: z.string().optional() }),
     tier: "member",
     readOnly: true,
+    private: true,
     step: () => ["Searching earlier conversations"],
     run: async (args, call) => (await import("./recall.ts")).recall(core, indexer, args, call),
   });

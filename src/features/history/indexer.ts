@@ -150,6 +150,8 @@ export class Indexer {
 function heardIn(input: Taken, posts: Post[]): Said[] {
   // Housekeeping has emptied it.
   if (!input.kind) return [];
+  // Their post is a card, which nobody said and which may show a private call.
+  if (input.kind === "choice" || input.kind === "lapse") return [];
   const { kind, key, conversation, person, from, at, message, text, enclosures = [] } = input;
   const about = { at, speaker: from ?? person.name, untrusted: Number(input.trail.untrusted === true) };
   if (kind === "message" || kind === "event") {

@@ -1,11 +1,10 @@
 // What history_search does: a search on a person's behalf, checked against the chat and put into words for a model.
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, privateResult } from "../../core/feature.ts";
+import type { Call } from "../../core/feature.ts";
 import { atMost } from "../../lib/async.ts";
 import { cut, takeWithin } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Indexer } from "./indexer.ts";
 import { type Hit, type Search, searchHistory } from "./search.ts";
 
@@ -20,7 +19,7 @@ export async function recall(
   indexer: Indexer,
   { query, channel }: { query: string; channel?: string },
   { person, turn, room }: Call,
-): Promise<string | ToolOutcome> {
+): Promise<string> {
   const incomplete = (await indexer.backfill.step()) ? [INCOMPLETE] : [];
   const hits = await verifiedHits(core, indexer, {
     query,
@@ -34,7 +33,7 @@ export async function recall(
   const shown = hits.slice(0, Math.max(1, fitting.length));
   const untrusted = shown.some((hit) => hit.untrusted) ? [UNTRUSTED] : [];
   if (untrusted.length > 0) turn.distrust();
-  return privateResult([...incomplete, ...untrusted, ...shown.map((hit) => lineOf(core, hit))].join("\n"));
+  return [...incomplete, ...untrusted, ...shown.map((hit) => lineOf(core, hit))].join("\n");
 }
 
 /** The bot hears of no edit or deletion while it is away, so the chat is asked about each hit, and the index put right. */

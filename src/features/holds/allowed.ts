@@ -11,6 +11,7 @@ import { showArguments } from "./card.ts";
 interface ExactCall {
   name: string;
   args: unknown;
+  private?: boolean;
 }
 
 const MOST_BUTTONS = 25;
@@ -38,10 +39,12 @@ export class Allowed {
     this.#secrets = secrets;
   }
 
-  async add(agent: string, { name, args }: ExactCall): Promise<void> {
+  /** Of a private call's arguments, only the fingerprint is kept. */
+  async add(agent: string, { name, args, private: isPrivate }: ExactCall): Promise<void> {
+    const call = JSON.stringify(isPrivate ? { name, private: true } : { name, args });
     await this.#store.db
       .insertInto("allowed")
-      .values({ id: fingerprint(agent, { name, args }), agent, call: JSON.stringify({ name, args }) })
+      .values({ id: fingerprint(agent, { name, args }), agent, call })
       .onConflict((conflict) => conflict.column("id").doNothing())
       .execute();
   }
@@ -63,10 +66,12 @@ export class Allowed {
   async #list(): Promise<Menu> {
     const rows = await this.#all();
     const lines = rows.map(({ id, agent, call }) => {
-      const { name, args }: ExactCall = JSON.parse(call);
+      const { name, args, private: isPrivate }: ExactCall = JSON.parse(call);
+      const may = `\`${shortId(id)}\` ${agent} may call \`${name}\` with`;
+      if (isPrivate) return `${may} certain private arguments.`;
       // Masked before it is cut, which could leave half a secret.
       const shown = cut(this.#secrets.redact(showArguments(args)), 200);
-      return `\`${shortId(id)}\` ${agent} may call \`${name}\` with\n${fenced(shown)}`;
+      return `${may}\n${fenced(shown)}`;
     });
     const hosts = await this.#hosts.forGood();
     if (hosts.length > 0) lines.push(`Commands may reach ${hosts.map((host) => code(host)).join(", ")}.`);

@@ -76,8 +76,9 @@ export class ApprovedCalls {
 
   /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
   async privateResults(turn: Turn): Promise<string> {
+    // A text that the reader has had before is not added again, so this one names its turn.
     const results = (await this.#callsOf(turn)).flatMap(({ name, outcome }) =>
-      outcome?.private ? [tag("result", { tool: name }, outcome.private)] : [],
+      outcome?.private ? [tag("result", { tool: name, turn: String(turn.id) }, outcome.private)] : [],
     );
     return results.join("\n");
   }

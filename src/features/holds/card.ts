@@ -1,4 +1,6 @@
-import { CARD_TEXT } from "../../core/cards.ts";
+import { CARD_TEXT, type Card, type CardChoice } from "../../core/cards.ts";
+import type { Core } from "../../core/core.ts";
+import type { Call } from "../../core/feature.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import { isAddress } from "../../lib/hosts.ts";
@@ -7,6 +9,11 @@ import { count, cut, cutMiddle } from "../../lib/text/words.ts";
 
 export const HOLD = "hold";
 export const HINT = "Press a button or answer in words. This card is open for 24 hours.";
+
+export const SHOW = "show";
+
+const CONCEALED = "[private]";
+const PRESS_SHOW = "Its arguments are private. The person that it is for can press Show to read them.";
 
 export interface HeldCall {
   name: string;
@@ -17,6 +24,8 @@ export interface HeldCall {
   waivable?: boolean;
   /** What it would do, as its tool found when it was held. */
   preview?: string;
+  /** Its arguments and preview are for the person that it was made for alone. */
+  private?: boolean;
 }
 
 export interface Hold {
@@ -24,7 +33,7 @@ export interface Hold {
   /** A go-ahead allows these hosts too. */
   hosts?: string[];
   /** In place of `calls`: the call that has run, and was kept from the hosts. */
-  ran?: Pick<HeldCall, "name" | "args">;
+  ran?: Pick<HeldCall, "name" | "args" | "private">;
 }
 
 /** Characters that would hide, or reorder, part of what a person is asked to approve. */
@@ -50,36 +59,74 @@ function visible(text: string): string {
   return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
-export function describeHold({ calls, hosts }: Hold): string {
-  const parts = calls.map(({ name, args }) => `${name}: ${showArguments(args)}`);
+export function describeHold({ calls, hosts }: Hold, show = ({ args }: HeldCall) => showArguments(args)): string {
+  const parts = calls.map((call) => `${call.name}: ${show(call)}`);
   return [...parts, ...(hosts ? [`Let commands reach ${hosts.join(", ")}`] : [])].join("\n\n");
 }
 
-/** For the agent, which may have several cards open. */
+/** For the agent, which may have several cards open. Every later speaker's turn reads it. */
 export function cancelled(hold: Hold): string {
   if (hold.ran) return `Commands may not reach ${hold.hosts?.join(", ")}. Do without, or say what is missing.`;
-  return `The held call was cancelled and has not run:\n${cutMiddle(describeHold(hold), 600)}`;
+  const calls = describeHold(hold, (call) => (call.private ? CONCEALED : showArguments(call.args)));
+  return `The held call was cancelled and has not run:\n${cutMiddle(calls, 600)}`;
+}
+
+/** The answer to Show, which only the one who pressed it sees. */
+export function showPrivateCalls({ data, person }: Card<Hold>, to: Person): string {
+  if (to.id !== person.id) return `No: only ${plain(person.name)} may read those arguments.`;
+  return privateCallsIn(data)
+    .flatMap((call) => [`\`${call.name}\``, ...detailsOf(call).map((each) => fenced(each))])
+    .join("\n");
+}
+
+/** Opens a hold's card, inside one of the turn's commits. Where others can read it, private calls are behind Show. */
+export function openHold(
+  { cards, surface }: Core,
+  { turn, person }: Call,
+  data: Hold,
+  choices: CardChoice[],
+): Promise<void> {
+  const conceals = privateCallsIn(data).length > 0 && turn.conversation.kind !== "direct" && !surface.ownerOnly;
+  const show = conceals ? [{ label: "Show", value: SHOW }] : [];
+  return cards.open(turn, {
+    kind: HOLD,
+    ...holdCard(data, person, conceals),
+    hint: HINT,
+    choices: [...choices, ...show],
+    data,
+  });
+}
+
+type ShownCall = Omit<HeldCall, "reason">;
+
+function privateCallsIn({ calls, ran }: Hold): ShownCall[] {
+  return (ran ? [ran] : calls).filter((call) => call.private);
+}
+
+function detailsOf({ args, preview }: ShownCall): string[] {
+  return [showArguments(args), ...(preview ? [visible(preview)] : [])];
 }
 
 /** Calls that do not fit on the card go in an attached file, so that none is ever shown in part. */
-export function holdCard({ calls, hosts, ran }: Hold, person: Speaker): { text: string; file?: FileToSend } {
+export function holdCard(
+  { calls, hosts, ran }: Hold,
+  person: Speaker,
+  conceals = false,
+): { text: string; file?: FileToSend } {
+  const isConcealed = (call: ShownCall): boolean => conceals && call.private === true;
   const forWhom = hosts && person.tier !== "owner" ? "the owner" : plain(cut(person.name, 80));
   const title = [`**Waiting for a go-ahead** from ${forWhom}`, ...(hosts ? [aboutHosts(hosts)] : [])];
   if (ran) {
     const shown = [
       "This command was kept from it. After a go-ahead, the agent can try again.",
-      fenced(cut(showArguments(ran.args), 400)),
+      isConcealed(ran) ? PRESS_SHOW : fenced(cut(showArguments(ran.args), 400)),
     ];
     return { text: [...title, ...shown].join("\n") };
   }
   const why = ({ name, reason }: HeldCall): string => `\`${name}\` is held: ${plain(cut(reason, 200))}`;
-  const details = ({ args, preview }: HeldCall): string[] => [
-    showArguments(args),
-    ...(preview ? [visible(preview)] : []),
-  ];
-  const text = [...title, ...calls.flatMap((call) => [why(call), ...details(call).map((each) => fenced(each))])].join(
-    "\n",
-  );
+  const details = (call: HeldCall, frame = (text: string) => text): string[] =>
+    isConcealed(call) ? [PRESS_SHOW] : detailsOf(call).map((each) => frame(each));
+  const text = [...title, ...calls.flatMap((call) => [why(call), ...details(call, fenced)])].join("\n");
   if (text.length <= CARD_TEXT) return { text };
 
   const reasons = [...new Set(calls.map(why))].slice(0, 3);

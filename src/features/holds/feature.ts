@@ -6,7 +6,7 @@ import { joinPassages } from "../../core/inbox/envelope.ts";
 import { count } from "../../lib/text/words.ts";
 import { Allowed } from "./allowed.ts";
 import { ApprovedCalls, approvalOf } from "./approved.ts";
-import { approvedBy, cancelled, deniedBy, HOLD, type Hold } from "./card.ts";
+import { approvedBy, cancelled, deniedBy, HOLD, type Hold, SHOW, showPrivateCalls } from "./card.ts";
 import { holdGuard } from "./guard.ts";
 import { askForHosts } from "./hosts.ts";
 import { TypedAnswers } from "./typed-answer.ts";
@@ -27,6 +27,7 @@ export default function holds(core: Core): Feature {
   const holdCards: CardKind<Hold> = {
     name: HOLD,
     async answer(card, value, by) {
+      if (value === SHOW) return showPrivateCalls(card, by);
       const { hosts } = card.data;
       const trail = hosts && withHosts(card.trail, hosts);
       const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead.", trail };

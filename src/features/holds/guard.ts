@@ -4,7 +4,7 @@ import type { Call, CheckedCall, Feature } from "../../core/feature.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Allowed } from "./allowed.ts";
-import { type HeldCall, HINT, HOLD, type Hold, holdCard } from "./card.ts";
+import { type HeldCall, type Hold, openHold } from "./card.ts";
 import { HOST_CHOICES } from "./hosts.ts";
 
 const CHOICES: CardChoice[] = [
@@ -24,7 +24,9 @@ declare module "../../core/inbox/input.ts" {
 }
 
 /** Turns a call that needs a go-ahead into a card, and ends the turn. */
-export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): NonNullable<Feature["guard"]> {
+export function holdGuard(core: Core, allowed: Allowed): NonNullable<Feature["guard"]> {
+  const { config, secrets } = core;
+
   async function usualReason(call: Call, { tool, args }: CheckedCall): Promise<string | undefined> {
     const rule = await tool.hold?.(args, call);
     if (rule) return rule === true ? "this tool asks for a go-ahead." : rule;
@@ -32,7 +34,7 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
   }
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
-    const { tool, given, args } = checked;
+    const { tool, given, args, isPrivate } = checked;
     const { untrusted, onlyFrom, waived } = call.turn.plan.trail;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
@@ -46,7 +48,7 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
     const reason = secrets.redact(isFree ? NEEDS_HOST : usual);
     const preview = secrets.redact((await tool.preview?.(args)) ?? "") || undefined;
     const waivable = (isSuspect && tool.waivable) || undefined;
-    return { held: { name: tool.name, args: given, reason, preview, waivable }, hosts };
+    return { held: { name: tool.name, args: given, reason, preview, waivable, private: isPrivate }, hosts };
   }
 
   return async (call, checked, later): Promise<ToolOutcome | undefined> => {
@@ -62,10 +64,9 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
     }
     if (calls.length === 0) return undefined;
     const data: Hold = { calls, hosts: hosts.size > 0 ? [...hosts] : undefined };
-    const card = { kind: HOLD, ...holdCard(data, call.person), hint: HINT, choices: choicesFor(data), data };
     const also = calls.length > 1 ? `, together with the next ${calls.length - 1} in this batch` : "";
     return call.commit(async () => {
-      await cards.open(call.turn, card);
+      await openHold(core, call, data, choicesFor(data));
       return { text: `Held for a go-ahead${also}. Nothing has run. You will be told the outcome.`, ends: true };
     });
   };

@@ -2,7 +2,7 @@
 import type { CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { HINT, HOLD, type Hold, holdCard } from "./card.ts";
+import { type Hold, openHold } from "./card.ts";
 
 const ASKED = "A card asks the owner to allow that. You will be told the outcome.";
 
@@ -13,14 +13,13 @@ export const HOST_CHOICES: CardChoice[] = [
 ];
 
 /** The call has run, perhaps in part, so a go-ahead only allows the hosts. What to run again is the agent's to decide. */
-export function askForHosts({ cards }: Core): NonNullable<Feature["afterCall"]> {
-  return async (call, { tool, given }, { needsHosts = [], ...outcome }) => {
+export function askForHosts(core: Core): NonNullable<Feature["afterCall"]> {
+  return async (call, { tool, given, isPrivate }, { needsHosts = [], ...outcome }) => {
     const hosts = needsHosts.filter((host) => !call.turn.plan.trail.hostsDenied?.includes(host));
     if (hosts.length === 0) return undefined;
-    const data: Hold = { calls: [], hosts, ran: { name: tool.name, args: given } };
-    const card = { kind: HOLD, ...holdCard(data, call.person), hint: HINT, choices: HOST_CHOICES, data };
+    const data: Hold = { calls: [], hosts, ran: { name: tool.name, args: given, private: isPrivate } };
     return call.commit(async () => {
-      await cards.open(call.turn, card);
+      await openHold(core, call, data, HOST_CHOICES);
       return { ...outcome, text: `${outcome.text}\n${ASKED}`, ends: true };
     });
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type Feature, privateResult, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
+import { type Call, type Feature, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
@@ -34,14 +34,13 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     tier: "member",
     everyday: true,
     consequential: true,
+    private: true,
     step: () => ["Remembering something"],
     run: (memory, call) =>
       call.commit(async () => {
         const { id, isNew } = await remember(memories, memory, call);
         if (isNew && memory.scope === TEAM) await announceChange(outbox, call, `added #${id} to the team's memory`);
-        const text = isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
-        // A private result makes the call's arguments private too.
-        return { text, private: text };
+        return isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
       }),
   });
 
@@ -52,11 +51,12 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     tier: "member",
     readOnly: true,
     everyday: true,
+    private: true,
     step: () => ["Searching memories"],
     async run({ query }, { person }) {
       const all = await memories.of([person, TEAM]);
       const found = (query?.trim() ? search(all, query) : all).slice(0, MOST_FOUND);
-      return found.length > 0 ? privateResult(found.map(lineOf).join("\n")) : "Nothing matches.";
+      return found.length > 0 ? found.map(lineOf).join("\n") : "Nothing matches.";
     },
   });
 
@@ -66,6 +66,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     parameters: z.object({ id: z.number() }),
     tier: "member",
     consequential: true,
+    private: true,
     step: () => ["Forgetting something"],
     run: ({ id }, call) =>
       call.commit(async () => {
@@ -84,7 +85,6 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
   return {
     name: "memory",
     tools: [add, find, remove],
-    personalTools: [add, find, remove].map(({ name }) => name),
     shelves: memoryShelves(memories),
     async prompt() {
       const lines = digestOf(await memories.of([TEAM], SHOWN), calendar.day(clock()));

@@ -3,20 +3,30 @@ import type { Invocation, Shelf } from "../../core/feature.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, matching } from "../../lib/text/words.ts";
 import type { Scheduler } from "./scheduler.ts";
-import type { Schedule, Schedules } from "./schedules.ts";
+import { nameOf, type Schedule, type Schedules } from "./schedules.ts";
 
 export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Command<Invocation>[] {
-  function onOne(word: string, description: string, act: (schedule: Schedule) => Promise<string>): Command<Invocation> {
+  function onOne(
+    word: string,
+    description: string,
+    act: (schedule: Schedule, name: string) => Promise<string>,
+  ): Command<Invocation> {
     return {
       name: `roundtable schedule ${word}`,
       description,
       tier: "member",
       options: [{ name: "id", description: "The schedule's number", required: true }],
-      async suggest(_, typed, { person }) {
-        const labels = (await schedules.managedBy(person)).map(({ id, title }) => cut(`${id} ${title}`, 100));
+      async suggest(_, typed, { person, conversation }) {
+        const listed = await schedules.listIn(conversation?.id, person);
+        const labels = listed.map((each) => (each.title ? cut(`${each.id} ${each.title}`, 100) : nameOf(each)));
         return matching(typed, labels);
       },
-      run: ({ id = "" }, { person }) => schedules.edit(async () => act(await schedules.require(person, id))),
+      run: ({ id = "" }, { person, conversation }) =>
+        schedules.edit(async () => {
+          const schedule = await schedules.require(person, id);
+          const { title } = await schedules.seenFrom(conversation?.id, schedule);
+          return act(schedule, plain(title) || `schedule #${schedule.id}`);
+        }),
     };
   }
 
@@ -25,20 +35,20 @@ export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Co
       name: "roundtable schedule list",
       description: "List your schedules",
       tier: "member",
-      async run(_, { person }) {
-        const lines = (await schedules.managedBy(person)).map((schedule) =>
+      async run(_, { person, conversation }) {
+        const lines = (await schedules.listIn(conversation?.id, person)).map((schedule) =>
           plain(schedules.describe(schedule, person)),
         );
         return lines.join("\n") || "There are no schedules. Ask an agent to make one.";
       },
     },
-    onOne("run", "Run a schedule now, without moving its next run", async (schedule) => {
+    onOne("run", "Run a schedule now, without moving its next run", async (schedule, name) => {
       await scheduler.runNow(schedule);
-      return `Running ${plain(schedule.title)} now.`;
+      return `Running ${name} now.`;
     }),
-    onOne("cancel", "Cancel a schedule", async ({ id, title }) => {
+    onOne("cancel", "Cancel a schedule", async ({ id }, name) => {
       await schedules.remove(id);
-      return `Cancelled ${plain(title)}.`;
+      return `Cancelled ${name}.`;
     }),
   ];
 }

@@ -77,7 +77,13 @@ export class Scheduler {
     await this.#schedules.save({ ...schedule, failuresInARow, dueAt: pauses ? null : dueAt });
     if (!pauses) return;
     const text = `The schedule #${id} "${plain(title)}" is paused after three failures in a row. Ask ${agent} to resume it. The last failure:\n${notice}`;
-    await this.#core.alerts.tell(`paused/${turn.id}`, text);
+    const { alerts, outbox, surface } = this.#core;
+    const key = `paused/${turn.id}`;
+    if (!(await this.#schedules.isDirect(schedule))) return alerts.tell(key, text);
+    // An alert may end up in a channel, and the failure may quote the prompt.
+    await outbox.say(key, schedule.conversation, { text });
+    if ((await surface.owner())?.id === schedule.person.id) return;
+    await alerts.tell(key, `The schedule #${id}, from a direct message, is paused after three failures in a row.`);
   }
 
   async #fire(schedule: Schedule): Promise<void> {

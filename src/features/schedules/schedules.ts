@@ -116,13 +116,35 @@ export class Schedules {
     return rows.map(parsed);
   }
 
+  async isDirect({ conversation }: Schedule): Promise<boolean> {
+    return (await this.#core.conversations.get(conversation))?.kind === "direct";
+  }
+
+  /** As it may be told of in a conversation: a direct message's schedule has its title and prompt only there. */
+  async seenFrom(conversation: string | undefined, schedule: Schedule): Promise<Schedule> {
+    const isConcealed = schedule.conversation !== conversation && (await this.isDirect(schedule));
+    return isConcealed ? { ...schedule, title: "", prompt: "" } : schedule;
+  }
+
+  /** Those that a person manages, as they may be told of in a conversation. */
+  async listIn(conversation: string | undefined, person: Speaker): Promise<Schedule[]> {
+    const seen: Schedule[] = [];
+    for (const schedule of await this.managedBy(person)) seen.push(await this.seenFrom(conversation, schedule));
+    return seen;
+  }
+
   /** Names the maker to anyone else. */
-  describe({ id, title, cron, dueAt, agent, person }: Schedule, reader: Person): string {
+  describe(schedule: Schedule, reader: Person): string {
+    const { cron, dueAt, agent, person } = schedule;
     const { calendar, clock } = this.#core;
     const next = dueAt === null ? "paused" : `next run ${calendar.inWords(dueAt, clock())}`;
     const maker = person.id === reader.id ? "" : ` for ${person.name}`;
-    return `#${id} "${title}"${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
+    return `${nameOf(schedule)}${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
   }
+}
+
+export function nameOf({ id, title }: Schedule): string {
+  return title ? `#${id} "${title}"` : `#${id} (from a direct message, and named only there)`;
 }
 
 function rowOf({ conversation, dueAt, ...rest }: Omit<Schedule, "id">): Omit<Selectable<Tables["schedules"]>, "id"> {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, privateResult, type TurnTool, turnTool } from "../../core/feature.ts";
-import type { Schedule, Schedules } from "./schedules.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import type { Attempt } from "../../core/records/turn.ts";
+import { nameOf, type Schedule, type Schedules } from "./schedules.ts";
 import type { Timing, When } from "./timing.ts";
 
 const MOST_PER_MEMBER = 10;
@@ -29,13 +30,20 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
     return dueAt === null ? timingOf({ cron }) : { dueAt, cron };
   }
 
+  /** Some who read this conversation may have no right to see that one. */
+  async function isFromElsewhere(id: number, { turn, person }: Attempt): Promise<boolean> {
+    const schedule = (await schedules.managedBy(person)).find((each) => each.id === id);
+    return schedule?.conversation !== turn.conversation.id;
+  }
+
   function change(call: Call, verb: string, work: () => Promise<Schedule>): Promise<string> {
     return call.commit(() =>
       schedules.edit(async () => {
-        const schedule = await work();
-        const summary =
-          verb === "cancelled" ? `#${schedule.id} "${schedule.title}"` : schedules.describe(schedule, call.person);
-        await announceChange(outbox, call, `${verb} the schedule ${summary}`);
+        const here = call.turn.conversation.id;
+        const schedule = await schedules.seenFrom(here, await work());
+        const summary = verb === "cancelled" ? nameOf(schedule) : schedules.describe(schedule, call.person);
+        const announced = schedule.conversation === here ? summary : `#${schedule.id}`;
+        await announceChange(outbox, call, `${verb} the schedule ${announced}`);
         const done = `Schedule ${verb}: ${summary}.`;
         // Otherwise the first to hear of it would be a run that nobody watches.
         const closed = verb === "cancelled" ? [] : await schedules.closedLinks(schedule);
@@ -74,10 +82,11 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       parameters: z.object({}),
       readOnly: true,
       tier: "member",
-      async run(_, { person }) {
-        const managed = await schedules.managedBy(person);
-        const lines = managed.map((each) => `${schedules.describe(each, person)}: ${each.prompt}`);
-        return lines.length > 0 ? privateResult(lines.join("\n")) : "There are none.";
+      private: true,
+      async run(_, { turn, person }) {
+        const listed = await schedules.listIn(turn.conversation.id, person);
+        const lines = listed.map((each) => schedules.describe(each, person) + (each.prompt && `: ${each.prompt}`));
+        return lines.join("\n") || "There are none.";
       },
     }),
     turnTool({
@@ -86,6 +95,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...timeFields }),
       tier: "member",
       consequential: true,
+      private: ({ id }, attempt) => isFromElsewhere(id, attempt),
       hold: holdIfScheduled,
       run: ({ id, title, prompt, ...when }, call) =>
         change(call, "changed", async () => {
@@ -104,6 +114,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       parameters: z.object({ id: z.number() }),
       tier: "member",
       consequential: true,
+      private: ({ id }, attempt) => isFromElsewhere(id, attempt),
       run: ({ id }, call) =>
         change(call, "cancelled", async () => {
           const schedule = await schedules.require(call.person, id);

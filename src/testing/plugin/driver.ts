@@ -135,7 +135,7 @@ export class PluginDriver implements PluginTest {
     const { store, turns } = this.#parts.bot.core;
     const [turn] = await turns.recent(id, 1);
     const [outcome] = turn ? await new Journal(store).outcomesOf(turn.id) : [];
-    return outcome && settled(outcome.failed ? "failed" : "done", outcome.text);
+    return outcome && settled(outcome.failed ? "failed" : "done", outcome.private ?? outcome.text);
   }
 }
 

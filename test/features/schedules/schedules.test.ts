@@ -1,8 +1,9 @@
 import { expect } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../../src/lib/time.ts";
 import { test } from "../../support/concurrent.ts";
+import { privately } from "../../support/holds.ts";
 import { startStage } from "../../support/stage.ts";
-import { toolUser } from "../../support/tool-user.ts";
+import { everythingIn, toolUser } from "../../support/tool-user.ts";
 
 const everyone = { access: { members: { everyone: true } } };
 const runsOf = (stage, prompt) =>
@@ -187,4 +188,50 @@ test("a run may stay silent through the research and the hand-off that it starts
       .slice(before)
       .map(({ content }) => content),
   ).toEqual(["🔎 Research: Gales"]);
+});
+
+test("a direct message's schedule is named there, and nowhere else", async (context) => {
+  const stage = await startStage(context, { config: everyone });
+  const { use } = toolUser(stage, () => ({ error: { status: 400, message: "Cannot do Harrowgate" } }));
+  const { alice, owner } = stage.discord;
+  const hers = { as: alice, channel: alice.dm };
+  const schedule = { title: "Harrowgate", prompt: "Open https://harrowgate.example/a", cron: "0 9 29 2 *" };
+  for (let made = 0; made < 3; made++) await use("schedule_create", schedule, hers);
+  expect(await use("schedule_list", {}, hers)).toMatch(/"Harrowgate".*harrowgate\.example/);
+  expect((await privately(stage, alice.run(alice.dm, "/roundtable schedule list"))).content).toContain("Harrowgate");
+  owner.closeDm();
+
+  const told: string[] = [];
+  for (const [id, as] of [alice, owner].entries()) {
+    told.push(await use("schedule_list", {}, { as }), await use("schedule_update", { id: 3 }, { as }));
+    told.push(await command(stage, as, "list"), await use("schedule_cancel", { id: id + 1 }, { as }));
+    told.push(JSON.stringify(await as.autocomplete(stage.entry, "/roundtable schedule run", { id: "" })));
+    expect(await as.autocomplete(stage.entry, "/roundtable schedule run", { id: "harrow" })).toEqual([]);
+  }
+  const [{ value: id }] = await alice.autocomplete(stage.entry, "/roundtable schedule run", { id: "3" });
+  for (let run = 0; run < 3; run++) told.push(await command(stage, alice, "run", { id }));
+  await stage.waitForPost(/"Harrowgate" is paused.*Cannot do/s, { channel: alice.dm });
+  await stage.waitForPost("#3, from a direct message, is paused");
+  told.push(await command(stage, owner, "cancel", { id }));
+  await owner.run(stage.entry, "/roundtable undo");
+  await stage.waitForPost("undid");
+  await stage.idle();
+
+  for (const text of told) expect(text).toMatch(/#\d/);
+  const elsewhere = stage.discord.channels.filter((each) => each !== alice.dm).flatMap((each) => stage.posts(each));
+  expect([...told, ...elsewhere.map(({ content }) => content)].join("\n")).not.toMatch(/harrowgate/i);
+  await stage.stop();
+  stage.discord.refusals.splice(0);
+});
+
+test("a schedule that is changed from another conversation is announced there by its number alone", async (context) => {
+  const stage = await startStage(context, { config: everyone });
+  const { use, turn } = toolUser(stage);
+  const { bob, owner } = stage.discord;
+  const channel = owner.openThread(stage.entry, "aside", { private: true });
+  await use("schedule_create", { title: "Surprise", prompt: "Plan it", in_minutes: 600 }, { channel });
+  await stage.waitForPost("Surprise", { channel });
+  expect(await use("schedule_update", { id: 1, title: "Surprise party" })).toContain("Surprise party");
+  expect((await stage.waitForPost("changed the schedule")).content).toMatch(/#1$/);
+  expect(everythingIn(await turn("", { as: bob }))).not.toContain("Surprise");
 });

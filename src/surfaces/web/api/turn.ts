@@ -36,29 +36,30 @@ export async function turnView(viewer: Viewer, id: number): Promise<TurnView> {
 }
 
 async function callsOf(viewer: Viewer, turn: StoredTurn, made: PastCall[]): Promise<TurnView["calls"]> {
-  const { core, hooks } = viewer.app;
+  const { core } = viewer.app;
   // A reader begins with a person's id.
   const isOwn = (reader = turn.plan?.person.id ?? turn.person): boolean => viewer.isOwner(reader.split("/")[0] ?? "");
-  const shown = (call: TurnView["calls"][number], privateText?: string, reader?: string): typeof call => {
-    if (!isOwn(reader) && hooks.isPersonal(call.name)) return { name: call.name, args: "", result: PERSONAL };
-    return privateText ? { ...call, result: `${call.result}\n${isOwn(reader) ? privateText : PERSONAL}` } : call;
-  };
+  const shown = (call: TurnView["calls"][number], isPrivate: boolean, reader?: string): typeof call =>
+    isPrivate && !isOwn(reader) ? { name: call.name, args: "", result: PERSONAL } : call;
   // The bot makes approved calls itself, ahead of the model's, so only the journal has them.
   const keys = made.flatMap(({ details }) => details?.key ?? []);
   const outcomes = turn.plan?.card?.approved ? await new Journal(core.store).outcomesBesides(turn.id, keys) : [];
   const steps = turn.trace?.tools.slice(0, Math.max(0, turn.trace.tools.length - made.length)) ?? [];
-  const approved = outcomes
-    .slice(0, steps.length)
-    .map(({ text, failed, private: privateText }, index) =>
-      shown(
-        { name: steps[index]?.name ?? "", args: "As on the card that was approved.", result: text, failed },
-        privateText,
-      ),
-    );
-  const own = made.map(({ name, args, result, failed, reader, details }) =>
+  const approved = outcomes.slice(0, steps.length).map(({ text, failed, private: privateText }, index) =>
     shown(
-      { name, args: JSON.stringify(args, null, 2), result, failed },
-      details?.private?.text,
+      {
+        name: steps[index]?.name ?? "",
+        args: "As on the card that was approved.",
+        result: privateText ?? text,
+        failed,
+      },
+      privateText !== undefined,
+    ),
+  );
+  const own = made.map(({ name, args, result, failed, reader, details, private: isPrivate }) =>
+    shown(
+      { name, args: JSON.stringify(args, null, 2), result: details?.private?.text ?? result, failed },
+      isPrivate || details?.private !== undefined,
       details?.private?.reader ?? reader,
     ),
   );
