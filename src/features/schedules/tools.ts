@@ -17,7 +17,7 @@ const timeFields = {
 };
 
 /** Schedules that make schedules could go on for ever with nobody watching. */
-function holdIfScheduled(_: unknown, { turn }: Call): string | undefined {
+function holdIfScheduled({ turn }: Call): string | undefined {
   return turn.plan.trail.schedule === undefined ? undefined : "a scheduled turn is setting a schedule.";
 }
 
@@ -62,7 +62,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       tier: "member",
       everyday: true,
       consequential: true,
-      hold: holdIfScheduled,
+      hold: (_, call) => holdIfScheduled(call),
       async run({ title, prompt, ...when }, call) {
         const { turn, agent, person } = call;
         const timing = await timingOf(when);
@@ -95,8 +95,8 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
       parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...timeFields }),
       tier: "member",
       consequential: true,
+      hold: (_, call) => holdIfScheduled(call),
       private: ({ id }, attempt) => isFromElsewhere(id, attempt),
-      hold: holdIfScheduled,
       run: ({ id, title, prompt, ...when }, call) =>
         change(call, "changed", async () => {
           const before = await schedules.require(call.person, id);
