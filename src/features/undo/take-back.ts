@@ -65,7 +65,7 @@ async function restoreFiles({ versions, config }: Core, target: StoredTurn): Pro
     return target.trace.changedFiles ? ["Its files: their earlier versions are no longer kept."] : [];
   }
   const root = await realLocation(config.workDir);
-  const { changedSince, lost, remains } = await versions.restore(log);
+  const { changedSince, lost, remains } = await versions.restore(log, { into: `${log}-undone` });
   const line = (what: string, paths: string[]): string[] => {
     const names = paths.map((path) => relative(root, path));
     return names.length > 0 ? [`${what}: ${listPaths(names, FILES_NAMED)}`] : [];

@@ -20,15 +20,30 @@ export interface Change {
   after?: Entry;
   /** Someone else changed it in between, and `before` is what they left. */
   interleaved?: boolean;
+  /** Someone else may have made it, or a part of it. */
+  uncertain?: boolean;
+}
+
+export interface RestoreOptions {
+  /** The log for the restore's own changes, so that restoring that log reverses it. Use the same to run it again. */
+  into: string;
+  /** Also takes back the changes whose author is uncertain. */
+  uncertain?: boolean;
 }
 
 /** What a restore left alone, by path. */
 export interface Leftovers {
   changedSince: string[];
-  /** There is no copy, or it could not be put back. */
+  /** Someone else may have made the change. */
+  uncertain: string[];
+  /** There is no copy of the earlier version. */
   lost: string[];
-  /** They may hold all that is left of a lost file, as its archive does. */
+  /** They may hold all that is left of a file that was not put back, as its new name or its archive does. */
   remains: string[];
+  /** No version of what is there now can be kept, because it is too large. */
+  tooLarge: string[];
+  /** The disk is full, or refused in another way. Running the restore again tries these again. */
+  failed: string[];
 }
 
 export const LARGEST_COPY = 64 * 2 ** 20;

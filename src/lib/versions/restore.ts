@@ -52,7 +52,14 @@ export function restore(copies: Copies, changes: Change[]): Leftovers {
     attempt(change, (_, real) => putBack(copies, change, real));
   }
   const named = (paths: Set<string>): string[] => [...new Set([...paths].map((path) => repositoryOf(path) ?? path))];
-  return { changedSince: named(changedSince), lost: named(lost), remains: named(remains) };
+  return {
+    changedSince: named(changedSince),
+    lost: named(lost),
+    remains: named(remains),
+    uncertain: [],
+    tooLarge: [],
+    failed: [],
+  };
 }
 
 /** The new name goes later, with the other new files, so that a crash in between loses nothing. */

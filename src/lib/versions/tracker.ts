@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Leftovers } from "./change.ts";
+import type { Leftovers, RestoreOptions } from "./change.ts";
 import { Copies, statsOf, walk } from "./copies.ts";
 import { noteOutcomes, Recorder } from "./recorder.ts";
 import { restore } from "./restore.ts";
@@ -60,10 +60,13 @@ export class Tracker {
     noteOutcomes(this.#copies, log, open);
   }
 
-  restore(log: string): Leftovers {
+  restore(log: string, { into }: RestoreOptions): Leftovers {
     this.settle(log);
     const changes = this.#copies.changesOf(log);
+    const recorder = new Recorder(this.#copies, into, true);
+    for (const { path } of changes) recorder.willChange(path);
     const leftovers = restore(this.#copies, changes);
+    recorder.end();
     this.#loaded?.accept(changes.map(({ path }) => path));
     return leftovers;
   }

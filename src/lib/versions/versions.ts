@@ -7,7 +7,7 @@ import pLimit from "p-limit";
 import { Workspace } from "../files/confined.ts";
 import { realLocation } from "../paths.ts";
 import { workerFile } from "../programs.ts";
-import { type Change, changesIn, type Leftovers } from "./change.ts";
+import { type Change, changesIn, type Leftovers, type RestoreOptions } from "./change.ts";
 import type { Tracker } from "./tracker.ts";
 
 const IDLE_MS = 30_000;
@@ -73,8 +73,9 @@ export class Versions {
     return readFile(join(this.dir, "logs", log), "utf8").then(changesIn, () => []);
   }
 
-  restore(log: string): Promise<Leftovers> {
-    return this.#ask("restore", log);
+  /** Takes back a log's changes, and destroys nothing. Running it again does only what is left to do. */
+  restore(log: string, options: RestoreOptions): Promise<Leftovers> {
+    return this.#ask("restore", log, options);
   }
 
   /** Deletes the versions that were replaced before a time. */
