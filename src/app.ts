@@ -51,9 +51,9 @@ export async function buildApp(base: Base, surface: Surface, settings?: RunSetti
   return { core, commands: new Commands(core, features), hooks: new Hooks(features), service };
 }
 
-function register({ cards = [], jobs = [], stopped, undone }: Feature, core: Core): void {
+function register({ cards = [], jobs = [], stopped, undone, redone }: Feature, core: Core): void {
   for (const kind of cards) core.cards.define(kind);
   for (const kind of jobs) core.jobs.define(kind);
   if (stopped) core.stops.listen(stopped);
-  if (undone) core.revisions.listen(undone);
+  core.revisions.listen({ undone, redone });
 }

@@ -52,6 +52,8 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   step?(args: Args): [verb: string, subject?: string];
   /** Whether the call may do something that undo cannot take back. */
   lasting?(args: Args): boolean | Promise<boolean>;
+  /** It notifies someone or sets them to work, so a retry does not repeat it without a go-ahead. */
+  notifies?: boolean;
   /** It is declared even in a small window. The others are found with tool_search. */
   everyday?: boolean;
   run(args: Args, call: Call): string | ToolOutcome | Promise<string | ToolOutcome>;
@@ -183,8 +185,13 @@ export interface Feature {
   receipt?(turn: Turn, outcome: Outcome): Promise<Receipt | undefined>;
   /** In the transaction that ends the turn, however it ended. */
   finish?(turn: Turn, outcome: Outcome): Promise<void>;
-  /** In the transaction that takes a turn back. Returns what had to be left as it is, in words. */
-  undone?(turn: StoredTurn): Promise<string[] | undefined>;
+  /**
+   * In the transaction that takes a turn back. What it records in `revisions` belongs to `undo`, the turn that does so.
+   * Returns what had to be left as it is, in words.
+   */
+  undone?(turn: StoredTurn, undo: number): Promise<string[] | undefined>;
+  /** In the transaction that reverses an undo, with the turns that it took back. Returns the same. */
+  redone?(undo: number, turns: StoredTurn[]): Promise<string[] | undefined>;
   /** In the transaction that stops a conversation's work, with the inputs that were dropped. */
   stopped?(stop: Stop, dropped: Input[]): Promise<void>;
 

@@ -26,6 +26,11 @@ export function reaches(tier: Tier, needed: Tier): boolean {
   return TIERS.indexOf(tier) >= TIERS.indexOf(needed);
 }
 
+/** The person at no higher tier than `ceiling`. */
+export function capped(person: Speaker | undefined, ceiling: Tier | undefined): Speaker | undefined {
+  return person && ceiling && reaches(person.tier, ceiling) ? { ...person, tier: ceiling } : person;
+}
+
 /** `roles` is undefined for someone who is not on the server: `everyone` does not include them. */
 export function tierOf(access: Access, ownerId: string, id: string, roles: string[] | undefined): Tier | undefined {
   const within = (circle: Circle): boolean =>

@@ -136,6 +136,7 @@ export class Attachments {
       const { words } = received;
       const change = {
         ...(words && { text: [input.text, words].filter(Boolean).join("\n"), spoken: true }),
+        ...(words && { transcript: [input.transcript, words].filter(Boolean).join("\n") }),
         files: rest,
         enclosures: [...(input.enclosures ?? []), ...received.enclosures],
         images: [...(input.images ?? []), ...received.images],

@@ -52,8 +52,9 @@ export class Inbox {
   }
 
   /** Notes that a message no longer says what its row says, for a turn that has taken it already. */
-  markEdited(key: string): Promise<void> {
-    return this.amend(key, { edited: true });
+  async markEdited(key: string, now: Input["now"]): Promise<void> {
+    // A row that housekeeping has emptied must not get words again.
+    if ((await this.find(key))?.input.kind) await this.amend(key, { edited: true, now });
   }
 
   /** Changes some of an input's fields, and leaves the others as another process may just have set them. */
@@ -125,6 +126,12 @@ export class Inbox {
       .execute();
     for (const { key } of rows) await this.amend(key, { steers: true });
     return rows.map(({ input }) => JSON.parse(input));
+  }
+
+  /** The turn that has taken a row. */
+  async turnOf(row: number): Promise<number | undefined> {
+    const found = await this.#store.db.selectFrom("inbox").select("turn").where("id", "=", row).executeTakeFirst();
+    return found?.turn || undefined;
   }
 
   async ofTurn(turn: number): Promise<Input[]> {

@@ -1,7 +1,8 @@
-import type { Person } from "../../lib/access.ts";
+import type { Person, Tier } from "../../lib/access.ts";
 import type { Level } from "../../lib/levels.ts";
 import { MINUTE } from "../../lib/time.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
+import type { Revision } from "../chat/surface.ts";
 import type { Verdict } from "../judge/question.ts";
 
 /** What all the work that follows from one message has in common. A feature adds the keys that are its own. */
@@ -21,6 +22,10 @@ export interface Trail {
   unwatched?: boolean;
   /** Nobody asked for an answer, so each of its turns may stay silent. */
   maySkip?: boolean;
+  /** Someone else sent the message again, and this is their tier. The work has no higher one. */
+  ceiling?: Tier;
+  /** The message was sent again, and these tools had run for it before. */
+  alreadyCalled?: string[];
 }
 
 /** Text that comes with a message and is not the person's own words. */
@@ -98,8 +103,14 @@ export interface Input {
   /** Where the message stands. A mention that opens a thread is not in that thread. */
   channel?: string;
   edited?: boolean;
+  /** What has become of the message, which `text` does not follow once a turn has taken it. */
+  now?: Revision | "deleted";
+  /** The id of the chat message that a retry has copied. The copy has no `message`, so that it can answer no card. */
+  copyOf?: string;
   /** Some of `text` is a transcript, which may be misheard. */
   spoken?: boolean;
+  /** That part of it. */
+  transcript?: string;
   /** It has had to wait, and is marked in the chat until it is taken. */
   marked?: boolean;
   /** A turn took it after it had begun. */
@@ -125,6 +136,11 @@ export function newTrail(errand: string, began: number): Trail {
 export function distrusted(trail: Trail, source?: string): Trail {
   const isAlone = !trail.untrusted || trail.onlyFrom === source;
   return { ...trail, untrusted: true, onlyFrom: isAlone ? source : undefined };
+}
+
+/** A message as it stands after an edit, which leaves what was heard in its audio. */
+export function revised<Message extends Input>(input: Message, now: Revision | undefined): Message {
+  return now ? { ...input, ...now, text: [now.text, input.transcript].filter(Boolean).join("\n") } : input;
 }
 
 /** Whether the person has probably looked away since they asked. */

@@ -2,7 +2,10 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Store } from "../../store/store.ts";
 import type { StoredTurn } from "./turns.ts";
 
-type Listener = (turn: StoredTurn) => Promise<string[] | undefined>;
+interface Listener {
+  undone?(turn: StoredTurn, undo: number): Promise<string[] | undefined>;
+  redone?(undo: number, turns: StoredTurn[]): Promise<string[] | undefined>;
+}
 
 /** One stored thing, as it was and as a call left it. A missing side means that it did not exist. */
 export interface Revision<Thing> {
@@ -10,7 +13,7 @@ export interface Revision<Thing> {
   after?: Thing;
 }
 
-/** What tool calls have changed in the database, so that it can be undone. */
+/** What tool calls and undos have changed in the database, so that it can be reversed. */
 export class Revisions {
   readonly #store: Store;
   readonly #listeners: Listener[] = [];
@@ -31,7 +34,7 @@ export class Revisions {
     }
   }
 
-  /** Does nothing outside a tool call: what people change by command is theirs to change back. */
+  /** Does nothing outside a tool call or an undo: what people change by command is theirs to change back. */
   async record<Thing>(kind: string, revision: () => Revision<Thing> | Promise<Revision<Thing>>): Promise<void> {
     const turn = this.#calls.getStore()?.turn;
     if (turn === undefined) return;
@@ -44,10 +47,19 @@ export class Revisions {
   }
 
   /** Has each feature take back its part of a turn. Returns what they had to leave. Call it inside a transaction. */
-  async undo(turn: StoredTurn): Promise<string[]> {
-    const left: string[] = [];
-    for (const listener of this.#listeners) left.push(...((await listener(turn)) ?? []));
-    return left;
+  undo(turn: StoredTurn, undo: number): Promise<string[]> {
+    return this.during(undo, () => this.#tell(({ undone }) => undone?.(turn, undo)));
+  }
+
+  /** The same for reversing the undo that took back these turns. */
+  redo(undo: number, turns: StoredTurn[]): Promise<string[]> {
+    return this.#tell(({ redone }) => redone?.(undo, turns));
+  }
+
+  /** The turns after one that have recorded something of a kind. */
+  async turnsWith(kind: string, after: number): Promise<number[]> {
+    const later = this.#store.db.selectFrom("revisions").select("turn").distinct().where("turn", ">", after);
+    return (await later.where("kind", "=", kind).execute()).map(({ turn }) => turn);
   }
 
   /** Newest first, which is the order to undo them in. */
@@ -60,5 +72,11 @@ export class Revisions {
       .orderBy("id", "desc")
       .execute();
     return rows.map(({ revision }) => JSON.parse(revision));
+  }
+
+  async #tell(ask: (listener: Listener) => Promise<string[] | undefined> | undefined): Promise<string[]> {
+    const left: string[] = [];
+    for (const listener of this.#listeners) left.push(...((await ask(listener)) ?? []));
+    return left;
   }
 }

@@ -143,25 +143,32 @@ export class Sessions {
   }
 
   /** Takes a turn out of the context, with every summary that has read it. What those replaced is read again. */
-  async withdraw(conversation: string, turn: number): Promise<void> {
+  withdraw(conversation: string, turn: number): Promise<void> {
+    return this.#setWithdrawn(conversation, turn, 1);
+  }
+
+  /** Puts a turn back in its place. The summaries from there on go, since they may have passed over it. */
+  reinstate(conversation: string, turn: number): Promise<void> {
+    return this.#setWithdrawn(conversation, turn, 0);
+  }
+
+  async #setWithdrawn(conversation: string, turn: number, withdrawn: 0 | 1): Promise<void> {
     const { db } = this.#store;
     for (const { id: session } of await this.live(conversation)) {
-      const entries = db.selectFrom("entries").where("session", "=", session).where("withdrawn", "=", 0);
+      const entries = db.selectFrom("entries").where("session", "=", session);
       const first = await entries.select("id").where("turn", "=", turn).orderBy("id").executeTakeFirst();
       if (!first) continue;
+      const update = db.updateTable("entries").where("session", "=", session);
+      await update.set({ withdrawn }).where("turn", "=", turn).where("entry", "not like", COMPACTION).execute();
       const summaries = await entries
         .select(["id", "turn", "entry"])
+        .where("withdrawn", "=", 0)
         .where("entry", "like", COMPACTION)
         .orderBy("id")
         .execute();
       const stale = summaries.filter(({ id }) => id >= first.id).map(({ id }) => id);
-      await db
-        .updateTable("entries")
-        .set({ withdrawn: 1 })
-        .where("session", "=", session)
-        .where((row) => row.or([row("turn", "=", turn), row("id", "in", [first.id, ...stale])]))
-        .execute();
       if (stale.length === 0) continue;
+      await update.set({ withdrawn: 1 }).where("id", "in", stale).execute();
       const last = summaries.findLast(({ id }) => id < first.id);
       const first_entry = last ? this.#firstNeeded(session, last.turn, keptFrom(last.entry)) : 0;
       await db.updateTable("sessions").set({ first_entry }).where("id", "=", session).execute();

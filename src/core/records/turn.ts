@@ -99,6 +99,8 @@ export interface Trace {
   ms: { queue: number; slot: number; judge: number; model: number; tools: number; total: number };
   outcome?: Outcome;
   undone?: boolean;
+  /** The turns that started the jobs whose end this turn has read, so that no waking tells of them. */
+  jobsRead?: number[];
 }
 
 /** One agent's answer to what one person, worker, schedule or other agent put in the inbox. */

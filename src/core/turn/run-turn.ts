@@ -1,7 +1,7 @@
 // One turn, top to bottom: read its files, plan it, open the agent's session, try models until one answers, and finish.
 // Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
 
-import type { Speaker } from "../../lib/access.ts";
+import { capped, type Speaker } from "../../lib/access.ts";
 import { Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { isPassing } from "../../store/faults.ts";
@@ -47,6 +47,7 @@ export async function runTurn(core: Core, features: Feature[], claimed: Claimed,
 /** An answer, or a reason that people can see. */
 async function produce(work: Work): Promise<Outcome> {
   const { core, features, turn, stored } = work;
+  turn.author = capped(turn.author, turn.inputs[0].trail.ceiling);
   const { inputs, author, signal } = turn;
   if (!author) throw noAccess(inputs[0].person.name);
   if (inputs[0].kind === "lapse") return noteLapse(core, turn);
@@ -59,7 +60,8 @@ async function produce(work: Work): Promise<Outcome> {
   turn.inputs = await withFilesRead(core, features, turn, inputs);
   const { halt, agent, person: forWhom } = await plan(work, author);
   if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
-  const person = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
+  const admitted = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
+  const person = capped(admitted, turn.plan.trail.ceiling);
   if (!person) throw noAccess(forWhom.name);
 
   const opened = await work.history.open(agent);

@@ -2,10 +2,11 @@ import { COORDINATOR } from "../../config/names.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { envelop, joinPassages, note, tag } from "../../core/inbox/envelope.ts";
+import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import { backlogOf } from "./backlog.ts";
-import { Remarks } from "./remarks.ts";
+import { Remarks, type StoredRemark } from "./remarks.ts";
 import { FOR_OTHERS, Rounds, roundOf } from "./rounds.ts";
 import { groupTools } from "./tools.ts";
 
@@ -24,9 +25,17 @@ declare module "../../core/records/turn.ts" {
   }
 }
 
+/** What an undo has taken from a group: a turn's remarks, and how far its member had read. */
+interface Withdrawn {
+  session: Session;
+  remarks: StoredRemark[];
+}
+
+const WITHDRAWN = "remarks";
+
 /** Channels where several agents talk, each in a session of its own. */
 export default function groups(core: Core): Feature {
-  const { store, turns, sessions, calendar, team } = core;
+  const { store, turns, sessions, calendar, team, revisions } = core;
   const remarks = new Remarks(store);
   const rounds = new Rounds(core, remarks);
   const tools = groupTools(core);
@@ -98,10 +107,23 @@ export default function groups(core: Core): Feature {
     },
     async undone({ id, conversation, plan, trace }) {
       if (trace?.heardBefore === undefined) return [];
-      await remarks.withdraw(conversation, id);
-      // What the member read in that turn goes with it, so it reads that again.
+      const withdrawn = await remarks.withdraw(conversation, id);
       const [session] = await sessions.live(conversation, plan?.agent);
-      if (session) await sessions.save({ ...session, state: { ...session.state, heard: trace.heardBefore } }, id, []);
+      if (!session) return [];
+      await revisions.record<Withdrawn>(WITHDRAWN, () => ({ before: { session, remarks: withdrawn } }));
+      // What the member read in that turn goes with it, so it reads that again.
+      await sessions.save({ ...session, state: { ...session.state, heard: trace.heardBefore } }, id, []);
+      return [];
+    },
+    async redone(undo) {
+      for (const { before } of await revisions.of<Withdrawn>(undo, WITHDRAWN)) {
+        const [session] = before ? await sessions.live(before.session.conversation, before.session.agent) : [];
+        // After a fresh start, what was said before it stays out.
+        if (!before || session?.id !== before.session.id) continue;
+        await remarks.putBack(before.remarks);
+        const heard = Math.max(session.state.heard ?? 0, before.session.state.heard ?? 0);
+        await sessions.save({ ...session, state: { ...session.state, heard } }, undo, []);
+      }
       return [];
     },
     erase: (conversation) => remarks.clear(conversation),

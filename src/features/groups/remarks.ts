@@ -1,5 +1,9 @@
+import type { Selectable } from "kysely";
 import type { Passage } from "../../core/inbox/envelope.ts";
 import type { Store } from "../../store/store.ts";
+import type { Tables } from "../../store/tables.ts";
+
+export type StoredRemark = Selectable<Tables["remarks"]>;
 
 interface Remark extends Passage {
   /** The errand in which it was written, if that had read the web. */
@@ -53,10 +57,15 @@ export class Remarks {
     return [...new Set(replies.flatMap(({ agent }) => agent ?? []))];
   }
 
-  async withdraw(conversation: string, turn: number): Promise<void> {
+  withdraw(conversation: string, turn: number): Promise<StoredRemark[]> {
     const here = this.#store.db.deleteFrom("remarks").where("conversation", "=", conversation);
     // Inside a text, JSON would have escaped the quotes.
-    await here.where("remark", "like", `%,"turn":${turn}}`).execute();
+    return here.where("remark", "like", `%,"turn":${turn}}`).returningAll().execute();
+  }
+
+  /** In their old places, so that nobody reads one twice. */
+  async putBack(remarks: StoredRemark[]): Promise<void> {
+    for (const remark of remarks) await this.#store.db.insertInto("remarks").values(remark).execute();
   }
 
   async clear(conversation: string): Promise<void> {

@@ -29,6 +29,7 @@ export default function handoffs(core: Core): Feature {
     parameters: z.object({ to: z.string(), text: z.string().trim().min(1) }),
     tier: "member",
     everyday: true,
+    notifies: true,
     step: ({ to }) => ["Asking", to],
     async run({ to, text }, call) {
       const { plan, conversation } = call.turn;

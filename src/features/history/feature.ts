@@ -25,7 +25,11 @@ export default function history(core: Core): Feature {
       return searchHistory(core.store, { query, limit, readable: async (all) => all.filter(mayRead) });
     },
     finish: ({ id }) => indexer.add(new Map([[id, core.clock()]])),
-    undone: ({ id, endedAt }) => indexer.forgetTurn(id, endedAt).then(() => []),
+    undone: ({ id, endedAt }) => indexer.hideTurn(id, endedAt).then(() => []),
+    async redone(_, turns) {
+      for (const { id } of turns) await indexer.showTurn(id);
+      return [];
+    },
     revised: (message, text) => indexer.revise(message, text),
     tidy: () => indexer.backfill.step(),
     erase: (conversation) => indexer.forgetConversation(conversation),

@@ -1,7 +1,7 @@
 // Copies what was said in turns into the `history` table. The database keeps the full-text index in step with it.
 
 import type { Insertable, Selectable } from "kysely";
-import type { Input } from "../../core/inbox/input.ts";
+import { type Input, revised } from "../../core/inbox/input.ts";
 import { messageKey } from "../../core/inbox/intake.ts";
 import { bundleOfTurn } from "../../core/records/turn.ts";
 import type { Secrets } from "../../lib/secrets.ts";
@@ -27,6 +27,8 @@ const PARTS = new RegExp(
 );
 /** Few, since SQLite keeps a prepared statement for each number of rows. */
 const ROWS_AT_ONCE = 25;
+/** The terms of a row whose turn is undone. Those of any other have spaces, at least. */
+const HIDDEN = "";
 
 /** Indexing a turn again changes nothing. */
 export class Indexer {
@@ -50,7 +52,8 @@ export class Indexer {
     const ids = [...turns.keys()];
     const inbox = db.selectFrom("inbox").select(["key", "conversation", "turn", "input"]);
     const stored = await inbox.where("turn", "in", ids).orderBy("id").execute();
-    const inputs = stored.map(({ input, ...row }): Taken => ({ ...JSON.parse(input), ...row }));
+    const inputs: Taken[] = [];
+    for (const { input, ...row } of stored) inputs.push(await this.#asItStands({ ...JSON.parse(input), ...row }));
     const bundles = [...inputs.filter(({ message }) => !message).map(({ key }) => key), ...ids.map(bundleOfTurn)];
     const outbox = db.selectFrom("outbox").select(["key", "bundle", "conversation", "speaker", "post", "untrusted"]);
     const shown = (await outbox.where("bundle", "in", bundles).orderBy("id").execute()).filter(({ post }) => post);
@@ -86,20 +89,31 @@ export class Indexer {
       const masked = this.#secrets.redact(text ?? "");
       await db
         .updateTable("history")
-        .set({ text: masked, terms: termLine(masked) })
+        .set((row) => ({
+          text: masked,
+          terms: row.case().when("terms", "=", HIDDEN).then(HIDDEN).else(termLine(masked)).end(),
+        }))
         .where("source", "in", [key, ...posts.map((post) => post.key)])
         .execute();
     });
   }
 
-  /** Its rows are kept blank, so that neither an edit nor the backfill can bring it back. */
-  async forgetTurn(turn: number, endedAt: number | null): Promise<void> {
+  /** Its rows stay, so that the backfill cannot bring it back, and go on following edits and deletions. */
+  async hideTurn(turn: number, endedAt: number | null): Promise<void> {
     await this.add(new Map([[turn, endedAt]]));
-    await this.#store.db
-      .updateTable("history")
-      .set({ source: "", text: "", terms: "" })
-      .where("turn", "=", turn)
-      .execute();
+    await this.#store.db.updateTable("history").set({ terms: HIDDEN }).where("turn", "=", turn).execute();
+  }
+
+  async showTurn(turn: number): Promise<void> {
+    const { db } = this.#store;
+    const rows = db.selectFrom("history").select(["id", "text"]).where("turn", "=", turn);
+    for (const { id, text } of await rows.$if(this.#store.dialect === "postgres", (all) => all.forUpdate()).execute()) {
+      await db
+        .updateTable("history")
+        .set({ terms: termLine(text) })
+        .where("id", "=", id)
+        .execute();
+    }
   }
 
   /** With the reports that its turns took, which are shown in threads of their own. */
@@ -108,6 +122,19 @@ export class Indexer {
     const turns = db.selectFrom("turns").select("id").where("conversation", "=", conversation);
     await db.deleteFrom("history").where("conversation", "=", conversation).execute();
     await db.deleteFrom("history").where("turn", "in", turns).execute();
+  }
+
+  /** A retry's copy follows its message. The lock makes a change that comes meanwhile wait for the copy's rows. */
+  async #asItStands(input: Taken): Promise<Taken> {
+    if (!input.copyOf) return input;
+    const original = await this.#store.db
+      .selectFrom("inbox")
+      .select("input")
+      .where("key", "=", messageKey(input.copyOf))
+      .$if(this.#store.dialect === "postgres", (select) => select.forUpdate())
+      .executeTakeFirst();
+    const { now }: Partial<Input> = JSON.parse(original?.input ?? "{}");
+    return now === "deleted" ? { ...input, text: "", enclosures: [] } : revised(input, now);
   }
 
   #rowsOf(turn: number, offset: number, said: Said[]): Row[] {
@@ -150,7 +177,7 @@ export class Indexer {
 function heardIn(input: Taken, posts: Post[]): Said[] {
   // Housekeeping has emptied it.
   if (!input.kind) return [];
-  const { kind, key, conversation, person, from, at, message, text, enclosures = [] } = input;
+  const { kind, key, conversation, person, from, at, message = input.copyOf, text, enclosures = [] } = input;
   const about = { at, speaker: from ?? person.name, untrusted: Number(input.trail.untrusted === true) };
   if (kind === "message" || kind === "event") {
     const forwarded = enclosures.filter((each) => each.kind === "forward").map((each) => each.text);

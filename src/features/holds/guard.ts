@@ -14,6 +14,7 @@ const CHOICES: CardChoice[] = [
 ];
 const FOR_THIS_REQUEST: CardChoice = { label: "Allow for this request", value: "request" };
 const NEEDS_HOST = "it needs a host that is not allowed yet.";
+const REPEATS = "this is a retry, and the first try has made such a call already.";
 const ANY_SOURCE = "the web or another outside source";
 
 declare module "../../core/inbox/input.ts" {
@@ -33,14 +34,16 @@ export function holdGuard({ config, secrets, cards }: Core, allowed: Allowed): N
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
     const { tool, given, args } = checked;
-    const { untrusted, onlyFrom, waived } = call.turn.plan.trail;
+    const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.trail;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
     const isSuspect = hasReadOthers && isConsequential && !waived?.includes(tool.name);
     const suspicion = `this turn has read text from ${onlyFrom ?? ANY_SOURCE}, which could have asked for it.`;
-    const usual = (await usualReason(call, checked)) ?? (isSuspect ? suspicion : undefined);
+    const repeats = tool.notifies && alreadyCalled?.includes(tool.name);
+    const usual = repeats ? REPEATS : ((await usualReason(call, checked)) ?? (isSuspect ? suspicion : undefined));
     // "Always allow" vouches for a call, not for a web page choosing when to make it.
-    const isFree = !usual || (!hasReadOthers && (await allowed.has(call.agent, { name: tool.name, args: given })));
+    const isFree =
+      !usual || (!hasReadOthers && !repeats && (await allowed.has(call.agent, { name: tool.name, args: given })));
     const hosts = (await tool.hosts?.(args, call)) ?? [];
     if (isFree && hosts.length === 0) return undefined;
     const reason = secrets.redact(isFree ? NEEDS_HOST : usual);

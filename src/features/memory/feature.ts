@@ -7,6 +7,7 @@ import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
 import { digestOf } from "./digest.ts";
 import { type Holder, KINDS, lineOf, Memories, TEAM } from "./memories.ts";
+import { noteRepeat, redoRemembering, undoRemembering } from "./undo.ts";
 
 const MOST_MEMORIES = 5000;
 const MOST_FOUND = 10;
@@ -23,7 +24,8 @@ const newMemory = z.object({
 });
 
 /** Facts about a person, shared by all agents and shown in that person's turns only, and facts for the whole team. */
-export default function memory({ store, sessions, outbox, calendar, clock }: Core): Feature {
+export default function memory(core: Core): Feature {
+  const { store, sessions, outbox, calendar, clock } = core;
   const memories = new Memories(store);
 
   const add = turnTool({
@@ -38,6 +40,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     run: (memory, call) =>
       call.commit(async () => {
         const { id, isNew } = await remember(memories, memory, call);
+        if (!isNew) await noteRepeat(core, id);
         if (isNew && memory.scope === TEAM) await announceChange(outbox, call, `added #${id} to the team's memory`);
         const text = isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
         // A private result makes the call's arguments private too.
@@ -97,11 +100,8 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
       const lines = digestOf(await memories.of([person], SHOWN), calendar.day(clock()));
       return lines.length > 0 ? tag("memory", { of: person.name, private: "true" }, lines.join("\n")) : undefined;
     },
-    async undone({ id }) {
-      // Other conversations may have been shown what it added, and it may have been the team's.
-      if (await memories.undo(id)) await sessions.forgetPrivateText();
-      return [];
-    },
+    undone: ({ id }, undo) => undoRemembering(core, memories, id, undo),
+    redone: (undo) => redoRemembering(core, memories, undo),
     tidy: (before) => memories.purge(before).then(() => false),
   };
 }

@@ -58,11 +58,22 @@ export class Memories {
     return (await theirs.where("id", "=", id).where("removed_in", "is", null).returning("id").execute()).length > 0;
   }
 
-  /** Puts back what a turn removed, and deletes what it added. Resolves to whether it had added any. */
-  async undo(turn: number): Promise<boolean> {
-    const { db } = this.#store;
-    await db.updateTable("memories").set({ removed_in: null }).where("removed_in", "=", turn).execute();
-    return (await db.deleteFrom("memories").where("added_in", "=", turn).returning("id").execute()).length > 0;
+  /** Those that a turn added or removed, and those with these ids. */
+  touchedIn(
+    turn: number,
+    ids: number[],
+  ): Promise<{ id: number; added_in: number | null; removed_in: number | null }[]> {
+    return this.#store.db
+      .selectFrom("memories")
+      .select(["id", "added_in", "removed_in"])
+      .where((row) => row.or([row("added_in", "=", turn), row("removed_in", "=", turn), row("id", "in", [0, ...ids])]))
+      .execute();
+  }
+
+  /** Changes which turn has removed a memory, where null is none, unless that has changed already. */
+  async setRemoval(id: number, from: number | null, to: number | null): Promise<void> {
+    const memory = this.#store.db.updateTable("memories").set({ removed_in: to }).where("id", "=", id);
+    await memory.where("removed_in", from === null ? "is" : "=", from).execute();
   }
 
   /** Deletes the removed memories whose turn ended before that moment. */

@@ -38,7 +38,8 @@ export default function scheduling(core: Core): Feature {
       return isOrphaned ? { reason: THREAD_DELETED, shown: true } : undefined;
     },
     setAside: (conversation, postedAt) => scheduler.skipUntil(conversation, postedAt),
-    undone: (turn) => undoScheduling(core, schedules, turn),
+    undone: ({ id }) => undoScheduling(core, schedules, id),
+    redone: (undo) => undoScheduling(core, schedules, undo),
     async finish(turn, outcome) {
       if (turn.inputs[0].kind === "schedule") await scheduler.ended(turn, outcome);
     },
@@ -50,6 +51,7 @@ function notifyOwner({ alerts }: Core): TurnTool {
     name: "notify_owner",
     description: "Send the owner a direct message.",
     parameters: z.object({ text: z.string().trim().min(1) }),
+    notifies: true,
     run: ({ text }, { key, turn, agent, commit }) =>
       commit(async () => {
         await alerts.tell(key, `**From ${agent}**\n${text}`, turn.conversation.id);

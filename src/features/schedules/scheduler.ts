@@ -107,9 +107,9 @@ export class Scheduler {
   }
 
   async #enqueue(key: string, schedule: Schedule, enclosures: Enclosure[]): Promise<void> {
-    const { id, conversation, agent, person, title, prompt } = schedule;
+    const { id, conversation, agent, person, title, prompt, ceiling } = schedule;
     const at = this.#core.clock();
-    const trail = { errand: key, began: at, schedule: id, unwatched: true, maySkip: true };
+    const trail = { errand: key, began: at, schedule: id, unwatched: true, maySkip: true, ceiling };
     const run = { person, agent, from: title, text: prompt, at, ping: true, trail, enclosures };
     await this.#core.inbox.add(key, conversation, { kind: "schedule", ...run });
   }

@@ -3,7 +3,7 @@ import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/feature.ts";
 import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksIn, linksWritten } from "../../core/inbox/links.ts";
-import type { Person, Speaker } from "../../lib/access.ts";
+import type { Person, Speaker, Tier } from "../../lib/access.ts";
 import type { Tables } from "../../store/tables.ts";
 
 export interface Schedule {
@@ -11,6 +11,8 @@ export interface Schedule {
   conversation: string;
   agent: string;
   person: Person;
+  /** That of the work that made it. */
+  ceiling?: Tier;
   title: string;
   prompt: string;
   /** Unset for one that runs once. */
@@ -66,6 +68,7 @@ export class Schedules {
 
   /** With the id that it had. */
   async putBack({ id, ...schedule }: Schedule): Promise<void> {
+    await this.#core.revisions.record(SCHEDULE, () => ({ after: { id, ...schedule } }));
     await this.#core.store.db
       .insertInto("schedules")
       .values({ id, ...rowOf(schedule) })

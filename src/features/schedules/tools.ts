@@ -62,7 +62,12 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
           if (person.tier === "member" && (await schedules.managedBy(person)).length >= MOST_PER_MEMBER) {
             throw new Error(`A member has at most ${MOST_PER_MEMBER} schedules. Cancel one first.`);
           }
-          const place = { conversation: turn.conversation.id, agent, person: turn.plan.person };
+          const place = {
+            conversation: turn.conversation.id,
+            agent,
+            person: turn.plan.person,
+            ceiling: turn.plan.trail.ceiling,
+          };
           await schedules.admitLinks(call, place.conversation, [title, prompt]);
           return schedules.add({ ...place, title, prompt, ...timing, failuresInARow: 0 });
         });

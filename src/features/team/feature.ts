@@ -13,7 +13,8 @@ export default function team(core: Core): Feature {
   return {
     name: "team tools",
     tools: ({ agent }) => (agent === COORDINATOR ? forCoordinator : forAll),
-    undone: (turn) => undoTeamChanges(core, turn),
+    undone: ({ id }) => undoTeamChanges(core, id),
+    redone: (undo) => undoTeamChanges(core, undo),
   };
 }
 

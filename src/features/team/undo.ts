@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Core } from "../../core/core.ts";
-import type { StoredTurn } from "../../core/records/turns.ts";
 import type { Agent, Group } from "../../core/team/member.ts";
 import { MEMBER } from "../../core/team/team.ts";
 
 type Fields = Record<string, unknown>;
 
-/** Takes back what a turn did to agents and groups, field by field. Returns what it had to leave. */
-export async function undoTeamChanges({ revisions, team, archive }: Core, { id }: StoredTurn): Promise<string[]> {
-  const all = await revisions.of<Agent | Group>(id, MEMBER);
+/** Takes back what a turn, or an undo, did to agents and groups, field by field. Returns what it had to leave. */
+export async function undoTeamChanges({ revisions, team, archive }: Core, turn: number): Promise<string[]> {
+  const all = await revisions.of<Agent | Group>(turn, MEMBER);
   const left: string[] = [];
   const created = all.flatMap(({ before, after }) => (before ? [] : (after?.name ?? [])));
   // First, because archiving locks conversations, and those are locked before the team.

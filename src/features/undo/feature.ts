@@ -1,39 +1,31 @@
 import type { CommandValues } from "../../config/plugin.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature } from "../../core/feature.ts";
-import { type Input, newTrail, UNDO_KEY } from "../../core/inbox/input.ts";
+import type { ButtonHandler, Feature } from "../../core/feature.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { LEVELS } from "../../lib/levels.ts";
 import { matching } from "../../lib/text/words.ts";
 import { DAY } from "../../lib/time.ts";
-import { receiptOf, UNDO_BUTTON } from "./receipt.ts";
-import { targetsOf, type UndoRequest } from "./targets.ts";
-
-declare module "../../core/inbox/input.ts" {
-  interface InputKinds {
-    undo: true;
-  }
-  interface Input {
-    undo?: UndoRequest;
-  }
-}
+import { receiptOf } from "./receipt.ts";
+import type { UndoRequest } from "./request.ts";
 
 const VERSIONS_KEPT = 8 * DAY;
 
-/** Receipts, undo and retry. */
+/** Receipts, undo, redo and retry. */
 export default function undo(core: Core): Feature {
-  const { inbox, turns, tuner, versions, clock } = core;
+  const { turns, tuner, versions, clock } = core;
 
-  /** Through the inbox, so that it happens between turns. What can be refused now is. Gives whether it has to wait. */
   async function enqueue(conversation: string, person: Speaker, request: UndoRequest): Promise<boolean> {
-    const isBusy = (await turns.running(conversation)).length > 0;
-    if (!isBusy) await targetsOf(core, conversation, person, request);
-    const key = UNDO_KEY + crypto.randomUUID();
-    const { id, name } = person;
-    const input: Input = { kind: "undo", person: { id, name }, text: "", at: clock(), trail: newTrail(key, clock()) };
-    await inbox.add(key, conversation, { ...input, undo: request });
-    return isBusy;
+    return (await import("./ask.ts")).ask(core, conversation, person, request);
+  }
+
+  function button(verb: string, request: UndoRequest): ButtonHandler {
+    return async (id, person) => {
+      const turn = await turns.get(Number(id));
+      if (!turn) return "That turn is not known here any more.";
+      const isBusy = await enqueue(turn.conversation, person, { ...request, turn: turn.id });
+      return isBusy ? progress(verb, isBusy) : undefined;
+    };
   }
 
   async function retryWith({ model: written, level }: CommandValues): Promise<UndoRequest> {
@@ -50,12 +42,9 @@ export default function undo(core: Core): Feature {
     inputs: { undo: { handle: async (turn) => (await import("./take-back.ts")).takeBack(core, turn) } },
     receipt: (turn, outcome) => receiptOf(core, turn, outcome),
     buttons: {
-      async [UNDO_BUTTON](id, person) {
-        const turn = await turns.get(Number(id));
-        if (!turn) return "That turn is not known here any more.";
-        const isBusy = await enqueue(turn.conversation, person, { turn: turn.id });
-        return isBusy ? progress("Undoing it", isBusy) : undefined;
-      },
+      undo: button("Undoing it", {}),
+      redo: button("Redoing it", { redo: true }),
+      "undo-rest": button("Taking them back", { rest: true }),
     },
     commands: [
       {
@@ -63,6 +52,12 @@ export default function undo(core: Core): Feature {
         description: "Take back the last turn here, and what it changed",
         tier: "member",
         run: async (_, at) => progress("Undoing the last turn", await enqueue(conversationOf(at).id, at.person, {})),
+      },
+      {
+        name: "roundtable redo",
+        description: "Reverse the last undo here",
+        tier: "member",
+        run: async (_, at) => progress("Redoing it", await enqueue(conversationOf(at).id, at.person, { redo: true })),
       },
       {
         name: "roundtable retry",

@@ -1,12 +1,12 @@
 import { relative } from "node:path";
 import type { Core } from "../../core/core.ts";
-import type { Button } from "../../core/outbox/outbox.ts";
 import { logOf, type Outcome, type Receipt, type Turn } from "../../core/records/turn.ts";
 import { canBeUndone } from "../../core/records/turns.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
 import { count } from "../../lib/text/words.ts";
 import { type Change, hasNoCopy, movesIn } from "../../lib/versions/change.ts";
 import { listPaths } from "./names.ts";
+import { buttonFor } from "./request.ts";
 import { describeSteps, handOffsIn } from "./steps.ts";
 
 declare module "../../core/records/turn.ts" {
@@ -15,13 +15,16 @@ declare module "../../core/records/turn.ts" {
   }
 }
 
-export const UNDO_BUTTON = "undo";
 const FILES_NAMED = 5;
 
 /** What a turn did, from the bot's own records. */
 export async function receiptOf(core: Core, turn: Turn, outcome: Outcome): Promise<Receipt | undefined> {
+  const { id, inputs, trace } = turn;
+  if (trace.undoButtons) return { text: "", buttons: trace.undoButtons };
   const hasPost = Boolean(outcome.answer || outcome.notice);
-  const lines = [await ofEndedJob(core, turn), await ofOwnWork(core, turn, hasPost)].filter((line) => !!line);
+  const starters = new Set([inputs[0].jobOf ?? [], trace.jobsRead ?? []].flat().filter((starter) => starter !== id));
+  const ofJobs = await Promise.all([...starters].map((starter) => ofEndedJob(core, starter)));
+  const lines = [...ofJobs, await ofOwnWork(core, turn, hasPost)].filter((line) => !!line);
   // A turn that has chosen silence keeps it.
   if (lines.length === 0 || (outcome.kind === "answered" && !hasPost)) return undefined;
   const text = lines.map((line) => line.text.replace(/^[a-z]/, (first) => first.toUpperCase())).join("\n");
@@ -38,21 +41,17 @@ async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Rece
   // A card by itself says that it waits.
   const parts = done.length > 0 || hasPost ? [...done, ...(await waitsOf(core, turn, jobs))] : [];
   if (parts.length === 0) return undefined;
-  return { text: parts.join(" · "), buttons: trace.changedFiles ? [undoButton(id, "Undo")] : [] };
+  return { text: parts.join(" · "), buttons: trace.changedFiles ? [buttonFor("undo", id)] : [] };
 }
 
 /** A job's changes belong to the turn that started it, whose own receipt came too early to name them. */
-async function ofEndedJob(core: Core, { inputs: [{ jobOf }] }: Turn): Promise<Receipt | undefined> {
-  const starter = jobOf === undefined ? undefined : await core.turns.get(jobOf);
+async function ofEndedJob(core: Core, startedIn: number): Promise<Receipt | undefined> {
+  const starter = await core.turns.get(startedIn);
   if (!canBeUndone(starter)) return undefined;
   const files = await filesIn(core, await core.versions.changesSoFar(logOf(starter)));
   if (files.length === 0) return undefined;
   const text = `with its job, the earlier turn ${files.join(" · ")}`;
-  return { text, buttons: [undoButton(starter.id, "Undo the job")] };
-}
-
-function undoButton(turn: number, label: string): Button {
-  return { id: `${UNDO_BUTTON}:${turn}`, label };
+  return { text, buttons: [buttonFor("undo", starter.id, "Undo the job")] };
 }
 
 async function filesIn({ config, secrets }: Core, changes: Change[]): Promise<string[]> {
@@ -61,16 +60,19 @@ async function filesIn({ config, secrets }: Core, changes: Change[]): Promise<st
   const files = changes.filter(
     ({ path, before, after }) => isWithin(root, path) && after !== undefined && (after ?? before)?.type !== "folder",
   );
-  const own = files.filter(({ path }) => !path.includes("/.git/", root.length));
+  const isGits = ({ path }: Change): boolean => path.includes("/.git/", root.length);
+  const own = files.filter((change) => !isGits(change));
   const moves = movesIn(changes);
   const part = (verb: string, which: (change: Change) => boolean): string[] => {
     const paths = own.filter(which).map(({ path }) => secrets.redact(relative(root, path)));
     return paths.length > 0 ? [`${verb} ${listPaths(paths, FILES_NAMED)}`] : [];
   };
+  const unsure = own.filter(({ uncertain }) => uncertain).length;
   return [
-    ...part("wrote", ({ after }) => after !== null),
-    ...part("deleted", ({ after }) => after === null),
-    ...(own.length < files.length ? ["changed git's files"] : []),
+    ...part("wrote", ({ after, uncertain }) => !uncertain && after !== null),
+    ...part("deleted", ({ after, uncertain }) => !uncertain && after === null),
+    ...(files.some((change) => !change.uncertain && isGits(change)) ? ["changed git's files"] : []),
+    ...(unsure > 0 ? [`saw ${count(unsure, "file")} change, perhaps by someone else`] : []),
     ...part("⚠️ too large to keep, so no undo for", ({ path, before }) => hasNoCopy(before) && !moves.has(path)),
   ];
 }

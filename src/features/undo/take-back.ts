@@ -1,112 +1,207 @@
-import { relative } from "node:path";
+// The turn that an undo, a redo or a retry gets in the inbox. Files go first, and restoring them can be repeated. All
+// records then change in one commit, so one that is cut off or fails can be run again.
 import type { Core } from "../../core/core.ts";
-import { note } from "../../core/inbox/envelope.ts";
-import { type Input, newTrail } from "../../core/inbox/input.ts";
-import { bundleOfTurn, logOf, type Outcome, type Turn } from "../../core/records/turn.ts";
+import type { Input } from "../../core/inbox/input.ts";
+import { LeaseLost } from "../../core/jobs/supervisor.ts";
+import type { Button } from "../../core/outbox/outbox.ts";
+import type { Outcome, Turn } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
-import { realLocation } from "../../lib/paths.ts";
+import type { Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { count } from "../../lib/text/words.ts";
-import { listPaths } from "./names.ts";
+import { isPassing } from "../../store/faults.ts";
+import { hasUndoneFiles, type Restored, redoFiles, undoFiles } from "./files.ts";
+import { amendTrace, redoRecords, tellAgent, undoRecords, wordOfUndo } from "./records.ts";
+import { buttonFor } from "./request.ts";
+import { asTheyStand, sendAgain } from "./resend.ts";
 import { lastingStepsOf } from "./steps.ts";
-import { targetsOf } from "./targets.ts";
-
-declare module "../../core/records/turn.ts" {
-  interface Trace {
-    /** What an undo has to say. It is stored with the undoing, so that a resumed one takes back nothing more. */
-    undoNotice?: string;
-  }
-}
+import { type Targets, targetsOf } from "./targets.ts";
 
 const TIME_TO_STOP = 5000;
-const FILES_NAMED = 20;
-const CARD_CLOSED = "It began with the answer to a card. That card stays closed, so nothing waits for it any more.";
+const DELETED = "That message has been deleted, so nothing was undone or sent again.";
+const RUN_AGAIN = "Put that right, then give the command or press the button again to finish.";
 
-/** The turn that an undo or a retry gets in the inbox. */
 export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
-  const [{ undo: request = {} }] = turn.inputs;
-  if (!turn.author || turn.trace.undoNotice) return { kind: "answered", answer: "", notice: turn.trace.undoNotice };
-  const { name } = turn.author;
-  const targets = await targetsOf(core, turn.conversation.id, turn.author, request).catch(explain);
-  if (typeof targets === "string") return { kind: "failed", answer: "", notice: targets };
-
-  const left: string[] = [];
-  for (const target of targets.turns) {
-    await stopJobs(core, target, name);
-    left.push(...(await restoreFiles(core, target)), ...lastingStepsOf(target));
+  const { inputs, author, trace, signal } = turn;
+  const [{ undo: request = {} }] = inputs;
+  if (author && !trace.undoNotice) {
+    const targets = await targetsOf(core, author, request).catch((error: unknown) => {
+      if (isPassing(error)) throw error;
+      return explain(error);
+    });
+    if (typeof targets === "string") return { kind: "failed", answer: "", notice: targets };
+    const messages = await asTheyStand(core, targets.messages ?? [], signal);
+    if (request.retry && messages.length === 0) return { kind: "failed", answer: "", notice: DELETED };
+    const reversal = new Reversal(core, turn, author, targets);
+    await (request.rest ? reversal.rest() : reversal.run(messages));
   }
-  await turn.commit(async () => {
-    const all = [...left];
-    for (const target of targets.turns) all.push(...(await takeBackRecords(core, target, name)));
-    const lines = [...new Set(all)].map((line) => `- ${line}`);
-    await tellAgent(core, turn, targets.turns, lines);
-    for (const [index, message] of targets.messages.entries()) {
-      await sendAgain(core, turn, `${turn.inputs[0].trail.errand}/${index}`, { ...message, once: request.retry });
+  return { kind: "answered", answer: "", notice: trace.undoNotice };
+}
+
+class Reversal {
+  readonly #core: Core;
+  readonly #turn: Turn;
+  readonly #asker: Speaker;
+  readonly #targets: Targets;
+  /** The turns that the earlier undo took back. */
+  readonly #earlier: StoredTurn[];
+  readonly #undoneFiles: Restored[] = [];
+  readonly #redoneFiles: Restored[] = [];
+
+  constructor(core: Core, turn: Turn, asker: Speaker, targets: Targets) {
+    this.#core = core;
+    this.#turn = turn;
+    this.#asker = asker;
+    this.#targets = targets;
+    this.#earlier = targets.earlier?.turns ?? [];
+  }
+
+  async run(messages: Input[]): Promise<void> {
+    const { turns, earlier } = this.#targets;
+    Object.assign(this.#turn.trace, { undid: turns.map(({ id }) => id), redid: earlier && [] });
+    try {
+      if (await this.#restoreFiles()) await this.#turn.commit(() => this.#changeRecords(messages));
+      else await this.#turn.commit(() => this.#reportFailure([]));
+    } catch (error) {
+      // The next commit stores the trace, which must not claim what was rolled back. A lost commit may have held, though.
+      const { id, trace } = this.#turn;
+      trace.undoNotice = undefined;
+      trace.undoNotice = (await this.#core.turns.get(id))?.trace?.undoNotice;
+      if (error instanceof LeaseLost || isPassing(error)) throw error;
+      this.#core.log.error({ err: error }, "an undo or a redo failed");
+      await this.#turn.commit(() => this.#reportFailure([plain(explain(error))]));
     }
-    const undid = `↩️ ${plain(name)} undid ${targets.turns.length > 1 ? count(targets.turns.length, "turn") : "a turn"}`;
-    const title = request.retry ? `${undid}, to try again.` : `${undid}.`;
-    turn.trace.undoNotice = [title, ...(lines.length > 0 ? ["Not taken back:", ...lines] : [])].join("\n");
-  });
-  return { kind: "answered", answer: "", notice: turn.trace.undoNotice };
-}
-
-/** A command that still ran would go on changing what is being restored. */
-async function stopJobs({ jobs }: Core, { id, conversation }: StoredTurn, by: string): Promise<void> {
-  const own = (await jobs.unfinished(conversation)).filter(({ turn }) => turn === id);
-  for (const job of own) await jobs.stop(job.id, by, { quietly: true });
-  for (const job of own) await jobs.letGo(job.id, TIME_TO_STOP);
-}
-
-async function restoreFiles({ versions, config }: Core, target: StoredTurn): Promise<string[]> {
-  if (!target.trace?.tools.length) return [];
-  const log = logOf(target);
-  if ((await versions.changesOf(log)).length === 0) {
-    return target.trace.changedFiles ? ["Its files: their earlier versions are no longer kept."] : [];
   }
-  const root = await realLocation(config.workDir);
-  const { changedSince, lost, remains } = await versions.restore(log, { into: `${log}-undone` });
-  const line = (what: string, paths: string[]): string[] => {
-    const names = paths.map((path) => relative(root, path));
-    return names.length > 0 ? [`${what}: ${listPaths(names, FILES_NAMED)}`] : [];
-  };
-  return [
-    ...line("Changed since, so spared", changedSince),
-    ...line("No earlier version could be put back", lost),
-    ...line("May be all that is left of that, so spared", remains),
-  ];
-}
 
-async function takeBackRecords(core: Core, target: StoredTurn, by: string): Promise<string[]> {
-  const { turns, sessions, cards, outbox, revisions } = core;
-  const { id, conversation, plan, trace } = target;
-  for (const card of await cards.openIn(conversation)) {
-    if (card.turn !== id) continue;
-    const outcome = "Cancelled: its turn was undone.";
-    // Its own agent is to forget the card, but one that waits for an answer must hear of it.
-    await (card.trail.askedBy?.length ? cards.cancel(card, outcome) : cards.settle(card, outcome));
+  /** It logs its changes with the earlier undo's, so a redo of that reverses both. */
+  async rest(): Promise<void> {
+    const turn = this.#turn;
+    for (const target of this.#earlier) await this.#undoFiles(target, true);
+    const left = leftOf(this.#undoneFiles);
+    const hasFailed = this.#undoneFiles.some((each) => each.hasFailed);
+    await turn.commit(async () => {
+      const title = `↩️ ${this.#name} undid the uncertain changes of ${await this.#describe(this.#earlier)}`;
+      const word = `The files that were spared as perhaps someone else's are now taken back too. ${listed("Except:", left).join("\n")}`;
+      await tellAgent(this.#core, turn, this.#earlier, word.trim());
+      const lines = [title, ...listed("Not taken back:", left), ...(hasFailed ? [RUN_AGAIN] : [])];
+      this.#show(lines, [buttonFor("redo", this.#targets.earlier?.id ?? 0)]);
+    });
   }
-  const left = await revisions.undo(target);
-  await sessions.withdraw(conversation, id);
-  if (trace) await turns.save(id, plan, { ...trace, undone: true });
-  await outbox.stamp(bundleOfTurn(id), conversation, `↩️ Undone by ${plain(by)}`);
-  return left;
+
+  get #name(): string {
+    return plain(this.#asker.name);
+  }
+
+  /** Gives whether nothing failed. It stops at a failure, since each turn's files rest on those of the one before. */
+  async #restoreFiles(): Promise<boolean> {
+    for (const target of this.#targets.turns) {
+      await this.#begin(target);
+      if ((await this.#undoFiles(target)).hasFailed) return false;
+    }
+    for (const target of this.#earlier.toReversed()) {
+      const restored = await redoFiles(this.#core, target);
+      this.#redoneFiles.push(restored);
+      if (restored.hasFailed) return false;
+    }
+    return true;
+  }
+
+  /** Stops the turn's jobs, since a command that still ran would go on changing what is being restored. */
+  async #begin(target: StoredTurn): Promise<void> {
+    const { jobs, cards } = this.#core;
+    const { id, conversation, trace } = target;
+    const own = (await jobs.unfinished(conversation)).filter(({ turn }) => turn === id);
+    const hasCard = (await cards.openIn(conversation)).some(({ turn }) => turn === id);
+    const ends = [
+      ...(trace?.undoing?.ends ?? []),
+      ...(own.length > 0 ? ["Its background work, which the undo ended"] : []),
+      ...(hasCard ? ["Its card, which the undo cancelled"] : []),
+    ];
+    const undoing = { ...trace?.undoing, by: this.#turn.id, ends };
+    await this.#turn.commit(() => amendTrace(this.#core, id, () => ({ undoing })));
+    for (const job of own) await jobs.stop(job.id, this.#asker.name, { quietly: true });
+    for (const job of own) await jobs.letGo(job.id, TIME_TO_STOP);
+  }
+
+  async #undoFiles(target: StoredTurn, uncertain = false): Promise<Restored> {
+    const restored = await undoFiles(this.#core, target, uncertain);
+    this.#undoneFiles.push(restored);
+    if (await hasUndoneFiles(this.#core, target)) {
+      await this.#turn.commit(() =>
+        amendTrace(this.#core, target.id, ({ undoing }) => ({
+          undoing: undoing && { ...undoing, changedFiles: true },
+        })),
+      );
+    }
+    return restored;
+  }
+
+  async #changeRecords(messages: Input[]): Promise<void> {
+    const [core, turn, asker] = [this.#core, this.#turn, this.#asker];
+    const { turns, earlier, messages: asSent = [], work = [] } = this.#targets;
+    const lines: string[] = [];
+    if (turns.length > 0) {
+      const left = [...leftOf(this.#undoneFiles), ...turns.flatMap(lastingStepsOf)];
+      for (const target of turns) left.push(...(await undoRecords(core, turn, target, asker.name)));
+      await tellAgent(core, turn, turns, wordOfUndo(turns, listed("", left).slice(1)));
+      const purpose = messages.length > 0 ? ", to try again" : "";
+      lines.push(`↩️ ${this.#name} undid ${await this.#describe(turns, purpose)}`, ...listed("Not taken back:", left));
+    }
+    if (earlier) {
+      const left = [
+        ...leftOf(this.#redoneFiles),
+        ...(await redoRecords(core, turn, earlier.id, earlier.turns, asker.name)),
+      ];
+      const unrestored = listed("Not put back:", left);
+      const word = `A turn of yours was undone and then put back. ${unrestored.join("\n")}`;
+      await tellAgent(core, turn, earlier.turns, left.length > 0 ? word : undefined);
+      lines.push(`↪️ ${this.#name} redid ${await this.#describe(earlier.turns)}`, ...unrestored);
+      turn.trace.redid = earlier.turns.map(({ id }) => id);
+    }
+    await sendAgain(core, turn, asker, { messages, work });
+    if (messages.length < asSent.length)
+      lines.push(`Not sent again: ${count(asSent.length - messages.length, "deleted message")}.`);
+    if (asSent[0]?.steers)
+      lines.push("The message had joined a turn that was under way. That turn's own work is not done again.");
+    const hasUncertain = this.#undoneFiles.some((each) => each.hasUncertain);
+    this.#show(lines, [
+      ...(turns.length > 0 ? [buttonFor("redo", turn.id)] : []),
+      ...(hasUncertain ? [buttonFor("undo-rest", turn.id)] : []),
+    ]);
+  }
+
+  async #reportFailure(causes: string[]): Promise<void> {
+    const { turns, earlier } = this.#targets;
+    const [verb, about] = earlier ? ["redid", earlier.turns] : ["undid", turns];
+    const left = [...leftOf([...this.#undoneFiles, ...this.#redoneFiles]), ...causes];
+    const title = `⚠️ ${this.#name} ${verb} at most a part of ${await this.#describe(about)}`;
+    const lines = [title, ...listed("Left as it was, with all that is not a file:", left), RUN_AGAIN];
+    this.#show(lines, earlier ? [] : [buttonFor("redo", this.#turn.id)]);
+  }
+
+  /** By whose they were and when. Their words are not quoted, since those could not follow an edit or a deletion. */
+  async #describe(turns: StoredTurn[], purpose = ""): Promise<string> {
+    const { inbox, surface, calendar } = this.#core;
+    const { id = 0, plan } = turns.at(-1) ?? {};
+    const [first] = await inbox.ofTurn(id);
+    const message = first?.message ?? first?.copyOf;
+    const link = message && surface.linkTo?.(this.#turn.conversation, message);
+    const person = plain((plan ?? first)?.person.name ?? "someone");
+    const whose = plan?.agent ? `${plan.agent}'s work for ${person}` : `${person}'s message`;
+    const which = [whose, first && `of ${calendar.moment(first.at)}`, link].filter(Boolean).join(" ");
+    return `${turns.length > 1 ? count(turns.length, "turn") : "a turn"}${purpose}: ${which}`;
+  }
+
+  #show(lines: string[], buttons: Button[]): void {
+    Object.assign(this.#turn.trace, { undoNotice: lines.join("\n"), undoButtons: buttons });
+  }
 }
 
-/** The agent forgets the turns, and would not know that anything of them is left, or that a card had its answer. */
-async function tellAgent({ sessions }: Core, turn: Turn, undone: StoredTurn[], left: string[]): Promise<void> {
-  const lines = [
-    ...(undone.at(-1)?.plan?.card ? [CARD_CLOSED] : []),
-    ...(left.length > 0 ? ["These things were not taken back:", ...left] : []),
-  ];
-  const opened = lines.length > 0 && (await sessions.open(turn, undone[0]?.plan?.agent));
-  const word = note(`A turn of yours was undone and removed. ${lines.join("\n")}`);
-  if (opened) await sessions.addNote(opened, turn.id, word);
+function leftOf(restored: Restored[]): string[] {
+  return restored.flatMap(({ left }) => left);
 }
 
-/** Without its place in the chat, so that it can be no answer to a card. */
-function sendAgain({ inbox, clock }: Core, turn: Turn, key: string, input: Input): Promise<void> {
-  const { message: _, steers: __, marked: ___, ...words } = input;
-  const trail = { ...input.trail, ...newTrail(turn.inputs[0].trail.errand, clock()) };
-  return inbox.add(key, turn.conversation.id, { ...words, trail }, "first");
+function listed(heading: string, items: string[]): string[] {
+  return items.length > 0 ? [heading, ...[...new Set(items)].map((item) => `- ${item}`)] : [];
 }

@@ -1,43 +1,29 @@
 import type { Core } from "../../core/core.ts";
 import type { Input } from "../../core/inbox/input.ts";
-import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
+import type { StoredTurn } from "../../core/records/turns.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
-import { handOffsIn, mayChangeRecords } from "./steps.ts";
+import { isOpenToUndo, LOOKED_BACK, nothingTo, turnAt } from "./aim.ts";
+import type { UndoRequest } from "./request.ts";
+import { handOffsIn } from "./steps.ts";
 
-export interface UndoRequest {
-  /** The turn whose button was pressed. Without one, the last. */
-  turn?: number;
-  retry?: NonNullable<Input["once"]>;
-}
-
-interface Targets {
-  /** Newest first. */
+export interface Targets {
+  /** To take back, newest first. */
   turns: StoredTurn[];
   /** What to send again. */
-  messages: Input[];
+  messages?: Input[];
+  /** All that has followed from those, even if it is undone already. */
+  work?: StoredTurn[];
+  /** The earlier undo that the request is aimed at, with the turns that it took back, newest first. */
+  earlier?: { id: number; turns: StoredTurn[] };
 }
 
-const LOOKED_BACK = 500;
-
-/** Which turns a request takes back. Throws with the reason if it takes none. */
-export async function targetsOf(
-  core: Core,
-  conversation: string,
-  person: Speaker,
-  request: UndoRequest,
-): Promise<Targets> {
-  const recent = request.turn
-    ? [await core.turns.get(request.turn)]
-    : await core.turns.recent(conversation, LOOKED_BACK);
-  const candidates = recent.filter(canBeUndone);
-  if (request.turn && candidates.length === 0) throw new Error("That turn has been undone already, or is too old.");
-  const last = candidates.filter((turn) => request.turn || !wasSilentCheck(turn)).slice(0, 1);
-  const targets = request.retry ? await backToMessage(core, candidates) : { turns: last, messages: [] };
-  if (targets.turns.length === 0) throw new Error(`There is nothing to ${request.retry ? "retry" : "undo"} here.`);
-  if (!reaches(person.tier, "admin") && targets.turns.some(({ plan }) => plan?.person.id !== person.id)) {
-    throw new Error("That turn was someone else's. You may only take back your own; an admin may take back any.");
-  }
-  if (request.retry && (await awaitsHandOff(core, conversation, targets.turns))) {
+/** What a request acts on, once the turn that it is aimed at has ended. Throws with the reason if that is nothing. */
+export async function targetsOf(core: Core, person: Speaker, request: UndoRequest): Promise<Targets> {
+  const aimed = await core.turns.get((await turnAt(core, request)) ?? 0);
+  if (!aimed) throw request.row ? new Error("That message was dropped, so nothing came of it.") : nothingTo(request);
+  const targets = await (request.redo || request.rest ? ofUndo(core, aimed, request) : ofTurn(core, aimed, request));
+  requireOwn(person, [...targets.turns, ...(targets.earlier ? [aimed, ...targets.earlier.turns] : [])]);
+  if (request.retry && (await awaitsHandOff(core, aimed.conversation, targets.turns))) {
     throw new Error(
       "A hand-off of that message is still under way, and a retry would send it twice. Wait for its answer, or stop it in the other agent's channel.",
     );
@@ -45,10 +31,43 @@ export async function targetsOf(
   return targets;
 }
 
-/** A schedule or a trigger that only looked, and kept silent, is not what a person means by the last turn. */
-function wasSilentCheck({ plan, trace }: StoredTurn): boolean {
-  if (!plan?.maySkip || !trace || trace.changedFiles) return false;
-  return trace.outcome?.kind === "answered" && !trace.outcome.answer && !trace.tools.some(mayChangeRecords);
+export function requireOwn({ id, tier }: Speaker, turns: StoredTurn[]): void {
+  if (reaches(tier, "admin") || turns.every(({ plan, person }) => (plan?.person.id ?? person) === id)) return;
+  throw new Error("That was someone else's. You may only undo or redo your own work; an admin may anyone's.");
+}
+
+async function ofTurn(core: Core, aimed: StoredTurn, request: UndoRequest): Promise<Targets> {
+  if (!(await isOpenToUndo(core, aimed))) {
+    throw new Error("That turn has been undone already, is too old, or was answered by nobody.");
+  }
+  if (!request.retry) return { turns: [aimed] };
+  // A go-ahead is not sent again, so it leads back to the message before it.
+  const recent = await core.turns.recent(aimed.conversation, LOOKED_BACK);
+  for (const turn of recent.filter(({ id }) => id <= aimed.id)) {
+    const messages = (await isOpenToUndo(core, turn)) ? await ownWordsIn(core, turn) : [];
+    if (messages.length === 0) continue;
+    const work = await workOf(core, turn, recent);
+    return { turns: work.filter(({ trace }) => !trace?.undone), messages, work };
+  }
+  throw nothingTo(request);
+}
+
+/** To reverse a retry, what it led to has to go first. So it is with the reversal of that. */
+async function ofUndo(
+  core: Core,
+  { id, conversation, errand, trace }: StoredTurn,
+  { rest }: UndoRequest,
+): Promise<Targets> {
+  const stored = async (ids: number[] = []): Promise<StoredTurn[]> =>
+    (await Promise.all(ids.map((each) => core.turns.get(each)))).flatMap((turn) => turn ?? []);
+  const earlier = { id, turns: (await stored(trace?.undid)).filter((turn) => turn.trace?.undoing?.by === id) };
+  if (earlier.turns.length === 0)
+    throw new Error("That undo has been reversed or replaced, is too old, or did nothing.");
+  if (rest) return { turns: [], earlier };
+  const recent = await core.turns.recent(conversation, LOOKED_BACK);
+  const again = recent.findLast((turn) => turn.id > id && turn.errand === errand);
+  const made = again ? await workOf(core, again, recent) : await stored(trace?.redid);
+  return { turns: made.filter((turn) => turn.trace && !turn.trace.undone), earlier };
 }
 
 async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns: StoredTurn[]): Promise<boolean> {
@@ -62,35 +81,32 @@ async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns
   );
 }
 
-/** A message's work may take several turns: after a go-ahead, a hand-off or a job, or around a group. */
-async function backToMessage(core: Core, candidates: StoredTurn[]): Promise<Targets> {
-  for (const [index, turn] of candidates.entries()) {
-    const messages = await core.inbox.ofTurn(turn.id);
-    const isOwnWords = messages.some(({ kind, steers }) => kind === "message" && !steers) && !turn.plan?.card?.approved;
-    if (!isOwnWords) continue;
-    const turns = await workOf(core, turn, candidates.slice(0, index), candidates.slice(index + 1));
-    return { turns, messages };
-  }
-  return { turns: [], messages: [] };
+/** The messages that began a turn, unless they were a go-ahead, and those that steered it. */
+async function ownWordsIn({ inbox }: Core, { id, plan }: StoredTurn): Promise<Input[]> {
+  return (await inbox.ofTurn(id)).filter(({ kind, steers }) => kind === "message" && (steers || !plan?.card?.approved));
 }
 
-/** A message's turn, and the later ones that followed from it: not a schedule's, nor what an earlier message set going. */
-async function workOf(
-  { cards }: Core,
-  first: StoredTurn,
-  later: StoredTurn[],
-  earlier: StoredTurn[],
-): Promise<StoredTurn[]> {
+/**
+ * A message's turn, and the later ones that followed from it: after a go-ahead, a hand-off or a job, or around a group.
+ * Not a schedule's, nor another message's, nor what that set going.
+ */
+async function workOf(core: Core, first: StoredTurn, recent: StoredTurn[]): Promise<StoredTurn[]> {
   const own = [first];
-  const others = [...earlier];
-  for (const turn of later.toReversed()) {
+  const others = recent.filter(({ id }) => id < first.id);
+  for (const turn of recent.filter(({ id }) => id > first.id).toReversed()) {
+    if (!turn.trace?.undone && !(await isOpenToUndo(core, turn))) continue;
     const { card, trail } = turn.plan ?? {};
     const sharesErrand = ({ plan }: StoredTurn): boolean => plan?.trail.errand === trail?.errand;
-    const raisedBy = card && (await cards.get(card.id))?.card.turn;
+    const raisedBy = card && (await core.cards.get(card.id))?.card.turn;
     // A card that was answered in another agent's channel begins an errand that no turn here shares.
-    const isUnclaimed = !card && !trail?.unwatched && !trail?.askedBy?.length && !others.some(sharesErrand);
+    const isUnclaimed =
+      !card &&
+      !trail?.unwatched &&
+      !trail?.askedBy?.length &&
+      turn.person === first.person &&
+      !others.some(sharesErrand);
     const follows = own.some((each) => each.id === raisedBy || sharesErrand(each)) || isUnclaimed;
-    (follows ? own : others).unshift(turn);
+    (follows && (await ownWordsIn(core, turn)).length === 0 ? own : others).unshift(turn);
   }
   return own;
 }

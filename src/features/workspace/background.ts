@@ -107,9 +107,12 @@ export function jobTools(core: Core): TurnTool[] {
   }
 
   /** How a job ended. Its own agent has then read what it would be woken for, so that turn is dropped. */
-  async function takeEnding(job: Job, { agent }: Call): Promise<string> {
-    const { input } = (await inbox.find(wakingOf(job.id))) ?? {};
-    if (agent === job.agent) await inbox.revise(wakingOf(job.id));
+  async function takeEnding(job: Job, { agent, turn }: Call): Promise<string> {
+    const { input, waiting } = (await inbox.find(wakingOf(job.id))) ?? {};
+    if (agent === job.agent && waiting) {
+      await inbox.revise(wakingOf(job.id));
+      if (job.turn) turn.trace.jobsRead = [...(turn.trace.jobsRead ?? []), job.turn];
+    }
     return input?.ending ?? "";
   }
 

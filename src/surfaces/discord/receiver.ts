@@ -106,14 +106,16 @@ export class Receiver {
     const key = messageKey(message.id);
     const queued = message.editedTimestamp && isFromPerson(message) ? await inbox.find(key) : undefined;
     if (!queued) return;
-    await inbox.markEdited(key);
-    if (!queued.waiting) return hooks.revised(message.id, message.cleanContent);
-    await inbox.revise(key, { ...queued.input, ...(await revisionOf(message)), edited: true });
+    await inbox.markEdited(key, { text: message.cleanContent });
+    if (!queued.waiting) await hooks.revised(message.id, message.cleanContent);
+    const revision = await revisionOf(message);
+    if (queued.waiting) await inbox.revise(key, { ...queued.input, ...revision, edited: true });
+    else await inbox.markEdited(key, revision);
   }
 
   async deleted(message: string): Promise<void> {
     const { inbox } = this.#parts.core;
-    await inbox.markEdited(messageKey(message));
+    await inbox.markEdited(messageKey(message), "deleted");
     await inbox.revise(messageKey(message));
     await this.#parts.hooks.revised(message);
   }

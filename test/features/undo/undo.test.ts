@@ -1,31 +1,14 @@
 import { existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { expect } from "vitest";
-import type { Person } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
 import { postgresDatabase } from "../../support/databases.ts";
 import { bash, discreet, heardAfter, privately, raise, resultOf, risky, runs, tell } from "../../support/holds.ts";
 import { order } from "../../support/orders.ts";
-import { type Stage, startStage } from "../../support/stage.ts";
+import { startStage } from "../../support/stage.ts";
 import { AGENTS } from "../../support/team.ts";
 import { appeared, inWorkspace, put, waitFor, withButton } from "../../support/workspace.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
-
-const tool = (name: string, args: object = {}) => ({ name, args });
-const write = (path: string, content: string) => tool("write", { path, content });
-const historyOf = ({ body }) => JSON.stringify(body.messages);
-
-async function command(stage: Stage, line: string, { as = stage.discord.owner, ...options }: { as?: Person } = {}) {
-  const after = stage.entry.messages.at(-1);
-  await as.run(stage.entry, `/roundtable ${line}`, options);
-  return (await stage.waitForPost("undid", { after })).content;
-}
-
-/** Has the agent make calls, and returns its answer once the receipt is under it. */
-async function work(stage: Stage, ...calls: object[]) {
-  await tell(stage, order(...calls));
-  await stage.idle();
-  return stage.posts().findLast(({ content }) => content.startsWith("Heard"));
-}
+import { command, historyOf, tool, work, write } from "./support.ts";
 
 test("a receipt counts commands and names files, with nothing private and no markup from a name", async (context) => {
   const stage = await startStage(context, { agent: discreet });

@@ -73,7 +73,7 @@ async function changesOf({ versions, config }: Core, turn: StoredTurn): Promise<
     return bytes ? textOf(bytes) : undefined;
   };
   const all = await versions.changesOf(logOf(turn));
-  const files = all.filter(({ before, after }) => (after ?? before)?.type !== "folder");
+  const files = all.filter(({ before, after, uncertain }) => !uncertain && (after ?? before)?.type !== "folder");
   return Promise.all(
     files.map(async ({ path, before, after }, index) => ({
       path: relative(root, path),

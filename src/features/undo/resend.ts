@@ -1,0 +1,41 @@
+import type { Core } from "../../core/core.ts";
+import { type Input, newTrail, revised } from "../../core/inbox/input.ts";
+import { messageKey } from "../../core/inbox/intake.ts";
+import type { Turn } from "../../core/records/turn.ts";
+import type { StoredTurn } from "../../core/records/turns.ts";
+import type { Speaker } from "../../lib/access.ts";
+
+/** The messages as they stand now, without those that are deleted. It may ask the chat, so not in a transaction. */
+export async function asTheyStand({ inbox, surface }: Core, messages: Input[], signal: AbortSignal): Promise<Input[]> {
+  const standing: Input[] = [];
+  for (const input of messages) {
+    const { channel, message = input.copyOf } = input;
+    const unheard = channel && message ? await surface.reread?.(channel, message, signal) : undefined;
+    const now = unheard ?? (message ? (await inbox.find(messageKey(message)))?.input.now : undefined);
+    if (now !== "deleted") standing.push(revised(input, now));
+  }
+  return standing;
+}
+
+/** Puts copies of the messages first in the inbox. Call it in one of the retry's commits. */
+export async function sendAgain(
+  { inbox, clock }: Core,
+  { conversation, inputs: [{ trail: retrying, undo }] }: Turn,
+  asker: Speaker,
+  { messages, work }: { messages: Input[]; work: StoredTurn[] },
+): Promise<void> {
+  const called = work.flatMap(({ plan, trace }) => [
+    ...(plan?.trail.alreadyCalled ?? []),
+    ...(trace?.tools ?? []).flatMap(({ name, result }) => (result === "ran" ? name : [])),
+  ]);
+  for (const [index, { message, steers: _, marked: __, now: ___, ...words }] of messages.entries()) {
+    const trail = {
+      ...words.trail,
+      ...newTrail(retrying.errand, clock()),
+      ceiling: asker.id === words.person.id ? undefined : asker.tier,
+      alreadyCalled: [...new Set(called)],
+    };
+    const copy = { ...words, copyOf: message ?? words.copyOf, once: undo?.retry, trail };
+    await inbox.add(`${retrying.errand}/${index}`, conversation.id, copy, "first");
+  }
+}
