@@ -1,6 +1,7 @@
 import { Workspace } from "../lib/files/confined.ts";
 import { plain } from "../lib/text/fence.ts";
 import { cut, small } from "../lib/text/words.ts";
+import type { Write } from "../lib/versions/recorder.ts";
 import type { Author } from "../lib/versions/versions.ts";
 import type { Core } from "./core.ts";
 import type { Call } from "./feature.ts";
@@ -27,7 +28,8 @@ export async function changeFile(
   call: Pick<Call, "turn" | "approved">,
   path: string,
   work: () => Promise<void>,
+  write?: Write,
 ): Promise<void> {
   const location = await new Workspace(config.workDir).locate(path);
-  return location ? versions.replacing(authorOf(call), location, work) : work();
+  return location ? versions.replacing(authorOf(call), location, work, write) : work();
 }

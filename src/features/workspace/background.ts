@@ -71,12 +71,13 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
     atOnce: AT_ONCE,
     mostCrashes: 1,
     once: true,
-    async run({ id, command, seconds, trail }, signal) {
+    async run({ id, command, seconds, trail, conversation, turn }, signal) {
       using log = new JobLog(logsOf(core), id).open();
       const hosts = await core.hosts.reachableIn(trail, command.offline);
       const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
+        isInTurn: async () => (await core.turns.running(conversation)).some((running) => running.id === turn),
       });
       await noteFiles(command);
       return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;

@@ -85,7 +85,8 @@ export function fileTools(core: Core): TurnTool[] {
       everyday: true,
       step: ({ path }) => ["Writing", path],
       async run({ path, content, append }, call) {
-        await changeFile(core, call, path, () => workspace[append ? "append" : "write"](path, content));
+        const write = { bytes: Buffer.byteLength(content), append };
+        await changeFile(core, call, path, () => workspace[append ? "append" : "write"](path, content), write);
         return `${append ? "Appended to" : "Wrote"} ${path}.`;
       },
     }),

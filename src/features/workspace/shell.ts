@@ -15,6 +15,8 @@ const MOST_HOSTS = 10;
 interface RunOptions {
   seconds?: number;
   onOutput?(text: string): void;
+  /** For a job: whether the turn that started it is still going on. */
+  isInTurn?(): Promise<boolean>;
 }
 
 interface CommandResult {
@@ -54,14 +56,14 @@ export function openShell(options: ShellOptions): Shell {
   const running = new Set<Promise<CommandResult>>();
   const present = new Set<string>();
 
-  const run: Shell["run"] = (command, signal, { seconds = options.seconds, onOutput } = {}) => {
+  const run: Shell["run"] = (command, signal, { seconds = options.seconds, onOutput, isInTurn } = {}) => {
     const { versions, mode, redact } = options;
     const stop = AbortSignal.any([signal, closing.signal]);
     const result = backend().then((opened) => {
       const work = (): Promise<CommandResult> => runWithinLimits(opened, command, stop, { seconds, redact, onOutput });
       // The virtual shell keeps its own versions, as it makes each change.
       return versions && command.author && mode !== "virtual"
-        ? versions.watching(command.author, command.text, work)
+        ? versions.watching(command.author, work, isInTurn)
         : work();
     });
     running.add(result);

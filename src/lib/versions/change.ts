@@ -10,6 +10,11 @@ export interface Note {
   path: string;
   before?: Entry;
   after?: Entry;
+  uncertain?: boolean;
+  /** If the work is cut off here, the path's stamp starts with one of these, unless someone else has changed it. */
+  left?: string[];
+  /** The path's stamp, from someone who does not know how the work left it. */
+  found?: string;
 }
 
 /** All that one log's work did to a path. */
@@ -18,8 +23,8 @@ export interface Change {
   before: Entry;
   /** Undefined if the work was cut off. */
   after?: Entry;
-  /** Someone else changed it in between, and `before` is what they left. */
-  interleaved?: boolean;
+  /** Someone else changed it in between. `before` is what they left, and these are what the work had found earlier. */
+  displaced?: Entry[];
   /** Someone else may have made it, or a part of it. */
   uncertain?: boolean;
 }
@@ -55,14 +60,19 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
   return identity(a) === identity(b);
 }
 
+export function idOf(entry: Entry | undefined): string | undefined {
+  return entry?.type === "file" ? entry.id : undefined;
+}
+
 export function hasNoCopy(entry: Entry | undefined): boolean {
   return entry?.type === "file" && !entry.kept;
 }
 
 /** Where the files that have no copy were moved to, by their old paths. Only those that leave no doubt. */
 export function movesIn(changes: Change[]): Map<string, Change> {
-  const idOf = (entry?: Entry): string | undefined => (entry?.type === "file" ? entry.id : undefined);
-  const gone = changes.filter(({ before, after }) => hasNoCopy(before) && after === null);
+  const gone = changes.filter(
+    ({ before, after }) => hasNoCopy(before) && after !== undefined && idOf(after) !== idOf(before),
+  );
   const from = Map.groupBy(gone, ({ before }) => idOf(before));
   const to = Map.groupBy(changes, ({ after }) => idOf(after));
   const moves = new Map<string, Change>();
@@ -79,18 +89,35 @@ export function linesOf(notes: Note[]): string {
 }
 
 export function changesIn(log: string): Change[] {
-  const changes = new Map<string, Change>();
-  for (const { path, before, after } of log.split("\n").flatMap(parsed)) {
-    let change = changes.get(path);
+  const notes = Map.groupBy(log.split("\n").flatMap(parsed), ({ path }) => path);
+  return [...notes.values()]
+    .flatMap((own) => changeOf(own) ?? [])
+    .filter(({ before, after, displaced }) => displaced || !isSame(before, after));
+}
+
+function changeOf(notes: Note[]): Change | undefined {
+  let change: Change | undefined;
+  let left: string[] = [];
+  /** The path was not found as the work left it. Work that then goes on was not cut off, and knows better. */
+  let isInDoubt = false;
+  for (const note of notes) {
+    const { path, before, after, found } = note;
+    if (found === undefined && before === undefined) isInDoubt = false;
+    else if (change && change.after === undefined) isInDoubt = !left.some((start) => found?.startsWith(start));
     if (before !== undefined) {
-      const follows = change && [undefined, before].some((each) => isSame(change?.after, each));
-      if (!change || (!follows && !isSame(change.before, before))) {
-        change = { path, before, interleaved: change && !isSame(change.before, change.after) };
+      if (!change || isSame(change.before, before)) change = { path, before, displaced: change?.displaced };
+      else if (change.after === undefined || isSame(change.after, before)) change.uncertain ||= isInDoubt;
+      else {
+        const earlier = isSame(change.before, change.after) ? [] : [change.before];
+        const displaced = [...(change.displaced ?? []), ...earlier];
+        change = { path, before, displaced: displaced.length > 0 ? displaced : undefined };
       }
+      isInDoubt = false;
     }
-    if (change) changes.set(path, { ...change, after });
+    left = note.left ?? [];
+    if (change) change = { ...change, after, uncertain: change.uncertain || note.uncertain };
   }
-  return [...changes.values()].filter(({ before, after, interleaved }) => interleaved || !isSame(before, after));
+  return change && isInDoubt ? { ...change, uncertain: true } : change;
 }
 
 function parsed(line: string): Note[] {

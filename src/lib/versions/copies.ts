@@ -2,13 +2,16 @@
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ALL_COPIES, type Change, changesIn, type Entry, LARGEST_COPY, linesOf, type Note } from "./change.ts";
+import { ALL_COPIES, type Change, changesIn, type Entry, idOf, LARGEST_COPY, linesOf, type Note } from "./change.ts";
+import { chunksOf, listOf } from "./chunks.ts";
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 /** A small file takes a whole block of the disk. */
 const BLOCK = 4096;
 
-/** The versions folder: a copy of each file's content under its hash, and the logs that name them. */
+type Keep = boolean | "past the limit";
+
+/** The versions folder: files' content in chunks, each under its hash, and the logs that name the versions. */
 export class Copies {
   readonly dir: string;
   #added = 0;
@@ -19,12 +22,19 @@ export class Copies {
     for (const part of ["copies", "logs", "open"]) fs.mkdirSync(join(dir, part), { recursive: true, mode: 0o700 });
   }
 
-  pathOf(id: string): string {
-    return join(this.dir, "copies", id);
+  has(id: string): boolean {
+    return [id, listOf(id)].some((name) => fs.existsSync(this.#pathOf(name)));
+  }
+
+  /** Undefined if the version is missing or damaged. */
+  read(id: string): Buffer | undefined {
+    const chunks = this.#chunksIn(listOf(id)) ?? [id];
+    const bytes = Buffer.concat(chunks.flatMap((name) => bytesOf(this.#pathOf(name)) ?? []));
+    return hash("sha256", bytes) === id ? bytes : undefined;
   }
 
   /** With `keep`, a file is copied if there is room. Pipes and sockets count as nothing. */
-  entryAt(path: string, { keep }: { keep: boolean }): Entry {
+  entryAt(path: string, { keep }: { keep: Keep }): Entry {
     try {
       return atRealPath(path, (real) => this.#read(real, keep));
     } catch {
@@ -55,19 +65,25 @@ export class Copies {
     for (const log of fs.readdirSync(join(this.dir, "logs"))) {
       const path = join(this.dir, "logs", log);
       if (fs.statSync(path).mtimeMs < before) fs.rmSync(path);
-      else for (const change of this.changesOf(log)) needed.push(change.before);
+      else for (const change of this.changesOf(log)) needed.push(change.before, ...(change.displaced ?? []));
     }
-    const ids = new Set(needed.map((entry) => entry?.type === "file" && entry.id));
+    const kept = new Set(needed.flatMap((entry) => idOf(entry) ?? []).flatMap((id) => [id, listOf(id)]));
+    const { lists = [], chunks = [] } = Object.groupBy(fs.readdirSync(join(this.dir, "copies")), (name) =>
+      name.endsWith(listOf("")) ? "lists" : "chunks",
+    );
     let used = 0;
-    for (const id of fs.readdirSync(join(this.dir, "copies"))) {
-      const stats = fs.statSync(this.pathOf(id), { throwIfNoEntry: false });
-      if (stats && !ids.has(id) && stats.mtimeMs < before) fs.rmSync(this.pathOf(id));
-      else used += onDisk(stats?.size ?? 0);
+    for (const name of [...lists, ...chunks]) {
+      const stats = statsOf(this.#pathOf(name));
+      if (stats && !kept.has(name) && stats.mtimeMs < before) fs.rmSync(this.#pathOf(name), { force: true });
+      else {
+        used += onDisk(stats?.size ?? 0);
+        if (name.endsWith(listOf(""))) for (const chunk of this.#chunksIn(name) ?? []) kept.add(chunk);
+      }
     }
     fs.writeFileSync(join(this.dir, "used"), String(used));
   }
 
-  #read(path: string, keep: boolean): Entry {
+  #read(path: string, keep: Keep): Entry {
     const stats = fs.lstatSync(path);
     const mode = stats.mode & 0o777;
     if (stats.isDirectory()) return { type: "folder", mode };
@@ -76,22 +92,40 @@ export class Copies {
     const bytes = stats.size > LARGEST_COPY ? undefined : bytesOf(path);
     if (!bytes) return { type: "file", id: `${stats.size}@${stats.mtimeMs}`, mode, kept: false };
     const id = hash("sha256", bytes);
-    return { type: "file", id, mode, kept: keep && this.#keep(id, bytes) };
+    return { type: "file", id, mode, kept: keep && this.#keep(id, bytes, keep === true ? ALL_COPIES : Infinity) };
   }
 
-  #keep(id: string, bytes: Buffer): boolean {
-    const path = this.pathOf(id);
-    const partial = `${path}.${crypto.randomUUID()}`;
+  /** The list comes last, so that a version that has one is complete. */
+  #keep(id: string, bytes: Buffer, limit: number): boolean {
+    if (this.#renew(id, bytes.length)) return true;
+    const chunks = [...chunksOf(bytes)];
+    const files = chunks.map((chunk): [string, Buffer] => [chunks.length > 1 ? hash("sha256", chunk) : id, chunk]);
+    if (chunks.length > 1) files.push([listOf(id), Buffer.from(files.map(([name]) => name).join("\n"))]);
+    const missing = [...new Map(files)].filter(([name, content]) => !this.#renew(name, content.length));
+    const size = missing.reduce((sum, [, content]) => sum + onDisk(content.length), 0);
+    this.#used ??= this.#storedCount();
+    if (size > 0 && this.#used + this.#added + size > limit) return false;
+    // Half a version must not take the disk's last room.
+    const { bavail, bsize } = chunks.length > 1 ? fs.statfsSync(this.dir) : { bavail: Infinity, bsize: 1 };
+    return size <= bavail * bsize && missing.every(([name, content]) => this.#write(name, content));
+  }
+
+  /** Whether a file is stored, and whole. Its age decides whether `prune` may take it before a log names it. */
+  #renew(name: string, size: number): boolean {
     try {
-      if (fs.existsSync(path)) {
-        // Its age decides whether `prune` may take it before a log names it.
-        fs.utimesSync(path, new Date(), new Date());
-        return true;
-      }
-      this.#used ??= this.#storedCount();
-      if (this.#used + this.#added + onDisk(bytes.length) > ALL_COPIES) return false;
+      if (fs.statSync(this.#pathOf(name), { throwIfNoEntry: false })?.size !== size) return false;
+      fs.utimesSync(this.#pathOf(name), new Date(), new Date());
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  #write(name: string, bytes: Buffer): boolean {
+    const partial = `${this.#pathOf(name)}.${crypto.randomUUID()}`;
+    try {
       fs.writeFileSync(partial, bytes, { mode: 0o600 });
-      fs.renameSync(partial, path);
+      fs.renameSync(partial, this.#pathOf(name));
       this.#added += onDisk(bytes.length);
       return true;
     } catch {
@@ -101,9 +135,22 @@ export class Copies {
     }
   }
 
+  #chunksIn(list: string): string[] | undefined {
+    return bytesOf(this.#pathOf(list))?.toString().split("\n");
+  }
+
+  #pathOf(name: string): string {
+    return join(this.dir, "copies", name);
+  }
+
   #storedCount(): number {
     return Number(bytesOf(join(this.dir, "used"))?.toString()) || 0;
   }
+}
+
+/** Such a file is not read, so its id is its size and time. One that may not be read counts too. */
+export function isTooLarge(entry: Entry): boolean {
+  return idOf(entry)?.includes("@") ?? false;
 }
 
 /** Throws if a folder above `path` is a link. On Linux, `action` is safe from a command that swaps one in meanwhile. */
@@ -113,7 +160,7 @@ export function atRealPath<T>(path: string, action: (real: string) => T): T {
     const isLinux = process.platform === "linux";
     const folder = isLinux ? `/proc/self/fd/${fd}` : dirname(path);
     if ((isLinux ? fs.readlinkSync(folder) : fs.realpathSync(folder)) !== dirname(path)) {
-      throw new Error(`${path} is behind a link.`);
+      throw Object.assign(new Error(`${path} is behind a link.`), { code: "ELOOP" });
     }
     return action(join(folder, basename(path)));
   } finally {

@@ -1,33 +1,38 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Leftovers, RestoreOptions } from "./change.ts";
 import { Copies, statsOf, walk } from "./copies.ts";
-import { noteOutcomes, Recorder } from "./recorder.ts";
-import { restore } from "./restore.ts";
+import { Marks } from "./marks.ts";
+import { noteOutcomes, Recorder, type Write } from "./recorder.ts";
+import { Restore } from "./restore.ts";
 import { type RunningCommand, Snapshot } from "./snapshot.ts";
 
 /** All that the versions thread can be asked to do. */
 export class Tracker {
   readonly #copies: Copies;
+  readonly #marks: Marks;
   readonly #root: string;
   readonly #recorders = new Map<string, Recorder>();
   #loaded: Snapshot | undefined;
 
   constructor({ dir, root }: { dir: string; root: string }) {
     this.#copies = new Copies(dir);
+    this.#marks = new Marks(dir);
     this.#root = root;
   }
 
-  willDestroy(id: string, log: string, path: string, approved: boolean): void {
-    const recorder = new Recorder(this.#copies, log, approved);
-    this.#recorders.set(id, recorder);
-    recorder.willDestroy(path);
+  willDestroy(id: string, log: string, path: string, approved: boolean, write?: Write): void {
+    const paths = new Set([path]);
     // A write to a file with hard links changes it under all of its names.
     const file = statsOf(path);
-    if (!file?.isFile() || file.nlink === 1) return;
-    walk(this.#root, (other, { ino, dev }) => {
-      if (ino === file.ino && dev === file.dev) recorder.willDestroy(other);
-    });
+    if (file?.isFile() && file.nlink > 1) {
+      walk(this.#root, (other, { ino, dev }) => ino === file.ino && dev === file.dev && paths.add(other));
+    }
+    this.#marks.warnOthers();
+    this.#loaded?.catchUpOn([...paths], log);
+    const recorder = new Recorder(this.#copies, log, approved);
+    this.#recorders.set(id, recorder);
+    for (const each of paths) recorder.willDestroy(each, write);
   }
 
   begin(running: RunningCommand): void {
@@ -35,11 +40,11 @@ export class Tracker {
   }
 
   /** Ends either of the two above. */
-  end(id: string): void {
-    const paths = this.#recorders.get(id)?.end() ?? [];
+  end(id: string, isInTurn = false): void {
+    const recorder = this.#recorders.get(id);
     this.#recorders.delete(id);
-    this.#loaded?.accept(paths);
-    this.#loaded?.end(id);
+    if (recorder) this.#ownUp(recorder.end());
+    else this.#loaded?.end(id, isInTurn);
   }
 
   /** Nothing needs to wait for this. If it fails, the next command's start tries again, and reports it. */
@@ -49,25 +54,30 @@ export class Tracker {
     } catch {}
   }
 
+  /** Leaves it to a process that is running a command, whose changes a scan from here would make uncertain. */
   catchUp(): void {
-    this.#snapshot.catchUp();
+    const others = this.#marks.others();
+    if (others.length === 0 || others.some(({ isAlive }) => !isAlive)) this.#snapshot.catchUp();
   }
 
-  /** Completes a log whose work was cut off, or is still going on. */
+  /** Completes a log whose work was cut off. */
   settle(log: string): void {
-    if (readdirSync(join(this.#copies.dir, "open")).some((name) => name.startsWith(`${log}.`))) this.catchUp();
+    if (this.#marks.others().some((mark) => mark.log === log)) this.catchUp();
     const open = this.#copies.changesOf(log).flatMap(({ path, after }) => (after === undefined ? path : []));
     noteOutcomes(this.#copies, log, open);
   }
 
-  restore(log: string, { into }: RestoreOptions): Leftovers {
+  restore(log: string, options: RestoreOptions): Leftovers {
+    // What a command has done so far is to be named, even if its process seems to live.
+    const marked = [...this.#marks.others().map((mark) => mark.log), ...(this.#loaded?.logs ?? [])];
+    if (marked.includes(log)) this.#snapshot.catchUp();
     this.settle(log);
     const changes = this.#copies.changesOf(log);
-    const recorder = new Recorder(this.#copies, into, true);
-    for (const { path } of changes) recorder.willChange(path);
-    const leftovers = restore(this.#copies, changes);
-    recorder.end();
-    this.#loaded?.accept(changes.map(({ path }) => path));
+    const paths = changes.map(({ path }) => path);
+    this.#marks.warnOthers();
+    this.#loaded?.catchUpOn(paths, options.into);
+    const leftovers = new Restore(this.#copies, changes, options).run();
+    this.#ownUp(paths);
     return leftovers;
   }
 
@@ -78,8 +88,14 @@ export class Tracker {
     snapshot?.save();
   }
 
+  /** Keeps changes that were logged in another way from counting as a running command's. */
+  #ownUp(paths: string[]): void {
+    this.#loaded?.accept(paths);
+    this.#marks.warnOthers();
+  }
+
   get #snapshot(): Snapshot {
-    this.#loaded ??= new Snapshot(this.#copies, this.#root, (path) =>
+    this.#loaded ??= new Snapshot(this.#copies, this.#marks, this.#root, (path) =>
       this.#recorders.values().some((recorder) => recorder.covers(path)),
     );
     return this.#loaded;

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { Worker } from "node:worker_threads";
+import { locks, Worker } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Workspace } from "../files/confined.ts";
 import { realLocation } from "../paths.ts";
 import { workerFile } from "../programs.ts";
 import { type Change, changesIn, type Leftovers, type RestoreOptions } from "./change.ts";
+import type { Write } from "./recorder.ts";
 import type { Tracker } from "./tracker.ts";
 
 const IDLE_MS = 30_000;
@@ -34,12 +35,15 @@ export class Versions {
     this.#workDir = workDir;
   }
 
-  /** For work that replaces or deletes one file or folder. Throws, with nothing done, if that could not be undone. */
-  replacing<T>({ log, approved }: Author, path: string, work: () => Promise<T>): Promise<T> {
-    return this.#around(async (id) => {
-      const location = join(await realLocation(dirname(path)), basename(path));
-      await this.#ask("willDestroy", id, log, location, approved);
-    }, work);
+  /**
+   * For work that replaces or deletes one file or folder. Throws, with nothing done, if that could not be undone.
+   * If a crash cuts the work off, `write` tells its outcome from a later edit.
+   */
+  async replacing<T>({ log, approved }: Author, path: string, work: () => Promise<T>, write?: Write): Promise<T> {
+    const location = join(await realLocation(dirname(path)), basename(path));
+    const begin = (id: string): Promise<void> => this.#ask("willDestroy", id, log, location, approved, write);
+    // Two calls that overlapped would each log the other's change as their own.
+    return locks.request(`versions ${location}`, () => this.#around(begin, work));
   }
 
   /** Writes a file that a person sent. A command that runs meanwhile is not taken to have made it. */
@@ -50,9 +54,9 @@ export class Versions {
     return location ? this.replacing({ log: `received-${Date.now()}`, approved: true }, location, write) : write();
   }
 
-  /** For a real program, which may change anything in the workspace. */
-  watching<T>({ log }: Author, command: string, work: () => Promise<T>): Promise<T> {
-    return this.#around((id) => this.#ask("begin", { id, log, command }), work);
+  /** For a real program, which may change anything in the workspace. A job gives `isInTurn`, to be asked at its end. */
+  watching<T>({ log }: Author, work: () => Promise<T>, isInTurn?: () => Promise<boolean>): Promise<T> {
+    return this.#around((id) => this.#ask("begin", { id, log, isJob: Boolean(isInTurn) }), work, isInTurn);
   }
 
   /** Copies the workspace ahead of the first real program, and accounts for those that a crash cut off. */
@@ -90,12 +94,16 @@ export class Versions {
     await worker?.terminate();
   }
 
-  #around<T>(begin: (id: string) => Promise<void>, work: () => Promise<T>): Promise<T> {
+  #around<T>(
+    begin: (id: string) => Promise<void>,
+    work: () => Promise<T>,
+    isInTurn?: () => Promise<boolean>,
+  ): Promise<T> {
     const id = crypto.randomUUID();
     return this.#using(() =>
       begin(id)
         .then(work)
-        .finally(() => this.#ask("end", id)),
+        .finally(async () => this.#ask("end", id, await isInTurn?.().catch(() => false))),
     );
   }
 

@@ -61,9 +61,9 @@ export class Bridge {
       return buffer.toString("base64", 0, fs.readSync(this.#own(fd), buffer, 0, buffer.length, at));
     },
     write: (fd: number, at: number | null, data: string) =>
-      fs.writeSync(this.#own(fd), Buffer.from(data, "base64"), 0, undefined, at),
+      this.#files.writingTo(this.#own(fd), () => fs.writeSync(fd, Buffer.from(data, "base64"), 0, undefined, at)),
     size: (fd: number) => fs.fstatSync(this.#own(fd)).size,
-    truncate: (fd: number, size: number) => fs.ftruncateSync(this.#own(fd), size),
+    truncate: (fd: number, size: number) => this.#files.writingTo(this.#own(fd), () => fs.ftruncateSync(fd, size)),
     close: (fd: number) => {
       fs.closeSync(this.#own(fd));
       this.#open.delete(fd);
@@ -81,7 +81,7 @@ export class Bridge {
       if (fd === undefined)
         return this.#files[flags.includes("O_APPEND") ? "appendFile" : "writeFile"](this.#resolve(path), bytes);
       try {
-        fs.writeFileSync(fd, bytes);
+        this.#files.writingTo(fd, () => fs.writeFileSync(fd, bytes));
       } finally {
         fs.closeSync(fd);
       }

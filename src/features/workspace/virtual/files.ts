@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ReadWriteFs } from "just-bash";
 import { isWithin } from "../../../lib/paths.ts";
 import { statsOf } from "../../../lib/versions/copies.ts";
-import type { Recorder } from "../../../lib/versions/recorder.ts";
+import type { Recorder, Step } from "../../../lib/versions/recorder.ts";
 
 export const MAX_DATA_BYTES = 64 * 1024 * 1024;
 
@@ -38,17 +38,27 @@ export class WorkspaceFs extends ReadWriteFs {
     if (stats && flags & O_EXCL) throw new Error(`EEXIST: file already exists, open '${path}'`);
     if (stats && !stats.isFile())
       throw new Error(`${stats.isDirectory() ? "EISDIR" : "EACCES"}: not a regular file, open '${path}'`);
-    if (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) {
-      this.#announce(flags & O_APPEND && !(flags & O_TRUNC) ? "willChange" : "willDestroy", path);
-      // The file's other names may be outside the workspace. just-bash gives this one a copy of its own.
-      if (stats && stats.nlink > 1) await super.appendFile(path, "");
-    }
-    return openSync(location, flags | O_NOFOLLOW | O_NONBLOCK);
+    const open = (): number => openSync(location, flags | O_NOFOLLOW | O_NONBLOCK);
+    if (!(flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC))) return open();
+    using _ = this.#announce(path, (recorder, at) =>
+      flags & O_APPEND && !(flags & O_TRUNC) ? recorder.willChange(at) : recorder.willDestroy(at),
+    );
+    // The file's other names may be outside the workspace. just-bash gives this one a copy of its own.
+    if (stats && stats.nlink > 1) await super.appendFile(path, "");
+    return open();
+  }
+
+  /** Runs a write to a descriptor that `open` gave. */
+  writingTo<T>(fd: number, write: () => T): T {
+    using _ = this.#recorder?.willWriteTo(fd);
+    return write();
   }
 
   override async writeFile(...args: Given<"writeFile">): Promise<void> {
-    if (!statsOf(join(this.#root, args[0]))?.isDirectory()) this.#announce("willDestroy", args[0]);
-    return super.writeFile(...args);
+    using _ = this.#announce(args[0], (recorder, at) =>
+      statsOf(at)?.isDirectory() ? undefined : recorder.willDestroy(at, { bytes: sizeOf(...args) }),
+    );
+    await super.writeFile(...args);
   }
 
   override async appendFile(...args: Given<"appendFile">): Promise<void> {
@@ -56,54 +66,65 @@ export class WorkspaceFs extends ReadWriteFs {
     if (!statsOf(join(this.#root, args[0])) && statsOf(dirname(join(this.#root, args[0])))) {
       closeSync(await this.open(args[0], constants.O_CREAT | constants.O_APPEND));
     }
-    this.#announce("willChange", args[0]);
-    return super.appendFile(...args);
+    const write = { bytes: sizeOf(...args), append: true };
+    using _ = this.#announce(args[0], (recorder, at) => recorder.willChange(at, write));
+    await super.appendFile(...args);
   }
 
   override async mkdir(...args: Given<"mkdir">): Promise<void> {
-    this.#announce("willChange", args[0]);
-    return super.mkdir(...args);
+    using _ = this.#announce(args[0]);
+    await super.mkdir(...args);
   }
 
   override async createExclusive(...args: Given<"createExclusive">): Promise<void> {
-    this.#announce("willChange", args[0]);
-    return super.createExclusive(...args);
+    using _ = this.#announce(args[0]);
+    await super.createExclusive(...args);
   }
 
   override async chmod(...args: Given<"chmod">): Promise<void> {
-    this.#announce("willChange", args[0]);
-    return super.chmod(...args);
+    using _ = this.#announce(args[0]);
+    await super.chmod(...args);
+  }
+
+  override async utimes(...args: Given<"utimes">): Promise<void> {
+    using _ = this.#announce(args[0], (recorder, at) => (recorder.covers(at) ? recorder.willChange(at) : undefined));
+    await super.utimes(...args);
   }
 
   override async link(...args: Given<"link">): Promise<void> {
-    this.#announce("willChange", args[1]);
-    return super.link(...args);
+    using _ = this.#announce(args[1]);
+    await super.link(...args);
   }
 
   /** Python removes an empty folder without `recursive`, which just-bash would refuse. */
   override async rm(...[path, options]: Given<"rm">): Promise<void> {
-    this.#announce("willDestroy", path);
+    using _ = this.#announce(path, (recorder, at) => recorder.willDestroy(at));
     const isFolder = !options?.recursive && (await this.lstat(path).catch(() => undefined))?.isDirectory;
     const isEmptyFolder = isFolder && (await this.readdir(path)).length === 0;
-    return super.rm(path, isEmptyFolder ? { ...options, recursive: true } : options);
+    await super.rm(path, isEmptyFolder ? { ...options, recursive: true } : options);
   }
 
   override async cp(...args: Given<"cp">): Promise<void> {
-    this.#announce("willCopy", args[0], args[1]);
-    return super.cp(...args);
+    const from = this.#locate(args[0]);
+    using _ = this.#announce(args[1], (recorder, to) => (from ? recorder.willCopy(from, to) : undefined));
+    await super.cp(...args);
   }
 
   override async mv(...args: Given<"mv">): Promise<void> {
-    this.#announce("willMove", args[0], args[1]);
-    return super.mv(...args);
+    const from = this.#locate(args[0]);
+    using _ = this.#announce(args[1], (recorder, to) => (from ? recorder.willMove(from, to) : undefined));
+    await super.mv(...args);
   }
 
-  #announce(what: Exclude<keyof Recorder, "covers" | "end">, path: string, second = path): void {
-    const [from, to] = [this.#locate(path), this.#locate(second)];
+  #announce(
+    path: string,
+    tell = (recorder: Recorder, location: string): Step | undefined => recorder.willChange(location),
+  ): Step | undefined {
+    const location = this.#locate(path);
     // The shell follows no link, and refuses such a path itself.
-    if (!from || !to) return;
+    if (!location || !this.#recorder) return undefined;
     try {
-      this.#recorder?.[what](from, to);
+      return tell(this.#recorder, location);
     } catch (error) {
       this.refusals.add((error as Error).message);
       throw error;
@@ -117,4 +138,8 @@ export class WorkspaceFs extends ReadWriteFs {
     const isPlain = !statsOf(folder)?.isSymbolicLink() && realpathSync(folder) === folder;
     return isPlain && isWithin(this.#root, location) ? location : undefined;
   }
+}
+
+function sizeOf(...[, content, options]: Given<"writeFile">): number {
+  return Buffer.byteLength(content, typeof options === "string" ? options : options?.encoding);
 }

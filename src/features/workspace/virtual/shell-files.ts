@@ -76,6 +76,11 @@ export class ShellFs extends MountableFs {
     return disk?.open(path.slice(mountPoint.length) || "/", flags);
   }
 
+  /** Runs a write to such a descriptor. */
+  writingTo<T>(fd: number, write: () => T): T {
+    return this.#layout.workspace.writingTo(fd, write);
+  }
+
   /** What a program has written to /dev/stderr by name. */
   takeStderr(): string {
     const text = this.#stderr;
