@@ -69,13 +69,14 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
   return {
     name: COMMAND,
     atOnce: AT_ONCE,
-    async run({ id, conversation, command, seconds, trail }, signal) {
+    async run({ id, command, seconds, trail, conversation, turn }, signal) {
       using log = new JobLog(logsOf(core), id).open();
       const scope = await core.conversations.scopeOf(conversation);
       const hosts = await core.hosts.reachableIn(trail, scope, command.offline);
       const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
+        isInTurn: async () => (await core.turns.running(conversation)).some((running) => running.id === turn),
       });
       await noteFiles(command);
       return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;
@@ -106,9 +107,12 @@ export function jobTools(core: Core): TurnTool[] {
   }
 
   /** How a job ended. Its own agent has then read what it would be woken for, so that turn is dropped. */
-  async function takeEnding(job: Job, { agent }: Call): Promise<string> {
-    const { input } = (await inbox.find(wakingOf(job.id))) ?? {};
-    if (agent === job.agent) await inbox.revise(wakingOf(job.id));
+  async function takeEnding(job: Job, { agent, turn }: Call): Promise<string> {
+    const { input, waiting } = (await inbox.find(wakingOf(job.id))) ?? {};
+    if (agent === job.agent && waiting) {
+      await inbox.revise(wakingOf(job.id));
+      if (job.turn) turn.trace.jobsRead = [...(turn.trace.jobsRead ?? []), job.turn];
+    }
     return input?.ending ?? "";
   }
 
