@@ -1,12 +1,12 @@
 import { Workspace } from "../lib/files/confined.ts";
-import { plain } from "../lib/text/fence.ts";
+import { code, plain } from "../lib/text/fence.ts";
 import { cut, small } from "../lib/text/words.ts";
 import type { Write } from "../lib/versions/recorder.ts";
 import type { Author } from "../lib/versions/versions.ts";
 import type { Core } from "./core.ts";
 import type { Call } from "./feature.ts";
 import type { Outbox } from "./outbox/outbox.ts";
-import { logOf } from "./records/turn.ts";
+import { type Effects, logOf } from "./records/turn.ts";
 
 /** Escaped, this much still fits one message. */
 const LONGEST = 900;
@@ -17,6 +17,11 @@ export function announceChange(outbox: Outbox, call: Call, change: string): Prom
   return outbox.say(`change/${call.key}`, call.turn.conversation.id, { text });
 }
 
+/** For a tool that is not the bot's own. */
+export function outsideEffects(tool: string): Effects {
+  return { changes: "outside", irreversible: `The call to ${code(tool)}` };
+}
+
 /** Whose log a call's changes to files go in. */
 export function authorOf({ turn, approved }: Pick<Call, "turn" | "approved">): Author {
   return { log: logOf(turn), approved };
@@ -24,12 +29,13 @@ export function authorOf({ turn, approved }: Pick<Call, "turn" | "approved">): A
 
 /** Runs a call's work on one file of the workspace, so that it can be undone. */
 export async function changeFile(
-  { config, versions }: Core,
+  { workspaces }: Core,
   call: Pick<Call, "turn" | "approved">,
   path: string,
   work: () => Promise<void>,
   write?: Write,
 ): Promise<void> {
-  const location = await new Workspace(config.workDir).locate(path);
+  const { workDir, versions } = workspaces.of(call.turn.conversation.scope);
+  const location = await new Workspace(workDir).locate(path);
   return location ? versions.replacing(authorOf(call), location, work, write) : work();
 }

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Log } from "../lib/log.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { Calendar, type Clock } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
-import { Versions } from "../lib/versions/versions.ts";
 import { ModelCalls } from "../pi/calls.ts";
 import { Engine } from "../pi/engine.ts";
 import type { Models } from "../pi/models.ts";
@@ -33,6 +31,7 @@ import { Stops } from "./stops.ts";
 import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
 import { Ledger } from "./usage/ledger.ts";
+import { Workspaces } from "./workspaces.ts";
 
 /** What a command has opened before it knows its surface. */
 export interface Base {
@@ -63,7 +62,7 @@ export interface Core extends Omit<Base, "backend"> {
   supervisor: Supervisor;
   sessions: Sessions;
   revisions: Revisions;
-  versions: Versions;
+  workspaces: Workspaces;
   jobs: Jobs;
   stops: Stops;
 
@@ -102,7 +101,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);
-  const versions = new Versions(join(config.dataDir, "versions"), config.workDir);
+  const workspaces = new Workspaces(config);
   const team = new Team(store, signals, revisions, clock);
   const routes = new Routes(config, store, sessions);
   const ledger = new Ledger({ ...shared, alerts });
@@ -110,9 +109,9 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   return {
     ...shared,
     ...{ inbox, marks, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
-    attachments: new Attachments({ ...shared, inbox, outbox, versions }),
+    attachments: new Attachments({ ...shared, inbox, outbox, workspaces }),
     revisions,
-    versions,
+    workspaces,
     cards: new Cards({ ...shared, inbox, outbox }),
     hosts: new Hosts(shared),
     archive: new Archive({ ...shared, team, stops }),

@@ -16,7 +16,7 @@ import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
 import type { JobKind } from "./jobs/job.ts";
 import type { Evaluation, Question, Verdict } from "./judge/question.ts";
-import type { Attempt, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
+import type { Attempt, Effects, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
 import type { Stop, StoredTurn } from "./records/turns.ts";
 
 /** A tool call in progress. It includes all that a plugin's tool gets. */
@@ -56,6 +56,7 @@ export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> 
   waivable?: boolean;
   /** For the Working message: a verb, such as "Running", and what it acts on. A private call shows the verb alone. */
   step?(args: Args): [verb: string, subject?: string];
+  effects?: Effects;
   /** Whether the call may do something that undo cannot take back. */
   lasting?(args: Args): boolean | Promise<boolean>;
   /** It notifies someone or sets them to work, so a retry does not repeat it without a go-ahead. */

@@ -10,7 +10,7 @@ import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { attachmentPath } from "./inbox/attachments.ts";
-import { bundleOfTurn } from "./records/turn.ts";
+import { bundleOfTurn, counterOf } from "./records/turn.ts";
 
 const BOOKKEEPING_KEPT = 30 * DAY;
 const BATCH = 100;
@@ -38,7 +38,7 @@ function trimTurns({ store }: Core, before: number): Promise<boolean> {
     const due = oldest.filter(({ ended_at }) => ended_at !== null && ended_at < before);
     if (due.length === 0) return false;
     const ids = due.map(({ id }) => id);
-    const counters = due.flatMap(({ id, errand }) => [`errand/${errand}`, `round/${id}`]);
+    const counters = due.flatMap(({ id, errand }) => [`errand/${errand}`, counterOf(id)]);
     await db.updateTable("turns").set({ plan: null, trace: null }).where("id", "in", ids).execute();
     await db.updateTable("inbox").set({ input: "{}" }).where("turn", "in", ids).execute();
     await db.deleteFrom("calls").where("turn", "in", ids).execute();

@@ -102,6 +102,14 @@ function thirdSchema(): string[] {
     "alter table jobs rename column task to job",
     "drop index tasks_by_state",
     "create index jobs_by_state on jobs (state, conversation)",
+    "update counters set key = 'turn/' || substr(key, 7) where key like 'round/%'",
+    // A step now holds its tool's effects. These are the ones that the undo of an older turn has to know.
+    ...Object.entries({
+      'message_agent"': '"handsOff":true,"irreversible":"A message to another agent"',
+      'notify_owner"': '"irreversible":"A message to the owner"',
+      'send_file"': '"irreversible":"A file that was posted"',
+      mcp__: '"irreversible":"A call to an MCP server"',
+    }).map(([name, effects]) => replacing("turns", "trace", `{"name":"${name}`, `{${effects},"name":"${name}`)),
     // SQLite cannot change a primary key.
     "alter table ledger rename to old_ledger",
     `create table ledger (day text not null, agent text not null, purpose text not null, calls bigint not null,
@@ -112,6 +120,11 @@ function thirdSchema(): string[] {
     "drop table old_ledger",
     "create index ledger_totals on ledger (day, agent, calls, usd)",
   ];
+}
+
+/** For keys in stored JSON. A text with quotes cannot match inside a JSON string, where those are escaped. */
+function replacing(table: string, column: string, old: string, text: string): string {
+  return `update ${table} set ${column} = replace(${column}, '${old}', '${text}') where ${column} like '%${old}%'`;
 }
 
 /** Each database keeps it in step with the table by itself, so a backup need not hold it. The terms come ready made. */

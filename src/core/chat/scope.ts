@@ -1,6 +1,6 @@
 /** Where a conversation's work happens, what pays for it and what it may do unasked. An ordinary one sets nothing. */
 export interface Scope {
-  /** The name of a workspace of its own, in place of the team's. */
+  /** The folder name of a workspace of its own, in place of the team's. */
   workspace?: string;
   /** What its model calls are booked to in the ledger. They count against the day's budget as well. */
   account?: string;

@@ -14,7 +14,9 @@ import { cut, oneLine, small } from "../../lib/text/words.ts";
 import type { Versions } from "../../lib/versions/versions.ts";
 import type { ImageFile } from "../../pi/assignment.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
+import type { Scope } from "../chat/scope.ts";
 import type { Outbox } from "../outbox/outbox.ts";
+import type { Workspaces } from "../workspaces.ts";
 import { Downloads } from "./downloads.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Attachment, Enclosure, Input } from "./input.ts";
@@ -25,12 +27,12 @@ interface Parts {
   secrets: Secrets;
   inbox: Inbox;
   outbox: Outbox;
-  versions: Versions;
+  workspaces: Workspaces;
 }
 
 /** What reading needs of a turn. */
 interface ReadingTurn {
-  conversation: { id: string };
+  conversation: { id: string; scope: Scope };
   signal: AbortSignal;
   commit<T>(work: () => Promise<T>): Promise<T>;
 }
@@ -164,10 +166,11 @@ export class Attachments {
     const { name, contentType } = file;
     const received: Received = { enclosures: [], images: [], skipped: [] };
     const tell = (text: string): number => received.enclosures.push({ kind: "note", label: name, text });
+    const { versions } = this.#parts.workspaces.of(conversation.scope);
     let copy: string | undefined;
     try {
       const path = await untilAborted(this.#downloads.get(download, file), signal);
-      if (file.fromOwner) copy = await this.#copyToWorkspace(file, path);
+      if (file.fromOwner) copy = await this.#copyToWorkspace(versions, file, path);
       if (file.begun)
         throw new Error("the bot crashed while reading it; send it again, in another form if that recurs");
       const { contentsOf } = await import("../../lib/contents/contents.ts");
@@ -176,7 +179,7 @@ export class Attachments {
       else if (contents.kind === "text") {
         received.enclosures.push(await this.#keepText(conversation.id, file, contents.text));
         if (copy && contents.isData) {
-          await this.#parts.versions.receive(`${copy}.txt`, contents.text);
+          await versions.receive(`${copy}.txt`, contents.text);
           tell(`For programs, this text is in the workspace: ${copy}.txt`);
         }
       } else {
@@ -198,10 +201,10 @@ export class Attachments {
   }
 
   /** The only place where the file stays as it was sent. Agents may change it, so no transcript depends on it. */
-  async #copyToWorkspace({ id, name }: Attachment, from: string): Promise<string> {
+  async #copyToWorkspace(versions: Versions, { id, name }: Attachment, from: string): Promise<string> {
     const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
     await using original = await open(from);
-    await this.#parts.versions.receive(path, original.createReadStream());
+    await versions.receive(path, original.createReadStream());
     return path;
   }
 

@@ -72,8 +72,22 @@ export interface Outcome {
   unfinished?: boolean;
 }
 
+/** What a tool's calls do, for receipts, undo and schedules. Each call's step keeps a copy. */
+export interface Effects {
+  /** `records`, the default: what the bot stores. `outside`: anything, and the bot cannot tell what. */
+  changes?: "nothing" | "records" | "outside";
+  /** How a receipt counts its calls, as in "read 2 pages". With `false` it leaves them out, and by default it names the tool. */
+  counted?: [verb: string, noun: string] | false;
+  /** What undo cannot take back once it has run, in words. */
+  irreversible?: string;
+  /** It gives work to another agent, whose answer comes as a later turn. */
+  handsOff?: boolean;
+  /** It uses only the agent's own thoughts or memories, and finds out nothing about the world. */
+  ownNotes?: boolean;
+}
+
 /** One tool call. */
-export interface Step {
+export interface Step extends Effects {
   name: string;
   result: "ran" | "failed" | "held";
   /** What it does, as Markdown that anyone in the conversation may read. */
@@ -144,6 +158,11 @@ export function wordsOf(turn: Turn): string {
 /** Names the log of a turn's file versions. An id alone could come again, in a new database beside old files. */
 export function logOf({ id, plan }: { id: number; plan?: Pick<Plan, "trail"> }): string {
   return `${id}-${hash("sha1", plan?.trail.errand ?? "").slice(0, 8)}`;
+}
+
+/** The key of a counter that is kept for as long as the turn's record. */
+export function counterOf(turn: number | string): string {
+  return `turn/${turn}`;
 }
 
 /** The bundle of all that a turn posts. */

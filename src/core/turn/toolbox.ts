@@ -139,7 +139,8 @@ export class Toolbox {
         throw new Error(
           await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
         );
-      step.words = this.#wordsFor(checked);
+      const { readOnly, effects } = checked.tool;
+      Object.assign(step, { words: this.#wordsFor(checked), changes: readOnly ? "nothing" : "records", ...effects });
       const withheld = approved ? undefined : await this.#guard(call, checked, request);
       if (withheld) return withheld;
       // A tool that is handed an aborted signal never hears it fire.

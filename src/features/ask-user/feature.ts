@@ -37,6 +37,7 @@ export default function askUser({ outbox, secrets, cards }: Core): Feature {
     }),
     aliases: { choices: "options" },
     tier: "member",
+    effects: { counted: false },
     run: ({ question, options }, call) =>
       call.commit(async () => {
         const choices = options.map((label, index) => ({ label, value: String(index) }));

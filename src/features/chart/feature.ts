@@ -14,6 +14,7 @@ export default function chart({ outbox, secrets }: Core): Feature {
     // As text, since some providers take no object whose keys are open.
     parameters: z.object({ spec: z.string() }),
     tier: "member",
+    effects: { counted: ["drew", "chart"] },
     async run({ spec }, { agent, turn, key, signal, commit }) {
       const json = secrets.redact(spec);
       const { make } = await import("../../lib/contents/contents.ts");

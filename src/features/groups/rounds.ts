@@ -1,7 +1,7 @@
 import type { Core } from "../../core/core.ts";
 import type { Consideration, Decision } from "../../core/feature.ts";
 import type { Input, Trail } from "../../core/inbox/input.ts";
-import { type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
+import { counterOf, type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import { speakersQuestion } from "./question.ts";
@@ -118,7 +118,7 @@ export class Rounds {
     const seat = (agent: string, text: string, place: "first" | "last"): Promise<void> =>
       inbox.add(`seat/${id}/${agent}`, conversation.id, this.#seat(turn, group, agent, text), place);
 
-    await countUp(store, `round/${roundOf(turn)}`);
+    await countUp(store, counterOf(roundOf(turn)));
     for (const agent of plan.next ?? []) await seat(agent, "It is your turn to answer.", "first");
     if (awaitsClosing(turn, group)) {
       const { askedBy } = plan.trail;
@@ -152,7 +152,7 @@ export class Rounds {
     const [session] = await sessions.live(conversation.id, agent);
     const unread = await this.#remarks.unread(conversation.id, agent, session?.state.heard);
     if (unread.length === 0) return `${agent} had answered already.`;
-    const replies = await countOf(store, `round/${plan.trail.round}`);
+    const replies = await countOf(store, counterOf(plan.trail.round ?? ""));
     return replies >= REPLIES_PER_ROUND ? ROUND_OVER : undefined;
   }
 

@@ -30,6 +30,10 @@ export default function handoffs(core: Core): Feature {
     tier: "member",
     everyday: true,
     notifies: true,
+    effects: {
+      handsOff: true,
+      irreversible: "A message to another agent. What that agent did can be undone in its own channel",
+    },
     step: ({ to }) => ["Asking", to],
     async run({ to, text }, call) {
       const { plan, conversation } = call.turn;

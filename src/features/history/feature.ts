@@ -14,6 +14,7 @@ export default function history(core: Core): Feature {
     tier: "member",
     readOnly: true,
     private: true,
+    effects: { counted: ["made", "history search"] },
     step: () => ["Searching earlier conversations"],
     run: async (args, call) => (await import("./recall.ts")).recall(core, indexer, args, call),
   });

@@ -30,6 +30,7 @@ export default function images(core: Core): Feature {
     description: "Make a picture and post it here.",
     parameters: z.object({ prompt: z.string().trim().min(1).max(10_000) }),
     tier: "admin",
+    effects: { counted: ["made", "picture"] },
     async run({ prompt }, { agent, person, turn, key, approved, signal, commit }) {
       const account = { purpose: "image", agent, ...bookIn(turn, "model") } as const;
       const said = secrets.redact(prompt);
@@ -37,8 +38,8 @@ export default function images(core: Core): Feature {
       const name = `image-${hash("sha256", key).slice(0, 8)}.${/\/(\w+)/.exec(mimeType)?.[1] ?? "png"}`;
       // As with attachments, only the owner's go in the workspace.
       const copy = person.tier === "owner" ? `images/${name}` : undefined;
-      if (copy)
-        await changeFile(core, { turn, approved }, copy, () => new Workspace(config.workDir).write(copy, bytes));
+      const { workDir } = core.workspaces.of(turn.conversation.scope);
+      if (copy) await changeFile(core, { turn, approved }, copy, () => new Workspace(workDir).write(copy, bytes));
       const post = { speaker: agent, text: small(plain(brief(said, 200))), file: { name, bytes } };
       return commit(async () => {
         await outbox.say(`file/${key}`, turn.conversation.id, post);

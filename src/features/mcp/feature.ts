@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
+import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Attempt } from "../../core/records/turn.ts";
@@ -66,6 +67,7 @@ function offer(server: McpServer, tool: McpTool, core: Core): TurnTool {
     tier: tierOfMcpTool(tool, name, config.toolTiers),
     consequential: true,
     readOnly: tool.readOnly,
+    effects: outsideEffects(tool.name),
     source: sourceOf(server),
     hold() {
       if (isListed(tool, name, config.hold)) return "the config holds this tool.";

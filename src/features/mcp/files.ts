@@ -22,7 +22,7 @@ export async function receiveFiles(
   call: Call,
   files: McpFile[],
 ): Promise<{ lines: string[]; images: ImageFile[] }> {
-  const { config, secrets, attachments } = core;
+  const { workspaces, secrets, attachments } = core;
   const scope = call.turn.conversation.id;
   const named = new Map<string, Buffer>();
   for (const file of files) {
@@ -30,7 +30,7 @@ export async function receiveFiles(
     const bytes = isUtf8(file.bytes) ? Buffer.from(secrets.redact(file.bytes.toString())) : file.bytes;
     named.set(fileName({ ...file, name: secrets.redact(file.name) }, [...named.keys()]), bytes);
   }
-  const folder = await folderFor(named, config.workDir, String(call.turn.id));
+  const folder = await folderFor(named, workspaces.of(call.turn.conversation.scope).workDir, String(call.turn.id));
   const texts: string[] = [];
   const notes: string[] = [];
   const images: ImageFile[] = [];
@@ -68,7 +68,8 @@ async function folderFor(files: Map<string, Buffer>, workDir: string, seed: stri
 
 /** Says what became of the file. */
 async function save(core: Core, call: Call, path: string, bytes: Buffer): Promise<string> {
-  const { workDir, toolTiers } = core.config;
+  const { toolTiers } = core.config;
+  const { workDir } = core.workspaces.of(call.turn.conversation.scope);
   try {
     const mayUseFiles = ["read", "send_file"].some((name) =>
       reaches(call.person.tier, tierOfTool({ name }, toolTiers)),

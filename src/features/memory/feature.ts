@@ -37,6 +37,7 @@ export default function memory(core: Core): Feature {
     everyday: true,
     consequential: true,
     private: true,
+    effects: { counted: ["remembered", "thing"], ownNotes: true },
     step: () => ["Remembering something"],
     run: (memory, call) =>
       call.commit(async () => {
@@ -55,6 +56,7 @@ export default function memory(core: Core): Feature {
     readOnly: true,
     everyday: true,
     private: true,
+    effects: { counted: ["made", "memory search"], ownNotes: true },
     step: () => ["Searching memories"],
     async run({ query }, { person }) {
       const all = await memories.of([person, TEAM]);
@@ -70,6 +72,7 @@ export default function memory(core: Core): Feature {
     tier: "member",
     consequential: true,
     private: true,
+    effects: { counted: ["forgot", "thing"], ownNotes: true },
     step: () => ["Forgetting something"],
     run: ({ id }, call) =>
       call.commit(async () => {

@@ -1,4 +1,5 @@
 import type { Plugin, Tool, ToolContext } from "../../config/plugin.ts";
+import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Call, Feature, TurnTool } from "../../core/feature.ts";
 import { explain, Problem } from "../../lib/problem.ts";
@@ -33,6 +34,7 @@ function asTurnTool(tool: Tool): TurnTool {
   return {
     ...tool,
     consequential: true,
+    effects: outsideEffects(tool.name),
     hold: (args, call) => tool.hold?.(args, contextOf(call)),
     async run(args, call) {
       // One that is written without types may return anything.

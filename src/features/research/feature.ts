@@ -53,6 +53,7 @@ export default function research(core: Core): Feature {
     parameters: z.object({ query: z.string().trim().min(1).max(500) }),
     tier: "member",
     readOnly: true,
+    effects: { counted: ["made", "web search"] },
     step: ({ query }) => ["Searching for", query],
     async run({ query }, { turn, signal, room, commit }) {
       turn.distrust();
@@ -73,6 +74,7 @@ export default function research(core: Core): Feature {
     tier: "member",
     everyday: true,
     readOnly: true,
+    effects: { counted: ["read", "page"] },
     step: ({ url }) => ["Reading", url],
     async run({ url }, { turn, signal, commit }) {
       const scopes = scopesOf(turn.conversation.id, turn.plan.trail);

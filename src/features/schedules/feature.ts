@@ -52,6 +52,7 @@ function notifyOwner({ alerts }: Core): TurnTool {
     description: "Send the owner a direct message.",
     parameters: z.object({ text: z.string().trim().min(1) }),
     notifies: true,
+    effects: { irreversible: "A message to the owner" },
     run: ({ text }, { key, turn, agent, commit }) =>
       commit(async () => {
         await alerts.tell(key, `**From ${agent}**\n${text}`, turn.conversation.id);

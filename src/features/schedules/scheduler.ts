@@ -60,7 +60,7 @@ export class Scheduler {
       const schedule = await this.#schedules.get(trail.schedule ?? 0);
       if (schedule?.cron) return this.#count(schedule, turn, outcome);
       // Silence counts as the result of a check only if something was checked.
-      const checked = turn.trace.tools.some(({ name, result }) => result === "ran" && !/^(memory_|think$)/.test(name));
+      const checked = turn.trace.tools.some(({ result, ownNotes }) => result === "ran" && !ownNotes);
       const saidNothing = outcome.kind === "answered" && !outcome.answer && !checked;
       if (outcome.kind !== "failed" && !saidNothing) return;
       // A reminder has no next run, so its subject must get through without the model.

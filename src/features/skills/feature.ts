@@ -20,9 +20,9 @@ export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
 }
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export default function skills({ outbox, secrets, log, team, versions, skills: library }: Core): Feature {
+export default function skills({ outbox, secrets, log, team, workspaces, skills: library }: Core): Feature {
   function keepingVersions(call: Call): Around {
-    return (path, work) => versions.replacing(authorOf(call), path, work);
+    return (path, work) => workspaces.of(call.turn.conversation.scope).versions.replacing(authorOf(call), path, work);
   }
 
   const read = turnTool({

@@ -66,6 +66,7 @@ function thinkTool({ outbox, secrets }: Core): TurnTool {
     parameters: z.object({ thought: z.string() }),
     tier: "member",
     everyday: true,
+    effects: { changes: "nothing", counted: false, ownNotes: true },
     run: ({ thought }, call) =>
       call.commit(async () => {
         // Small text does not survive inside a code block, and each line needs its own mark.

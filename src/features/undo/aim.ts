@@ -5,7 +5,6 @@ import { bundleOfTurn } from "../../core/records/turn.ts";
 import { canBeUndone, type StoredTurn } from "../../core/records/turns.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { type Aim, isPlainUndo, type UndoRequest } from "./request.ts";
-import { mayChangeRecords } from "./steps.ts";
 
 export const LOOKED_BACK = 500;
 
@@ -89,5 +88,9 @@ async function lastUndo({ turns }: Core, recent: StoredTurn[]): Promise<number |
 /** A schedule or a trigger that only looked, and kept silent, is not what a person means by the last turn. */
 function wasSilentCheck({ plan, trace }: StoredTurn): boolean {
   if (!plan?.maySkip || !trace || trace.changedFiles) return false;
-  return trace.outcome?.kind === "answered" && !trace.outcome.answer && !trace.tools.some(mayChangeRecords);
+  return (
+    trace.outcome?.kind === "answered" &&
+    !trace.outcome.answer &&
+    !trace.tools.some(({ changes }) => changes === "records")
+  );
 }

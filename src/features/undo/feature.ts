@@ -13,7 +13,7 @@ const VERSIONS_KEPT = 8 * DAY;
 
 /** Receipts, undo, redo and retry. */
 export default function undo(core: Core): Feature {
-  const { turns, tuner, versions, clock } = core;
+  const { turns, tuner, workspaces, clock } = core;
 
   async function enqueue(conversation: string, person: Speaker, request: UndoRequest): Promise<boolean> {
     return (await import("./ask.ts")).ask(core, conversation, person, request);
@@ -72,8 +72,13 @@ export default function undo(core: Core): Feature {
           progress("Trying again", await enqueue(conversationOf(at).id, at.person, await retryWith(values))),
       },
     ],
-    tidy: () => versions.prune(clock() - VERSIONS_KEPT).then(() => false),
-    close: () => versions.close(),
+    async tidy() {
+      for (const { versions } of workspaces.open) await versions.prune(clock() - VERSIONS_KEPT);
+      return false;
+    },
+    async close() {
+      for (const { versions } of workspaces.open) await versions.close();
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import type { Core } from "../../core/core.ts";
 import { logOf } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
+import type { WorkFolders } from "../../core/workspaces.ts";
 import { realLocation } from "../../lib/paths.ts";
 import type { Leftovers, RestoreOptions } from "../../lib/versions/change.ts";
 import { listPaths } from "./names.ts";
@@ -27,15 +28,20 @@ const REASONS: Record<keyof Leftovers, string> = {
 /** With `uncertain`, also the changes that may be someone else's. */
 export async function undoFiles(core: Core, turn: StoredTurn, uncertain = false): Promise<Restored> {
   if (!turn.trace?.tools.length) return { left: [] };
-  return restore(core, logOf(turn), { into: logFor("undo", turn), uncertain }, turn.trace.changedFiles);
+  return restore(core, turn, logOf(turn), { into: logFor("undo", turn), uncertain }, turn.trace.changedFiles);
 }
 
 export function redoFiles(core: Core, turn: StoredTurn): Promise<Restored> {
-  return restore(core, logFor("undo", turn), { into: logFor("redo", turn) }, turn.trace?.undoing?.changedFiles);
+  return restore(core, turn, logFor("undo", turn), { into: logFor("redo", turn) }, turn.trace?.undoing?.changedFiles);
 }
 
-export async function hasUndoneFiles({ versions }: Core, turn: StoredTurn): Promise<boolean> {
+export async function hasUndoneFiles(core: Core, turn: StoredTurn): Promise<boolean> {
+  const { versions } = await foldersOf(core, turn);
   return (await versions.changesSoFar(logFor("undo", turn))).length > 0;
+}
+
+async function foldersOf({ workspaces, conversations }: Core, { conversation }: StoredTurn): Promise<WorkFolders> {
+  return workspaces.of(await conversations.scopeOf(conversation));
 }
 
 /** The same until the turn is redone, so that one redo reverses an undo that took several runs. */
@@ -43,12 +49,18 @@ function logFor(action: "undo" | "redo", turn: StoredTurn): string {
   return `${logOf(turn)}-${action}${turn.trace?.redos ?? 0}`;
 }
 
-async function restore(core: Core, log: string, options: RestoreOptions, hadChanges?: boolean): Promise<Restored> {
-  const { versions, config } = core;
+async function restore(
+  core: Core,
+  turn: StoredTurn,
+  log: string,
+  options: RestoreOptions,
+  hadChanges?: boolean,
+): Promise<Restored> {
+  const { versions, workDir } = await foldersOf(core, turn);
   if ((await versions.changesOf(log)).length === 0) {
     return { left: hadChanges ? ["Its files: their earlier versions are no longer kept."] : [] };
   }
-  const root = await realLocation(config.workDir);
+  const root = await realLocation(workDir);
   const leftovers = await versions.restore(log, options);
   const left = Object.entries(REASONS).flatMap(([reason, words]) => {
     const names = leftovers[reason as keyof Leftovers].map((path) => core.secrets.redact(relative(root, path)));

@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { logOf, type Outcome, type Receipt, type Turn } from "../../core/records/turn.ts";
 import { canBeUndone } from "../../core/records/turns.ts";
@@ -23,7 +24,7 @@ export async function receiptOf(core: Core, turn: Turn, outcome: Outcome): Promi
   if (trace.undoButtons) return { text: "", buttons: trace.undoButtons };
   const hasPost = Boolean(outcome.answer || outcome.notice);
   const starters = new Set([inputs[0].jobOf ?? [], trace.jobsRead ?? []].flat().filter((starter) => starter !== id));
-  const ofJobs = await Promise.all([...starters].map((starter) => ofEndedJob(core, starter)));
+  const ofJobs = await Promise.all([...starters].map((starter) => ofEndedJob(core, turn.conversation, starter)));
   const lines = [...ofJobs, await ofOwnWork(core, turn, hasPost)].filter((line) => !!line);
   // A turn that has chosen silence keeps it.
   if (lines.length === 0 || (outcome.kind === "answered" && !hasPost)) return undefined;
@@ -35,9 +36,10 @@ async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Rece
   const { trace, id } = turn;
   if (trace.tools.length === 0) return undefined;
   const jobs = (await core.jobs.unfinished(turn.conversation.id)).filter((job) => job.turn === id).length;
-  const changes = await (jobs > 0 ? core.versions.changesSoFar(logOf(turn)) : core.versions.changesOf(logOf(turn)));
+  const { versions, workDir } = core.workspaces.of(turn.conversation.scope);
+  const changes = await (jobs > 0 ? versions.changesSoFar(logOf(turn)) : versions.changesOf(logOf(turn)));
   trace.changedFiles = changes.length > 0;
-  const done = [...describeSteps(trace.tools), ...(await filesIn(core, changes))];
+  const done = [...describeSteps(trace.tools), ...(await filesIn(core, workDir, changes))];
   // A card by itself says that it waits.
   const parts = done.length > 0 || hasPost ? [...done, ...(await waitsOf(core, turn, jobs))] : [];
   if (parts.length === 0) return undefined;
@@ -45,18 +47,19 @@ async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Rece
 }
 
 /** A job's changes belong to the turn that started it, whose own receipt came too early to name them. */
-async function ofEndedJob(core: Core, startedIn: number): Promise<Receipt | undefined> {
+async function ofEndedJob(core: Core, { scope }: Conversation, startedIn: number): Promise<Receipt | undefined> {
   const starter = await core.turns.get(startedIn);
   if (!canBeUndone(starter)) return undefined;
-  const files = await filesIn(core, await core.versions.changesSoFar(logOf(starter)));
+  const { versions, workDir } = core.workspaces.of(scope);
+  const files = await filesIn(core, workDir, await versions.changesSoFar(logOf(starter)));
   if (files.length === 0) return undefined;
   const text = `with its job, the earlier turn ${files.join(" · ")}`;
   return { text, buttons: [buttonFor("undo", starter.id, "Undo the job")] };
 }
 
-async function filesIn({ config, secrets }: Core, changes: Change[]): Promise<string[]> {
+async function filesIn({ secrets }: Core, workDir: string, changes: Change[]): Promise<string[]> {
   if (changes.length === 0) return [];
-  const root = await realLocation(config.workDir);
+  const root = await realLocation(workDir);
   const files = changes.filter(
     ({ path, before, after }) => isWithin(root, path) && after !== undefined && (after ?? before)?.type !== "folder",
   );

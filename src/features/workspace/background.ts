@@ -1,6 +1,7 @@
 // Commands that go on after their turn.
 import { join } from "node:path";
 import { z } from "zod";
+import type { Scope } from "../../core/chat/scope.ts";
 import type { Core } from "../../core/core.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
@@ -60,29 +61,32 @@ export async function startJob(core: Core, call: Call, command: ShellCommand, ti
   return `Started job ${id}. Its end will come as a new turn, so do not wait for it.`;
 }
 
-export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<CommandJob> {
-  const { inbox, clock, versions } = core;
+export function commandJobs(core: Core, shellIn: (scope: Scope) => Promise<Shell>): JobKind<CommandJob> {
+  const { inbox, clock, workspaces, conversations } = core;
   /** A command that was cut off has not noted how it left its files, so undo would take later edits for its own. */
-  const noteFiles = async ({ author }: ShellCommand): Promise<unknown> =>
-    author &&
-    versions.changesOf(author.log).catch((err: unknown) => core.log.warn({ err }, "a job's changes were not noted"));
+  async function noteFiles(conversation: string, { author }: ShellCommand): Promise<void> {
+    const { versions } = workspaces.of(await conversations.scopeOf(conversation));
+    const warn = (err: unknown): void => core.log.warn({ err }, "a job's changes were not noted");
+    if (author) await versions.changesOf(author.log).catch(warn);
+  }
+
   return {
     name: COMMAND,
     atOnce: AT_ONCE,
     async run({ id, command, seconds, trail, conversation, turn }, signal) {
       using log = new JobLog(logsOf(core), id).open();
-      const scope = await core.conversations.scopeOf(conversation);
+      const scope = await conversations.scopeOf(conversation);
       const hosts = await core.hosts.reachableIn(trail, scope, command.offline);
-      const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
+      const { ending, refused } = await (await shellIn(scope)).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
         isInTurn: async () => (await core.turns.running(conversation)).some((running) => running.id === turn),
       });
-      await noteFiles(command);
+      await noteFiles(conversation, command);
       return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;
     },
     async ended({ id, title, conversation, turn, person, agent, trail, command }, ending) {
-      if (ending.kind === "crashed") await noteFiles(command);
+      if (ending.kind === "crashed") await noteFiles(conversation, command);
       if (ending.kind === "stopped" && ending.quietly) return;
       const output = await outputOf(core, id, OUTPUT_REPORTED);
       const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;
@@ -121,6 +125,7 @@ export function jobTools(core: Core): TurnTool[] {
       name: "job_read",
       description: "Show a background command's latest output.",
       parameters,
+      effects: { changes: "nothing" },
       step: ({ id }) => ["Reading job", id],
       async run({ id }, call) {
         const job = await find(id, call);

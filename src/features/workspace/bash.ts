@@ -31,14 +31,14 @@ type Args = z.output<typeof withNetwork>;
 
 export function bashTool(core: Core, shell: Shell): TurnTool {
   const { config, team, skills } = core;
-  const { mode } = shell;
+  const { mode, workDir } = shell;
   const read = memoize(async ({ command }: Args) => (await import("./danger.ts")).readCommand(command, mode));
   const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.trail.untrusted === true;
 
   const pushesOf = memoize(async (args: Args): Promise<Push[]> => {
     const { danger, programs } = await read(args);
     if (mode !== "sandbox" || !danger?.sends) return [];
-    const cwd = await folderOf(config.workDir, args.cwd);
+    const cwd = await folderOf(workDir, args.cwd);
     return (await import("./pushes.ts")).pushesIn(programs, async (text) => {
       const result = await shell.run({ text, cwd, offline: true }, new AbortController().signal, {
         seconds: PREVIEW_SECONDS,
@@ -49,7 +49,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
 
   /** A card for a program or a folder that is not there would have someone approve a failure. */
   async function hold(args: Args, call: Call): Promise<string | undefined> {
-    await folderOf(config.workDir, args.cwd);
+    await folderOf(workDir, args.cwd);
     const { danger } = await read(args);
     const program = danger?.program ?? (mode === "host" ? /^\s*([\w.+-]+)(\s|$)/.exec(args.command)?.[1] : undefined);
     if (program && !(await shell.has(program, call.signal))) {
@@ -79,6 +79,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
     parameters: mode === "sandbox" ? withNetwork : parameters,
     aliases: { cmd: "command", workdir: "cwd", working_directory: "cwd", dir: "cwd", run_in_background: "background" },
     everyday: true,
+    effects: { changes: "outside", counted: ["ran", "command"] },
     consequential: ({ network }) => mode === "host" || network === true,
     waivable: mode === "sandbox",
     hold,
@@ -101,7 +102,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
       const offline = isConfined(call) && !network && !(call.approved && danger?.sends);
       const { turn, agent, signal } = call;
       const readable = skills.carriedBy(await team.agent(agent)).map(({ baseDir }) => baseDir);
-      const cwd = await folderOf(config.workDir, args.cwd);
+      const cwd = await folderOf(workDir, args.cwd);
       const command = { text, cwd, agent, offline, readable, author: authorOf({ turn, approved }) };
       if (background) {
         await requireAllowance(core, turn);

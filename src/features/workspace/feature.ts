@@ -1,11 +1,14 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { hiddenPaths } from "../../config/hidden.ts";
 import type { Config } from "../../config/schema.ts";
+import type { Scope } from "../../core/chat/scope.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import type { WorkFolders } from "../../core/workspaces.ts";
 import { lazy } from "../../lib/async.ts";
 import { type Check, check } from "../../lib/check.ts";
+import { memoize } from "../../lib/memoize.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { DAY } from "../../lib/time.ts";
 import { commandJobs, jobTools, logsOf } from "./background.ts";
@@ -14,6 +17,7 @@ import { chooseShell } from "./choose.ts";
 import { fileTools } from "./file-tools.ts";
 import { deleteOlder } from "./leftovers.ts";
 import type { ShellOptions } from "./running/backend.ts";
+import { openShell, type Shell } from "./shell.ts";
 
 const LOGS_KEPT = 7 * DAY;
 const TMP_KEPT = 30 * DAY;
@@ -27,19 +31,30 @@ export async function* checks(config: Config, secrets: Secrets): AsyncGenerator<
 
 /** The agents' shell and files. */
 export default function workspace(core: Core): Feature {
-  const { config, secrets, versions, clock, log } = core;
-  const options = { ...shellOptions(config, secrets), versions };
+  const { config, secrets, workspaces, clock, log } = core;
+  const options = { ...shellOptions(config, secrets), ...workspaces.team };
   const shell = lazy(async () => {
     const { shell, lacking } = await chooseShell(config.shell || "virtual", options);
     if (config.shell === "auto") log.info(`agents get the ${shell.mode} shell${lacking ? `. ${lacking}` : ""}`);
     return shell;
   });
+  const others = new Map<WorkFolders, Shell>();
+
+  /** Every workspace has a shell of the kind that was chosen for the team's. */
+  async function shellIn(scope: Scope): Promise<Shell> {
+    const [folders, teams] = [workspaces.of(scope), await shell()];
+    if (folders === workspaces.team) return teams;
+    const own = others.get(folders) ?? openShell({ ...options, ...folders, mode: teams.mode });
+    others.set(folders, own);
+    return own;
+  }
+
   const files = fileTools(core);
-  const all = lazy(async () => [bashTool(core, await shell()), ...jobTools(core), ...files]);
+  const toolsWith = memoize((shell: Shell) => [bashTool(core, shell), ...jobTools(core), ...files]);
   return {
     name: "workspace",
-    tools: config.shell ? all : files,
-    jobs: [commandJobs(core, shell)],
+    tools: config.shell ? async (attempt) => toolsWith(await shellIn(attempt?.turn.conversation.scope ?? {})) : files,
+    jobs: [commandJobs(core, shellIn)],
     inputs: { job: { followsUp: true } },
     async start() {
       // Beside the start, so that no message waits for it.
@@ -49,19 +64,20 @@ export default function workspace(core: Core): Feature {
     },
     async tidy() {
       await deleteOlder(logsOf(core), clock() - LOGS_KEPT);
-      await deleteOlder(options.tmpDir, clock() - TMP_KEPT);
+      for (const { tmpDir } of workspaces.open) await deleteOlder(tmpDir, clock() - TMP_KEPT);
       return false;
     },
-    close: async () => (await shell.loaded())?.close(),
+    async close() {
+      await Promise.all([await shell.loaded(), ...others.values()].map((each) => each?.close()));
+    },
   };
 }
 
-function shellOptions(config: Config, secrets: Secrets): Omit<ShellOptions, "mode"> {
-  const { workDir, projectDir, dataDir, timeZone, sandbox } = config;
+function shellOptions(config: Config, secrets: Secrets): Omit<ShellOptions, "mode" | "tmpDir"> {
+  const { workDir, projectDir, timeZone, sandbox } = config;
   const { env } = sandbox;
   return {
     ...{ workDir, projectDir, timeZone },
-    tmpDir: join(dataDir, "shell", "tmp"),
     seconds: config.limits.commandSeconds,
     hidden: hiddenPaths(config),
     readable: sandbox.readable.map((path) => resolve(projectDir, path.replace(/^~(?=\/)/, homedir()))),

@@ -38,11 +38,12 @@ const ALIASES = aliasesOf({
 });
 
 export function fileTools(core: Core): TurnTool[] {
-  const { config, secrets, outbox, attachments } = core;
-  const workspace = new Workspace(config.workDir, (text) => secrets.redact(text));
+  const { workspaces, secrets, outbox, attachments } = core;
+  const workspaceOf = ({ turn }: Call): Workspace =>
+    new Workspace(workspaces.of(turn.conversation.scope).workDir, (text) => secrets.redact(text));
 
   async function toSend(path: string, as: z.output<typeof officeFormat> | undefined, call: Call): Promise<FileToSend> {
-    const bytes = await workspace.bytes(path, LARGEST_UPLOAD);
+    const bytes = await workspaceOf(call).bytes(path, LARGEST_UPLOAD);
     const { name, ext } = parse(path);
     const named = officeFormat.safeParse(ext.slice(1).toLowerCase()).data;
     // Models write Markdown straight into report.docx, which Word could not open.
@@ -66,11 +67,12 @@ export function fileTools(core: Core): TurnTool[] {
       aliases: ALIASES,
       readOnly: true,
       everyday: true,
+      effects: { counted: ["read", "file"] },
       step: ({ path }) => ["Reading", path],
       async run({ path, offset = 1, limit, end_line }, call) {
         if (end_line && end_line < offset) throw new Error(`end_line ${end_line} comes before offset ${offset}.`);
         const range = { offset, limit: end_line ? Math.min(limit ?? Infinity, end_line - offset + 1) : limit };
-        const contents = await contentsIn(path, await workspace.bytes(path, LARGEST_FILE), call);
+        const contents = await contentsIn(path, await workspaceOf(call).bytes(path, LARGEST_FILE), call);
         if (contents.kind === "text") return page(secrets.redact(contents.text), { ...range, room: call.room });
         if (contents.kind === "audio") throw new Error(`${path} is audio, which is transcribed only in a message.`);
         const image = await attachments.keepImage(call.turn.conversation.id, path, contents);
@@ -83,10 +85,11 @@ export function fileTools(core: Core): TurnTool[] {
       parameters: z.object({ path, content: z.string(), append: z.boolean().optional() }),
       aliases: ALIASES,
       everyday: true,
+      effects: { counted: false },
       step: ({ path }) => ["Writing", path],
       async run({ path, content, append }, call) {
         const write = { bytes: Buffer.byteLength(content), append };
-        await changeFile(core, call, path, () => workspace[append ? "append" : "write"](path, content), write);
+        await changeFile(core, call, path, () => workspaceOf(call)[append ? "append" : "write"](path, content), write);
         return `${append ? "Appended to" : "Wrote"} ${path}.`;
       },
     }),
@@ -102,10 +105,11 @@ export function fileTools(core: Core): TurnTool[] {
       }),
       aliases: ALIASES,
       everyday: true,
+      effects: { counted: false },
       step: ({ path }) => ["Editing", path],
       async run({ path, ...given }, call) {
         const edits = editsIn(given);
-        await changeFile(core, call, path, () => workspace.edit(path, edits));
+        await changeFile(core, call, path, () => workspaceOf(call).edit(path, edits));
         return `Edited ${path}.`;
       },
     }),
@@ -114,6 +118,7 @@ export function fileTools(core: Core): TurnTool[] {
       description: "Post a workspace file here. `as` turns Markdown into docx, CSV into xlsx.",
       parameters: z.object({ path, as: officeFormat.optional() }),
       aliases: { file_path: "path", file: "path", format: "as" },
+      effects: { counted: ["sent", "file"], irreversible: "A file that was posted" },
       step: ({ path }) => ["Sending", path],
       async run({ path, as }, call) {
         const file = await toSend(path, as, call);

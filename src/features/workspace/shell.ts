@@ -31,6 +31,7 @@ interface CommandResult {
 
 export interface Shell {
   mode: ShellMode;
+  workDir: string;
   /** Does ahead of time what would slow the first command. */
   prepare(): Promise<void>;
   /**
@@ -72,6 +73,7 @@ export function openShell(options: ShellOptions): Shell {
 
   return {
     mode: options.mode,
+    workDir: options.workDir,
     run,
     async prepare() {
       if (options.mode === "virtual") return;

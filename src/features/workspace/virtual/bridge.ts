@@ -12,6 +12,7 @@ interface Files extends IFileSystem {
   terminal: Terminal;
   recoded: Map<string, string>;
   open(path: string, flags: number): Promise<number | undefined>;
+  writingTo<T>(fd: number, write: () => T): T;
 }
 
 export class Bridge {

@@ -16,8 +16,8 @@ export function textOf(bytes: Buffer): string | undefined {
   return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
 }
 
-export async function fileView({ config }: Core, path: string): Promise<FileView> {
-  const root = await realLocation(config.workDir);
+export async function fileView({ workspaces }: Core, path: string): Promise<FileView> {
+  const root = await realLocation(workspaces.team.workDir);
   const location = await realLocation(resolve(root, path));
   const stats = isWithin(root, location) ? await stat(location).catch(() => undefined) : undefined;
   if (location === root && !stats) return { entries: [] };

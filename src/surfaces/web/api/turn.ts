@@ -66,8 +66,9 @@ async function callsOf(viewer: Viewer, turn: StoredTurn, made: PastCall[]): Prom
   return [...approved, ...own];
 }
 
-async function changesOf({ versions, config }: Core, turn: StoredTurn): Promise<TurnView["changes"]> {
-  const root = await realLocation(config.workDir);
+async function changesOf(core: Core, turn: StoredTurn): Promise<TurnView["changes"]> {
+  const { workDir, versions } = core.workspaces.of(await core.conversations.scopeOf(turn.conversation));
+  const root = await realLocation(workDir);
   const side = async (path: string, entry?: Entry): Promise<string | undefined> => {
     if (entry === null) return "";
     const bytes = entry?.type === "file" && (await readVersion(versions.dir, entry.id, path, LARGEST_TEXT));
