@@ -4,7 +4,7 @@ import { type Base, closeBase, openBase } from "../base.ts";
 import type { Config } from "../config/schema.ts";
 import { explain } from "../lib/problem.ts";
 import { SECOND } from "../lib/time.ts";
-import { createClient, tokenRevoked } from "../surfaces/discord/client.ts";
+import { createClient, identify, tokenRevoked } from "../surfaces/discord/client.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { type ServerInfo, serverInfo } from "../surfaces/discord/server-info.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
@@ -23,6 +23,7 @@ export async function runWorker(config: Config, stop: Promise<void>, restart: Ba
     logLongWaits(client.rest, log);
     const revoked = tokenRevoked(client);
     const server = await learnServer(base);
+    identify(client, server);
     app = await buildApp({ ...base, restart }, new DiscordSurface(client, config, backend.store, server, base));
     await app.service.work();
     ready = true;

@@ -98,7 +98,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);
   const jobs = new Jobs(shared, backend.queue("tasks"));
-  const stops = new Stops({ store, turns, jobs, marks });
+  const stops = new Stops({ store, turns, jobs });
   const outbox = new Outbox(store, signals, secrets, surface);
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);

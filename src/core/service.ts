@@ -55,11 +55,13 @@ export class Service {
     const courier = new Courier(this.#core, transport);
     this.#courier = courier;
     await courier.start();
+    await this.#core.marks.start();
     for (const feature of this.#features) {
       await feature.start?.();
       if (feature.tick) this.every(TICK, feature.name, async () => feature.tick?.());
     }
     this.every(TICK, "cards", () => this.#core.cards.expire());
+    this.every(TICK, "marks", async () => this.#core.marks.sweep());
     this.every(HOUR, HOUSEKEEPING, () => keepHouse(this.#core, this.#features, () => this.#closing));
     this.#loops.wake(HOUSEKEEPING);
     this.every(SWEEP, "outbox", () => courier.sweep());
@@ -101,14 +103,14 @@ export class Service {
 
   /** Whether a routine or a delivery is under way, or waits to be tried again. */
   get busy(): boolean {
-    return this.#loops.busy || (this.#courier?.busy ?? false);
+    return this.#loops.busy || this.#core.marks.busy || (this.#courier?.busy ?? false);
   }
 
   /** Ends within about eight seconds. What is unfinished resumes at the next start. */
   async close(): Promise<void> {
     this.#closing = true;
     for (const cancel of this.#timers) cancel();
-    const ticks = this.#loops.close();
+    const ticks = Promise.all([this.#loops.close(), this.#core.marks.close()]);
     await this.#runner.close();
     const features = this.#core.jobs
       .close()

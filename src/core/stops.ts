@@ -27,11 +27,10 @@ export class Stops {
   }
 
   stop(stop: Stop): Promise<Stoppage> {
-    const { store, turns, marks } = this.#parts;
+    const { store, turns } = this.#parts;
     return store.transaction(async () => {
       const { running, dropped } = await turns.stop(stop);
       for (const listener of this.#listeners) await listener(stop, dropped);
-      await marks.remove(stop.conversation, dropped);
       return { running, dropped, jobs: stop.background ? await this.stopJobs(stop) : 0 };
     });
   }

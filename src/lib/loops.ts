@@ -1,4 +1,5 @@
 import type { Log } from "./log.ts";
+import { isBug } from "./problem.ts";
 import { SECOND } from "./time.ts";
 import { realTimers, sleep, type Timers } from "./timers.ts";
 
@@ -52,7 +53,9 @@ export class Loops {
       } catch (error) {
         if (closing.aborted) break;
         const pause = Math.min(SECOND * 2 ** failures++, LONGEST_PAUSE);
-        this.#log.warn({ err: error, key }, `trying again in ${pause / SECOND} s`);
+        const again = `trying again in ${pause / SECOND} s`;
+        if (isBug(error)) this.#log.error({ err: error, key }, `a fault in the bot holds this work up; ${again}`);
+        else this.#log.warn({ err: error, key }, again);
         await sleep(this.#timers, pause, closing);
         this.#woken.add(key);
       }

@@ -13,3 +13,10 @@ export function explain(error: unknown): string {
   if (error instanceof Problem) return `${error.message} ${error.fix}`;
   return error instanceof Error ? error.message : String(error);
 }
+
+const THROWN_BY_CODE = [TypeError, RangeError, ReferenceError, SyntaxError, URIError];
+
+/** A programming error, which no wait will mend. `fetch` reports the network's failures as TypeErrors with a cause. */
+export function isBug(error: unknown): boolean {
+  return THROWN_BY_CODE.some((kind) => error instanceof kind && (!error.cause || isBug(error.cause)));
+}

@@ -12,6 +12,12 @@ export function isPassing(error: unknown): boolean {
   return passing.has(error as object);
 }
 
+/** Whether the database has answered with an error that will not pass. */
+export function isLasting(error: unknown): boolean {
+  const isDatabases = error instanceof Error && ("errcode" in error || "severity" in error);
+  return isDatabases && !isPassing(error);
+}
+
 export function isConflict(error: unknown): boolean {
   return passing.get(error as object) === "conflict";
 }

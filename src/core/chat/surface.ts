@@ -68,7 +68,7 @@ export interface Surface {
     between: { after: number; before: number },
   ): Promise<{ id: string; at: number } | undefined>;
   /** Adds or removes the mark that a person's message waits. Where that is not allowed, it does nothing. */
-  markWaiting?(conversation: Conversation, message: string, waiting: boolean): Promise<void>;
+  markWaiting?(channel: string, message: string, waiting: boolean): Promise<void>;
   typing(conversation: Conversation): Promise<void>;
   /** The messages that a text takes, with room left in each for a ping and a footer. */
   paginate(text: string): Promise<string[]>;

@@ -41,6 +41,11 @@ export class Inbox {
     return row && { input: JSON.parse(row.input), waiting: row.turn === null };
   }
 
+  async waitingAmong(keys: string[]): Promise<Set<string>> {
+    const waiting = this.#store.db.selectFrom("inbox").select("key").where("turn", "is", null);
+    return new Set((await waiting.where("key", "in", keys).execute()).map(({ key }) => key));
+  }
+
   /** Changes a row that still waits, or that `turn` has taken, or drops it when there is no new input. */
   async revise(key: string, input?: Input, turn?: number): Promise<void> {
     await this.#store.db
@@ -111,8 +116,7 @@ export class Inbox {
     await this.#store.db.updateTable("inbox").set({ turn }).where("id", "in", rows).where("turn", "is", null).execute();
   }
 
-  /** Returns the messages as they are stored now. */
-  async assignAsSteering(messages: Waiting[], turn: number): Promise<Input[]> {
+  async assignAsSteering(messages: Waiting[], turn: number): Promise<void> {
     const rows = await this.#store.db
       .updateTable("inbox")
       .set({ turn })
@@ -121,10 +125,9 @@ export class Inbox {
         "in",
         messages.map(({ row }) => row),
       )
-      .returning(["key", "input"])
+      .returning("key")
       .execute();
     for (const { key } of rows) await this.amend(key, { steers: true });
-    return rows.map(({ input }) => JSON.parse(input));
   }
 
   async ofTurn(turn: number): Promise<Input[]> {

@@ -100,7 +100,7 @@ export interface Input {
   edited?: boolean;
   /** Some of `text` is a transcript, which may be misheard. */
   spoken?: boolean;
-  /** It has had to wait, and is marked in the chat until it is taken. */
+  /** Only in rows that 0.2.0 stored: it has the waiting mark in the chat. */
   marked?: boolean;
   /** A turn took it after it had begun. */
   steers?: boolean;

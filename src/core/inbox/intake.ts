@@ -34,7 +34,7 @@ export async function accept(
   if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
   await parts.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
-  parts.marks.addSoon(conversation, key);
+  if (written.channel) parts.marks.addSoon({ conversation, channel: written.channel, message: written.message });
   return undefined;
 }
 

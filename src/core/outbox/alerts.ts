@@ -30,8 +30,9 @@ export class Alerts {
     await outbox.sayOnce(`alert/${key}`, direct.id, { text, fallback: { conversation, ping: owner.id } });
   }
 
-  /** For a trouble that lasts: a key is told once a day. */
+  /** For a trouble that lasts: a key is told once a day on each surface. */
   daily(key: string, text: string): Promise<void> {
-    return this.tell(`${key}/${this.#parts.calendar.day(this.#parts.clock())}`, text);
+    const { surface, calendar, clock } = this.#parts;
+    return this.tell(`${surface.name}/${key}/${calendar.day(clock())}`, text);
   }
 }

@@ -3,17 +3,19 @@ import type { Selectable, Updateable } from "kysely";
 import { COORDINATOR } from "../../config/names.ts";
 import type { Log } from "../../lib/log.ts";
 import { Loops } from "../../lib/loops.ts";
+import { explain, isBug } from "../../lib/problem.ts";
+import { plain } from "../../lib/text/fence.ts";
 import type { Clock } from "../../lib/time.ts";
 import { SECOND } from "../../lib/time.ts";
 import { sleep, type Timers } from "../../lib/timers.ts";
 import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
-import type { Conversations } from "../chat/conversations.ts";
+import type { Conversation, Conversations } from "../chat/conversations.ts";
 import type { Alerts } from "./alerts.ts";
 import { LateSends } from "./late-sends.ts";
 import type { FileToSend, Outbox, Page } from "./outbox.ts";
-import { type Address, Refused, type Transport } from "./transport.ts";
+import { type Address, isFinal, Refused, type Transport } from "./transport.ts";
 
 type Row = Selectable<Tables["outbox"]>;
 
@@ -122,6 +124,7 @@ export class Courier {
       const row = edits || index > 0 ? await this.#reread(seen) : seen;
       const to = { conversation, speaker: row.speaker };
       const delivery = this.#deliver(to, row).catch((error: unknown) => {
+        if (isBug(error)) return this.#giveUp(to, row, undeliverable(conversation, error));
         if (!(error instanceof Refused)) throw error;
         return this.#giveUp(to, row, error);
       });
@@ -183,7 +186,7 @@ export class Courier {
     try {
       return await this.#transport.edit(to, message, page);
     } catch (error) {
-      if (!(error instanceof Refused)) await this.#lateSends.expect(to.conversation.id, to.speaker, { message });
+      if (!isFinal(error)) await this.#lateSends.expect(to.conversation.id, to.speaker, { message });
       throw error;
     }
   }
@@ -200,7 +203,10 @@ export class Courier {
   async #giveUp({ conversation }: Address, row: Row, refusal: Refused): Promise<void> {
     const { store, outbox, conversations, alerts, log } = this.#parts;
     const page: Page | null = row.post === null ? null : JSON.parse(row.post);
-    log.warn({ err: refusal, conversation: conversation.id }, "a message could not be delivered");
+    log[isBug(refusal.cause) ? "error" : "warn"](
+      { err: refusal, conversation: conversation.id },
+      "a message could not be delivered",
+    );
     await store.transaction(async () => {
       await this.#update(row, { delivered: row.version, attempt: null, file: null });
       const key = `instead/${row.key}`;
@@ -227,6 +233,14 @@ export class Courier {
   async #update(row: Row, change: Updateable<Tables["outbox"]>): Promise<void> {
     await this.#parts.store.db.updateTable("outbox").set(change).where("id", "=", row.id).execute();
   }
+}
+
+function undeliverable({ title, host }: Conversation, cause: unknown): Refused {
+  return new Refused(
+    `A message in a conversation with ${host ?? title} was not delivered, because of a fault in the bot: ${plain(explain(cause))}`,
+    "The bot's log has the details.",
+    { cause },
+  );
 }
 
 /** A page that comes back is posted last, so a reply that shrinks and grows again keeps its order only this way. */

@@ -4,7 +4,7 @@ import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Outbox, Page } from "./outbox.ts";
-import { type Address, Refused, type Transport } from "./transport.ts";
+import { type Address, isFinal, type Transport } from "./transport.ts";
 
 interface Parts {
   log: Log;
@@ -72,7 +72,7 @@ export class LateSends {
       // A failure here must not make the conversation's next reply wait.
       await this.#undo(expected).catch((error: unknown) => {
         log.warn({ err: error, conversation }, "the chat could not be searched for a second copy");
-        if (later.length === 0 && !(error instanceof Refused)) later.push(clock() + LOOK_AGAIN);
+        if (later.length === 0 && !isFinal(error)) later.push(clock() + LOOK_AGAIN);
       });
       expected.looks = later;
       if (later.length === 0) this.#expected.delete(key);

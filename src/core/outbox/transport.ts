@@ -1,4 +1,4 @@
-import { Problem } from "../../lib/problem.ts";
+import { isBug, Problem } from "../../lib/problem.ts";
 import type { Conversation } from "../chat/conversations.ts";
 import type { FileToSend, Page } from "./outbox.ts";
 
@@ -11,7 +11,12 @@ export interface Address {
 /** The chat has said no, and would say so again. */
 export class Refused extends Problem {}
 
-/** Carries pages to a chat. Any error but `Refused` means that the request may or may not have taken effect. */
+/** Whether the same request would fail again. */
+export function isFinal(error: unknown): boolean {
+  return error instanceof Refused || isBug(error);
+}
+
+/** Carries pages to a chat. Any error that is not final means that the request may or may not have taken effect. */
 export interface Transport {
   /** The least time between two edits in a conversation. */
   editGapMs: number;

@@ -2,7 +2,7 @@
 // Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
 
 import type { Speaker } from "../../lib/access.ts";
-import { Problem } from "../../lib/problem.ts";
+import { isBug, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
@@ -17,16 +17,29 @@ import { outcomeOfError, Stopped, unlessStopped } from "./outcomes.ts";
 import { Planner } from "./planner.ts";
 import { begin, type Claimed, type Work } from "./work.ts";
 
-/** Throws when the turn has to be resumed later: on shutdown, or when the chat or the database is out of reach. */
-export async function runTurn(core: Core, features: Feature[], claimed: Claimed, signal: AbortSignal): Promise<void> {
+/**
+ * Throws when the turn has to be resumed later: on shutdown, or when the chat or the database is out of reach. With a
+ * `bug` that was met on the way here, the turn only fails.
+ */
+export async function runTurn(
+  core: Core,
+  features: Feature[],
+  claimed: Claimed,
+  signal: AbortSignal,
+  bug?: unknown,
+): Promise<void> {
   const began = performance.now();
   const work = begin(core, features, claimed, signal);
   const { turn, stored, history, display } = work;
   try {
-    await core.marks.remove(turn.conversation.id, turn.inputs);
-    if (stored.plan?.agent) await history.resume(stored.plan.agent);
-    turn.author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
-    const outcome = await produce(work)
+    try {
+      if (stored.plan?.agent) await history.resume(stored.plan.agent);
+      turn.author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
+    } catch (error) {
+      if (!isBug(error)) throw error;
+      bug = error;
+    }
+    const outcome = await (bug ? Promise.reject(bug) : produce(work))
       .finally(() => work.headStart.end(history.opened?.session))
       .catch((error: unknown) => {
         const isResumable =

@@ -1,3 +1,4 @@
+import { isBug } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
@@ -66,9 +67,15 @@ export class Runner {
         if (!claimed) return;
         await supervisor.run(String(claimed.stored.id), lost, async (signal) => {
           this.#obeyStop(claimed.stored);
-          if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+          let bug: unknown;
+          try {
+            if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+          } catch (error) {
+            if (!isBug(error)) throw error;
+            bug = error;
+          }
           followsAnother = true;
-          await runTurn(this.#core, this.#features, claimed, signal);
+          await runTurn(this.#core, this.#features, claimed, signal, bug);
         });
       }
     } catch (error) {

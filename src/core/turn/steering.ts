@@ -47,8 +47,7 @@ export async function steer(core: Core, features: Feature[], next: NextRequest):
   const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {
-    const taken = await core.inbox.assignAsSteering(messages, turn.id);
-    await core.marks.remove(turn.conversation.id, taken);
+    await core.inbox.assignAsSteering(messages, turn.id);
     await save();
     for (const feature of features) await feature.steered?.(turn, messages);
   });

@@ -1,5 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, PostgresQueryCompiler, type QueryCompiler } from "kysely";
 import pg from "pg";
+import { isBug } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { markPassing } from "../faults.ts";
 import { Store } from "../store.ts";
@@ -56,6 +57,7 @@ export function openPostgresStore(url: string, { readOnly = false, admit = async
 
 /** By SQLSTATE: 40 is a deadlock; 08, 53 and 57P are a lost connection, a lack of resources and a restart. */
 function rethrowClassed(error: unknown): never {
+  if (isBug(error)) throw error;
   if (!(error instanceof pg.DatabaseError)) throw markPassing(error, "outage");
   if (/^(40|55P03)/.test(error.code ?? "")) throw markPassing(error, "conflict");
   throw /^(08|53|57P|25P03)/.test(error.code ?? "") ? markPassing(error, "outage") : error;

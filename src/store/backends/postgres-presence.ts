@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { atMost } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
-import { Problem } from "../../lib/problem.ts";
+import { isBug, Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { markPassing } from "../faults.ts";
 import { connectionTo, LET_GO } from "./postgres-connection.ts";
@@ -111,7 +111,8 @@ export class Presence extends EventEmitter<{ notified: [payload: string]; back: 
       try {
         await this.#connect();
       } catch (error) {
-        this.#log.debug({ err: error }, "Postgres is still out of reach");
+        if (isBug(error)) this.#log.error({ err: error }, "a fault in the bot keeps it from connecting to Postgres");
+        else this.#log.debug({ err: error }, "Postgres is still out of reach");
         await sleep(SECOND);
         continue;
       }

@@ -1,4 +1,13 @@
-import { type CategoryChannel, ChannelType, type Guild, type TextChannel } from "discord.js";
+import {
+  type CategoryChannel,
+  ChannelType,
+  type Guild,
+  type REST,
+  RESTJSONErrorCodes,
+  Routes,
+  type TextChannel,
+} from "discord.js";
+import { hasCode } from "./errors.ts";
 import { isBotsCategory, namesBot, type Rule, toOverwrites } from "./visibility.ts";
 
 const CHANNELS_PER_CATEGORY = 50;
@@ -35,6 +44,15 @@ export async function findOrMakeChannel(
 export async function moveChannel(channel: TextChannel, category: string, rules: Rule[]): Promise<void> {
   if (channel.parent?.name === category) return;
   await channel.setParent(await categoryWithRoom(channel.guild, category, rules), { lockPermissions: false });
+}
+
+/** Discord lets nothing change in an archived thread, so that is opened again first. */
+export async function evenIfArchived(rest: REST, channel: string, change: () => Promise<unknown>): Promise<void> {
+  await change().catch(async (error: unknown) => {
+    if (!hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)) throw error;
+    await rest.patch(Routes.channel(channel), { body: { archived: false } });
+    await change();
+  });
 }
 
 /** A full category is continued in "Agents 2", "Agents 3" and so on. A person's category of that name is passed over. */

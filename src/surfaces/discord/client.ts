@@ -1,8 +1,18 @@
-import { Client, DefaultRestOptions, GatewayIntentBits, Options, Partials, type RESTOptions } from "discord.js";
+import {
+  Client,
+  ClientApplication,
+  ClientUser,
+  DefaultRestOptions,
+  GatewayIntentBits,
+  Options,
+  Partials,
+  type RESTOptions,
+} from "discord.js";
 import type { Config } from "../../config/schema.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { PORTAL, tokenRefused } from "./errors.ts";
+import type { ServerInfo } from "./server-info.ts";
 
 /** In bytes a second. */
 const SLOWEST_UPLOAD = 5000;
@@ -18,10 +28,23 @@ export function requireToken({ token }: Connection): string {
 }
 
 /** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
-const makeRequest: RESTOptions["makeRequest"] = (url, init) =>
+const send: RESTOptions["makeRequest"] = (url, init) =>
   init.body instanceof FormData
     ? (fetch as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(timeToUpload(init.body)) })
     : DefaultRestOptions.makeRequest(url, init);
+
+/** A proxy's page or a garbled answer is an outage. Left to discord.js, it would throw as a programming error does. */
+const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
+  const response = await send(url, init);
+  const garbled = (cause?: unknown): never => {
+    throw new Error("What came from Discord is not an answer of its API.", { cause });
+  };
+  if (response.ok && response.status !== 204 && response.headers.get("content-type")?.startsWith("text/html")) {
+    await response.text().then(() => garbled());
+  }
+  const json = response.json.bind(response);
+  return Object.assign(response, { json: () => json().catch(garbled) });
+};
 
 /** In the time that discord.js gives any request, a large file on a slow line would be cut off at every try. */
 function timeToUpload(form: FormData): number {
@@ -46,6 +69,12 @@ export function createClient(connection: Connection, rest: Partial<RESTOptions> 
   });
   client.rest.setToken(requireToken(connection));
   return client;
+}
+
+/** For a client that never logs in. discord.js learns who it is only at a login, and relies on that everywhere. */
+export function identify(client: Client, { application, bot = application }: ServerInfo): void {
+  client.user = Reflect.construct(ClientUser, [client, { id: bot, bot: true }]);
+  client.application = Reflect.construct(ClientApplication, [client, { id: application }]);
 }
 
 /** Rejects at a 401, which makes discord.js forget the token, so that no later request can succeed. */

@@ -37,7 +37,7 @@ export class Directory {
   /** Also a direct one. A worker has to know the server before it can know a channel in it. */
   async textChannel(id: string | null | undefined): Promise<TextBasedChannel | undefined> {
     if (!id) return undefined;
-    if (!this.#client.isReady()) await this.#client.guilds.fetch(this.#guildId).catch(absent);
+    if (!this.#client.isReady()) await this.#fetchGuild(false).catch(absent);
     const channel = await this.#client.channels.fetch(id).catch(absent);
     return channel?.isTextBased() ? channel : undefined;
   }
@@ -92,10 +92,15 @@ export class Directory {
 
   /** Only the gateway keeps caches fresh, and it would not fill in a server that a fetch has put there first. */
   async #guild(): Promise<Guild> {
-    const { guilds } = this.#client;
-    const id = this.#guildId;
-    const guild = this.#client.isReady() ? guilds.cache.get(id) : await guilds.fetch({ guild: id, force: true });
+    const guild = this.#client.isReady() ? this.#client.guilds.cache.get(this.#guildId) : await this.#fetchGuild(true);
     if (!guild) throw new Error("The bot is not in the server.");
+    return guild;
+  }
+
+  /** With the bot's own roles, which tell what counts as a mention of it and which of a channel's rules it compares. */
+  async #fetchGuild(force: boolean): Promise<Guild> {
+    const guild = await this.#client.guilds.fetch({ guild: this.#guildId, force });
+    await guild.members.fetchMe();
     return guild;
   }
 }

@@ -11,9 +11,10 @@ import type { Answer, Commands } from "../../core/commands.ts";
 import type { Invocation } from "../../core/feature.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Log } from "../../lib/log.ts";
+import { isBug } from "../../lib/problem.ts";
 import { small } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import type { Timers } from "../../lib/timers.ts";
+import { sleep, type Timers } from "../../lib/timers.ts";
 import { isRefusal } from "./errors.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
@@ -30,6 +31,8 @@ interface Parts {
 
 const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };
 const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Discord or its database. Try again." };
+const FAULTY: Page = { text: "Nothing was done, because of a fault in the bot. Its log has the details." };
+const NOT_SHOWN = "The command is over, but its answer could not be shown. The bot's log has the cause.";
 const MOST_SUGGESTIONS = 25;
 const MOST_PAGES = 5;
 const flags = MessageFlags.Ephemeral;
@@ -37,6 +40,11 @@ const flags = MessageFlags.Ephemeral;
 const FOLLOW_UP = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
 /** The person is watching. */
 const PATIENCE = 5 * SECOND;
+/** By then a command may no longer be wanted. */
+const TOO_LATE = 15 * SECOND;
+/** Discord's limits. */
+const TIME_TO_ACKNOWLEDGE = 3 * SECOND;
+const TIME_TO_ANSWER = 15 * MINUTE;
 
 /** Discord wants a first response within three seconds, so each is acknowledged before anything else. */
 export async function handleInteraction(interaction: Interaction, parts: Parts): Promise<void> {
@@ -56,36 +64,83 @@ async function complete(interaction: AutocompleteInteraction, parts: Parts): Pro
 async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts): Promise<void> {
   // discord.js lets only the webhook reply once an acknowledgement has seemed to fail.
   const { webhook } = interaction;
-  await interaction.deferReply({ flags }).catch(async (error: unknown) => {
-    if (isRefusal(error)) throw error;
-    // This succeeds only if it did arrive. If not, the person is told that the command failed, and it must not run.
-    await webhook.editMessage("@original", "Working…");
-  });
+  const fillIn = (message: BaseMessageOptions): Promise<unknown> =>
+    insist(parts, () => webhook.editMessage("@original", { ...message, flags: MessageFlags.SuppressEmbeds }));
+  if (!(await acknowledge(interaction, parts))) return void (await fillIn({ content: OUT_OF_REACH.text }));
   const values = Object.fromEntries(leavesOf(interaction.options.data).map(({ name, value }) => [name, String(value)]));
   const answer = await answerTo(interaction, parts, (invocation) =>
     parts.commands.run(nameOf(interaction), values, invocation),
   );
-  const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
-  const fillIn = (): Promise<unknown> =>
-    webhook.editMessage("@original", { ...first, flags: MessageFlags.SuppressEmbeds });
-  await withRetries(parts, fillIn, MINUTE);
-  for (const message of rest) await webhook.send({ ...message, flags: FOLLOW_UP });
+  const showFirst = async (): Promise<BaseMessageOptions[]> => {
+    const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
+    await fillIn(first);
+    return rest;
+  };
+  const rest = await showFirst().catch(async (error: unknown) => {
+    await webhook.editMessage("@original", NOT_SHOWN).catch(() => {});
+    throw error;
+  });
+  await followUp(interaction, rest, parts);
   // Drawing takes a second or two, which the text does not wait for.
   const picture = await answer
     .picture?.()
     .catch((error: unknown) => parts.log.warn({ err: error }, "no picture was drawn"));
-  if (picture) await webhook.send({ files: [{ name: "chart.png", attachment: Buffer.from(picture) }], flags });
+  if (picture)
+    await followUp(interaction, [{ files: [{ name: "chart.png", attachment: Buffer.from(picture) }] }], parts);
+}
+
+/**
+ * Whether the command may run. Without an acknowledgement Discord tells the person that it failed, so it runs only if
+ * one is known to have arrived, and while the person still expects it.
+ */
+async function acknowledge(interaction: ChatInputCommandInteraction, parts: Parts): Promise<boolean> {
+  try {
+    await interaction.deferReply({ flags });
+    return true;
+  } catch (error) {
+    if (isRefusal(error)) throw error;
+  }
+  const look = (): Promise<unknown> =>
+    withRetries(parts, () => interaction.webhook.fetchMessage("@original"), TOO_LATE);
+  try {
+    await look().catch(async (error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      // It may still be on its way.
+      await sleep(parts.timers, TIME_TO_ACKNOWLEDGE);
+      await look();
+    });
+    return true;
+  } catch (error) {
+    if (isRefusal(error)) throw error;
+    parts.log.warn({ err: error }, "a command was not run");
+    return false;
+  }
 }
 
 async function press(interaction: ButtonInteraction, parts: Parts): Promise<void> {
-  // The press counts even when its acknowledgement is lost.
-  const acknowledged = interaction.deferUpdate();
+  // The press counts, and is answered, even when the answer to its acknowledgement is lost.
+  const acknowledged = interaction.deferUpdate().catch((error: unknown) => {
+    if (isRefusal(error)) throw error;
+  });
   acknowledged.catch(() => {});
   const answer = await answerTo(interaction, parts, (invocation) =>
     parts.commands.press(interaction.customId, invocation),
   );
   await acknowledged;
-  for (const message of await messagesOf(answer, parts)) await interaction.followUp({ ...message, flags: FOLLOW_UP });
+  await followUp(interaction, await messagesOf(answer, parts), parts);
+}
+
+/** A page whose answer is lost may be shown twice, to that person alone. That is better than a gap. */
+async function followUp(
+  { webhook }: ButtonInteraction | ChatInputCommandInteraction,
+  messages: BaseMessageOptions[],
+  parts: Parts,
+): Promise<void> {
+  for (const message of messages) await insist(parts, () => webhook.send({ ...message, flags: FOLLOW_UP }));
+}
+
+function insist(parts: Parts, reply: () => Promise<unknown>): Promise<unknown> {
+  return withRetries(parts, reply, TIME_TO_ANSWER);
 }
 
 /** Once it is acknowledged, Discord shows no failure of its own. */
@@ -97,8 +152,8 @@ function answerTo(
   return invocationOf(interaction, parts).then(
     (invocation) => (invocation ? act(invocation) : NO_ACCESS),
     (error: unknown) => {
-      parts.log.warn({ err: error }, "an interaction was not acted on");
-      return OUT_OF_REACH;
+      parts.log[isBug(error) ? "error" : "warn"]({ err: error }, "an interaction was not acted on");
+      return isBug(error) ? FAULTY : OUT_OF_REACH;
     },
   );
 }

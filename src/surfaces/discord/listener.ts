@@ -2,6 +2,8 @@ import { ChannelType, DiscordjsError, Events, type Message, type TextBasedChanne
 import type { Core } from "../../core/core.ts";
 import { onePerTick } from "../../lib/async.ts";
 import { Loops } from "../../lib/loops.ts";
+import { explain, isBug } from "../../lib/problem.ts";
+import { plain } from "../../lib/text/fence.ts";
 import { count } from "../../lib/text/words.ts";
 import { DAY } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
@@ -186,11 +188,11 @@ export class Listener {
       await this.#beforeEvent();
       if (await this.#waitsForParent(lane.channel)) return;
       const current = this.#current;
-      if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent);
+      if (!current.has(id)) await this.#catchUp(lane.channel).catch(absent).catch(this.#skipIfHopeless(id));
       current.add(id);
       const [event] = lane.events;
       if (!event || current !== this.#current) continue;
-      await event().catch((error: unknown) => this.#skipIfHopeless(error));
+      await event().catch(this.#skipIfHopeless(id));
       lane.events.shift();
       this.#wakeThreads(lane);
     }
@@ -235,7 +237,7 @@ export class Listener {
         continue;
       }
       await this.#skip(stale.splice(0));
-      await receiver.receive(message).catch((error: unknown) => this.#skipIfHopeless(error));
+      await receiver.receive(message).catch(this.#skipIfHopeless(channel.id));
     }
     await this.#skip(stale);
     this.#regained.delete(channel.id);
@@ -261,9 +263,15 @@ export class Listener {
   }
 
   /** Discord's refusal, or a message in a shape that the code cannot read, would block the channel for ever. */
-  #skipIfHopeless(error: unknown): void {
-    const hopeless = isRefusal(error) || error instanceof DiscordjsError;
-    if (!hopeless) throw error;
-    this.#parts.core.log.error({ err: error }, "a message could not be read and was passed over");
+  #skipIfHopeless(channel: string): (error: unknown) => Promise<void> {
+    const { log, alerts } = this.#parts.core;
+    return async (error) => {
+      const isOurFault = isBug(error) || error instanceof DiscordjsError;
+      if (!isOurFault && !isRefusal(error)) throw error;
+      log.error({ err: error, channel }, "a message could not be read and was passed over");
+      if (!isOurFault) return;
+      const text = `A message in <#${channel}> was passed over, because of a fault in the bot: ${plain(explain(error))}\nIf it waits for an answer, it has to be sent again. The bot's log has the details.`;
+      await alerts.daily(`unread/${channel}`, text);
+    };
   }
 }

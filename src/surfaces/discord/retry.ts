@@ -1,16 +1,17 @@
-import { DiscordAPIError, DiscordjsError, DiscordjsRangeError, DiscordjsTypeError } from "discord.js";
+import { DiscordAPIError, DiscordjsError } from "discord.js";
 import { untilAborted } from "../../lib/async.ts";
 import type { Log } from "../../lib/log.ts";
-import { Problem } from "../../lib/problem.ts";
+import { isBug, Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { sleep, type Timers } from "../../lib/timers.ts";
+import { isLasting } from "../../store/faults.ts";
 
 export interface RetryParts {
   log: Log;
   timers: Timers;
 }
 
-const LASTING = [Problem, DiscordAPIError, DiscordjsError, DiscordjsTypeError, DiscordjsRangeError];
+const LASTING = [Problem, DiscordAPIError, DiscordjsError];
 const FIRST_PAUSE = SECOND / 4;
 const LONGEST_PAUSE = 15 * SECOND;
 
@@ -29,9 +30,13 @@ export async function withRetries<T>(
     try {
       return await (signal ? untilAborted(work(), signal) : work());
     } catch (error) {
-      if (signal?.aborted || waited >= patience || LASTING.some((kind) => error instanceof kind)) throw error;
+      if (signal?.aborted || waited >= patience || !mayPass(error)) throw error;
       log.warn({ err: error }, `Discord cannot be reached; trying again in ${pause / SECOND} s`);
       await sleep(timers, pause, signal);
     }
   }
+}
+
+function mayPass(error: unknown): boolean {
+  return !isBug(error) && !isLasting(error) && !LASTING.some((kind) => error instanceof kind);
 }

@@ -21,6 +21,7 @@ import { splitMessage } from "../../lib/text/split.ts";
 import { cut } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Store } from "../../store/store.ts";
+import { evenIfArchived } from "./channels.ts";
 import { Cursors } from "./cursors.ts";
 import { Directory } from "./directory.ts";
 import { absent, hasCode } from "./errors.ts";
@@ -192,14 +193,15 @@ export class DiscordSurface implements Surface {
     }
   }
 
-  async markWaiting({ channel }: Conversation, message: string, waiting: boolean): Promise<void> {
+  async markWaiting(channel: string, message: string, waiting: boolean): Promise<void> {
     const found = await this.#directory.textChannel(channel);
     if (!found) return;
     // Refusals count towards a ban by Discord, so one that can be foreseen is not asked for.
     const isDenied = this.#client.isReady() && !found.isDMBased() && !botMay(found, "AddReactions");
     if (waiting && isDenied) return;
-    const route = Routes.channelMessageOwnReaction(holderOf(found, message), message, HOURGLASS);
-    await (waiting ? this.#client.rest.put(route) : this.#client.rest.delete(route)).catch(absent);
+    const { rest } = this.#client;
+    const route = Routes.channelMessageOwnReaction(channel, message, HOURGLASS);
+    await (waiting ? rest.put(route) : evenIfArchived(rest, channel, () => rest.delete(route))).catch(absent);
   }
 
   async typing({ id }: Conversation): Promise<void> {

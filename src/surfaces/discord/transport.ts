@@ -14,6 +14,7 @@ import type { FileToSend, Page } from "../../core/outbox/outbox.ts";
 import { type Address, Refused, type Transport } from "../../core/outbox/transport.ts";
 import type { Team } from "../../core/team/team.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import { evenIfArchived } from "./channels.ts";
 import { restOptions } from "./client.ts";
 import type { Destinations } from "./destinations.ts";
 import { absent, hasCode, isRefusal } from "./errors.ts";
@@ -23,7 +24,7 @@ import { logLongWaits } from "./rate-limits.ts";
 import { holdsPostTooLong, WebhookTraffic } from "./webhook-traffic.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
-const { UnknownMessage, UnknownWebhook, InvalidWebhookToken, InvalidActionOnArchivedThread } = RESTJSONErrorCodes;
+const { UnknownMessage, UnknownWebhook, InvalidWebhookToken } = RESTJSONErrorCodes;
 /** How far this machine's clock may run ahead of Discord's. */
 const CLOCK_SLACK = 10 * MINUTE;
 
@@ -144,11 +145,7 @@ export class DiscordTransport implements Transport {
       const { channel } = await this.#destinations.of(to.conversation);
       const isMade = async (by: Sender): Promise<boolean> => {
         try {
-          await request(by).catch(async (error: unknown) => {
-            if (!hasCode(error, InvalidActionOnArchivedThread)) throw error;
-            await rest.patch(Routes.channel(channel), { body: { archived: false } });
-            await request(by);
-          });
+          await evenIfArchived(rest, channel, () => request(by));
           return true;
         } catch (error) {
           if (!hasCode(error, UnknownMessage)) throw error;

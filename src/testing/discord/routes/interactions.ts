@@ -64,6 +64,8 @@ export function interactionRoutes(world: World): Routes {
       const message = deferred ? editMessage(world, original, draftOf(call)) : reply(interaction, draftOf(call));
       return messageJson(message, world.users);
     },
+    [`GET /webhooks/${bot.id}/:token/messages/:message`]: (_, token, id) =>
+      messageJson(replyAt(token, id), world.users),
     [`PATCH /webhooks/${bot.id}/:token/messages/:message`]: (call, token, id) =>
       messageJson(editMessage(world, replyAt(token, id), draftOf(call)), world.users),
     [`DELETE /webhooks/${bot.id}/:token/messages/:message`]: (_, token, id) => deleteMessage(world, replyAt(token, id)),

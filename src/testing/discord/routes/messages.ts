@@ -58,7 +58,9 @@ export function messageRoutes(world: World): Routes {
       world.message(channel, id).reactions.add(decodeURIComponent(emoji));
     },
     "DELETE /channels/:channel/messages/:message/reactions/:emoji/@me": (_, channelId, id, emoji) => {
-      world.message(world.channel(channelId), id).reactions.delete(decodeURIComponent(emoji));
+      const channel = world.channel(channelId);
+      if (channel.archivedAt) fail("threadArchived");
+      world.message(channel, id).reactions.delete(decodeURIComponent(emoji));
     },
     "GET /attachments/:attachment/:name": (_, id) => world.attachments.get(id)?.data ?? fail("unknownRoute"),
   };

@@ -87,6 +87,7 @@ export function messageJson(message: Message, users: Map<string, User>, nested =
     webhook_id: message.webhookId,
     application_id: message.applicationId,
     mention_everyone: message.mentions.includes("everyone"),
+    reactions: [...message.reactions].map((name) => ({ emoji: { id: null, name }, count: 1, me: true })),
     ...(replyTo && { message_reference: referenceJson(0, replyTo) }),
     ...(replyTo && !nested && { referenced_message: referenced }),
     ...(forwarded && { message_reference: referenceJson(1, forwarded) }),
