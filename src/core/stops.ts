@@ -3,7 +3,7 @@ import type { Feature } from "./feature.ts";
 import type { Input } from "./inbox/input.ts";
 import type { Stop } from "./records/turns.ts";
 
-type Parts = Pick<Core, "store" | "turns" | "jobs" | "marks">;
+type Parts = Pick<Core, "store" | "turns" | "jobs">;
 type Listener = NonNullable<Feature["stopped"]>;
 
 /** What a stop has ended. */

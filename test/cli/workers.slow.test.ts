@@ -1,16 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
-import type { Message, ModelRequest } from "../../src/testing/index.ts";
+import type { ModelRequest } from "../../src/testing/index.ts";
 import { test } from "../support/concurrent.ts";
 import { postgresDatabase } from "../support/databases.ts";
 import { answered, echo, markers } from "../support/echo.ts";
+import { bash, cardSays, discreet, heardAfter, risky, runs } from "../support/holds.ts";
 import { createStage, type Stage } from "../support/stage.ts";
 import { zoneAtMidday } from "../support/time.ts";
 import { byWorker, sayToWorker, startWithWorker, startWorker } from "../support/workers.ts";
+import { appeared, inWorkspace, put, waitFor, withButton } from "../support/workspace.ts";
 
 const call = (name: string, args: object) => ({ toolCalls: [{ name, args }] });
 const reportResult = ({ toolResult, text }: ModelRequest) => `Result: ${toolResult ?? text}`;
-const withButton = (label: string) => (post: Message) => post.buttons.flat().some((button) => button.label === label);
 
 test("workers share the turns of several conversations, each answered once and in order", async (context) => {
   const names = ["one", "two", "three", "four"];
@@ -164,4 +165,97 @@ test("a worker takes queued messages as they now stand, while nobody holds the g
     stage.requests("agent").find(({ text }) => text.includes("m4")),
   );
   expect(echo(next)).toBe("heard m22 m4.");
+});
+
+/** A worker keeps the conversation, and takes whatever comes next in it, until the file `<name>.go` is there. */
+async function keepOnWorker(stage: Stage, name: string, ...further: ReturnType<typeof bash>[]): Promise<void> {
+  const toolCalls = [bash(`echo > ${name}.begun; ${waitFor(`${name}.go`)}`), ...further];
+  await sayToWorker(stage, name, { toolCalls }, discreet);
+  await appeared(stage, `${name}.begun`);
+}
+
+async function sayMarked(stage: Stage, text: string, as = stage.discord.owner, options = {}) {
+  const message = as.say(stage.entry, text, options);
+  await stage.until("the waiting mark", () => message.reactions.size > 0);
+  return message;
+}
+
+test("a marked message steers a worker's turn, another person's follows it, and both lose their marks", async (context) => {
+  const access = { members: { everyone: true } };
+  const { stage, worker } = await startWithWorker(context, await postgresDatabase(context), { access });
+  await keepOnWorker(stage, "work", bash("echo > skipped"));
+  const before = stage.requests("agent").length;
+  const marked = [await sayMarked(stage, "WAIT"), await sayMarked(stage, "NEXT", stage.discord.alice)];
+  put(stage, "work.go");
+  await stage.idle();
+
+  const heard = stage.requests("agent").slice(before);
+  expect(heard.map(({ model, text }) => [model, /WAIT|NEXT/.exec(text)?.[0]])).toEqual([
+    ["second", "WAIT"],
+    ["second", "NEXT"],
+  ]);
+  expect(inWorkspace(stage, "skipped")).toBeUndefined();
+  await stage.until("the marks to go", () => marked.every(({ reactions }) => reactions.size === 0));
+  expect(worker.output).not.toMatch(/"level":[456]0/);
+});
+
+test("a worker runs a held call once after a yes that had to wait, and none that is denied", async (context) => {
+  const { stage } = await startWithWorker(context, await postgresDatabase(context), { steering: false });
+  await sayToWorker(stage, "first", { toolCalls: [risky("denied")] }, discreet);
+  const denied = await stage.waitForPost(withButton("Deny"));
+  await stage.discord.owner.press(denied, "Deny");
+  await cardSays(stage, denied, "Denied");
+  await stage.idle();
+
+  await sayToWorker(stage, "second", { toolCalls: [risky("approved")] }, discreet);
+  const card = await stage.waitForPost(withButton("Approve"), { after: denied });
+  await stage.idle();
+  await keepOnWorker(stage, "work");
+  await sayMarked(stage, "yes", stage.discord.owner, { replyTo: card });
+  put(stage, "work.go");
+  await cardSays(stage, card, "Approved");
+  await stage.idle();
+  expect([runs(stage), stage.requests("agent").at(-1)?.model]).toEqual([["approved"], "second"]);
+});
+
+test("a job that a worker's turn starts wakes its agent once, and Stop ends another", async (context) => {
+  const { stage } = await startWithWorker(context, await postgresDatabase(context));
+  const begin = async (name: string) => {
+    const command = `echo > ${name}.begun; ${waitFor(`${name}.go`)}; echo ${name} >> runs; exit 3`;
+    await sayToWorker(stage, name, call("bash", { command, background: true }), discreet);
+    await appeared(stage, `${name}.begun`);
+    await stage.until("the turn to end", async () => (await stage.metric("roundtable_turns_running")) === 0);
+  };
+  await begin("built");
+  put(stage, "built.go");
+  await stage.idle();
+  await begin("stopped");
+  await stage.discord.owner.press(await stage.waitForPost(withButton("Stop")), "Stop");
+  await stage.idle();
+
+  const wakings = stage.requests("agent").filter(({ text }) => text.includes("Exit code 3"));
+  expect([runs(stage), wakings.length]).toEqual([["built"], 1]);
+});
+
+test("undo takes back a worker's turn: one that has ended, and one that still runs", async (context) => {
+  const { stage } = await startWithWorker(context, await postgresDatabase(context));
+  const undo = async () => {
+    const after = stage.entry.messages.at(-1);
+    await stage.discord.owner.run(stage.entry, "/roundtable undo");
+    await stage.waitForPost("undid", { after });
+    await stage.idle();
+  };
+  const write = call("write", { path: "plan.txt", content: "changed" });
+  put(stage, "plan.txt", "as it was");
+  await heardAfter(stage, () => sayToWorker(stage, "change it", write, discreet));
+  await stage.idle();
+  expect(inWorkspace(stage, "plan.txt")).toBe("changed");
+  await undo();
+  expect(inWorkspace(stage, "plan.txt")).toBe("as it was");
+
+  await sayToWorker(stage, "change it again", write, () => ({ hang: true }));
+  await stage.until("the next request", () => stage.requests("agent").at(-1)?.toolResult);
+  expect(inWorkspace(stage, "plan.txt")).toBe("changed");
+  await undo();
+  expect(inWorkspace(stage, "plan.txt")).toBe("as it was");
 });

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { type RawBuilder, sql } from "kysely";
 import pg from "pg";
 import { expect } from "vitest";
 import { openBackend } from "../../src/store/backends/open.ts";
 import { countOf, countUp } from "../../src/store/counters.ts";
+import { isLasting, isPassing } from "../../src/store/faults.ts";
 import { until } from "../../src/testing/index.ts";
 import { test } from "../support/concurrent.ts";
 import { ownPostgres } from "../support/databases.ts";
@@ -97,4 +99,12 @@ test("a process that stalls inside a transaction loses its locks and its writes"
   woken.resolve();
   await expect(stalled).rejects.toThrow();
   expect(await countOf(paused.store, "a")).toBe(1);
+});
+
+test("a value that cannot be sent and a wrong query are no outage", async (context) => {
+  const { store } = await open(context, await configFor(context, "postgres"));
+  const failureOf = (statement: RawBuilder<unknown>) => statement.execute(store.db).catch((error: unknown) => error);
+  const [unsent, wrong] = [await failureOf(sql`select ${{ count: 1n }}::json`), await failureOf(sql`select nothing`)];
+  expect(unsent).toBeInstanceOf(TypeError);
+  expect([isPassing(unsent), isPassing(wrong), isLasting(wrong)]).toEqual([false, false, true]);
 });

@@ -141,3 +141,15 @@ test("one agent's cap leaves the others alone, and a free model counts against d
   await say("the last call goes to the judge", /7 of 7 model calls[\s\S]*budget\.dailyCalls/);
   expect(stage.model.requests).toHaveLength(7);
 });
+
+test("a budget's warning that the terminal has shown still reaches the owner in Discord, once", async (context) => {
+  const config = { budget: { dailyUsd: 1 }, timeZone: zoneAtMidday() };
+  const stage = await createStage(context, { config, agent: costing(0.85) });
+  expect((await stage.run(["chat"], { stdin: "hello\n" })).stdout).toContain("80%");
+  stage.agent = costing(0.01);
+  await stage.start();
+  await stage.ask("one", "Done.");
+  await stage.ask("two", "Done.");
+  await stage.idle();
+  expect(warnings(stage)).toHaveLength(1);
+});

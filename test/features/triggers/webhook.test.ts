@@ -81,3 +81,10 @@ test("wrong credentials, large bodies and floods are refused, and people are sti
   expect(ofEvents.text.length).toBeLessThan(110_000);
   expect(seenIn(ofEvents)).not.toContain("refused");
 });
+
+test("GitLab's token header lets a delivery in, and a wrong token does not", async (context) => {
+  const { stage, post } = await setUp(context);
+  const deliver = async (token: string) => (await post("builds", "{}", { "X-Gitlab-Token": token })).status;
+  expect([await deliver("wrong"), await deliver(SECRET)]).toEqual([401, 202]);
+  await stage.waitForPost("Done.");
+});
