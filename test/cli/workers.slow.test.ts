@@ -4,7 +4,7 @@ import type { ModelRequest } from "../../src/testing/index.ts";
 import { test } from "../support/concurrent.ts";
 import { postgresDatabase } from "../support/databases.ts";
 import { answered, echo, markers } from "../support/echo.ts";
-import { bash, cardSays, discreet, heardAfter, risky, runs } from "../support/holds.ts";
+import { bash, cardSays, discreet, heardAfter, judgeSays, risky, runs } from "../support/holds.ts";
 import { createStage, type Stage } from "../support/stage.ts";
 import { zoneAtMidday } from "../support/time.ts";
 import { byWorker, sayToWorker, startWithWorker, startWorker } from "../support/workers.ts";
@@ -211,6 +211,7 @@ test("a worker runs a held call once after a yes that had to wait, and none that
   const card = await stage.waitForPost(withButton("Approve"), { after: denied });
   await stage.idle();
   await keepOnWorker(stage, "work");
+  stage.judge = () => judgeSays("yes");
   await sayMarked(stage, "yes", stage.discord.owner, { replyTo: card });
   put(stage, "work.go");
   await cardSays(stage, card, "Approved");
@@ -230,7 +231,7 @@ test("a job that a worker's turn starts wakes its agent once, and Stop ends anot
   put(stage, "built.go");
   await stage.idle();
   await begin("stopped");
-  await stage.discord.owner.press(await stage.waitForPost(withButton("Stop")), "Stop");
+  await stage.discord.owner.run(stage.entry, "/roundtable stop");
   await stage.idle();
 
   const wakings = stage.requests("agent").filter(({ text }) => text.includes("Exit code 3"));
@@ -239,9 +240,10 @@ test("a job that a worker's turn starts wakes its agent once, and Stop ends anot
 
 test("undo takes back a worker's turn: one that has ended, and one that still runs", async (context) => {
   const { stage } = await startWithWorker(context, await postgresDatabase(context));
-  const undo = async () => {
+  const undo = async (meanwhile = () => {}) => {
     const after = stage.entry.messages.at(-1);
     await stage.discord.owner.run(stage.entry, "/roundtable undo");
+    meanwhile();
     await stage.waitForPost("undid", { after });
     await stage.idle();
   };
@@ -253,9 +255,9 @@ test("undo takes back a worker's turn: one that has ended, and one that still ru
   await undo();
   expect(inWorkspace(stage, "plan.txt")).toBe("as it was");
 
-  await sayToWorker(stage, "change it again", write, () => ({ hang: true }));
-  await stage.until("the next request", () => stage.requests("agent").at(-1)?.toolResult);
-  expect(inWorkspace(stage, "plan.txt")).toBe("changed");
-  await undo();
+  const gate = Promise.withResolvers<string>();
+  await sayToWorker(stage, "change it again", write, () => gate.promise);
+  await stage.until("the change", () => inWorkspace(stage, "plan.txt") === "changed");
+  await undo(() => gate.resolve("Changed."));
   expect(inWorkspace(stage, "plan.txt")).toBe("as it was");
 });

@@ -4,7 +4,7 @@ import { Receiver } from "../../../src/surfaces/discord/receiver.ts";
 import { DiscordSurface } from "../../../src/surfaces/discord/surface.ts";
 import { DiscordTransport } from "../../../src/surfaces/discord/transport.ts";
 import { answered, echo } from "../../support/echo.ts";
-import { occupy, privately, raise, risky, runs } from "../../support/holds.ts";
+import { judgeSays, occupy, privately, raise, risky, runs } from "../../support/holds.ts";
 import { obedient } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 
@@ -16,13 +16,14 @@ test("a bug in reading a waiting yes again fails that turn visibly, approves not
   const stage = await startStage(context, { agent: obedient(), config: { steering: false } });
   const card = await raise(stage, [risky("a")]);
   const release = await occupy(stage);
+  stage.judge = () => judgeSays("yes");
   stage.discord.owner.say(stage.entry, "yes", { replyTo: card });
   await stage.heardAll();
   vi.spyOn(DiscordSurface.prototype, "reread").mockRejectedValueOnce(bug);
   release();
   await stage.waitForPost(`This turn failed: ${bug.message}`);
-  await stage.ask("Hello", "Noted.");
   expect(runs(stage)).toEqual([]);
+  await stage.ask("yes", "did a", { replyTo: card });
 });
 
 test("a bug in looking up a turn's author fails that turn visibly", async (context) => {
