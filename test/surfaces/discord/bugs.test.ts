@@ -23,7 +23,8 @@ test("a bug in reading a waiting yes again fails that turn visibly, approves not
   release();
   await stage.waitForPost(`This turn failed: ${bug.message}`);
   expect(runs(stage)).toEqual([]);
-  await stage.ask("yes", "did a", { replyTo: card });
+  stage.discord.owner.say(stage.entry, "yes", { replyTo: card });
+  await stage.until("the call to run after a second yes", () => runs(stage).length);
 });
 
 test("a bug in looking up a turn's author fails that turn visibly", async (context) => {
