@@ -100,8 +100,10 @@ async function acknowledge(interaction: ChatInputCommandInteraction, parts: Part
   } catch (error) {
     if (isRefusal(error)) throw error;
   }
+  // A request that hangs takes time too, which the pauses alone do not count.
+  const late = AbortSignal.timeout(TOO_LATE);
   const look = (): Promise<unknown> =>
-    withRetries(parts, () => interaction.webhook.fetchMessage("@original"), TOO_LATE);
+    withRetries(parts, () => interaction.webhook.fetchMessage("@original"), TOO_LATE, late);
   try {
     await look().catch(async (error: unknown) => {
       if (!isRefusal(error)) throw error;
