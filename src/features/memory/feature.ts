@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type Feature, privateResult, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
+import { type Call, type Feature, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
 import { digestOf } from "./digest.ts";
 import { type Holder, KINDS, lineOf, Memories, TEAM } from "./memories.ts";
+import { noteRepeat, redoRemembering, undoRemembering } from "./undo.ts";
 
 const MOST_MEMORIES = 5000;
 const MOST_FOUND = 10;
@@ -23,7 +24,8 @@ const newMemory = z.object({
 });
 
 /** Facts about a person, shared by all agents and shown in that person's turns only, and facts for the whole team. */
-export default function memory({ store, sessions, outbox, calendar, clock }: Core): Feature {
+export default function memory(core: Core): Feature {
+  const { store, sessions, outbox, calendar, clock } = core;
   const memories = new Memories(store);
 
   const add = turnTool({
@@ -34,14 +36,14 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     tier: "member",
     everyday: true,
     consequential: true,
+    private: true,
     step: () => ["Remembering something"],
     run: (memory, call) =>
       call.commit(async () => {
         const { id, isNew } = await remember(memories, memory, call);
+        if (!isNew) await noteRepeat(core, id);
         if (isNew && memory.scope === TEAM) await announceChange(outbox, call, `added #${id} to the team's memory`);
-        const text = isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
-        // A private result makes the call's arguments private too.
-        return { text, private: text };
+        return isNew ? `Remembered as #${id}.` : `Remembered already, as #${id}.`;
       }),
   });
 
@@ -52,11 +54,12 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     tier: "member",
     readOnly: true,
     everyday: true,
+    private: true,
     step: () => ["Searching memories"],
     async run({ query }, { person }) {
       const all = await memories.of([person, TEAM]);
       const found = (query?.trim() ? search(all, query) : all).slice(0, MOST_FOUND);
-      return found.length > 0 ? privateResult(found.map(lineOf).join("\n")) : "Nothing matches.";
+      return found.length > 0 ? found.map(lineOf).join("\n") : "Nothing matches.";
     },
   });
 
@@ -66,6 +69,7 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
     parameters: z.object({ id: z.number() }),
     tier: "member",
     consequential: true,
+    private: true,
     step: () => ["Forgetting something"],
     run: ({ id }, call) =>
       call.commit(async () => {
@@ -84,7 +88,6 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
   return {
     name: "memory",
     tools: [add, find, remove],
-    personalTools: [add, find, remove].map(({ name }) => name),
     shelves: memoryShelves(memories),
     async prompt() {
       const lines = digestOf(await memories.of([TEAM], SHOWN), calendar.day(clock()));
@@ -97,11 +100,8 @@ export default function memory({ store, sessions, outbox, calendar, clock }: Cor
       const lines = digestOf(await memories.of([person], SHOWN), calendar.day(clock()));
       return lines.length > 0 ? tag("memory", { of: person.name, private: "true" }, lines.join("\n")) : undefined;
     },
-    async undone({ id }) {
-      // Other conversations may have been shown what it added, and it may have been the team's.
-      if (await memories.undo(id)) await sessions.forgetPrivateText();
-      return [];
-    },
+    undone: ({ id }, undo) => undoRemembering(core, memories, id, undo),
+    redone: (undo) => redoRemembering(core, memories, undo),
     tidy: (before) => memories.purge(before).then(() => false),
   };
 }

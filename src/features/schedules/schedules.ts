@@ -3,7 +3,7 @@ import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/feature.ts";
 import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksIn, linksWritten } from "../../core/inbox/links.ts";
-import type { Person, Speaker } from "../../lib/access.ts";
+import type { Person, Speaker, Tier } from "../../lib/access.ts";
 import type { Tables } from "../../store/tables.ts";
 
 export interface Schedule {
@@ -11,6 +11,8 @@ export interface Schedule {
   conversation: string;
   agent: string;
   person: Person;
+  /** That of the work that made it. */
+  ceiling?: Tier;
   title: string;
   prompt: string;
   /** Unset for one that runs once. */
@@ -66,6 +68,7 @@ export class Schedules {
 
   /** With the id that it had. */
   async putBack({ id, ...schedule }: Schedule): Promise<void> {
+    await this.#core.revisions.record(SCHEDULE, () => ({ after: { id, ...schedule } }));
     await this.#core.store.db
       .insertInto("schedules")
       .values({ id, ...rowOf(schedule) })
@@ -116,13 +119,35 @@ export class Schedules {
     return rows.map(parsed);
   }
 
+  async isDirect({ conversation }: Schedule): Promise<boolean> {
+    return (await this.#core.conversations.get(conversation))?.kind === "direct";
+  }
+
+  /** As it may be told of in a conversation: a direct message's schedule has its title and prompt only there. */
+  async seenFrom(conversation: string | undefined, schedule: Schedule): Promise<Schedule> {
+    const isConcealed = schedule.conversation !== conversation && (await this.isDirect(schedule));
+    return isConcealed ? { ...schedule, title: "", prompt: "" } : schedule;
+  }
+
+  /** Those that a person manages, as they may be told of in a conversation. */
+  async listIn(conversation: string | undefined, person: Speaker): Promise<Schedule[]> {
+    const seen: Schedule[] = [];
+    for (const schedule of await this.managedBy(person)) seen.push(await this.seenFrom(conversation, schedule));
+    return seen;
+  }
+
   /** Names the maker to anyone else. */
-  describe({ id, title, cron, dueAt, agent, person }: Schedule, reader: Person): string {
+  describe(schedule: Schedule, reader: Person): string {
+    const { cron, dueAt, agent, person } = schedule;
     const { calendar, clock } = this.#core;
     const next = dueAt === null ? "paused" : `next run ${calendar.inWords(dueAt, clock())}`;
     const maker = person.id === reader.id ? "" : ` for ${person.name}`;
-    return `#${id} "${title}"${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
+    return `${nameOf(schedule)}${maker} with ${agent}, ${cron ? `repeats (${cron})` : "once"}, ${next}`;
   }
+}
+
+export function nameOf({ id, title }: Schedule): string {
+  return title ? `#${id} "${title}"` : `#${id} (from a direct message, and named only there)`;
 }
 
 function rowOf({ conversation, dueAt, ...rest }: Omit<Schedule, "id">): Omit<Selectable<Tables["schedules"]>, "id"> {
