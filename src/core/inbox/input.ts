@@ -111,7 +111,7 @@ export interface Input {
   spoken?: boolean;
   /** That part of it. */
   transcript?: string;
-  /** It has had to wait, and is marked in the chat until it is taken. */
+  /** Only in rows that 0.2.0 stored: it has the waiting mark in the chat. */
   marked?: boolean;
   /** A turn took it after it had begun. */
   steers?: boolean;

@@ -1,3 +1,4 @@
+import { isBug } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
@@ -67,9 +68,15 @@ export class Runner {
         if (!claimed) return;
         await supervisor.run(String(claimed.stored.id), lost, async (signal) => {
           this.#obeyStop(claimed.stored);
-          if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+          let bug: unknown;
+          try {
+            if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+          } catch (error) {
+            if (!isBug(error)) throw error;
+            bug = error;
+          }
           followsAnother = true;
-          await this.#run(claimed, signal);
+          await this.#run(claimed, signal, bug);
         });
       }
     } catch (error) {
@@ -78,14 +85,14 @@ export class Runner {
     }
   }
 
-  async #run(claimed: Claimed, signal: AbortSignal): Promise<void> {
+  async #run(claimed: Claimed, signal: AbortSignal, bug: unknown): Promise<void> {
     const { supervisor, timers } = this.#core;
     const subagent = this.#features.map(({ inputs }) => inputs?.[claimed.inputs[0].kind]?.subagent).find(Boolean);
-    if (!subagent) return runTurn(this.#core, this.#features, claimed, signal);
+    if (!subagent) return runTurn(this.#core, this.#features, claimed, signal, bug);
     const { minutes } = subagent;
     const timeUp = new Stopped(`it timed out after ${minutes} minutes.`);
     const cancel = timers.after(minutes * MINUTE, () => supervisor.abort(String(claimed.stored.id), timeUp));
-    await runTurn(this.#core, [subagent], { ...claimed, subagent }, signal).finally(cancel);
+    await runTurn(this.#core, [subagent], { ...claimed, subagent }, signal, bug).finally(cancel);
   }
 
   /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
