@@ -52,6 +52,17 @@ function oneUndiciForDiscord(): Plugin {
   };
 }
 
+/** The program loads the extensions' copy of Pi from a bundle of its own. */
+function piBundleApart(): Plugin {
+  return {
+    name: "pi-bundle-apart",
+    resolveId: {
+      filter: { id: /^\.\/pi-bundle\.ts$/ },
+      handler: () => ({ id: "./extensions/pi-bundle.js", external: "absolute" }),
+    },
+  };
+}
+
 /** Each worker is an entry of its own. */
 function workerEntries(): Record<string, string> {
   return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
@@ -85,7 +96,7 @@ function codeOptions(input: Record<string, string>): InputOptions {
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
     preserveEntrySignatures: "allow-extension",
-    plugins: [oneUndiciForDiscord()],
+    plugins: [oneUndiciForDiscord(), piBundleApart()],
     checks: { pluginTimings: false, eval: false },
     onLog,
   };
@@ -132,6 +143,7 @@ async function replaceDist(): Promise<void> {
       ...(await bundleCode(next, program, startChunks(await build({ ...program, write: false })))),
       // Apart, so that no worker loads a whole stage of the start for the sake of one function.
       ...(await bundleCode(next, codeOptions(workerEntries()))),
+      ...(await bundleCode(join(next, "extensions"), codeOptions({ "pi-bundle": "src/pi/extensions/pi-bundle.ts" }))),
       ...(await bundlePage(join(next, "console"))),
     ];
     writeFileSync(join(next, "THIRD-PARTY-LICENSES.md"), licenseNotices(modules));

@@ -37,6 +37,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/undo/feature.ts"),
     import("./features/help/feature.ts"),
     import("./features/mcp/feature.ts"),
+    import("./features/extensions/feature.ts"),
     import("./features/plugins/feature.ts"),
   ]);
 }

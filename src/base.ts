@@ -32,9 +32,10 @@ export async function openBase(config: Config, options: Options): Promise<Base> 
   await keepLoginsPrivate(config.agentDir).catch((error: unknown) =>
     log.warn({ err: error }, "auth.json could not be made private"),
   );
-  const models = await Models.open(config.agentDir);
+  const models = await Models.open(config.agentDir, { config });
   const broken = mainModelFailures(config, models);
   if (broken.length > 0) throw new ChecksFailed(broken);
+  await models.extensions?.start(log);
   await collectLogins(models, secrets);
   const chosen = await readChosen(config, backend.store);
   for (const { ok, name, detail, fix } of await otherModelChecks(config, models, chosen)) {

@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import type { Base } from "../base.ts";
 import { INHERITED_ENVIRONMENT } from "../config/load.ts";
 import { atMost } from "../lib/async.ts";
+import { isInForeignCode } from "../lib/foreign.ts";
 import type { Log } from "../lib/log.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Watched } from "./operations/monitor.ts";
@@ -41,10 +42,11 @@ export async function restartable(
 
 /** Keeps a long-running process's errors in its log, where secrets are masked. */
 export function logStrayErrors(log: Log): void {
-  process.on("unhandledRejection", (error) =>
-    log.error({ err: error }, "a promise was rejected and nothing handled it"),
-  );
+  process.on("unhandledRejection", (error) => {
+    if (!isInForeignCode()) log.error({ err: error }, "a promise was rejected and nothing handled it");
+  });
   process.on("uncaughtException", (error) => {
+    if (isInForeignCode()) return;
     log.fatal({ err: error }, "crashed");
     process.exit(1);
   });

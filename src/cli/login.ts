@@ -6,11 +6,11 @@ import { CANCELLED_CODE, Cancelled, choose, hasTerminal, intro, outro } from "./
 import { providerOption, rankProviders } from "./setup/suggestions.ts";
 
 export async function login(named: string | undefined, { key = false }: { key?: boolean }): Promise<void> {
-  const { agentDir } = await Project.open(process.cwd());
+  const { agentDir, config } = await Project.open(process.cwd());
   const { Models } = await import("../pi/models.ts");
   const { findProvider, listProviders } = await import("../pi/sign-in.ts");
   const { storeLogin } = await import("./setup/store-login.ts");
-  const catalogue = await Models.open(agentDir, { readOnly: true });
+  const catalogue = await Models.open(agentDir, { readOnly: true, config });
   const providers = rankProviders(listProviders(catalogue));
   if (!named && !hasTerminal()) {
     const withAccounts = providers.flatMap(({ id, account }) => (account ? id : []));
@@ -24,7 +24,7 @@ export async function login(named: string | undefined, { key = false }: { key?: 
     if (way === "key" && !provider.takesKey) {
       throw new Problem(`${provider.id} takes no API key.`, "Leave --key out to sign in to an account.");
     }
-    await storeLogin(agentDir, provider.id, way);
+    await storeLogin({ agentDir, config }, provider.id, way);
     outro(`The login for ${provider.name} is in ${join(agentDir, "auth.json")}.`);
   } catch (error) {
     if (error instanceof Problem) throw error;

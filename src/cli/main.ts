@@ -100,8 +100,8 @@ export async function main(argv: string[]): Promise<void> {
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    const { ChecksFailed, failures, formatCheck } = await import("../lib/check.ts");
-    const checks = error instanceof ChecksFailed ? error.checks : failures(program.args[0] ?? "roundtable", error);
+    const { failures, formatCheck } = await import("../lib/check.ts");
+    const checks = failures(program.args[0] ?? "roundtable", error);
     console.error(checks.map(formatCheck).join("\n"));
     process.exitCode = 1;
   }

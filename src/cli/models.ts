@@ -6,7 +6,7 @@ export async function models({ refresh = false }: { refresh?: boolean }): Promis
   const config = await loadConfig(process.cwd());
   const { Models } = await import("../pi/models.ts");
   const { loginSources } = await import("../pi/logins.ts");
-  const catalogue = await Models.open(config.agentDir, { readOnly: !refresh });
+  const catalogue = await Models.open(config.agentDir, { readOnly: !refresh, config });
   if (refresh) {
     const troubles = await catalogue.refreshCatalogue();
     console.error(

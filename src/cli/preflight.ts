@@ -50,7 +50,8 @@ async function checksOf(config: Config, running: Running): Promise<Check[]> {
   const { Models } = await import("../pi/models.ts");
   const { mainModelFailures, otherModelChecks } = await import("../core/models/checks.ts");
   const { readChosen } = await import("../core/models/chosen.ts");
-  const models = await Models.open(config.agentDir, { readOnly: true });
+  const models = await Models.open(config.agentDir, { readOnly: true, config });
+  await models.extensions?.start().then(() => models.extensions?.stop());
   const store = await peek(config);
   const checks = mainModelFailures(config, models);
   if (checks.length === 0) checks.push(...(await otherModelChecks(config, models, await readChosen(config, store))));

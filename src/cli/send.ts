@@ -35,7 +35,7 @@ export async function send(agent: string, words: string[]): Promise<void> {
   const secrets = secretsOf(config);
   const { Models } = await import("../pi/models.ts");
   const { collectLogins } = await import("../pi/logins.ts");
-  await collectLogins(await Models.open(config.agentDir, { readOnly: true }), secrets);
+  await collectLogins(await Models.open(config.agentDir, { readOnly: true, config }), secrets);
   const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
   try {
     await enqueue({ config, secrets, backend }, agent, text.trim());

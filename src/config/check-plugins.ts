@@ -34,6 +34,11 @@ export function isBuiltIn(tool: string): boolean {
   return BUILT_IN_TOOLS.includes(tool);
 }
 
+export function isCommandTaken(word: string, plugins: Plugin[]): boolean {
+  const ofPlugins = plugins.flatMap(({ commands = [] }) => commands.map(({ name }) => name.split(" ")[0]));
+  return [...TAKEN_COMMANDS, ...TERMINAL_COMMANDS, ...ofPlugins].includes(word);
+}
+
 /** Finds at start what would otherwise fail every request to a model, or the registration of all commands. */
 export function checkPlugins(plugins: Plugin[]): void {
   const tools = [...TAKEN_TOOLS];

@@ -41,7 +41,23 @@ export type Trigger = z.output<typeof trigger>;
 
 const compactionTokens = { reserveTokens: whole.optional(), keepRecentTokens: whole.optional() };
 
+const extension = z.strictObject({
+  source: text,
+  allow: texts,
+  trusted: z.boolean().default(false),
+  timeout: seconds.default(60),
+});
+
+export type ExtensionEntry = z.output<typeof extension>;
+
 const piSettings = z.strictObject({
+  extensions: z
+    .array(
+      z.union([text.transform((source) => extension.parse({ source })), extension], {
+        error: 'not an extension.\nWrite a path, a package\'s name, or { source: "name", allow: ["tool"] }.',
+      }),
+    )
+    .default([]),
   thinkingBudgets: z.partialRecord(z.enum(["minimal", "low", "medium", "high"]), whole).optional(),
   modelThinkingLevels: z.record(modelRef, level).default({}),
   cacheRetention: z.enum(["long", "short"]).default("long"),

@@ -116,7 +116,10 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     cards: new Cards({ ...shared, inbox, outbox }),
     hosts: new Hosts(shared),
     archive: new Archive({ ...shared, team, stops }),
-    skills: new SkillLibrary(config.dataDir),
+    skills: new SkillLibrary(
+      config.dataDir,
+      models.extensions?.all.flatMap(({ skills }) => skills),
+    ),
     calls,
     engine: new Engine(config, models, calls),
     judge: new Judge({ ...shared, calls }),

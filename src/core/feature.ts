@@ -173,10 +173,17 @@ export interface Feature {
   open?(attempt: Attempt, opening: Passage, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage>;
   /** Text that the model reads in this person's turns, and in nobody else's. It is added again only when it changes. */
   privateText?(attempt: Attempt): Promise<string | undefined>;
+  /**
+   * Before the guards, and again after a go-ahead. It throws to block the call, and returns the arguments to go on
+   * with. A call with a go-ahead keeps those that were shown.
+   */
+  beforeCall?(call: Call, checked: CheckedCall): Promise<unknown>;
   /** Gives an outcome to keep the call from running. `later` is undefined for a call that would be refused. */
   guard?(call: Call, checked: CheckedCall, later: (CheckedCall | undefined)[]): Promise<ToolOutcome | undefined>;
   /** After a call that gave an outcome. It may give another in its place, unless the call has committed its own. */
   afterCall?(call: Call, checked: CheckedCall, outcome: ToolOutcome): Promise<ToolOutcome | undefined>;
+  /** Gives what the model reads of any call that ran, outside every transaction. If it throws, the result is withheld. */
+  filterResult?(call: Call, checked: CheckedCall, outcome: ToolOutcome): Promise<ToolOutcome>;
   /** In the transaction in which messages join a turn that has begun. */
   steered?(turn: Turn, messages: Input[]): Promise<void>;
   /** The line to show under the answer. It is asked for just before the turn ends. */

@@ -42,6 +42,7 @@ export function failure(name: string, error: unknown): Check {
 
 /** An error may hold several problems, as the config's does. */
 export function failures(name: string, error: unknown): Check[] {
+  if (error instanceof ChecksFailed) return error.checks;
   return (error instanceof AggregateError ? error.errors : [error]).map((each) => failure(name, each));
 }
 

@@ -15,7 +15,7 @@ import {
 } from "@earendil-works/pi-ai";
 import { deadline, onePerTick } from "../lib/async.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../lib/meter.ts";
-import { splitRef } from "../lib/model-ref.ts";
+import { refOf, splitRef } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { SECOND } from "../lib/time.ts";
@@ -23,7 +23,7 @@ import { batched } from "./batched.ts";
 import { classify, type Failure, failure } from "./failure.ts";
 import { imageModel } from "./logins.ts";
 import { isComplete, textPart } from "./messages.ts";
-import { type Models, storedLogins } from "./models.ts";
+import { isVirtual, type Models, storedLogins } from "./models.ts";
 import type { RequestTweaks } from "./payload.ts";
 import { Asker, type Question } from "./question.ts";
 import { draftOf } from "./reply-text.ts";
@@ -63,6 +63,8 @@ export interface Request {
   tokens?: number;
   /** What to count if it is cut off before the provider has said what it used. */
   estimate?: Spend;
+  /** The answer to its last try, for a virtual model's router. */
+  failed?: AssistantMessage;
   /** The text so far. */
   onText?(text: string): void;
 }
@@ -90,10 +92,27 @@ export class ModelCalls {
     this.#secrets = secrets;
   }
 
+  /** For src/pi only. */
+  get models(): Models {
+    return this.#models;
+  }
+
   /** One question to a chat model. Throws when there is no answer in time. */
   async complete(call: OneCall, question: Question): Promise<string> {
     const model = this.#models.chat(call.model);
     if (!model) throw new Error(`${call.model} is not a chat model`);
+    if (isVirtual(model)) {
+      using timeUp = deadline(call.timeoutMs);
+      const route = await this.#models.runtime.resolveModel(
+        model,
+        [{ role: "user", content: question.user, timestamp: 0 }],
+        {
+          ...{ reason: "direct", thinkingLevel: question.level },
+          signal: AbortSignal.any([timeUp.signal, call.signal ?? timeUp.signal]),
+        },
+      );
+      return await this.complete({ ...call, model: refOf(route.model) }, { ...question, level: route.thinkingLevel });
+    }
     const answer = await this.#asker.ask(model, question, (asked, context, options) =>
       this.#once(model, call, async (signal) =>
         (await this.#models.stream(asked, context, { ...options, signal })).result(),

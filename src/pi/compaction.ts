@@ -8,10 +8,10 @@ import { type Failure, failure } from "./failure.ts";
 import { wellFormed } from "./messages.ts";
 import { withoutPrivateArguments } from "./private-calls.ts";
 import { withoutThinking } from "./reply-text.ts";
-import { limitedTo, type Requests } from "./requests.ts";
+import type { Requests } from "./requests.ts";
 import type { Transcript, Visible } from "./transcript.ts";
 import { messagesOf } from "./transcript.ts";
-import { tokensIn, tokensOf } from "./window.ts";
+import { limitedTo, tokensIn, tokensOf } from "./window.ts";
 
 /** A conversation compacts at this size, however large the model's window: every request pays for all of it. */
 const COMPACT_AT_TOKENS = 120_000;

@@ -14,11 +14,11 @@ import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
 import { type Failing, repair } from "./repairs.ts";
 import { cleaned, drafting, flawIn, thinkingOf } from "./reply-text.ts";
-import { limitedTo, type Requests } from "./requests.ts";
+import type { Requests } from "./requests.ts";
 import { withToolsNamed } from "./tool-names.ts";
 import { declare, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
-import { roomToAnswer, tokensIn, tokensOf } from "./window.ts";
+import { limitedTo, roomToAnswer, tokensIn, tokensOf } from "./window.ts";
 
 export interface DialogueParts {
   config: Config;
@@ -221,7 +221,7 @@ export class Dialogue {
         toolChoice: tools.length > 0 && transcript.answers().length >= maxRounds ? "none" : undefined,
         sessionId: transcript.id,
         cacheRetention: retentionFor(model, this.#retention),
-        onPayload: (payload) => tweakPayload(model.api, payload, tweaks),
+        onPayload: (payload, sentTo) => tweakPayload((sentTo ?? model).api, payload, tweaks),
       },
       fast,
       tweaks,
@@ -230,7 +230,7 @@ export class Dialogue {
     };
     const reply = await requests.send(request, account, sending);
     const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
-    const message: Answer = { ...withToolsNamed(cleaned(reply.message, thinking), names), thinkingLevel: level };
+    const message: Answer = { thinkingLevel: level, ...withToolsNamed(cleaned(reply.message, thinking), names) };
     const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
     if (failed) {
       onText?.(() => "");

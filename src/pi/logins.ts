@@ -21,11 +21,15 @@ export async function loginSources(models: Models, provider: string): Promise<st
   const { configured, source, label } = models.runtime.getProviderAuthStatus(provider);
   if (!configured) return [];
   if (source === "stored") {
-    const withoutStored = await Models.open(models.agentDir, { readOnly: true, logins: {} });
+    const withoutStored = await Models.open(models.agentDir, { readOnly: true, logins: {}, config: models.config });
     return [join(models.agentDir, "auth.json"), ...(await loginSources(withoutStored, provider))];
   }
-  const inUse = label ?? join(models.agentDir, "models.json");
+  const inUse = label ?? (isFromExtension(models, provider) ? "its extension" : join(models.agentDir, "models.json"));
   return [inUse, ...(findEnvKeys(provider) ?? []).filter((variable) => variable !== inUse)];
+}
+
+function isFromExtension({ extensions }: Models, provider: string): boolean {
+  return extensions?.all.some(({ providers }) => providers.some(({ name }) => name === provider)) ?? false;
 }
 
 /** Why a chat model cannot run, or undefined when it can. */
@@ -66,6 +70,8 @@ function missingLogin(models: Models, ref: string): Problem {
     return new Problem(cause, `Its entry in auth.json gives no key, yet outranks any other. Remove it, or ${signIn}`);
   }
   const variable = keyVariable(provider);
+  if (!variable && isFromExtension(models, provider))
+    return new Problem(cause, `Put the variable that its extension reads in .env, or ${signIn}`);
   if (variable) return new Problem(cause, `Put ${variable} in .env, or ${signIn}`);
   return new Problem(
     cause,

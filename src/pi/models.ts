@@ -9,11 +9,13 @@ import {
 import { registerLazyBedrockProvider } from "@earendil-works/pi-ai/lazy-bedrock-provider";
 import { registerLazyOAuthFlows } from "@earendil-works/pi-ai/lazy-oauth";
 import { ModelRuntime, resolveModelScopeWithDiagnostics } from "@earendil-works/pi-coding-agent";
+import type { Config } from "../config/schema.ts";
 import { type Level, splitLevel } from "../lib/levels.ts";
 import { refOf, splitRef } from "../lib/model-ref.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { oneLine } from "../lib/text/words.ts";
 import { type WindowFacts, Windows } from "./endpoints/windows.ts";
+import type { ExtensionHost } from "./extensions/host.ts";
 import { readJson, readOnlyStorage } from "./read-only.ts";
 
 export interface ModelInfo {
@@ -40,6 +42,8 @@ interface Listed {
 }
 
 interface Opening {
+  /** Its `pi.extensions` are loaded, and their providers join the catalogue. */
+  config?: Config;
   /** No file or folder is created or changed. */
   readOnly?: boolean;
   /** With `readOnly`, stands in for the content of auth.json. */
@@ -63,22 +67,32 @@ export class Models {
   /** For src/pi only. */
   readonly runtime: ModelRuntime;
   readonly agentDir: string;
+  readonly config: Config | undefined;
+  /** Undefined unless the config lists any. */
+  readonly extensions: ExtensionHost | undefined;
   readonly #windows: Windows;
   /** Pi builds all of a provider's models to find one. These hold until the catalogue is read again. */
   readonly #found = new Map<string, Listed>();
 
-  private constructor(runtime: ModelRuntime, agentDir: string) {
+  private constructor(runtime: ModelRuntime, agentDir: string, config?: Config, extensions?: ExtensionHost) {
+    this.config = config;
+    this.extensions = extensions;
     this.runtime = runtime;
     this.agentDir = agentDir;
     this.#windows = new Windows(runtime, join(agentDir, "models.json"));
   }
 
-  static async open(agentDir: string, { readOnly, logins = storedLogins(agentDir) }: Opening = {}): Promise<Models> {
+  static async open(
+    agentDir: string,
+    { readOnly, config, logins = storedLogins(agentDir) }: Opening = {},
+  ): Promise<Models> {
     // A bundle cannot find these by path at their first use.
     registerLazyOAuthFlows();
     registerLazyBedrockProvider();
     const storage = readOnly ? await readOnlyStorage(agentDir, logins) : { authPath: join(agentDir, "auth.json") };
-    return new Models(await ModelRuntime.create({ ...storage, modelsPath: join(agentDir, "models.json") }), agentDir);
+    const runtime = await ModelRuntime.create({ ...storage, modelsPath: join(agentDir, "models.json") });
+    if (!config?.pi.extensions.length) return new Models(runtime, agentDir);
+    return new Models(runtime, agentDir, config, await (await import("./extensions/host.ts")).hostOn(runtime, config));
   }
 
   /** What is wrong with models.json, which Pi otherwise passes over. */
@@ -207,8 +221,8 @@ export class Models {
   }
 
   /** Waits for a sign-in token that is being renewed, which would otherwise be lost. */
-  close(): Promise<void> {
-    return this.runtime.dispose();
+  async close(): Promise<void> {
+    await Promise.all([this.extensions?.stop(), this.runtime.dispose()]);
   }
 
   #listed(ref: string): Listed {
@@ -220,6 +234,11 @@ export class Models {
     if (listed.chat || listed.isClassifier) this.#found.set(ref, listed);
     return listed;
   }
+}
+
+/** An extension picks a real model for each of its requests. */
+export function isVirtual({ api }: Model<Api>): boolean {
+  return api === "pi-virtual";
 }
 
 function describe(model: Model<Api>): ModelInfo {

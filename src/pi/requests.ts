@@ -1,13 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Api, type Message, type Model, retryDelayMs } from "@earendil-works/pi-ai";
+import { type Message, retryDelayMs } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
 import { MINUTE, SECOND } from "../lib/time.ts";
 import type { Assignment } from "./assignment.ts";
 import type { Account, ModelCalls, Reply, Request } from "./calls.ts";
 import { type Failure, isPassing } from "./failure.ts";
 import { imagesOf, partsOf, type StoredImage, textPart } from "./messages.ts";
+import { isVirtual } from "./models.ts";
 
 type Sending = Pick<Assignment, "signal" | "hasFallback" | "onWait" | "early">;
 
@@ -30,10 +31,13 @@ export class Requests {
   /** Throws when the assignment's signal aborts or the budget refuses the call. */
   async send(request: Request, account: Account, { retries = true } = {}): Promise<Reply> {
     const { signal, early, onWait } = this.#assignment;
+    let failed: Request["failed"];
     for (let attempt = 1; ; attempt++) {
-      const reply = (await early?.claim(request, account)) ?? (await this.once(request, account, signal));
+      const reply =
+        (await early?.claim(request, account)) ?? (await this.once({ ...request, failed }, account, signal));
       const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
       if (!reply.failure || ms === undefined) return reply;
+      failed = reply.message;
       request.onText?.("");
       onWait?.({ ms, failure: reply.failure });
       await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
@@ -46,7 +50,11 @@ export class Requests {
     const { timeoutMs = DEFAULT_SILENCE, maxRetries = 0, maxRetryDelayMs } = pi.retry?.provider ?? {};
     const options = { ...request.options, maxRetries, maxRetryDelayMs, thinkingBudgets: pi.thinkingBudgets };
     const messages = await withImageData(request.messages, dataDir);
-    return this.#calls.stream({ ...request, messages, options }, account, { signal, silenceMs: timeoutMs });
+    const send = (ready: Request): Promise<Reply> =>
+      this.#calls.stream(ready, account, { signal, silenceMs: timeoutMs });
+    const ready = { ...request, messages, options };
+    if (!isVirtual(request.model)) return send(ready);
+    return (await import("./virtual-models.ts")).sendRouted(this.#calls.models, ready, signal, send);
   }
 
   /** Undefined when the request is not to be repeated. */
@@ -60,15 +68,6 @@ export class Requests {
     const longest = retry?.provider?.maxRetryDelayMs ?? LONGEST_ASKED_WAIT;
     return this.#assignment.hasFallback || (longest > 0 && asked > longest) ? undefined : asked;
   }
-}
-
-/** The model as a request gets it: with room for an answer of `maxTokens`, and nothing that its server would refuse. */
-export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
-  // Mistral's templates, on any server, want an assistant's turn between a result and the next message.
-  const compat =
-    model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
-  // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
-  return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
 }
 
 async function withImageData(messages: Message[], dataDir: string): Promise<Message[]> {

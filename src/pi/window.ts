@@ -1,3 +1,4 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
 import { contentText, type Message } from "@earendil-works/pi-ai";
 
 /** Below this, the full list of tools leaves too little for the conversation. */
@@ -17,6 +18,15 @@ export function roomToAnswer(window: number, promptTokens: number): number {
   // OpenRouter counts up to 15% more than the provider does. A nearly full window cannot spare that.
   const safe = window - Math.ceil(promptTokens * 1.15) - 256;
   return Math.max(256, safe > window / 4 ? safe : Math.min(Math.floor(window / 4), window - promptTokens - 256));
+}
+
+/** The model as a request gets it: with room for an answer of `maxTokens`, and nothing that its server would refuse. */
+export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
+  // Mistral's templates, on any server, want an assistant's turn between a result and the next message.
+  const compat =
+    model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
+  // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
+  return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
 }
 
 /** Errs on the high side. Many tokenizers give each digit and each Chinese character a token. */

@@ -3,7 +3,7 @@ import { isDotenvExposed } from "../../config/dotenv.ts";
 import { CONFIG_FILE, loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { secretsOf } from "../../config/secrets.ts";
-import { type Check, check, checked, failure, failures } from "../../lib/check.ts";
+import { type Check, check, checked, failures } from "../../lib/check.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { describeDatabase, peek } from "../../store/backends/peek.ts";
@@ -65,7 +65,7 @@ async function* checkModels(
     const { Models } = await import("../../pi/models.ts");
     const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("../../core/models/checks.ts");
     const chosen = await (await import("../../core/models/chosen.ts")).readChosen(config, store);
-    const models = await Models.open(config.agentDir, { readOnly: true });
+    const models = await Models.open(config.agentDir, { readOnly: true, config });
     const broken = mainModelFailures(config, models);
     yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];
     yield* await loginChecks(config, models, chosen);
@@ -74,7 +74,7 @@ async function* checkModels(
     yield* (await import("./windows.ts")).windowChecks(models, refsInUse(config, chosen));
     if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
   } catch (error) {
-    yield failure("model login", error);
+    yield* failures("model login", error);
   }
 }
 

@@ -30,7 +30,7 @@ export async function tryJudge(
   const judge = await judgeInForce(config, store);
   await store?.close();
   const secrets = secretsOf(config);
-  const models = await Models.open(config.agentDir);
+  const models = await Models.open(config.agentDir, { config });
   if (!models.canJudge(judge.model)) throw judgeUnavailable(judge.model);
   const bench = { models, secrets, calls: new ModelCalls(models, UNMETERED, secrets) };
   const trial: Trial = { model: judge.model, verdicts: [], latenciesMs: [], usd: 0 };

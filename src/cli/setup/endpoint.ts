@@ -74,7 +74,7 @@ function providerIn(model: string | undefined, ids: string[]): string | undefine
 async function isJudgeElsewhere({ project, flags }: Setup, provider: string, endpoint: Endpoint): Promise<boolean> {
   const ref = flags.judgeModel && idAt(endpoint, flags.judgeModel);
   if (!ref || endpoint.ids.includes(ref) || ref.startsWith(`${provider}/`)) return false;
-  const models = await Models.open(project.agentDir, { readOnly: true });
+  const models = await Models.open(project.agentDir, { readOnly: true, config: project.config });
   return models.isChatOrClassifier(ref);
 }
 

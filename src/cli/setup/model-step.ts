@@ -15,7 +15,7 @@ const LOCAL_JUDGE_TIMEOUT = MINUTE;
 /** Settles the agents' model and the judge, from what the provider's login can run. */
 export async function modelStep(setup: Setup, { provider, served }: Source): Promise<void> {
   const { project, flags } = setup;
-  const models = await Models.open(project.agentDir, { readOnly: true });
+  const models = await Models.open(project.agentDir, { readOnly: true, config: project.config });
   if (models.fileError) throw models.fileError;
   const isOnOffer = (model: ModelInfo): boolean => model.provider === provider && (served?.includes(model.id) ?? true);
   const runnable = (await models.list()).filter(isOnOffer);

@@ -18,7 +18,7 @@ const ANOTHER = "another provider";
 /** Settles the provider and its login. Undefined means that nothing names one and nobody can be asked. */
 export async function providerStep(setup: Setup): Promise<Source | undefined> {
   if (setup.flags.baseUrl) return addEndpoint(setup);
-  const models = await Models.open(setup.project.agentDir, { readOnly: true });
+  const models = await Models.open(setup.project.agentDir, { readOnly: true, config: setup.project.config });
   const id = namedProvider(setup) ?? (await pickProvider(setup, models));
   if (id === OWN_SERVER) return addEndpoint(setup);
   if (id === undefined) return undefined;
@@ -107,7 +107,7 @@ async function saveKeyIfAccepted(setup: Setup, models: Models, provider: Provide
 
 async function trySignIn({ project }: Setup, provider: ProviderInfo, way: "account" | "key"): Promise<boolean> {
   try {
-    await storeLogin(project.agentDir, provider.id, way);
+    await storeLogin(project, provider.id, way);
     log.success(`Signed in to ${provider.name}.`);
     return true;
   } catch (error) {

@@ -18,10 +18,13 @@ const plainly: Around = (_, work) => work();
 /** The SKILL.md folders in `<dataDir>/skills`, read afresh at each use so that one can be dropped in at any time. */
 export class SkillLibrary {
   readonly #dir: string;
+  readonly #packaged: Skill[];
   /** By folder. Parsing them all again would slow every turn of an agent that carries one. */
   readonly #parsed = new Map<string, { stamp: string; found: ReturnType<typeof findSkills> }>();
 
-  constructor(dataDir: string) {
+  /** `packaged` come with extensions. One in the folder outranks them. */
+  constructor(dataDir: string, packaged: Skill[] = []) {
+    this.#packaged = packaged;
     this.#dir = join(dataDir, "skills");
   }
 
@@ -44,6 +47,7 @@ export class SkillLibrary {
         else skills.set(skill.name, skill);
       }
     }
+    for (const skill of this.#packaged) if (!skills.has(skill.name)) skills.set(skill.name, skill);
     return {
       skills: [...skills.values()].sort((a, b) => a.name.localeCompare(b.name)),
       problems: faults.map(({ path, reason }) => `${this.#show(path)} cannot be loaded: ${reason}.`),
@@ -64,7 +68,7 @@ export class SkillLibrary {
   }
 
   async write(name: string, description: string, body: string, around: Around = plainly): Promise<void> {
-    const { skills } = this.survey();
+    const skills = this.survey().skills.filter((skill) => !this.#packaged.includes(skill));
     const path = skills.find((skill) => skill.name === name)?.filePath ?? join(this.#dir, name, "SKILL.md");
     // Its own SKILL.md would replace, or hide, any other skill in that folder.
     const other = skills.find((skill) => skill.name !== name && skill.filePath.startsWith(join(dirname(path), "/")));
@@ -75,7 +79,9 @@ export class SkillLibrary {
   }
 
   async remove(name: string, around: Around = plainly): Promise<void> {
-    const { baseDir } = this.require(name);
+    const skill = this.require(name);
+    if (this.#packaged.includes(skill)) throw new Error(`${name} comes with an extension, so it cannot be deleted.`);
+    const { baseDir } = skill;
     await around(baseDir, () => rm(baseDir, { recursive: true }));
   }
 

@@ -27,6 +27,8 @@ const STEERED: ToolOutcome = {
   skipped: true,
 };
 
+const WITHHELD = "The call was made, but its result is withheld.";
+
 interface Watcher {
   calling(step: Step, isRunning: boolean): void;
   /** A call has got its result, which it did not have before. */
@@ -91,42 +93,49 @@ export class Toolbox {
     if (!approved && (await this.#isSteered())) return STEERED;
 
     const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
-    let committed: ToolOutcome | undefined;
+    let committed: { outcome: ToolOutcome; result: string | ToolOutcome } | undefined;
+    /** Set once the tool runs, if a feature is to see its result before the model does. */
+    let unfiltered: CheckedCall | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
         const result = await revisions.during(turn.id, work);
-        const outcome = await this.#record(key, result, room);
+        // A crash before the filters have run must not let the model read what they would have taken out.
+        const outcome = await this.#record(key, unfiltered ? withheld(result) : result, room);
         store.afterCommit(() => {
-          committed = outcome;
+          committed = { outcome, result };
         });
         return result;
       });
     const began = performance.now();
     const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
-    const result = await this.#run(call, request);
+    let result = await this.#run(call, request, (checked) => {
+      if (this.#features.some(({ filterResult }) => filterResult)) unfiltered = checked;
+    });
+    if (unfiltered) result = await this.#filter(call, unfiltered, committed?.result ?? result);
     const ended = performance.now();
     turn.trace.ms.tools += ended - Math.max(began, this.#bookedUntil);
     this.#bookedUntil = ended;
-    const outcome = committed ?? (await turn.commit(() => this.#record(key, result, room)));
+    const stored = unfiltered ? undefined : committed?.outcome;
+    const outcome = stored ?? (await turn.commit(() => this.#record(key, result, room)));
     await this.#watcher.ended();
     return outcome;
   }
 
-  async #run(call: Call, request: ToolRequest): Promise<string | ToolOutcome> {
+  async #run(call: Call, request: ToolRequest, onRun: (checked: CheckedCall) => void): Promise<string | ToolOutcome> {
     const { turn, signal, key, approved } = call;
     const step: Step = { name: request.name, result: "held" };
     turn.trace.tools.push(step);
     try {
-      const checked = this.#check(request);
+      const checked = await this.#beforeCall(call, this.#check(request));
       if (!checked)
         throw new Error(
           await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
         );
       step.words = this.#wordsFor(checked);
-      const withheld = approved ? undefined : await this.#guard(call, checked, request);
-      if (withheld) return withheld;
+      const held = approved ? undefined : await this.#guard(call, checked, request);
+      if (held) return held;
       // A tool that is handed an aborted signal never hears it fire.
       signal.throwIfAborted();
       step.result = "ran";
@@ -136,6 +145,7 @@ export class Toolbox {
       await this.#core.store.flush();
       signal.throwIfAborted();
       request.onRunning?.();
+      onRun(checked);
       const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
       if (typeof result !== "string" && result.failed) step.result = "failed";
       return typeof result === "string" ? result : await this.#afterCall(call, checked, result);
@@ -163,6 +173,27 @@ export class Toolbox {
     return { tool, given, args: parsed.data };
   }
 
+  async #beforeCall(call: Call, asked: CheckedCall | undefined): Promise<CheckedCall | undefined> {
+    let checked = asked;
+    for (const { beforeCall } of this.#features) {
+      if (!checked || !beforeCall) continue;
+      const args = await beforeCall(call, checked);
+      if (!call.approved && args !== checked.given) checked = this.#check({ name: checked.tool.name, args });
+    }
+    return checked;
+  }
+
+  async #filter(call: Call, checked: CheckedCall, result: string | ToolOutcome): Promise<ToolOutcome> {
+    let outcome = typeof result === "string" ? { text: result } : result;
+    try {
+      for (const { filterResult } of this.#features)
+        outcome = (await filterResult?.(call, checked, outcome)) ?? outcome;
+      return outcome;
+    } catch (error) {
+      return withheld(result, explain(error));
+    }
+  }
+
   #wordsFor({ tool, args }: CheckedCall): string | undefined {
     const [verb, subject] = tool.step?.(args) ?? [];
     // Masked before it is cut, which could leave half a secret.
@@ -170,7 +201,8 @@ export class Toolbox {
   }
 
   async #guard(call: Call, checked: CheckedCall, { later, beside }: ToolRequest): Promise<ToolOutcome | undefined> {
-    const following = later.map((each) => {
+    // A later call could not share a card, since `beforeCall` has yet to settle its arguments.
+    const following = (this.#features.some(({ beforeCall }) => beforeCall) ? [] : later).map((each) => {
       try {
         return this.#check(each);
       } catch {
@@ -202,4 +234,11 @@ export class Toolbox {
     await this.#journal.end(key, outcome);
     return outcome;
   }
+}
+
+/** A private result stays private, since that also hides the call's arguments from other people. */
+function withheld(result: string | ToolOutcome, why = ""): ToolOutcome {
+  const { ends, private: isPrivate }: Partial<ToolOutcome> = typeof result === "string" ? {} : result;
+  const text = `${WITHHELD} ${why}`.trim();
+  return { text: isPrivate ? WITHHELD : text, failed: true, ends, private: isPrivate && text };
 }

@@ -13,10 +13,11 @@ import { MINUTE } from "../../lib/time.ts";
 import { imageModel } from "../../pi/logins.ts";
 import { Models } from "../../pi/models.ts";
 
-export async function* checks({ images: { model }, agentDir }: Config): AsyncGenerator<Check> {
+export async function* checks(config: Config): AsyncGenerator<Check> {
+  const { model } = config.images;
   if (!model) return;
   yield await check("images", async () => {
-    imageModel(await Models.open(agentDir, { readOnly: true }), model);
+    imageModel(await Models.open(config.agentDir, { readOnly: true, config }), model);
     return model;
   });
 }

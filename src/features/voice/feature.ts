@@ -13,7 +13,7 @@ const SET_UP = "set transcription.baseUrl in roundtable.config.ts to an OpenAI-c
 
 export async function* checks(config: Config): AsyncGenerator<Check> {
   yield await check("voice", async () => {
-    const transcriber = transcriberOf(config, await Models.open(config.agentDir, { readOnly: true }));
+    const transcriber = transcriberOf(config, await Models.open(config.agentDir, { readOnly: true, config }));
     if (!transcriber) return `Audio goes nowhere. To have it transcribed, ${SET_UP}.`;
     return `Audio goes to ${transcriber.where} (${transcriber.model}).`;
   });

@@ -12,6 +12,7 @@ import { commandJobs, jobTools, logsOf } from "./background.ts";
 import { bashTool } from "./bash.ts";
 import { chooseShell } from "./choose.ts";
 import { fileTools } from "./file-tools.ts";
+import { instructions } from "./instructions.ts";
 import { deleteOlder } from "./leftovers.ts";
 import type { ShellOptions } from "./running/backend.ts";
 
@@ -38,6 +39,7 @@ export default function workspace(core: Core): Feature {
   const all = lazy(async () => [bashTool(core, await shell()), ...jobTools(core), ...files]);
   return {
     name: "workspace",
+    ...instructions(core),
     tools: config.shell ? all : files,
     jobs: [commandJobs(core, shell)],
     inputs: { job: { followsUp: true } },
