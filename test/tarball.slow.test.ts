@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { LoopbackDiscord, ScriptedModel, until } from "../src/testing/index.ts";
+import { extension, tool } from "./features/extensions/setup.ts";
 import { Client, linkIn } from "./support/console.ts";
 
 const REPOSITORY = fileURLToPath(new URL("..", import.meta.url));
@@ -28,7 +29,7 @@ async function install(root) {
   return home;
 }
 
-it("installs from a tarball, where init, doctor, demo, start, the console and the config's types work", {
+it("installs from a tarball, where init, doctor, demo, start, the console, extensions and the config's types work", {
   timeout: 300_000,
 }, async () => {
   const root = mkdtempSync(join(tmpdir(), "roundtable-tarball-"));
@@ -76,6 +77,12 @@ it("installs from a tarball, where init, doctor, demo, start, the console and th
   }
 
   const config = join(inProject.cwd, "roundtable.config.ts");
+  writeFileSync(join(inProject.cwd, "horn.ts"), extension(tool("horn", '""')));
+  const listing = 'pi: { extensions: ["./horn.ts", { source: "./tide.ts", allow: ["tide"] }] },\n  limits:';
+  writeFileSync(join(inProject.cwd, "tide.ts"), extension(tool("tide", '""')));
+  writeFileSync(config, readFileSync(config, "utf8").replace("limits:", listing));
+  expect((await run(roundtable, ["doctor"], inProject)).stdout).toContain("✓ extension ./horn.ts: tools horn");
+
   const tsc = join(REPOSITORY, "node_modules/.bin/tsc");
   const checkTypes = () => run(tsc, ["--noEmit", "--strict", "--module", "nodenext", config], inProject);
   await checkTypes();

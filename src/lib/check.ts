@@ -34,6 +34,7 @@ export async function* checked<Found>(
 }
 
 export function failure(name: string, error: unknown): Check {
+  if (error instanceof ChecksFailed && error.checks[0]) return error.checks[0];
   if (!(error instanceof Problem)) return { name, ok: false, detail: explain(error) };
   // A problem with a config key or the database names its own subject.
   const [, subject = name, detail = error.message] = /^(config[^:]*|database): (.*)$/s.exec(error.message) ?? [];

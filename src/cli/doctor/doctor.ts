@@ -30,7 +30,11 @@ export async function* runChecks(projectDir: string, { live = false } = {}): Asy
   }
 
   const secrets = secretsOf(config);
+  // Every check that opens the catalogue fails in the same way on an extension that does not load.
+  const told = new Set<string>();
   for await (const each of checkConfigured(config, secrets, live)) {
+    if (!each.ok && told.has(each.name + each.detail)) continue;
+    told.add(each.name + each.detail);
     const fix = each.ok ? undefined : (each.fix ?? "Remove the cause, and run roundtable doctor again.");
     yield redacted({ ...each, fix }, secrets);
   }

@@ -8,18 +8,16 @@ import { commandOf } from "./commands.ts";
 
 export async function* checks(config: Config): AsyncGenerator<Check> {
   if (config.pi.extensions.length === 0) return;
-  // The check of the models has reported one that does not load.
-  const host = (await Models.open(config.agentDir, { readOnly: true, config }).catch(() => undefined))?.extensions;
-  if (!host) return;
   const { describeExtension } = await import("../../pi/extensions/describe.ts");
   try {
-    await host.start();
-    for (const each of host.all)
-      yield { name: `extension ${each.name}`, ok: true, detail: describeExtension(each, host.commands) };
+    const { extensions: host } = await Models.open(config.agentDir, { readOnly: true, config });
+    await host?.start();
+    for (const each of host?.all ?? [])
+      yield { name: `extension ${each.name}`, ok: true, detail: describeExtension(each, host?.commands ?? []) };
+    await host?.stop();
   } catch (error) {
     yield* failures("extensions", error);
   }
-  await host.stop();
 }
 
 /** What Pi extensions give to turns and to the chat. Their providers are in the catalogue, and their skills in the library. */

@@ -21,7 +21,8 @@ export function describeExtension(extension: Extension, allCommands: NamedComman
   const draws =
     registered.some(({ renderCall, renderResult }) => renderCall ?? renderResult) ||
     parts.some(
-      (part) => part.messageRenderers.size || part.entryRenderers || part.toolRenderers || part.markdownTransformer,
+      (part) =>
+        part.messageRenderers.size || part.entryRenderers?.size || part.toolRenderers || part.markdownTransformer,
     );
   const gives = listed({
     providers: providers.map(({ name }) => name),
