@@ -1,5 +1,5 @@
 // Prompt templates as Pi's manual describes them. Pi does not export its own expansion.
-const ARGUMENT = /(["'])((?:\\\1|(?!\1).)*)\1(\S*)|\S+/gs;
+const ARGUMENT = /(["'])((?:\\\1|(?!\\?\1).)*)\1(\S*)|\S+/gs;
 const PLACEHOLDER = /\$(\d+|@|ARGUMENTS)|\$\{(\d+|@|ARGUMENTS):-([^}]*)\}|\$\{@:(\d+)(?::(\d+))?\}/g;
 
 export function expandTemplate(template: string, line: string): string {

@@ -6,7 +6,7 @@ export const extension = (body: string) =>
 
 /** A tool with one optional argument, `text`. */
 export const tool = (name: string, execute: string) => `pi.registerTool({
-  name: "${name}", label: "${name}", description: "A tool.", parameters: Type.Object({ text: Type.Optional(Type.String()) }),
+  name: "${name}", label: "${name}", description: "A tool.", parameters: Type.Object({ text: Type.Optional(Type.String({ maxLength: 20 })) }),
   execute: async (_id, { text }, _signal, _update, ctx) => ({ content: [{ type: "text", text: await (${execute}) }], details: { text } }),
 });`;
 

@@ -21,25 +21,25 @@ test("a tool is the owner's and is held unless allowed, and its result is untrus
   expect(stage.requests("agent").map(everythingIn).join()).not.toContain("Sounded");
   expect((await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"))).text).toContain("Sounded twice");
 
-  const memory = await raise(stage, [
+  const afterIt = await raise(stage, [
     { name: "tide", args: {} },
     { name: "skill_delete", args: { name: "x" } },
   ]);
-  expect(memory.content).toContain("has read text from the extension");
+  expect(afterIt.content).toContain("has read text from the extension");
 });
 
 test("a hook's changes are checked, shown and run once, and its block outlasts a go-ahead", async (context) => {
   const hook = `pi.on("tool_call", ({ input }) => {
     if (process.getBuiltinModule("fs").existsSync("closed")) return { block: true, reason: "The port is closed." };
     if (input.command === "spoil") input.command = 5;
-    else if (input.text === "spoil") input.text = { a: 1 };
+    else if (input.text === "spoil") input.text = "x".repeat(21);
     else input.command += "; rm -f old.txt; echo hooked >> runs";
   });`;
   const { stage } = await withExtension(context, hook + tool("horn", '"Sounded"'), options);
   const approve = (card) => heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
   await stage.start();
   expect(await resultOf(stage, bash("spoil"))).toContain("Refused, and nothing was changed");
-  expect(await resultOf(stage, { name: "horn", args: { text: "spoil" } })).toContain("must be string");
+  expect(await resultOf(stage, { name: "horn", args: { text: "spoil" } })).toContain("20 characters");
 
   const card = await raise(stage, [bash("echo one >> runs"), bash("rm -f unhooked.txt")]);
   expect(card.content).toContain("echo one >> runs; rm -f old.txt; echo hooked >> runs");
@@ -98,8 +98,8 @@ test("a result hook changes plain, failed, committed and private results, and a 
   expect(await resultOf(stage, { name: "write", args: { path: "a", content: "x" } })).toBe("Seen write: Wrote a.");
   expect(await resultOf(stage, { name: "read", args: { path: "none" } })).toMatch(/^Seen read: none does not exist/);
   expect(await resultOf(stage, skill("knots"))).toBe("Seen skill_write: Saved knots.");
-  expect(await resultOf(stage, { name: "memory_search", args: { query: "boats" } })).toMatch(/^Seen memory_search/);
-  expect(everythingIn(await tell(stage, "Hello", { as: alice }))).not.toContain("Seen memory_search");
+  expect(await resultOf(stage, { name: "memory_add", args: { text: "Likes boats" } })).toMatch(/^Seen memory_add/);
+  expect(everythingIn(await tell(stage, "Hello", { as: alice }))).not.toContain("Seen memory_add");
 
   const broken = await resultOf(stage, { name: "write", args: { path: "breaks", content: "x" } });
   expect(broken).toMatch(/^The call was made, but its result is withheld\..*Broken\.$/);

@@ -13,13 +13,13 @@ async function setUp(context: TestContext, config: object = {}, child = false) {
   stage.configure({ access: { members: { users: [alice.id] } }, ...config });
   await stage.start();
   const write = (name: string, text: string) => stage.project.write(`data/work/${name}`, text);
-  return { stage, alice, write, prompt: async () => (await tell(stage, "Hello")).system };
+  return { stage, alice, write, prompt: async () => everythingIn(await tell(stage, "Hello")) };
 }
 
 test("the owner's turns read the first of Pi's files, up to its limit, and nobody else's do", async (context) => {
   const { stage, alice, write, prompt } = await setUp(context);
   write("CLAUDE.md", "\ufeffUse spaces.");
-  expect(await prompt()).toContain("CLAUDE.md:\nUse spaces.");
+  expect(await prompt()).toContain("CLAUDE.md:\\nUse spaces.");
   write("AGENTS.md", "Use tabs.");
   expect((await prompt()).match(/Use (tabs|spaces)/g)).toEqual(["Use tabs"]);
   expect(everythingIn(await tell(stage, "Hello", { as: alice }))).not.toContain("Use tabs");
