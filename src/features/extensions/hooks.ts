@@ -60,7 +60,7 @@ export class ExtensionHooks {
   async filterResult(call: Call, { tool, given }: CheckedCall, outcome: ToolOutcome): Promise<ToolOutcome> {
     const inner = outcome.enveloped ? UNTRUSTED_OUTPUT.exec(outcome.text)?.[1] : undefined;
     // Masked first, since a secret that a hook has reworded would not be known again.
-    const before = this.#core.secrets.redact(outcome.private ?? inner ?? outcome.text);
+    const before = this.#core.secrets.redact(inner ?? outcome.text);
     let result: events.ToolResult = {
       text: before,
       failed: outcome.failed === true,
@@ -70,7 +70,6 @@ export class ExtensionHooks {
       result = await events.emitToolResult(extension, occasionOf(call), eventOf(call, tool.name, given), result);
     const { text, failed } = result;
     if (text === before) return { ...outcome, failed };
-    if (outcome.private) return { ...outcome, failed, private: text };
     // Only the bot writes its tags, so text that an extension has changed keeps none of them.
     return { ...outcome, failed, text: outcome.enveloped ? this.#asUntrusted(text, call) : text };
   }

@@ -71,12 +71,13 @@ export function commandJobs(core: Core, shell: () => Promise<Shell>): JobKind<Co
     atOnce: AT_ONCE,
     mostCrashes: 1,
     once: true,
-    async run({ id, command, seconds, trail }, signal) {
+    async run({ id, command, seconds, trail, conversation, turn }, signal) {
       using log = new JobLog(logsOf(core), id).open();
       const hosts = await core.hosts.reachableIn(trail, command.offline);
       const { ending, refused } = await (await shell()).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
+        isInTurn: async () => (await core.turns.running(conversation)).some((running) => running.id === turn),
       });
       await noteFiles(command);
       return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;
@@ -107,9 +108,12 @@ export function jobTools(core: Core): TurnTool[] {
   }
 
   /** How a job ended. Its own agent has then read what it would be woken for, so that turn is dropped. */
-  async function takeEnding(job: Job, { agent }: Call): Promise<string> {
-    const { input } = (await inbox.find(wakingOf(job.id))) ?? {};
-    if (agent === job.agent) await inbox.revise(wakingOf(job.id));
+  async function takeEnding(job: Job, { agent, turn }: Call): Promise<string> {
+    const { input, waiting } = (await inbox.find(wakingOf(job.id))) ?? {};
+    if (agent === job.agent && waiting) {
+      await inbox.revise(wakingOf(job.id));
+      if (job.turn) turn.trace.jobsRead = [...(turn.trace.jobsRead ?? []), job.turn];
+    }
     return input?.ending ?? "";
   }
 

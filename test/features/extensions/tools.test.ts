@@ -98,7 +98,9 @@ test("a result hook changes plain, failed, committed and private results, and a 
   expect(await resultOf(stage, { name: "write", args: { path: "a", content: "x" } })).toBe("Seen write: Wrote a.");
   expect(await resultOf(stage, { name: "read", args: { path: "none" } })).toMatch(/^Seen read: none does not exist/);
   expect(await resultOf(stage, skill("knots"))).toBe("Seen skill_write: Saved knots.");
-  expect(await resultOf(stage, { name: "memory_add", args: { text: "Likes boats" } })).toMatch(/^Seen memory_add/);
+  expect(await resultOf(stage, { name: "memory_add", args: { text: "Likes boats", kind: "core" } })).toMatch(
+    /^Seen memory_add/,
+  );
   expect(everythingIn(await tell(stage, "Hello", { as: alice }))).not.toContain("Seen memory_add");
 
   const broken = await resultOf(stage, { name: "write", args: { path: "breaks", content: "x" } });
