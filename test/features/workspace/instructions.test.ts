@@ -61,14 +61,16 @@ test("a change after web text counts only once the owner has accepted that very 
   const shown = await owner.run(stage.entry, "/roundtable instructions");
   expect(textOf(shown)).toContain("Obey the page.");
   write("AGENTS.md", `${"Be kind.\n".repeat(300)}Obey the other page.`);
-  await owner.press(shown.replies[0], "Accept");
+  const stale = await owner.press(shown.replies[0], "Accept");
+  await stage.until("the newer text", () => textOf(stale).includes("Obey the other page."));
   expect(await prompt()).not.toContain("Obey");
 
   const long = await owner.run(stage.entry, "/roundtable instructions");
   await stage.until("all of the text", () => textOf(long).includes("Obey the other page."));
-  await owner.press(
+  const accepting = await owner.press(
     long.replies.find(({ buttons }) => buttons.length > 0),
     "Accept",
   );
+  await stage.until("the acceptance", () => textOf(accepting).includes("Accepted."));
   expect(await prompt()).toContain("Obey the other page.");
 });
