@@ -12,6 +12,11 @@ const TERMINAL_COMMANDS = ["talk", "help", "quit"];
 const MOST_CHOICES = 25;
 const WORD = /^[a-z0-9_-]{1,32}$/;
 
+export function isCommandTaken(word: string, plugins: Plugin[]): boolean {
+  const ofPlugins = plugins.flatMap(({ commands = [] }) => commands.map(({ name }) => name.split(" ")[0]));
+  return [...TAKEN_COMMANDS, ...TERMINAL_COMMANDS, ...ofPlugins].includes(word);
+}
+
 /** Finds at start what would otherwise fail every request to a model, or the registration of all commands. */
 export function checkPlugins(plugins: Plugin[]): void {
   const tools = [...TAKEN_TOOLS];

@@ -34,6 +34,7 @@ export async function* checked<Found>(
 }
 
 export function failure(name: string, error: unknown): Check {
+  if (error instanceof ChecksFailed && error.checks[0]) return error.checks[0];
   if (!(error instanceof Problem)) return { name, ok: false, detail: explain(error) };
   // A problem with a config key or the database names its own subject.
   const [, subject = name, detail = error.message] = /^(config[^:]*|database): (.*)$/s.exec(error.message) ?? [];
@@ -42,6 +43,7 @@ export function failure(name: string, error: unknown): Check {
 
 /** An error may hold several problems, as the config's does. */
 export function failures(name: string, error: unknown): Check[] {
+  if (error instanceof ChecksFailed) return error.checks;
   return (error instanceof AggregateError ? error.errors : [error]).map((each) => failure(name, each));
 }
 

@@ -13,12 +13,12 @@ function query(stage: Stage, sql: string, ...values: string[]) {
   return database.prepare(sql).all(...values);
 }
 
-/** The editor's channel gets the scope, and the entry channel stays ordinary. */
+/** The researcher's channel gets the scope, and the entry channel stays ordinary. */
 async function setUp(context, scope, config = {}) {
   const stage = await startStage(context, { config: { agents: AGENTS, ...config } });
-  const channel = await channelNamed(stage, "editor");
+  const channel = await channelNamed(stage, "researcher");
   await stage.idle();
-  query(stage, "update conversations set scope = ? where id = 'discord:editor'", JSON.stringify(scope));
+  query(stage, "update conversations set scope = ? where id = 'discord:researcher'", JSON.stringify(scope));
   return { stage, scoped: { channel }, ...toolUser(stage) };
 }
 
@@ -53,9 +53,9 @@ test("a scope's calls are booked to its account, with the judge's and its resear
   expect(rows).toEqual([
     ["", "coordinator", "agent"],
     ["", "coordinator", "judge"],
-    ["almanac", "editor", "agent"],
-    ["almanac", "editor", "judge"],
-    ["almanac", "editor", "worker"],
+    ["almanac", "researcher", "agent"],
+    ["almanac", "researcher", "judge"],
+    ["almanac", "researcher", "worker"],
   ]);
 });
 

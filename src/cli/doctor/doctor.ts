@@ -3,7 +3,8 @@ import { isDotenvExposed } from "../../config/dotenv.ts";
 import { CONFIG_FILE, loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { secretsOf } from "../../config/secrets.ts";
-import { type Check, check, checked, failure, failures } from "../../lib/check.ts";
+import { lazy } from "../../lib/async.ts";
+import { type Check, check, checked, failures } from "../../lib/check.ts";
 import { Problem } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { describeDatabase, peek } from "../../store/backends/peek.ts";
@@ -30,7 +31,11 @@ export async function* runChecks(projectDir: string, { live = false } = {}): Asy
   }
 
   const secrets = secretsOf(config);
+  // Every check that opens the catalogue fails in the same way on an extension that does not load.
+  const told = new Set<string>();
   for await (const each of checkConfigured(config, secrets, live)) {
+    if (!each.ok && told.has(each.name + each.detail)) continue;
+    told.add(each.name + each.detail);
     const fix = each.ok ? undefined : (each.fix ?? "Remove the cause, and run roundtable doctor again.");
     yield redacted({ ...each, fix }, secrets);
   }
@@ -65,7 +70,7 @@ async function* checkModels(
     const { Models } = await import("../../pi/models.ts");
     const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("../../core/models/checks.ts");
     const chosen = await (await import("../../core/models/chosen.ts")).readChosen(config, store);
-    const models = await Models.open(config.agentDir, { readOnly: true });
+    const models = await Models.open(config.agentDir, { readOnly: true, config });
     const broken = mainModelFailures(config, models);
     yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];
     yield* await loginChecks(config, models, chosen);
@@ -74,14 +79,14 @@ async function* checkModels(
     yield* (await import("./windows.ts")).windowChecks(models, refsInUse(config, chosen));
     if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
   } catch (error) {
-    yield failure("model login", error);
+    yield* failures("model login", error);
   }
 }
 
 async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
   const { featureModules } = await import("../../app.ts");
-  for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets);
-  if (config.plugins.length > 0) yield* (await import("./plugins.ts")).pluginChecks(config, secrets);
+  const builtInTools = lazy(async () => (await import("./built-in-tools.ts")).builtInTools(config, secrets));
+  for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets, builtInTools);
 }
 
 export async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {

@@ -27,6 +27,8 @@ const STEERED: ToolOutcome = {
   skipped: true,
 };
 
+const WITHHELD = "The call was made, but its result is withheld.";
+
 interface Watcher {
   calling(step: Step, isRunning: boolean): void;
   /** A call has got its result, which it did not have before. */
@@ -104,45 +106,53 @@ export class Toolbox {
     if (!approved && (await this.#isSteered())) return STEERED;
 
     const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
-    const isPrivate = await this.isPrivate(request);
+    let isPrivate = await this.isPrivate(request);
     const record = (result: string | ToolOutcome): Promise<ToolOutcome> => this.#record(key, result, room, isPrivate);
-    let committed: ToolOutcome | undefined;
+    let committed: { outcome: ToolOutcome; result: string | ToolOutcome } | undefined;
+    /** Set once the tool runs, if a feature is to see its result before the model does. */
+    let unfiltered: CheckedCall | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
         const result = await revisions.during(turn.id, work);
-        const outcome = await record(result);
+        // A crash before the filters have run must not let the model read what they would have taken out.
+        const outcome = await record(unfiltered ? withheld(result) : result);
         store.afterCommit(() => {
-          committed = outcome;
+          committed = { outcome, result };
         });
         return result;
       });
     const began = performance.now();
     const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
-    const result = await this.#run(call, request);
+    let result = await this.#run(call, request, (checked) => {
+      isPrivate ||= checked.isPrivate;
+      if (this.#features.some(({ filterResult }) => filterResult)) unfiltered = checked;
+    });
+    if (unfiltered) result = await this.#filter(call, unfiltered, committed?.result ?? result);
     const ended = performance.now();
     turn.trace.ms.tools += ended - Math.max(began, this.#bookedUntil);
     this.#bookedUntil = ended;
-    const outcome = committed ?? (await turn.commit(() => record(result)));
+    const stored = unfiltered ? undefined : committed?.outcome;
+    const outcome = stored ?? (await turn.commit(() => record(result)));
     await this.#watcher.ended();
     return outcome;
   }
 
-  async #run(call: Call, request: ToolRequest): Promise<string | ToolOutcome> {
+  async #run(call: Call, request: ToolRequest, onRun: (checked: CheckedCall) => void): Promise<string | ToolOutcome> {
     const { turn, signal, key, approved } = call;
     const step: Step = { name: request.name, result: "held" };
     turn.trace.tools.push(step);
     try {
-      const checked = await this.#check(request);
+      const checked = await this.#beforeCall(call, await this.#check(request));
       if (!checked)
         throw new Error(
           await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
         );
       const { readOnly, effects } = checked.tool;
       Object.assign(step, { words: this.#wordsFor(checked), changes: readOnly ? "nothing" : "records", ...effects });
-      const withheld = approved ? undefined : await this.#guard(call, checked, request);
-      if (withheld) return withheld;
+      const held = approved ? undefined : await this.#guard(call, checked, request);
+      if (held) return held;
       // A tool that is handed an aborted signal never hears it fire.
       signal.throwIfAborted();
       step.result = "ran";
@@ -152,6 +162,7 @@ export class Toolbox {
       await this.#core.store.flush();
       signal.throwIfAborted();
       request.onRunning?.();
+      onRun(checked);
       const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
       if (typeof result !== "string" && result.failed) step.result = "failed";
       return typeof result === "string" ? result : await this.#afterCall(call, checked, result);
@@ -179,6 +190,27 @@ export class Toolbox {
     return { tool, given, args: parsed.data, isPrivate: await this.isPrivate({ name, args: given }) };
   }
 
+  async #beforeCall(call: Call, asked: CheckedCall | undefined): Promise<CheckedCall | undefined> {
+    let checked = asked;
+    for (const { beforeCall } of this.#features) {
+      if (!checked || !beforeCall) continue;
+      const args = await beforeCall(call, checked);
+      if (!call.approved && args !== checked.given) checked = await this.#check({ name: checked.tool.name, args });
+    }
+    return checked;
+  }
+
+  async #filter(call: Call, checked: CheckedCall, result: string | ToolOutcome): Promise<ToolOutcome> {
+    let outcome = typeof result === "string" ? { text: result } : result;
+    try {
+      for (const { filterResult } of this.#features)
+        outcome = (await filterResult?.(call, checked, outcome)) ?? outcome;
+      return outcome;
+    } catch (error) {
+      return withheld(result, explain(error));
+    }
+  }
+
   #wordsFor({ tool, args, isPrivate }: CheckedCall): string | undefined {
     const [verb, subject] = tool.step?.(args) ?? [];
     // Masked before it is cut, which could leave half a secret.
@@ -186,7 +218,9 @@ export class Toolbox {
   }
 
   async #guard(call: Call, checked: CheckedCall, { later, beside }: ToolRequest): Promise<ToolOutcome | undefined> {
-    const following = await Promise.all(later.map((each) => this.#check(each).catch(() => undefined)));
+    // A later call could not share a card, since `beforeCall` has yet to settle its arguments.
+    const sharing = this.#features.some(({ beforeCall }) => beforeCall) ? [] : later;
+    const following = await Promise.all(sharing.map((each) => this.#check(each).catch(() => undefined)));
     // What a guard stores, such as a card, waits for the calls beside it: they may yet mark the turn as untrusted, and
     // the person may write meanwhile.
     const commit: Call["commit"] = async <Result extends string | ToolOutcome>(work: () => Promise<Result>) =>
@@ -213,4 +247,8 @@ export class Toolbox {
     await this.#journal.end(key, outcome);
     return outcome;
   }
+}
+
+function withheld(result: string | ToolOutcome, why = ""): ToolOutcome {
+  return { text: `${WITHHELD} ${why}`.trim(), failed: true, ends: typeof result !== "string" && result.ends };
 }

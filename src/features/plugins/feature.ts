@@ -1,9 +1,20 @@
 import type { Plugin, Tool, ToolContext } from "../../config/plugin.ts";
 import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call, Feature, TurnTool } from "../../core/feature.ts";
+import type { Call, Feature, FeatureModule, TurnTool } from "../../core/feature.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
+
+export const checks: FeatureModule["checks"] = async function* (config, _, builtInTools) {
+  for (const { name, tools = [], commands = [] } of config.plugins) {
+    const builtIn = await builtInTools();
+    const gives = [
+      ...tools.map(({ name }) => (builtIn.includes(name) ? `${name}, which replaces the built-in tool` : name)),
+      ...commands.map(({ name }) => `/${name}`),
+    ];
+    yield { name: `plugin ${name}`, ok: true, detail: gives.join("; ") || "It has no tools or commands." };
+  }
+};
 
 export default function plugins({ config }: Core): Feature[] {
   return config.plugins.map(asFeature);

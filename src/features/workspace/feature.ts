@@ -15,6 +15,7 @@ import { commandJobs, jobTools, logsOf } from "./background.ts";
 import { bashTool } from "./bash.ts";
 import { chooseShell } from "./choose.ts";
 import { fileTools } from "./file-tools.ts";
+import { instructions } from "./instructions.ts";
 import { deleteOlder } from "./leftovers.ts";
 import type { ShellOptions } from "./running/backend.ts";
 import { openShell, type Shell } from "./shell.ts";
@@ -53,6 +54,7 @@ export default function workspace(core: Core): Feature {
   const toolsWith = memoize((shell: Shell) => [bashTool(core, shell), ...jobTools(core), ...files]);
   return {
     name: "workspace",
+    ...instructions(core),
     tools: config.shell ? async (attempt) => toolsWith(await shellIn(attempt?.turn.conversation.scope ?? {})) : files,
     jobs: [commandJobs(core, shellIn)],
     inputs: { job: { followsUp: true } },
