@@ -93,6 +93,8 @@ export const SMALL_TOOLS: Record<string, Tool> = {
     const found = args.findIndex((word, at) => !word.startsWith("-") && !/^-[nIPd]$/.test(args[at - 1] ?? ""));
     const end = found < 0 ? args.length : found;
     const options = args.slice(0, end).flatMap((word) => /^(-[nIPd])(.+)/s.exec(word)?.slice(1) ?? word);
+    // just-bash hangs when commands that run side by side write files, so they run one by one.
+    while (options.includes("-P")) options.splice(options.indexOf("-P"), 2);
     if (!options.some((word) => /^-(\w*0|d|-null)/.test(word))) {
       if (/["'\\]/.test(String(stdin)))
         throw new Unsupported("quotes and backslashes in the input are not read; use -0 or -d '\\n'");
