@@ -10,12 +10,21 @@ import { picture, setUp } from "./set-up.ts";
 const path = fc.constantFrom("a", "b", "c", "a/x", "b/x");
 const act = fc.record({ what: fc.constantFrom("write", "write", "append", "move", "move", "remove"), path, to: path });
 const acts = fc.array(act, { minLength: 1, maxLength: 4 });
+/** A file is renamed, someone uses its old name, and the turn is undone. Chance alone seldom gets there. */
+const rotation = fc.tuple(fc.constantFrom("real", "virtual"), path, path).map(([kind, path, to]) => [
+  { kind, acts: [{ what: "move", path, to }], killed: null },
+  { kind: "hand", acts: [{ what: "write", path, to }] },
+  { kind: "undo", back: 0 },
+]);
 const event = fc.oneof(
   fc.record({ kind: fc.constant("hand"), acts: fc.tuple(act) }),
   fc.record({ kind: fc.constantFrom("real", "virtual"), acts, killed: fc.option(acts, { freq: 2 }) }),
   fc.record({ kind: fc.constant("undo"), back: fc.nat(2), uncertain: fc.boolean(), cutAt: fc.option(fc.nat(7)) }),
   fc.record({ kind: fc.constantFrom("undo", "redo"), back: fc.nat(1) }),
 );
+const history = fc
+  .array(fc.oneof({ arbitrary: fc.tuple(event), weight: 7 }, rotation), { minLength: 6, maxLength: 12 })
+  .map((parts) => parts.flat());
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -36,7 +45,7 @@ function cuttingOff(cutAt: number, work: () => void) {
 test("through writes, renames, hand edits, kills, undo and redo, no content is ever beyond recovery", async () => {
   let undosThatChanged = 0;
   await fc.assert(
-    fc.property(fc.array(event, { minLength: 6, maxLength: 14 }), (events) => {
+    fc.property(history, (events) => {
       const world = setUp();
       const { root, dir, copies } = world;
       /** Every text is written once, so it has one author. */
