@@ -25,7 +25,7 @@ export interface ModelCall {
   /** The agent or group that the call is counted under. */
   agent: string;
   provider: string;
-  /** False for subscription logins and unpriced models. */
+  /** False for flat-rate plans and unpriced models. */
   billed: boolean;
 }
 

@@ -49,6 +49,9 @@ interface Opening {
 /** Subscriptions that are reached with an API key. The catalogue gives their models list prices all the same. */
 const PLANS_WITH_KEYS = ["kimi-coding", "zai", "zai-coding-cn"];
 
+/** Sign-ins that charge by the token: Anthropic for use by other programs, and Copilot for all use. */
+const METERED_SIGN_INS = ["anthropic", "github-copilot"];
+
 /** Pi loads an API's client at its first request. */
 const CLIENTS: Record<string, () => Promise<unknown>> = {
   "anthropic-messages": () => import("@earendil-works/pi-ai/api/anthropic-messages"),
@@ -152,10 +155,9 @@ export class Models {
     return this.hasLogin(splitRef(ref)[0]) && this.isChatOrClassifier(ref);
   }
 
-  /** Whether its calls cost money: subscriptions and unpriced models do not. */
+  /** Whether its calls cost money: flat-rate plans and unpriced models do not. */
   isBilled(provider: string, price: Pick<ModelInfo["price"], "input" | "output">): boolean {
-    // Anthropic bills a sign-in's use by other programs per token, outside the plan.
-    const isSignedInToPlan = provider !== "anthropic" && this.runtime.isUsingSubscription(provider);
+    const isSignedInToPlan = !METERED_SIGN_INS.includes(provider) && this.runtime.isUsingSubscription(provider);
     return !isSignedInToPlan && !PLANS_WITH_KEYS.includes(provider) && price.input + price.output > 0;
   }
 

@@ -7,6 +7,7 @@ const key = { type: "api_key", key: "made-up" } as const;
 
 it.for([
   ["an Anthropic sign-in counts", "anthropic", signIn, true],
+  ["a Copilot sign-in counts", "github-copilot", signIn, true],
   ["an OpenAI key counts", "openai", key, true],
   ["a ChatGPT sign-in does not count", "openai-codex", signIn, false],
   ["a key to Kimi's plan does not count", "kimi-coding", key, false],
