@@ -9,10 +9,13 @@ const MEANINGS: Record<string, string> = {
   "The operation was aborted.": `no answer within ${FETCH_SECONDS} seconds`,
 };
 
+export class RateLimited extends Error {}
+
 export async function search(call: CallPackage, query: string, filters: object): Promise<string> {
   const { text, failed } = await call("web_search", { ...filters, queries: [query] });
-  if (failed) throw failure("The search failed", text);
-  return text;
+  if (!failed) return text;
+  const error = failure("The search failed", text);
+  throw /\b429\b|rate.?limit|too many requests/i.test(error.message) ? new RateLimited(error.message) : error;
 }
 
 export async function readPage(call: CallPackage, link: string): Promise<string> {
@@ -45,5 +48,7 @@ function failure(what: string, report: string): Error {
       'To allow it, write 127.0.0.1 instead, and add "127.0.0.1/32" to web.allowRanges in roundtable.config.ts.',
     );
   }
-  return new Error(`${what}: ${MEANINGS[cause] ?? brief(cause, 500)}`);
+  return new Error(
+    `${what}: ${MEANINGS[cause] ?? brief(cause.replace(/(?<=\.) [^.]*\S*web-search\.json.*/s, ""), 500)}`,
+  );
 }

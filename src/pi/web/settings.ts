@@ -30,6 +30,11 @@ const PROVIDER_KEYS = {
 
 export const FETCH_SECONDS = 30;
 
+/** The defaults in the source of Exa's server. It does not tell a caller which limit was hit. */
+export const KEYLESS_LIMIT = "Without a key, Exa allows an IP address about 50 searches a day, and 2 a second.";
+export const MORE_SEARCHES =
+  "For more, put EXA_API_KEY or another search provider's key in .env, or set web.searxngUrl.";
+
 const OFF = { enabled: false };
 
 /** The package takes no range with a prefix of 0, so such a range goes in two halves. */
@@ -47,13 +52,17 @@ export function chooseProvider(
   return { provider: "exa", env: {} };
 }
 
+export function isKeyless(web: Pick<Config["web"], "searxngUrl">, env: NodeJS.ProcessEnv): boolean {
+  return !web.searxngUrl && Object.keys(chooseProvider(web, env).env).length === 0;
+}
+
 /** For init and doctor. */
 export function whereSearchesGo(web: Pick<Config["web"], "searxngUrl">, env: NodeJS.ProcessEnv): string {
   if (web.searxngUrl) return `Searches go to your SearXNG server at ${new URL(web.searxngUrl).origin}.`;
   const { provider, env: keys } = chooseProvider(web, env);
   const [key] = Object.keys(keys);
   if (key) return `Searches go to ${provider}, because ${key} is set.`;
-  return "Searches go to Exa (exa.ai), with no key. For another place, set web.searxngUrl or a provider's key.";
+  return `Searches go to Exa (exa.ai). ${KEYLESS_LIMIT} ${MORE_SEARCHES}`;
 }
 
 /** The package's web-search.json: one search provider, plain HTTP for pages, and all else off. */

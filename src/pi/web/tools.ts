@@ -3,7 +3,8 @@ import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { ToolSpec } from "../tools.ts";
-import { readPage, search } from "./requests.ts";
+import { readPage } from "./requests.ts";
+import type { Searches } from "./searches.ts";
 import type { Threads } from "./threads.ts";
 
 export interface WebStep {
@@ -57,11 +58,13 @@ export class TaskTools implements WebTools {
     },
   ];
   readonly #threads: Threads;
+  readonly #searches: Searches;
   readonly #scope = crypto.randomUUID();
   /** Kept so that reading on needs no second download, in which the offsets might have moved. */
   readonly #longPages = new Map<string, string>();
 
-  constructor(threads: Threads) {
+  constructor(threads: Threads, searches: Searches) {
+    this.#searches = searches;
     this.#threads = threads;
   }
 
@@ -80,7 +83,7 @@ export class TaskTools implements WebTools {
   async #search({ query, queries, ...filters }: z.output<typeof searchArgs>, signal: AbortSignal): Promise<WebStep> {
     const wanted = listed(query, queries, "query");
     const { text, served } = await this.#threads.run(this.#scope, signal, (call) =>
-      sections(wanted, async (one, room) => cut(await search(call, one, filters), room)),
+      sections(wanted, async (one, room) => cut(await this.#searches.run(call, one, filters, signal), room)),
     );
     return { text, failed: served.length === 0, searched: served, read: [] };
   }

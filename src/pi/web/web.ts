@@ -1,5 +1,7 @@
 import type { Config } from "../../config/schema.ts";
-import { readPage, search } from "./requests.ts";
+import { readPage } from "./requests.ts";
+import { Searches } from "./searches.ts";
+import { isKeyless } from "./settings.ts";
 import { Threads } from "./threads.ts";
 import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
 
@@ -18,14 +20,15 @@ export interface Web {
 /** Searches and reads the web through pi-web-access. */
 export async function openWeb(config: Config): Promise<Web> {
   const threads = new Threads(config.web);
+  const searches = new Searches(isKeyless(config.web, process.env));
   return {
-    forTask: () => new TaskTools(threads),
+    forTask: () => new TaskTools(threads, searches),
     async read(url, signal, scope) {
       const page = await threads.run(scope, signal, (call) => readPage(call, url));
       return excerpt(page, 0, RESULT_CHARS).text;
     },
     async search(query, signal, scope) {
-      const text = await threads.run(scope, signal, (call) => search(call, query, {}));
+      const text = await threads.run(scope, signal, (call) => searches.run(call, query, {}, signal));
       // The package ends with a list of sources, in which each URL has a line of its own.
       return { text, urls: text.match(/(?<=^ +)https?:\/\/\S+$/gm) ?? [] };
     },

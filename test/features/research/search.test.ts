@@ -32,5 +32,5 @@ test("doctor says where searches go", async (context) => {
   const { stage, web } = await startResearch(context);
   expect((await stage.run(["doctor"])).stdout).toContain(`Searches go to your SearXNG server at ${web.origin}`);
   stage.configure({});
-  expect((await stage.run(["doctor"])).stdout).toContain("Searches go to Exa");
+  expect((await stage.run(["doctor"])).stdout).toMatch(/Searches go to Exa.*50 searches a day.*EXA_API_KEY/s);
 });
