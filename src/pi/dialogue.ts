@@ -6,6 +6,7 @@ import type { Account, Reply, Request } from "./calls.ts";
 import { carriedOver } from "./carried.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from "./context.ts";
+import { flattened } from "./declarable.ts";
 import { ageImages, removeImages, shorten, withdrawThisTurn } from "./edits.ts";
 import { type Cause, type Failure, failure } from "./failure.ts";
 import { instruct } from "./instructions.ts";
@@ -26,6 +27,8 @@ export interface DialogueParts {
   requests: Pick<Requests, "send">;
   model: Model<Api>;
   account: Account;
+  /** The names of the tools whose schemas this model's provider has refused. The dialogue adds to it. */
+  refusedTools: Set<string>;
   /** A request has been answered, so its prompt is in the provider's cache. */
   onCached(request: Request, answer: Answer): void;
 }
@@ -54,6 +57,7 @@ export class Dialogue {
   #window: number;
   #retention: Retention;
   #privateTexts: string[] = [];
+  readonly #refusedTools: Set<string>;
   /** The tokens of the latest request and its answer. */
   #used = Infinity;
 
@@ -62,6 +66,7 @@ export class Dialogue {
     this.#assignment = assignment;
     this.#compactor = new Compactor(assignment.transcript, parts.requests, parts.model, parts.account);
     this.#window = parts.model.contextWindow;
+    this.#refusedTools = new Set(parts.refusedTools);
     // A worker never pauses, so the dearer long retention would gain it nothing.
     this.#retention = parts.account.purpose === "worker" ? "short" : parts.config.pi.cacheRetention;
   }
@@ -179,7 +184,7 @@ export class Dialogue {
   }
 
   async #sendRepaired(failed: Failure): Promise<Reply | undefined> {
-    const { transcript, hasFallback, onRepair } = this.#assignment;
+    const { transcript, tools, hasFallback, onRepair } = this.#assignment;
     const failing: Failing = {
       transcript,
       hasFallback,
@@ -191,8 +196,16 @@ export class Dialogue {
         return wasLong;
       },
       dropThinking: () => this.#context({ afresh: true }).previous !== undefined,
+      redeclare: (isRefused) => {
+        const refused = tools.filter((tool) => isRefused?.(tool) && !this.#refusedTools.has(tool.name));
+        if (isRefused && refused.length === 0) return false;
+        for (const { name } of refused) this.#refusedTools.add(name);
+        this.#context({ afresh: true });
+        return true;
+      },
     };
     const repaired = await repair(failing, failed);
+    if (repaired) for (const name of this.#refusedTools) this.#parts.refusedTools.add(name);
     for (const kind of repaired?.made ?? []) onRepair?.(kind);
     return repaired?.reply;
   }
@@ -259,7 +272,10 @@ export class Dialogue {
     const found = transcript
       .visible()
       .flatMap(({ message }) => (message?.role === "toolResult" && detailsOf(message).found) || []);
-    const tools = declare(this.#assignment.tools, this.#window, found);
+    const specs = this.#assignment.tools.map((tool) =>
+      this.#refusedTools.has(tool.name) ? { ...tool, schema: flattened(tool.schema) } : tool,
+    );
+    const tools = declare(specs, this.#window, found);
     const sections = typeof prompt === "string" ? [{ name: "agent", text: prompt }] : prompt;
     instruct(transcript, model, { sections, tools, reader }, afresh);
     return contextOf(transcript, model, tools, reader);

@@ -5,6 +5,7 @@ import { type WarmCache, warmCacheOf } from "./cache.ts";
 import type { Account, ModelCalls, Request } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
+import type { DialogueParts } from "./dialogue.ts";
 import { EarlyRequest } from "./early-request.ts";
 import { whyUnusable } from "./logins.ts";
 import type { Answer } from "./messages.ts";
@@ -23,6 +24,8 @@ export class Engine {
   readonly #calls: ModelCalls;
   /** By transcript. */
   readonly #warming = new Map<string, Warming>();
+  /** By model. A process that does not know them yet pays with a few refused requests. */
+  readonly #refusedTools = new Map<string, Set<string>>();
 
   constructor(config: Config, models: Models, calls: ModelCalls) {
     this.#config = config;
@@ -45,7 +48,7 @@ export class Engine {
     };
     this.#warming.get(id)?.end();
     try {
-      const parts = { config: this.#config, models: this.#models, requests, model, account, onCached };
+      const parts = { ...this.#partsFor(assignment, model), requests, account, onCached };
       return await new Run(parts, assignment).toEnd(opening);
     } finally {
       const warming = this.#warming.get(id);
@@ -66,7 +69,7 @@ export class Engine {
       throw new Error("The request is only looked at.");
     };
     const parts = {
-      ...{ config: this.#config, models: this.#models, model: await this.#modelOf(assignment.model) },
+      ...this.#partsFor(assignment, await this.#modelOf(assignment.model)),
       ...{ requests: { send }, account: { purpose: "agent", agent: "" } as const, onCached() {} },
     };
     const request = await Promise.race([first.promise, new Run(parts, assignment).toEnd(opening).then(() => {})]);
@@ -99,6 +102,12 @@ export class Engine {
 
   warmCache(transcript: Transcript): WarmCache | undefined {
     return warmCacheOf(transcript, (ref) => this.#models.chat(ref), this.#config.pi.cacheRetention);
+  }
+
+  #partsFor({ model: ref }: Assignment, model: Model<Api>): Omit<DialogueParts, "requests" | "account" | "onCached"> {
+    const refusedTools = this.#refusedTools.get(ref) ?? new Set();
+    this.#refusedTools.set(ref, refusedTools);
+    return { config: this.#config, models: this.#models, model, refusedTools };
   }
 
   async #modelOf(ref: string): Promise<Model<Api>> {

@@ -1,7 +1,9 @@
+import { isOwnSchema } from "../lib/json-schema.ts";
 import type { Repair } from "./assignment.ts";
 import type { Reply } from "./calls.ts";
 import { removeImages, withdrawUnanswered } from "./edits.ts";
 import type { Cause, Failure } from "./failure.ts";
+import type { ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** What a repair needs of the dialogue that has failed. */
@@ -13,6 +15,8 @@ export interface Failing {
   /** Each returns whether it changed anything. */
   shortenRetention(): boolean;
   dropThinking(): boolean;
+  /** Declares the tools anew, and in their simplest form those that `isRefused` picks. */
+  redeclare(isRefused?: (tool: ToolSpec) => boolean): boolean;
   /** Of the visible entries before `cut`. */
   summarise(cut: number): Promise<string | Failure>;
 }
@@ -22,6 +26,7 @@ const OBJECTIONS: Cause[] = ["bad request", "forbidden", "not found", "overflow"
 /** The same request gets the same error, so a repair that ends one of these was needed. */
 const CERTAIN: Cause[] = ["bad request", "overflow", "too large"];
 const STALE_THINKING = /signature|thinking.{0,20}block|encrypted.content|reasoning.{0,20}item|item.{0,60}reasoning/i;
+const REFUSED_SCHEMA = /schema|function_?declarations|\btools[.[]\d|grammar/i;
 const HISTORY_REMOVED = "The earlier conversation was removed here, because the provider no longer accepted it.";
 
 /**
@@ -68,6 +73,12 @@ function* repairsFor(failing: Failing, { cause, error }: Failure): Generator<{ a
   if (!objects && !(recurs && transcript.followsFailure)) return;
   if (/prompt_cache_retention|cache_control.*ttl/.test(error)) yield { apply: failing.shortenRetention };
   if (objects && STALE_THINKING.test(error)) yield { apply: failing.dropThinking };
+  if (cause === "bad request" && REFUSED_SCHEMA.test(error)) {
+    // The transcript may still hold a declaration that has since been replaced.
+    yield { apply: () => failing.redeclare() };
+    yield { apply: () => failing.redeclare(({ name }) => error.split(/[^\w-]+/).includes(name)) };
+    yield { apply: () => failing.redeclare(({ schema }) => !isOwnSchema(schema)) };
+  }
   yield { apply: () => withdrawUnanswered(transcript) };
   if (cause !== "refusal") {
     yield { apply: () => removeImages(transcript, "this turn"), kind: "images" };

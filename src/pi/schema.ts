@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import { memoize } from "../lib/memoize.ts";
 
 /** The keywords of JSON Schema that are read here. */
@@ -26,16 +27,6 @@ export interface Schema {
   format?: string;
 }
 
-const BOUNDS = ["minLength", "maxLength", "minItems", "maxItems"];
-/** llama.cpp spells each repetition out in its grammar, and gives up at this many. */
-const MOST_REPEATS = 2000;
-/** Their keys are names, which may spell a keyword. */
-const SCHEMA_MAPS = ["properties", "patternProperties", "$defs", "definitions"];
-const DATA = ["enum", "const", "default", "examples"];
-
-/** A schema that llama.cpp can compile: no large bounds, and patterns only as a hint. Calls are checked by the whole. */
-export const declarable = memoize((schema: object): object => simplified(schema) as object);
-
 /** For a small window: without the arguments that are marked `seldom`, or bounds that say little. */
 export const briefly = memoize((schema: object): object =>
   JSON.parse(JSON.stringify(schema), (key, value) => {
@@ -43,20 +34,6 @@ export const briefly = memoize((schema: object): object =>
     return key === "minLength" && value <= 1 ? undefined : value;
   }),
 );
-
-function simplified(node: unknown): unknown {
-  if (Array.isArray(node)) return node.map(simplified);
-  if (!isObject(node)) return node;
-  const { pattern, seldom: _, ...rest } = node;
-  const kept = Object.entries(rest).flatMap(([key, value]) => {
-    if (BOUNDS.includes(key) && Number(value) >= MOST_REPEATS) return [];
-    if (DATA.includes(key)) return [[key, value]];
-    if (!SCHEMA_MAPS.includes(key) || !isObject(value)) return [[key, simplified(value)]];
-    return [[key, Object.fromEntries(Object.entries(value).map(([name, each]) => [name, simplified(each)]))]];
-  });
-  const hint = pattern && !node.format ? { description: `${node.description ?? ""} Matches ${pattern}`.trim() } : {};
-  return { ...Object.fromEntries(kept), ...hint };
-}
 
 /** The shapes that a value may have, each with its references followed and its `allOf` merged. */
 export function alternativesOf(schema: Schema | undefined, root: Schema, followed: string[] = []): Schema[] {
@@ -78,8 +55,8 @@ export function alternativesOf(schema: Schema | undefined, root: Schema, followe
   return parts.reduce((shapes, part) => shapes.flatMap((a) => part.map((b) => merged(a, b))), [own]);
 }
 
-function referredTo(reference: string, root: Schema): Schema | undefined {
-  const steps = decodeURIComponent(reference).split("/");
+export function referredTo(reference: string, root: Schema): Schema | undefined {
+  const steps = querystring.unescape(reference).split("/");
   if (steps.shift() !== "#") return undefined;
   const keys = steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
   return keys.reduce<unknown>((node, key) => Object(node)[key], root) as Schema | undefined;

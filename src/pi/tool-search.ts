@@ -1,7 +1,8 @@
 import type { Tool } from "@earendil-works/pi-ai";
 import { search } from "../lib/text/search.ts";
 import { brief, cut } from "../lib/text/words.ts";
-import { briefly, declarable } from "./schema.ts";
+import { declarable } from "./declarable.ts";
+import { briefly } from "./schema.ts";
 import type { ToolSpec } from "./tools.ts";
 import { SMALL_WINDOW } from "./window.ts";
 
