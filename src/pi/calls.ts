@@ -16,6 +16,7 @@ import {
 import { deadline, onePerTick } from "../lib/async.ts";
 import { type Meter, NO_SPEND, type Purpose, type Spend } from "../lib/meter.ts";
 import { splitRef } from "../lib/model-ref.ts";
+import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { SECOND } from "../lib/time.ts";
@@ -96,7 +97,9 @@ export class ModelCalls {
     if (!model) throw new Error(`${call.model} is not a chat model`);
     const answer = await this.#asker.ask(model, question, (asked, context, options) =>
       this.#once(model, call, async (signal) =>
-        (await this.#models.stream(asked, context, { ...options, signal })).result(),
+        (
+          await this.#models.stream(asked, context, { ...options, signal, ...waitingFor(model, call.timeoutMs) })
+        ).result(),
       ),
     );
     return contentText(answer.content, "");
@@ -107,7 +110,7 @@ export class ModelCalls {
     const model = runtime.getModelOfType("classifier", ...splitRef(call.model));
     if (!model) throw new Error(`${call.model} is not a classifier`);
     const result = await this.#once(model, call, (signal) =>
-      runtime.classify(model, context, { signal, maxRetries: 0 }),
+      runtime.classify(model, context, { signal, maxRetries: 0, ...waitingFor(model, call.timeoutMs) }),
     );
     return result.answers;
   }
@@ -116,7 +119,11 @@ export class ModelCalls {
     const { runtime } = this.#models;
     const model = imageModel(this.#models, call.model);
     const { output } = await this.#once(model, call, (signal) =>
-      runtime.generateImages(model, { input: [textPart(prompt)] }, { signal, maxRetries: 0 }),
+      runtime.generateImages(
+        model,
+        { input: [textPart(prompt)] },
+        { signal, maxRetries: 0, ...waitingFor(model, call.timeoutMs) },
+      ),
     );
     const image = output.find((part) => part.type === "image");
     if (image) return { bytes: Buffer.from(image.data, "base64"), mimeType: image.mimeType };
@@ -137,7 +144,8 @@ export class ModelCalls {
     const began = performance.now();
     let spend = NO_SPEND;
     try {
-      const { text, usd } = await transcribe(to, recording, AbortSignal.any([timeUp.signal, signal ?? timeUp.signal]));
+      const stop = AbortSignal.any([timeUp.signal, signal ?? timeUp.signal]);
+      const { text, usd } = await transcribe(to, recording, stop, patientFetch(timeoutMs));
       spend = { ...NO_SPEND, usd };
       return text;
     } finally {
@@ -159,7 +167,8 @@ export class ModelCalls {
     let message: AssistantMessage | undefined;
     let holdMs = 0;
     let lookAt = performance.now() + SECOND;
-    const inBatches: typeof fetch = async (...request) => batched(await fetch(...request), () => holdMs);
+    const inBatches: typeof fetch = async (...request) =>
+      batched(await patientFetch(silenceMs)(...request), () => holdMs);
     try {
       const events = await this.#models.stream(
         model,
@@ -167,9 +176,8 @@ export class ModelCalls {
         {
           ...options,
           signal: AbortSignal.any([signal, silence.signal]),
-          // The HTTP client's own limit comes later, so that silence is reported as silence and not retried.
-          timeoutMs: silenceMs + SECOND,
-          fetch: BATCHED_APIS.includes(model.api) ? inBatches : undefined,
+          ...waitingFor(model, silenceMs),
+          ...(BATCHED_APIS.includes(model.api) && { fetch: inBatches }),
           onResponse(latest) {
             response = latest;
           },
@@ -249,6 +257,12 @@ export class ModelCalls {
     this.#secrets.collect((await runtime.getAuth(model, { signal }).catch(() => undefined))?.auth);
     if (runtime.isUsingOAuth(model.provider)) this.#secrets.collect(storedLogins(agentDir));
   }
+}
+
+/** The HTTP client's own limits come later than ours, so that silence is reported as silence and not retried. */
+function waitingFor({ api }: AnyModel, ms: number): { timeoutMs: number; fetch?: typeof fetch } {
+  // Bedrock's client takes no fetch, and has no limit of its own.
+  return { timeoutMs: ms + SECOND, fetch: api === "bedrock-converse-stream" ? undefined : patientFetch(ms) };
 }
 
 function spendOf({ input, output, cacheRead, cacheWrite, cost }: Usage): Spend {

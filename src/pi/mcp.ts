@@ -15,6 +15,7 @@ import { type McpAuthProvider, McpOAuthAuthorizationRequiredError } from "@earen
 import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/mcp.ts";
 import { checkSize } from "../lib/contents/limits.ts";
+import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { minimalEnv } from "../lib/programs.ts";
 import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
@@ -77,7 +78,7 @@ export class McpConnection {
           env: { PATH: minimalEnv().PATH, ...inheritedProxy(env), ...env },
           inheritEnv: false,
         })
-      : new StreamableHttpTransport({ url, headers, authProvider: this.#auth });
+      : new StreamableHttpTransport({ url, headers, authProvider: this.#auth, fetch: patientFetch(timeout * 1000) });
   }
 
   /** The server has said that its tools are no longer those that were last listed. */

@@ -27,35 +27,47 @@ export interface Recording {
 /** The server has answered, and did not take the recording. Another form of it may do. */
 export class AudioRefused extends Error {}
 
-/** The providers that are known to transcribe, with their list prices. */
-const KNOWN: Record<string, { model: string; usdPerMinute: number }> = {
-  openai: { model: "whisper-1", usdPerMinute: 0.006 },
-  groq: { model: "whisper-large-v3-turbo", usdPerMinute: 0.04 / 60 },
-};
+/** The providers that are known to transcribe: each model's list price in USD a minute, and the default model first. */
+const PRICES = new Map<string, Record<string, number>>([
+  [
+    "openai",
+    { "gpt-transcribe": 0.0045, "gpt-4o-mini-transcribe": 0.003, "gpt-4o-transcribe": 0.006, "whisper-1": 0.006 },
+  ],
+  ["groq", { "whisper-large-v3-turbo": 0.04 / 60, "whisper-large-v3": 0.111 / 60 }],
+]);
+/** The name that other servers answer to, whatever model they run. */
+const ELSEWHERE = { "whisper-1": 0 };
 
 const answer = z.looseObject({
   text: z.string(),
   duration: z.coerce.number().optional().catch(undefined),
+  usage: z.object({ seconds: z.number() }).optional().catch(undefined),
 });
+
+/** A model that is not listed is counted at the provider's highest price. */
+function priced(prices: Record<string, number>, chosen?: string): Pick<Transcriber, "model" | "usdPerMinute"> {
+  const model = chosen ?? Object.keys(prices)[0] ?? "";
+  return { model, usdPerMinute: new Map(Object.entries(prices)).get(model) ?? Math.max(...Object.values(prices)) };
+}
 
 /** Undefined where audio is to go nowhere. A provider's key never goes to an address from `transcription`. */
 export function transcriberOf({ transcription, model: ref }: Config, models: Models): Transcriber | undefined {
   const { baseUrl, apiKey, model, language } = transcription;
   if (baseUrl) {
     const { host } = new URL(baseUrl);
-    const known = KNOWN[/^api\.(openai|groq)\.com$/.exec(host)?.[1] ?? ""] ?? { model: "whisper-1", usdPerMinute: 0 };
+    const prices = PRICES.get(/^api\.(openai|groq)\.com$/.exec(host)?.[1] ?? "") ?? ELSEWHERE;
     const address = async (): ReturnType<Transcriber["address"]> => ({ baseUrl, apiKey });
-    return { ...known, provider: host, model: model ?? known.model, language, where: host, address };
+    return { ...priced(prices, model), provider: host, language, where: host, address };
   }
   const [provider] = splitRef(ref);
   const chat = models.chat(ref);
-  const known = Object.hasOwn(KNOWN, provider) ? KNOWN[provider] : undefined;
+  const prices = PRICES.get(provider);
   // A subscription does not cover transcription.
   const hasKey = apiKey || (models.hasLogin(provider) && !models.runtime.isUsingOAuth(provider));
-  if (!known || !chat || !hasKey) return undefined;
+  if (!prices || !chat || !hasKey) return undefined;
   return {
-    ...known,
-    ...{ provider, model: model ?? known.model, language, where: provider },
+    ...priced(prices, model),
+    ...{ provider, language, where: provider },
     address: async () => ({
       baseUrl: chat.baseUrl,
       apiKey: apiKey ?? (await models.runtime.getAuth(chat))?.auth.apiKey,
@@ -68,6 +80,7 @@ export async function transcribe(
   { model, language, usdPerMinute, where, address }: Transcriber,
   { name, bytes }: Recording,
   signal: AbortSignal,
+  send: typeof fetch,
 ): Promise<{ text: string; usd: number }> {
   const { baseUrl, apiKey } = await address();
   const body = new FormData();
@@ -75,10 +88,10 @@ export async function transcribe(
   body.set("model", model);
   // Only the long form states the duration, and only Whisper models have it.
   body.set("response_format", usdPerMinute > 0 && model.includes("whisper") ? "verbose_json" : "json");
-  if (language) body.set("language", language);
+  if (language) body.set(model.startsWith("gpt-transcribe") ? "languages[]" : "language", language);
   const headers = apiKey ? { authorization: `Bearer ${apiKey}` } : undefined;
   const url = `${baseUrl.replace(/\/+$/, "").replace(/\/audio\/transcriptions$/, "")}/audio/transcriptions`;
-  const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "error" }).catch((cause) => {
+  const response = await send(url, { method: "POST", headers, body, signal, redirect: "error" }).catch((cause) => {
     const reason = signal.aborted ? "no answer in time" : explain(cause.cause ?? cause);
     throw new Error(`${where} could not be reached to transcribe it (${reason}); check transcription.baseUrl`, {
       cause,
@@ -86,10 +99,7 @@ export async function transcribe(
   });
   const raw = await response.text();
   const { data } = answer.safeParse(await new Response(raw).json().catch(() => undefined));
-  if (response.ok && data) {
-    // Without a duration, the size stands in for it, at the 32 kbit/s of a voice message.
-    return { text: data.text, usd: ((data.duration ?? bytes.length / 4000) / 60) * usdPerMinute };
-  }
+  if (response.ok && data) return { text: data.text, usd: (secondsOf(data, bytes) / 60) * usdPerMinute };
   const { status } = response;
   const reason = `${where} did not transcribe it (${status}: ${brief(raw, 200)})`;
   if (status === 401 || status === 403)
@@ -97,4 +107,11 @@ export async function transcribe(
   if (status === 404) throw new Error(`${reason}; check transcription.baseUrl and transcription.model`);
   // whisper.cpp refuses with 200.
   throw [200, 400, 415, 422, 500].includes(status) ? new AudioRefused(reason) : new Error(reason);
+}
+
+/** Where the answer does not say, the size stands in: at a WAV file's own rate, or at a voice message's 32 kbit/s. */
+function secondsOf({ usage, duration }: z.output<typeof answer>, bytes: Uint8Array): number {
+  const head = Buffer.from(bytes.subarray(0, 32));
+  const isWav = head.length === 32 && head.toString("latin1", 8, 16) === "WAVEfmt ";
+  return usage?.seconds ?? duration ?? bytes.length / ((isWav && head.readUInt32LE(28)) || 4000);
 }

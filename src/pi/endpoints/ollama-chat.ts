@@ -1,6 +1,8 @@
 // Ollama drops the oldest messages of a prompt that does not fit, then cuts into the last, and says nothing. Its OpenAI
 // API has no switch for that, but it can show the prompt that it would use, without running the model.
 import { z } from "zod";
+import { patientFetch } from "../../lib/patient-fetch.ts";
+import { DAY } from "../../lib/time.ts";
 
 interface ChatBody {
   messages: { role: string }[];
@@ -18,8 +20,10 @@ const rendered = z.object({ _debug_info: z.object({ rendered_template: z.string(
 /** A `fetch` that sends a chat request to `model`, and refuses one that would be cut as other servers do. */
 export function sendUncut(model: string, window: number): typeof fetch {
   let canRender = true;
+  // Every caller has a limit of its own, and none is longer than this.
+  const patient = patientFetch(DAY);
   return async (url, init) => {
-    const send = (body: object): Promise<Response> => fetch(url, { ...init, body: JSON.stringify(body) });
+    const send = (body: object): Promise<Response> => patient(url, { ...init, body: JSON.stringify(body) });
     // Ollama reads only the older name of the answer's limit.
     const { max_completion_tokens: max_tokens, ...asked }: ChatBody = JSON.parse(String(init?.body));
     const body = { max_tokens, ...asked, model };

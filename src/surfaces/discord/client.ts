@@ -1,5 +1,6 @@
 import { Client, DefaultRestOptions, GatewayIntentBits, Options, Partials, type RESTOptions } from "discord.js";
 import type { Config } from "../../config/schema.ts";
+import { patientFetch } from "../../lib/patient-fetch.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { PORTAL, tokenRefused } from "./errors.ts";
@@ -18,10 +19,11 @@ export function requireToken({ token }: Connection): string {
 }
 
 /** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
-const makeRequest: RESTOptions["makeRequest"] = (url, init) =>
-  init.body instanceof FormData
-    ? (fetch as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(timeToUpload(init.body)) })
-    : DefaultRestOptions.makeRequest(url, init);
+const makeRequest: RESTOptions["makeRequest"] = (url, init) => {
+  if (!(init.body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  const ms = timeToUpload(init.body);
+  return (patientFetch(ms) as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(ms) });
+};
 
 /** In the time that discord.js gives any request, a large file on a slow line would be cut off at every try. */
 function timeToUpload(form: FormData): number {

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { parseConfig } from "../../../src/config/parse.ts";
+import { transcribe, transcriberOf } from "../../../src/pi/transcription.ts";
 import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { test } from "../../support/concurrent.ts";
 import { createStage, startStage } from "../../support/stage.ts";
@@ -69,9 +71,14 @@ test("with nothing set, a provider that is not known to transcribe gets no audio
 });
 
 test("with nothing set, OpenAI transcribes with the agents' key, and the ledger has the cost", async (context) => {
-  const { baseUrl, uploads } = await listen(context, () => ({ text: "Ahoy.", duration: 600 }));
+  const { baseUrl, uploads } = await listen(context, () => ({
+    text: "Ahoy.",
+    usage: { type: "duration", seconds: 1200 },
+  }));
   const agents = [{ name: "coordinator", displayName: "Coordinator", prompt: "", model: "scripted/main" }];
-  const stage = await createStage(context, { config: { model: "openai/gpt-4o", agents } });
+  const stage = await createStage(context, {
+    config: { model: "openai/gpt-4o", agents, transcription: { language: "en" } },
+  });
   const { providers } = JSON.parse(readFileSync(stage.project.path("data/pi/models.json"), "utf8"));
   stage.project.write(
     "data/pi/models.json",
@@ -79,6 +86,34 @@ test("with nothing set, OpenAI transcribes with the agents' key, and the ledger 
   );
   await stage.start();
   await stage.ask("", "Done.", { files });
-  expect(uploads).toMatchObject([{ model: "whisper-1", key: "Bearer agents-own-key", audio: data }]);
-  expect(await talk(stage).command("/roundtable usage")).toMatch(/voice +1 .*\$0\.06/);
+  expect(uploads).toMatchObject([
+    {
+      model: "gpt-transcribe",
+      response_format: "json",
+      "languages[]": "en",
+      key: "Bearer agents-own-key",
+      audio: data,
+    },
+  ]);
+  expect(uploads[0]).not.toHaveProperty("language");
+  expect(await talk(stage).command("/roundtable usage")).toMatch(/voice +1 .*\$0\.09/);
+});
+
+test.for([
+  ["its stated duration", "whisper-1", { duration: 600 }, 0.06],
+  [
+    "a WAV file's own rate, where the answer counts tokens",
+    "gpt-4o-mini-transcribe",
+    { usage: { type: "tokens" } },
+    0.0001,
+  ],
+  ["the highest price, on a model that is not known", "gpt-next", { usage: { seconds: 60 } }, 0.006],
+])("a recording is priced by %s", async ([, model, stated, usd], context) => {
+  const { baseUrl } = await listen(context, () => ({ text: "Ahoy.", ...stated }));
+  const config = parseConfig({ model: "a/b", transcription: { baseUrl: "https://api.openai.com/v1", model } }, "/");
+  const bytes = Buffer.alloc(2 * 176_400);
+  bytes.write("RIFF....WAVEfmt ");
+  bytes.writeUInt32LE(176_400, 28);
+  const onLoopback = { ...transcriberOf(config, undefined), address: async () => ({ baseUrl }) };
+  expect((await transcribe(onLoopback, { name: "audio.wav", bytes }, context.signal, fetch)).usd).toBeCloseTo(usd, 6);
 });
