@@ -44,6 +44,7 @@ const ASK_AGAIN: Partial<Record<Cause, string>> = {
   "only thinking": "You ran out of room while thinking. Think less, and answer the person now.",
   "call as text":
     "You wrote a tool call as text, so nothing ran. Make a real tool call, or answer in words without one.",
+  "malformed call": "Your tool call was not valid, so nothing ran. Make it again with care, or answer in words.",
 };
 /** A summary that fails for one of these reasons would fail again. */
 const UNSUMMARISABLE: Cause[] = ["refusal", "bad request", "overflow", "too large", "empty"];
@@ -231,7 +232,7 @@ export class Dialogue {
       messages: context.messages,
       options: {
         reasoning: level === "off" ? undefined : level,
-        toolChoice: tools.length > 0 && transcript.answers().length >= maxRounds ? "none" : undefined,
+        toolChoice: tools.length > 0 && transcript.answers().length >= maxRounds ? noCalls(model) : undefined,
         sessionId: transcript.id,
         cacheRetention: retentionFor(model, this.#retention),
         onPayload: (payload) => tweakPayload(model.api, payload, tweaks),
@@ -288,6 +289,11 @@ export class Dialogue {
   get #sizes(): ReturnType<typeof compactionSizes> {
     return compactionSizes(this.#parts.config, this.#parts.model, this.#window);
   }
+}
+
+/** Bedrock has no such choice. Pi would leave the tools out, which Bedrock refuses once the history holds calls. */
+function noCalls({ api }: Model<Api>): "none" | undefined {
+  return api === "bedrock-converse-stream" ? undefined : "none";
 }
 
 /** Gemini refuses calls since the last user message that it has not signed, such as another model's. */

@@ -26,7 +26,9 @@ export type Cause =
   | "bad request"
   | "empty"
   | "only thinking"
-  | "call as text";
+  | "call as text"
+  /** The provider could not read the model's tool call. Another try may pass. */
+  | "malformed call";
 
 export interface Failure {
   kind: "failed";
@@ -39,16 +41,25 @@ export interface Failure {
   window?: number;
   /** On an overflow: the tokens that the account may send in a minute, if one request alone is over that. */
   allowance?: number;
+  /** On a quota: the tokens of an answer that the account's credit would still cover. */
+  affordable?: number;
 }
 
 const PASSING: Cause[] = ["unreachable", "rate limit", "server error"];
 
 /** The stop reasons with which the APIs end an answer that they will not give. */
 const REFUSED_STOP =
-  /^(refusal|sensitive|(incomplete\.)?content_filter(ed)?|guardrail_intervened|(image_)?(safety|prohibited_content|recitation)|blocklist|spii)$/i;
+  /^(refusal|sensitive|(incomplete\.)?content_filter(ed)?|guardrail_intervened|(image_)?(safety|prohibited_content|recitation)|blocklist|spii|model_armor)$/i;
 /** Azure and OpenAI refuse a prompt with an error code, and Pi has fixed words for one that Google blocks. */
 const REFUSED_PROMPT =
   /"code":\s*"(content_filter|content_policy_violation|invalid_prompt)"|^Google( Vertex)? prompt blocked/;
+/** Gemini's and Bedrock's stop reasons, and Groq's error code. */
+const MALFORMED_STOP = /^(malformed_(function_call|tool_use)|unexpected_tool_call|too_many_tool_calls)$/i;
+const MALFORMED_CALL = /"code":\s*"tool_use_failed"/;
+/** The request was taken, and the answer broke off for a reason that is not in it. */
+const BROKEN_STOP = /^(other|finish_reason_unspecified|malformed_(response|model_output))$/i;
+/** Google names a wait of seconds even for these. */
+const LASTING_QUOTA = /PerDay|per-day|limit: 0\b/;
 /** Where an API does not report its response, Pi starts the error with the status. */
 const LEADING_STATUS = /^(?:[\w -]+ error \()?([45]\d\d)\b/i;
 const NO_FUNDS = /insufficient_(quota|funds|balance)|billing|credit|balance|usage.?limit|exceeded your current quota/i;
@@ -78,7 +89,7 @@ export function isOutage(failed: Failure): boolean {
 export function classify(message: AssistantMessage, response?: ProviderResponse): Failure {
   const text = message.errorMessage ?? "";
   const status = response && response.status >= 400 ? response.status : Number(LEADING_STATUS.exec(text)?.[1]);
-  const retryAfterMs = waitAskedFor(response?.headers ?? {}, text);
+  const retryAfterMs = LASTING_QUOTA.test(text) ? undefined : waitAskedFor(response?.headers ?? {}, text);
   const cause = causeOf(message, text, status, retryAfterMs !== undefined);
   const window = cause === "overflow" ? Number(WINDOW_NAMED.exec(text)?.[1]?.replaceAll(",", "")) : undefined;
   return {
@@ -86,14 +97,21 @@ export function classify(message: AssistantMessage, response?: ProviderResponse)
     retryAfterMs,
     window: window || undefined,
     allowance: allowanceIn(text),
+    affordable: Number(/can only afford (\d+)/.exec(text)?.[1]) || undefined,
   };
 }
 
 function causeOf(message: AssistantMessage, text: string, status: number, namesWait: boolean): Cause {
   if (REFUSED_STOP.test(message.rawStopReason ?? "") || REFUSED_PROMPT.test(text)) return "refusal";
+  if (MALFORMED_STOP.test(message.rawStopReason ?? "") || MALFORMED_CALL.test(text)) return "malformed call";
+  if (BROKEN_STOP.test(message.rawStopReason ?? "")) return "server error";
   if (allowanceIn(text)) return "overflow";
   if (status === 401) return "login";
-  if (status === 402) return "quota";
+  // Anthropic's words to a sign-in that has no credit for use by other programs.
+  if (/extra usage/i.test(text)) return "quota";
+  // OpenRouter holds credit back for the requests that are under way.
+  if (status === 402) return namesWait || /in.flight/i.test(text) ? "rate limit" : "quota";
+  if (status === 429 && LASTING_QUOTA.test(text)) return "quota";
   // Gemini's limit for one minute mentions billing too, but says how long to wait.
   if (status === 429) return NO_FUNDS.test(text) && !namesWait ? "quota" : "rate limit";
   if (status === 413 && !/token|context/i.test(text)) return "too large";

@@ -115,8 +115,9 @@ export class Models {
   }
 
   /** For src/pi only. Every chat request passes here: an agent's, the judge's and a compaction's. */
-  stream(...request: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
-    return this.#windows.stream(...request);
+  stream(...[model, ...rest]: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
+    const bridged = { ...model, compat: { requiresAssistantAfterToolResult: true, ...model.compat } };
+    return this.#windows.stream(this.#mayNeedBridge(model) ? bridged : model, ...rest);
   }
 
   /** Does now what the model's first request would otherwise wait for. That request reports whatever fails here. */
@@ -211,6 +212,17 @@ export class Models {
   /** Waits for a sign-in token that is being renewed, which would otherwise be lost. */
   close(): Promise<void> {
     return this.runtime.dispose();
+  }
+
+  /**
+   * Mistral's templates want an assistant's turn between a result and the next message, and a person's own server may
+   * run one under any name. The turn that Pi adds has no reasoning, which DeepSeek and others want back in every turn.
+   */
+  #mayNeedBridge(model: Model<Api>): boolean {
+    const compat = model.compat as { requiresReasoningContentOnAssistantMessages?: boolean } | undefined;
+    const name = `${model.baseUrl} ${refOf(model)}`;
+    if (model.api !== "openai-completions" || compat?.requiresReasoningContentOnAssistantMessages) return false;
+    return /[sx]tral/i.test(model.id) || (this.#windows.facts(model) !== undefined && !/deepseek/i.test(name));
   }
 
   #listed(ref: string): Listed {

@@ -14,6 +14,8 @@ type Sending = Pick<Assignment, "signal" | "hasFallback" | "onWait" | "early">;
 const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
 const LONGEST_ASKED_WAIT = MINUTE;
 const DEFAULT_SILENCE = 5 * MINUTE;
+/** With credit for fewer tokens than this, an account counts as empty. */
+const SHORTEST_ANSWER = 2000;
 
 /** Sends one assignment's requests, and repeats those that fail for a passing reason. */
 export class Requests {
@@ -31,7 +33,13 @@ export class Requests {
   async send(request: Request, account: Account, { retries = true } = {}): Promise<Reply> {
     const { signal, early, onWait } = this.#assignment;
     for (let attempt = 1; ; attempt++) {
-      const reply = (await early?.claim(request, account)) ?? (await this.once(request, account, signal));
+      const first = (await early?.claim(request, account)) ?? (await this.once(request, account, signal));
+      // OpenRouter wants credit for the longest answer that is allowed. Other calls may use some of it meanwhile.
+      const affordable = Math.floor(0.9 * (first.failure?.affordable ?? 0));
+      const reply =
+        affordable < SHORTEST_ANSWER
+          ? first
+          : await this.once({ ...request, model: limitedTo(request.model, affordable) }, account, signal);
       const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
       if (!reply.failure || ms === undefined) return reply;
       request.onText?.("");
@@ -62,13 +70,10 @@ export class Requests {
   }
 }
 
-/** The model as a request gets it: with room for an answer of `maxTokens`, and nothing that its server would refuse. */
+/** The model as a request gets it: with room for an answer of `maxTokens`. */
 export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
-  // Mistral's templates, on any server, want an assistant's turn between a result and the next message.
-  const compat =
-    model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
   // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
-  return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
+  return { ...model, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
 }
 
 async function withImageData(messages: Message[], dataDir: string): Promise<Message[]> {

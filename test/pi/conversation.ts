@@ -31,13 +31,20 @@ interface Options {
   /** Fields of the scripted model's entry in models.json. */
   entry?: object;
   pi?: object;
+  /** Built-in providers that the scripted model answers for. */
+  scripted?: string[];
+  /** Laid over providers' entries in models.json. */
+  providers?: Record<string, object>;
 }
 
-export async function converse(context: TestContext, { model = "scripted/main", entry, pi }: Options = {}) {
+export async function converse(context: TestContext, options: Options = {}) {
+  const { model = "scripted/main", entry, pi, scripted = [], providers } = options;
   const project = new Project();
   const local = await ScriptedModel.start(() => "Done.");
   project.write("data/pi/models.json", local.modelsJson([{ id: "main", contextWindow: 200_000, ...entry }]));
-  const hosted = await addProviders(context, { project });
+  const { baseUrl, apiKey } = local;
+  const redirected = Object.fromEntries(scripted.map((name) => [name, { baseUrl, apiKey }]));
+  const hosted = await addProviders(context, { project }, { ...redirected, ...providers });
   const config = parseConfig({ model, pi: { retry: { baseDelayMs: 1, maxRetries: 1 }, ...pi } }, project.dir);
   const models = await Models.open(config.agentDir, { readOnly: true });
   const engine = new Engine(config, models, new ModelCalls(models, UNMETERED, new Secrets()));

@@ -17,6 +17,13 @@ test.each([
   [400, "Your credit balance is too low to access the Anthropic API.", "quota"],
   [429, '{"code":"insufficient_quota"}', "quota"],
   [429, "check your plan and billing details. Please retry in 37.2s.", "rate limit"],
+  [400, "You're out of extra usage. Add more at claude.ai/settings/usage and keep going.", "quota"],
+  [400, "Third-party apps now draw from your extra usage, not your plan limits.", "quota"],
+  [402, "Insufficient credits", "quota"],
+  [402, "This would exceed your available credits given your current in-flight requests.", "rate limit"],
+  [429, "Rate limit exceeded: free-models-per-day", "quota"],
+  [429, '{"quotaId":"GenerateRequestsPerMinutePerProject"} limit: 10. Please retry in 4s.', "rate limit"],
+  [400, '{"code":"tool_use_failed","message":"Failed to call a function."}', "malformed call"],
   [429, "Too many tokens per minute", "rate limit"],
   [400, '{"code":"content_filter","message":"Filtered"}', "refusal"],
   [200, "Google prompt blocked: PROHIBITED_CONTENT", "refusal"],
@@ -56,6 +63,22 @@ test.each([
 ])("%i %s is an overflow", (status, text, window) => {
   expect(failed(status, text)).toMatchObject({ cause: "overflow", window });
 });
+
+test.each([
+  ["MALFORMED_FUNCTION_CALL", "malformed call"],
+  ["UNEXPECTED_TOOL_CALL", "malformed call"],
+  ["malformed_tool_use", "malformed call"],
+  ["OTHER", "server error"],
+])("the stop reason %s is not blamed on the request", (rawStopReason, cause) => {
+  expect(failed(200, `Provider stopped with: ${rawStopReason}`, { rawStopReason }).cause).toBe(cause);
+});
+
+test.each(["limit: 0, model: gemini", '{"quotaId":"GenerateRequestsPerDayPerProject"}'])(
+  "Google's short wait is not believed for %s",
+  (quota) => {
+    expect(failed(429, `${quota} Please retry in 45s.`)).toMatchObject({ cause: "quota", retryAfterMs: undefined });
+  },
+);
 
 test("the wait is read from seconds, milliseconds, a date and Google's body", () => {
   const wait = (headers, text = "No") => failed(429, text, { headers }).retryAfterMs;

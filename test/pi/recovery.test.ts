@@ -204,3 +204,25 @@ test("a model that cannot see is told the names of images, which take none of it
   expect(await chat.say("sand ".repeat(300), { images })).toMatchObject({ repairs: [] });
   expect(chat.last()).toContain("5.png is not shown");
 });
+
+test("a call that Gemini could not read is asked for again, and costs no image", async (context) => {
+  const chat = await converse(context, { model: "google/gemini-flash-latest" });
+  const malformed = { text: "", stop: "MALFORMED_FUNCTION_CALL" };
+  chat.hosted.script = () => (chat.hosted.bodies.length === 2 ? { text: "Done." } : malformed);
+  expect(await chat.say("Look", { images: [photo(chat, "a.png")] })).toMatchObject({ said: "Done.", repairs: [] });
+  expect(await chat.say("Again")).toMatchObject({ cause: "malformed call", repairs: [] });
+  expect(chat.hosted.bodies.map((body) => JSON.stringify(body).includes("inlineData"))).toEqual(Array(4).fill(true));
+});
+
+test("with little credit a shorter answer is asked for, and with next to none the account is empty", async (context) => {
+  const { say, play, requests } = await converse(context, { entry: { maxTokens: 128_000 } });
+  const withCredit = (tokens: number) =>
+    play(({ body }) =>
+      body.max_completion_tokens <= tokens ? "Done." : failing(402, `You can only afford ${tokens}.`),
+    );
+  withCredit(10_000);
+  expect(await say("Hello")).toMatchObject({ said: "Done." });
+  withCredit(300);
+  expect(await say("Hello")).toMatchObject({ cause: "quota" });
+  expect(requests.map(({ body }) => body.max_completion_tokens)).toEqual([128_000, 9000, 128_000]);
+});

@@ -7,7 +7,7 @@ export interface WireReply {
   call?: { name: string; args: object };
   /** Anthropic only: a signed thinking block before the rest. */
   thought?: string;
-  /** Anthropic only: its `stop_reason`. */
+  /** Anthropic's `stop_reason`, or Google's `finishReason`. */
   stop?: string;
   /** Answer with this HTTP error instead. */
   error?: { status: number; message: string };
@@ -71,10 +71,10 @@ export function responsesEvents({ text, call, usage = USAGE, serviceTier }: Wire
   ];
 }
 
-export function googleEvents({ text, call, usage = USAGE }: WireReply): object[] {
+export function googleEvents({ text, call, stop = "STOP", usage = USAGE }: WireReply): object[] {
   const usageMetadata = { promptTokenCount: usage.input, candidatesTokenCount: usage.output };
   return [
     { candidates: [{ content: { role: "model", parts: [call ? { functionCall: call } : { text }] } }] },
-    { candidates: [{ finishReason: "STOP" }], usageMetadata },
+    { candidates: [{ finishReason: stop }], usageMetadata },
   ];
 }

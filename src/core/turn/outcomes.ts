@@ -23,7 +23,7 @@ const FIXES: Record<Cause, string> = {
   unreachable: "Check that the provider is up and can be reached, then write again, or set fallbackModels.",
   silent: TRY_AGAIN,
   "rate limit": "Wait a minute and write again, or set fallbackModels.",
-  quota: "Top up the account, or choose another model with /model.",
+  quota: "Top up the account or wait until its quota is renewed, or choose another model with /model.",
   "server error": TRY_AGAIN,
   login: CHECK_LOGIN,
   forbidden: CHECK_LOGIN,
@@ -36,6 +36,7 @@ const FIXES: Record<Cause, string> = {
   "only thinking": "Lower its level with /effort, or give the model a larger window.",
   "call as text":
     "Nothing was run. Turn on tool calling in its server (--jinja in llama.cpp), or choose a model that can call tools.",
+  "malformed call": `Its tool call was not valid, and was not run. ${TRY_AGAIN}`,
 };
 
 /** The reason with which a turn's signal aborts when a person ends it. Any other reason leaves it to be resumed. */
