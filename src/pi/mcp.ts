@@ -14,6 +14,7 @@ import {
 import { type McpAuthProvider, McpOAuthAuthorizationRequiredError } from "@earendil-works/pi-mcp/oauth";
 import manifest from "../../package.json" with { type: "json" };
 import type { McpEntry } from "../config/mcp.ts";
+import { atMost } from "../lib/async.ts";
 import { checkSize } from "../lib/contents/limits.ts";
 import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain, Problem } from "../lib/problem.ts";
@@ -24,6 +25,7 @@ import { hasOwnToken, type McpAccount, mcpAuth } from "./mcp-login.ts";
 import { type McpResult, resultOf } from "./mcp-result.ts";
 
 const PING_MS = 3000;
+const SUBSCRIBE_MS = 1000;
 
 const SAYS_WHICH_ARGUMENTS = ["properties", "additionalProperties", "$ref", "allOf", "anyOf", "oneOf"];
 
@@ -58,6 +60,8 @@ export class McpConnection {
   readonly #transport: StdioTransport | StreamableHttpTransport;
   readonly #auth: McpAuthProvider | undefined;
   #hasNews = false;
+  /** How the server's changes reach us. Once a stream has ended, any may have been missed. */
+  #hearing: "not needed" | "unsubscribed" | "subscribed" | "stream" | "stream lost" = "not needed";
   #callsRunning = 0;
   #timedOut = false;
 
@@ -67,6 +71,10 @@ export class McpConnection {
     this.#client = new McpClient({ name: "roundtable", version: manifest.version, requestTimeoutMs: timeout * 1000 });
     this.#client.onNotification("notifications/tools/list_changed", () => {
       this.#hasNews = true;
+    });
+    // Pi opens an older server's stream again by itself, and reports an error when it gives up.
+    this.#client.onError(() => {
+      if (this.#hearing === "stream") this.#hearing = "stream lost";
     });
     this.#auth = command ? undefined : mcpAuth(setup);
     this.#transport = command
@@ -81,17 +89,19 @@ export class McpConnection {
       : new StreamableHttpTransport({ url, headers, authProvider: this.#auth, fetch: patientFetch(timeout * 1000) });
   }
 
-  /** The server has said that its tools are no longer those that were last listed. */
+  /** The server has said that its tools have changed since they were last listed, or could not have said so. */
   get hasNews(): boolean {
-    return this.#hasNews;
+    const mayHaveMissed = this.#hearing === "unsubscribed" || this.#hearing === "stream lost";
+    return this.#hasNews || (mayHaveMissed && this.#client.connectionState === "connected");
   }
 
   async open(): Promise<McpListing> {
     try {
       const { capabilities, protocolVersion } = await this.#client.connect(this.#transport);
-      // From that revision on, a server tells of changes only when it is asked to.
-      if (capabilities.tools?.listChanged && protocolVersion >= "2026-07-28") {
-        this.#client.listen({ toolsListChanged: true }).catch(() => {});
+      if (capabilities.tools?.listChanged) {
+        // From that revision on, a server tells of changes only when it is asked to.
+        if (protocolVersion >= "2026-07-28") this.#hearing = "unsubscribed";
+        else if (this.#transport instanceof StreamableHttpTransport) this.#hearing = "stream";
       }
       return capabilities.tools ? await this.list() : { tools: [], leftOut: [] };
     } catch (error) {
@@ -101,6 +111,7 @@ export class McpConnection {
   }
 
   async list(): Promise<McpListing> {
+    if (this.#hearing === "unsubscribed") await atMost(SUBSCRIBE_MS, this.#subscribe());
     this.#hasNews = false;
     const listed = await this.#client.listTools().catch((error: unknown) => {
       this.#hasNews = true;
@@ -164,6 +175,15 @@ export class McpConnection {
 
   close(): Promise<void> {
     return this.#client.close().finally(() => this.#auth?.settled());
+  }
+
+  /** Resolves once the server has acknowledged or refused it. */
+  async #subscribe(): Promise<void> {
+    this.#hearing = "subscribed";
+    const ended = (): void => {
+      this.#hearing = "unsubscribed";
+    };
+    await this.#client.listen({ toolsListChanged: true }).then(({ closed }) => void closed.then(ended, ended), ended);
   }
 
   #problem(what: string, error: unknown, fix: string): Problem {
