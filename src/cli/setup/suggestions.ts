@@ -13,6 +13,12 @@ const USUAL = new Map<string, Record<Role, string>>([
   ["openrouter", { model: "anthropic/claude-sonnet-5.5", judge: "anthropic/claude-haiku-5.5" }],
 ]);
 
+/** Bedrock also lists profiles for one part of the world, and ids that its Converse API does not document. */
+const SUGGESTED = new Map([
+  ...USUAL,
+  ["amazon-bedrock", { model: "global.anthropic.claude-sonnet-5-5", judge: "global.anthropic.claude-haiku-5-5" }],
+]);
+
 /**
  * Where a provider sells hundreds of models, the cheapest is a toy. These families follow the judge's instructions, so
  * the cheapest of them is suggested.
@@ -43,7 +49,7 @@ export function rankModels(models: ModelInfo[], role: Role): ModelInfo[] {
   const byPrice = models.toSorted((a, b) => priceOf(a) - priceOf(b));
   // Beside priced models, a free one is a trial with tight limits.
   const priced = byPrice.filter((model) => priceOf(model) > 0);
-  const usual = models.find(({ provider, id }) => USUAL.get(provider)?.[role] === id);
+  const usual = models.find(({ provider, id }) => SUGGESTED.get(provider)?.[role] === id);
   const suggested = usual ?? (role === "judge" ? cheapestJudge(priced) : priced[Math.floor(priced.length / 2)]);
   return suggested ? [suggested, ...byPrice.filter((model) => model !== suggested)] : byPrice;
 }

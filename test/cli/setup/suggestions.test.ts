@@ -35,6 +35,7 @@ describe("init's suggestions", () => {
     ["openai-codex", /-sol$/, /-luna$/],
     ["google", /flash-latest/, /3\.1-flash-lite$/],
     ["openrouter", /claude-sonnet/, /claude-haiku-5\.5$/],
+    ["amazon-bedrock", /^global\..*sonnet/, /^global\..*haiku/],
   ])("finds its usual pair for %s in Pi's catalogue", async (provider, model, judge) => {
     const known = (await Models.open("/nonexistent", { readOnly: true })).known(provider);
     expect(rankModels(known, "model")[0].id).toMatch(model);
