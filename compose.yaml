@@ -1,3 +1,5 @@
+# The volume starts empty. If init stored a sign-in or your own endpoint, copy those in first:
+#   tar -C data -c pi | docker compose run --rm -T --entrypoint tar bot -x -C /app/data
 # The bot alone, on SQLite:       docker compose up -d
 # With the browser console:       docker compose --profile console up -d; docker compose logs console
 # With Postgres and two workers:  docker compose --profile workers up -d
@@ -16,6 +18,8 @@ x-roundtable: &roundtable
   environment:
     # For the image's health check, whatever .env says. No port is published.
     HTTP_PORT: "8080"
+    # A port that you publish for triggers does not reach the container's loopback.
+    HTTP_HOST: 0.0.0.0
   volumes:
     - ./roundtable.config.ts:/app/roundtable.config.ts:ro
     # The workspace, skills, attachments and logins, which every process must share.
