@@ -14,9 +14,9 @@ test("embed fields, Components V2, polls and stickers are read, and an empty mes
   const { turn } = toolUser(stage);
   const quoting = async (extra: object) => (await turn("", { replyTo: otherBot.say(stage.entry, "", { extra }) })).text;
   const fields = [{ name: "Cause", value: "expired" }];
-  expect(await quoting({ embeds: [{ title: "Down", fields, footer: { text: "Monitor" } }] })).toContain(
-    "Down\nCause: expired\nMonitor",
-  );
+  expect(
+    await quoting({ embeds: [{ title: "Down", url: "https://a.test/1", fields, footer: { text: "Monitor" } }] }),
+  ).toContain("Down\nhttps://a.test/1\nCause: expired\nMonitor");
   const section = {
     type: 9,
     components: [{ type: 10, content: "Build failed" }],
