@@ -53,6 +53,24 @@ export const flattened = memoize((schema: object): object => {
   return { type: "object", properties: mapValues(properties, flat), ...(required && { required }) };
 });
 
+/** No call could pass a schema that is ill-formed, so the mended one stands in for it. */
+export function checkable(schema: object): object {
+  return isWellFormed(schema, schema) ? schema : declarable(schema);
+}
+
+function isWellFormed(node: unknown, root: Schema): boolean {
+  if (!isObject(node)) return typeof node === "boolean";
+  const maps = [node.properties, node.patternProperties, node.dependentSchemas, node.$defs, node.definitions];
+  const others = [node.items, node.prefixItems, node.additionalProperties, ...UNIONS.map((union) => node[union])];
+  const parts = [...maps.flatMap((map) => Object.values(map ?? {})), ...others.flatMap((part) => part ?? [])];
+  return (
+    typesOf(node).every((type) => TYPES.includes(type)) &&
+    (node.enum === undefined || listOf(node.enum).length > 0) &&
+    (node.$ref === undefined || referredTo(String(node.$ref), root) !== undefined) &&
+    parts.every((part) => isWellFormed(part, root))
+  );
+}
+
 /** `followed` holds the references that led here. One that leads back, nowhere or too deep stands for any value. */
 function mended(node: unknown, root: Schema, depth: number, followed: string[] = []): Shown {
   if (!isObject(node)) return {};

@@ -21,6 +21,7 @@ import { explain, Problem } from "../lib/problem.ts";
 import { minimalEnv } from "../lib/programs.ts";
 import { PROXY_VARIABLE, proxyLogins, proxyVariables, readProxies } from "../lib/proxy/settings.ts";
 import { cutMiddle, oneLine } from "../lib/text/words.ts";
+import { checkable } from "./declarable.ts";
 import { hasOwnToken, type McpAccount, mcpAuth } from "./mcp-login.ts";
 import { type McpResult, resultOf } from "./mcp-result.ts";
 
@@ -135,7 +136,7 @@ export class McpConnection {
         name: createMcpToolName(server, original, taken),
         original,
         description: secrets.redact(description || original),
-        schema: JSON.parse(JSON.stringify(schema), (_, part) =>
+        schema: JSON.parse(JSON.stringify(checkable(schema)), (_, part) =>
           typeof part === "string" ? secrets.redact(part) : part,
         ),
         readOnly: annotations?.readOnlyHint === true,

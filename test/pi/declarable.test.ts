@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { schemaOf } from "../../src/lib/json-schema.ts";
 import { readArguments } from "../../src/pi/arguments.ts";
-import { declarable } from "../../src/pi/declarable.ts";
+import { checkable, declarable } from "../../src/pi/declarable.ts";
 import { converse, failing, tool } from "./conversation.ts";
 
 test("a declared schema has no pattern or large bound, and keeps fields that are named like one", () => {
@@ -69,6 +69,19 @@ test("a union at the root becomes one object that says what to give, and calls a
   const read = (args) => readArguments({ name: "get", arguments: args }, tool("get", { schema }));
   expect(read({ id: "1" })).toEqual({ id: "1" });
   expect(() => read({})).toThrow();
+});
+
+test.each([{ type: "int" }, { $ref: "#/$defs/gone" }, "object", null, { enum: [] }, { anyOf: [{ type: "int" }] }])(
+  "a tool with the ill-formed field %j can still be called",
+  (field) => {
+    const schema = checkable(object({ field }));
+    expect(readArguments({ name: "get", arguments: { field: 1 } }, tool("get", { schema }))).toEqual({ field: 1 });
+  },
+);
+
+test("a well-formed schema checks calls as it stands", () => {
+  const schema = object({ tree: { $ref: "#/$defs/tree" }, id: { ...text, pattern: "^a" } }, { $defs: { tree } });
+  expect(checkable(schema)).toBe(schema);
 });
 
 test("the arguments of every branch at the root are shown, and only those that all need are required", () => {
