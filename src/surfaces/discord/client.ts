@@ -9,6 +9,7 @@ import {
   type RESTOptions,
 } from "discord.js";
 import type { Config } from "../../config/schema.ts";
+import { patientFetch } from "../../lib/patient-fetch.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { PORTAL, tokenRefused } from "./errors.ts";
@@ -28,10 +29,11 @@ export function requireToken({ token }: Connection): string {
 }
 
 /** Pi brings a newer undici, which takes over every request and refuses discord.js's forms. Node's fetch encodes them. */
-const send: RESTOptions["makeRequest"] = (url, init) =>
-  init.body instanceof FormData
-    ? (fetch as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(timeToUpload(init.body)) })
-    : DefaultRestOptions.makeRequest(url, init);
+const send: RESTOptions["makeRequest"] = (url, init) => {
+  if (!(init.body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  const ms = timeToUpload(init.body);
+  return (patientFetch(ms) as RESTOptions["makeRequest"])(url, { ...init, signal: AbortSignal.timeout(ms) });
+};
 
 /** A proxy's page or a garbled answer is an outage. Left to discord.js, it would throw as a programming error does. */
 const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
