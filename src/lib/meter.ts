@@ -27,7 +27,7 @@ export interface ModelCall {
   /** From the scope of the conversation that it is for. */
   account?: string;
   provider: string;
-  /** False for subscription logins and unpriced models. */
+  /** False for flat-rate plans and unpriced models. */
   billed: boolean;
 }
 

@@ -53,6 +53,9 @@ interface Opening {
 /** Subscriptions that are reached with an API key. The catalogue gives their models list prices all the same. */
 const PLANS_WITH_KEYS = ["kimi-coding", "zai", "zai-coding-cn"];
 
+/** Sign-ins that charge by the token: Anthropic for use by other programs, and Copilot for all use. */
+const METERED_SIGN_INS = ["anthropic", "github-copilot"];
+
 /** Pi loads an API's client at its first request. */
 const CLIENTS: Record<string, () => Promise<unknown>> = {
   "anthropic-messages": () => import("@earendil-works/pi-ai/api/anthropic-messages"),
@@ -126,8 +129,9 @@ export class Models {
   }
 
   /** For src/pi only. Every chat request passes here: an agent's, the judge's and a compaction's. */
-  stream(...request: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
-    return this.#windows.stream(...request);
+  stream(...[model, ...rest]: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
+    const bridged = { ...model, compat: { requiresAssistantAfterToolResult: true, ...model.compat } };
+    return this.#windows.stream(this.#mayNeedBridge(model) ? bridged : model, ...rest);
   }
 
   /** Does now what the model's first request would otherwise wait for. That request reports whatever fails here. */
@@ -166,10 +170,9 @@ export class Models {
     return this.hasLogin(splitRef(ref)[0]) && this.isChatOrClassifier(ref);
   }
 
-  /** Whether its calls cost money: subscriptions and unpriced models do not. */
+  /** Whether its calls cost money: flat-rate plans and unpriced models do not. */
   isBilled(provider: string, price: Pick<ModelInfo["price"], "input" | "output">): boolean {
-    // Anthropic bills a sign-in's use by other programs per token, outside the plan.
-    const isSignedInToPlan = provider !== "anthropic" && this.runtime.isUsingSubscription(provider);
+    const isSignedInToPlan = !METERED_SIGN_INS.includes(provider) && this.runtime.isUsingSubscription(provider);
     return !isSignedInToPlan && !PLANS_WITH_KEYS.includes(provider) && price.input + price.output > 0;
   }
 
@@ -223,6 +226,17 @@ export class Models {
   /** Waits for a sign-in token that is being renewed, which would otherwise be lost. */
   async close(): Promise<void> {
     await Promise.all([this.extensions?.stop(), this.runtime.dispose()]);
+  }
+
+  /**
+   * Mistral's templates want an assistant's turn between a result and the next message, and a person's own server may
+   * run one under any name. The turn that Pi adds has no reasoning, which DeepSeek and others want back in every turn.
+   */
+  #mayNeedBridge(model: Model<Api>): boolean {
+    const compat = model.compat as { requiresReasoningContentOnAssistantMessages?: boolean } | undefined;
+    const name = `${model.baseUrl} ${refOf(model)}`;
+    if (model.api !== "openai-completions" || compat?.requiresReasoningContentOnAssistantMessages) return false;
+    return /[sx]tral/i.test(model.id) || (this.#windows.facts(model) !== undefined && !/deepseek/i.test(name));
   }
 
   #listed(ref: string): Listed {

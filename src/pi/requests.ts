@@ -15,6 +15,8 @@ type Sending = Pick<Assignment, "signal" | "hasFallback" | "onWait" | "early">;
 const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
 const LONGEST_ASKED_WAIT = MINUTE;
 const DEFAULT_SILENCE = 5 * MINUTE;
+/** With credit for fewer tokens than this, an account counts as empty. */
+const SHORTEST_ANSWER = 2000;
 
 /** Sends one assignment's requests, and repeats those that fail for a passing reason. */
 export class Requests {
@@ -33,8 +35,13 @@ export class Requests {
     const { signal, early, onWait } = this.#assignment;
     let failed: Request["failed"];
     for (let attempt = 1; ; attempt++) {
+      const first = (await early?.claim(request, account)) ?? (await this.once({ ...request, failed }, account, signal));
+      // OpenRouter wants credit for the longest answer that is allowed. Other calls may use some of it meanwhile.
+      const affordable = Math.floor(0.9 * (first.failure?.affordable ?? 0));
       const reply =
-        (await early?.claim(request, account)) ?? (await this.once({ ...request, failed }, account, signal));
+        affordable < SHORTEST_ANSWER
+          ? first
+          : await this.once({ ...request, model: limitedTo(request.model, affordable) }, account, signal);
       const ms = reply.failure && retries ? this.#waitAfter(reply.failure, attempt) : undefined;
       if (!reply.failure || ms === undefined) return reply;
       failed = reply.message;

@@ -20,13 +20,10 @@ export function roomToAnswer(window: number, promptTokens: number): number {
   return Math.max(256, safe > window / 4 ? safe : Math.min(Math.floor(window / 4), window - promptTokens - 256));
 }
 
-/** The model as a request gets it: with room for an answer of `maxTokens`, and nothing that its server would refuse. */
+/** The model as a request gets it: with room for an answer of `maxTokens`. */
 export function limitedTo(model: Model<Api>, maxTokens: number): Model<Api> {
-  // Mistral's templates, on any server, want an assistant's turn between a result and the next message.
-  const compat =
-    model.api === "openai-completions" ? { requiresAssistantAfterToolResult: true, ...model.compat } : model.compat;
   // With a window, Pi would keep 4,096 tokens of it free, which is half of a small one.
-  return { ...model, compat, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
+  return { ...model, contextWindow: 0, maxTokens: Math.min(model.maxTokens, maxTokens) };
 }
 
 /** Errs on the high side. Many tokenizers give each digit and each Chinese character a token. */
