@@ -3,7 +3,7 @@ import { abridge } from "../lib/text/words.ts";
 import type { Assignment, ImageFile } from "./assignment.ts";
 import { requestAt } from "./batch.ts";
 import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
-import { ENDED_AT_REPEAT, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
+import { endedAtRepeat, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
 import { needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
 import { roomIn } from "./window.ts";
@@ -134,7 +134,7 @@ export class BatchRun {
     const times = fingerprint ? timesSeen(transcript.ofThisTurn(), fingerprint) + 1 : 0;
     // A turn is ended only after the model has had a warning to read, which those of this batch have not been.
     const timesRead = times - 1 - results.filter((each) => each.fingerprint === fingerprint).length;
-    const stuck = times >= ENDED_AT_REPEAT && timesRead >= WARNED_AT_REPEAT;
+    const stuck = times >= endedAtRepeat(text, details) && timesRead >= WARNED_AT_REPEAT;
     const notes = [
       times >= WARNED_AT_REPEAT && repeatWarning(times, stuck),
       results.length === calls.length - 1 && roundsWarning(maxRounds - transcript.answers().length),
@@ -144,7 +144,7 @@ export class BatchRun {
       ...details,
       ...(details?.private && { private: { ...details.private, text: noted(details.private.text) } }),
       ...(fingerprint && { fingerprint }),
-      ...(stuck && { stuck }),
+      ...(stuck && { stuck: times }),
     };
     transcript.addResult(call, noted(text), failed, stored, images);
   }

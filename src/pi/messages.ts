@@ -35,7 +35,7 @@ export type ResultDetails = {
   mayChange?: boolean;
   waiting?: boolean;
   /** It was one repeat too many, and ends the turn. */
-  stuck?: boolean;
+  stuck?: number;
 };
 
 export function textPart(text: string): TextContent {

@@ -5,7 +5,12 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { detailsOf, type ResultDetails } from "./messages.ts";
 
 export const WARNED_AT_REPEAT = 3;
-export const ENDED_AT_REPEAT = 6;
+const LONG_RESULT = 20_000;
+
+/** The repeat that ends the turn. A long text that is only read again has more leeway. */
+export function endedAtRepeat(result: string, { mayChange }: ResultDetails = {}): number {
+  return !mayChange && result.length > LONG_RESULT ? 20 : 6;
+}
 
 /** Equal for the same call with the same result, in whatever order the arguments were written. */
 export function fingerprintOf(

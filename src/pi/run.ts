@@ -5,7 +5,6 @@ import { BatchRun } from "./batch-run.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { callsOf, isCutOff, type StoredImage, textPart } from "./messages.ts";
 import { withPrivateCallsMarked } from "./private-calls.ts";
-import { ENDED_AT_REPEAT } from "./repeats.ts";
 
 /**
  * One assignment's loop: run the open calls, ask the model, and repeat until it answers without any. All of its state is in
@@ -69,8 +68,9 @@ export class Run {
     const last = answers.at(-1)?.message;
     const { calls, results } = transcript.batch();
     if (results.some(({ ends }) => ends)) return { kind: "ended by tool" };
-    const repeated = calls.find((_, index) => results[index]?.stuck);
-    if (repeated) return { kind: "stuck", tool: repeated.name, times: ENDED_AT_REPEAT };
+    const repeated = results.findIndex(({ stuck }) => stuck);
+    if (repeated >= 0)
+      return { kind: "stuck", tool: calls[repeated]?.name ?? "", times: results[repeated]?.stuck ?? 0 };
     if (answers.length > maxRounds) return { kind: "too many rounds" };
     return last && callsOf(last).length === 0 ? { kind: "answered", truncated: isCutOff(last) } : undefined;
   }

@@ -69,3 +69,13 @@ test("the count survives a restart", async (context) => {
   expect(await say("Go", { tools, callTool, transcript })).toMatchObject({ kind: "stuck" });
   expect(requests).toHaveLength(6);
 });
+
+test.for([
+  [true, 20],
+  [false, 6],
+])("with a long result and readOnly %s, the turn ends at repeat %i", async ([readOnly, times], context) => {
+  const { say, play } = await converse(context);
+  play(same("look"));
+  const long = { tools: [tool("look", { readOnly })], callTool: async () => ({ text: "calm ".repeat(4100) }) };
+  expect(await say("Go", { ...long, maxRounds: 40 })).toMatchObject({ kind: "stuck", times });
+});
