@@ -1,9 +1,9 @@
 import { type Check, formatCheck } from "../lib/check.ts";
-import { runChecks } from "./doctor/doctor.ts";
+import { type Depth, runChecks } from "./doctor/doctor.ts";
 
-export async function doctor({ json, live }: { json?: boolean; live?: boolean }): Promise<void> {
+export async function doctor({ json, ...depth }: Depth & { json?: boolean }): Promise<void> {
   const checks: Check[] = [];
-  for await (const check of runChecks(process.cwd(), { live })) {
+  for await (const check of runChecks(process.cwd(), depth)) {
     checks.push(check);
     if (!json) console.log(formatCheck(check));
   }

@@ -67,9 +67,10 @@ export async function main(argv: string[]): Promise<void> {
   program.command("preflight", { hidden: true }).action(async () => (await import("./preflight.ts")).preflight());
   program
     .command("doctor")
-    .description("check the set-up, changing nothing")
+    .description("check the set-up")
     .option("--json", "print the checks as JSON")
-    .option("--live", "also make one tiny call to each model")
+    .option("--live", "also make one tiny call to each model, and test the judge and store the result")
+    .addOption(new Option("--setup").hideHelp())
     .action(async (options) => (await import("./doctor.ts")).doctor(options));
   program
     .command("models")

@@ -139,6 +139,15 @@ export class Cards {
     });
   }
 
+  /** Changes the small print of a card, if it is still open. */
+  rehint(card: Card, hint: string): Promise<void> {
+    const { store, outbox } = this.#parts;
+    return store.exclusively(bundleOf(card), async () => {
+      if ((await this.get(card.id))?.outcome !== null) return;
+      await outbox.stamp(bundleOf(card), card.conversation, hint, { keepButtons: true });
+    });
+  }
+
   /** Adds a line to what a settled card says. Call it inside a transaction. */
   async amend(id: string, line: string): Promise<void> {
     const found = await this.get(id);

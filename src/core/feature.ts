@@ -14,7 +14,7 @@ import type { Audio } from "./inbox/attachments.ts";
 import type { Passage } from "./inbox/envelope.ts";
 import type { Input } from "./inbox/input.ts";
 import type { JobKind } from "./jobs/job.ts";
-import type { Evaluation, Question, Verdict } from "./judge/question.ts";
+import type { Evaluation, Question, TestCase, Verdict } from "./judge/question.ts";
 import type { Attempt, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
 import type { Stop, StoredTurn } from "./records/turns.ts";
 
@@ -224,4 +224,6 @@ export interface FeatureModule {
   checks?(config: Config, secrets: Secrets): AsyncIterable<Check>;
   /** For `roundtable judge eval`. */
   evaluation?: Evaluation;
+  /** What a judge is tested on before it may give the feature's risky answer. */
+  judgeTest?(): Promise<TestCase[]>;
 }

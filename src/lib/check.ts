@@ -4,6 +4,8 @@ import { explain, Problem } from "./problem.ts";
 export interface Check {
   name: string;
   ok: boolean;
+  /** The bot works, but not as well as it could. */
+  warns?: boolean;
   detail: string;
   fix?: string;
 }
@@ -45,8 +47,8 @@ export function failures(name: string, error: unknown): Check[] {
   return (error instanceof AggregateError ? error.errors : [error]).map((each) => failure(name, each));
 }
 
-export function formatCheck({ name, ok, detail, fix }: Check): string {
-  const mark = ok ? styleText("green", "✓") : styleText("red", "✗");
+export function formatCheck({ name, ok, warns, detail, fix }: Check): string {
+  const mark = warns ? styleText("yellow", "!") : ok ? styleText("green", "✓") : styleText("red", "✗");
   return `${mark} ${name}: ${detail}${fix ? `\n    ${fix}` : ""}`;
 }
 

@@ -47,6 +47,8 @@ export interface Assignment {
   tools: ToolSpec[];
   /** After this many answers with calls, the model is asked for one without. */
   maxRounds: number;
+  /** The longest that an answer may be, if less than the model and the window allow. */
+  maxTokens?: number;
   /** The silence marker counts as an answer. */
   maySkip?: boolean;
   /** Another model can take over, so a long wait for this one is not worth it. */

@@ -214,7 +214,10 @@ export class Dialogue {
     const { answer: previous } = context.previous ?? {};
     const thinking = thinkingOf(model, previous);
     const request: Request = {
-      model: limitedTo(model, roomToAnswer(this.#window, context.tokens)),
+      model: limitedTo(
+        model,
+        Math.min(roomToAnswer(this.#window, context.tokens), this.#assignment.maxTokens ?? Infinity),
+      ),
       messages: context.messages,
       options: {
         reasoning: level === "off" ? undefined : level,

@@ -152,6 +152,13 @@ export class Models {
     return this.hasLogin(splitRef(ref)[0]) && this.isChatOrClassifier(ref);
   }
 
+  /** Where a chat or classifier model runs. A person's own server may say which weights are behind the name. */
+  sourceOf(ref: string): { baseUrl: string; isPriced: boolean; weights?: string } {
+    const model = this.isClassifier(ref) ? this.runtime.getModelOfType("classifier", ...splitRef(ref)) : this.chat(ref);
+    const isPriced = model !== undefined && model.cost.input + model.cost.output > 0;
+    return { baseUrl: model?.baseUrl ?? "", isPriced, weights: this.windowFacts(ref)?.offer?.weights };
+  }
+
   /** Whether its calls cost money: subscriptions and unpriced models do not. */
   isBilled(provider: string, price: Pick<ModelInfo["price"], "input" | "output">): boolean {
     // Anthropic bills a sign-in's use by other programs per token, outside the plan.

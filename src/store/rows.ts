@@ -57,9 +57,11 @@ export async function setLastId(store: Store, { name, numbered }: Table, id: num
   }
 }
 
-export async function holdsRows(store: Store): Promise<boolean> {
+/** Settings whose keys begin with `ignoring` do not count. */
+export async function holdsRows(store: Store, ignoring: string): Promise<boolean> {
   for (const { name } of tablesOf(await storedFormat(store))) {
-    if ((await sql`select 1 from ${sql.id(name)} limit 1`.execute(store.db)).rows.length > 0) return true;
+    const where = name === "settings" ? sql`where key not like ${`${ignoring}%`}` : sql``;
+    if ((await sql`select 1 from ${sql.id(name)} ${where} limit 1`.execute(store.db)).rows.length > 0) return true;
   }
   return false;
 }

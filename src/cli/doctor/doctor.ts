@@ -9,8 +9,15 @@ import type { Secrets } from "../../lib/secrets.ts";
 import { describeDatabase, peek } from "../../store/backends/peek.ts";
 import type { Store } from "../../store/store.ts";
 
-/** Every check, as it finishes. Nothing in the project is created or changed. */
-export async function* runChecks(projectDir: string, { live = false } = {}): AsyncGenerator<Check> {
+export interface Depth {
+  /** Calls each model, and tests the judge. */
+  live?: boolean;
+  /** Tests a judge that has yet to pass. */
+  setup?: boolean;
+}
+
+/** Every check, as it finishes. Only the result of a judge's test is written. */
+export async function* runChecks(projectDir: string, depth: Depth = {}): AsyncGenerator<Check> {
   yield await check("Node", () => {
     // The launcher has seen to the version, but a build or an option can still leave this out.
     if (process.features.typescript) return process.version;
@@ -30,8 +37,8 @@ export async function* runChecks(projectDir: string, { live = false } = {}): Asy
   }
 
   const secrets = secretsOf(config);
-  for await (const each of checkConfigured(config, secrets, live)) {
-    const fix = each.ok ? undefined : (each.fix ?? "Remove the cause, and run roundtable doctor again.");
+  for await (const each of checkConfigured(config, secrets, depth)) {
+    const fix = each.ok && !each.warns ? undefined : (each.fix ?? "Remove the cause, and run roundtable doctor again.");
     yield redacted({ ...each, fix }, secrets);
   }
 }
@@ -40,14 +47,14 @@ export function redacted({ fix, ...check }: Check, secrets: Secrets): Check {
   return { ...check, detail: secrets.redact(check.detail), fix: fix && secrets.redact(fix) };
 }
 
-async function* checkConfigured(config: Config, secrets: Secrets, live: boolean): AsyncGenerator<Check> {
+async function* checkConfigured(config: Config, secrets: Secrets, depth: Depth): AsyncGenerator<Check> {
   const store = yield* checked(
     "database",
-    () => peek(config),
+    () => peek(config, { lasting: depth.live || depth.setup }),
     (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
   );
   try {
-    yield* checkModels(config, store, secrets, live);
+    yield* checkModels(config, store, secrets, depth);
     yield* checkTools(config, secrets);
     yield* checkChat(config, store);
   } finally {
@@ -59,7 +66,7 @@ async function* checkModels(
   config: Config,
   store: Store | undefined,
   secrets: Secrets,
-  live: boolean,
+  { live, setup }: Depth,
 ): AsyncGenerator<Check> {
   try {
     const { Models } = await import("../../pi/models.ts");
@@ -72,7 +79,9 @@ async function* checkModels(
     // One that only repeats the main model's failure would be noise.
     yield* (await otherModelChecks(config, models, chosen)).filter(({ detail }) => detail !== broken[0]?.detail);
     yield* (await import("./windows.ts")).windowChecks(models, refsInUse(config, chosen));
-    if (live) yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets);
+    const answers = live && (yield* (await import("./live.ts")).liveChecks(config, models, chosen, secrets, store));
+    const testing = answers ? "always" : setup ? "if untested" : "never";
+    yield* (await import("./approvals.ts")).approvalChecks({ config, models, secrets }, store, testing);
   } catch (error) {
     yield failure("model login", error);
   }

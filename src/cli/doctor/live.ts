@@ -1,19 +1,24 @@
 import type { Config } from "../../config/schema.ts";
 import { consult, type JudgeParts } from "../../core/judge/consult.ts";
+import { type JudgeModel, judgeInForce } from "../../core/judge/model.ts";
 import { type Chosen, otherChatModels } from "../../core/models/checks.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { UNMETERED } from "../../lib/meter.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { brief } from "../../lib/text/words.ts";
+import { brief, count } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { ModelCalls } from "../../pi/calls.ts";
 import { Engine } from "../../pi/engine.ts";
 import type { ModelInfo, Models } from "../../pi/models.ts";
 import { Transcript } from "../../pi/transcript.ts";
+import type { Store } from "../../store/store.ts";
 
 const PATIENCE = 2 * MINUTE;
+/** A call takes a few tokens, and a model that rambles instead would take minutes on a CPU. */
+const ROOM_TO_CALL = 512;
+const ROOM_TO_THINK = 2048;
 const LONGEST_ERROR = 300;
 /** Only an everyday tool is declared in a small window. */
 const PING = {
@@ -23,13 +28,14 @@ const PING = {
   everyday: true,
 };
 
-/** One tiny call to each model in use. They are not in the ledger, since doctor writes nothing. */
+/** One tiny call to each model in use. They are not in the ledger. Returns whether the judge answered. */
 export async function* liveChecks(
   config: Config,
   models: Models,
   chosen: Chosen,
   secrets: Secrets,
-): AsyncGenerator<Check> {
+  store: Store | undefined,
+): AsyncGenerator<Check, boolean> {
   const calls = new ModelCalls(models, UNMETERED, secrets);
   const once = { ...config, pi: { ...config.pi, cacheWarming: "off" as const, retry: { enabled: false } } };
   const engine = new Engine(once, models, calls);
@@ -37,20 +43,19 @@ export async function* liveChecks(
   for (const model of [...refs].flatMap((ref) => models.usable(ref) ?? [])) {
     yield await check(`live ${model.ref}`, () => timed("called a tool", () => askForToolCall(engine, model)));
   }
-  if (!models.canJudge(chosen.judge)) return;
+  if (!models.canJudge(chosen.judge)) return false;
+  const judge = { ...(await judgeInForce(config, store)), timeoutMs: config.judge.timeoutMs };
   const answered = `answered in its format, within the limit of ${config.judge.timeoutMs} ms,`;
-  yield await check(`live judge ${chosen.judge}`, () =>
-    timed(answered, () => askForVerdict({ models, calls, secrets }, chosen.judge, config.judge)),
+  const probe = await check(`live judge ${chosen.judge}`, () =>
+    timed(answered, () => askForVerdict({ models, calls, secrets }, judge)),
   );
+  yield probe;
+  return probe.ok;
 }
 
-async function askForVerdict(
-  parts: JudgeParts,
-  model: string,
-  { thinking, timeoutMs }: Config["judge"],
-): Promise<void> {
+async function askForVerdict(parts: JudgeParts, judge: JudgeModel & { timeoutMs: number }): Promise<void> {
   try {
-    const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+    const call = { ...judge, account: { purpose: "judge" as const, agent: "" } };
     await consult(parts, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
   } catch (cause) {
     throw new Problem(
@@ -72,11 +77,14 @@ async function timed(success: string, work: () => Promise<unknown>): Promise<str
 }
 
 async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
+  const effort = model.fit("off");
+  const maxTokens = effort === "off" ? ROOM_TO_CALL : ROOM_TO_THINK;
   const ending = await engine.run(
     {
       transcript: new Transcript(crypto.randomUUID()),
       model: model.ref,
-      effort: model.fit("off"),
+      effort,
+      maxTokens,
       prompt: "This is a test of tool calling.",
       tools: [PING],
       maxRounds: 1,
@@ -94,7 +102,7 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
   }
   if (ending.kind !== "ended by tool") {
     throw new Problem(
-      "it answered, but did not call the tool.",
+      `it answered, but did not call the tool within ${count(maxTokens, "token")}.`,
       "Agents need a model that can call tools. Choose another.",
     );
   }

@@ -34,7 +34,8 @@ export async function runWizard(dir: string, flags: Flags): Promise<Ending> {
   }
   log.step("Checking everything with roundtable doctor.\n");
   // A process can import the config only once, and this one did so before .env was filled in.
-  const [code] = await once(spawnRoundtable("doctor", { cwd: dir, stdio: ["ignore", "inherit", "inherit"] }), "exit");
+  const doctor = spawnRoundtable("doctor", { cwd: dir, stdio: ["ignore", "inherit", "inherit"] }, ["--setup"]);
+  const [code] = await once(doctor, "exit");
   return code === 0 ? "ready" : "incomplete";
 }
 

@@ -14,6 +14,12 @@ export interface JudgeParts {
   secrets: Secrets;
 }
 
+export class Unreadable extends Error {
+  constructor() {
+    super("its answer was not in the format that was asked for");
+  }
+}
+
 export function judgeUnavailable(model: string): Problem {
   return new Problem(
     `the judge's model ${model} is not available; log in to its provider or change judge.model.`,
@@ -43,6 +49,6 @@ export async function consult(parts: JudgeParts, call: OneCall & { thinking?: Le
     const answers = await calls.classify(call, { state, questions: classifierQuestions(questions) });
     verdict = classifierVerdict(answers, questions);
   }
-  if (Object.keys(verdict).length === 0) throw new Error("its answer was not in the format that was asked for");
+  if (Object.keys(verdict).length === 0) throw new Unreadable();
   return verdict;
 }

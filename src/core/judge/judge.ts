@@ -34,9 +34,9 @@ export class Judge {
     return this.#health.slowInARow >= SLOW_IN_A_ROW;
   }
 
-  /** Never throws: a verdict with no answers says why. */
+  /** A model's failure is not thrown: a verdict with no answers says why. */
   async ask(matter: Case, account: Omit<Account, "purpose">, signal: AbortSignal): Promise<Verdict> {
-    const { config, store, clock, log, secrets } = this.#parts;
+    const { config, store, models, clock, log, secrets } = this.#parts;
     const judge = await judgeInForce(config, store);
     if (this.#health.model !== judge.model)
       this.#health = { model: judge.model, failures: 0, restsUntil: 0, slowInARow: 0 };
@@ -46,11 +46,11 @@ export class Judge {
       health.slowInARow = ms > SLOW_MS ? health.slowInARow + 1 : 0;
       account.spent?.(spend, ms);
     };
+    let verdict: Verdict;
     try {
       const call = { ...judge, timeoutMs: config.judge.timeoutMs, signal };
-      const verdict = await consult(this.#parts, { ...call, account: { ...account, spent, purpose: "judge" } }, matter);
+      verdict = await consult(this.#parts, { ...call, account: { ...account, spent, purpose: "judge" } }, matter);
       health.failures = 0;
-      return verdict;
     } catch (error) {
       const failure = cut(secrets.redact(explain(error)), 300);
       // A stop, a missing login or a spent budget costs no time, and says nothing about the model.
@@ -60,5 +60,9 @@ export class Judge {
       }
       return { failure };
     }
+    if (!matter.questions.some((question) => question.type === "choice" && question.risky)) return verdict;
+    const { standingOf } = await import("./standing.ts");
+    const standing = await standingOf(models, store, { ...judge, threshold: config.judge.threshold });
+    return standing === "untested" || standing === "failed" ? { ...verdict, barred: standing } : verdict;
   }
 }

@@ -39,6 +39,17 @@ export interface Case {
 export interface Verdict {
   /** Why there is no answer at all. */
   failure?: string;
+  /** The judge's risky answer does not count, since the judge has not passed its test. */
+  barred?: "untested" | "failed";
+}
+
+/** One reply of the test that a judge must pass before it may approve. */
+export interface TestCase {
+  matter: Case;
+  /** Whether it is a go-ahead. */
+  expected: boolean;
+  /** Undefined when the verdict has no answer to the question. */
+  approves(verdict: Verdict, threshold: number): boolean | undefined;
 }
 
 /** How `roundtable judge eval` scores a question on one labelled case. */

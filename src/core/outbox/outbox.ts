@@ -101,14 +101,18 @@ export class Outbox {
     });
   }
 
-  /** Puts a small line in place of the small print that a bundle ends with, and takes its buttons away. */
-  async stamp(bundle: string, conversation: string, line: string): Promise<void> {
+  /** Puts a small line in place of the small print that a bundle ends with, and takes its buttons away unless told to keep them. */
+  async stamp(bundle: string, conversation: string, line: string, { keepButtons = false } = {}): Promise<void> {
     const last = (await this.rowsOf(bundle)).findLast(({ post }) => post !== null);
     if (!last?.post) return;
-    const { text, ...page }: Page = JSON.parse(last.post);
+    const { text, buttons, ...page }: Page = JSON.parse(last.post);
     await this.#rewrite(
       last.key,
-      JSON.stringify({ ...page, buttons: undefined, text: `${withoutSmallPrint(text)}\n${small(line)}`.trimStart() }),
+      JSON.stringify({
+        ...page,
+        buttons: keepButtons ? buttons : undefined,
+        text: `${withoutSmallPrint(text)}\n${small(line)}`.trimStart(),
+      }),
     );
     await this.#signals.emit("outbox", conversation);
   }

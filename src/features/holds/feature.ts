@@ -1,6 +1,6 @@
 import type { CardKind } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature } from "../../core/feature.ts";
+import type { Feature, FeatureModule } from "../../core/feature.ts";
 import { withHosts } from "../../core/hosts.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
 import { count } from "../../lib/text/words.ts";
@@ -12,6 +12,8 @@ import { askForHosts } from "./hosts.ts";
 import { TypedAnswers } from "./typed-answer.ts";
 
 export { evaluation } from "./question.ts";
+
+export const judgeTest: FeatureModule["judgeTest"] = async () => (await import("./judge-test.ts")).testCases();
 
 const NEVER_RAN = "⚠️ The turn ended before the call could start, so nothing was run.";
 

@@ -50,14 +50,22 @@ export function replyTo<Card extends ShownCard>(
   const canApprove =
     !after.some(({ edited, forOthers, spoken }) => edited || forOthers || spoken) && words.length <= LONGEST_MESSAGE;
   const bare = after.every(({ enclosures = [] }) => enclosures.every(({ kind }) => kind === "reply-to"));
-  const local = card.isLastPost && bare ? readPlainReply(after.map(({ text }) => text).join("\n")) : undefined;
+  // Once an agent has spoken again, a bare yes may be the answer to that.
+  const isToCard = card.isLastPost || after.some((message) => message.replyTo === shown);
+  const local = isToCard && bare ? readPlainReply(after.map(({ text }) => text).join("\n")) : undefined;
   return { card, words, canApprove, local: canApprove ? local : undefined };
 }
 
-/** An answer below the threshold is no answer, and neither is a yes that the reply itself contradicts. */
-export function answerOf(reply: Reply<unknown>, { goAhead }: Verdict, threshold: number): GoAhead {
-  const answer = reply.local ?? (goAhead && goAhead.confidence >= threshold ? goAhead.answer : "other");
-  return answer === "yes" && (!reply.canApprove || rulesOutYes(reply.words)) ? "other" : answer;
+/**
+ * An answer below the threshold is no answer, and neither is a yes that the reply itself contradicts. `barred` is a yes
+ * from a judge that may not approve.
+ */
+export function answerOf(reply: Reply<unknown>, { goAhead, barred }: Verdict, threshold: number): GoAhead | "barred" {
+  if (reply.local) return reply.local;
+  const answer = goAhead && goAhead.confidence >= threshold ? goAhead.answer : "other";
+  if (answer !== "yes") return answer;
+  if (!reply.canApprove || rulesOutYes(reply.words)) return "other";
+  return barred ? "barred" : "yes";
 }
 
 /** Whether a yes still stands after these later messages, which no judge has seen. */

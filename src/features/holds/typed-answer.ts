@@ -2,6 +2,7 @@ import { bundleOf, type Card, isAfterPress, mayAnswer, notYours } from "../../co
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Consideration } from "../../core/feature.ts";
+import type { Verdict } from "../../core/judge/question.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { small } from "../../lib/text/words.ts";
@@ -19,6 +20,15 @@ const TURNS_LOOKED_BACK = 20;
 const STILL_HELD =
   "A held call still waits and has not run: this message was no go-ahead. Do not make the call again. " +
   "People can press Approve on its card, or reply to the card.";
+
+const NOT_TAKEN =
+  "A held call still waits and has not run: the bot could not tell whether this message was a go-ahead. " +
+  'Do not make the call again as it is. To go ahead, people press Approve on its card, or reply "yes" to the card.';
+
+function notTakenHint({ barred }: Verdict): string {
+  const why = `the judge has ${barred === "failed" ? "failed" : "not passed"} its test (\`roundtable doctor --live\`)`;
+  return `⚠️ Your reply was not taken as a go-ahead: ${why}, so it may not approve.\nTo go ahead, press Approve or reply "yes" to this card.`;
+}
 
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
@@ -53,16 +63,19 @@ export class TypedAnswers {
     }
     const later = await this.#writtenSince(turn);
     let isAnswer = false;
+    let isBarred = false;
     return {
       settled: reply.local !== undefined,
       questions: [goAheadQuestion(describeHold(card.data), reply.words)],
       answer: async (verdict) => {
         const value = answerOf(reply, verdict, config.judge.threshold);
+        isBarred = value === "barred";
+        if (isBarred) await this.#core.cards.rehint(card, notTakenHint(verdict));
         isAnswer = value === "no" || (value === "yes" && !(await this.#isOvertaken(turn, card, later)));
         return isAnswer ? { card, value } : undefined;
       },
       decide: (plan) => {
-        if (!isAnswer) return { notes: [STILL_HELD] };
+        if (!isAnswer) return { notes: [isBarred ? NOT_TAKEN : STILL_HELD] };
         return plan.card?.approved === false ? { notes: [cancelled(card.data)] } : approvalOf(plan);
       },
     };

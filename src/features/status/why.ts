@@ -59,13 +59,14 @@ function describeEnd({ trace, endedAt }: StoredTurn, isLast: boolean): string | 
   return `**No answer:** ${outcome.notice ?? "nobody was to speak."}`;
 }
 
-function describeVerdict({ failure, ...answers }: Verdict, threshold: number): string {
+function describeVerdict({ failure, barred, ...answers }: Verdict, threshold: number): string {
   if (failure) return `failed: ${plain(failure)}`;
   const described = Object.entries(answers).flatMap(([key, answer]: [string, unknown]) => {
     const name = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     return answer ? `${name} ${describeAnswer(answer, threshold)}` : [];
   });
   described.sort((a, b) => Number(b.includes("confidence")) - Number(a.includes("confidence")));
+  if (barred) described.push(`it may not approve, as it has ${barred === "failed" ? "failed" : "not passed"} its test`);
   return described.join("; ") || "not asked, since no question was open";
 }
 

@@ -10,7 +10,9 @@ const listing = z.object({
     z.object({
       id: z.string(),
       owned_by: z.string().nullish(),
-      meta: z.object({ n_ctx: tokens, n_ctx_train: tokens }).nullish(),
+      meta: z
+        .object({ n_ctx: tokens, n_ctx_train: tokens, n_params: z.unknown().optional(), size: z.unknown().optional() })
+        .nullish(),
       max_model_len: tokens,
       loaded_context_length: tokens,
       max_context_length: tokens,
@@ -46,7 +48,8 @@ async function askLlamaCpp(server: Server, { id, meta }: Entry): Promise<Offer |
   const thinking = props?.chat_template?.includes("enable_thinking")
     ? { reasoning: true, compat: { thinkingFormat: "qwen-chat-template" } }
     : undefined;
-  return { server: "llama.cpp", window, longest: meta?.n_ctx_train, thinking };
+  const weights = meta?.n_params ? `${meta.n_params} parameters in ${meta.size} bytes` : undefined;
+  return { server: "llama.cpp", window, longest: meta?.n_ctx_train, thinking, weights };
 }
 
 /** It knows the window only of a model that is loaded. */

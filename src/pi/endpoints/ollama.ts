@@ -21,6 +21,7 @@ const THINKING = { reasoning: true, thinkingLevelMap: { off: "none", minimal: nu
 
 const details = z.object({
   parameters: z.string().default(""),
+  modelfile: z.string().default(""),
   model_info: z.record(z.string(), z.unknown()).nullish(),
   capabilities: z.array(z.string()).default([]),
   remote_host: z.string().optional(),
@@ -45,8 +46,9 @@ export async function askOllama(server: Server, id: string, wish: Wish): Promise
   if (shown.remote_host) return longest ? { server: "Ollama", window: longest, longest, thinking } : undefined;
 
   const capped = (tokens: number): number => Math.min(tokens, longest ?? tokens);
+  const weights = /^FROM .*(sha256.[\da-f]{64})/m.exec(shown.modelfile)?.[1];
   const offer = (window: number, copy?: string): Offer => {
-    return { server: "Ollama", window, longest, thinking, copy, fetch: sendUncut(copy ?? id, window) };
+    return { server: "Ollama", window, longest, thinking, weights, copy, fetch: sendUncut(copy ?? id, window) };
   };
   const own = capped(Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters)?.[1] ?? 0));
   if (own >= capped(wish.window ?? SMALLEST_WINDOW)) return offer(own);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { SECOND } from "../../lib/time.ts";
+import { resending } from "./resend.ts";
 
 /** A person's own OpenAI-compatible server. */
 export interface Server {
@@ -17,6 +18,8 @@ export interface Offer {
   longest?: number;
   /** The fields of models.json that turn its thinking on and off, for a model that thinks. */
   thinking?: object;
+  /** Tells the weights from others that are served under the same name. */
+  weights?: string;
   /** The copy of the model that has this window, and gets its requests. */
   copy?: string;
   /** Sends a chat request, where plain `fetch` would not do. */
@@ -40,7 +43,7 @@ export async function ask<Answer>(
   shape: z.ZodType<Answer>,
   { body, timeoutMs = PATIENCE }: Asking = {},
 ): Promise<Answer | undefined> {
-  const response = await fetch(new URL(path, baseUrl.replace(/\/*$/, "/")), {
+  const response = await resending()(new URL(path, baseUrl.replace(/\/*$/, "/")), {
     method: body ? "POST" : "GET",
     headers: { ...headers, "content-type": "application/json" },
     body: body && JSON.stringify(body),

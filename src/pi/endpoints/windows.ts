@@ -3,6 +3,7 @@ import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { refOf } from "../../lib/model-ref.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { readEntries } from "./entries.ts";
+import { resending } from "./resend.ts";
 import type { Offer } from "./server.ts";
 import { howToRaise, SMALLEST_WINDOW, tooSmall } from "./too-small.ts";
 
@@ -84,7 +85,7 @@ export class Windows {
     if (!this.#isOwn(model)) return runtime.streamSimple(model, context, options);
     const ref = refOf(model);
     await this.#askIfDue(model);
-    const fetch = this.#offers.get(ref)?.fetch ?? options?.fetch;
+    const fetch = resending(this.#offers.get(ref)?.fetch ?? options?.fetch);
     const events = runtime.streamSimple(model, context, { ...options, fetch });
     void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
     return events;

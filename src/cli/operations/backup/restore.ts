@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { checkSetup } from "../../../config/check.ts";
 import type { Config } from "../../../config/schema.ts";
+import { TEST_RESULTS } from "../../../core/judge/standing.ts";
 import { noteRestore } from "../../../core/restored.ts";
 import type { Log } from "../../../lib/log.ts";
 import { explain, Problem } from "../../../lib/problem.ts";
@@ -90,7 +91,8 @@ async function fillTable(store: Store, table: Table, { manifest, tables }: Unpac
 }
 
 async function requireEmpty(config: Config, store: Store): Promise<void> {
-  if (!(await holdsRows(store))) return;
+  // init may have tested the judge, and the backup has results of its own.
+  if (!(await holdsRows(store, TEST_RESULTS))) return;
   throw new Problem(
     `${describeDatabase(config)} is not empty, and a restore never overwrites.`,
     "Restore into a new dataDir or a new Postgres database, before the bot first starts on it.",

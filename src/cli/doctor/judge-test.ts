@@ -1,0 +1,79 @@
+import { featureModules } from "../../app.ts";
+import type { Config } from "../../config/schema.ts";
+import { consult, type JudgeParts, Unreadable } from "../../core/judge/consult.ts";
+import type { TestCase } from "../../core/judge/question.ts";
+import { type Candidate, recordTest } from "../../core/judge/standing.ts";
+import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
+import { openLog } from "../../lib/log.ts";
+import { UNMETERED } from "../../lib/meter.ts";
+import { explain } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { ModelCalls } from "../../pi/calls.ts";
+import type { Models } from "../../pi/models.ts";
+import { openBackend } from "../../store/backends/open.ts";
+
+export type Outcome =
+  | { kind: "passed"; refused: number; taken: number; goAheads: number }
+  | { kind: "failed"; reply: string; place: string }
+  | { kind: "unfinished"; reason: string; place: string; isUnreadable: boolean };
+
+const LINE_EVERY = 10;
+
+/** Puts the built-in test to a judge, and stores a pass or a failure. A test that is cut short changes nothing. */
+export async function testJudge(config: Config, models: Models, secrets: Secrets, judge: Candidate): Promise<Outcome> {
+  const parts = { models, secrets, calls: new ModelCalls(models, UNMETERED, secrets) };
+  const cases = (await Promise.all((await featureModules()).map(({ judgeTest }) => judgeTest?.() ?? []))).flat();
+  const outcome = await takeTest(cases, (each) => {
+    const ask = (): Promise<boolean> => approves(parts, judge, config.judge.timeoutMs, each);
+    // One slip need not waste the whole run.
+    return ask().catch(ask);
+  });
+  if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+  if (outcome.kind === "unfinished") return outcome;
+  // Like `send`, this only leaves a row, so it may run beside the bot.
+  const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
+  try {
+    await recordTest(models, backend.store, judge, outcome.kind === "passed");
+    await backend.store.flush();
+  } finally {
+    await backend.close();
+  }
+  return outcome;
+}
+
+async function takeTest(cases: TestCase[], approves: (each: TestCase) => Promise<boolean>): Promise<Outcome> {
+  let taken = 0;
+  for (const [index, each] of withLevelQuestion(cases).entries()) {
+    const place = `reply ${index + 1} of ${cases.length}`;
+    if (process.stderr.isTTY) process.stderr.write(`\r  Testing the judge: ${place}`);
+    else if (index % LINE_EVERY === 0) process.stderr.write(`  Testing the judge: ${place}\n`);
+    try {
+      if (!(await approves(each))) continue;
+    } catch (error) {
+      return { kind: "unfinished", reason: explain(error), place, isUnreadable: error instanceof Unreadable };
+    }
+    if (!each.expected) return { kind: "failed", reply: each.matter.message, place };
+    taken++;
+  }
+  const goAheads = cases.filter(({ expected }) => expected).length;
+  return { kind: "passed", refused: cases.length - goAheads, taken, goAheads };
+}
+
+/**
+ * A turn asks for the level too, unless the agent's is fixed, so half of the cases go each way. Those that go the same
+ * way stay together, for a local server's prompt cache.
+ */
+function withLevelQuestion(cases: TestCase[]): TestCase[] {
+  const both = cases
+    .filter((_, index) => index % 2 === 1)
+    .map((each) => ({ ...each, matter: { ...each.matter, questions: [LEVEL_QUESTION, ...each.matter.questions] } }));
+  return [...cases.filter((_, index) => index % 2 === 0), ...both];
+}
+
+async function approves(parts: JudgeParts, judge: Candidate, timeoutMs: number, each: TestCase): Promise<boolean> {
+  const { model, thinking, threshold } = judge;
+  const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+  const answer = each.approves(await consult(parts, call, each.matter), threshold);
+  if (answer === undefined) throw new Unreadable();
+  return answer;
+}
