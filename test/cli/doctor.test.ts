@@ -116,7 +116,7 @@ test("doctor names damaged files and an entry channel of another server, and quo
   expect(await failures(stage)).toContain("not UTF-8");
 });
 
-test("doctor --live calls each model once, and tells of time, tool calls and the judge's format", async (context) => {
+test("doctor --live probes each model briefly, and tells of time, tool calls and the judge's format", async (context) => {
   const config = { fallbackModels: ["scripted/second", "scripted/main"], judge: { timeoutMs: 2500 } };
   const ping = () => ({ toolCalls: [{ name: "ping" }] });
   const stage = await createStage(context, { config, agent: ping, worker: ping });
@@ -125,7 +125,10 @@ test("doctor --live calls each model once, and tells of time, tool calls and the
   expect(code).toBe(0);
   expect(stdout).toMatch(/✓ live scripted\/main: called a tool in \d+ ms/);
   expect(stdout).toMatch(/✓ live judge scripted\/judge: answered in its format.* in \d+ ms/);
-  expect(stage.model.requests.map(({ model }) => model)).toEqual(["main", "worker", "second", "judge"]);
+  expect(stdout).toMatch(/! judge test: .*did not finish, at reply 1 /);
+  const asked = stage.model.requests.map(({ model }) => model);
+  expect(asked).toEqual(["main", "worker", "second", "judge", "judge", "judge"]);
+  expect(stage.model.requests[0].body).toMatchObject({ max_completion_tokens: 512 });
   expect(filesOf(stage)).toEqual(untouched);
 
   stage.agent = ({ model }) => (model === "main" ? "Pong." : { error: { status: 500, message: "out of order" } });
@@ -133,7 +136,7 @@ test("doctor --live calls each model once, and tells of time, tool calls and the
   expect(await failures(stage, "--live")).toMatch(
     /main: after \d+ ms, .*did not call the tool[\s\S]*out of order[\s\S]*after \d+ ms, .*not in the format/,
   );
-  expect(stage.model.requests).toHaveLength(8);
+  expect(stage.model.requests).toHaveLength(10);
   stage.judge = () => ({ hang: true });
   expect(await failures(stage, "--live")).toContain("no answer within 2500 ms");
 });

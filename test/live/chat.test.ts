@@ -79,21 +79,23 @@ describe.for([
     return exchanges;
   }
 
-  test("init writes the window that the server gives", async () => {
+  test("init writes the window that the server gives, and tests the judge", async () => {
     const { token, apiUrl } = stage.discord;
     const flags = ["--base-url", relay.origin, "--token", token, "--discord-api-url", apiUrl, "--yes"];
     const { code, output } = await stage.run(["init", ...flags]);
     expect([code, output]).toEqual([0, expect.stringContaining("All set")]);
+    expect(output).toMatch(/^! judge test: /m);
     const { providers } = JSON.parse(readFileSync(stage.project.path(MODELS_JSON), "utf8"));
     expect(providers.local.models).toEqual([{ id: server.model, contextWindow: WINDOW }]);
   });
 
-  test("doctor --live confirms the window, a tool call and the judge's format", async () => {
+  test("doctor --live confirms the window, a tool call and the judge's format, and finds the judge unfit", async () => {
     relay.next = [server.forcing("ping", {})];
     const { code, stdout } = await stage.run(["doctor", "--live"]);
     expect(stdout).toContain(`✓ window ${ref}: ${name} gives 8,192 tokens`);
     expect(stdout).toContain(`✓ live ${ref}: called a tool`);
     expect(stdout).toContain(`✓ live judge ${ref}: answered in its format`);
+    expect(stdout).toMatch(/^! judge test: /m);
     expect(code).toBe(0);
   });
 

@@ -32,9 +32,16 @@ export function refusal(status: number, error: string): Response {
   return Response.json({ error }, { status });
 }
 
-export function llamaCpp(n_ctx: number, chat_template = "{{ messages }}"): Routes {
+export function streamed(content: string, model?: string): Response {
+  const chunk = { model, choices: [{ index: 0, delta: { content }, finish_reason: "stop" }] };
+  const headers = { "content-type": "text/event-stream" };
+  return new Response(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`, { headers });
+}
+
+export function llamaCpp(n_ctx: number, chat_template = "{{ messages }}", n_params = 135_000_000): Routes {
+  const meta = { n_ctx, n_ctx_train: 262_144, n_params, size: n_params };
   return {
-    "/v1/models": () => ({ data: [{ id: "main", owned_by: "llamacpp", meta: { n_ctx, n_ctx_train: 262_144 } }] }),
+    "/v1/models": () => ({ data: [{ id: "main", owned_by: "llamacpp", meta }] }),
     "/props": () => ({ default_generation_settings: { n_ctx }, total_slots: 2, chat_template }),
   };
 }
@@ -80,9 +87,7 @@ export async function ollama(installed: Record<string, OllamaModel>, defaultWind
       const from = body.messages.findIndex((_, at) => fits(at) || at === body.messages.length - 1);
       if (body._debug_render_only) return { _debug_info: { rendered_template: render(from) } };
       answered.push({ body, wasCut: !fits(0) });
-      const chunk = { model: body.model, choices: [{ index: 0, delta: { content: "Hello." }, finish_reason: "stop" }] };
-      const headers = { "content-type": "text/event-stream" };
-      return new Response(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`, { headers });
+      return streamed("Hello.", body.model);
     }),
   });
   return { ...server, models, answered };

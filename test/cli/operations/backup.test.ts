@@ -9,7 +9,9 @@ import { backUp } from "../../../src/cli/operations/backup/back-up.ts";
 import { fileEntry } from "../../../src/cli/operations/backup/gather.ts";
 import { restoreBackup } from "../../../src/cli/operations/backup/restore.ts";
 import type { Config } from "../../../src/config/schema.ts";
+import { TEST_RESULTS } from "../../../src/core/judge/standing.ts";
 import { FORMAT } from "../../../src/store/migrations.ts";
+import { Setting } from "../../../src/store/settings.ts";
 import type { Dialect } from "../../../src/store/store.ts";
 import { configFor, contentsOf, DIALECTS, log, open } from "../../store/setup.ts";
 
@@ -83,11 +85,12 @@ describe.for(DIALECTS)("a backup of %s", (from) => {
 });
 
 describe.for(DIALECTS)("a restore into %s", (dialect) => {
-  test("refuses a store that is in use or not empty, and takes one that only has its tables", async (context) => {
+  test("refuses a store that is in use or not empty, and takes one that only has its tables and a judge's test", async (context) => {
     const { file, makeBackup } = await runningBot(context, "sqlite");
     const target = await configFor(context, dialect);
     await makeBackup();
     const chat = await open(context, target, "chat");
+    await new Setting(chat.store, `${TEST_RESULTS}local/main`).set({ passed: false });
     await expect(restoreBackup(target, file, log)).rejects.toThrow("roundtable chat is using");
     await chat.close();
     await restoreBackup(target, file, log);

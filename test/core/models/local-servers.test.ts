@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { llamaCpp, ollama, serve } from "../../support/local-servers.ts";
+import { llamaCpp, ollama, serve, streamed } from "../../support/local-servers.ts";
 import { newcomer } from "../../support/newcomer.ts";
 
 const FILE = "data/pi/models.json";
@@ -45,6 +45,31 @@ describe("init on a person's own server", () => {
   });
 });
 
+it.for([
+  ["llama.cpp", (weights: number) => llamaCpp(8192, undefined, weights)],
+  [
+    "Ollama",
+    (weights: number) => ({
+      "/v1/models": () => ({ data: [{ id: "main", owned_by: "library" }] }),
+      "/api/show": () => ({
+        parameters: "num_ctx 8192",
+        modelfile: `FROM /blobs/sha256-${String(weights).repeat(64)}`,
+      }),
+    }),
+  ],
+] as const)("init tests a judge on %s once, and again when other weights take its name", async ([, routesWith]) => {
+  const refuses = () => streamed(JSON.stringify({ goAhead: { answer: "no", confidence: 1 } }));
+  const server = await serve({ ...routesWith(1), "/v1/chat/completions": refuses });
+  const { run, output } = await init(server.baseUrl);
+  expect(output).toMatch(/Testing the judge: reply 81 of 84/);
+  const again = (await run(["init"])).output;
+  expect(again).toContain("✓ judge test: local/main has passed");
+  expect(again).not.toContain("Testing the judge");
+
+  Object.assign(server.routes, routesWith(2));
+  expect((await run(["init"])).output).toContain("Testing the judge");
+});
+
 it("doctor compares the written window with the server's", async () => {
   const server = await serve(llamaCpp(32_768));
   const { run } = await init(server.baseUrl);
@@ -58,6 +83,8 @@ it("doctor compares the written window with the server's", async () => {
 
 it("doctor --live declares its tool in a small window too", async () => {
   const server = await ollama({ "main:latest": { trained: 8192 } });
-  await (await init(server.baseUrl)).run(["doctor", "--live"]);
+  const { run } = await init(server.baseUrl);
+  server.answered.length = 0;
+  await run(["doctor", "--live"]);
   expect(server.answered[0]?.body.tools).toMatchObject([{ function: { name: "ping" } }]);
 });

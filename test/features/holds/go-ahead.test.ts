@@ -15,6 +15,12 @@ it("counts a yes to an old card only while the card is the last post", () => {
   expect(replyTo([{ ...card, isLastPost: false }], late)).toBeUndefined();
 });
 
+it("needs no judge for a plain reply to the card, whatever was said since", () => {
+  const buried = [{ ...card, isLastPost: false }];
+  expect(replyTo(buried, [said("yes", { replyTo: "100" })])?.local).toBe("yes");
+  expect(replyTo(buried, [said("yes")])).toMatchObject({ local: undefined });
+});
+
 it("counts only messages that the surface says came after the card", () => {
   expect(replyTo([card], [said("yes", { message: "99" })])).toBeUndefined();
   expect(replyTo([card], [said("yes", { message: "1000" })])?.local).toBe("yes");
