@@ -102,13 +102,17 @@ export class Outbox {
   }
 
   /** Puts a small line in place of the small print that a bundle ends with, and these buttons in place of its own. */
-  async stamp(bundle: string, conversation: string, line: string, buttons?: Button[]): Promise<void> {
+  async stamp(bundle: string, conversation: string, line: string, offered?: Button[] | "its own"): Promise<void> {
     const last = (await this.rowsOf(bundle)).findLast(({ post }) => post !== null);
     if (!last?.post) return;
-    const { text, ...page }: Page = JSON.parse(last.post);
+    const { text, buttons, ...page }: Page = JSON.parse(last.post);
     await this.#rewrite(
       last.key,
-      JSON.stringify({ ...page, buttons, text: `${withoutSmallPrint(text)}\n${small(line)}`.trimStart() }),
+      JSON.stringify({
+        ...page,
+        buttons: offered === "its own" ? buttons : offered,
+        text: `${withoutSmallPrint(text)}\n${small(line)}`.trimStart(),
+      }),
     );
     await this.#signals.emit("outbox", conversation);
   }
