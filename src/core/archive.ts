@@ -1,11 +1,13 @@
 import { COORDINATOR } from "../config/names.ts";
-import type { Core } from "./core.ts";
+import type { Store } from "../store/store.ts";
+import type { Conversations } from "./chat/conversations.ts";
 import type { Stop } from "./records/turns.ts";
+import type { Stops } from "./stops.ts";
 import { type Group, isGroup } from "./team/member.ts";
 import { defaultHost } from "./team/rules.ts";
 import type { Team } from "./team/team.ts";
 
-type Parts = Pick<Core, "store" | "conversations" | "team" | "stops">;
+type Parts = { store: Store; conversations: Conversations; team: Team; stops: Stops };
 
 /** Puts agents and groups away and brings them back. Nothing is deleted. */
 export class Archive {

@@ -1,12 +1,12 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { Person, Speaker } from "../lib/access.ts";
 import { plain } from "../lib/text/fence.ts";
-import { DAY } from "../lib/time.ts";
+import { type Clock, DAY } from "../lib/time.ts";
+import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import type { Core } from "./core.ts";
-import type { ButtonHandler } from "./feature.ts";
+import type { Inbox } from "./inbox/inbox.ts";
 import { type Input, needsPing, type Trail } from "./inbox/input.ts";
-import type { Button, FileToSend } from "./outbox/outbox.ts";
+import type { Button, FileToSend, Outbox } from "./outbox/outbox.ts";
 import type { Turn } from "./records/turn.ts";
 
 /** A post with buttons that waits for a person. It is stored, so it outlives restarts. */
@@ -26,6 +26,9 @@ export interface Card<Data = unknown> {
   settledAt?: number;
   data: Data;
 }
+
+/** Returns what only the person who pressed is told. */
+export type ButtonHandler = (argument: string, person: Speaker) => Promise<string | undefined>;
 
 export type CardChoice = Omit<Button, "id"> & { value: string };
 
@@ -58,7 +61,7 @@ export interface CardKind<Data = unknown> {
   answer(card: Card<Data>, value: string, by: Speaker, how: "pressed" | "typed"): Promise<Settlement | string>;
 }
 
-type Parts = Pick<Core, "store" | "inbox" | "outbox" | "clock">;
+type Parts = { store: Store; inbox: Inbox; outbox: Outbox; clock: Clock };
 
 /** The longest text that fits one message together with the line that settles it. */
 export const CARD_TEXT = 1500;

@@ -4,9 +4,9 @@ import { cut, small } from "../lib/text/words.ts";
 import type { Write } from "../lib/versions/recorder.ts";
 import type { Author } from "../lib/versions/versions.ts";
 import type { Core } from "./core.ts";
-import type { Call } from "./feature.ts";
 import type { Outbox } from "./outbox/outbox.ts";
 import { type Effects, logOf } from "./records/turn.ts";
+import type { Call } from "./tool.ts";
 
 /** Escaped, this much still fits one message. */
 const LONGEST = 900;

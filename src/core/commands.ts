@@ -5,10 +5,11 @@ import { plain } from "../lib/text/fence.ts";
 import { cut, nearest } from "../lib/text/words.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
-import type { Feature, Invocation } from "./feature.ts";
+import type { Feature } from "./feature.ts";
 import type { Button, Page } from "./outbox/outbox.ts";
+import type { Invocation } from "./surface-hooks.ts";
 
-export type Answer = Page & Pick<Menu, "picture">;
+export type CommandReply = Page & Pick<Menu, "picture">;
 
 const RUN = "run";
 const LONGEST_BUTTON_ID = 100;
@@ -25,7 +26,7 @@ export class Commands {
     this.#features = features;
   }
 
-  run(name: string, values: CommandValues, invocation: Invocation): Promise<Answer> {
+  run(name: string, values: CommandValues, invocation: Invocation): Promise<CommandReply> {
     return this.#answering(async () => {
       const command = this.#allowed(name, invocation.person);
       for (const { name: option, required, choices } of command.options ?? []) {
@@ -38,7 +39,7 @@ export class Commands {
   }
 
   /** Runs a line such as `effort high`. Values go to the options in order, or by name as in `level:high`. */
-  runLine(line: string, invocation: Invocation): Promise<Answer> {
+  runLine(line: string, invocation: Invocation): Promise<CommandReply> {
     const words = line.trim().split(/\s+/);
     const command = this.all.find(({ name }) => name.split(" ").every((word, index) => words[index] === word));
     const options = command?.options?.map(({ name }) => name) ?? [];
@@ -61,7 +62,7 @@ export class Commands {
   }
 
   /** Resolves to what only the person who pressed is told, which may be blank. */
-  press(id: string, invocation: Invocation): Promise<Answer> {
+  press(id: string, invocation: Invocation): Promise<CommandReply> {
     const [action = "", argument = ""] = id.split(/:(.*)/s);
     if (action === RUN) return this.runLine(argument, { ...invocation, fromMenu: true });
     const handler =
@@ -86,7 +87,7 @@ export class Commands {
     );
   }
 
-  async #answering(work: () => Promise<string | Menu>): Promise<Answer> {
+  async #answering(work: () => Promise<string | Menu>): Promise<CommandReply> {
     const { secrets, log } = this.#core;
     try {
       const answer = await work();

@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import type { Log } from "../lib/log.ts";
+import type { Merged } from "../lib/merged.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { Calendar, type Clock } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
@@ -27,11 +28,11 @@ import { Outbox } from "./outbox/outbox.ts";
 import { Revisions } from "./records/revisions.ts";
 import { Sessions } from "./records/sessions.ts";
 import { Turns } from "./records/turns.ts";
+import { Workspaces } from "./scope/workspaces.ts";
 import { Stops } from "./stops.ts";
 import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
 import { Ledger } from "./usage/ledger.ts";
-import { Workspaces } from "./workspaces.ts";
 
 /** What a command has opened before it knows its surface. */
 export interface Base {
@@ -46,44 +47,54 @@ export interface Base {
   restart?(): void;
 }
 
-/** What the turn and every feature are built on. */
-export interface Core extends Omit<Base, "backend"> {
+/** What every feature has. */
+export interface Basics extends Omit<Base, "backend" | "models"> {
   calendar: Calendar;
   store: Store;
   signals: Signals;
-  surface: Surface;
-  conversations: Conversations;
-
-  inbox: Inbox;
-  marks: Marks;
-  attachments: Attachments;
-  turns: Turns;
-  /** The turns that run in this process. */
-  supervisor: Supervisor;
-  sessions: Sessions;
-  revisions: Revisions;
-  workspaces: Workspaces;
-  jobs: Jobs;
-  stops: Stops;
-
-  outbox: Outbox;
-  alerts: Alerts;
-  cards: Cards;
-  hosts: Hosts;
-
-  team: Team;
-  archive: Archive;
-  skills: SkillLibrary;
-
-  /** For calls outside a conversation. */
-  calls: ModelCalls;
-  engine: Engine;
-  judge: Judge;
-  chooser: Chooser;
-  tuner: Tuner;
-  routes: Routes;
-  ledger: Ledger;
 }
+
+interface Services {
+  /** Where people talk: what comes in, and what is shown. */
+  chat: {
+    surface: Surface;
+    conversations: Conversations;
+    inbox: Inbox;
+    marks: Marks;
+    attachments: Attachments;
+    outbox: Outbox;
+    alerts: Alerts;
+    cards: Cards;
+  };
+  /** The record of work, and the means to stop it. */
+  turns: {
+    turns: Turns;
+    /** The turns that run in this process. */
+    supervisor: Supervisor;
+    sessions: Sessions;
+    revisions: Revisions;
+    jobs: Jobs;
+    stops: Stops;
+  };
+  /** The files and hosts that commands can reach. */
+  workspace: { workspaces: Workspaces; hosts: Hosts };
+  team: { team: Team; archive: Archive; skills: SkillLibrary };
+  /** Choosing models, calling them and paying for them. */
+  models: {
+    models: Models;
+    /** For calls outside a conversation. */
+    calls: ModelCalls;
+    engine: Engine;
+    judge: Judge;
+    chooser: Chooser;
+    tuner: Tuner;
+    routes: Routes;
+    ledger: Ledger;
+  };
+}
+
+/** What turns and features are built on. A feature names the groups that it may touch, as in `Core<"chat" | "team">`. */
+export type Core<Group extends keyof Services = keyof Services> = Basics & Merged<Services, Group>;
 
 export function buildCore({ backend, ...base }: Base, surface: Surface, settings: RunSettings = {}): Core {
   const { config, secrets, clock, timers, models } = base;

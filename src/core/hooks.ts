@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import type { Conversation } from "./chat/conversations.ts";
 import type { ChatMessage } from "./chat/surface.ts";
-import type { Feature, Found, HttpReply, Shelf } from "./feature.ts";
+import type { Feature } from "./feature.ts";
 import type { StoredTurn } from "./records/turns.ts";
+import type { Found, HttpReply, LibraryTab } from "./surface-hooks.ts";
 
 /** Passes on to the features what a surface, or the HTTP port, learns outside any turn. */
 export class Hooks {
@@ -20,8 +21,8 @@ export class Hooks {
     for (const feature of this.#features) await feature.revised?.(message, text);
   }
 
-  get shelves(): Shelf[] {
-    return this.#features.flatMap(({ shelves }) => shelves ?? []);
+  get libraryTabs(): LibraryTab[] {
+    return this.#features.flatMap(({ libraryTabs }) => libraryTabs ?? []);
   }
 
   async search(...search: Parameters<NonNullable<Feature["search"]>>): Promise<Found[]> {

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import { Setting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import type { Scope } from "./chat/scope.ts";
 import type { Trail } from "./inbox/input.ts";
+import type { Scope } from "./scope/scope.ts";
 
 declare module "./inbox/input.ts" {
   interface Trail {

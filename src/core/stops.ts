@@ -1,10 +1,10 @@
-import type { Core } from "./core.ts";
-import type { Feature } from "./feature.ts";
+import type { Store } from "../store/store.ts";
 import type { Input } from "./inbox/input.ts";
-import type { Stop } from "./records/turns.ts";
+import type { Jobs } from "./jobs/jobs.ts";
+import type { Stop, Turns } from "./records/turns.ts";
 
-type Parts = Pick<Core, "store" | "turns" | "jobs">;
-type Listener = NonNullable<Feature["stopped"]>;
+type Parts = { store: Store; turns: Turns; jobs: Jobs };
+type Listener = (stop: Stop, dropped: Input[]) => Promise<void>;
 
 /** What a stop has ended. */
 export interface Stoppage {

@@ -1,9 +1,10 @@
 // A call runs with all that the model meant, or not at all. Errors name arguments and never repeat their values.
 import { isDeepStrictEqual } from "node:util";
-import { type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
+import { validateToolArguments } from "@earendil-works/pi-ai";
 import { isOwnSchema } from "../lib/json-schema.ts";
+import { explain } from "../lib/problem.ts";
 import { alternativesOf, isObject, type Schema, typesOf } from "./schema.ts";
-import type { ToolSpec } from "./tools.ts";
+import type { ToolCall, ToolSpec } from "./tools.ts";
 
 type Path = (string | number)[];
 type Fields = Record<string, unknown>;
@@ -14,10 +15,15 @@ const NEVER_JSON = ["command", "cwd", "path", "file", "url"];
 /** The arguments under the tool's own names and types. Throws if any would be lost or changed in meaning. */
 export function readArguments(call: ToolCall, tool: ToolSpec): unknown {
   const meant = call.argumentsError ? call.arguments : new Reader(tool).read(call.arguments, tool.schema, []);
-  const given = { ...call, arguments: meant as ToolCall["arguments"] };
-  const checked = validateToolArguments({ ...tool, parameters: tool.schema }, given);
-  requireSameMeaning(meant, checked, []);
-  return checked;
+  const given = { ...call, type: "toolCall", id: "", arguments: meant as never } as const;
+  try {
+    const checked = validateToolArguments({ ...tool, parameters: tool.schema }, given);
+    requireSameMeaning(meant, checked, []);
+    return checked;
+  } catch (error) {
+    // Pi goes on to repeat the arguments, which the model has already.
+    throw new Error(explain(error).split("\n\nReceived arguments")[0]);
+  }
 }
 
 /** Mends names, blanks and JSON text. Pi then converts single values, and checks the whole. */

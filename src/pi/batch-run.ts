@@ -1,9 +1,10 @@
 import type { ToolCall } from "@earendil-works/pi-ai";
-import { abridge } from "../lib/text/words.ts";
-import type { Assignment, ImageFile } from "./assignment.ts";
-import { requestAt } from "./batch.ts";
+import { explain } from "../lib/problem.ts";
+import { readArguments } from "./arguments.ts";
+import { storedImages } from "./images.ts";
 import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
 import { endedAtRepeat, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
+import type { RunOptions } from "./run-options.ts";
 import { needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
 import { roomIn } from "./window.ts";
@@ -29,18 +30,18 @@ interface Result {
 
 /** Gives each call of the newest answer that has no result yet its result, in order. Neighbours that only read overlap. */
 export class BatchRun {
-  readonly #assignment: Assignment;
+  readonly #options: RunOptions;
   readonly #window: number;
-  readonly #stored: (images?: ImageFile[]) => Promise<StoredImage[]>;
+  readonly #dataDir: string;
 
-  constructor(assignment: Assignment, window: number, stored: (images?: ImageFile[]) => Promise<StoredImage[]>) {
-    this.#assignment = assignment;
+  constructor(options: RunOptions, window: number, dataDir: string) {
+    this.#options = options;
     this.#window = window;
-    this.#stored = stored;
+    this.#dataDir = dataDir;
   }
 
   async toEnd(): Promise<void> {
-    const { transcript, signal } = this.#assignment;
+    const { transcript, signal } = this.#options;
     const open = (): ToolCall[] => {
       const { calls, results } = transcript.batch();
       return calls.slice(results.length);
@@ -64,7 +65,7 @@ export class BatchRun {
    * is running. So a hold or a steering message still keeps all later calls from running.
    */
   async #begin(calls: ToolCall[]): Promise<Promise<Result>[]> {
-    const first = this.#assignment.transcript.batch().results.length;
+    const first = this.#options.transcript.batch().results.length;
     const begun: Promise<Result>[] = [];
     for (const [offset, call] of calls.slice(0, MOST_AT_ONCE).entries()) {
       const onlyReads = this.#onlyReads(call);
@@ -83,7 +84,7 @@ export class BatchRun {
   }
 
   async #make(call: ToolCall, index: number, overlap: Pick<ToolRequest, "beside" | "onRunning">): Promise<Result> {
-    const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = this.#assignment;
+    const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = this.#options;
     const batch = transcript.batch();
     const answers = transcript.answers();
     const answer = answers.at(-1)?.message;
@@ -92,32 +93,26 @@ export class BatchRun {
       return { text: NOT_RUN, failed: true, unmade: true };
     if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
     if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
-    const isSearch = call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH);
-    const { misfit, ...request } = requestAt(batch, index, isSearch ? [SEARCH_TOOL] : tools);
-    if (isSearch) {
-      if (misfit) return { text: misfit, failed: true };
-      const { text, found } = searchTools(tools, (request.args as { query: string }).query);
-      return { text, failed: false, details: { found } };
-    }
-    // The model may have called a tool without having seen its parameters.
-    if (misfit)
-      return { text: misfit, failed: true, details: needsSearch(tools, this.#window) ? { found: [call.name] } : {} };
+    if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) return this.#search(call);
 
     await checkpoint?.();
     const room = roomIn(this.#window, batch.calls.length);
-    const outcome = await callTool({ ...request, ...overlap, room });
+    const key = `${batch.answer}.${index}`;
+    const outcome = await callTool({ call, ...overlap, key, room, later: batch.calls.slice(index + 1) });
     const details: ResultDetails = {
-      key: request.key,
+      key,
+      ...(outcome.misfit && needsSearch(tools, this.#window) && { found: [call.name] }),
       ...(outcome.ends && { ends: true }),
       ...(outcome.skipped && { skipped: true }),
       ...(outcome.waiting && { waiting: true }),
       ...(outcome.reminder && { reminder: outcome.reminder }),
-      ...(outcome.private && { private: { reader, text: abridge(outcome.private, room) } }),
-      ...(tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
+      ...(outcome.private && { private: { reader, text: outcome.private } }),
+      ...(!outcome.misfit &&
+        tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
     };
-    const images = await this.#stored(outcome.images);
+    const images = await storedImages(this.#dataDir, outcome.images);
     return {
-      text: abridge(outcome.text, room),
+      text: outcome.text,
       failed: outcome.failed === true,
       details,
       images,
@@ -125,9 +120,19 @@ export class BatchRun {
     };
   }
 
+  #search(call: ToolCall): Result {
+    try {
+      const { query } = readArguments(call, SEARCH_TOOL) as { query: string };
+      const { text, found } = searchTools(this.#options.tools, query);
+      return { text, failed: false, details: { found } };
+    } catch (error) {
+      return { text: explain(error), failed: true };
+    }
+  }
+
   /** The bot's notes go with a result. A message of their own would look to many models like the start of a new turn. */
   #add(call: ToolCall, { text, failed, details, images = [], unmade }: Result): void {
-    const { transcript, maxRounds } = this.#assignment;
+    const { transcript, maxRounds } = this.#options;
     const { calls, results } = transcript.batch();
     const whole = [text, details?.private?.text, images.map(({ bytes }) => bytes)];
     const fingerprint = unmade || details?.waiting ? undefined : fingerprintOf(call, whole);
@@ -150,7 +155,7 @@ export class BatchRun {
   }
 
   #onlyReads(call: ToolCall): boolean {
-    return this.#assignment.tools.some(({ name, readOnly }) => name === call.name && readOnly);
+    return this.#options.tools.some(({ name, readOnly }) => name === call.name && readOnly);
   }
 }
 

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import {
   type AnyModel,
   type Api,
@@ -7,78 +7,49 @@ import {
   type ClassifierResult,
   calculateCost,
   contentText,
-  type Message,
   type Model,
-  type ModelsSimpleStreamOptions,
   type ProviderResponse,
   type Usage,
 } from "@earendil-works/pi-ai";
+import type { Config } from "../config/schema.ts";
 import { deadline, onePerTick } from "../lib/async.ts";
-import { type Meter, NO_SPEND, type Purpose, type Spend } from "../lib/meter.ts";
+import { type Meter, NO_SPEND, type Spend } from "../lib/meter.ts";
 import { refOf, splitRef } from "../lib/model-ref.ts";
 import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
-import { SECOND } from "../lib/time.ts";
-import { batched } from "./batched.ts";
-import { classify, type Failure, failure } from "./failure.ts";
+import { MINUTE, SECOND } from "../lib/time.ts";
+import { classify, failure } from "./failure.ts";
+import { withImageData } from "./images.ts";
 import { imageModel } from "./logins.ts";
 import { isComplete, textPart } from "./messages.ts";
 import { isVirtual, type Models, storedLogins } from "./models.ts";
-import type { RequestTweaks } from "./payload.ts";
 import { Asker, type Question } from "./question.ts";
-import { draftOf } from "./reply-text.ts";
+import type { Billing, Reply, Request } from "./request.ts";
+import { waitAfter } from "./retry.ts";
+import type { RunOptions } from "./run-options.ts";
 import { type Recording, type Transcriber, transcribe } from "./transcription.ts";
+import { limitedTo } from "./window.ts";
 
 export type { ClassifierAnswer, ClassifierQuestion } from "@earendil-works/pi-ai";
 
-/** Whom a call is counted under, and what they want to hear of it. */
-export interface Account {
-  purpose: Purpose;
-  agent: string;
-  account?: string;
-  /** How long the call waited for one of its provider's slots. */
-  waited?(ms: number): void;
-  /** The call has left the queue and is about to be sent. */
-  admitted?(): Promise<void>;
-  spent?(spend: Spend, ms: number): void;
-}
-
 export interface OneCall {
   model: string;
-  account: Account;
+  billing: Billing;
   /** Counted from when the call is sent, not while it waits its turn. */
   timeoutMs: number;
   signal?: AbortSignal;
 }
 
-/** One request of a conversation. */
-export interface Request {
-  model: Model<Api>;
-  messages: Message[];
-  options: ModelsSimpleStreamOptions;
-  /** Priority processing, whose price Pi counts only when the provider's answer mentions it. */
-  fast?: boolean;
-  /** What `options.onPayload` changes in the body. */
-  tweaks?: RequestTweaks;
-  /** About how long its prompt is, where it is a conversation's next request. */
-  tokens?: number;
-  /** What to count if it is cut off before the provider has said what it used. */
-  estimate?: Spend;
-  /** The answer to its last try, for a virtual model's router. */
-  failed?: AssistantMessage;
-  /** The text so far. */
-  onText?(text: string): void;
+/** How a conversation's requests are sent. */
+interface Sending extends Pick<RunOptions, "signal" | "hasFallback" | "onWait" | "early"> {
+  config: Config;
+  retries?: boolean;
 }
 
-export interface Reply {
-  message: AssistantMessage;
-  failure?: Failure;
-}
-
-/** Once an answer's first words are out, people see more only every second or so, and its tokens can wait this long. */
-const BATCH_MS = 250;
-const BATCHED_APIS = ["openai-completions", "openai-responses"];
+const DEFAULT_SILENCE = 5 * MINUTE;
+/** With credit for fewer tokens than this, an account counts as empty. */
+const SHORTEST_ANSWER = 2000;
 
 /** The one way to a provider: each call is admitted by the meter, bounded in time and counted. */
 export class ModelCalls {
@@ -92,11 +63,6 @@ export class ModelCalls {
     this.#models = models;
     this.#meter = meter;
     this.#secrets = secrets;
-  }
-
-  /** For src/pi only. */
-  get models(): Models {
-    return this.#models;
   }
 
   /** One question to a chat model. Throws when there is no answer in time. */
@@ -151,13 +117,13 @@ export class ModelCalls {
   }
 
   async transcribe(
-    { account, timeoutMs, signal }: Omit<OneCall, "model">,
+    { billing, timeoutMs, signal }: Omit<OneCall, "model">,
     to: Transcriber,
     recording: Recording,
   ): Promise<string> {
-    const { purpose, agent, account: name } = account;
+    const { purpose, agent, account } = billing;
     const settle = await this.#meter.admit(
-      { purpose, agent, account: name, provider: to.provider, billed: to.usdPerMinute > 0 },
+      { purpose, agent, account, provider: to.provider, billed: to.usdPerMinute > 0 },
       signal,
     );
     using timeUp = deadline(timeoutMs);
@@ -169,35 +135,55 @@ export class ModelCalls {
       spend = { ...NO_SPEND, usd };
       return text;
     } finally {
-      account.spent?.(spend, performance.now() - began);
+      billing.spent?.(spend, performance.now() - began);
       await settle(spend);
     }
   }
 
-  /** For src/pi only. Throws when `signal` aborts or the budget refuses the call. */
-  async stream(
-    { model, messages, options, fast, estimate, onText }: Request,
-    account: Account,
-    { signal, silenceMs }: { signal: AbortSignal; silenceMs: number },
-  ): Promise<Reply> {
-    const settle = await this.#admit(model, account, signal);
+  /** For src/pi only. Repeats a request that fails for a passing reason. Throws on an abort, or if the budget refuses it. */
+  async send(request: Request, billing: Billing, sending: Sending): Promise<Reply> {
+    const { config, signal, early, onWait, hasFallback, retries = true } = sending;
+    let failed: Request["failed"];
+    for (let attempt = 1; ; attempt++) {
+      let reply =
+        (await early?.claim(request, billing)) ?? (await this.sendOnce({ ...request, failed }, billing, sending));
+      // OpenRouter wants credit for the longest answer that is allowed. Other calls may use some of it meanwhile.
+      const affordable = Math.floor(0.9 * (reply.failure?.affordable ?? 0));
+      if (affordable >= SHORTEST_ANSWER)
+        reply = await this.sendOnce({ ...request, model: limitedTo(request.model, affordable) }, billing, sending);
+      const ms = reply.failure && retries ? waitAfter(reply.failure, attempt, config.pi.retry, hasFallback) : undefined;
+      if (!reply.failure || ms === undefined) return reply;
+      failed = reply.message;
+      request.onText?.("");
+      onWait?.({ ms, failure: reply.failure });
+      await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
+      onWait?.();
+    }
+  }
+
+  /** The same with no second try. */
+  async sendOnce(request: Request, billing: Billing, { config, signal }: Sending): Promise<Reply> {
+    const { model, options, fast, estimate, onText } = request;
+    if (isVirtual(model)) {
+      const { sendRouted } = await import("./virtual-models.ts");
+      return sendRouted(this.#models, request, signal, (routed) => this.sendOnce(routed, billing, { config, signal }));
+    }
+    const { retry, thinkingBudgets } = config.pi;
+    const { timeoutMs: silenceMs = DEFAULT_SILENCE, maxRetries = 0, maxRetryDelayMs } = retry?.provider ?? {};
+    const messages = await withImageData(request.messages, config.dataDir);
+    const settle = await this.#admit(model, billing, signal);
     const silence = new AbortController();
     const watchdog = setTimeout(() => silence.abort(), silenceMs);
     let response: ProviderResponse | undefined;
     let message: AssistantMessage | undefined;
-    let holdMs = 0;
-    let lookAt = performance.now() + SECOND;
-    const inBatches: typeof fetch = async (...request) =>
-      batched(await patientFetch(silenceMs)(...request), () => holdMs);
     try {
       const events = await this.#models.stream(
         model,
         { messages },
         {
-          ...options,
+          ...{ ...options, maxRetries, maxRetryDelayMs, thinkingBudgets },
           signal: AbortSignal.any([signal, silence.signal]),
           ...waitingFor(model, silenceMs),
-          ...(BATCHED_APIS.includes(model.api) && { fetch: inBatches }),
           onResponse(latest) {
             response = latest;
           },
@@ -205,13 +191,7 @@ export class ModelCalls {
       );
       for await (const event of events) {
         watchdog.refresh();
-        if (event.type !== "text_delta") continue;
-        const text = contentText(event.partial.content, "");
-        onText?.(text);
-        if (holdMs > 0 || performance.now() < lookAt) continue;
-        // A text may begin with thinking, which is not shown.
-        if (draftOf(text).trim()) holdMs = BATCH_MS;
-        lookAt = performance.now() + SECOND;
+        if (event.type === "text_delta") onText?.(contentText(event.partial.content, ""));
       }
       message = await events.result();
     } finally {
@@ -231,7 +211,7 @@ export class ModelCalls {
     call: OneCall,
     send: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
-    const settle = await this.#admit(model, call.account, call.signal);
+    const settle = await this.#admit(model, call.billing, call.signal);
     using timeUp = deadline(call.timeoutMs);
     let result: Result | undefined;
     try {
@@ -243,17 +223,17 @@ export class ModelCalls {
     throw new Error(timeUp.signal.aborted ? `no answer within ${call.timeoutMs} ms` : explain(result.errorMessage));
   }
 
-  async #admit(model: AnyModel, account: Account, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
+  async #admit(model: AnyModel, billing: Billing, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
     const { runtime } = this.#models;
     const { provider, cost } = model;
     // An image model may be priced by the picture, which the catalogue shows as nothing a token.
     const billed = this.#models.isBilled(provider, model.type === "image" ? { input: 0, output: 1 } : cost);
-    const { purpose, agent, account: name } = account;
+    const { purpose, agent, account } = billing;
     const queued = performance.now();
-    const settle = await this.#meter.admit({ purpose, agent, account: name, provider, billed }, signal);
+    const settle = await this.#meter.admit({ purpose, agent, account, provider, billed }, signal);
     try {
-      account.waited?.(performance.now() - queued);
-      await account.admitted?.();
+      billing.waited?.(performance.now() - queued);
+      await billing.admitted?.();
       // An expired sign-in is renewed here, so that the call's own time limit cannot cut that off.
       if (runtime.isUsingOAuth(provider)) await this.#learnLogin(model, signal);
     } catch (error) {
@@ -265,7 +245,7 @@ export class ModelCalls {
     const learned = runtime.isUsingOAuth(provider) || setImmediate().then(() => this.#learnLogin(model, signal));
     return async (spend) => {
       const counted = billed ? spend : { ...spend, usd: 0 };
-      account.spent?.(counted, performance.now() - began);
+      billing.spent?.(counted, performance.now() - began);
       await learned;
       await this.#afterAnswer();
       await settle(counted);

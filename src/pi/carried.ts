@@ -1,8 +1,8 @@
 // What outlasts a compaction whatever its summary says: the request in hand, and the reminders that results have left.
 import { contentText } from "@earendil-works/pi-ai";
 import { abridge } from "../lib/text/words.ts";
+import type { Visible } from "./messages.ts";
 import { detailsOf, noteOf } from "./messages.ts";
-import type { Visible } from "./transcript.ts";
 import { tokensIn } from "./window.ts";
 
 /** It is stored with the compaction, for the next one to carry on. */

@@ -3,13 +3,13 @@ import { serializeConversation } from "@earendil-works/pi-coding-agent";
 import type { Config } from "../config/schema.ts";
 import { refOf } from "../lib/model-ref.ts";
 import { abridge } from "../lib/text/words.ts";
-import type { Account } from "./calls.ts";
 import { type Failure, failure } from "./failure.ts";
+import type { Visible } from "./messages.ts";
 import { wellFormed } from "./messages.ts";
 import { withoutPrivateCalls } from "./private-calls.ts";
 import { withoutThinking } from "./reply-text.ts";
-import type { Requests } from "./requests.ts";
-import type { Transcript, Visible } from "./transcript.ts";
+import type { Billing, Send } from "./request.ts";
+import type { Transcript } from "./transcript.ts";
 import { messagesOf } from "./transcript.ts";
 import { limitedTo, tokensIn, tokensOf } from "./window.ts";
 
@@ -56,15 +56,15 @@ export function cutPoint(visible: Visible[], keep: number): number {
 /** Replaces the older part of a transcript with a summary. Private text and thinking are never in one. */
 export class Compactor {
   readonly #transcript: Transcript;
-  readonly #requests: Pick<Requests, "send">;
+  readonly #send: Send;
   readonly #model: Model<Api>;
-  readonly #account: Account;
+  readonly #billing: Billing;
 
-  constructor(transcript: Transcript, requests: Pick<Requests, "send">, model: Model<Api>, account: Account) {
+  constructor(transcript: Transcript, send: Send, model: Model<Api>, billing: Billing) {
     this.#transcript = transcript;
-    this.#requests = requests;
+    this.#send = send;
     this.#model = model;
-    this.#account = { ...account, purpose: "compaction" };
+    this.#billing = { ...billing, purpose: "compaction" };
   }
 
   /** Of the visible entries before `cut`. Each request fits `window`. */
@@ -97,7 +97,7 @@ export class Compactor {
     const level = clampThinkingLevel(this.#model, "off");
     const words = Math.floor(longestSummary(window) / 10);
     const content = `<conversation>\n${conversation}\n</conversation>\n\nSummarise that in at most ${words} words.`;
-    const { message, failure: failed } = await this.#requests.send(
+    const { message, failure: failed } = await this.#send(
       {
         model: limitedTo(this.#model, Math.min(16_000, Math.floor(window / (level === "off" ? 8 : 4)))),
         messages: [
@@ -106,7 +106,7 @@ export class Compactor {
         ],
         options: { reasoning: level === "off" ? undefined : level, cacheRetention: "none" },
       },
-      this.#account,
+      this.#billing,
     );
     const summary = withoutThinking(contentText(message.content, "")).trim();
     return failed ?? (summary ? abridge(summary, longestSummary(window)) : failure("empty", "it wrote no summary"));

@@ -3,6 +3,7 @@
 import type { Api, Message, Model, Tool } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { messageOf, recordIn } from "./instructions.ts";
+import type { Visible } from "./messages.ts";
 import {
   type Answer,
   detailsOf,
@@ -14,7 +15,7 @@ import {
   wellFormed,
 } from "./messages.ts";
 import { privateCallsOf, withoutPrivateCalls } from "./private-calls.ts";
-import type { Transcript, Visible } from "./transcript.ts";
+import type { Transcript } from "./transcript.ts";
 import { fewestTokensOf, tokensOf } from "./window.ts";
 
 export type Rewrite = "compaction" | "instructions" | "edit" | "reader";

@@ -1,8 +1,6 @@
 import { type Api, contentText, type Message, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
-import type { Assignment } from "./assignment.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
-import type { Account, Reply, Request } from "./calls.ts";
 import { carriedOver } from "./carried.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from "./context.ts";
@@ -15,7 +13,8 @@ import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
 import { type Failing, repair } from "./repairs.ts";
 import { cleaned, drafting, flawIn, thinkingOf } from "./reply-text.ts";
-import type { Requests } from "./requests.ts";
+import type { Billing, Reply, Request, Send } from "./request.ts";
+import type { RunOptions } from "./run-options.ts";
 import { withToolsNamed } from "./tool-names.ts";
 import { declare, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
@@ -24,9 +23,9 @@ import { limitedTo, roomToAnswer, tokensIn, tokensOf } from "./window.ts";
 export interface DialogueParts {
   config: Config;
   models: Models;
-  requests: Pick<Requests, "send">;
+  send: Send;
   model: Model<Api>;
-  account: Account;
+  billing: Billing;
   /** The names of the tools whose schemas this model's provider has refused. The dialogue adds to it. */
   refusedTools: Set<string>;
   /** A request has been answered, so its prompt is in the provider's cache. */
@@ -53,7 +52,7 @@ const GO_ON = "Carry on from the results above.";
 /** Gets the next answer from a model: fits the conversation to its window, and repairs what its provider objects to. */
 export class Dialogue {
   readonly #parts: DialogueParts;
-  readonly #assignment: Assignment;
+  readonly #options: RunOptions;
   readonly #compactor: Compactor;
   #window: number;
   #retention: Retention;
@@ -62,14 +61,14 @@ export class Dialogue {
   /** The tokens of the latest request and its answer. */
   #used = Infinity;
 
-  constructor(parts: DialogueParts, assignment: Assignment) {
+  constructor(parts: DialogueParts, options: RunOptions) {
     this.#parts = parts;
-    this.#assignment = assignment;
-    this.#compactor = new Compactor(assignment.transcript, parts.requests, parts.model, parts.account);
+    this.#options = options;
+    this.#compactor = new Compactor(options.transcript, parts.send, parts.model, parts.billing);
     this.#window = parts.model.contextWindow;
     this.#refusedTools = new Set(parts.refusedTools);
     // A worker never pauses, so the dearer long retention would gain it nothing.
-    this.#retention = parts.account.purpose === "worker" ? "short" : parts.config.pi.cacheRetention;
+    this.#retention = parts.billing.purpose === "worker" ? "short" : parts.config.pi.cacheRetention;
   }
 
   /** It shrinks when the server reports an overflow. */
@@ -78,14 +77,14 @@ export class Dialogue {
   }
 
   /** Gives the reader's private texts to the model, now and again after a compaction. */
-  confide(texts: string[]): void {
+  addPrivateTexts(texts: string[]): void {
     this.#privateTexts = texts;
-    addPrivateTexts(this.#assignment.transcript, this.#assignment.reader ?? "", texts);
+    addPrivateTexts(this.#options.transcript, this.#options.reader ?? "", texts);
   }
 
   /** The answer is not yet in the transcript. A failure is, so that the next turn knows of it. */
   async next(): Promise<Answer | Failure> {
-    const { transcript, reader = "" } = this.#assignment;
+    const { transcript, reader = "" } = this.#options;
     let reply = await this.#sendWithinWindow();
     const hint = reply.failure && ASK_AGAIN[reply.failure.cause];
     if (hint) {
@@ -107,13 +106,13 @@ export class Dialogue {
     const { limit } = this.#sizes;
     // The reply waits for this, so a conversation that is far from the limit is not counted again.
     if (!this.#compacts || this.#used < limit / 2 || this.#context().tokens <= limit) return;
-    await this.#assignment.checkpoint?.();
+    await this.#options.checkpoint?.();
     await this.#compact(this.#sizes.keep, { isAnswered });
   }
 
   async #sendWithinWindow(): Promise<Reply> {
     const { models } = this.#parts;
-    const { model: ref } = this.#assignment;
+    const { model: ref } = this.#options;
     let keep: number | undefined;
     for (let overflows = 0; ; overflows++) {
       const context = await this.#fit(keep);
@@ -136,7 +135,7 @@ export class Dialogue {
 
   /** With `keep`, compacts down to that many tokens even if the conversation seems to fit. */
   async #fit(keep?: number): Promise<RequestContext> {
-    ageImages(this.#assignment.transcript);
+    ageImages(this.#options.transcript);
     const context = this.#context();
     const { limit } = this.#sizes;
     if (!this.#compacts || (keep === undefined && context.tokens <= limit)) return context;
@@ -145,21 +144,21 @@ export class Dialogue {
     const mustShrink = keep !== undefined || context.tokens > Math.min(1.2 * limit, this.#window);
     if (isDue && !(await this.#compact(keep ?? this.#sizes.keep, { mustShrink }))) return this.#context();
     const isTooFull = (): boolean => this.#context().tokens > Math.max(limit, 0.8 * this.#window);
-    if (isTooFull() && removeImages(this.#assignment.transcript, "all")) this.#assignment.onRepair?.("images");
+    if (isTooFull() && removeImages(this.#options.transcript, "all")) this.#options.onRepair?.("images");
     for (let size = this.#window; size >= SHORTEST_TEXT && isTooFull(); size = Math.floor(size / 2))
       this.#shorten(size);
     return this.#context();
   }
 
   #shorten(characters: number): void {
-    const shortened = shorten(this.#assignment.transcript, characters);
+    const shortened = shorten(this.#options.transcript, characters);
     const cutsOpening = shortened.some(({ ofThisTurn, message }) => ofThisTurn && message?.role === "user");
-    if (cutsOpening) this.#assignment.onRepair?.("long message");
+    if (cutsOpening) this.#options.onRepair?.("long message");
   }
 
   /** Returns false when there is no summary. If the conversation `mustShrink` and none can be had, an excerpt stands in. */
   async #compact(keep: number, { mustShrink = false, isAnswered = false }): Promise<boolean> {
-    const { transcript, onRepair } = this.#assignment;
+    const { transcript, onRepair } = this.#options;
     const history = tokensOf(messagesOf(transcript.visible()));
     // Where the prompt and tools fill the window by themselves, a summary with every request would not help.
     const isWorthIt = keep === 0 || history > Math.min(WORTH_A_SUMMARY, this.#sizes.limit / 8);
@@ -180,12 +179,12 @@ export class Dialogue {
       room,
     );
     const goesOn = transcript.batch().calls.length > 0 || transcript.answers().length === 0;
-    if (goesOn) this.confide(this.#privateTexts);
+    if (goesOn) this.addPrivateTexts(this.#privateTexts);
     return true;
   }
 
   async #sendRepaired(failed: Failure): Promise<Reply | undefined> {
-    const { transcript, tools, hasFallback, onRepair } = this.#assignment;
+    const { transcript, tools, hasFallback, onRepair } = this.#options;
     const failing: Failing = {
       transcript,
       hasFallback,
@@ -212,8 +211,8 @@ export class Dialogue {
   }
 
   async #send(context: RequestContext, sending?: { retries: boolean }): Promise<Reply> {
-    const { requests, model, account, onCached } = this.#parts;
-    const { transcript, tools, maySkip, effort, fast, forceTool, maxRounds, onText, onCacheMiss } = this.#assignment;
+    const { send, model, billing, onCached } = this.#parts;
+    const { transcript, tools, maySkip, effort, fast, forceTool, maxRounds, onText, onCacheMiss } = this.#options;
     if (needsUserTurn(model, context.messages)) {
       transcript.addNote(noteOf(GO_ON));
       return this.#send(this.#context(), sending);
@@ -230,7 +229,7 @@ export class Dialogue {
     const request: Request = {
       model: limitedTo(
         model,
-        Math.min(roomToAnswer(this.#window, context.tokens), this.#assignment.maxTokens ?? Infinity),
+        Math.min(roomToAnswer(this.#window, context.tokens), this.#options.maxTokens ?? Infinity),
       ),
       messages: context.messages,
       options: {
@@ -245,7 +244,7 @@ export class Dialogue {
       tokens: context.tokens,
       onText: onText && drafting(onText, thinking),
     };
-    const reply = await requests.send(request, account, sending);
+    const reply = await send(request, billing, sending);
     const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
     const message: Answer = { thinkingLevel: level, ...withToolsNamed(cleaned(reply.message, thinking), names) };
     const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
@@ -272,11 +271,11 @@ export class Dialogue {
 
   #context({ afresh = false } = {}): RequestContext {
     const { model } = this.#parts;
-    const { transcript, prompt, reader } = this.#assignment;
+    const { transcript, prompt, reader } = this.#options;
     const found = transcript
       .visible()
       .flatMap(({ message }) => (message?.role === "toolResult" && detailsOf(message).found) || []);
-    const specs = this.#assignment.tools.map((tool) =>
+    const specs = this.#options.tools.map((tool) =>
       this.#refusedTools.has(tool.name) ? { ...tool, schema: flattened(tool.schema) } : tool,
     );
     const tools = declare(specs, this.#window, found);

@@ -1,13 +1,13 @@
 // A request that is sent before it is known to be wanted. Its answer goes nowhere unless an equal request claims it.
 import { isDeepStrictEqual } from "node:util";
 import type { Spend } from "../lib/meter.ts";
-import type { Account, Reply, Request } from "./calls.ts";
+import type { Billing, Reply, Request } from "./request.ts";
 
-type Send = (request: Request, account: Account, signal: AbortSignal) => Promise<Reply>;
+type Send = (request: Request, billing: Billing, signal: AbortSignal) => Promise<Reply>;
 
 export class EarlyRequest {
   readonly #request: Request;
-  readonly #account: Account;
+  readonly #billing: Billing;
   readonly #abort = new AbortController();
   readonly #reply: Promise<Reply>;
   #state: "open" | "claimed" | "dropped" = "open";
@@ -15,9 +15,9 @@ export class EarlyRequest {
   #text = "";
   #onText: Request["onText"];
 
-  constructor(request: Request, account: Account, signal: AbortSignal, send: Send) {
+  constructor(request: Request, billing: Billing, signal: AbortSignal, send: Send) {
     this.#request = request;
-    this.#account = account;
+    this.#billing = billing;
     const onText = (text: string): void => {
       this.#text = text;
       this.#onText?.(text);
@@ -25,7 +25,7 @@ export class EarlyRequest {
     const spent = (spend: Spend, ms: number): void => {
       this.#cost = [spend, ms];
     };
-    this.#reply = send({ ...request, onText }, { ...account, spent }, AbortSignal.any([signal, this.#abort.signal]));
+    this.#reply = send({ ...request, onText }, { ...billing, spent }, AbortSignal.any([signal, this.#abort.signal]));
     // Whoever claims it gets the error.
     this.#reply.catch(() => {});
   }
@@ -35,14 +35,14 @@ export class EarlyRequest {
   }
 
   /** Gives the answer to the first request that asks, if that is the same. Otherwise this one is dropped. */
-  async claim(request: Request, account: Account): Promise<Reply | undefined> {
+  async claim(request: Request, billing: Billing): Promise<Reply | undefined> {
     if (this.#state !== "open") return undefined;
     if (!isDeepStrictEqual(bodyOf(request), bodyOf(this.#request))) return this.drop();
-    await account.admitted?.();
+    await billing.admitted?.();
     this.#state = "claimed";
     this.#onText = request.onText;
     if (this.#text) request.onText?.(this.#text);
-    return this.#reply.finally(() => this.#bookIn(account));
+    return this.#reply.finally(() => this.#bookIn(billing));
   }
 
   /** Resolves once its cost has been counted. */
@@ -51,11 +51,11 @@ export class EarlyRequest {
     this.#state = "dropped";
     this.#abort.abort();
     await this.#reply.catch(() => {});
-    this.#bookIn(this.#account);
+    this.#bookIn(this.#billing);
   }
 
-  #bookIn(account: Account): void {
-    if (this.#cost) account.spent?.(...this.#cost);
+  #bookIn(billing: Billing): void {
+    if (this.#cost) billing.spent?.(...this.#cost);
   }
 }
 

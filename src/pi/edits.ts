@@ -2,8 +2,9 @@
 // always left, so that the agent does not take a call that was made for one that was not.
 import { contentText, type Message } from "@earendil-works/pi-ai";
 import { abridge } from "../lib/text/words.ts";
+import type { Visible } from "./messages.ts";
 import { detailsOf, imagesOf, isComplete, partsOf, type StoredImage, textPart } from "./messages.ts";
-import type { Transcript, Visible } from "./transcript.ts";
+import type { Transcript } from "./transcript.ts";
 
 const REMOVED = {
   user: "[A message was removed here after a request failed, with the results of any calls that it approved.]",

@@ -1,23 +1,23 @@
 import { type Api, cleanupSessionResources, type Model } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
-import type { Assignment, Ending, Opening } from "./assignment.ts";
 import { type WarmCache, warmCacheOf } from "./cache.ts";
-import type { Account, ModelCalls, Request } from "./calls.ts";
+import type { ModelCalls } from "./calls.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
-import type { DialogueParts } from "./dialogue.ts";
+import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { EarlyRequest } from "./early-request.ts";
 import { whyUnusable } from "./logins.ts";
+import { runLoop } from "./loop.ts";
 import type { Answer } from "./messages.ts";
 import type { Models } from "./models.ts";
-import { Requests } from "./requests.ts";
-import { Run } from "./run.ts";
+import type { Billing, Request, Send } from "./request.ts";
+import type { Ending, RunOptions } from "./run-options.ts";
 import type { Transcript } from "./transcript.ts";
 import { messagesOf } from "./transcript.ts";
 import { Warming } from "./warming.ts";
 import { tokensOf } from "./window.ts";
 
-/** Runs assignments on Pi. Nothing of an assignment outlasts it in memory, so nothing can fall behind the database. */
+/** Runs the agent's loop on Pi. Nothing of a run outlasts it in memory, so nothing can fall behind the database. */
 export class Engine {
   readonly #config: Config;
   readonly #models: Models;
@@ -33,70 +33,60 @@ export class Engine {
     this.#calls = calls;
   }
 
-  /** Throws when the assignment's signal aborts, the budget refuses a call, or the model cannot run. */
-  async run(assignment: Assignment, account: Account, opening: (window: number) => Promise<Opening>): Promise<Ending> {
-    const { id } = assignment.transcript;
-    const model = await this.#modelOf(assignment.model);
-    const requests = new Requests(this.#config, this.#calls, assignment);
+  /** Throws when the signal aborts, the budget refuses a call, or the model cannot run. */
+  async run(options: RunOptions, billing: Billing): Promise<Ending> {
+    const config = this.#config;
+    const { id } = options.transcript;
+    const { agent, account } = billing;
     const onCached = (request: Request, answer: Answer): void => {
-      if (this.#config.pi.cacheWarming === "off") return;
+      if (config.pi.cacheWarming === "off") return;
       this.#warm(id, (warming) =>
         warming.keep(request, promptTokensOf(answer), (refresh, signal) =>
-          requests.once(refresh, { purpose: "cache", agent: account.agent, account: account.account }, signal),
+          this.#calls.sendOnce(refresh, { purpose: "cache", agent, account }, { config, signal }),
         ),
       );
     };
     this.#warming.get(id)?.end();
     try {
-      const parts = { ...this.#partsFor(assignment, model), requests, account, onCached };
-      return await new Run(parts, assignment).toEnd(opening);
+      return await this.#loop(options, { send: this.#sender(options), billing, onCached });
     } finally {
       const warming = this.#warming.get(id);
-      if (warming && this.#config.pi.cacheWarming === "idle" && account.purpose === "agent") warming.idle = true;
+      if (warming && config.pi.cacheWarming === "idle" && billing.purpose === "agent") warming.idle = true;
       else warming?.end();
       cleanupSessionResources(id);
     }
   }
 
   /** The request that `run` would begin with, unless a summary has to come first. It changes the transcript as `run` does. */
-  async firstRequest(
-    assignment: Assignment,
-    opening: (window: number) => Promise<Opening>,
-  ): Promise<(Request & { tokens: number }) | undefined> {
+  async firstRequest(options: RunOptions): Promise<(Request & { tokens: number }) | undefined> {
     const first = Promise.withResolvers<Request>();
     const send = (request: Request): never => {
       first.resolve(request);
       throw new Error("The request is only looked at.");
     };
-    const parts = {
-      ...this.#partsFor(assignment, await this.#modelOf(assignment.model)),
-      ...{ requests: { send }, account: { purpose: "agent", agent: "" } as const, onCached() {} },
-    };
-    const request = await Promise.race([first.promise, new Run(parts, assignment).toEnd(opening).then(() => {})]);
+    const loop = this.#loop(options, { send, billing: { purpose: "agent", agent: "" }, onCached() {} });
+    const request = await Promise.race([first.promise, loop.then(() => {})]);
     return request?.tokens === undefined ? undefined : { ...request, tokens: request.tokens };
   }
 
-  sendEarly(request: Request, account: Account, signal: AbortSignal): EarlyRequest {
-    const requests = new Requests(this.#config, this.#calls, { signal });
-    return new EarlyRequest(request, account, signal, (...call) => requests.once(...call));
+  sendEarly(request: Request, billing: Billing, signal: AbortSignal): EarlyRequest {
+    return new EarlyRequest(request, billing, signal, (early, to, stop) =>
+      this.#calls.sendOnce(early, to, { config: this.#config, signal: stop }),
+    );
   }
 
   /** Summarises the older part of a transcript and returns its former size. Throws if that cannot be done. */
-  async compact(assignment: Pick<Assignment, "transcript" | "model" | "signal">, account: Account): Promise<number> {
-    const model = await this.#modelOf(assignment.model);
-    const visible = assignment.transcript.visible();
+  async compact(options: Pick<RunOptions, "transcript" | "model" | "signal">, billing: Billing): Promise<number> {
+    const { transcript } = options;
+    const model = await this.#modelOf(options.model);
+    const visible = transcript.visible();
     const cut = cutPoint(visible, compactionSizes(this.#config, model, model.contextWindow).keep);
     if (cut === 0) throw new Error("there is too little to summarise.");
-    const compactor = new Compactor(
-      assignment.transcript,
-      new Requests(this.#config, this.#calls, assignment),
-      model,
-      account,
-    );
+    const compactor = new Compactor(transcript, this.#sender(options), model, billing);
     const summary = await compactor.summarise(cut, model.contextWindow);
-    if (typeof summary !== "string") throw new Error(`${assignment.model} did not answer: ${summary.error}`);
-    this.#warming.get(assignment.transcript.id)?.end();
-    assignment.transcript.replaceBefore(cut, summary);
+    if (typeof summary !== "string") throw new Error(`${options.model} did not answer: ${summary.error}`);
+    this.#warming.get(transcript.id)?.end();
+    transcript.replaceBefore(cut, summary);
     return tokensOf(messagesOf(visible));
   }
 
@@ -104,10 +94,16 @@ export class Engine {
     return warmCacheOf(transcript, (ref) => this.#models.chat(ref), this.#config.pi.cacheRetention);
   }
 
-  #partsFor({ model: ref }: Assignment, model: Model<Api>): Omit<DialogueParts, "requests" | "account" | "onCached"> {
-    const refusedTools = this.#refusedTools.get(ref) ?? new Set();
-    this.#refusedTools.set(ref, refusedTools);
-    return { config: this.#config, models: this.#models, model, refusedTools };
+  async #loop(options: RunOptions, own: Pick<DialogueParts, "send" | "billing" | "onCached">): Promise<Ending> {
+    const model = await this.#modelOf(options.model);
+    const refusedTools = this.#refusedTools.get(options.model) ?? new Set();
+    this.#refusedTools.set(options.model, refusedTools);
+    const parts = { ...own, config: this.#config, models: this.#models, model, refusedTools };
+    return runLoop(new Dialogue(parts, options), options, this.#config.dataDir);
+  }
+
+  #sender(options: Pick<RunOptions, "signal">): Send {
+    return (request, billing, how) => this.#calls.send(request, billing, { ...options, ...how, config: this.#config });
   }
 
   async #modelOf(ref: string): Promise<Model<Api>> {

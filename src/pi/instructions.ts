@@ -12,8 +12,8 @@ import {
   type Tool,
 } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Section } from "./assignment.ts";
 import { noteOf } from "./messages.ts";
+import type { Section } from "./run-options.ts";
 import type { Transcript } from "./transcript.ts";
 import { messagesOf } from "./transcript.ts";
 import { fewestTokensOf } from "./window.ts";

@@ -6,8 +6,8 @@ import type {
   ToolCall,
   ToolResultMessage,
 } from "@earendil-works/pi-ai";
-import type { ImageFile } from "./assignment.ts";
-import { OUTCOME_UNKNOWN } from "./tools.ts";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type ImageFile, OUTCOME_UNKNOWN } from "./tools.ts";
 
 export interface Answer extends AssistantMessage {
   /** Whose private text the model could see. */
@@ -18,7 +18,14 @@ export interface Answer extends AssistantMessage {
   opensInThought?: boolean;
 }
 
-/** A transcript names the file, and each request reads it. Format 1 stored `data` instead. */
+/** An entry that the model still sees, with its message as later edits have left it. */
+export interface Visible {
+  entry: SessionEntry;
+  message?: Message;
+  ofThisTurn: boolean;
+}
+
+/** Format 1 stored `data` instead of a path. */
 export type StoredImage = ImageContent & Partial<ImageFile> & { bytes?: number };
 
 /** What is stored with a tool's result, beside its text. */

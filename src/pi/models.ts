@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import {
   type Api,
+  type AssistantMessageEventStream,
   type Credential,
   clampThinkingLevel,
   getSupportedThinkingLevels,
@@ -129,9 +130,15 @@ export class Models {
   }
 
   /** For src/pi only. Every chat request passes here: an agent's, the judge's and a compaction's. */
-  stream(...[model, ...rest]: Parameters<Windows["stream"]>): ReturnType<Windows["stream"]> {
+  async stream(
+    ...[model, context, options]: Parameters<ModelRuntime["streamSimple"]>
+  ): Promise<AssistantMessageEventStream> {
     const bridged = { ...model, compat: { requiresAssistantAfterToolResult: true, ...model.compat } };
-    return this.#windows.stream(this.#mayNeedBridge(model) ? bridged : model, ...rest);
+    const own = await this.#windows.transportFor(model, options?.fetch);
+    const sent = this.#mayNeedBridge(model) ? bridged : model;
+    const events = this.runtime.streamSimple(sent, context, { ...options, fetch: own?.fetch ?? options?.fetch });
+    if (own) void events.result().then(({ stopReason }) => stopReason === "error" && own.failed());
+    return events;
   }
 
   /** Does now what the model's first request would otherwise wait for. That request reports whatever fails here. */

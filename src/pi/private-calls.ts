@@ -1,24 +1,21 @@
 // A private call is shown only to the reader that it was made for. Which calls those are is settled when their answer
 // is stored, so it holds whatever comes of them, and no reader's view changes later.
 import type { ToolCall } from "@earendil-works/pi-ai";
-import type { Assignment } from "./assignment.ts";
-import { readCall } from "./batch.ts";
+import type { Visible } from "./messages.ts";
 import { type Answer, callsOf, detailsOf, textPart } from "./messages.ts";
+import type { RunOptions } from "./run-options.ts";
 import { TOOL_SEARCH } from "./tool-search.ts";
 import { PRIVATE_RESULT } from "./tools.ts";
-import type { Visible } from "./transcript.ts";
 
 /** The private tools of 0.2.0 and before, whose answers were stored without marks. A new tool never belongs here. */
 const UNMARKED = /^(memory_(add|search|remove)|schedule_(list|update|cancel)|history_search|channel_read)$/;
 
-export async function withPrivateCallsMarked(answer: Answer, { tools, isPrivate }: Assignment): Promise<Answer> {
+export async function withPrivateCallsMarked(answer: Answer, { isPrivate }: RunOptions): Promise<Answer> {
   const calls = callsOf(answer);
   if (calls.length === 0) return answer;
   const privateCalls: number[] = [];
   for (const [place, call] of calls.entries()) {
-    const { name, args, misfit } = readCall(call, tools);
-    if (name !== TOOL_SEARCH && (await isPrivate?.({ name, args: misfit ? undefined : args })))
-      privateCalls.push(place);
+    if (call.name !== TOOL_SEARCH && (await isPrivate?.(call))) privateCalls.push(place);
   }
   return { ...answer, privateCalls };
 }

@@ -1,8 +1,8 @@
 import { isOwnSchema } from "../lib/json-schema.ts";
-import type { Repair } from "./assignment.ts";
-import type { Reply } from "./calls.ts";
 import { removeImages, withdrawUnanswered } from "./edits.ts";
 import type { Cause, Failure } from "./failure.ts";
+import type { Reply } from "./request.ts";
+import type { Repair } from "./run-options.ts";
 import type { ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
 

@@ -72,7 +72,7 @@ export async function tryKey(models: Models, model: ModelInfo, key: string): Pro
   await models.runtime.setRuntimeApiKey(model.provider, key);
   try {
     await new ModelCalls(models, UNMETERED, secrets).complete(
-      { model: model.ref, account: { purpose: "judge", agent: "" }, timeoutMs: 20 * SECOND },
+      { model: model.ref, billing: { purpose: "judge", agent: "" }, timeoutMs: 20 * SECOND },
       { system: "Answer in one word.", user: "Say OK.", level: model.fit("off") },
     );
     return { verdict: "accepted" };

@@ -1,4 +1,10 @@
-import type { ImageFile } from "./assignment.ts";
+export interface ImageFile {
+  /** Relative to `dataDir`. */
+  path: string;
+  mimeType: string;
+  /** What its sender called it. */
+  name?: string;
+}
 
 export interface ToolSpec {
   name: string;
@@ -12,13 +18,20 @@ export interface ToolSpec {
   readOnly?: boolean;
 }
 
+/** As the model wrote it. */
+export interface ToolCall {
+  name: string;
+  arguments: unknown;
+  /** Why the provider's client could not read them. */
+  argumentsError?: string;
+}
+
 export interface ToolRequest {
+  call: ToolCall;
   /** Names this call for good, whatever ids the provider gives out. */
   key: string;
-  name: string;
-  args: unknown;
-  /** The calls that follow it in the same batch, up to the first whose arguments do not fit. */
-  later: { name: string; args: unknown }[];
+  /** The calls that follow it in the same batch. */
+  later: ToolCall[];
   /** The characters that its result may take in the model's window. */
   room?: number;
   /** Settles when the earlier calls that it runs beside have ended. */
@@ -30,6 +43,8 @@ export interface ToolRequest {
 export interface ToolOutcome {
   text: string;
   failed?: boolean;
+  /** Its arguments did not fit, so the model may never have seen the tool's parameters. */
+  misfit?: boolean;
   images?: ImageFile[];
   /** The turn ends after this batch, and the calls that follow in it are not run. */
   ends?: boolean;

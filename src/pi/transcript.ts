@@ -1,8 +1,15 @@
 import { type AssistantMessage, contentText, type Message, type ToolCall } from "@earendil-works/pi-ai";
 import { convertToLlm, type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
-import type { Batch } from "./batch.ts";
 import { type Carried, carriedOver, withCarried } from "./carried.ts";
-import { callsOf, detailsOf, isComplete, type ResultDetails, resultOf, type StoredImage } from "./messages.ts";
+import {
+  callsOf,
+  detailsOf,
+  isComplete,
+  type ResultDetails,
+  resultOf,
+  type StoredImage,
+  type Visible,
+} from "./messages.ts";
 import { withoutSilence } from "./reply-text.ts";
 import { tokensOf } from "./window.ts";
 
@@ -19,13 +26,6 @@ export const COMPACTION = '{"type":"compaction"%';
 
 export function keptFrom(storedCompaction: string): string | undefined {
   return JSON.parse(storedCompaction).firstKeptEntryId ?? undefined;
-}
-
-/** An entry that the model still sees, with its message as later edits have left it. */
-export interface Visible {
-  entry: SessionEntry;
-  message?: Message;
-  ofThisTurn: boolean;
 }
 
 /** What Pi would work out anew at each call. It holds until an entry is added. */
@@ -132,7 +132,7 @@ export class Transcript {
   }
 
   /** The calls of the turn's newest answer, and the results so far. */
-  batch(): Batch & { results: ResultDetails[] } {
+  batch(): { answer: string; calls: ToolCall[]; results: ResultDetails[] } {
     const answer = this.answers().at(-1);
     if (!answer) return { answer: "", calls: [], results: [] };
     const entries = this.ofThisTurn();

@@ -2,9 +2,9 @@
 import { lazyStream } from "@earendil-works/pi-ai";
 import { refOf } from "../lib/model-ref.ts";
 import { explain } from "../lib/problem.ts";
-import type { Reply, Request } from "./calls.ts";
 import { type Failure, failure } from "./failure.ts";
 import type { Models } from "./models.ts";
+import type { Reply, Request } from "./request.ts";
 import { limitedTo, roomToAnswer } from "./window.ts";
 
 /** What routers remember, by session and virtual model. */

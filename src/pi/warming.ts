@@ -8,11 +8,11 @@ import {
   getPromptCacheTtlMs,
   isCacheWarmingReplayable,
 } from "@earendil-works/pi-ai";
-import type { Reply, Request } from "./calls.ts";
+import type { Reply, Request } from "./request.ts";
 
 /** Sends a request again for one token, just before its cache entry expires, while Pi reckons that this pays. */
 export class Warming {
-  /** The assignment has ended, and the next request may never come. */
+  /** The run has ended, and the next request may never come. */
   idle = false;
   readonly #control = new AbortController();
 

@@ -3,10 +3,11 @@ import type { TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { UNMETERED } from "../../src/lib/meter.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
-import type { Assignment, ImageFile } from "../../src/pi/assignment.ts";
 import { ModelCalls } from "../../src/pi/calls.ts";
 import { Engine } from "../../src/pi/engine.ts";
 import { Models } from "../../src/pi/models.ts";
+import type { RunOptions } from "../../src/pi/run-options.ts";
+import type { ImageFile } from "../../src/pi/tools.ts";
 import { Transcript } from "../../src/pi/transcript.ts";
 import { type ModelScript, ScriptedModel } from "../../src/testing/index.ts";
 import { Project } from "../support/project.ts";
@@ -51,14 +52,15 @@ export async function converse(context: TestContext, options: Options = {}) {
   context.onTestFinished(() => local.close().then(() => project.remove()));
   const stored: string[] = [];
 
-  async function say(text: string, { images = [], ...more }: Partial<Assignment> & { images?: ImageFile[] } = {}) {
+  async function say(text: string, { images = [], ...more }: Partial<RunOptions> & { images?: ImageFile[] } = {}) {
     const transcript = new Transcript("conversation", stored);
     const heard = { calls: [], drafts: [], waits: [], repairs: [], misses: [] };
-    const assignment: Assignment = {
+    const options: RunOptions = {
       transcript,
       model,
       effort: "low",
       prompt: "Help.",
+      opening: async () => ({ text, images }),
       reader: "olivia",
       tools: [tool("look", { everyday: true })],
       maxRounds: 10,
@@ -70,7 +72,7 @@ export async function converse(context: TestContext, options: Options = {}) {
       onCacheMiss: (cause) => heard.misses.push(cause),
       ...more,
     };
-    const ending = await engine.run(assignment, { purpose: "agent", agent: "a" }, async () => ({ text, images }));
+    const ending = await engine.run(options, { purpose: "agent", agent: "a" });
     stored.push(...transcript.unsaved().map(({ json }) => json));
     return { ...ending, ...heard, said: transcript.texts().filter(Boolean).join("\n") };
   }

@@ -12,7 +12,7 @@ import { converse } from "./conversation.ts";
 
 const timeoutMs = 15 * MINUTE;
 const LONGER = timeoutMs + 5 * SECOND;
-const account = { purpose: "judge", agent: "" } as const;
+const billing = { purpose: "judge", agent: "" } as const;
 
 test.for(["scripted/main", "anthropic/claude-sonnet-5-5", "openai/gpt-6.2-sol", "google/gemini-flash-latest"])(
   "%s is waited for as long as configured, in a turn and for one question",
@@ -25,7 +25,7 @@ test.for(["scripted/main", "anthropic/claude-sonnet-5-5", "openai/gpt-6.2-sol", 
       UNMETERED,
       new Secrets(),
     );
-    await calls.complete({ model, account, timeoutMs }, { system: "Answer.", user: "Hello", level: "low" });
+    await calls.complete({ model, billing, timeoutMs }, { system: "Answer.", user: "Hello", level: "low" });
     expect(waits(/completions|messages|responses|GenerateContent/)).toEqual([LONGER, LONGER]);
   },
 );
@@ -39,7 +39,7 @@ test("a transcription, an MCP server and Ollama are waited for as long as their 
   const waits = watchHttpWaits();
   const to = { provider: "own", model: "m", usdPerMinute: 0, where: "own", address: async () => ({ baseUrl: origin }) };
   const recording = { name: "audio.ogg", bytes: Buffer.from("OggS") };
-  await new ModelCalls(undefined, UNMETERED, new Secrets()).transcribe({ account, timeoutMs }, to, recording);
+  await new ModelCalls(undefined, UNMETERED, new Secrets()).transcribe({ billing, timeoutMs }, to, recording);
   await setUp({ s: { url: `${origin}/mcp`, timeout: timeoutMs / SECOND } }).tools();
   expect([waits(/transcriptions/)[0], waits(/mcp/)[0]]).toEqual([LONGER, LONGER]);
   await sendUncut("m", 8192)(`${origin}/ollama`, { method: "POST", body: '{"messages":[]}' });

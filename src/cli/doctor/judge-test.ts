@@ -72,7 +72,7 @@ function withLevelQuestion(cases: TestCase[]): TestCase[] {
 
 async function approves(parts: JudgeParts, judge: Candidate, timeoutMs: number, each: TestCase): Promise<boolean> {
   const { model, thinking, threshold } = judge;
-  const call = { model, thinking, timeoutMs, account: { purpose: "judge" as const, agent: "" } };
+  const call = { model, thinking, timeoutMs, billing: { purpose: "judge" as const, agent: "" } };
   const answer = each.approves(await consult(parts, call, each.matter), threshold);
   if (answer === undefined) throw new Unreadable();
   return answer;

@@ -55,7 +55,7 @@ export async function* liveChecks(
 
 async function askForVerdict(parts: JudgeParts, judge: JudgeModel & { timeoutMs: number }): Promise<void> {
   try {
-    const call = { ...judge, account: { purpose: "judge" as const, agent: "" } };
+    const call = { ...judge, billing: { purpose: "judge" as const, agent: "" } };
     await consult(parts, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
   } catch (cause) {
     throw new Problem(
@@ -86,13 +86,13 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
       effort,
       maxTokens,
       prompt: "This is a test of tool calling.",
+      opening: async () => ({ text: "Call the ping tool now.", images: [] }),
       tools: [PING],
       maxRounds: 1,
       signal: AbortSignal.timeout(PATIENCE),
       callTool: async () => ({ text: "pong", ends: true }),
     },
     { purpose: "agent", agent: "" },
-    async () => ({ text: "Call the ping tool now.", images: [] }),
   );
   if (ending.kind === "failed") {
     throw new Problem(

@@ -41,7 +41,7 @@ export async function tryJudge(
   const call = {
     ...judge,
     timeoutMs: config.judge.timeoutMs,
-    account: { purpose: "judge" as const, agent: "", spent },
+    billing: { purpose: "judge" as const, agent: "", spent },
   };
 
   const limit = pLimit(Math.min(AT_ONCE, config.limits.modelCalls));

@@ -2,8 +2,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { sql } from "kysely";
 import { Registry } from "prom-client";
 import type { Base } from "../../base.ts";
-import type { HttpReply } from "../../core/feature.ts";
 import type { Hooks } from "../../core/hooks.ts";
+import type { HttpReply } from "../../core/surface-hooks.ts";
 import { untilAborted } from "../../lib/async.ts";
 import { SECOND } from "../../lib/time.ts";
 import { listen } from "./listen.ts";

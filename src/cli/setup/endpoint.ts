@@ -24,7 +24,7 @@ interface Endpoint {
   ids: string[];
 }
 
-type Answer = { ids: string[] } | { fault: "key" | "address"; reason: string };
+type Listing = { ids: string[] } | { fault: "key" | "address"; reason: string };
 
 /** Describes a person's own OpenAI-compatible server in models.json. */
 export async function addEndpoint(setup: Setup): Promise<Source> {
@@ -102,7 +102,7 @@ function headersFor(key: string | undefined): Record<string, string> {
   return key ? { authorization: `Bearer ${key}` } : {};
 }
 
-async function listModels(baseUrl: string, key: string | undefined): Promise<Answer> {
+async function listModels(baseUrl: string, key: string | undefined): Promise<Listing> {
   try {
     const headers = headersFor(key);
     const response = await fetch(`${baseUrl}/models`, { headers, signal: AbortSignal.timeout(10 * SECOND) });

@@ -70,7 +70,7 @@ function errorIn(field: Field, typed: string): string | undefined {
   return field.safeParse(typed.trim()).error?.issues[0]?.message.replace("\n", " ");
 }
 
-function answered<Answer>(answer: Answer | typeof clack.CANCEL_SYMBOL): Answer {
+function answered<Value>(answer: Value | typeof clack.CANCEL_SYMBOL): Value {
   if (clack.isCancel(answer)) throw new Cancelled();
   return answer;
 }

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
-import type { Scope } from "./scope.ts";
+import type { Scope } from "../scope/scope.ts";
 
 export interface Conversation {
   id: string;

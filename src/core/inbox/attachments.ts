@@ -12,15 +12,15 @@ import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, oneLine, small } from "../../lib/text/words.ts";
 import type { Versions } from "../../lib/versions/versions.ts";
-import type { ImageFile } from "../../pi/assignment.ts";
+import type { ImageFile } from "../../pi/tools.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
-import type { Scope } from "../chat/scope.ts";
 import type { Outbox } from "../outbox/outbox.ts";
-import type { Workspaces } from "../workspaces.ts";
+import type { Scope } from "../scope/scope.ts";
+import type { Workspaces } from "../scope/workspaces.ts";
 import { Downloads } from "./downloads.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Attachment, Enclosure, Input } from "./input.ts";
-import { messageKey } from "./intake.ts";
+import { messageKey } from "./input.ts";
 
 interface Parts {
   config: Config;

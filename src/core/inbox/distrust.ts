@@ -1,6 +1,6 @@
 import type { Store } from "../../store/store.ts";
 import type { Outbox } from "../outbox/outbox.ts";
-import { messageKey } from "./intake.ts";
+import { messageKey } from "./input.ts";
 
 /** Whether any of these chat messages is a post of ours with untrusted text, or another's that was an event. */
 export async function anyUntrusted(

@@ -1,7 +1,7 @@
 import type { Speaker } from "../../lib/access.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
 import type { Calendar } from "../../lib/time.ts";
-import type { ImageFile } from "../../pi/assignment.ts";
+import type { ImageFile } from "../../pi/tools.ts";
 import type { Enclosure, Input } from "./input.ts";
 
 /** Something for an agent to read. */

@@ -1,7 +1,7 @@
 import type { Person, Tier } from "../../lib/access.ts";
 import type { Level } from "../../lib/levels.ts";
 import { MINUTE } from "../../lib/time.ts";
-import type { ImageFile } from "../../pi/assignment.ts";
+import type { ImageFile } from "../../pi/tools.ts";
 import type { Revision } from "../chat/surface.ts";
 import type { Verdict } from "../judge/question.ts";
 
@@ -127,6 +127,10 @@ export interface Input {
 
 /** Begins the key of an undo. Stop lets it wait, since people stop a turn in order to undo it. */
 export const UNDO_KEY = "undo/";
+
+export function messageKey(message: string): string {
+  return `message/${message}`;
+}
 
 export function newTrail(errand: string, began: number): Trail {
   return { errand, began };

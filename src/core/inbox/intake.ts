@@ -5,7 +5,7 @@ import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Inbox } from "./inbox.ts";
-import { type Input, newTrail } from "./input.ts";
+import { type Input, messageKey, newTrail } from "./input.ts";
 import type { Marks } from "./marks.ts";
 
 interface Parts {
@@ -17,10 +17,6 @@ interface Parts {
 }
 
 export type Written = Omit<Input, "kind" | "person" | "trail"> & { message: string };
-
-export function messageKey(message: string): string {
-  return `message/${message}`;
-}
 
 /** Puts a person's message in the inbox. Returns the reason if it is past a limit; a flood is told of that once. */
 export async function accept(

@@ -8,7 +8,7 @@ import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { Surface } from "../chat/surface.ts";
 import type { Inbox } from "./inbox.ts";
-import { messageKey } from "./intake.ts";
+import { messageKey } from "./input.ts";
 
 interface Parts {
   store: Store;

@@ -1,5 +1,5 @@
 import type { Store } from "../../store/store.ts";
-import { messageKey } from "./intake.ts";
+import { messageKey } from "./input.ts";
 
 const MOST_MESSAGES = 5;
 /** Between a question and its last answer. */

@@ -1,7 +1,7 @@
 import type { Surface } from "../chat/surface.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Input } from "./input.ts";
-import { messageKey } from "./intake.ts";
+import { messageKey } from "./input.ts";
 
 /**
  * Makes messages say what the chat now says, where an edit or a deletion went unheard. They either still wait, or

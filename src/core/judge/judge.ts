@@ -3,7 +3,7 @@ import type { Log } from "../../lib/log.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { cut } from "../../lib/text/words.ts";
 import { type Clock, MINUTE } from "../../lib/time.ts";
-import type { Account } from "../../pi/calls.ts";
+import type { Billing } from "../../pi/request.ts";
 import type { Store } from "../../store/store.ts";
 import { consult, type JudgeParts } from "./consult.ts";
 import { judgeInForce } from "./model.ts";
@@ -35,21 +35,21 @@ export class Judge {
   }
 
   /** A model's failure is not thrown: a verdict with no answers says why. */
-  async ask(matter: Case, account: Omit<Account, "purpose">, signal: AbortSignal): Promise<Verdict> {
+  async ask(matter: Case, billing: Omit<Billing, "purpose">, signal: AbortSignal): Promise<Verdict> {
     const { config, store, models, clock, log, secrets } = this.#parts;
     const judge = await judgeInForce(config, store);
     if (this.#health.model !== judge.model)
       this.#health = { model: judge.model, failures: 0, restsUntil: 0, slowInARow: 0 };
     const health = this.#health;
     if (clock() < health.restsUntil) return { failure: "it is resting for a minute after three failures in a row" };
-    const spent: Account["spent"] = (spend, ms) => {
+    const spent: Billing["spent"] = (spend, ms) => {
       health.slowInARow = ms > SLOW_MS ? health.slowInARow + 1 : 0;
-      account.spent?.(spend, ms);
+      billing.spent?.(spend, ms);
     };
     let verdict: Verdict;
     try {
       const call = { ...judge, timeoutMs: config.judge.timeoutMs, signal };
-      verdict = await consult(this.#parts, { ...call, account: { ...account, spent, purpose: "judge" } }, matter);
+      verdict = await consult(this.#parts, { ...call, billing: { ...billing, spent, purpose: "judge" } }, matter);
       health.failures = 0;
     } catch (error) {
       const failure = cut(secrets.redact(explain(error)), 300);

@@ -174,7 +174,7 @@ export class Courier {
   async #send(to: Address, row: Row, page: Page, nonce = randomBytes(12).toString("hex")): Promise<string> {
     const attempt: PendingSend = { page, nonce, at: this.#parts.clock() };
     await this.#update(row, { message: null, attempt: JSON.stringify(attempt) });
-    // The disk is quicker than the way to the chat, so the reply need not wait for it.
+    // The flush runs beside the send, and normally finishes first.
     const [message] = await Promise.all([
       this.#transport.send(to, page, unpack(row.file), nonce),
       this.#parts.store.flush(),

@@ -117,6 +117,17 @@ export interface Trace {
   jobsRead?: number[];
 }
 
+/** A crash cannot count itself, so each is counted ahead and taken back if it does not come. */
+export interface Crashes {
+  /** How often a process has died on this turn since its last finished call. */
+  before: number;
+  /** Call it before anything that could bring the process down. */
+  count(): Promise<void>;
+  uncount(): Promise<void>;
+  /** The turn has made progress, so earlier crashes were not its doing. */
+  forgive(): Promise<void>;
+}
+
 /** One agent's answer to what one person, worker, schedule or other agent put in the inbox. */
 export interface Turn {
   id: number;
@@ -129,7 +140,12 @@ export interface Turn {
   author: Speaker | undefined;
   /** A subagent answers, on these settings. The plan's agent is then only the one that pays. */
   subagent?: { model: string; thinking: Level };
+  /** A draft, until `isPlanned`. */
   readonly plan: Readonly<Plan>;
+  isPlanned: boolean;
+  /** For core/turn only. The commit that is open stores the plan. */
+  adopt(plan: Plan): void;
+  crashes: Crashes;
   trace: Trace;
   signal: AbortSignal;
   /** The turn has read untrusted text. So has all the work that follows from it. See `distrusted` for `source`. */

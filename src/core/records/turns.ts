@@ -97,7 +97,6 @@ export class Turns {
     await this.#update(id, { plan: plan ? JSON.stringify(plan) : null, trace: JSON.stringify(trace) });
   }
 
-  /** Counted before the risky part and put back after a clean shutdown, since a crash cannot count itself. */
   async setCrashes(id: number, crashes: number): Promise<void> {
     await this.#update(id, { crashes });
   }

@@ -1,5 +1,5 @@
 import { brief } from "../../lib/text/words.ts";
-import type { Section } from "../../pi/assignment.ts";
+import type { Section } from "../../pi/run-options.ts";
 import type { Agent, Group } from "./member.ts";
 
 const MOST_LISTED = 25;

@@ -1,7 +1,7 @@
 // What an agent is given to read in a turn, gathered from the features, with secrets masked.
 import type { Speaker } from "../../lib/access.ts";
-import type { Assignment, Opening, Section } from "../../pi/assignment.ts";
-import type { ToolOutcome, ToolRequest } from "../../pi/tools.ts";
+import type { Opening, RunOptions, Section } from "../../pi/run-options.ts";
+import type { ToolOutcome, ToolRequest, ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
@@ -9,21 +9,25 @@ import { envelop, joinPassages, note, type Passage } from "../inbox/envelope.ts"
 import type { Input } from "../inbox/input.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { promptFor } from "../team/prompt.ts";
-import type { Toolbox } from "./toolbox.ts";
 
 const MOST_NAMED = 24;
 
-/** All of an assignment that shapes its requests, but for the transcript. */
+type RunApproved = (request: ToolRequest) => Promise<ToolOutcome>;
+
+/** All that shapes an attempt's requests, but for the transcript. `author` wrote the inputs, and after a go-ahead the turn may work for someone else. */
 export async function briefingOf(
   core: Core,
   features: Feature[],
   attempt: Attempt,
-  toolbox: Pick<Toolbox, "hidden" | "declarations">,
-): Promise<Omit<Assignment, "transcript" | "callTool">> {
+  toolbox: { hidden: string[]; declarations: ToolSpec[] },
+  author: Speaker,
+  run: RunApproved,
+): Promise<Omit<RunOptions, "transcript" | "callTool">> {
   const { model, effort, fast, forceTool, hasFallback } = attempt.choice;
   return {
     ...{ model: model.ref, effort, fast, forceTool, hasFallback },
     prompt: await promptOf(core, features, attempt, toolbox.hidden),
+    opening: (window) => openingOf(core, features, attempt, passageOf(core, attempt.turn.inputs, author, window), run),
     reader: await core.sessions.readerOf(attempt.person),
     privateTexts: () => privateTextsOf(core, features, attempt),
     tools: toolbox.declarations,
@@ -56,22 +60,15 @@ async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: A
   return texts.flatMap((text) => (text ? secrets.redact(text) : []));
 }
 
-interface OpeningParts {
-  attempt: Attempt;
-  /** Who wrote the inputs. After a go-ahead, the turn may work for someone else. */
-  author: Speaker;
-  window: number;
-  /** Makes a call that has its go-ahead. */
-  run(request: ToolRequest): Promise<ToolOutcome>;
-}
-
-export async function openingOf(
+async function openingOf(
   core: Core,
   features: Feature[],
-  { attempt, author, window, run }: OpeningParts,
+  attempt: Attempt,
+  inputs: Passage,
+  run: RunApproved,
 ): Promise<Opening> {
-  const { inputs, plan } = attempt.turn;
-  let passage = passageOf(core, inputs, author, window);
+  const { plan } = attempt.turn;
+  let passage = inputs;
   for (const feature of features) passage = (await feature.open?.(attempt, passage, run)) ?? passage;
   const text = [passage.text, ...plan.notes.map(note)].filter(Boolean).join("\n");
   return { text: core.secrets.redact(text), images: passage.images, continues: plan.card !== undefined };

@@ -9,8 +9,8 @@ import type { Feature } from "../feature.ts";
 import type { Session } from "../records/sessions.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { isGroup } from "../team/member.ts";
-import { bookIn } from "./books.ts";
-import { briefingOf, openingOf } from "./briefing.ts";
+import { billingOf } from "./billing.ts";
+import { briefingOf } from "./briefing.ts";
 import { Toolbox } from "./toolbox.ts";
 
 declare module "../records/sessions.ts" {
@@ -89,18 +89,15 @@ export class HeadStart {
     // A model with no price is on a person's own server, which may take one call at a time.
     if (price.input + price.output === 0) return;
     const attempt: Attempt = { turn, agent, person, session, choice };
-    const toolbox = await Toolbox.open(core, this.#features, attempt, { calling() {}, async ended() {} });
-    const assignment = { ...(await briefingOf(core, this.#features, attempt, toolbox)), transcript, callTool: refuse };
-    const request = await engine.firstRequest(assignment, (window) =>
-      openingOf(core, this.#features, { attempt, author: person, window, run: refuse }),
-    );
+    const toolbox = await Toolbox.open(core, this.#features, attempt);
+    const briefing = await briefingOf(core, this.#features, attempt, toolbox, person, refuse);
+    const request = await engine.firstRequest({ ...briefing, transcript, callTool: refuse });
     if (!request || this.#isLate || !ledger.hasFreeSlot(provider)) return;
     const saved = warm?.model === ref ? warm.savesUsd : 0;
     const usd = Math.max(0, (request.tokens * price.input) / 1e6 - saved);
     if (usd > MOST_WASTED_USD) return;
-    const account = { purpose: "agent", agent, ...bookIn(this.#turn, "model") } as const;
     const estimate = { ...NO_SPEND, input: request.tokens, usd };
-    this.#early = engine.sendEarly({ ...request, estimate }, account, signal);
+    this.#early = engine.sendEarly({ ...request, estimate }, billingOf(this.#turn, "agent", agent), signal);
   }
 }
 

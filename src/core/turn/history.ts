@@ -25,7 +25,7 @@ export class History {
     this.#ahead = { agent, read: read.catch(() => undefined) };
   }
 
-  /** Loads what a resumed turn has said. As a commit, it precedes any update of the display, which would remove those posts. */
+  /** Loads what a resumed turn has said, in the queue of commits: a refresh before that would delete its earlier posts. */
   resume(agent: string): Promise<void> {
     return this.#turn.commit(async () => {
       this.#opened = await this.#read(agent);

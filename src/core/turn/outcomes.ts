@@ -3,8 +3,8 @@ import { explain, Problem } from "../../lib/problem.ts";
 import { code, plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { Ending, Repair } from "../../pi/assignment.ts";
 import type { Cause, Failure } from "../../pi/failure.ts";
+import type { Ending, Repair } from "../../pi/run-options.ts";
 import type { Core } from "../core.ts";
 import type { Outcome, Turn } from "../records/turn.ts";
 

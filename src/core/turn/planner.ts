@@ -5,14 +5,15 @@ import { SILENCE } from "../../pi/reply-text.ts";
 import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } from "../allowance.ts";
 import { resumedTrail } from "../cards.ts";
 import type { Core } from "../core.ts";
-import type { Consideration, Decision, Feature } from "../feature.ts";
+import type { Feature } from "../feature.ts";
 import { anyUntrusted } from "../inbox/distrust.ts";
 import { distrusted, type Input } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import { LEVEL_QUESTION } from "../models/level-question.ts";
 import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
 import { archivedReason } from "../team/rules.ts";
-import { bookIn } from "./books.ts";
+import type { Consideration, Decision } from "../turn-hooks.ts";
+import { billingOf } from "./billing.ts";
 
 const ALLOWANCE_HALT: Halt = { reason: ALLOWANCE_SPENT, shown: false };
 const MAY_SKIP = `Nobody is waiting for this. If there is nothing worth saying, answer exactly ${SILENCE}`;
@@ -36,13 +37,13 @@ export class Planner {
     this.#features = features;
   }
 
-  /** Asks and decides. `adopt` is called inside the commit that stores the plan. */
-  async plan(turn: Turn, author: Speaker, adopt: (plan: Plan) => void): Promise<void> {
+  /** Asks and decides. */
+  async plan(turn: Turn, author: Speaker): Promise<void> {
     const { store } = this.#core;
     const { plan: draft, inputs } = turn;
     const followsUp = this.#followsUp(inputs[0]);
     const runDry = (): Promise<void> => {
-      adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
+      turn.adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
       return sayAllowanceSpent(this.#core, turn);
     };
     if (followsUp && !(await hasAllowance(store, draft.trail))) return turn.commit(runDry);
@@ -52,21 +53,21 @@ export class Planner {
     // A veto that no verdict could lift is looked for first, to spare the judge's call.
     const mayAnswerCard = considerations.some(({ answer }) => answer);
     const halt = mayAnswerCard ? undefined : await this.#firstVeto(turn);
-    if (halt) return turn.commit(async () => adopt({ ...draft, halt }));
+    if (halt) return turn.commit(async () => turn.adopt({ ...draft, halt }));
     const verdict = inputs[0].verdict ?? (await this.#askJudge(turn, considerations));
 
     await turn.commit(async () => {
       if (followsUp && !(await chargeAllowance(store, draft.trail))) return runDry();
       const plan = await this.#decide({ ...draft, verdict }, turn, author, considerations);
       const isVetted = !mayAnswerCard && plan.agent === (draft.agent ?? turn.conversation.host);
-      adopt({ ...plan, awaitsVeto: isVetted || plan.halt ? undefined : true });
+      turn.adopt({ ...plan, awaitsVeto: isVetted || plan.halt ? undefined : true });
     });
   }
 
   /** The last phase. A veto may ask the chat, so it cannot share the transaction in which the plan was decided. */
-  async vet(turn: Turn, adopt: (plan: Plan) => void): Promise<void> {
+  async vet(turn: Turn): Promise<void> {
     const halt = await this.#firstVeto(turn);
-    await turn.commit(async () => adopt({ ...turn.plan, halt, awaitsVeto: undefined }));
+    await turn.commit(async () => turn.adopt({ ...turn.plan, halt, awaitsVeto: undefined }));
   }
 
   #followsUp({ kind }: Input): boolean {
@@ -86,7 +87,7 @@ export class Planner {
     const admitted = isLevelAlone ? lazy(async () => this.#onLevelAlone(agent)) : undefined;
     const verdict = await this.#core.judge.ask(
       { message: wordsOf(turn), enclosed: enclosed.join("\n"), lastReply: previous?.trace?.outcome?.answer, questions },
-      { agent, admitted, ...bookIn(turn, "judge") },
+      { ...billingOf(turn, "judge", agent), admitted },
       signal,
     );
     signal.throwIfAborted();

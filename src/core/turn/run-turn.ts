@@ -1,114 +1,188 @@
-// One turn, top to bottom: read its files, plan it, open the agent's session, try models until one answers, and finish.
-// Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
-
 import { capped, type Speaker } from "../../lib/access.ts";
 import { isBug, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
+import type { Ending, Repair } from "../../pi/run-options.ts";
+import type { ToolOutcome, ToolRequest } from "../../pi/tools.ts";
+import type { Transcript } from "../../pi/transcript.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { LeaseLost, MOST_CRASHES } from "../jobs/supervisor.ts";
-import type { Outcome, Plan } from "../records/turn.ts";
-import { answer } from "./answer.ts";
-import { withFilesRead } from "./briefing.ts";
+import type { Attempt, Outcome, Turn } from "../records/turn.ts";
+import { billingOf } from "./billing.ts";
+import { briefingOf, withFilesRead } from "./briefing.ts";
+import { Display } from "./display.ts";
 import { finish } from "./finish.ts";
+import { HeadStart } from "./head-start.ts";
+import { History } from "./history.ts";
 import { noteLapse } from "./lapse.ts";
-import { outcomeOfError, Stopped, unlessStopped } from "./outcomes.ts";
+import { describeWait, outcomeOf, outcomeOfError, Stopped, unlessStopped } from "./outcomes.ts";
 import { Planner } from "./planner.ts";
-import { begin, type Claimed, type Work } from "./work.ts";
+import { steer } from "./steering.ts";
+import { Toolbox } from "./toolbox.ts";
 
 /**
- * Throws when the turn has to be resumed later: on shutdown, or when the chat or the database is out of reach. With a
- * `bug` that was met on the way here, the turn only fails.
+ * One turn, top to bottom: read its files, plan it, open the agent's session, try models until one answers, and finish.
+ * Each stage stores what it has done, so a turn that was cut off takes the same way and skips what is there.
  */
-export async function runTurn(
-  core: Core,
-  features: Feature[],
-  claimed: Claimed,
-  signal: AbortSignal,
-  bug?: unknown,
-): Promise<void> {
-  const began = performance.now();
-  const work = begin(core, features, claimed, signal);
-  const { turn, stored, history, display } = work;
-  try {
+export class TurnRun {
+  readonly #core: Core;
+  readonly #features: Feature[];
+  readonly #turn: Turn;
+  readonly #history: History;
+  readonly #display: Display;
+  readonly #headStart: HeadStart;
+  readonly #repairs = new Set<Repair>();
+
+  constructor(core: Core, features: Feature[], turn: Turn) {
+    this.#core = core;
+    this.#features = features;
+    this.#turn = turn;
+    this.#history = new History(core, turn);
+    this.#display = new Display(core, turn, () => this.#history.texts());
+    this.#headStart = new HeadStart(core, features, turn);
+  }
+
+  /**
+   * Throws when the turn has to be resumed later: on shutdown, or when the chat or the database is out of reach. With a
+   * `bug` that was met on the way here, the turn only fails.
+   */
+  async toEnd(bug?: unknown): Promise<void> {
+    const [core, turn, history, display] = [this.#core, this.#turn, this.#history, this.#display];
+    const { signal } = turn;
+    const began = performance.now();
     try {
-      if (stored.plan?.agent) await history.resume(stored.plan.agent);
-      turn.author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
+      try {
+        if (turn.isPlanned && turn.plan.agent) await history.resume(turn.plan.agent);
+        const author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
+        turn.author = capped(author, turn.inputs[0].trail.ceiling);
+      } catch (error) {
+        if (!isBug(error)) throw error;
+        bug = error;
+      }
+      const outcome = await (bug ? Promise.reject(bug) : this.#produce())
+        .finally(() => this.#headStart.end(history.opened?.session))
+        .catch((error: unknown) => {
+          const isResumable =
+            !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost || isPassing(error));
+          if (isResumable) throw error;
+          return outcomeOfError(core, turn, error, history.said());
+        });
+      display.close();
+      turn.trace.ms.total = performance.now() - began;
+      await finish(core, this.#features, turn, outcome, history, display);
     } catch (error) {
-      if (!isBug(error)) throw error;
-      bug = error;
+      // The process is alive, so this was no crash. But an error that lasts counts as one, or requests would repeat for ever.
+      if (signal.aborted || isPassing(error)) await turn.crashes.uncount();
+      throw error;
+    } finally {
+      display.close();
     }
-    const outcome = await (bug ? Promise.reject(bug) : produce(work))
-      .finally(() => work.headStart.end(history.opened?.session))
-      .catch((error: unknown) => {
-        const isResumable =
-          !(signal.reason instanceof Stopped) && (signal.aborted || error instanceof LeaseLost || isPassing(error));
-        if (isResumable) throw error;
-        return outcomeOfError(core, turn, error, history.said());
-      });
-    await finish(work, outcome, performance.now() - began);
-  } catch (error) {
-    // The process is alive, so this was no crash. But an error that lasts counts as one, or requests would repeat for ever.
-    if (signal.aborted || isPassing(error)) await turn.commit(() => core.turns.setCrashes(stored.id, stored.crashes));
-    throw error;
-  } finally {
-    display.close();
   }
-}
 
-/** An answer, or a reason that people can see. */
-async function produce(work: Work): Promise<Outcome> {
-  const { core, features, turn, stored } = work;
-  turn.author = capped(turn.author, turn.inputs[0].trail.ceiling);
-  const { inputs, author, signal } = turn;
-  if (!author) throw noAccess(inputs[0].person.name);
-  if (inputs[0].kind === "lapse") return noteLapse(core, turn);
-  const handle = features.map((feature) => feature.inputs?.[inputs[0].kind]?.handle).find(Boolean);
-  if (handle) {
+  /** An answer, or a reason that people can see. */
+  async #produce(): Promise<Outcome> {
+    const [core, features, turn] = [this.#core, this.#features, this.#turn];
+    const { inputs, author, signal } = turn;
+    if (!author) throw noAccess(inputs[0].person.name);
+    if (inputs[0].kind === "lapse") return noteLapse(core, turn);
+    const handle = features.map((feature) => feature.inputs?.[inputs[0].kind]?.handle).find(Boolean);
+    if (handle) {
+      signal.throwIfAborted();
+      return handle(turn);
+    }
+
+    turn.inputs = await withFilesRead(core, features, turn, inputs);
+    await this.#plan(author);
+    const { halt, agent, person: forWhom, trail } = turn.plan;
+    if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
+    const admitted = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
+    const person = capped(admitted, trail.ceiling);
+    if (!person) throw noAccess(forWhom.name);
+
+    const { session, transcript } = await this.#history.open(agent);
+    if (!session.state.clean) turn.adopt({ ...turn.plan, trail: { ...trail, exposed: true } });
     signal.throwIfAborted();
-    return handle(turn);
+    if (turn.crashes.before >= MOST_CRASHES) throw setAside();
+
+    const choices = await core.chooser.choose(turn, session, person, core.engine.warmCache(transcript));
+    for (let choice = choices.first; ; ) {
+      const ending = await this.#attempt({ turn, agent, person, session, choice }, transcript, author);
+      const model = choice.model.ref;
+      const next = ending.kind === "failed" && choices.after(choice, ending);
+      if (!next) return outcomeOf(core, ending, { model, answer: this.#history.said(), repairs: this.#repairs });
+      core.log.warn({ model, next: next.model.ref, error: ending.error }, "a model failed");
+      choice = next;
+    }
   }
 
-  turn.inputs = await withFilesRead(core, features, turn, inputs);
-  const { halt, agent, person: forWhom } = await plan(work, author);
-  if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
-  const admitted = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
-  const person = capped(admitted, turn.plan.trail.ceiling);
-  if (!person) throw noAccess(forWhom.name);
+  async #plan(author: Speaker): Promise<void> {
+    const turn = this.#turn;
+    const planner = new Planner(this.#core, this.#features, (agent) => {
+      this.#history.readAhead(agent);
+      this.#headStart.begin(agent, author);
+    });
+    if (!turn.isPlanned) {
+      turn.signal.throwIfAborted();
+      await planner.plan(turn, author);
+      this.#headStart.close();
+    }
+    if (turn.plan.awaitsVeto) await planner.vet(turn);
+  }
 
-  const opened = await work.history.open(agent);
-  if (!opened.session.state.clean) work.adopt({ ...turn.plan, trail: { ...turn.plan.trail, exposed: true } });
-  signal.throwIfAborted();
-  if (stored.crashes >= MOST_CRASHES) {
-    throw new Problem(
-      `This message was set aside: the bot crashed ${MOST_CRASHES} times while working on it.`,
-      "Send it again in another form. The bot's log may show the cause.",
+  /** Runs the agent's loop on one model, and ties it to the tools, the store and the display. */
+  async #attempt(attempt: Attempt, transcript: Transcript, author: Speaker): Promise<Ending> {
+    const [core, features, history, display] = [this.#core, this.#features, this.#history, this.#display];
+    const { turn, agent, session, choice } = attempt;
+    const { model, effort, modelBy, effortBy } = choice;
+    turn.trace.choice = { model: model.ref, effort, modelBy, effortBy };
+    session.state.level = choice.wanted ?? session.state.level;
+    display.runningOn(choice);
+
+    const toolbox = await Toolbox.open(core, features, attempt, (step, isRunning) => display.calling(step, isRunning));
+    const callTool = (request: ToolRequest, approved = false): Promise<ToolOutcome> => toolbox.call(request, approved);
+    const billing = billingOf(turn, turn.subagent ? "worker" : "agent", agent);
+    return core.engine.run(
+      {
+        ...(await briefingOf(core, features, attempt, toolbox, author, (request) => callTool(request, true))),
+        ...{ transcript, callTool, early: this.#headStart.early },
+        get maySkip() {
+          return turn.plan.maySkip && turn.steering.length === 0;
+        },
+        isPrivate: (call) => toolbox.isPrivate(call),
+        steer: (window, add) => steer(core, features, attempt, history, window, add),
+        checkpoint: () => turn.commit(() => history.save().then(() => display.sync())),
+        onText: (draft) => display.stream(draft),
+        onWait: (wait) =>
+          display.waiting(wait && { ms: wait.ms, reason: describeWait(model.ref, wait.failure, wait.ms) }),
+        onRepair: (repair) => this.#repairs.add(repair),
+        onCacheMiss(cause) {
+          turn.trace.cacheMiss ??= cause;
+        },
+      },
+      {
+        ...billing,
+        admitted: turn.crashes.count,
+        spent(spend, ms) {
+          billing.spent?.(spend, ms);
+          const sent = spend.input + spend.cacheRead + spend.cacheWrite;
+          if (sent > 0) session.state.contextUse = sent / model.contextWindow;
+        },
+      },
     );
   }
-  return answer({ ...work, ...opened, author, person, repairs: new Set() });
-}
-
-async function plan(
-  { core, features, turn, stored, history, headStart, adopt }: Work,
-  author: Speaker,
-): Promise<Readonly<Plan>> {
-  const planner = new Planner(core, features, (agent) => {
-    history.readAhead(agent);
-    headStart.begin(agent, author);
-  });
-  if (!stored.plan) {
-    turn.signal.throwIfAborted();
-    await planner.plan(turn, author, adopt);
-    headStart.close();
-  }
-  if (turn.plan.awaitsVeto) await planner.vet(turn, adopt);
-  return turn.plan;
 }
 
 function noAccess(name: string): Problem {
   return new Problem(
     `Nothing was done, because ${plain(name)} no longer has access.`,
     "The owner can give it back in the config.",
+  );
+}
+
+function setAside(): Problem {
+  return new Problem(
+    `This message was set aside: the bot crashed ${MOST_CRASHES} times while working on it.`,
+    "Send it again in another form. The bot's log may show the cause.",
   );
 }

@@ -5,10 +5,12 @@ import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
+import type { Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
+import type { Subagent } from "../turn-hooks.ts";
+import { openTurn } from "./open-turn.ts";
 import { Stopped, unlessStopped } from "./outcomes.ts";
-import { runTurn } from "./run-turn.ts";
-import type { Claimed } from "./work.ts";
+import { TurnRun } from "./run-turn.ts";
 
 const SHUTDOWN_GRACE = 4 * SECOND;
 const JUST_WRITTEN = SECOND;
@@ -56,27 +58,32 @@ export class Runner {
     if (!conversations.isOurs(id)) return;
     let lease: Lease | undefined;
     let followsAnother = false;
-    const claim = async (): Promise<Claimed | undefined> => {
-      lease ??= await turns.claim(id);
-      const next = await turns.under(lease, () => turns.next(id));
-      const conversation = next && (await conversations.get(id));
-      return conversation && { lease, conversation, stored: next.turn, inputs: next.inputs, steering: next.steering };
-    };
     try {
       while (!supervisor.closing && !lost.aborted) {
-        const claimed = await store.transaction(claim);
-        if (!claimed) return;
-        await supervisor.run(String(claimed.stored.id), lost, async (signal) => {
-          this.#obeyStop(claimed.stored);
+        const next = await store.transaction(async () => {
+          const own = lease ?? (await turns.claim(id));
+          lease = own;
+          const taken = await turns.under(own, () => turns.next(id));
+          const conversation = taken && (await conversations.get(id));
+          return conversation && { ...taken, conversation, lease: own };
+        });
+        if (!next) return;
+        const { turn: stored, conversation, inputs, steering } = next;
+        const subagent = this.#features.map((each) => each.inputs?.[inputs[0].kind]?.subagent).find(Boolean);
+        await supervisor.run(String(stored.id), lost, async (signal) => {
+          this.#obeyStop(stored);
+          const turn = openTurn(this.#core, next.lease, stored, { conversation, inputs, steering, subagent, signal });
           let bug: unknown;
           try {
-            if (await this.#refresh(claimed, followsAnother, signal).catch(unlessStopped)) return;
+            if (await this.#refresh(turn, followsAnother).catch(unlessStopped)) return;
           } catch (error) {
             if (!isBug(error)) throw error;
             bug = error;
           }
           followsAnother = true;
-          await this.#run(claimed, signal, bug);
+          await (subagent
+            ? this.#runAs(subagent, turn, bug)
+            : new TurnRun(this.#core, this.#features, turn).toEnd(bug));
         });
       }
     } catch (error) {
@@ -85,29 +92,23 @@ export class Runner {
     }
   }
 
-  async #run(claimed: Claimed, signal: AbortSignal, bug: unknown): Promise<void> {
+  async #runAs(subagent: Subagent, turn: Turn, bug: unknown): Promise<void> {
     const { supervisor, timers } = this.#core;
-    const subagent = this.#features.map(({ inputs }) => inputs?.[claimed.inputs[0].kind]?.subagent).find(Boolean);
-    if (!subagent) return runTurn(this.#core, this.#features, claimed, signal, bug);
-    const { minutes } = subagent;
-    const timeUp = new Stopped(`it timed out after ${minutes} minutes.`);
-    const cancel = timers.after(minutes * MINUTE, () => supervisor.abort(String(claimed.stored.id), timeUp));
-    await runTurn(this.#core, [subagent], { ...claimed, subagent }, signal, bug).finally(cancel);
+    const timeUp = new Stopped(`it timed out after ${subagent.minutes} minutes.`);
+    const cancel = timers.after(subagent.minutes * MINUTE, () => supervisor.abort(String(turn.id), timeUp));
+    const filters = this.#features.map(({ name, beforeCall, filterResult }) => ({ name, beforeCall, filterResult }));
+    await new TurnRun(this.#core, [subagent, ...filters], turn).toEnd(bug).finally(cancel);
   }
 
   /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
-  async #refresh(
-    { conversation, stored, inputs }: Claimed,
-    followsAnother: boolean,
-    signal: AbortSignal,
-  ): Promise<boolean> {
+  async #refresh({ id, conversation, inputs, isPlanned, signal }: Turn, followsAnother: boolean): Promise<boolean> {
     const core = this.#core;
-    if (stored.plan) {
+    if (isPlanned) {
       await refreshMessages(core, await core.inbox.waiting(conversation.id), signal);
       return false;
     }
     const hasWaited = followsAnother || Math.abs(core.clock() - inputs[0].at) > JUST_WRITTEN;
-    return hasWaited && refreshMessages(core, inputs, signal, stored.id);
+    return hasWaited && refreshMessages(core, inputs, signal, id);
   }
 
   #obeyStop({ id, stoppedBy }: StoredTurn): void {

@@ -1,5 +1,5 @@
 // A message from the person whom a turn works for joins that turn, before its next request.
-import type { Opening } from "../../pi/assignment.ts";
+import type { Opening } from "../../pi/run-options.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
@@ -7,6 +7,7 @@ import type { Waiting } from "../inbox/inbox.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { passageOf, withFilesRead } from "./briefing.ts";
+import type { History } from "./history.ts";
 
 const ARRIVED = "That message came while you were working. Where it differs from earlier ones, it stands.";
 const NO_GO_AHEAD = "It is not a go-ahead and has answered no card. Open cards can be answered when this turn is over.";
@@ -20,25 +21,21 @@ export async function steeringOf({ config, inbox }: Core, { conversation, plan }
   return (end < 0 ? own : own.slice(0, end)).filter(({ forOthers }) => !forOthers);
 }
 
-interface NextRequest {
-  attempt: Attempt;
-  window: number;
-  /** The agent has not answered yet in this turn. */
-  isFirstRequest: boolean;
-  /** Puts the messages in the transcript. */
-  add(messages: Opening): Promise<void>;
-  /** Stores the transcript. It shares a commit with the inbox, so that each message is handled once. */
-  save(): Promise<void>;
-}
-
-export async function steer(core: Core, features: Feature[], next: NextRequest): Promise<void> {
-  const { attempt, window, isFirstRequest, add, save } = next;
+/** `add` puts the messages in the transcript. That is stored in one commit with the inbox, so each is handled once. */
+export async function steer(
+  core: Core,
+  features: Feature[],
+  attempt: Attempt,
+  history: History,
+  window: number,
+  add: (messages: Opening) => Promise<void>,
+): Promise<void> {
   const { turn, person } = attempt;
   let waiting = await steeringOf(core, turn);
   if (await refreshMessages(core, waiting, turn.signal)) waiting = await steeringOf(core, turn);
   if (waiting.length === 0) return;
   const hasOpenCards = (await core.cards.openIn(turn.conversation.id)).length > 0;
-  const hasBegun = !isFirstRequest || turn.plan.card?.approved === true;
+  const hasBegun = history.texts().length > 0 || turn.plan.card?.approved === true;
   // With nothing to steer yet, a message only joins other messages, and not if it could answer a card.
   if (!hasBegun && (hasOpenCards || turn.inputs[0].kind !== "message")) return;
 
@@ -48,7 +45,7 @@ export async function steer(core: Core, features: Feature[], next: NextRequest):
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {
     await core.inbox.assignAsSteering(messages, turn.id);
-    await save();
+    await history.save();
     for (const feature of features) await feature.steered?.(turn, messages);
   });
   turn.steering.push(...messages);

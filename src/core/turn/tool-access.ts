@@ -4,10 +4,11 @@ import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches } from "../../lib/access.ts";
 import { noSuchTool, toolNamed } from "../../pi/tool-names.ts";
 import type { Core } from "../core.ts";
-import type { Feature, TurnTool } from "../feature.ts";
+import type { Feature } from "../feature.ts";
 import type { Attempt } from "../records/turn.ts";
 import type { Agent } from "../team/member.ts";
 import { isFromMcp, mayUse } from "../team/rules.ts";
+import type { TurnTool } from "../tool.ts";
 
 const MOST_NAMED = 5;
 

@@ -3,125 +3,122 @@ import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches } from "../../lib/access.ts";
 import { untilAborted } from "../../lib/async.ts";
 import { schemaOf } from "../../lib/json-schema.ts";
+import { memoize } from "../../lib/memoize.ts";
 import { explain } from "../../lib/problem.ts";
 import { code } from "../../lib/text/fence.ts";
 import { abridge, brief } from "../../lib/text/words.ts";
-import { OUTCOME_UNKNOWN, PRIVATE_RESULT, type ToolOutcome, type ToolRequest, type ToolSpec } from "../../pi/tools.ts";
+import { readArguments } from "../../pi/arguments.ts";
+import {
+  OUTCOME_UNKNOWN,
+  PRIVATE_RESULT,
+  type ToolCall,
+  type ToolOutcome,
+  type ToolRequest,
+  type ToolSpec,
+} from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
-import type { Call, CheckedCall, Feature, TurnTool } from "../feature.ts";
+import type { Feature } from "../feature.ts";
 import { defuse } from "../inbox/envelope.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import { callKey, Journal } from "../records/journal.ts";
 import type { Attempt, Step } from "../records/turn.ts";
+import type { Call, CheckedCall, TurnTool } from "../tool.ts";
 import { steeringOf } from "./steering.ts";
 import { toolsOf, whyMissing } from "./tool-access.ts";
 
 /** Kept free for the line with which a tool says how to read on. */
 const LAST_LINE = 150;
 const LONGEST_SUBJECT = 80;
+const WITHHELD = "The call was made, but its result is withheld.";
 const STEERED: ToolOutcome = {
   text: "This call was not run, because the person has written again. Read their message, then decide anew.",
   failed: true,
   skipped: true,
 };
 
-const WITHHELD = "The call was made, but its result is withheld.";
+type OnStep = (step: Step, isRunning: boolean) => void;
 
-interface Watcher {
-  calling(step: Step, isRunning: boolean): void;
-  /** A call has got its result, which it did not have before. */
-  ended(): Promise<void>;
-}
+/** A call's arguments do not fit its tool. */
+class Misfit extends Error {}
 
 /** The tools of one attempt: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
   readonly #core: Core;
   readonly #features: Feature[];
   readonly #attempt: Attempt;
-  readonly #tools: TurnTool[];
   /** With those that the person's tier does not reach. */
-  readonly #ofAnyTier: TurnTool[];
+  readonly #all: TurnTool[];
+  readonly #usable: TurnTool[];
   readonly #journal: Journal;
-  readonly #watcher: Watcher;
+  readonly #onStep: OnStep;
   /** Up to when the time of calls is booked, so that those which overlap count once. */
   #bookedUntil = 0;
-  /** The agent's tools that the person's tier does not reach. */
-  readonly hidden: string[];
 
-  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], watcher: Watcher) {
-    const { within = [], beyond = [] } = Object.groupBy(tools, (tool) =>
-      attempt.turn.subagent || reaches(attempt.person.tier, tierOfTool(tool, core.config.toolTiers))
-        ? "within"
-        : "beyond",
-    );
+  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], onStep: OnStep) {
+    const { turn, person } = attempt;
     this.#core = core;
     this.#features = features;
     this.#attempt = attempt;
-    this.#tools = within;
-    this.#ofAnyTier = tools;
-    this.hidden = beyond.map(({ name }) => name);
-    this.#watcher = watcher;
+    this.#all = tools;
+    this.#usable = tools.filter(
+      (tool) => turn.subagent || reaches(person.tier, tierOfTool(tool, core.config.toolTiers)),
+    );
+    this.#onStep = onStep;
     this.#journal = new Journal(core.store);
   }
 
-  static async open(core: Core, features: Feature[], attempt: Attempt, watcher: Watcher): Promise<Toolbox> {
-    return new Toolbox(
-      core,
-      features,
-      attempt,
-      await toolsOf(features, attempt, attempt.turn.subagent ? {} : await core.team.agent(attempt.agent)),
-      watcher,
-    );
+  static async open(core: Core, features: Feature[], attempt: Attempt, onStep: OnStep = () => {}): Promise<Toolbox> {
+    const agent = attempt.turn.subagent ? {} : await core.team.agent(attempt.agent);
+    return new Toolbox(core, features, attempt, await toolsOf(features, attempt, agent), onStep);
   }
 
   get declarations(): ToolSpec[] {
-    return this.#tools.map(({ name, description, schema, parameters, everyday, aliases, readOnly }) => ({
-      name,
-      description,
-      everyday,
-      aliases,
-      readOnly,
-      schema: schema ?? schemaOf(parameters),
-    }));
+    return this.#usable.map(specOf);
+  }
+
+  /** The names of the agent's tools that the person's tier does not reach. */
+  get hidden(): string[] {
+    return this.#all.flatMap((tool) => (this.#usable.includes(tool) ? [] : tool.name));
   }
 
   /** A call of a tool that the agent lacks counts as private, since it may have been meant for one that is. */
-  async isPrivate({ name, args }: Pick<ToolRequest, "name" | "args">): Promise<boolean> {
-    const tool = this.#ofAnyTier.find((each) => each.name === name);
+  async isPrivate(call: ToolCall): Promise<boolean> {
+    const tool = this.#all.find(({ name }) => name === call.name);
     if (typeof tool?.private !== "function") return !tool || tool.private === true;
-    const parsed = tool.parameters.safeParse(args);
-    return !parsed.success || tool.private(parsed.data, this.#attempt);
+    return (await this.#check(call).catch(() => undefined))?.isPrivate ?? true;
   }
 
-  /** A call that has its go-ahead passes the guards, and is checked in every other way. */
-  async call(request: ToolRequest, { approved = false } = {}): Promise<ToolOutcome> {
+  /** A call that is `approved` passes the guards, and is checked in every other way. */
+  async call(request: ToolRequest, approved = false): Promise<ToolOutcome> {
     const { store, revisions } = this.#core;
-    const { turn } = this.#attempt;
+    const { turn, choice } = this.#attempt;
     const key = callKey(turn.id, request.key);
+    await turn.crashes.count();
     const known = await this.#journal.outcomeOf(key);
     if (known) return known;
     turn.signal.throwIfAborted();
     if (!approved && (await this.#isSteered())) return STEERED;
 
-    const room = request.room ?? roomIn(this.#attempt.choice.model.contextWindow);
-    let isPrivate = await this.isPrivate(request);
-    const record = (result: string | ToolOutcome): Promise<ToolOutcome> => this.#record(key, result, room, isPrivate);
-    let committed: { outcome: ToolOutcome; result: string | ToolOutcome } | undefined;
+    const room = request.room ?? roomIn(choice.model.contextWindow);
+    let isPrivate = await this.isPrivate(request.call);
+    const record = (result: ToolOutcome): Promise<ToolOutcome> => this.#record(key, result, room, isPrivate);
+    let committed: { outcome: ToolOutcome; result: ToolOutcome } | undefined;
     /** Set once the tool runs, if a feature is to see its result before the model does. */
     let unfiltered: CheckedCall | undefined;
     const commit: Call["commit"] = (work) =>
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
-        const result = await revisions.during(turn.id, work);
+        const returned = await revisions.during(turn.id, work);
+        const result = outcomeFrom(returned);
         // A crash before the filters have run must not let the model read what they would have taken out.
         const outcome = await record(unfiltered ? withheld(result) : result);
         store.afterCommit(() => {
           committed = { outcome, result };
         });
-        return result;
+        return returned;
       });
     const began = performance.now();
     const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
@@ -135,45 +132,49 @@ export class Toolbox {
     this.#bookedUntil = ended;
     const stored = unfiltered ? undefined : committed?.outcome;
     const outcome = stored ?? (await turn.commit(() => record(result)));
-    await this.#watcher.ended();
+    await turn.crashes.forgive();
     return outcome;
   }
 
-  async #run(call: Call, request: ToolRequest, onRun: (checked: CheckedCall) => void): Promise<string | ToolOutcome> {
+  async #run(call: Call, request: ToolRequest, onRun: (checked: CheckedCall) => void): Promise<ToolOutcome> {
     const { turn, signal, key, approved } = call;
-    const step: Step = { name: request.name, result: "held" };
+    const { name } = request.call;
+    const step: Step = { name, result: "held" };
     turn.trace.tools.push(step);
     try {
-      const checked = await this.#beforeCall(call, await this.#check(request));
+      const checked = await this.#beforeCall(call, await this.#check(request.call));
       if (!checked)
-        throw new Error(
-          await whyMissing(this.#core, this.#features, this.#attempt, { written: request.name, usable: this.#tools }),
-        );
-      const { readOnly, effects } = checked.tool;
-      Object.assign(step, { words: this.#wordsFor(checked), changes: readOnly ? "nothing" : "records", ...effects });
+        throw new Error(await whyMissing(this.#core, this.#features, call, { written: name, usable: this.#usable }));
+      const { tool, args } = checked;
+      Object.assign(
+        step,
+        { words: this.#wordsFor(checked), changes: tool.readOnly ? "nothing" : "records" },
+        tool.effects,
+      );
       const held = approved ? undefined : await this.#guard(call, checked, request);
       if (held) return held;
       // A tool that is handed an aborted signal never hears it fire.
       signal.throwIfAborted();
       step.result = "ran";
-      step.lasting = (await checked.tool.lasting?.(checked.args)) || undefined;
-      this.#watcher.calling(step, true);
+      step.lasting = (await tool.lasting?.(args)) || undefined;
+      this.#onStep(step, true);
       await turn.commit(() => this.#journal.begin(key));
       await this.#core.store.flush();
       signal.throwIfAborted();
       request.onRunning?.();
       onRun(checked);
-      const result = await untilAborted(Promise.resolve(checked.tool.run(checked.args, call)), signal);
-      if (typeof result !== "string" && result.failed) step.result = "failed";
-      return typeof result === "string" ? result : await this.#afterCall(call, checked, result);
+      let outcome = outcomeFrom(await untilAborted(Promise.resolve(tool.run(args, call)), signal));
+      if (outcome.failed) step.result = "failed";
+      for (const { afterCall } of this.#features) outcome = (await afterCall?.(call, checked, outcome)) ?? outcome;
+      return outcome;
     } catch (error) {
       // No result is stored for a call that was cut off, so its outcome stays unknown.
       if (signal.aborted) throw new Error(OUTCOME_UNKNOWN, { cause: error });
       if (error instanceof LeaseLost || isPassing(error)) throw error;
       step.result = "failed";
-      return { text: explain(error), failed: true };
+      return { text: explain(error), failed: true, misfit: error instanceof Misfit || undefined };
     } finally {
-      this.#watcher.calling(step, false);
+      this.#onStep(step, false);
     }
   }
 
@@ -181,40 +182,23 @@ export class Toolbox {
     return (await steeringOf(this.#core, this.#attempt.turn)).length > 0;
   }
 
-  /** Undefined if it has no such tool. */
-  async #check({ name, args: given }: { name: string; args: unknown }): Promise<CheckedCall | undefined> {
-    const tool = this.#tools.find((each) => each.name === name);
+  /** The one place where a call's arguments are validated, once for each call. Undefined if there is no such tool. */
+  readonly #check = memoize(async (call: ToolCall): Promise<CheckedCall | undefined> => {
+    const tool = this.#usable.find(({ name }) => name === call.name);
     if (!tool) return undefined;
-    const parsed = tool.parameters.safeParse(given);
-    if (!parsed.success) throw new Error(`Refused, and nothing was changed:\n${z.prettifyError(parsed.error)}`);
-    return { tool, given, args: parsed.data, isPrivate: await this.isPrivate({ name, args: given }) };
-  }
+    const { given, args } = argumentsOf(call, tool);
+    const isPrivate = typeof tool.private === "function" ? await tool.private(args, this.#attempt) : tool.private;
+    return { tool, given, args, isPrivate: isPrivate === true };
+  });
 
   async #beforeCall(call: Call, asked: CheckedCall | undefined): Promise<CheckedCall | undefined> {
     let checked = asked;
     for (const { beforeCall } of this.#features) {
       if (!checked || !beforeCall) continue;
-      const args = await beforeCall(call, checked);
-      if (!call.approved && args !== checked.given) checked = await this.#check({ name: checked.tool.name, args });
+      const changed = { name: checked.tool.name, arguments: await beforeCall(call, checked) };
+      if (!call.approved && changed.arguments !== checked.given) checked = await this.#check(changed);
     }
     return checked;
-  }
-
-  async #filter(call: Call, checked: CheckedCall, result: string | ToolOutcome): Promise<ToolOutcome> {
-    let outcome = typeof result === "string" ? { text: result } : result;
-    try {
-      for (const { filterResult } of this.#features)
-        outcome = (await filterResult?.(call, checked, outcome)) ?? outcome;
-      return outcome;
-    } catch (error) {
-      return withheld(result, explain(error));
-    }
-  }
-
-  #wordsFor({ tool, args, isPrivate }: CheckedCall): string | undefined {
-    const [verb, subject] = tool.step?.(args) ?? [];
-    // Masked before it is cut, which could leave half a secret.
-    return subject && !isPrivate ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
   }
 
   async #guard(call: Call, checked: CheckedCall, { later, beside }: ToolRequest): Promise<ToolOutcome | undefined> {
@@ -232,23 +216,56 @@ export class Toolbox {
     return undefined;
   }
 
-  async #afterCall(call: Call, checked: CheckedCall, result: ToolOutcome): Promise<ToolOutcome> {
+  async #filter(call: Call, checked: CheckedCall, result: ToolOutcome): Promise<ToolOutcome> {
     let outcome = result;
-    for (const { afterCall } of this.#features) outcome = (await afterCall?.(call, checked, outcome)) ?? outcome;
-    return outcome;
+    try {
+      for (const { filterResult } of this.#features)
+        outcome = (await filterResult?.(call, checked, outcome)) ?? outcome;
+      return outcome;
+    } catch (error) {
+      return withheld(result, explain(error));
+    }
   }
 
-  async #record(key: string, result: string | ToolOutcome, room: number, isPrivate: boolean): Promise<ToolOutcome> {
-    const { secrets } = this.#core;
-    const raw: ToolOutcome = typeof result === "string" ? { text: result } : result;
-    const text = abridge(secrets.redact(raw.enveloped ? raw.text : defuse(raw.text)), room) || "Done.";
+  #wordsFor({ tool, args, isPrivate }: CheckedCall): string | undefined {
+    const [verb, subject] = tool.step?.(args) ?? [];
+    // Masked before it is cut, which could leave half a secret.
+    return subject && !isPrivate ? `${verb} ${code(brief(this.#core.secrets.redact(subject), LONGEST_SUBJECT))}` : verb;
+  }
+
+  /** The one place where a result is masked and shortened. */
+  async #record(key: string, result: ToolOutcome, room: number, isPrivate: boolean): Promise<ToolOutcome> {
+    const masked = this.#core.secrets.redact(result.enveloped ? result.text : defuse(result.text));
+    const text = abridge(masked, room) || "Done.";
     // A reminder goes into a summary, which every speaker's turn reads.
-    const outcome = isPrivate ? { ...raw, text: PRIVATE_RESULT, private: text, reminder: undefined } : { ...raw, text };
+    const outcome = {
+      ...result,
+      ...(isPrivate ? { text: PRIVATE_RESULT, private: text, reminder: undefined } : { text }),
+    };
     await this.#journal.end(key, outcome);
     return outcome;
   }
 }
 
-function withheld(result: string | ToolOutcome, why = ""): ToolOutcome {
-  return { text: `${WITHHELD} ${why}`.trim(), failed: true, ends: typeof result !== "string" && result.ends };
+function specOf({ name, description, schema, parameters, everyday, aliases, readOnly }: TurnTool): ToolSpec {
+  return { name, description, everyday, aliases, readOnly, schema: schema ?? schemaOf(parameters) };
+}
+
+/** The JSON Schema mends and checks what the model wrote. Zod adds the defaults and rules that it cannot express. */
+function argumentsOf(call: ToolCall, tool: TurnTool): Pick<CheckedCall, "given" | "args"> {
+  try {
+    const given = readArguments(call, specOf(tool));
+    return { given, args: tool.parameters.parse(given) };
+  } catch (error) {
+    const isOfZod = error instanceof z.ZodError;
+    throw new Misfit(isOfZod ? `Refused, and nothing was changed:\n${z.prettifyError(error)}` : explain(error));
+  }
+}
+
+function outcomeFrom(result: string | ToolOutcome): ToolOutcome {
+  return typeof result === "string" ? { text: result } : result;
+}
+
+function withheld({ ends }: ToolOutcome, why = ""): ToolOutcome {
+  return { text: `${WITHHELD} ${why}`.trim(), failed: true, ends };
 }

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { bundleOf, CARD_TEXT, type Card, type CardKind, mayAnswer } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { type Turn, wordsOf } from "../../core/records/turn.ts";
+import { turnTool } from "../../core/tool.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";

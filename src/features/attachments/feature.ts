@@ -2,9 +2,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
 import { portionOf } from "../../core/inbox/envelope.ts";
+import { turnTool } from "../../core/tool.ts";
 import { dismissHelpers } from "../../lib/contents/helpers.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */

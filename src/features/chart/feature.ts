@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import { turnTool } from "../../core/tool.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";

@@ -1,12 +1,14 @@
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature, InputKind, Invocation } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { newTrail } from "../../core/inbox/input.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Stop } from "../../core/records/turns.ts";
 import type { Stoppage } from "../../core/stops.ts";
-import { bookIn } from "../../core/turn/books.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
+import { billingOf } from "../../core/turn/billing.ts";
+import type { InputKind } from "../../core/turn-hooks.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
 import { count } from "../../lib/text/words.ts";
@@ -38,11 +40,7 @@ export default function control(core: Core): Feature {
     const { first } = await chooser.choose(turn, session);
     try {
       const request = { transcript, model: first.model.ref, signal: turn.signal };
-      const before = await engine.compact(request, {
-        purpose: "compaction",
-        agent: session.agent,
-        ...bookIn(turn, "model"),
-      });
+      const before = await engine.compact(request, billingOf(turn, "compaction", session.agent));
       session.state.contextUse = undefined;
       await turn.commit(() => sessions.save(session, turn.id, transcript.unsaved()));
       return `Compacted ${session.agent}'s conversation, which was ${count(before, "token")}.`;

@@ -1,7 +1,7 @@
 import type { Command } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
-import type { Invocation } from "../../core/feature.ts";
 import type { Job } from "../../core/jobs/job.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { code } from "../../lib/text/fence.ts";
 import { inShort } from "../../lib/time.ts";
 

@@ -1,9 +1,9 @@
 import type { Command } from "../../config/plugin.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { Invocation } from "../../core/feature.ts";
 import { newTrail } from "../../core/inbox/input.ts";
 import { pastLimit } from "../../core/inbox/intake.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { explain } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";

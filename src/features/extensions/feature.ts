@@ -6,14 +6,22 @@ import { type Check, failures } from "../../lib/check.ts";
 import { Models } from "../../pi/models.ts";
 import { commandOf } from "./commands.ts";
 
-export async function* checks(config: Config, _: unknown, builtInTools: () => Promise<string[]>): AsyncGenerator<Check> {
+export async function* checks(
+  config: Config,
+  _: unknown,
+  builtInTools: () => Promise<string[]>,
+): AsyncGenerator<Check> {
   if (config.pi.extensions.length === 0) return;
   const { describeExtension } = await import("../../pi/extensions/describe.ts");
   try {
     const { extensions: host } = await Models.open(config.agentDir, { readOnly: true, config });
     await host?.start();
     for (const each of host?.all ?? [])
-      yield { name: `extension ${each.name}`, ok: true, detail: describeExtension(each, host?.commands ?? [], await builtInTools()) };
+      yield {
+        name: `extension ${each.name}`,
+        ok: true,
+        detail: describeExtension(each, host?.commands ?? [], await builtInTools()),
+      };
     await host?.stop();
   } catch (error) {
     yield* failures("extensions", error);

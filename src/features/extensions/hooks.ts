@@ -3,19 +3,18 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type CheckedCall, type TurnTool, turnTool } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { type Attempt, type Turn, wordsOf } from "../../core/records/turn.ts";
+import { type Call, type CheckedCall, type TurnTool, turnTool } from "../../core/tool.ts";
 import { contentsOfBytes } from "../../lib/contents/contents.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { abridge, fits } from "../../lib/text/words.ts";
-import { readArguments } from "../../pi/arguments.ts";
-import type { ImageFile, Section } from "../../pi/assignment.ts";
 import * as events from "../../pi/extensions/events.ts";
 import type { Extension, Occasion } from "../../pi/extensions/extension.ts";
 import { isDeclarable } from "../../pi/extensions/host.ts";
-import type { ToolOutcome } from "../../pi/tools.ts";
+import type { Section } from "../../pi/run-options.ts";
+import type { ImageFile, ToolOutcome } from "../../pi/tools.ts";
 
 /** A call is checked against the tool's JSON Schema before it gets here. */
 const anyArguments = z.record(z.string(), z.unknown());
@@ -52,10 +51,7 @@ export class ExtensionHooks {
   async beforeCall(call: Call, { tool, given }: CheckedCall): Promise<unknown> {
     const event = eventOf(call, tool.name, given);
     for (const extension of this.#handling("tool_call")) await events.emitToolCall(extension, occasionOf(call), event);
-    if (call.approved || isDeepStrictEqual(event.input, given)) return given;
-    const { name, schema } = tool;
-    const changed = { type: "toolCall", id: "", name, arguments: event.input as never } as const;
-    return schema ? readArguments(changed, { ...tool, schema }) : event.input;
+    return isDeepStrictEqual(event.input, given) ? given : event.input;
   }
 
   async filterResult(call: Call, { tool, given }: CheckedCall, outcome: ToolOutcome): Promise<ToolOutcome> {

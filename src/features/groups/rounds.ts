@@ -1,8 +1,8 @@
 import type { Core } from "../../core/core.ts";
-import type { Consideration, Decision } from "../../core/feature.ts";
 import type { Input, Trail } from "../../core/inbox/input.ts";
 import { counterOf, type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
+import type { Consideration, Decision } from "../../core/turn-hooks.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import { speakersQuestion } from "./question.ts";
 import type { Remarks } from "./remarks.ts";

@@ -1,8 +1,8 @@
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { createGroup, FEWEST, groupChanges, MOST, newGroup, updateGroup } from "../../core/editing/groups.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Group } from "../../core/team/member.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 
 export function groupTools({ outbox, team }: Core): TurnTool[] {
   async function announce(call: Call, verb: string, { name, members, host }: Group): Promise<string> {

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
+import { turnTool } from "../../core/tool.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import { turnTool } from "../../core/tool.ts";
 import { lazy } from "../../lib/async.ts";
 import { cut, matching } from "../../lib/text/words.ts";
 import type { ModelInfo } from "../../pi/models.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import { turnTool } from "../../core/tool.ts";
 import { Indexer } from "./indexer.ts";
 
 /** Search over all that was said. The index is apart from the transcripts, so it outlasts compaction and `new`. */

@@ -1,8 +1,7 @@
 // Copies what was said in turns into the `history` table. The database keeps the full-text index in step with it.
 
 import type { Insertable, Selectable } from "kysely";
-import { type Input, revised } from "../../core/inbox/input.ts";
-import { messageKey } from "../../core/inbox/intake.ts";
+import { type Input, messageKey, revised } from "../../core/inbox/input.ts";
 import { bundleOfTurn } from "../../core/records/turn.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { termLine } from "../../lib/text/search.ts";

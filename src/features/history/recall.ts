@@ -1,7 +1,7 @@
 // What history_search does: a search on a person's behalf, checked against the chat and put into words for a model.
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
+import type { Call } from "../../core/tool.ts";
 import { atMost } from "../../lib/async.ts";
 import { cut, takeWithin } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";

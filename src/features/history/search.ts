@@ -1,5 +1,5 @@
 import { type Conversation, conversationIn } from "../../core/chat/conversations.ts";
-import { messageKey } from "../../core/inbox/intake.ts";
+import { messageKey } from "../../core/inbox/input.ts";
 import { excerpt, queryTermsOf, rank } from "../../lib/text/search.ts";
 import type { Store } from "../../store/store.ts";
 import { type Match, matchesOf } from "./matches.ts";

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Command, Menu } from "../../config/plugin.ts";
-import type { Invocation } from "../../core/feature.ts";
 import type { Hosts } from "../../core/hosts.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { code, fenced } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";

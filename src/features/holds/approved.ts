@@ -1,9 +1,9 @@
 import type { Core } from "../../core/core.ts";
-import type { Decision } from "../../core/feature.ts";
 import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
 import { callKey, Journal } from "../../core/records/journal.ts";
 import type { Plan, Turn } from "../../core/records/turn.ts";
 import { steeringOf } from "../../core/turn/steering.ts";
+import type { Decision } from "../../core/turn-hooks.ts";
 import { count } from "../../lib/text/words.ts";
 import { OUTCOME_UNKNOWN, type ToolOutcome, type ToolRequest } from "../../pi/tools.ts";
 import type { Hold } from "./card.ts";
@@ -56,13 +56,13 @@ export class ApprovedCalls {
     for (const [index, request] of requests.entries()) {
       if (await this.#isOvertaken(turn, request)) {
         turn.trace.overtaken = requests.length - index;
-        const left = `${count(turn.trace.overtaken, "approved call")} from ${request.name} on`;
+        const left = `${count(turn.trace.overtaken, "approved call")} from ${request.call.name} on`;
         parts.push(note(`${left}: not run, because the person has written again.`));
         break;
       }
       const result = await run(request);
       images.push(...(result.images ?? []));
-      const attributes = { tool: request.name, outcome: inAWord(result) };
+      const attributes = { tool: request.call.name, outcome: inAWord(result) };
       parts.push(
         result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
       );
@@ -114,13 +114,19 @@ export class ApprovedCalls {
   async #requestsOf(turn: Turn): Promise<ToolRequest[]> {
     const { approved } = turn.plan;
     const calls = (await this.#holdOf(turn))?.calls;
-    return calls?.map(({ name, args }, index) => ({ key: `${approved}.${index}`, name, args, later: [] })) ?? [];
+    return (
+      calls?.map(({ name, args }, index) => ({
+        key: `${approved}.${index}`,
+        call: { name, arguments: args },
+        later: [],
+      })) ?? []
+    );
   }
 
   async #callsOf(turn: Turn): Promise<ApprovedCall[]> {
     const calls: ApprovedCall[] = [];
-    for (const { key, name } of await this.#requestsOf(turn)) {
-      calls.push({ name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
+    for (const { key, call } of await this.#requestsOf(turn)) {
+      calls.push({ name: call.name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
     }
     return calls;
   }

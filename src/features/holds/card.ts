@@ -1,7 +1,7 @@
 import { CARD_TEXT, type Card, type CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
+import type { Call } from "../../core/tool.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import { isAddress } from "../../lib/hosts.ts";
 import { code, fenced, plain } from "../../lib/text/fence.ts";

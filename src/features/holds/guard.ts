@@ -1,6 +1,7 @@
 import type { CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call, CheckedCall, Feature } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import type { Call, CheckedCall } from "../../core/tool.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Allowed } from "./allowed.ts";

@@ -1,9 +1,9 @@
 import { bundleOf, type Card, isAfterPress, mayAnswer, notYours } from "../../core/cards.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
-import type { Consideration } from "../../core/feature.ts";
 import type { Verdict } from "../../core/judge/question.ts";
 import type { Turn } from "../../core/records/turn.ts";
+import type { Consideration } from "../../core/turn-hooks.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";

@@ -3,8 +3,9 @@ import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, turnTool } from "../../core/feature.ts";
-import { bookIn } from "../../core/turn/books.ts";
+import type { Feature } from "../../core/feature.ts";
+import { turnTool } from "../../core/tool.ts";
+import { billingOf } from "../../core/turn/billing.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -33,9 +34,9 @@ export default function images(core: Core): Feature {
     tier: "admin",
     effects: { counted: ["made", "picture"] },
     async run({ prompt }, { agent, person, turn, key, approved, signal, commit }) {
-      const account = { purpose: "image", agent, ...bookIn(turn, "model") } as const;
+      const billing = billingOf(turn, "image", agent);
       const said = secrets.redact(prompt);
-      const { bytes, mimeType } = await calls.paint({ model, account, timeoutMs: 5 * MINUTE, signal }, said);
+      const { bytes, mimeType } = await calls.paint({ model, billing, timeoutMs: 5 * MINUTE, signal }, said);
       const name = `image-${hash("sha256", key).slice(0, 8)}.${/\/(\w+)/.exec(mimeType)?.[1] ?? "png"}`;
       // As with attachments, only the owner's go in the workspace.
       const copy = person.tier === "owner" ? `images/${name}` : undefined;

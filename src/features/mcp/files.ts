@@ -5,13 +5,13 @@ import { basename, join } from "node:path";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
+import type { Call } from "../../core/tool.ts";
 import { reaches } from "../../lib/access.ts";
 import { contentsOfBytes } from "../../lib/contents/contents.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
-import type { ImageFile } from "../../pi/assignment.ts";
 import type { McpFile } from "../../pi/mcp-result.ts";
+import type { ImageFile } from "../../pi/tools.ts";
 import { fileName } from "./file-names.ts";
 
 const MOST_IMAGES = 8;

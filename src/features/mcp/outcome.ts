@@ -1,8 +1,8 @@
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksFound } from "../../core/inbox/links.ts";
+import type { Call } from "../../core/tool.ts";
 import { abridge } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { McpServer } from "./server.ts";

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type Feature, type Shelf, type ShelfItem, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
+import type { LibraryItem, LibraryTab } from "../../core/surface-hooks.ts";
+import { type Call, turnTool } from "../../core/tool.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
 import { digestOf } from "./digest.ts";
@@ -91,7 +93,7 @@ export default function memory(core: Core): Feature {
   return {
     name: "memory",
     tools: [add, find, remove],
-    shelves: memoryShelves(memories),
+    libraryTabs: memoryTabs(memories),
     async prompt() {
       const lines = digestOf(await memories.of([TEAM], SHOWN), calendar.day(clock()));
       // An earlier version of a private section is dropped once its readers have had something forgotten.
@@ -133,8 +135,8 @@ async function remember(
   return { id: await memories.add(holder, { kind, text, date }, turn.id), isNew: true };
 }
 
-function memoryShelves(memories: Memories): Shelf[] {
-  const itemsOf = async (holder: Holder): Promise<ShelfItem[]> =>
+function memoryTabs(memories: Memories): LibraryTab[] {
+  const itemsOf = async (holder: Holder): Promise<LibraryItem[]> =>
     (await memories.of([holder])).map(({ id, kind, date, text }) => ({ title: `#${id} ${kind} ${date ?? ""}`, text }));
   return [
     {

@@ -1,7 +1,8 @@
 import type { Plugin, Tool, ToolContext } from "../../config/plugin.ts";
 import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call, Feature, FeatureModule, TurnTool } from "../../core/feature.ts";
+import type { Feature, FeatureModule } from "../../core/feature.ts";
+import type { Call, TurnTool } from "../../core/tool.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 

@@ -1,9 +1,9 @@
 import { anchorOf } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
 import { distrusted, needsPing, newTrail } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Button } from "../../core/outbox/outbox.ts";
+import type { Call } from "../../core/tool.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, cutMiddle } from "../../lib/text/words.ts";
 import { describeProgress, noProgress, type Progress } from "./progress.ts";

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { hasAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
-import type { Subagent, TurnTool } from "../../core/feature.ts";
 import type { KnownLinks } from "../../core/inbox/known-links.ts";
 import type { JobEnding } from "../../core/jobs/job.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
+import type { TurnTool } from "../../core/tool.ts";
+import type { Subagent } from "../../core/turn-hooks.ts";
 import type { Web } from "../../pi/web/web.ts";
 import { confined } from "./confinement.ts";
 import { type Research, showProgress } from "./job.ts";

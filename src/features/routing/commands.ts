@@ -1,8 +1,8 @@
 import type { Command, CommandOption, CommandValues, Menu } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
-import type { Invocation } from "../../core/feature.ts";
 import { chosenJudge, judgeInForce } from "../../core/judge/model.ts";
 import { isComplete, type Overrides, type Route, type RouteSetting, TASK_SIZES } from "../../core/models/routes.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { LEVELS, type Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { matching } from "../../lib/text/words.ts";

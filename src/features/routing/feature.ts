@@ -1,8 +1,9 @@
 import type { Core } from "../../core/core.ts";
-import type { Decision, Feature } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import type { Verdict } from "../../core/judge/question.ts";
 import { type Route, type Routing, routeFor } from "../../core/models/routes.ts";
 import type { Turn } from "../../core/records/turn.ts";
+import type { Decision } from "../../core/turn-hooks.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";
 import { cameFromRouteCard, openRouteCard, routeCards } from "./card.ts";

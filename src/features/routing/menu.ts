@@ -1,8 +1,8 @@
 import type { Command, Menu } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
-import type { Invocation } from "../../core/feature.ts";
 import { judgeInForce } from "../../core/judge/model.ts";
 import { TASK_SIZES } from "../../core/models/routes.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 
 const CLASSIFIER = "classifier";
 const PARTS = [...TASK_SIZES, CLASSIFIER];

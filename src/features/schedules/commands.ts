@@ -1,5 +1,5 @@
 import type { Command } from "../../config/plugin.ts";
-import type { Invocation, Shelf } from "../../core/feature.ts";
+import type { Invocation, LibraryTab } from "../../core/surface-hooks.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, matching } from "../../lib/text/words.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -53,7 +53,7 @@ export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Co
   ];
 }
 
-export function scheduleShelf(schedules: Schedules): Shelf {
+export function scheduleTab(schedules: Schedules): LibraryTab {
   return {
     id: "schedules",
     title: "Schedules",

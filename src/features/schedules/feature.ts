@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
-import { scheduleCommands, scheduleShelf } from "./commands.ts";
+import type { Feature } from "../../core/feature.ts";
+import { type TurnTool, turnTool } from "../../core/tool.ts";
+import { scheduleCommands, scheduleTab } from "./commands.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
 import { scheduleTools } from "./tools.ts";
@@ -28,7 +29,7 @@ export default function scheduling(core: Core): Feature {
     name: "schedules",
     tools: [...scheduleTools(core, schedules), notifyOwner(core)],
     commands: scheduleCommands(schedules, scheduler),
-    shelves: [scheduleShelf(schedules)],
+    libraryTabs: [scheduleTab(schedules)],
     tick: () => scheduler.fireDue(),
     async consider({ inputs }) {
       return inputs[0].kind === "schedule" ? { decide: () => ({ notes: [DUE] }) } : undefined;

@@ -1,8 +1,8 @@
 import type { Selectable } from "kysely";
 import type { Core } from "../../core/core.ts";
-import type { Call } from "../../core/feature.ts";
 import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksIn, linksWritten } from "../../core/inbox/links.ts";
+import type { Call } from "../../core/tool.ts";
 import type { Person, Speaker, Tier } from "../../lib/access.ts";
 import type { Tables } from "../../store/tables.ts";
 

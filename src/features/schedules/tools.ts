@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Attempt } from "../../core/records/turn.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 import { nameOf, type Schedule, type Schedules } from "./schedules.ts";
 import type { Timing, When } from "./timing.ts";
 

@@ -1,6 +1,7 @@
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Core } from "../../core/core.ts";
-import type { Feature, Invocation } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { archivedReason } from "../../core/team/rules.ts";
 import { SECOND } from "../../lib/time.ts";
 import { overview } from "./overview.ts";

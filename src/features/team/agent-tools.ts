@@ -2,9 +2,9 @@ import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { agentChanges, newAgent, prepareCreation, prepareUpdate } from "../../core/editing/agents.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 
 export function readingTools({ config, team }: Core): TurnTool[] {
   const settingsOf = (agent: Agent): string => describeSettings(agent, config.model);

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { COORDINATOR } from "../../config/names.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
+import { type TurnTool, turnTool } from "../../core/tool.ts";
 import { changingTools, readingTools } from "./agent-tools.ts";
 import { undoTeamChanges } from "./undo.ts";
 

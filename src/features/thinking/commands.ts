@@ -1,8 +1,8 @@
 import type { Command } from "../../config/plugin.ts";
 import type { Core } from "../../core/core.ts";
-import type { Invocation } from "../../core/feature.ts";
 import { fastApplies } from "../../core/models/capabilities.ts";
 import { effortWords, readEffort, withEffort } from "../../core/models/effort.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { matching } from "../../lib/text/words.ts";
 import { describeEffort, type Subject, Subjects } from "./subjects.ts";
 import { visibleCommands, visibleStatus } from "./visible-commands.ts";

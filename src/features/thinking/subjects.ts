@@ -1,8 +1,8 @@
 import { conversationOf } from "../../core/commands.ts";
-import type { Invocation } from "../../core/feature.ts";
 import type { Chooser } from "../../core/models/chooser.ts";
 import { supports } from "../../core/models/effort.ts";
 import type { Route } from "../../core/models/routes.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import { type Agent, isGroup } from "../../core/team/member.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Level } from "../../lib/levels.ts";

@@ -1,7 +1,7 @@
 import type { Command, CommandOption } from "../../config/plugin.ts";
-import type { Invocation } from "../../core/feature.ts";
 import { whyNotAloud } from "../../core/models/capabilities.ts";
 import type { Chooser } from "../../core/models/chooser.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { Problem } from "../../lib/problem.ts";
 import { describeEffort, type Subject, type Subjects } from "./subjects.ts";

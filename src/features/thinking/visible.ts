@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
-import { type Feature, type TurnTool, turnTool } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import { THINK } from "../../core/models/capabilities.ts";
 import type { Attempt, Outcome, Turn } from "../../core/records/turn.ts";
+import { type TurnTool, turnTool } from "../../core/tool.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { splitMessage } from "../../lib/text/split.ts";
 import { small } from "../../lib/text/words.ts";

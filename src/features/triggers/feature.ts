@@ -19,7 +19,7 @@ export default function triggers(core: Core): Feature {
   const posts = new Posts(core);
   return {
     name: "triggers",
-    shelves: [
+    libraryTabs: [
       {
         id: "triggers",
         title: "Triggers",

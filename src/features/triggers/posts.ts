@@ -3,7 +3,7 @@ import type { Conversation } from "../../core/chat/conversations.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
-import { messageKey } from "../../core/inbox/intake.ts";
+import { messageKey } from "../../core/inbox/input.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
 import { count } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";

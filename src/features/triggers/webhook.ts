@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { Core } from "../../core/core.ts";
-import type { HttpReply } from "../../core/feature.ts";
+import type { HttpReply } from "../../core/surface-hooks.ts";
 import { type Header, isAuthentic } from "./credentials.ts";
 import { takeEvent } from "./events.ts";
 

@@ -1,7 +1,8 @@
 import type { CommandValues } from "../../config/plugin.ts";
+import type { ButtonHandler } from "../../core/cards.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import type { ButtonHandler, Feature } from "../../core/feature.ts";
+import type { Feature } from "../../core/feature.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { LEVELS } from "../../lib/levels.ts";
 import { matching } from "../../lib/text/words.ts";

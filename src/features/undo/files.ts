@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import type { Core } from "../../core/core.ts";
 import { logOf } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
-import type { WorkFolders } from "../../core/workspaces.ts";
+import type { WorkFolders } from "../../core/scope/workspaces.ts";
 import { realLocation } from "../../lib/paths.ts";
 import type { Leftovers, RestoreOptions } from "../../lib/versions/change.ts";
 import { listPaths } from "./names.ts";

@@ -1,6 +1,5 @@
 import type { Core } from "../../core/core.ts";
-import { type Input, newTrail, revised } from "../../core/inbox/input.ts";
-import { messageKey } from "../../core/inbox/intake.ts";
+import { type Input, messageKey, newTrail, revised } from "../../core/inbox/input.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
 import type { Speaker } from "../../lib/access.ts";

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { bookIn } from "../../core/turn/books.ts";
+import { billingOf } from "../../core/turn/billing.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Models } from "../../pi/models.ts";
@@ -27,9 +27,9 @@ export default function voice({ config, models, calls }: Core): Feature {
       const transcriber = transcriberOf(config, models);
       if (!transcriber) throw new Error(`transcription is not set up, and the audio was sent nowhere; ${SET_UP}`);
       const { signal, conversation } = turn;
-      const account = { purpose: "voice", agent: conversation.host ?? "", ...bookIn(turn, "model") } as const;
+      const billing = billingOf(turn, "voice", conversation.host ?? "");
       const send = (recording: Recording): Promise<string> =>
-        calls.transcribe({ account, timeoutMs: 10 * MINUTE, signal }, transcriber, recording).then(speechIn);
+        calls.transcribe({ billing, timeoutMs: 10 * MINUTE, signal }, transcriber, recording).then(speechIn);
       const bytes = await readFile(path);
       return send({ name: `audio.${format}`, bytes }).catch(async (error: unknown) => {
         // Servers without ffmpeg take no Opus.

@@ -1,11 +1,11 @@
 // Commands that go on after their turn.
 import { join } from "node:path";
 import { z } from "zod";
-import type { Scope } from "../../core/chat/scope.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
+import type { Scope } from "../../core/scope/scope.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 import { brief } from "../../lib/text/words.ts";
 import { JobLog } from "./job-log.ts";
 import type { ShellCommand } from "./running/backend.ts";

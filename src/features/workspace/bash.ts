@@ -4,7 +4,7 @@ import { z } from "zod";
 import { requireAllowance } from "../../core/allowance.ts";
 import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { type Call, type TurnTool, turnTool } from "../../core/feature.ts";
+import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 import { allows, isHost } from "../../lib/hosts.ts";
 import { seldom } from "../../lib/json-schema.ts";
 import { memoize } from "../../lib/memoize.ts";

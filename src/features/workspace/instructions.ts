@@ -3,11 +3,11 @@
 import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Scope } from "../../core/chat/scope.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { defuse } from "../../core/inbox/envelope.ts";
 import type { Attempt } from "../../core/records/turn.ts";
+import type { Scope } from "../../core/scope/scope.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
 import { fenced, plain } from "../../lib/text/fence.ts";
@@ -28,10 +28,17 @@ interface Instructions {
 
 const NONE: Instructions = { name: "AGENTS.md", text: "" };
 
-export function instructions({ workspaces, store, secrets, outbox }: Core): Pick<Feature, "prompt" | "guard" | "commands"> {
-  const acceptedIn = ({ workspace = "" }: Scope): Setting<Instructions> => new Setting(store, `instructions/accepted/${workspace}`);
+export function instructions({
+  workspaces,
+  store,
+  secrets,
+  outbox,
+}: Core): Pick<Feature, "prompt" | "guard" | "commands"> {
+  const acceptedIn = ({ workspace = "" }: Scope): Setting<Instructions> =>
+    new Setting(store, `instructions/accepted/${workspace}`);
   /** It is never taken back, since a command that was left running may write at any time. */
-  const doubtIn = ({ workspace = "" }: Scope): Setting<boolean> => new Setting(store, `instructions/doubted/${workspace}`);
+  const doubtIn = ({ workspace = "" }: Scope): Setting<boolean> =>
+    new Setting(store, `instructions/doubted/${workspace}`);
   const idOf = ({ text }: Instructions): string => hash("sha256", text).slice(0, 32);
 
   async function read(scope: Scope): Promise<Instructions> {

@@ -1,4 +1,4 @@
-import type { Api, AssistantMessageEventStream, Model } from "@earendil-works/pi-ai";
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { refOf } from "../../lib/model-ref.ts";
 import { MINUTE } from "../../lib/time.ts";
@@ -77,18 +77,15 @@ export class Windows {
     throw tooSmall(ref, window, `${howToRaise(offer)} ${rewrite} to match.`);
   }
 
-  /** Sends a request the way that a person's own server needs. Any other goes as it is. */
-  async stream(
-    ...[model, context, options]: Parameters<ModelRuntime["streamSimple"]>
-  ): Promise<AssistantMessageEventStream> {
-    const runtime = this.#runtime;
-    if (!this.#isOwn(model)) return runtime.streamSimple(model, context, options);
+  /** What a request to a person's own server needs, and what to do if it fails. Undefined for any other model. */
+  async transportFor(
+    model: Model<Api>,
+    usual?: typeof fetch,
+  ): Promise<{ fetch: typeof fetch; failed(): void } | undefined> {
+    if (!this.#isOwn(model)) return undefined;
     const ref = refOf(model);
     await this.#askIfDue(model);
-    const fetch = resending(this.#offers.get(ref)?.fetch ?? options?.fetch);
-    const events = runtime.streamSimple(model, context, { ...options, fetch });
-    void events.result().then(({ stopReason }) => stopReason === "error" && this.#asked.delete(ref));
-    return events;
+    return { fetch: resending(this.#offers.get(ref)?.fetch ?? usual), failed: () => void this.#asked.delete(ref) };
   }
 
   #isOwn(model: Model<Api>): boolean {

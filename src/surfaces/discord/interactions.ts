@@ -7,9 +7,9 @@ import {
   type Interaction,
   MessageFlags,
 } from "discord.js";
-import type { Answer, Commands } from "../../core/commands.ts";
-import type { Invocation } from "../../core/feature.ts";
+import type { CommandReply, Commands } from "../../core/commands.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
+import type { Invocation } from "../../core/surface-hooks.ts";
 import type { Log } from "../../lib/log.ts";
 import { isBug } from "../../lib/problem.ts";
 import { small } from "../../lib/text/words.ts";
@@ -149,8 +149,8 @@ function insist(parts: Parts, reply: () => Promise<unknown>): Promise<unknown> {
 function answerTo(
   interaction: Interaction,
   parts: Parts,
-  act: (invocation: Invocation) => Promise<Answer>,
-): Promise<Answer> {
+  act: (invocation: Invocation) => Promise<CommandReply>,
+): Promise<CommandReply> {
   return invocationOf(interaction, parts).then(
     (invocation) => (invocation ? act(invocation) : NO_ACCESS),
     (error: unknown) => {

@@ -37,7 +37,7 @@ export interface Fault {
   loseAnswer?: "reset" | "hang";
 }
 
-interface Answer {
+interface RestResponse {
   status: number;
   body?: unknown;
   headers?: Record<string, string>;
@@ -99,7 +99,7 @@ export class Rest {
     return undefined;
   }
 
-  #handle(request: RestRequest, { headers }: IncomingMessage): Answer {
+  #handle(request: RestRequest, { headers }: IncomingMessage): RestResponse {
     const { line } = request;
     try {
       const { pattern, handler } = this.#routes.find((route) => route.pattern.test(line)) ?? fail("unknownRoute");
@@ -114,7 +114,7 @@ export class Rest {
   }
 }
 
-function faultyAnswer({ status, code = 0, retryAfterMs }: Fault): Answer | undefined {
+function faultyAnswer({ status, code = 0, retryAfterMs }: Fault): RestResponse | undefined {
   if (status) return { status, body: { code, message: `Injected fault ${status}` } };
   if (retryAfterMs === undefined) return undefined;
   const seconds = retryAfterMs / 1000;

@@ -37,7 +37,7 @@ async function judgeWith(context: TestContext, model: string, modelsJson: string
   const models = await Models.open(folder.path, { readOnly: true });
   const secrets = new Secrets();
   const bench = { models, secrets, calls: new ModelCalls(models, UNMETERED, secrets) };
-  const call = { model, timeoutMs: 20_000, account: { purpose: "judge", agent: "" } } as const;
+  const call = { model, timeoutMs: 20_000, billing: { purpose: "judge", agent: "" } } as const;
   const questions = [LEVEL_QUESTION, speakersQuestion([{ name: "cook", role: "Recipes" }])];
   return () => consult(bench, call, { message: "Is this soup vegan?", questions });
 }

@@ -109,7 +109,7 @@ test("another person's memories and direct messages are in no view", async (cont
   const client = await openConsole(stage);
   const views = await Promise.all([
     ...[1, 2, 3, 4].map((id) => client.get("turn", { id })),
-    ...["memories", "team-memories"].map((shelf) => client.get("library", { shelf })),
+    ...["memories", "team-memories"].map((tab) => client.get("library", { tab })),
     ...["conversations", "team", "unanswered"].map((name) => client.get(name)),
     client.get("search", { q: "zebra" }),
     client.get("conversation", { id: `discord:@${ann.id}` }),

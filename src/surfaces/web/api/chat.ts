@@ -1,5 +1,5 @@
 import type { Conversation } from "../../../core/chat/conversations.ts";
-import { type Answer as CommandAnswer, isCommandLine } from "../../../core/commands.ts";
+import { type CommandReply, isCommandLine } from "../../../core/commands.ts";
 import type { Core } from "../../../core/core.ts";
 import { keepChatFile } from "../../../core/inbox/chat-files.ts";
 import type { Attachment } from "../../../core/inbox/input.ts";
@@ -7,7 +7,7 @@ import { accept, pastLimit } from "../../../core/inbox/intake.ts";
 import { archivedReason } from "../../../core/team/rules.ts";
 import { plain } from "../../../lib/text/fence.ts";
 import type { Viewer } from "./viewer.ts";
-import type { Answer } from "./views.ts";
+import type { ReplyView } from "./views.ts";
 
 export async function chatWith({ team, conversations }: Core, name: string): Promise<Conversation> {
   return conversations.home((await team.lookUp(name)).name);
@@ -20,7 +20,7 @@ export async function write(
   message: string,
   text: string,
   uploads: File[],
-): Promise<Answer> {
+): Promise<ReplyView> {
   const { core, commands } = app;
   const conversation = await chatWith(core, name);
   if (isCommandLine(text)) {
@@ -48,13 +48,13 @@ export async function write(
   return { text: "" };
 }
 
-export async function press(viewer: Viewer, button: string, id?: string): Promise<Answer> {
+export async function press(viewer: Viewer, button: string, id?: string): Promise<ReplyView> {
   const { app, owner } = viewer;
   const conversation = id ? await viewer.conversation(id) : undefined;
   return answerOf(await app.commands.press(button, { person: owner, conversation, channel: "" }));
 }
 
-async function answerOf({ text, buttons, picture }: CommandAnswer): Promise<Answer> {
+async function answerOf({ text, buttons, picture }: CommandReply): Promise<ReplyView> {
   const file = await picture?.();
   return { text, buttons, picture: file && `data:image/png;base64,${Buffer.from(file).toString("base64")}` };
 }

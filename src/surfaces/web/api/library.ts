@@ -1,24 +1,24 @@
 import { buttonsFor } from "../../../core/commands.ts";
 import type { Core } from "../../../core/core.ts";
-import type { Shelf } from "../../../core/feature.ts";
+import type { LibraryTab } from "../../../core/surface-hooks.ts";
 import type { Viewer } from "./viewer.ts";
 import type { LibraryView } from "./views.ts";
 
-/** Every shelf's title, and the items of one. */
+/** Every tab's title, and the items of one. */
 export async function libraryView(viewer: Viewer, id?: string): Promise<LibraryView> {
-  const shelves = [...viewer.app.hooks.shelves, skillShelf(viewer.app.core)];
-  const shelf = shelves.find((each) => each.id === id);
+  const libraryTabs = [...viewer.app.hooks.libraryTabs, skillTab(viewer.app.core)];
+  const tab = libraryTabs.find((each) => each.id === id);
   const conversations = await viewer.conversations();
   return {
-    shelves: shelves.map(({ id, title }) => ({ id, title })),
-    empty: shelf?.empty ?? "The library has nothing by that name. Pick a part of it above.",
-    items: ((await shelf?.items(viewer.owner)) ?? [])
+    libraryTabs: libraryTabs.map(({ id, title }) => ({ id, title })),
+    empty: tab?.empty ?? "The library has nothing by that name. Pick a part of it above.",
+    items: ((await tab?.items(viewer.owner)) ?? [])
       .filter(({ conversation }) => !conversation || conversations.has(conversation))
       .map(({ title, text, actions = [] }) => ({ title, text, buttons: buttonsFor(actions) })),
   };
 }
 
-function skillShelf(core: Core): Shelf {
+function skillTab(core: Core): LibraryTab {
   return {
     id: "skills",
     title: "Skills",

@@ -16,7 +16,7 @@ import { turnView } from "./turn.ts";
 import { unanswered } from "./unanswered.ts";
 import { usageView } from "./usage.ts";
 import { type Parts, placeOf, Viewer } from "./viewer.ts";
-import type { Answer, Choices, Hits, Session } from "./views.ts";
+import type { Choices, Hits, ReplyView, Session } from "./views.ts";
 
 const MOST_HITS = 40;
 const SENDS_REMEMBERED = 200;
@@ -47,8 +47,8 @@ export function apiRoutes(parts: Parts): Hono {
   }
 
   /** A message that is sent again, because the answer was lost, counts once. */
-  const sends = new Map<string, Promise<Answer>>();
-  async function send(viewer: Viewer, c: Context): Promise<Answer> {
+  const sends = new Map<string, Promise<ReplyView>>();
+  async function send(viewer: Viewer, c: Context): Promise<ReplyView> {
     const form = await c.req.formData();
     const { key, text, files } = written.parse({ ...Object.fromEntries(form), files: form.getAll("files") });
     // A form sends each line break as CRLF.
@@ -88,7 +88,7 @@ export function apiRoutes(parts: Parts): Hono {
       }));
     },
     usage: (_, c) => usageView(core, id.max(366).parse(query(c, "days"))),
-    library: (viewer, c) => libraryView(viewer, query(c, "shelf")),
+    library: (viewer, c) => libraryView(viewer, query(c, "tab")),
     files: (_, c) => fileView(core, query(c, "path")),
     checks: () => parts.checks(),
     unanswered,

@@ -7,7 +7,7 @@ export interface Button {
 }
 
 /** What a command or a button tells the owner alone. */
-export interface Answer {
+export interface ReplyView {
   text: string;
   buttons?: Button[];
   /** A data URI. */
@@ -119,7 +119,7 @@ export interface UsageView {
 }
 
 export interface LibraryView {
-  shelves: { id: string; title: string }[];
+  libraryTabs: { id: string; title: string }[];
   empty: string;
   items: { title: string; text: string; buttons: Button[] }[];
 }

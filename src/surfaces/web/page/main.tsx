@@ -39,7 +39,7 @@ function viewAt({ pathname, searchParams: query }: URL, session?: Session): JSX.
   if (section === "agents") return name ? <MemberPage name={name} /> : <Agents />;
   if (section === "new" && (name === "agent" || name === "group")) return <NewMember kind={name} />;
   if (section === "usage") return <Usage days={query.get("days") ?? "30"} by={query.get("by") ?? "cost"} />;
-  if (section === "library") return <Library shelf={name} path={rest} />;
+  if (section === "library") return <Library tab={name} path={rest} />;
   if (section === "health") return <Health />;
   return (
     <>

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import type { Answer, Button } from "../../api/views.ts";
+import type { Button, ReplyView } from "../../api/views.ts";
 import { Failure } from "./basics.tsx";
 import { post, useAction } from "./server.ts";
 import { Shared } from "./state.ts";
 
 /** The newest answer to a press or a command. It outlives the button, which a press often removes. */
-export const lastAnswer = new Shared<(Answer & { conversation?: string }) | undefined>(undefined);
+export const lastAnswer = new Shared<(ReplyView & { conversation?: string }) | undefined>(undefined);
 
-export function showAnswer(answer: Answer, conversation?: string): void {
+export function showAnswer(answer: ReplyView, conversation?: string): void {
   lastAnswer.set(answer.text ? { ...answer, conversation } : undefined);
 }
 

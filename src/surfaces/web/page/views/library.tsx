@@ -8,22 +8,22 @@ import { apiPath, useView } from "../parts/server.ts";
 
 const FILES = { id: "files", title: "Files" };
 
-export function Library({ shelf = FILES.id, path }: { shelf?: string; path: string[] }): JSX.Element {
+export function Library({ tab = FILES.id, path }: { tab?: string; path: string[] }): JSX.Element {
   return (
     <>
       <Heading title="Library" />
-      <Show loaded={useView<LibraryView>(apiPath("library", { shelf }))}>
-        {({ shelves, items, empty }) => (
+      <Show loaded={useView<LibraryView>(apiPath("library", { tab }))}>
+        {({ libraryTabs, items, empty }) => (
           <>
             <Tabs
               label="Library"
-              tabs={[FILES, ...shelves].map(({ id, title }) => ({
+              tabs={[FILES, ...libraryTabs].map(({ id, title }) => ({
                 title,
                 href: pathTo("library", id),
-                isCurrent: id === shelf,
+                isCurrent: id === tab,
               }))}
             />
-            {shelf === FILES.id ? (
+            {tab === FILES.id ? (
               <Files path={path} />
             ) : (
               <List items={items} empty={empty}>

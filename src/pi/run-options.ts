@@ -1,16 +1,8 @@
 import type { Effort } from "../lib/levels.ts";
 import type { EarlyRequest } from "./early-request.ts";
 import type { Failure } from "./failure.ts";
-import type { ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
+import type { ImageFile, ToolCall, ToolOutcome, ToolRequest, ToolSpec } from "./tools.ts";
 import type { Transcript } from "./transcript.ts";
-
-export interface ImageFile {
-  /** Relative to `dataDir`. */
-  path: string;
-  mimeType: string;
-  /** What its sender called it. */
-  name?: string;
-}
 
 /** The message that a turn starts with. */
 export interface Opening {
@@ -31,8 +23,8 @@ export interface Section {
 /** What was taken out of the conversation to get an answer. */
 export type Repair = "images" | "history" | "long message";
 
-/** One agent's work on one model. */
-export interface Assignment {
+/** What the agent's loop needs for one attempt. */
+export interface RunOptions {
   transcript: Transcript;
   model: string;
   effort: Effort;
@@ -40,13 +32,15 @@ export interface Assignment {
   /** Forced on the turn's first request only. */
   forceTool?: string;
   prompt: string | Section[];
-  /** Private text is shown only in assignments with the reader that it was stored for. */
+  /** Asked for unless the transcript has it already. */
+  opening(window: number): Promise<Opening>;
+  /** Private text is shown only in runs with the reader that it was stored for. */
   reader?: string;
   /** Private texts that the model must have. Asked for after the opening, whose calls may add to them. */
   privateTexts?(): Promise<string[]>;
   tools: ToolSpec[];
-  /** Whether only this reader may see a call. `args` is undefined when they do not fit. */
-  isPrivate?(call: Pick<ToolRequest, "name" | "args">): Promise<boolean>;
+  /** Whether only this reader may see a call. */
+  isPrivate?(call: ToolCall): Promise<boolean>;
   /** After this many answers with calls, the model is asked for one without. */
   maxRounds: number;
   /** The longest that an answer may be, if less than the model and the window allow. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Config } from "../config/schema.ts";
-import { Versions } from "../lib/versions/versions.ts";
-import type { Scope } from "./chat/scope.ts";
+import type { Config } from "../../config/schema.ts";
+import { Versions } from "../../lib/versions/versions.ts";
+import type { Scope } from "./scope.ts";
 
 /** The folders that one scope's work happens in. */
 export interface WorkFolders {
