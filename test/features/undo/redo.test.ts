@@ -1,12 +1,12 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmdirSync } from "node:fs";
 import { expect } from "vitest";
 import { test } from "../../support/concurrent.ts";
 import { postgresDatabase } from "../../support/databases.ts";
-import { bash, discreet, privately, raise, resultOf, risky, tell } from "../../support/holds.ts";
+import { bash, discreet, privately, raise, resultOf, risky, runs, tell } from "../../support/holds.ts";
 import { order } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { AGENTS } from "../../support/team.ts";
-import { appeared, inWorkspace, put, waitFor } from "../../support/workspace.ts";
+import { appeared, inWorkspace, put, waitFor, withButton } from "../../support/workspace.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
 import { command, historyOf, noticeAfter, tool, work, write } from "./support.ts";
 
@@ -26,17 +26,17 @@ test.for(["sqlite", "postgres"])(
       await resultOf(stage, tool("agent_get", { name })),
       await resultOf(stage, tool("schedule_list")),
       await resultOf(stage, tool("memory_search", { query: "likes" })),
-      (await resultOf(stage, tool("history_search", { query: "figs" })))?.includes("likes figs"),
+      (await resultOf(stage, tool("history_search", { query: "fastnet" })))?.includes("Fastnet"),
       readFileSync(stage.project.path("data/skills/tides/SKILL.md"), "utf8"),
       ...["a.txt", "b.txt"].map((file) => inWorkspace(stage, file)),
     ];
     await work(stage, skill("old"), remember("likes pears"), remind("old"), write("a.txt", "old"));
     const before = await state();
-    const answer = await work(
-      stage,
+    const calls = [
       ...[tool("agent_update", { name, prompt: "You rhyme." }), skill("new"), bash("mv a.txt b.txt")],
       ...[tool("memory_remove", { id: 1 }), remember("likes figs"), tool("schedule_cancel", { id: 1 }), remind("new")],
-    );
+    ];
+    const answer = await stage.ask(`Fastnet ${order(...calls)}`, withButton("Undo"));
     const after = await state();
     for (const [index, part] of after.entries()) expect(part).not.toEqual(before[index]);
 
@@ -85,8 +85,9 @@ test("redo spares what has changed since the undo, and says that a card stays ca
 
 test("redo brings back an agent that the undo archived, and the agent forgets the undo", async (context) => {
   const stage = await startStage(context, { agent: discreet });
-  await work(stage, tool("agent_create", { name: "pilot", prompt: "You steer." }));
+  await work(stage, tool("agent_create", { name: "pilot", displayName: "Pilot", prompt: "You steer." }));
   const made = await resultOf(stage, tool("agent_get", { name: "pilot" }));
+  expect(made).toContain("You steer.");
   await command(stage, "undo");
   expect(await command(stage, "undo")).toContain("pilot was archived");
   await command(stage, "redo");
@@ -152,28 +153,31 @@ test("a memory goes only with the last of the turns that asked for it", async (c
   expect(await found()).toBe("Nothing matches.");
 });
 
-test("an undo whose files cannot all be put back says so, and is finished by running it again", async (context) => {
-  const stage = await startStage(context, { agent: discreet });
-  put(stage, "locked/a.txt", "old");
-  await work(stage, write("locked/a.txt", "new"), write("b.txt", "new"), remember("No walnuts"));
-  const unlock = lock(context, stage.project.path("data/work/locked"));
-  const notice = await undo(stage);
-  expect(notice.content).toMatch(/undid at most a part of a turn.*`locked\/a.txt`.*again to finish/s);
-  unlock();
-  expect(await command(stage, "undo")).not.toContain("Not taken back");
-  expect([inWorkspace(stage, "locked/a.txt"), inWorkspace(stage, "b.txt")]).toEqual(["old", undefined]);
+test("an undo that fails part-way says so, is finished by running it again, and is then redone whole", async (context) => {
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
+  const state = () => [inWorkspace(stage, "a.txt"), ...runs(stage)];
+  await raise(stage, [write("a.txt", "a"), remember("No walnuts"), risky("b")]);
+  const logs = stage.project.path("data/versions/logs");
+  // Where the undo of the first turn has to log its changes.
+  const obstacle = `${logs}/${readdirSync(logs)[0]}-undo0`;
+  mkdirSync(obstacle);
+  await tell(stage, "yes");
+  await stage.idle();
+  const requests = stage.requests("agent").length;
+  expect(await command(stage, "retry")).toMatch(/undid at most a part of 2 turns.*again to finish/s);
+  await stage.idle();
+  expect([state(), stage.requests("agent").length]).toEqual([["a"], requests]);
+
+  rmdirSync(obstacle);
+  stage.agent = () => "Not this time.";
+  expect(await command(stage, "retry")).toMatch(/undid 2 turns, to try again[^\n]+$/);
+  await stage.waitForPost("Not this time.");
+  expect(state()).toEqual([undefined]);
+  stage.agent = discreet;
   await command(stage, "redo");
-  expect([inWorkspace(stage, "locked/a.txt"), inWorkspace(stage, "b.txt")]).toEqual(["new", "new"]);
+  expect(state()).toEqual(["a", "b"]);
   expect(await resultOf(stage, tool("memory_search"))).toContain("No walnuts");
 });
-
-function lock(context, folder: string) {
-  context.skip(process.getuid?.() === 0, "Nothing is read-only to root.");
-  chmodSync(folder, 0o500);
-  const unlock = () => void (existsSync(folder) && chmodSync(folder, 0o700));
-  context.onTestFinished(unlock);
-  return unlock;
-}
 
 test("a change that may be someone else's is not claimed, is spared, and can be taken back too", async (context) => {
   context.skip(!hasBubblewrap, NO_BUBBLEWRAP);

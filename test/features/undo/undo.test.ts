@@ -8,7 +8,7 @@ import { startStage } from "../../support/stage.ts";
 import { AGENTS } from "../../support/team.ts";
 import { appeared, inWorkspace, put, waitFor, withButton } from "../../support/workspace.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
-import { command, historyOf, tool, work, write } from "./support.ts";
+import { command, historyOf, noticeAfter, tool, work, write } from "./support.ts";
 
 test("a receipt counts commands and names files, with nothing private and no markup from a name", async (context) => {
   const stage = await startStage(context, { agent: discreet });
@@ -99,7 +99,7 @@ test("an exchange that a summary has read leaves the context too", async (contex
 });
 
 test("undo cancels the turn's card and ends its job", async (context) => {
-  const stage = await startStage(context, { agent: discreet });
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
   const job = tool("bash", { command: `echo > begun; ${waitFor("go")}`, background: true });
   const card = await raise(stage, [job, risky("a")]);
   await appeared(stage, "begun");
@@ -208,7 +208,12 @@ test.for(["virtual", "sandbox"])("what a %s command changed before a kill can be
   stage.discord.owner.say(stage.entry, order(bash(`echo second > a.txt; echo > begun; ${waitFor("go")}`)));
   await appeared(stage, "begun");
   await heardAfter(stage, () => stage.restart("kill"));
-  await command(stage, "undo");
+  const notice = await noticeAfter(stage, () => stage.discord.owner.run(stage.entry, "/roundtable undo"));
+  if (shell === "sandbox") {
+    // Anyone may have changed the files while the bot was down.
+    expect(inWorkspace(stage, "a.txt")).toBe("second\n");
+    await noticeAfter(stage, () => stage.discord.owner.press(notice, "Take those back too"));
+  }
   expect([inWorkspace(stage, "a.txt"), inWorkspace(stage, "begun")]).toEqual(["first", undefined]);
 });
 
@@ -239,7 +244,7 @@ test("a file that arrives while a real command runs is not that command's to und
 });
 
 test("the answer to a job's end names what the job changed, and can undo it", async (context) => {
-  const stage = await startStage(context, { agent: discreet });
+  const stage = await startStage(context, { agent: discreet, config: { shell: "virtual" } });
   put(stage, "a.txt", "first");
   await tell(stage, order(tool("bash", { command: `${waitFor("go")}; echo job > a.txt`, background: true })));
   await stage.waitForPost("waits for 1 job");
