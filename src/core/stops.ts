@@ -3,7 +3,7 @@ import type { Feature } from "./feature.ts";
 import type { Input } from "./inbox/input.ts";
 import type { Stop } from "./records/turns.ts";
 
-type Parts = Pick<Core, "store" | "turns" | "jobs" | "marks">;
+type Parts = Pick<Core, "store" | "turns" | "jobs">;
 type Listener = NonNullable<Feature["stopped"]>;
 
 /** What a stop has ended. */
@@ -27,11 +27,10 @@ export class Stops {
   }
 
   stop(stop: Stop): Promise<Stoppage> {
-    const { store, turns, marks } = this.#parts;
+    const { store, turns } = this.#parts;
     return store.transaction(async () => {
       const { running, dropped } = await turns.stop(stop);
       for (const listener of this.#listeners) await listener(stop, dropped);
-      await marks.remove(stop.conversation, dropped);
       return { running, dropped, jobs: stop.background ? await this.stopJobs(stop) : 0 };
     });
   }
