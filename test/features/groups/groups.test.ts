@@ -211,3 +211,19 @@ test("in the terminal, /talk switches between agents and groups, each with its o
   ]);
   expect(seenIn(lastOn(stage, "second"))).not.toContain("About tides");
 });
+
+test("a member reads what was undone in its group only once that is redone", async (context) => {
+  const { stage, room } = await startGroup(context);
+  const { owner } = stage.discord;
+  const readBy = async (agent: string) => {
+    await round(stage, room, 1, () => owner.say(room, `@${agent} well?`));
+    return JSON.stringify(stage.model.requests.at(-1).body.messages).match(/Fastnet/g)?.length ?? 0;
+  };
+  await round(stage, room, 1, () => owner.say(room, "@editor Fastnet"));
+  await owner.run(room, "/roundtable undo");
+  await stage.waitForPost("undid", { channel: room });
+  expect(await readBy("researcher")).toBe(0);
+  await owner.run(room, "/roundtable redo");
+  await stage.waitForPost("redid", { channel: room });
+  expect([await readBy("coordinator"), await readBy("editor")]).toEqual([1, 1]);
+});
