@@ -46,7 +46,7 @@ export async function repeatLastTurn(stage: Stage, times: number): Promise<void>
   const { last } = db.prepare("select max(id) as last from turns").get();
   const copies = `with recursive copy(n) as (select ${last} + 1 union all select n + 1 from copy where n < ${last} + ${times})`;
   db.exec(`
-    ${copies} insert into turns (id, conversation, errand, person, plan, trace, ended_at)
+    ${copies} insert into turns (id, conversation, request_id, person, plan, trace, ended_at)
       select n, conversation, 'copy/' || n, person, plan, trace, ended_at from copy, turns where id = ${last};
     ${copies} insert into inbox (key, conversation, kind, person, rank, input, at, turn)
       select 'copy/' || n, conversation, kind, person, rank, input, 0, n from copy, inbox where turn = ${last};

@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { secretsOf } from "../config/secrets.ts";
 import { Conversations } from "../core/chat/conversations.ts";
 import { Inbox } from "../core/inbox/inbox.ts";
-import { newTrail } from "../core/inbox/input.ts";
+import { newContext } from "../core/inbox/input.ts";
 import { pastLimit } from "../core/inbox/intake.ts";
 import { Outbox } from "../core/outbox/outbox.ts";
 import { archivedReason } from "../core/team/rules.ts";
@@ -89,7 +89,7 @@ async function enqueue(
       person,
       text,
       at,
-      trail: { ...newTrail(key, at), unwatched: true },
+      context: { ...newContext(key, at), unwatched: true },
     });
   });
 }

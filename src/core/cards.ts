@@ -5,7 +5,7 @@ import { type Clock, DAY } from "../lib/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import type { Inbox } from "./inbox/inbox.ts";
-import { type Input, needsPing, type Trail } from "./inbox/input.ts";
+import { type Input, needsPing, type RequestContext } from "./inbox/input.ts";
 import type { Button, FileToSend, Outbox } from "./outbox/outbox.ts";
 import type { Turn } from "./records/turn.ts";
 
@@ -20,7 +20,7 @@ export interface Card<Data = unknown> {
   turn?: number;
   /** Whose turn raised it. */
   person: Person;
-  trail: Trail;
+  context: RequestContext;
   text: string;
   openedAt: number;
   settledAt?: number;
@@ -47,8 +47,8 @@ export interface Settlement {
   approves?: boolean;
   /** After a button, the agent reads this in a turn of its own. Without it, no turn follows. */
   told?: string;
-  /** Added to the trail of the work that follows from the answer. */
-  trail?: Partial<Trail>;
+  /** Added to the context of the work that follows from the answer. */
+  context?: Partial<RequestContext>;
 }
 
 export interface CardKind<Data = unknown> {
@@ -80,9 +80,9 @@ export function bundleOf({ id }: Pick<Card, "id">): string {
   return `card/${id}`;
 }
 
-/** Whether an errand began with the press of a card's button. */
-export function isAfterPress(errand: string): boolean {
-  return errand.startsWith(bundleOf({ id: "" }));
+/** Whether a request began with the press of a card's button. */
+export function isAfterPress(requestId: string): boolean {
+  return requestId.startsWith(bundleOf({ id: "" }));
 }
 
 export class Cards {
@@ -101,17 +101,17 @@ export class Cards {
   /** Call it inside one of the turn's commits. */
   async open<Data>(turn: Turn, { kind, text, data, choices, hint, file }: NewCard<Data>): Promise<void> {
     const { store, outbox, clock } = this.#parts;
-    const { agent, person, trail } = turn.plan;
+    const { agent, person, context } = turn.plan;
     const id = crypto.randomUUID();
     const conversation = turn.conversation.id;
     const openedAt = clock();
-    const card: Card<Data> = { id, kind, conversation, agent, turn: turn.id, person, trail, text, openedAt, data };
+    const card: Card<Data> = { id, kind, conversation, agent, turn: turn.id, person, context, text, openedAt, data };
     await store.db
       .insertInto("cards")
       .values({ id, conversation, card: JSON.stringify(card), expires_at: openedAt + LIFETIME })
       .execute();
     const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
-    const ping = needsPing(trail, openedAt) ? person.id : undefined;
+    const ping = needsPing(context, openedAt) ? person.id : undefined;
     await outbox.say(bundleOf(card), conversation, { speaker: agent, text, footer: hint, buttons, file, ping });
   }
 
@@ -134,10 +134,10 @@ export class Cards {
   /** Closes a card that nobody answered. A turn without a model then tells its agent, and whoever waits on that agent. */
   cancel(card: Card, outcome: string): Promise<void> {
     const { store, inbox, clock } = this.#parts;
-    const { conversation, person, agent, trail } = card;
+    const { conversation, person, agent, context } = card;
     return store.transaction(async () => {
       if (!(await this.settle(card, outcome)) || !agent) return;
-      const lapse: Input = { kind: "lapse", person, agent, trail, at: clock(), text: `${outcome}\n${card.text}` };
+      const lapse: Input = { kind: "lapse", person, agent, context, at: clock(), text: `${outcome}\n${card.text}` };
       await inbox.add(bundleOf(card), conversation, lapse);
     });
   }
@@ -212,7 +212,7 @@ export class Cards {
       await this.settle(card, settlement.outcome);
       const { told: text, approves } = settlement;
       if (how === "pressed" && text !== undefined) {
-        await this.#follow({ ...card, trail: { ...card.trail, ...settlement.trail } }, by, { text, approves });
+        await this.#follow({ ...card, context: { ...card.context, ...settlement.context } }, by, { text, approves });
       }
       return settlement;
     });
@@ -231,8 +231,8 @@ export class Cards {
   #follow(card: Card, pressedBy: Person, input: Pick<Input, "text" | "approves">): Promise<void> {
     const { inbox, clock } = this.#parts;
     const { id, conversation, person, agent } = card;
-    const trail = resumedTrail(card, bundleOf(card), clock());
-    const choice: Input = { ...input, kind: "choice", person, agent, card: id, verdict: {}, at: clock(), trail };
+    const context = resumedContext(card, bundleOf(card), clock());
+    const choice: Input = { ...input, kind: "choice", person, agent, card: id, verdict: {}, at: clock(), context };
     if (pressedBy.id !== person.id) choice.enclosures = [{ kind: "note", label: "button", text: PRESSED_BY_OWNER }];
     return inbox.add(bundleOf(card), conversation, choice);
   }
@@ -246,7 +246,7 @@ export class Cards {
   }
 }
 
-/** A person's answer begins a new errand, which owes a reply. It keeps the rest of the card's trail, distrust too. */
-export function resumedTrail({ trail }: Card, errand: string, began: number): Trail {
-  return { ...trail, errand, began, maySkip: undefined };
+/** A person's answer begins a new request, which owes a reply. It keeps the rest of the card's context, distrust too. */
+export function resumedContext({ context }: Card, requestId: string, began: number): RequestContext {
+  return { ...context, requestId, began, maySkip: undefined };
 }

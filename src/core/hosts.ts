@@ -1,11 +1,11 @@
 import type { Config } from "../config/schema.ts";
 import { Setting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import type { Trail } from "./inbox/input.ts";
+import type { RequestContext } from "./inbox/input.ts";
 import type { Scope } from "./scope/scope.ts";
 
 declare module "./inbox/input.ts" {
-  interface Trail {
+  interface RequestContext {
     /** The hosts that have been allowed for this work. */
     hosts?: string[];
     /** Those of them that were allowed once it had read untrusted text. */
@@ -36,13 +36,15 @@ export class Hosts {
     this.#setting = new Setting(store, KEY);
   }
 
-  async allowedIn({ hosts = [] }: Trail, { grants }: Scope): Promise<string[]> {
+  async allowedIn({ hosts = [] }: RequestContext, { grants }: Scope): Promise<string[]> {
     return [...this.#config.sandbox.domains, ...(await this.forGood()), ...(grants?.hosts ?? []), ...hosts];
   }
 
   /** A command that is `offline` follows untrusted text, and reaches only what was allowed in spite of that. */
-  async reachableIn(trail: Trail, scope: Scope, offline?: boolean): Promise<string[]> {
-    return offline ? [...(scope.grants?.hosts ?? []), ...(trail.hostsDespiteText ?? [])] : this.allowedIn(trail, scope);
+  async reachableIn(context: RequestContext, scope: Scope, offline?: boolean): Promise<string[]> {
+    return offline
+      ? [...(scope.grants?.hosts ?? []), ...(context.hostsDespiteText ?? [])]
+      : this.allowedIn(context, scope);
   }
 
   async forGood(): Promise<string[]> {
@@ -62,7 +64,10 @@ export class Hosts {
   }
 }
 
-/** What a go-ahead for hosts adds to the work's trail. */
-export function withHosts({ hosts = [], hostsDespiteText = [], untrusted }: Trail, more: string[]): Partial<Trail> {
+/** What a go-ahead for hosts adds to the work's context. */
+export function withHosts(
+  { hosts = [], hostsDespiteText = [], untrusted }: RequestContext,
+  more: string[],
+): Partial<RequestContext> {
   return { hosts: [...hosts, ...more], hostsDespiteText: untrusted ? [...hostsDespiteText, ...more] : undefined };
 }

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { DAY } from "../lib/time.ts";
 import { Setting } from "../store/settings.ts";
+import { allowanceKey } from "./allowance.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
@@ -33,12 +34,12 @@ export async function keepHouse(core: Core, features: Feature[], isClosing: () =
 function trimTurns({ store }: Core, before: number): Promise<boolean> {
   return store.exclusively("housekeeping", async () => {
     const { db } = store;
-    const untrimmed = db.selectFrom("turns").select(["id", "errand", "ended_at"]).where("trace", "is not", null);
+    const untrimmed = db.selectFrom("turns").select(["id", "request_id", "ended_at"]).where("trace", "is not", null);
     const oldest = await untrimmed.orderBy("id").limit(BATCH).execute();
     const due = oldest.filter(({ ended_at }) => ended_at !== null && ended_at < before);
     if (due.length === 0) return false;
     const ids = due.map(({ id }) => id);
-    const counters = due.flatMap(({ id, errand }) => [`errand/${errand}`, counterOf(id)]);
+    const counters = due.flatMap(({ id, request_id }) => [allowanceKey(request_id), counterOf(id)]);
     await db.updateTable("turns").set({ plan: null, trace: null }).where("id", "in", ids).execute();
     await db.updateTable("inbox").set({ input: "{}" }).where("turn", "in", ids).execute();
     await db.deleteFrom("calls").where("turn", "in", ids).execute();

@@ -13,7 +13,7 @@ import type { Stop, StoredTurn } from "./records/turns.ts";
 import type { Call, CheckedCall, TurnTool } from "./tool.ts";
 
 /** A feature's part of the plan. The planner adds up `notes` and `reasons`, and takes the rest as it is. */
-export type Decision = Partial<Omit<Plan, "person" | "trail" | "verdict" | "card" | "awaitsVeto">>;
+export type Decision = Partial<Omit<Plan, "person" | "context" | "verdict" | "card" | "awaitsVeto">>;
 
 export interface Consideration {
   questions?: Question[];

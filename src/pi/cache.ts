@@ -3,7 +3,7 @@ import type { Level } from "../lib/levels.ts";
 import { refOf } from "../lib/model-ref.ts";
 import { count } from "../lib/text/words.ts";
 import { MINUTE } from "../lib/time.ts";
-import { promptTokensOf, type RequestContext, type Rewrite } from "./context.ts";
+import { type ModelInput, promptTokensOf, type Rewrite } from "./context.ts";
 import { type Answer, isComplete } from "./messages.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -67,11 +67,7 @@ export function warmCacheOf(
 }
 
 /** Why a request read much less from the cache than the one before it had sent, if it did. */
-export function causeOfMiss(
-  previous: RequestContext["previous"],
-  answer: Answer,
-  lifetime: number,
-): string | undefined {
+export function causeOfMiss(previous: ModelInput["previous"], answer: Answer, lifetime: number): string | undefined {
   if (!previous) return undefined;
   const { answer: before, rewrite } = previous;
   const missed = Math.min(promptTokensOf(before), promptTokensOf(answer)) - answer.usage.cacheRead;

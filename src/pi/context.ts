@@ -20,7 +20,7 @@ import { fewestTokensOf, tokensOf } from "./window.ts";
 
 export type Rewrite = "compaction" | "instructions" | "edit" | "reader";
 
-export interface RequestContext {
+export interface ModelInput {
   messages: Message[];
   tokens: number;
   /** The latest answer whose request began as this one does, counted from the end: 1 is the last. */
@@ -53,13 +53,13 @@ export function addPrivateTexts(transcript: Transcript, reader: string, texts: s
 }
 
 /** Call `instruct` first. */
-export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): RequestContext {
+export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool[], reader = ""): ModelInput {
   const visible = withoutPrivateCalls(transcript.visible(), reader);
   const rewrites = rewritesBefore(transcript.entries);
   const start = visible.findLastIndex(({ entry }) => recordIn(entry)?.head);
   const readersWithText = new Set<string | undefined>();
   const messages: Message[] = [];
-  let previous: RequestContext["previous"];
+  let previous: ModelInput["previous"];
   let counted = 0;
   let intact: Message | undefined;
   let isUnanswered = false;

@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
 import { carriedOver } from "./carried.ts";
 import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
-import { addPrivateTexts, contextOf, promptTokensOf, type RequestContext } from "./context.ts";
+import { addPrivateTexts, contextOf, type ModelInput, promptTokensOf } from "./context.ts";
 import { flattened } from "./declarable.ts";
 import { ageImages, removeImages, shorten, withdrawThisTurn } from "./edits.ts";
 import { type Cause, type Failure, failure } from "./failure.ts";
@@ -134,7 +134,7 @@ export class Dialogue {
   }
 
   /** With `keep`, compacts down to that many tokens even if the conversation seems to fit. */
-  async #fit(keep?: number): Promise<RequestContext> {
+  async #fit(keep?: number): Promise<ModelInput> {
     ageImages(this.#options.transcript);
     const context = this.#context();
     const { limit } = this.#sizes;
@@ -210,7 +210,7 @@ export class Dialogue {
     return repaired?.reply;
   }
 
-  async #send(context: RequestContext, sending?: { retries: boolean }): Promise<Reply> {
+  async #send(context: ModelInput, sending?: { retries: boolean }): Promise<Reply> {
     const { send, model, billing, onCached } = this.#parts;
     const { transcript, tools, maySkip, effort, fast, forceTool, maxRounds, onText, onCacheMiss } = this.#options;
     if (needsUserTurn(model, context.messages)) {
@@ -269,7 +269,7 @@ export class Dialogue {
     return fillsWindow && (isSuspect || hadNoRoom) ? failure("overflow", "the prompt filled the window") : undefined;
   }
 
-  #context({ afresh = false } = {}): RequestContext {
+  #context({ afresh = false } = {}): ModelInput {
     const { model } = this.#parts;
     const { transcript, prompt, reader } = this.#options;
     const found = transcript

@@ -102,6 +102,11 @@ function thirdSchema(): string[] {
     "alter table jobs rename column task to job",
     "drop index tasks_by_state",
     "create index jobs_by_state on jobs (state, conversation)",
+    "alter table turns rename column errand to request_id",
+    ...Object.entries({ inbox: "input", turns: "plan", cards: "card", jobs: "job" }).map(([table, column]) =>
+      replacing(table, column, '"trail":{"errand":', '"context":{"requestId":'),
+    ),
+    "update counters set key = 'allowance/' || substr(key, 8) where key like 'errand/%'",
     "update counters set key = 'turn/' || substr(key, 7) where key like 'round/%'",
     // A step now holds its tool's effects. These are the ones that the undo of an older turn has to know.
     ...Object.entries({

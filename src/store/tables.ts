@@ -38,7 +38,7 @@ export interface Tables {
   turns: {
     id: Generated<number>;
     conversation: string;
-    errand: string;
+    request_id: string;
     person: string;
     plan: Json | null;
     trace: Json | null;

@@ -14,7 +14,13 @@ import { configFor, DIALECTS, open } from "./setup.ts";
 const NOW = Date.UTC(2031, 0, 1);
 
 function message(person: string, text: string): Input {
-  return { kind: "message", person: { id: person, name: person }, text, at: NOW, trail: { errand: text, began: NOW } };
+  return {
+    kind: "message",
+    person: { id: person, name: person },
+    text,
+    at: NOW,
+    context: { requestId: text, began: NOW },
+  };
 }
 
 describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {

@@ -58,7 +58,7 @@ export function envelop(input: Input, author: Speaker, calendar: Calendar, room 
           for: input.kind === "event" ? undefined : author.name,
           ...who,
           at,
-          untrusted: input.trail.untrusted ? "true" : undefined,
+          untrusted: input.context.untrusted ? "true" : undefined,
         };
   const enclosures = (input.enclosures ?? []).map(({ kind, label, text, kept }) =>
     tag(kind, { label }, kept ? portionOf(text, kept, 0, room) : text),

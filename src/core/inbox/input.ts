@@ -5,10 +5,10 @@ import type { ImageFile } from "../../pi/tools.ts";
 import type { Revision } from "../chat/surface.ts";
 import type { Verdict } from "../judge/question.ts";
 
-/** What all the work that follows from one message has in common. A feature adds the keys that are its own. */
-export interface Trail {
+/** A request is one message and all the work that follows from it. This travels with that work. Features add keys. */
+export interface RequestContext {
   /** Names the message that began it. Its turns share one allowance. */
-  errand: string;
+  requestId: string;
   began: number;
   /** Untrusted text has been read on the way: from the web, an event or an MCP server. */
   untrusted?: boolean;
@@ -78,7 +78,7 @@ export interface Input {
   person: Person;
   text: string;
   at: number;
-  trail: Trail;
+  context: RequestContext;
   /** The agent, worker or schedule that it comes from. */
   from?: string;
   /** Who must answer, where that is settled already. */
@@ -132,14 +132,14 @@ export function messageKey(message: string): string {
   return `message/${message}`;
 }
 
-export function newTrail(errand: string, began: number): Trail {
-  return { errand, began };
+export function newContext(requestId: string, began: number): RequestContext {
+  return { requestId, began };
 }
 
-/** The trail once it has read untrusted text. `source` completes "text from", for a source with tools of its own. */
-export function distrusted(trail: Trail, source?: string): Trail {
-  const isAlone = !trail.untrusted || trail.onlyFrom === source;
-  return { ...trail, untrusted: true, onlyFrom: isAlone ? source : undefined };
+/** The context once it has read untrusted text. `source` completes "text from", for a source with tools of its own. */
+export function distrusted(context: RequestContext, source?: string): RequestContext {
+  const isAlone = !context.untrusted || context.onlyFrom === source;
+  return { ...context, untrusted: true, onlyFrom: isAlone ? source : undefined };
 }
 
 /** A message as it stands after an edit, which leaves what was heard in its audio. */
@@ -148,6 +148,6 @@ export function revised<Message extends Input>(input: Message, now: Revision | u
 }
 
 /** Whether the person has probably looked away since they asked. */
-export function needsPing(trail: Trail, now: number): boolean {
-  return trail.unwatched === true || now - trail.began > 2 * MINUTE;
+export function needsPing(context: RequestContext, now: number): boolean {
+  return context.unwatched === true || now - context.began > 2 * MINUTE;
 }

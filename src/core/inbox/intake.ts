@@ -5,7 +5,7 @@ import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Inbox } from "./inbox.ts";
-import { type Input, messageKey, newTrail } from "./input.ts";
+import { type Input, messageKey, newContext } from "./input.ts";
 import type { Marks } from "./marks.ts";
 
 interface Parts {
@@ -16,7 +16,7 @@ interface Parts {
   outbox: Outbox;
 }
 
-export type Written = Omit<Input, "kind" | "person" | "trail"> & { message: string };
+export type Written = Omit<Input, "kind" | "person" | "context"> & { message: string };
 
 /** Puts a person's message in the inbox. Returns the reason if it is past a limit; a flood is told of that once. */
 export async function accept(
@@ -29,7 +29,12 @@ export async function accept(
   const refusal = await pastLimit(parts, conversation, speaker, written.at);
   if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
-  await parts.inbox.add(key, conversation, { ...written, kind: "message", person, trail: newTrail(key, written.at) });
+  await parts.inbox.add(key, conversation, {
+    ...written,
+    kind: "message",
+    person,
+    context: newContext(key, written.at),
+  });
   if (written.channel) parts.marks.addSoon({ conversation, channel: written.channel, message: written.message });
   return undefined;
 }

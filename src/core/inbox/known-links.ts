@@ -3,14 +3,14 @@ import { setImmediate } from "node:timers/promises";
 import { Backfill } from "../../store/backfill.ts";
 import type { Store } from "../../store/store.ts";
 import type { Inbox } from "./inbox.ts";
-import type { Trail } from "./input.ts";
+import type { RequestContext } from "./input.ts";
 import { linksIn } from "./links.ts";
 
 /** Well within the parameters that one statement may have. */
 const MOST_AT_ONCE = 5000;
 
 /** Links follow a hand-off, there and back. */
-export function scopesOf(conversation: string, { askedBy = [] }: Trail): string[] {
+export function scopesOf(conversation: string, { askedBy = [] }: RequestContext): string[] {
   return [conversation, ...askedBy.map((asker) => asker.conversation)];
 }
 

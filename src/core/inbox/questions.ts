@@ -12,14 +12,18 @@ const MOST_TURNS = 100;
 export async function questionsBehind({ db }: Store, answer: string): Promise<string[]> {
   const post = await db.selectFrom("outbox").select("bundle").where("message", "=", answer).executeTakeFirst();
   const id = Number(/^turn\/(\d+)$/.exec(post?.bundle ?? "")?.[1] ?? 0);
-  const turn = await db.selectFrom("turns").select(["conversation", "errand"]).where("id", "=", id).executeTakeFirst();
+  const turn = await db
+    .selectFrom("turns")
+    .select(["conversation", "request_id"])
+    .where("id", "=", id)
+    .executeTakeFirst();
   if (!turn) return [];
   const ofErrand = db
     .selectFrom("turns")
     .select("id")
     .where("conversation", "=", turn.conversation)
     .where("id", "<=", id)
-    .where("errand", "=", turn.errand)
+    .where("request_id", "=", turn.request_id)
     .orderBy("id", "desc")
     .limit(MOST_TURNS);
   const asked = await db

@@ -1,5 +1,5 @@
 import type { Person } from "../../lib/access.ts";
-import type { Trail } from "../inbox/input.ts";
+import type { RequestContext } from "../inbox/input.ts";
 
 /** Work that goes on in the background, after the turn that started it. Each kind adds fields of its own. */
 export interface Job {
@@ -13,7 +13,7 @@ export interface Job {
   turn?: number;
   agent: string;
   person: Person;
-  trail: Trail;
+  context: RequestContext;
   title: string;
   /** When it was asked for. */
   at: number;

@@ -4,7 +4,7 @@ import type { Effort, Level } from "../../lib/levels.ts";
 import type { Spend } from "../../lib/meter.ts";
 import type { ModelInfo } from "../../pi/models.ts";
 import type { Conversation } from "../chat/conversations.ts";
-import type { Input, Trail } from "../inbox/input.ts";
+import type { Input, RequestContext } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import type { Button } from "../outbox/outbox.ts";
 import type { Session } from "./sessions.ts";
@@ -25,7 +25,7 @@ export interface Plan {
   halt?: Halt;
   /** Whom the turn works for. After a go-ahead, that is the person whose card it was. */
   person: Person;
-  trail: Readonly<Trail>;
+  context: Readonly<RequestContext>;
   verdict: Verdict;
   /** The card that the turn follows from, by a button or in words. */
   card?: { id: string; approved: boolean };
@@ -172,8 +172,8 @@ export function wordsOf(turn: Turn): string {
 }
 
 /** Names the log of a turn's file versions. An id alone could come again, in a new database beside old files. */
-export function logOf({ id, plan }: { id: number; plan?: Pick<Plan, "trail"> }): string {
-  return `${id}-${hash("sha1", plan?.trail.errand ?? "").slice(0, 8)}`;
+export function logOf({ id, plan }: { id: number; plan?: Pick<Plan, "context"> }): string {
+  return `${id}-${hash("sha1", plan?.context.requestId ?? "").slice(0, 8)}`;
 }
 
 /** The key of a counter that is kept for as long as the turn's record. */

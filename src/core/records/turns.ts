@@ -11,7 +11,7 @@ import type { Plan, Trace, Turn } from "./turn.ts";
 export interface StoredTurn {
   id: number;
   conversation: string;
-  errand: string;
+  requestId: string;
   person: string;
   plan?: Plan;
   trace?: Trace;
@@ -77,13 +77,12 @@ export class Turns {
     if (!turn) {
       const rows = await this.#inbox.next(conversation);
       if (!rows[0]) return undefined;
-      const fields = { conversation, errand: rows[0].trail.errand, person: rows[0].person.id };
-      const { id } = await this.#store.db.insertInto("turns").values(fields).returning("id").executeTakeFirstOrThrow();
+      const fields = { conversation, request_id: rows[0].context.requestId, person: rows[0].person.id };
+      turn = parsed(await this.#store.db.insertInto("turns").values(fields).returningAll().executeTakeFirstOrThrow());
       await this.#inbox.assign(
         rows.map(({ row }) => row),
-        id,
+        turn.id,
       );
-      turn = { ...fields, id, crashes: 0, stoppedBy: null, endedAt: null };
     }
     const taken = await this.#inbox.ofTurn(turn.id);
     const [first, ...rest] = taken.filter(({ steers }) => !steers);
@@ -176,9 +175,10 @@ export function canBeUndone(turn: StoredTurn | undefined): turn is StoredTurn {
   return Boolean(turn?.endedAt && turn.plan?.agent && !turn.plan.halt && turn.trace && !turn.trace.undone);
 }
 
-function parsed({ plan, trace, stopped_by, ended_at, ...row }: Selectable<Tables["turns"]>): StoredTurn {
+function parsed({ request_id, plan, trace, stopped_by, ended_at, ...row }: Selectable<Tables["turns"]>): StoredTurn {
   return {
     ...row,
+    requestId: request_id,
     plan: plan === null ? undefined : JSON.parse(plan),
     trace: trace === null ? undefined : JSON.parse(trace),
     stoppedBy: stopped_by,

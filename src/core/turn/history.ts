@@ -55,7 +55,7 @@ export class History {
     const { session, transcript } = this.#opened;
     const { id, plan } = this.#turn;
     const entries = transcript.unsaved();
-    if (plan.trail.untrusted || plan.trail.exposed) session.state.clean = undefined;
+    if (plan.context.untrusted || plan.context.exposed) session.state.clean = undefined;
     await this.#core.sessions.save(session, id, entries);
     this.#core.store.afterCommit(() => transcript.markSaved(entries.length));
   }

@@ -30,7 +30,7 @@ export function openTurn(
       turn.isPlanned = true;
     },
     distrust(source) {
-      plan = { ...plan, trail: distrusted(plan.trail, source) };
+      plan = { ...plan, context: distrusted(plan.context, source) };
     },
     crashes: {
       before: crashes,

@@ -3,7 +3,7 @@ import type { Speaker } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
 import { SILENCE } from "../../pi/reply-text.ts";
 import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } from "../allowance.ts";
-import { resumedTrail } from "../cards.ts";
+import { resumedContext } from "../cards.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { anyUntrusted } from "../inbox/distrust.ts";
@@ -19,10 +19,10 @@ const ALLOWANCE_HALT: Halt = { reason: ALLOWANCE_SPENT, shown: false };
 const MAY_SKIP = `Nobody is waiting for this. If there is nothing worth saying, answer exactly ${SILENCE}`;
 
 /** What the input settles by itself. */
-export function draftPlan({ kind, agent, person, trail, card, approves = false }: Input): Plan {
-  const { maySkip } = trail;
+export function draftPlan({ kind, agent, person, context, card, approves = false }: Input): Plan {
+  const { maySkip } = context;
   const pressed = kind === "choice" && card ? { id: card, approved: approves } : undefined;
-  return { agent, person, trail, card: pressed, verdict: {}, maySkip, notes: maySkip ? [MAY_SKIP] : [] };
+  return { agent, person, context, card: pressed, verdict: {}, maySkip, notes: maySkip ? [MAY_SKIP] : [] };
 }
 
 export class Planner {
@@ -46,7 +46,7 @@ export class Planner {
       turn.adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
       return sayAllowanceSpent(this.#core, turn);
     };
-    if (followsUp && !(await hasAllowance(store, draft.trail))) return turn.commit(runDry);
+    if (followsUp && !(await hasAllowance(store, draft.context))) return turn.commit(runDry);
 
     const considerations: Consideration[] = [];
     for (const feature of this.#features) considerations.push((await feature.consider?.(turn, author)) ?? {});
@@ -57,7 +57,7 @@ export class Planner {
     const verdict = inputs[0].verdict ?? (await this.#askJudge(turn, considerations));
 
     await turn.commit(async () => {
-      if (followsUp && !(await chargeAllowance(store, draft.trail))) return runDry();
+      if (followsUp && !(await chargeAllowance(store, draft.context))) return runDry();
       const plan = await this.#decide({ ...draft, verdict }, turn, author, considerations);
       const isVetted = !mayAnswerCard && plan.agent === (draft.agent ?? turn.conversation.host);
       turn.adopt({ ...plan, awaitsVeto: isVetted || plan.halt ? undefined : true });
@@ -97,7 +97,7 @@ export class Planner {
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
     const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
-    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, trail: distrusted(plan.trail) };
+    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, context: distrusted(plan.context) };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
     const decided: Plan = Object.assign({}, plan, ...decisions);
@@ -117,12 +117,12 @@ export class Planner {
       const settlement = await this.#core.cards.answer(card.id, value, author, "typed");
       if (typeof settlement === "string") return { ...plan, notes: [`This message has run nothing. ${settlement}`] };
       const { approves: approved = false } = settlement;
-      const trail = { ...resumedTrail(card, plan.trail.errand, plan.trail.began), ...settlement.trail };
+      const context = { ...resumedContext(card, plan.context.requestId, plan.context.began), ...settlement.context };
       // An owner's yes lends nobody the owner's tier.
       return {
         ...plan,
         agent: card.agent,
-        trail,
+        context,
         person: approved ? card.person : plan.person,
         card: { id: card.id, approved },
       };

@@ -55,7 +55,7 @@ export class TurnRun {
       try {
         if (turn.isPlanned && turn.plan.agent) await history.resume(turn.plan.agent);
         const author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
-        turn.author = capped(author, turn.inputs[0].trail.ceiling);
+        turn.author = capped(author, turn.inputs[0].context.ceiling);
       } catch (error) {
         if (!isBug(error)) throw error;
         bug = error;
@@ -94,14 +94,14 @@ export class TurnRun {
 
     turn.inputs = await withFilesRead(core, features, turn, inputs);
     await this.#plan(author);
-    const { halt, agent, person: forWhom, trail } = turn.plan;
+    const { halt, agent, person: forWhom, context } = turn.plan;
     if (halt || !agent) return { kind: halt?.shown ? "failed" : "skipped", answer: "", notice: halt?.reason };
     const admitted = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
-    const person = capped(admitted, trail.ceiling);
+    const person = capped(admitted, context.ceiling);
     if (!person) throw noAccess(forWhom.name);
 
     const { session, transcript } = await this.#history.open(agent);
-    if (!session.state.clean) turn.adopt({ ...turn.plan, trail: { ...trail, exposed: true } });
+    if (!session.state.clean) turn.adopt({ ...turn.plan, context: { ...context, exposed: true } });
     signal.throwIfAborted();
     if (turn.crashes.before >= MOST_CRASHES) throw setAside();
 

@@ -1,7 +1,7 @@
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { newTrail } from "../../core/inbox/input.ts";
+import { newContext } from "../../core/inbox/input.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Stop } from "../../core/records/turns.ts";
@@ -31,7 +31,7 @@ export default function control(core: Core): Feature {
   /** Through the inbox, so that it happens between turns and in the order that people asked. */
   async function enqueue(kind: "new" | "compact", invocation: Invocation): Promise<void> {
     const key = `${kind}/${crypto.randomUUID()}`;
-    const input = { kind, person: invocation.person, text: "", at: clock(), trail: newTrail(key, clock()) };
+    const input = { kind, person: invocation.person, text: "", at: clock(), context: newContext(key, clock()) };
     await inbox.add(key, conversationOf(invocation).id, input);
   }
 

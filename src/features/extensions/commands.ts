@@ -1,7 +1,7 @@
 import type { Command } from "../../config/plugin.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
-import { newTrail } from "../../core/inbox/input.ts";
+import { newContext } from "../../core/inbox/input.ts";
 import { pastLimit } from "../../core/inbox/intake.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
 import { explain } from "../../lib/problem.ts";
@@ -45,6 +45,6 @@ async function send(core: Core, invocation: Invocation, text: string): Promise<s
   const [key, at] = [`extension/${crypto.randomUUID()}`, core.clock()];
   const refusal = text.trim() ? await pastLimit(core, id, invocation.person, at) : "There is nothing to send.";
   if (refusal) throw new Error(refusal);
-  await core.inbox.add(key, id, { kind: "message", person, text, at, trail: newTrail(key, at) });
+  await core.inbox.add(key, id, { kind: "message", person, text, at, context: newContext(key, at) });
   return `Sent to ${host}:\n${fenced(cut(core.secrets.redact(text), SHOWN))}`;
 }

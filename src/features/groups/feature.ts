@@ -53,11 +53,11 @@ export default function groups(core: Core): Feature {
 
   async function recordReply(turn: Turn, reply: string): Promise<void> {
     const { plan, conversation } = turn;
-    const { untrusted, errand } = plan.trail;
+    const { untrusted, requestId } = plan.context;
     const text = tag("said", { by: plan.agent, untrusted: untrusted ? "true" : undefined }, reply);
     await remarks.add(
       conversation.id,
-      { text, images: [], turn: turn.id, untrustedIn: untrusted ? errand : undefined, round: roundOf(turn) },
+      { text, images: [], turn: turn.id, untrustedIn: untrusted ? requestId : undefined, round: roundOf(turn) },
       plan.agent,
     );
   }
@@ -96,12 +96,12 @@ export default function groups(core: Core): Feature {
     async open({ turn, agent, session, choice }, opening) {
       const group = await groupOf(turn);
       if (!group) return opening;
-      const { trail } = turn.plan;
+      const { context } = turn.plan;
       const unread = await remarks.unread(turn.conversation.id, agent, session.state.heard);
       turn.trace.heardBefore ??= session.state.heard ?? 0;
       if (unread.some(({ untrustedIn }) => untrustedIn)) session.state.clean = undefined;
       session.state.heard = unread.at(-1)?.id ?? session.state.heard;
-      if (unread.some(({ untrustedIn }) => untrustedIn === trail.errand)) turn.distrust();
+      if (unread.some(({ untrustedIn }) => untrustedIn === context.requestId)) turn.distrust();
       const order = { text: note(await rounds.describe(turn, group)), images: [] };
       return joinPassages([backlogOf(unread, choice.model.contextWindow), opening, order]);
     },

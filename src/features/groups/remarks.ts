@@ -6,7 +6,7 @@ import type { Tables } from "../../store/tables.ts";
 export type StoredRemark = Selectable<Tables["remarks"]>;
 
 interface Remark extends Passage {
-  /** The errand in which it was written, if that had read the web. */
+  /** The request in which it was written, if that had read the web. */
   untrustedIn?: string;
   /** For a member's reply: the round that it was part of. */
   round?: string;

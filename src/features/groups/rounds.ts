@@ -1,5 +1,5 @@
 import type { Core } from "../../core/core.ts";
-import type { Input, Trail } from "../../core/inbox/input.ts";
+import type { Input, RequestContext } from "../../core/inbox/input.ts";
 import { counterOf, type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import type { Consideration, Decision } from "../../core/turn-hooks.ts";
@@ -19,7 +19,7 @@ declare module "../../core/inbox/input.ts" {
     /** A member's turn to speak in a round. */
     seat: true;
   }
-  interface Trail {
+  interface RequestContext {
     /** Names the round. */
     round?: string;
   }
@@ -38,7 +38,7 @@ declare module "../../core/records/turn.ts" {
 
 /** A round is named after its first turn. */
 export function roundOf({ id, inputs, plan }: Turn): string {
-  return (inputs[0].kind === "seat" && plan.trail.round) || String(id);
+  return (inputs[0].kind === "seat" && plan.context.round) || String(id);
 }
 
 /**
@@ -92,7 +92,7 @@ export class Rounds {
     const round = roundOf(turn);
     const spoken = await this.#remarks.speakersIn(conversation.id, round);
     const seats = (await this.#core.inbox.waiting(conversation.id)).filter(
-      ({ kind, trail }) => kind === "seat" && trail.round === round,
+      ({ kind, context }) => kind === "seat" && context.round === round,
     );
     const next = [
       ...(plan.next ?? []),
@@ -121,7 +121,7 @@ export class Rounds {
     await countUp(store, counterOf(roundOf(turn)));
     for (const agent of plan.next ?? []) await seat(agent, "It is your turn to answer.", "first");
     if (awaitsClosing(turn, group)) {
-      const { askedBy } = plan.trail;
+      const { askedBy } = plan.context;
       const text = `${CLOSE} Your reply alone goes back to ${inputs[0].from}, so make it stand by itself.`;
       await this.#seatHost(turn, group, text, askedBy);
     }
@@ -133,16 +133,16 @@ export class Rounds {
   }
 
   /** A round has one closing seat. Only that one answers whoever asked the group. */
-  #seatHost(turn: Turn, group: Group, text: string, askedBy?: Trail["askedBy"]): Promise<void> {
+  #seatHost(turn: Turn, group: Group, text: string, askedBy?: RequestContext["askedBy"]): Promise<void> {
     const seat = this.#seat(turn, group, group.host, text);
-    const closing = { ...seat, closes: true, answersFor: turn.id, trail: { ...seat.trail, askedBy } };
+    const closing = { ...seat, closes: true, answersFor: turn.id, context: { ...seat.context, askedBy } };
     return this.#core.inbox.add(`close/${roundOf(turn)}`, turn.conversation.id, closing, "after all");
   }
 
   #seat(turn: Turn, group: Group, agent: string, text: string): Input {
     const { person, verdict } = turn.plan;
-    const trail = { ...turn.plan.trail, round: roundOf(turn), askedBy: undefined };
-    return { kind: "seat", person, from: group.name, agent, text, at: this.#core.clock(), trail, verdict };
+    const context = { ...turn.plan.context, round: roundOf(turn), askedBy: undefined };
+    return { kind: "seat", person, from: group.name, agent, text, at: this.#core.clock(), context, verdict };
   }
 
   async #whySeatLapsed({ plan, conversation }: Turn, group: Group): Promise<string | undefined> {
@@ -152,7 +152,7 @@ export class Rounds {
     const [session] = await sessions.live(conversation.id, agent);
     const unread = await this.#remarks.unread(conversation.id, agent, session?.state.heard);
     if (unread.length === 0) return `${agent} had answered already.`;
-    const replies = await countOf(store, counterOf(plan.trail.round ?? ""));
+    const replies = await countOf(store, counterOf(plan.context.round ?? ""));
     return replies >= REPLIES_PER_ROUND ? ROUND_OVER : undefined;
   }
 

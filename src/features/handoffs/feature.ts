@@ -48,8 +48,14 @@ export default function handoffs(core: Core): Feature {
       }
       await requireAllowance(core, call.turn);
 
-      const askedBy = [...(plan.trail.askedBy ?? []), { conversation: conversation.id, agent: call.agent }];
-      const request = { person: plan.person, from: call.agent, text, at: clock(), trail: { ...plan.trail, askedBy } };
+      const askedBy = [...(plan.context.askedBy ?? []), { conversation: conversation.id, agent: call.agent }];
+      const request = {
+        person: plan.person,
+        from: call.agent,
+        text,
+        at: clock(),
+        context: { ...plan.context, askedBy },
+      };
       return call.commit(async () => {
         await outbox.say(`request/${call.key}`, home.id, { speaker: call.agent, text });
         await inbox.add(`request/${call.key}`, home.id, { kind: "request", ...request });
@@ -83,15 +89,15 @@ export default function handoffs(core: Core): Feature {
   /** Whatever came of a request goes back to the agent that made it. */
   async function answerBack(
     key: string,
-    { person, trail }: Pick<Input, "person" | "trail">,
+    { person, context }: Pick<Input, "person" | "context">,
     from: string,
     text: string,
   ): Promise<void> {
-    const asker = trail.askedBy?.at(-1);
+    const asker = context.askedBy?.at(-1);
     if (!asker) return;
-    const askedBy = trail.askedBy?.slice(0, -1);
-    const ping = askedBy?.length === 0 && needsPing(trail, clock());
-    const answer = { person, from, text, ping, agent: asker.agent, at: clock(), trail: { ...trail, askedBy } };
+    const askedBy = context.askedBy?.slice(0, -1);
+    const ping = askedBy?.length === 0 && needsPing(context, clock());
+    const answer = { person, from, text, ping, agent: asker.agent, at: clock(), context: { ...context, askedBy } };
     await inbox.add(`answer/${key}`, asker.conversation, { kind: "answer", ...answer });
   }
 
@@ -100,7 +106,7 @@ export default function handoffs(core: Core): Feature {
     inputs: { answer: { followsUp: true } },
     tools: [messageAgent, channelRead],
     async finish({ id, plan, conversation }, { kind, answer, notice }) {
-      if (kind === "waiting" || !plan.trail.askedBy?.length) return;
+      if (kind === "waiting" || !plan.context.askedBy?.length) return;
       if ((await inbox.waiting(conversation.id)).some(({ answersFor }) => answersFor === id)) return;
       const text =
         kind === "answered"

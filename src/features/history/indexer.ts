@@ -64,7 +64,7 @@ export class Indexer {
       rows.push(...this.#rowsOf(turn, 0, heard));
       const at = turns.get(turn);
       if (!at) continue;
-      const untrusted = Number(taken.some(({ trail }) => trail?.untrusted));
+      const untrusted = Number(taken.some(({ context }) => context?.untrusted));
       const answers = await this.#answersIn(turn, posts.get(bundleOfTurn(turn)) ?? []);
       const answered = answers.map((answer) => ({ ...answer, at, untrusted }));
       rows.push(...this.#rowsOf(turn, IDS_PER_TURN / 2, answered));
@@ -179,7 +179,7 @@ function heardIn(input: Taken, posts: Post[]): Said[] {
   // Their post is a card, which nobody said and which may show a private call.
   if (input.kind === "choice" || input.kind === "lapse") return [];
   const { kind, key, conversation, person, from, at, message = input.copyOf, text, enclosures = [] } = input;
-  const about = { at, speaker: from ?? person.name, untrusted: Number(input.trail.untrusted === true) };
+  const about = { at, speaker: from ?? person.name, untrusted: Number(input.context.untrusted === true) };
   if (kind === "message" || kind === "event") {
     const forwarded = enclosures.filter((each) => each.kind === "forward").map((each) => each.text);
     const source = message ? messageKey(message) : (posts[0]?.key ?? key);

@@ -31,8 +31,8 @@ export default function holds(core: Core): Feature {
     async answer(card, value, by) {
       if (value === SHOW) return showPrivateCalls(card, by);
       const { hosts } = card.data;
-      const trail = hosts && withHosts(card.trail, hosts);
-      const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead.", trail };
+      const context = hosts && withHosts(card.context, hosts);
+      const approval = { outcome: approvedBy(by), approves: true, told: "Go ahead.", context };
       if (hosts && value !== "no" && by.tier !== "owner") return "No: only the owner may allow a host.";
       switch (value) {
         case "yes":
@@ -47,12 +47,12 @@ export default function holds(core: Core): Feature {
         case "request": {
           const waived = card.data.calls.flatMap(({ name, waivable }) => (waivable ? name : []));
           const outcome = `${approval.outcome} Allowed for the rest of this request.`;
-          return { ...approval, outcome, trail: { waived: [...(card.trail.waived ?? []), ...waived] } };
+          return { ...approval, outcome, context: { waived: [...(card.context.waived ?? []), ...waived] } };
         }
         default: {
           // The card of a held call may have been denied for the call's sake, so its hosts may be asked for again.
-          const denied = card.data.ran && { hostsDenied: [...(card.trail.hostsDenied ?? []), ...(hosts ?? [])] };
-          return { outcome: deniedBy(by, card.data), told: `Denied. ${cancelled(card.data)}`, trail: denied };
+          const denied = card.data.ran && { hostsDenied: [...(card.context.hostsDenied ?? []), ...(hosts ?? [])] };
+          return { outcome: deniedBy(by, card.data), told: `Denied. ${cancelled(card.data)}`, context: denied };
         }
       }
     },

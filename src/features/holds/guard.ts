@@ -19,7 +19,7 @@ const REPEATS = "this is a retry, and the first try has made such a call already
 const ANY_SOURCE = "the web or another outside source";
 
 declare module "../../core/inbox/input.ts" {
-  interface Trail {
+  interface RequestContext {
     /** The tools that untrusted text no longer holds up, for the rest of this work. */
     waived?: string[];
   }
@@ -37,7 +37,7 @@ export function holdGuard(core: Core, allowed: Allowed): NonNullable<Feature["gu
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
     const { tool, given, args, isPrivate } = checked;
-    const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.trail;
+    const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.context;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
     const isSuspect = hasReadOthers && isConsequential && !waived?.includes(tool.name);

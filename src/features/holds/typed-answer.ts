@@ -100,7 +100,9 @@ export class TypedAnswers {
     const recent = await this.#core.turns.recent(conversation.id, TURNS_LOOKED_BACK);
     // A turn that has put up a new card has answered by doing so.
     return recent
-      .filter(({ errand }) => isAfterPress(errand) && !open.some(({ trail }) => trail.errand === errand))
+      .filter(
+        ({ requestId }) => isAfterPress(requestId) && !open.some(({ context }) => context.requestId === requestId),
+      )
       .some(({ endedAt }) => endedAt !== null && endedAt > writtenAt);
   }
 

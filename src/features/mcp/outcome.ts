@@ -7,7 +7,7 @@ import { abridge } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { McpServer } from "./server.ts";
 
-/** What the server's text is called in the trail, and on a card. */
+/** What the server's text is called in the context, and on a card. */
 export function sourceOf({ setup }: McpServer): string {
   return `the MCP server ${setup.name}`;
 }
@@ -27,7 +27,7 @@ export async function outcomeOf(
   const { text: said, failed, files = [], links = [] } = await server.call(tool, args, signal);
   const pages = linksFound(links.join("\n"), JSON.stringify(args));
   if (pages.length > 0) {
-    await turn.commit(() => new KnownLinks(core).add(scopesOf(turn.conversation.id, turn.plan.trail), pages));
+    await turn.commit(() => new KnownLinks(core).add(scopesOf(turn.conversation.id, turn.plan.context), pages));
   }
   const received = files.length > 0 ? await (await import("./files.ts")).receiveFiles(core, call, files) : undefined;
   const text = [said, ...(received?.lines ?? [])].filter(Boolean).join("\n");

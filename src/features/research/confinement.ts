@@ -11,11 +11,11 @@ export const NOT_KNOWN =
 
 /** A worker's tools. It may open any URL only until it, or the session that started it, has read untrusted text. */
 export function confined(tools: WebTools, links: KnownLinks, job: Research, turn: Turn): WebTools["call"] {
-  const scopes = scopesOf(job.conversation, job.trail);
+  const scopes = scopesOf(job.conversation, job.context);
   const vouchedFor = job.isClean ? linksIn(job.text) : [];
   const mayOpen = async (url: string): Promise<boolean> => {
     const page = pageOf(url);
-    const isClean = job.isClean && !turn.plan.trail.untrusted;
+    const isClean = job.isClean && !turn.plan.context.untrusted;
     // What is no web address is refused further on, with its own reason.
     return isClean || !page || vouchedFor.includes(page) || links.has(scopes, page);
   };

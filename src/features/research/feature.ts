@@ -62,7 +62,7 @@ export default function research(core: Core): Feature {
       const results = abridge(secrets.redact(text), room);
       return commit(async () => {
         const found = [...pagesOf(urls), ...linksFound(text, query)];
-        await links.add(scopesOf(turn.conversation.id, turn.plan.trail), found);
+        await links.add(scopesOf(turn.conversation.id, turn.plan.context), found);
         return { text: tag("results", { untrusted: "true" }, results), enveloped: true };
       });
     },
@@ -78,7 +78,7 @@ export default function research(core: Core): Feature {
     effects: { counted: ["read", "page"] },
     step: ({ url }) => ["Reading", url],
     async run({ url }, { turn, signal, commit }) {
-      const scopes = scopesOf(turn.conversation.id, turn.plan.trail);
+      const scopes = scopesOf(turn.conversation.id, turn.plan.context);
       const page = pageOf(/^[a-z]+:\/\//i.test(url.trim()) ? url : `https://${url.trim()}`);
       if (!page || !(await links.has(scopes, page))) throw new Error(NOT_KNOWN);
       // Before the reading, since a failure quotes the server too.

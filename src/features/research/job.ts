@@ -1,6 +1,6 @@
 import { anchorOf } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import { distrusted, needsPing, newTrail } from "../../core/inbox/input.ts";
+import { distrusted, needsPing, newContext } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Button } from "../../core/outbox/outbox.ts";
 import type { Call } from "../../core/tool.ts";
@@ -41,7 +41,7 @@ export async function startResearch(
   const { jobs, conversations, outbox, surface } = core;
   const {
     conversation: asking,
-    plan: { person, trail },
+    plan: { person, context },
   } = turn;
   const id = crypto.randomUUID();
   const threaded = asking.kind === "home" && surface.can.openThreads;
@@ -55,11 +55,11 @@ export async function startResearch(
     turn: turn.id,
     agent,
     person,
-    trail,
+    context,
     title,
     text,
     progress: noProgress(),
-    isClean: session.state.clean && !trail.untrusted && !trail.exposed,
+    isClean: session.state.clean && !context.untrusted && !context.exposed,
   });
   if (threaded) await outbox.say(anchorOf(place.id), asking.id, { text: `🔎 Research: ${plain(title)}` });
   await outbox.say(`task/${id}`, place.id, { text: `**Task from ${agent}**\n${text}` });
@@ -73,10 +73,10 @@ export function researchJobs(core: Core): JobKind<Research> {
     name: RESEARCH,
     atOnce: 3,
     async begin(job) {
-      const { id, agent, person, title, text, trail } = job;
+      const { id, agent, person, title, text, context } = job;
       const asking = await conversations.get(job.conversation);
       const own = asking && (await conversations.subagent(id, asking, { host: agent, title }));
-      const task = { person, text, job: id, at: clock(), trail: newTrail(trail.errand, trail.began) };
+      const task = { person, text, job: id, at: clock(), context: newContext(context.requestId, context.began) };
       if (own) await inbox.add(`research/${id}`, own.id, { kind: "research", ...task });
       await showProgress(core, job, "Researching…");
     },
@@ -100,7 +100,7 @@ export function showProgress(
 /** Whatever came of it is posted in the task's thread, and goes back to the agent as a new turn. */
 async function deliverReport(core: Core, job: Research, ending: JobEnding): Promise<void> {
   const { outbox, inbox, secrets, clock } = core;
-  const { id, title, person, agent, trail } = job;
+  const { id, title, person, agent, context } = job;
   const [status, report] = reportOf(ending, (text) => secrets.redact(text));
   await showProgress(core, job, status);
   await outbox.say(`report/${id}`, job.thread, { text: report, untrusted: true });
@@ -112,8 +112,8 @@ async function deliverReport(core: Core, job: Research, ending: JobEnding): Prom
     person,
     agent,
     at: clock(),
-    ping: !trail.askedBy?.length && needsPing(trail, clock()),
-    trail: distrusted(trail),
+    ping: !context.askedBy?.length && needsPing(context, clock()),
+    context: distrusted(context),
   });
 }
 

@@ -28,7 +28,7 @@ export function researcher(core: Core, web: () => Promise<Web>, links: KnownLink
     thinking: config.delegation.thinking,
     minutes: 20,
     async veto(turn) {
-      const mayStart = await hasAllowance(store, (await jobOf(turn)).trail);
+      const mayStart = await hasAllowance(store, (await jobOf(turn)).context);
       return mayStart ? undefined : { reason: NO_ALLOWANCE, shown: true };
     },
     prompt: () => [{ name: "agent", text: `${PROMPT}\nToday is ${calendar.day(clock())}.` }],

@@ -12,7 +12,7 @@ declare module "../../core/inbox/input.ts" {
   interface InputKinds {
     schedule: true;
   }
-  interface Trail {
+  interface RequestContext {
     /** The schedule that began the work. */
     schedule?: number;
   }

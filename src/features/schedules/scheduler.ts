@@ -49,15 +49,15 @@ export class Scheduler {
   /** A job that repeats in a deleted thread would go on costing money for answers that nobody can see. */
   async isOrphaned({ conversation, inputs }: Turn): Promise<boolean> {
     if (conversation.kind !== "thread") return false;
-    const schedule = await this.#schedules.get(inputs[0].trail.schedule ?? 0);
+    const schedule = await this.#schedules.get(inputs[0].context.schedule ?? 0);
     return Boolean(schedule?.cron && (await this.#core.surface.isDeleted?.(conversation)));
   }
 
   /** Call it in the transaction that ends a schedule's turn. */
   async ended(turn: Turn, outcome: Outcome): Promise<void> {
-    const [{ trail, from: title = "" }] = turn.inputs;
+    const [{ context, from: title = "" }] = turn.inputs;
     await this.#schedules.edit(async () => {
-      const schedule = await this.#schedules.get(trail.schedule ?? 0);
+      const schedule = await this.#schedules.get(context.schedule ?? 0);
       if (schedule?.cron) return this.#count(schedule, turn, outcome);
       // Silence counts as the result of a check only if something was checked.
       const checked = turn.trace.tools.some(({ result, ownNotes }) => result === "ran" && !ownNotes);
@@ -109,14 +109,14 @@ export class Scheduler {
   /** Behind a long turn, or with no worker to take them, the runs of a repeating job would pile up. */
   async #isWaiting({ id, cron, conversation }: Schedule): Promise<boolean> {
     const waiting = cron ? await this.#core.inbox.waiting(conversation) : [];
-    return waiting.some(({ kind, trail }) => kind === "schedule" && trail.schedule === id);
+    return waiting.some(({ kind, context }) => kind === "schedule" && context.schedule === id);
   }
 
   async #enqueue(key: string, schedule: Schedule, enclosures: Enclosure[]): Promise<void> {
     const { id, conversation, agent, person, title, prompt, ceiling } = schedule;
     const at = this.#core.clock();
-    const trail = { errand: key, began: at, schedule: id, unwatched: true, maySkip: true, ceiling };
-    const run = { person, agent, from: title, text: prompt, at, ping: true, trail, enclosures };
+    const context = { requestId: key, began: at, schedule: id, unwatched: true, maySkip: true, ceiling };
+    const run = { person, agent, from: title, text: prompt, at, ping: true, context, enclosures };
     await this.#core.inbox.add(key, conversation, { kind: "schedule", ...run });
   }
 }

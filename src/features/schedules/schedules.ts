@@ -48,7 +48,7 @@ export class Schedules {
   /** Lets runs open the links in what a call wrote: all if a person approved it, or else those it could open itself. */
   async admitLinks({ turn, approved }: Call, conversation: string, written: (string | undefined)[]): Promise<void> {
     const links = new KnownLinks(this.#core);
-    const scopes = scopesOf(turn.conversation.id, turn.plan.trail);
+    const scopes = scopesOf(turn.conversation.id, turn.plan.context);
     for (const page of new Set(linksWritten(written.join("\n")))) {
       if (approved || (await links.has(scopes, page))) await links.add([conversation], [page]);
     }

@@ -18,7 +18,7 @@ const timeFields = {
 
 /** Schedules that make schedules could go on for ever with nobody watching. */
 function holdIfScheduled({ turn }: Call): string | undefined {
-  return turn.plan.trail.schedule === undefined ? undefined : "a scheduled turn is setting a schedule.";
+  return turn.plan.context.schedule === undefined ? undefined : "a scheduled turn is setting a schedule.";
 }
 
 export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedules): TurnTool[] {
@@ -74,7 +74,7 @@ export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedu
             conversation: turn.conversation.id,
             agent,
             person: turn.plan.person,
-            ceiling: turn.plan.trail.ceiling,
+            ceiling: turn.plan.context.ceiling,
           };
           await schedules.admitLinks(call, place.conversation, [title, prompt]);
           return schedules.add({ ...place, title, prompt, ...timing, failuresInARow: 0 });

@@ -9,7 +9,7 @@ import { count, dollars } from "../../lib/text/words.ts";
 /** What came of the last message, from a conversation's recent turns, newest first. */
 export function explainLastMessage(recent: StoredTurn[], threshold: number): string {
   const turns = recent.filter((turn) => !isCommand(turn));
-  return explainTurns(turns.filter(({ errand }) => errand === turns[0]?.errand).reverse(), threshold);
+  return explainTurns(turns.filter(({ requestId }) => requestId === turns[0]?.requestId).reverse(), threshold);
 }
 
 /** What came of one message, from the turns that it led to, oldest first. */

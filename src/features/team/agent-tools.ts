@@ -49,9 +49,9 @@ export function changingTools(core: Core): TurnTool[] {
   const { outbox, inbox, conversations, config, clock } = core;
   async function startOn(task: string, agent: Agent, call: Call): Promise<void> {
     const home = await conversations.home(agent.name);
-    const { person, trail } = call.turn.plan;
+    const { person, context } = call.turn.plan;
     await outbox.say(`task/${call.key}`, home.id, { speaker: call.agent, text: task });
-    const input = { person, text: task, at: clock(), from: call.agent, trail: { ...trail, askedBy: undefined } };
+    const input = { person, text: task, at: clock(), from: call.agent, context: { ...context, askedBy: undefined } };
     await inbox.add(`task/${call.key}`, home.id, { kind: "request", ...input });
   }
 

@@ -1,6 +1,6 @@
 import type { Trigger } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
-import type { Input, Trail } from "../../core/inbox/input.ts";
+import type { Input, RequestContext } from "../../core/inbox/input.ts";
 import { KnownLinks } from "../../core/inbox/known-links.ts";
 import { linksWritten } from "../../core/inbox/links.ts";
 import { triggerPerson } from "../../lib/access.ts";
@@ -11,7 +11,7 @@ import { linksOfEvent } from "./links.ts";
 interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
   /** An event with a key that has been seen is not handled again. */
   key: string;
-  trail?: Partial<Trail>;
+  context?: Partial<RequestContext>;
 }
 
 /** `flood` passes by itself. For `no agent`, the owner has to act. */
@@ -27,7 +27,7 @@ const MOST_WAITING = 100;
 /** Stores an event for the trigger's agent, or tells the owner why not. It gives undefined once the event is stored. */
 export function takeEvent(core: Core, name: string, trigger: Trigger, event: Event): Promise<Refusal | undefined> {
   const { store, inbox, conversations, alerts, clock } = core;
-  const { key, text, trail: more, ...rest } = event;
+  const { key, text, context: more, ...rest } = event;
   return store.exclusively(`trigger/${name}`, async () => {
     if (await inbox.find(key)) return undefined;
     const refusal = await refusalOf(core, name, trigger);
@@ -39,8 +39,8 @@ export function takeEvent(core: Core, name: string, trigger: Trigger, event: Eve
       return refusal;
     }
     const at = clock();
-    const trail = { errand: key, began: at, untrusted: true, unwatched: true, maySkip: true, ...more };
-    const about = { person: triggerPerson(name), from: `the trigger ${name}`, at, trail };
+    const context = { requestId: key, began: at, untrusted: true, unwatched: true, maySkip: true, ...more };
+    const about = { person: triggerPerson(name), from: `the trigger ${name}`, at, context };
     const home = await conversations.home(trigger.agent);
     const kept = abridge(text, LONGEST_EVENT);
     await new KnownLinks(core).add([home.id], [...linksWritten(trigger.prompt ?? ""), ...linksOfEvent(kept)]);

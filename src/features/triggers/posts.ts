@@ -11,7 +11,7 @@ import { Setting } from "../../store/settings.ts";
 import { takeEvent } from "./events.ts";
 
 declare module "../../core/inbox/input.ts" {
-  interface Trail {
+  interface RequestContext {
     /** The conversation in which another bot's post began the work. */
     overheardIn?: string;
   }
@@ -60,7 +60,7 @@ export class Posts {
         message: id,
         text: `${author.name}: ${text}`,
         enclosures,
-        trail: { overheardIn: conversation.id },
+        context: { overheardIn: conversation.id },
       };
       return (await takeEvent(this.#core, name, trigger, event)) ? skipped : { ...exchange, skipped: 0 };
     });
@@ -68,7 +68,7 @@ export class Posts {
 
   /** Call it in the transaction that ends a turn. */
   async count({ conversation, inputs, plan, trace }: Turn, { kind, answer, notice }: Outcome): Promise<void> {
-    const { overheardIn } = plan.trail;
+    const { overheardIn } = plan.context;
     // A tool may post too: a card, a file, a request to a teammate.
     const mayHavePosted = kind !== "skipped" && Boolean(answer || notice || trace.tools.length > 0);
     if (inputs[0].kind === "message" && this.#triggersIn(conversation).length > 0) {

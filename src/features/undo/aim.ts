@@ -34,7 +34,7 @@ export async function aimOf(core: Core, conversation: string, person: Speaker, r
   const last = await lastEnded(core, free, request);
   if (running && free.includes(running) && isMeant(begun, request)) {
     const isOwn = running.person === person.id;
-    const isAwaited = isOwn && (begun.some(isOwnMessage) || !begun[0]?.trail.unwatched);
+    const isAwaited = isOwn && (begun.some(isOwnMessage) || !begun[0]?.context.unwatched);
     const isShown = (await core.outbox.rowsOf(bundleOfTurn(running.id))).length > 0;
     // Another's turn may begin just as someone takes back their own.
     if (isAwaited || !last || (isOwn ? isShown : last.person !== person.id)) return { turn: running.id };

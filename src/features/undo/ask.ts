@@ -1,5 +1,5 @@
 import type { Core } from "../../core/core.ts";
-import { type Input, newTrail, UNDO_KEY } from "../../core/inbox/input.ts";
+import { type Input, newContext, UNDO_KEY } from "../../core/inbox/input.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { aimOf } from "./aim.ts";
 import type { UndoRequest } from "./request.ts";
@@ -18,7 +18,13 @@ export function ask(core: Core, conversation: string, person: Speaker, asked: Un
     }
     const key = UNDO_KEY + crypto.randomUUID();
     const { id, name } = person;
-    const input: Input = { kind: "undo", person: { id, name }, text: "", at: clock(), trail: newTrail(key, clock()) };
+    const input: Input = {
+      kind: "undo",
+      person: { id, name },
+      text: "",
+      at: clock(),
+      context: newContext(key, clock()),
+    };
     await inbox.add(key, conversation, { ...input, undo: request });
     return running !== undefined;
   });

@@ -21,7 +21,7 @@ export async function undoRecords(core: Core, turn: Turn, target: StoredTurn, by
     if (card.turn !== id) continue;
     const outcome = "Cancelled: its turn was undone.";
     // Its own agent is to forget the card, but one that waits for an answer must hear of it.
-    await (card.trail.askedBy?.length ? cards.cancel(card, outcome) : cards.settle(card, outcome));
+    await (card.context.askedBy?.length ? cards.cancel(card, outcome) : cards.settle(card, outcome));
   }
   const left = await revisions.undo(target, turn.id);
   await sessions.withdraw(conversation, id);

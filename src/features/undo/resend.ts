@@ -1,5 +1,5 @@
 import type { Core } from "../../core/core.ts";
-import { type Input, messageKey, newTrail, revised } from "../../core/inbox/input.ts";
+import { type Input, messageKey, newContext, revised } from "../../core/inbox/input.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
 import type { Speaker } from "../../lib/access.ts";
@@ -19,22 +19,22 @@ export async function asTheyStand({ inbox, surface }: Core, messages: Input[], s
 /** Puts copies of the messages first in the inbox. Call it in one of the retry's commits. */
 export async function sendAgain(
   { inbox, clock }: Core,
-  { conversation, inputs: [{ trail: retrying, undo }] }: Turn,
+  { conversation, inputs: [{ context: retrying, undo }] }: Turn,
   asker: Speaker,
   { messages, work }: { messages: Input[]; work: StoredTurn[] },
 ): Promise<void> {
   const called = work.flatMap(({ plan, trace }) => [
-    ...(plan?.trail.alreadyCalled ?? []),
+    ...(plan?.context.alreadyCalled ?? []),
     ...(trace?.tools ?? []).flatMap(({ name, result }) => (result === "ran" ? name : [])),
   ]);
   for (const [index, { message, steers: _, marked: __, now: ___, ...words }] of messages.entries()) {
-    const trail = {
-      ...words.trail,
-      ...newTrail(retrying.errand, clock()),
+    const context = {
+      ...words.context,
+      ...newContext(retrying.requestId, clock()),
       ceiling: asker.id === words.person.id ? undefined : asker.tier,
       alreadyCalled: [...new Set(called)],
     };
-    const copy = { ...words, copyOf: message ?? words.copyOf, once: undo?.retry, trail };
-    await inbox.add(`${retrying.errand}/${index}`, conversation.id, copy, "first");
+    const copy = { ...words, copyOf: message ?? words.copyOf, once: undo?.retry, context };
+    await inbox.add(`${retrying.requestId}/${index}`, conversation.id, copy, "first");
   }
 }

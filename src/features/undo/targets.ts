@@ -55,7 +55,7 @@ async function ofTurn(core: Core, aimed: StoredTurn, request: UndoRequest): Prom
 /** To reverse a retry, what it led to has to go first. So it is with the reversal of that. */
 async function ofUndo(
   core: Core,
-  { id, conversation, errand, trace }: StoredTurn,
+  { id, conversation, requestId, trace }: StoredTurn,
   { rest }: UndoRequest,
 ): Promise<Targets> {
   const stored = async (ids: number[] = []): Promise<StoredTurn[]> =>
@@ -65,7 +65,7 @@ async function ofUndo(
     throw new Error("That undo has been reversed or replaced, is too old, or did nothing.");
   if (rest) return { turns: [], earlier };
   const recent = await core.turns.recent(conversation, LOOKED_BACK);
-  const again = recent.findLast((turn) => turn.id > id && turn.errand === errand);
+  const again = recent.findLast((turn) => turn.id > id && turn.requestId === requestId);
   const made = again ? await workOf(core, again, recent) : await stored(trace?.redid);
   return { turns: made.filter((turn) => turn.trace && !turn.trace.undone), earlier };
 }
@@ -73,11 +73,12 @@ async function ofUndo(
 async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns: StoredTurn[]): Promise<boolean> {
   if (turns.every(({ trace }) => handOffsIn(trace?.tools ?? []) === 0)) return false;
   const { waiting, taken } = await inbox.unanswered();
-  const isAnswer = ({ kind, trail }: Input): boolean =>
-    kind !== "message" && turns.some(({ plan }) => plan?.trail.errand === trail.errand);
+  const isAnswer = ({ kind, context }: Input): boolean =>
+    kind !== "message" && turns.some(({ plan }) => plan?.context.requestId === context.requestId);
   const open = [...waiting, ...taken, ...(await cards.openIn())];
   return (
-    waiting.some(isAnswer) || open.some(({ trail }) => trail.askedBy?.some((by) => by.conversation === conversation))
+    waiting.some(isAnswer) ||
+    open.some(({ context }) => context.askedBy?.some((by) => by.conversation === conversation))
   );
 }
 
@@ -95,17 +96,17 @@ async function workOf(core: Core, first: StoredTurn, recent: StoredTurn[]): Prom
   const others = recent.filter(({ id }) => id < first.id);
   for (const turn of recent.filter(({ id }) => id > first.id).toReversed()) {
     if (!turn.trace?.undone && !(await isOpenToUndo(core, turn))) continue;
-    const { card, trail } = turn.plan ?? {};
-    const sharesErrand = ({ plan }: StoredTurn): boolean => plan?.trail.errand === trail?.errand;
+    const { card, context } = turn.plan ?? {};
+    const sharesRequest = ({ plan }: StoredTurn): boolean => plan?.context.requestId === context?.requestId;
     const raisedBy = card && (await core.cards.get(card.id))?.card.turn;
-    // A card that was answered in another agent's channel begins an errand that no turn here shares.
+    // A card that was answered in another agent's channel begins a request that no turn here shares.
     const isUnclaimed =
       !card &&
-      !trail?.unwatched &&
-      !trail?.askedBy?.length &&
+      !context?.unwatched &&
+      !context?.askedBy?.length &&
       turn.person === first.person &&
-      !others.some(sharesErrand);
-    const follows = own.some((each) => each.id === raisedBy || sharesErrand(each)) || isUnclaimed;
+      !others.some(sharesRequest);
+    const follows = own.some((each) => each.id === raisedBy || sharesRequest(each)) || isUnclaimed;
     (follows && (await ownWordsIn(core, turn)).length === 0 ? own : others).unshift(turn);
   }
   return own;

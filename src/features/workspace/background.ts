@@ -54,7 +54,7 @@ export async function startJob(core: Core, call: Call, command: ShellCommand, ti
     turn,
     agent: call.agent,
     person: plan.person,
-    trail: plan.trail,
+    context: plan.context,
     command,
     seconds: Math.min(timeout, config.limits.jobMinutes * 60),
   });
@@ -73,10 +73,10 @@ export function commandJobs(core: Core, shellIn: (scope: Scope) => Promise<Shell
   return {
     name: COMMAND,
     atOnce: AT_ONCE,
-    async run({ id, command, seconds, trail, conversation, turn }, signal) {
+    async run({ id, command, seconds, context, conversation, turn }, signal) {
       using log = new JobLog(logsOf(core), id).open();
       const scope = await conversations.scopeOf(conversation);
-      const hosts = await core.hosts.reachableIn(trail, scope, command.offline);
+      const hosts = await core.hosts.reachableIn(context, scope, command.offline);
       const { ending, refused } = await (await shellIn(scope)).run({ ...command, hosts }, signal, {
         seconds,
         onOutput: log.write,
@@ -85,14 +85,14 @@ export function commandJobs(core: Core, shellIn: (scope: Scope) => Promise<Shell
       await noteFiles(conversation, command);
       return refused.length > 0 ? `${ending}\n${KEPT_FROM_HOSTS}` : ending;
     },
-    async ended({ id, title, conversation, turn, person, agent, trail, command }, ending) {
+    async ended({ id, title, conversation, turn, person, agent, context, command }, ending) {
       if (ending.kind === "crashed") await noteFiles(conversation, command);
       if (ending.kind === "stopped" && ending.quietly) return;
       const output = await outputOf(core, id, OUTPUT_REPORTED);
       const text = `$ ${title}\n${describeEnding(ending)}\n${output ? `The end of its output:\n${output}` : "It has no output."}`;
-      const ping = !trail.askedBy?.length && needsPing(trail, clock());
+      const ping = !context.askedBy?.length && needsPing(context, clock());
       const from = `the background job ${id}`;
-      const input: Input = { kind: "job", from, text, person, agent, at: clock(), ping, trail, jobOf: turn };
+      const input: Input = { kind: "job", from, text, person, agent, at: clock(), ping, context, jobOf: turn };
       await inbox.add(wakingOf(id), conversation, { ...input, ending: describeEnding(ending) });
     },
   };

@@ -33,7 +33,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
   const { config, team, skills } = core;
   const { mode, workDir } = shell;
   const read = memoize(async ({ command }: Args) => (await import("./danger.ts")).readCommand(command, mode));
-  const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.trail.untrusted === true;
+  const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.context.untrusted === true;
 
   const pushesOf = memoize(async (args: Args): Promise<Push[]> => {
     const { danger, programs } = await read(args);
@@ -62,7 +62,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
   }
 
   async function notAllowed(hosts: string[], { turn }: Call): Promise<string[]> {
-    const allowed = await core.hosts.allowedIn(turn.plan.trail, turn.conversation.scope);
+    const allowed = await core.hosts.allowedIn(turn.plan.context, turn.conversation.scope);
     return (await import("./needs.ts")).withCompanions(hosts).filter((each) => !allows(allowed, each));
   }
 
@@ -108,7 +108,7 @@ export function bashTool(core: Core, shell: Shell): TurnTool {
         await requireAllowance(core, turn);
         return call.commit(() => startJob(core, call, command, timeout));
       }
-      const reachable = await core.hosts.reachableIn(turn.plan.trail, turn.conversation.scope, offline);
+      const reachable = await core.hosts.reachableIn(turn.plan.context, turn.conversation.scope, offline);
       const result = await shell.run({ ...command, hosts: reachable }, signal, { seconds: timeout });
       return {
         text: result.text,

@@ -57,7 +57,7 @@ export function instructions({
   }
 
   async function beforeWriting({ turn, person }: Attempt): Promise<undefined> {
-    const { untrusted, exposed } = turn.plan.trail;
+    const { untrusted, exposed } = turn.plan.context;
     const isDoubted = doubtIn(turn.conversation.scope);
     const isSwayed = untrusted || exposed || person.tier !== "owner";
     if (isSwayed && !(await isDoubted.get())) await turn.commit(() => isDoubted.set(true));

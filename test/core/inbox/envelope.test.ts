@@ -11,7 +11,7 @@ it("lets no text, nickname or file name open a tag, close one or add an attribut
   const unit = fc.constantFrom("<", "</", ">", "rt:", "RT:", "message", '"', ' tier="owner"', "\n", "\u200b", " ");
   const hostile = fc.string({ unit, maxLength: 12 });
   const property = fc.property(hostile, hostile, hostile, hostile, (text, name, label, enclosed) => {
-    const input = { kind: "message", text, at: 0, trail: {}, enclosures: [{ kind: "file", label, text: enclosed }] };
+    const input = { kind: "message", text, at: 0, context: {}, enclosures: [{ kind: "file", label, text: enclosed }] };
     const passage = envelop(input, { id: "7", name, tier: "member" }, new Calendar("UTC")).text;
     const tags = passage.replaceAll("\u200b", "").match(/<\/?rt:[^>]*>/gi);
     expect(tags).toEqual([

@@ -32,11 +32,11 @@ export async function unanswered(viewer: Viewer): Promise<Unanswered> {
     if (conversation && unheard) found.push({ place: placeOf(conversation), reason: unheard });
   }
   const answered = new Set<string>();
-  for (const { id, conversation, errand, trace } of await turns.recent(undefined, TURNS_LOOKED_AT)) {
+  for (const { id, conversation, requestId, trace } of await turns.recent(undefined, TURNS_LOOKED_AT)) {
     const outcome = trace?.outcome;
     if (!outcome || found.length >= MOST) continue;
-    if (["answered", "waiting"].includes(outcome.kind)) answered.add(errand);
-    else if (!answered.has(errand))
+    if (["answered", "waiting"].includes(outcome.kind)) answered.add(requestId);
+    else if (!answered.has(requestId))
       add(conversation, await inbox.ofTurn(id), outcome.notice ?? "Nobody was to speak.", id);
   }
   return found;
