@@ -8,7 +8,10 @@ export interface Activity {
   queues: Map<string, number>;
 }
 
-export async function activityIn({ turns, inbox, cards }: Core, conversations: Conversation[]): Promise<Activity> {
+export async function activityIn(
+  { turns, inbox, cards }: Core<"chat" | "turns">,
+  conversations: Conversation[],
+): Promise<Activity> {
   const hosts = new Map(conversations.map(({ id, host }) => [id, host]));
   const states = new Map<string, string>();
   for (const { conversation, agent } of await cards.openIn()) {

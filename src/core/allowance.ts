@@ -21,14 +21,14 @@ export async function hasAllowance(store: Store, context: RequestContext): Promi
 }
 
 /** Each conversation is told once, however many of the request's turns end there. */
-export function sayAllowanceSpent({ outbox }: Core, { plan, conversation }: Turn): Promise<void> {
+export function sayAllowanceSpent({ outbox }: Core<"chat">, { plan, conversation }: Turn): Promise<void> {
   return outbox.sayOnce(`allowance/${plan.context.requestId}/${conversation.id}`, conversation.id, {
     text: ALLOWANCE_SPENT,
   });
 }
 
 /** For a tool that would start further work. */
-export async function requireAllowance(core: Core, turn: Turn): Promise<void> {
+export async function requireAllowance(core: Core<"chat">, turn: Turn): Promise<void> {
   if (await hasAllowance(core.store, turn.plan.context)) return;
   await turn.commit(() => sayAllowanceSpent(core, turn));
   throw new Error(`Refused. ${ALLOWANCE_SPENT}`);

@@ -29,7 +29,7 @@ export function authorOf({ turn, approved }: Pick<Call, "turn" | "approved">): A
 
 /** Runs a call's work on one file of the workspace, so that it can be undone. */
 export async function changeFile(
-  { workspaces }: Core,
+  { workspaces }: Core<"workspace">,
   call: Pick<Call, "turn" | "approved">,
   path: string,
   work: () => Promise<void>,

@@ -17,10 +17,10 @@ const LONGEST_BUTTON_ID = 100;
 /** Every feature's commands and buttons, for any surface. Nothing here throws: an error is an answer too. */
 export class Commands {
   readonly all: Command<Invocation>[];
-  readonly #core: Core;
+  readonly #core: Core<"chat">;
   readonly #features: Feature[];
 
-  constructor(core: Core, features: Feature[]) {
+  constructor(core: Core<"chat">, features: Feature[]) {
     this.all = features.flatMap((feature) => feature.commands ?? []);
     this.#core = core;
     this.#features = features;

@@ -8,7 +8,7 @@ import { DAY } from "../lib/time.ts";
 import { Setting } from "../store/settings.ts";
 import { allowanceKey } from "./allowance.ts";
 import type { Conversation } from "./chat/conversations.ts";
-import type { Core } from "./core.ts";
+import type { Basics, Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import { attachmentPath } from "./inbox/attachments.ts";
 import { bundleOfTurn, counterOf } from "./records/turn.ts";
@@ -17,7 +17,11 @@ const BOOKKEEPING_KEPT = 30 * DAY;
 const BATCH = 100;
 
 /** Works in small batches until nothing is left, or `isClosing`. */
-export async function keepHouse(core: Core, features: Feature[], isClosing: () => boolean): Promise<void> {
+export async function keepHouse(
+  core: Core<"chat" | "turns">,
+  features: Feature[],
+  isClosing: () => boolean,
+): Promise<void> {
   const now = core.clock();
   const before = now - BOOKKEEPING_KEPT;
   const { days } = core.config.retention;
@@ -31,7 +35,7 @@ export async function keepHouse(core: Core, features: Feature[], isClosing: () =
   for (const step of steps) while (!isClosing() && (await step())) await setImmediate();
 }
 
-function trimTurns({ store }: Core, before: number): Promise<boolean> {
+function trimTurns({ store }: Basics, before: number): Promise<boolean> {
   return store.exclusively("housekeeping", async () => {
     const { db } = store;
     const untrimmed = db.selectFrom("turns").select(["id", "request_id", "ended_at"]).where("trace", "is not", null);
@@ -63,7 +67,7 @@ function trimTurns({ store }: Core, before: number): Promise<boolean> {
   });
 }
 
-async function trimTheRest({ store: { db } }: Core, before: number): Promise<false> {
+async function trimTheRest({ store: { db } }: Basics, before: number): Promise<false> {
   await db.deleteFrom("cards").where("outcome", "is not", null).where("expires_at", "<", before).execute();
   await db.deleteFrom("jobs").where("state", "=", "done").where("at", "<", before).execute();
   await db
@@ -78,7 +82,7 @@ async function trimTheRest({ store: { db } }: Core, before: number): Promise<fal
 
 /** Deletes the conversations whose last turn ended before `before`. Their channels go on as new conversations. */
 async function eraseExpired(
-  core: Core,
+  core: Core<"chat" | "turns">,
   features: Feature[],
   before: number,
   kind?: Conversation["kind"],
@@ -126,7 +130,7 @@ async function eraseExpired(
   return false;
 }
 
-async function eraseRows({ store: { db } }: Core, conversation: string): Promise<void> {
+async function eraseRows({ store: { db } }: Basics, conversation: string): Promise<void> {
   const sessions = db.selectFrom("sessions").select("id").where("conversation", "=", conversation);
   const turns = db.selectFrom("turns").select("id").where("conversation", "=", conversation);
   await db.deleteFrom("entries").where("session", "in", sessions).execute();

@@ -34,7 +34,7 @@ export async function noteRestore(store: Store, backedUpAt: number): Promise<voi
 }
 
 /** Before anything is posted or run. A crash in the middle only repeats it. */
-export async function settleRestore(core: Core, features: Feature[]): Promise<void> {
+export async function settleRestore(core: Core<"chat" | "turns">, features: Feature[]): Promise<void> {
   const { store, surface, conversations, clock } = core;
   const restore = surface.lastOwnPost && (await lastRestore(store).get());
   if (!restore || restore.isSettled) return;
@@ -47,7 +47,7 @@ export async function settleRestore(core: Core, features: Feature[]): Promise<vo
   await lastRestore(store).set({ ...started, isSettled: true });
 }
 
-export async function untilRestoreSettled({ store, surface, timers, log }: Core): Promise<void> {
+export async function untilRestoreSettled({ store, surface, timers, log }: Core<"chat">): Promise<void> {
   for (let waited = false; surface.lastOwnPost; waited = true) {
     const restore = await lastRestore(store).get();
     if (!restore || restore.isSettled) return;
@@ -58,7 +58,7 @@ export async function untilRestoreSettled({ store, surface, timers, log }: Core)
 
 /** The last post that an earlier bot made in a channel after the backup. */
 export async function lastPostSince(
-  { surface, outbox }: Core,
+  { surface, outbox }: Core<"chat">,
   { backedUpAt, startedAt = Infinity }: Restore,
   place: Pick<Conversation, "channel">,
 ): Promise<{ id: string; at: number } | undefined> {
@@ -69,11 +69,16 @@ export async function lastPostSince(
   }
 }
 
-export function sayRestored({ outbox }: Core, conversation: string, postedAt: number): Promise<void> {
+export function sayRestored({ outbox }: Core<"chat">, conversation: string, postedAt: number): Promise<void> {
   return outbox.sayOnce(noticeKey(conversation, postedAt), conversation, { text: NOTICE });
 }
 
-function setAside(core: Core, features: Feature[], conversation: string, postedAt: number): Promise<void> {
+function setAside(
+  core: Core<"chat" | "turns">,
+  features: Feature[],
+  conversation: string,
+  postedAt: number,
+): Promise<void> {
   const { store, turns, inbox, cards, stops, outbox } = core;
   return store.transaction(async () => {
     await turns.lock(conversation);

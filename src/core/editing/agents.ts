@@ -37,7 +37,7 @@ export const agentChanges = z.object({
 });
 
 export async function prepareCreation(
-  { team, tuner }: Core,
+  { team, tuner }: Core<"team" | "models">,
   { name, display_name, prompt, category, model, thinking }: z.output<typeof newAgent>,
 ): Promise<() => Promise<Agent>> {
   const tune = await tuner.prepare({ model, thinking });
@@ -51,7 +51,7 @@ export async function prepareCreation(
 }
 
 export async function prepareUpdate(
-  { team, tuner, skills }: Core,
+  { team, tuner, skills }: Core<"team" | "models">,
   { name, ...changes }: z.output<typeof agentChanges>,
 ): Promise<() => Promise<{ agent: Agent; lockedOut: boolean }>> {
   const { display_name, model, thinking, ...plainChanges } = changes;

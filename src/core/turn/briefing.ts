@@ -3,7 +3,7 @@ import type { Speaker } from "../../lib/access.ts";
 import type { Opening, RunOptions, Section } from "../../pi/run-options.ts";
 import type { ToolOutcome, ToolRequest, ToolSpec } from "../../pi/tools.ts";
 import { roomIn } from "../../pi/window.ts";
-import type { Core } from "../core.ts";
+import type { Basics, Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { envelop, joinPassages, note, type Passage } from "../inbox/envelope.ts";
 import type { Input } from "../inbox/input.ts";
@@ -16,7 +16,7 @@ type RunApproved = (request: ToolRequest) => Promise<ToolOutcome>;
 
 /** All that shapes an attempt's requests, but for the transcript. `author` wrote the inputs, and after a go-ahead the turn may work for someone else. */
 export async function briefingOf(
-  core: Core,
+  core: Core<"chat" | "turns" | "team">,
   features: Feature[],
   attempt: Attempt,
   toolbox: { hidden: string[]; declarations: ToolSpec[] },
@@ -37,7 +37,7 @@ export async function briefingOf(
 }
 
 async function promptOf(
-  { team, secrets, surface }: Core,
+  { team, secrets, surface }: Core<"chat" | "team">,
   features: Feature[],
   attempt: Attempt,
   hidden: string[],
@@ -55,13 +55,13 @@ async function promptOf(
     .map((each) => ({ ...each, text: secrets.redact(each.text) }));
 }
 
-async function privateTextsOf({ secrets }: Core, features: Feature[], attempt: Attempt): Promise<string[]> {
+async function privateTextsOf({ secrets }: Basics, features: Feature[], attempt: Attempt): Promise<string[]> {
   const texts = await Promise.all(features.map((feature) => feature.privateText?.(attempt)));
   return texts.flatMap((text) => (text ? secrets.redact(text) : []));
 }
 
 async function openingOf(
-  core: Core,
+  core: Basics,
   features: Feature[],
   attempt: Attempt,
   inputs: Passage,
@@ -75,7 +75,7 @@ async function openingOf(
 }
 
 export function withFilesRead<Inputs extends Input[]>(
-  core: Core,
+  core: Core<"chat">,
   features: Feature[],
   turn: Turn,
   inputs: Inputs,
@@ -84,7 +84,7 @@ export function withFilesRead<Inputs extends Input[]>(
   return core.attachments.read(turn, inputs, hear && ((audio) => hear(turn, audio)));
 }
 
-export function passageOf({ calendar }: Core, inputs: Input[], author: Speaker, window: number): Passage {
+export function passageOf({ calendar }: Basics, inputs: Input[], author: Speaker, window: number): Passage {
   const files = inputs.flatMap(({ enclosures = [] }) => enclosures.filter(({ kept }) => kept));
   const room = roomIn(window, inputs[0]?.kind === "event" ? inputs.length : files.length);
   return joinPassages(inputs.map((input) => envelop(input, author, calendar, room)));

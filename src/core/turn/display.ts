@@ -23,7 +23,7 @@ const NOTICEABLE_WAIT = 2.5 * SECOND;
  * Its posts are keyed by the turn, so a resumed turn finishes them in place. A subagent's turn shows nothing.
  */
 export class Display {
-  readonly #core: Core;
+  readonly #core: Core<"chat">;
   readonly #turn: Turn;
   readonly #timers = new Map<string, Cancel>();
   readonly #texts: () => string[];
@@ -36,7 +36,7 @@ export class Display {
   #closed = false;
 
   /** `texts` gives what the agent has finished saying. */
-  constructor(core: Core, turn: Turn, texts: () => string[]) {
+  constructor(core: Core<"chat">, turn: Turn, texts: () => string[]) {
     this.#core = core;
     this.#turn = turn;
     this.#texts = texts;

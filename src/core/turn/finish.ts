@@ -3,7 +3,7 @@ import { cutMiddle } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { sleep } from "../../lib/timers.ts";
 import { isPassing } from "../../store/faults.ts";
-import type { Core } from "../core.ts";
+import type { Basics, Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
@@ -19,7 +19,7 @@ const WAS_STOPPED = "That turn was stopped. Do not take its work up again unless
 
 /** Shows the outcome and ends the turn, in one transaction. */
 export async function finish(
-  core: Core,
+  core: Core<"turns">,
   features: Feature[],
   turn: Turn,
   outcome: Outcome,
@@ -54,14 +54,19 @@ export async function finish(
 }
 
 /** The answer is shown even if its receipt cannot be made. */
-async function receiptOf(core: Core, features: Feature[], turn: Turn, outcome: Outcome): Promise<Receipt | undefined> {
+async function receiptOf(
+  core: Basics,
+  features: Feature[],
+  turn: Turn,
+  outcome: Outcome,
+): Promise<Receipt | undefined> {
   const receipts = Promise.all(features.map((feature) => feature.receipt?.(turn, outcome)));
   const warn = (error: unknown): undefined => void core.log.warn({ err: error }, "a receipt could not be made");
   return receipts.then((each) => each.find(Boolean), warn);
 }
 
 /** Waits out a fault of the database, since resuming the turn would pay for its last answer again. */
-async function end(core: Core, turn: Turn, records: () => Promise<void>): Promise<void> {
+async function end(core: Core<"turns">, turn: Turn, records: () => Promise<void>): Promise<void> {
   const { turns, timers, log } = core;
   for (let failures = 0; ; failures++) {
     try {

@@ -5,12 +5,12 @@ import type { Turn } from "../records/turn.ts";
 
 /** The answering agent's side of the conversation, for one turn. */
 export class History {
-  readonly #core: Core;
+  readonly #core: Core<"turns">;
   readonly #turn: Turn;
   #ahead: { agent: string; read: Promise<OpenSession | undefined> } | undefined;
   #opened: OpenSession | undefined;
 
-  constructor(core: Core, turn: Turn) {
+  constructor(core: Core<"turns">, turn: Turn) {
     this.#core = core;
     this.#turn = turn;
   }

@@ -9,7 +9,7 @@ import { draftPlan } from "./planner.ts";
 
 /** A stored turn, new or unfinished, as this process works on it under its lease. */
 export function openTurn(
-  { turns, clock }: Core,
+  { turns, clock }: Core<"turns">,
   lease: Lease,
   { id, crashes, ...stored }: StoredTurn,
   parts: Pick<Turn, "conversation" | "inputs" | "steering" | "subagent" | "signal">,

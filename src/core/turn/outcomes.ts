@@ -5,7 +5,7 @@ import { brief, small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Cause, Failure } from "../../pi/failure.ts";
 import type { Ending, Repair } from "../../pi/run-options.ts";
-import type { Core } from "../core.ts";
+import type { Basics } from "../core.ts";
 import type { Outcome, Turn } from "../records/turn.ts";
 
 const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
@@ -43,7 +43,7 @@ const FIXES: Record<Cause, string> = {
 export class Stopped extends Error {}
 
 export function outcomeOf(
-  { config, secrets }: Core,
+  { config, secrets }: Basics,
   ending: Ending,
   { model, answer, repairs }: { model: string; answer: string; repairs: Set<Repair> },
 ): Outcome {
@@ -66,7 +66,7 @@ export function outcomeOf(
 }
 
 export function outcomeOfError(
-  { log, secrets }: Core,
+  { log, secrets }: Basics,
   { signal, conversation }: Turn,
   error: unknown,
   answer: string,

@@ -26,12 +26,16 @@ export function draftPlan({ kind, agent, person, context, card, approves = false
 }
 
 export class Planner {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns" | "team" | "models">;
   readonly #features: Feature[];
   readonly #onLevelAlone: (agent: string) => void;
 
   /** `onLevelAlone` is called as the request to the judge leaves, if its answer can change nothing but the level. */
-  constructor(core: Core, features: Feature[], onLevelAlone: (agent: string) => void) {
+  constructor(
+    core: Core<"chat" | "turns" | "team" | "models">,
+    features: Feature[],
+    onLevelAlone: (agent: string) => void,
+  ) {
     this.#onLevelAlone = onLevelAlone;
     this.#core = core;
     this.#features = features;

@@ -13,7 +13,7 @@ const ARRIVED = "That message came while you were working. Where it differs from
 const NO_GO_AHEAD = "It is not a go-ahead and has answered no card. Open cards can be answered when this turn is over.";
 
 /** The messages that would steer the turn, in order. None overtakes a command or a button that came before it. */
-export async function steeringOf({ config, inbox }: Core, { conversation, plan }: Turn): Promise<Waiting[]> {
+export async function steeringOf({ config, inbox }: Core<"chat">, { conversation, plan }: Turn): Promise<Waiting[]> {
   if (!config.steering) return [];
   const waiting = await inbox.waiting(conversation.id);
   const own = waiting.filter(({ kind, person, from }) => kind === "new" || (person.id === plan.person.id && !from));
@@ -23,7 +23,7 @@ export async function steeringOf({ config, inbox }: Core, { conversation, plan }
 
 /** `add` puts the messages in the transcript. That is stored in one commit with the inbox, so each is handled once. */
 export async function steer(
-  core: Core,
+  core: Core<"chat">,
   features: Feature[],
   attempt: Attempt,
   history: History,

@@ -23,7 +23,7 @@ export async function toolsOf(features: Feature[], attempt: Attempt, agent: Pick
 
 /** For a call to a tool that the attempt does not have: who can make it, or else which names are near. */
 export async function whyMissing(
-  { team, config }: Core,
+  { team, config }: Core<"team">,
   features: Feature[],
   attempt: Attempt,
   { written, usable }: { written: string; usable: TurnTool[] },

@@ -45,7 +45,7 @@ class Misfit extends Error {}
 
 /** The tools of one attempt: it checks each call, lets the guards see it, and runs it once at most. */
 export class Toolbox {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns" | "team">;
   readonly #features: Feature[];
   readonly #attempt: Attempt;
   /** With those that the person's tier does not reach. */
@@ -56,7 +56,13 @@ export class Toolbox {
   /** Up to when the time of calls is booked, so that those which overlap count once. */
   #bookedUntil = 0;
 
-  private constructor(core: Core, features: Feature[], attempt: Attempt, tools: TurnTool[], onStep: OnStep) {
+  private constructor(
+    core: Core<"chat" | "turns" | "team">,
+    features: Feature[],
+    attempt: Attempt,
+    tools: TurnTool[],
+    onStep: OnStep,
+  ) {
     const { turn, person } = attempt;
     this.#core = core;
     this.#features = features;
@@ -69,7 +75,12 @@ export class Toolbox {
     this.#journal = new Journal(core.store);
   }
 
-  static async open(core: Core, features: Feature[], attempt: Attempt, onStep: OnStep = () => {}): Promise<Toolbox> {
+  static async open(
+    core: Core<"chat" | "turns" | "team">,
+    features: Feature[],
+    attempt: Attempt,
+    onStep: OnStep = () => {},
+  ): Promise<Toolbox> {
     const agent = attempt.turn.subagent ? {} : await core.team.agent(attempt.agent);
     return new Toolbox(core, features, attempt, await toolsOf(features, attempt, agent), onStep);
   }

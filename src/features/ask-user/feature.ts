@@ -11,7 +11,7 @@ import { cut } from "../../lib/text/words.ts";
 const QUESTION = "question";
 
 /** ask_user: a question with buttons. The answer, pressed or typed, starts the next turn. */
-export default function askUser({ outbox, secrets, cards }: Core): Feature {
+export default function askUser({ outbox, secrets, cards }: Core<"chat">): Feature<"plan" | "tools" | "chat"> {
   /** Masked before it is cut and escaped, after which a secret would not be recognised. */
   const answered = (by: Speaker, answer: string): string =>
     `**${plain(by.name)}:** ${plain(cut(secrets.redact(answer), 100))}`;

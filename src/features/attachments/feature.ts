@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Core } from "../../core/core.ts";
+import type { Basics } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
 import { portionOf } from "../../core/inbox/envelope.ts";
@@ -9,7 +9,7 @@ import { turnTool } from "../../core/tool.ts";
 import { dismissHelpers } from "../../lib/contents/helpers.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
-export default function attachments({ config }: Core): Feature {
+export default function attachments({ config }: Basics): Feature<"tools" | "process"> {
   const attachmentRead = turnTool({
     name: "attachment_read",
     description: "Read on in an attached file that was cut.",

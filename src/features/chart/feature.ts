@@ -8,7 +8,7 @@ import { brief, small } from "../../lib/text/words.ts";
 
 const LONGEST_SPEC = 1_000_000;
 
-export default function chart({ outbox, secrets }: Core): Feature {
+export default function chart({ outbox, secrets }: Core<"chat">): Feature<"tools"> {
   const tool = turnTool({
     name: "chart",
     description: "Post a chart here. spec is Vega-Lite JSON with inline data.values.",

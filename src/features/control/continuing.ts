@@ -14,7 +14,7 @@ const continueCards: CardKind = {
 };
 
 /** A turn that runs out of tool rounds ends with a button that starts the next. */
-export function continuing({ cards }: Core): Pick<Feature, "cards" | "consider" | "finish"> {
+export function continuing({ cards }: Core<"chat">): Pick<Feature, "cards" | "consider" | "finish"> {
   return {
     cards: [continueCards],
     async consider(turn, author) {

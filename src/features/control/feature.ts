@@ -22,7 +22,7 @@ declare module "../../core/inbox/input.ts" {
 }
 
 /** Stop, Continue, the list of jobs, new and compact. */
-export default function control(core: Core): Feature {
+export default function control(core: Core<"chat" | "turns" | "models">): Feature<"plan" | "end" | "chat"> {
   const { inbox, turns, sessions, cards, engine, chooser, stops, clock } = core;
   function stopBy(person: Speaker, conversation: string): Stop {
     return { conversation, by: person.name, only: reaches(person.tier, "admin") ? undefined : person.id };

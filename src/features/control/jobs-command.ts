@@ -7,7 +7,7 @@ import { inShort } from "../../lib/time.ts";
 
 const HOW_TO_STOP = "/roundtable stop ends those of the conversation that it is typed in.";
 
-export function jobsCommand({ jobs, clock }: Core): Command<Invocation> {
+export function jobsCommand({ jobs, clock }: Core<"turns">): Command<Invocation> {
   const describe = ({ id, kind, title, agent, state, at }: Job): string =>
     `- ${kind} ${id.slice(0, 8)} for ${agent}, ${state} for ${inShort(clock() - at)}: ${code(title)}`;
   return {

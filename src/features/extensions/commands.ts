@@ -13,7 +13,7 @@ const SHOWN = 900;
 
 /** The owner's command. A template, or what the command sends, goes to the channel's agent as the owner's message. */
 export function commandOf(
-  core: Core,
+  core: Core<"chat">,
   { name, description, extension, original, template }: NamedCommand,
 ): Command<Invocation> {
   return {
@@ -39,7 +39,7 @@ export function commandOf(
   };
 }
 
-async function send(core: Core, invocation: Invocation, text: string): Promise<string> {
+async function send(core: Core<"chat">, invocation: Invocation, text: string): Promise<string> {
   const { id, host } = conversationOf(invocation);
   const { tier: _, ...person } = invocation.person;
   const [key, at] = [`extension/${crypto.randomUUID()}`, core.clock()];

@@ -29,7 +29,7 @@ export async function* checks(
 }
 
 /** What Pi extensions give to turns and to the chat. Their providers are in the catalogue, and their skills in the library. */
-export default function extensions(core: Core): Feature[] {
+export default function extensions(core: Core<"chat" | "models">): Feature<"prompt" | "tools" | "calls" | "chat">[] {
   const host = core.models.extensions;
   if (!host) return [];
   const hooks = lazy(async () => new (await import("./hooks.ts")).ExtensionHooks(core, host.all));

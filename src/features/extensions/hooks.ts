@@ -22,14 +22,14 @@ const UNTRUSTED_OUTPUT = /^<rt:output untrusted="true">\n(.*)\n<\/rt:output>$/s;
 
 /** The extensions' part in a turn. */
 export class ExtensionHooks {
-  readonly #core: Core;
+  readonly #core: Core<"chat">;
   readonly #all: Extension[];
   /** Asked for once a turn, so that a head start and a fallback send the same prompt as the turn itself. */
   readonly #prompts = new WeakMap<Turn["inputs"], Promise<Section[]>>();
   /** What an extension's tool gave besides its text, for `tool_result` hooks. */
   readonly #details = new WeakMap<ToolOutcome, unknown>();
 
-  constructor(core: Core, all: Extension[]) {
+  constructor(core: Core<"chat">, all: Extension[]) {
     this.#core = core;
     this.#all = all;
   }

@@ -34,7 +34,9 @@ interface Withdrawn {
 const WITHDRAWN = "remarks";
 
 /** Channels where several agents talk, each in a session of its own. */
-export default function groups(core: Core): Feature {
+export default function groups(
+  core: Core<"chat" | "turns" | "team">,
+): Feature<"plan" | "prompt" | "tools" | "end" | "process"> {
   const { store, turns, sessions, calendar, team, revisions } = core;
   const remarks = new Remarks(store);
   const rounds = new Rounds(core, remarks);

@@ -46,10 +46,10 @@ export function roundOf({ id, inputs, plan }: Turn): string {
  * inbox, which outlives a crash and is dropped by Stop like any other.
  */
 export class Rounds {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns" | "team">;
   readonly #remarks: Remarks;
 
-  constructor(core: Core, remarks: Remarks) {
+  constructor(core: Core<"chat" | "turns" | "team">, remarks: Remarks) {
     this.#core = core;
     this.#remarks = remarks;
   }

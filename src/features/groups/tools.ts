@@ -4,7 +4,7 @@ import { createGroup, FEWEST, groupChanges, MOST, newGroup, updateGroup } from "
 import type { Group } from "../../core/team/member.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 
-export function groupTools({ outbox, team }: Core): TurnTool[] {
+export function groupTools({ outbox, team }: Core<"chat" | "team">): TurnTool[] {
   async function announce(call: Call, verb: string, { name, members, host }: Group): Promise<string> {
     const change = `${verb} the group ${name}: ${members.join(", ")}; host ${host}`;
     await announceChange(outbox, call, change);

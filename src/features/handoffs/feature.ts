@@ -20,7 +20,7 @@ const NOTHING_TO_SAY = "(Nothing to report.)";
 const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
 
 /** Agents hand each other work, and read other channels, with no more reach than the person they work for. */
-export default function handoffs(core: Core): Feature {
+export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | "tools" | "end"> {
   const { team, surface, conversations, inbox, outbox, clock } = core;
 
   const messageAgent = turnTool({

@@ -9,7 +9,7 @@ import type { ModelInfo } from "../../pi/models.ts";
 const MOST_MODELS = 40;
 
 /** What an agent may look up about the bot itself. */
-export default function help({ config, models }: Core): Feature {
+export default function help({ config, models }: Core<"models">): Feature<"tools"> {
   const docs = lazy(async () => (await import("./manual.ts")).Manual.read());
   const manual = turnTool({
     name: "manual",

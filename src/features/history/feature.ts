@@ -5,7 +5,7 @@ import { turnTool } from "../../core/tool.ts";
 import { Indexer } from "./indexer.ts";
 
 /** Search over all that was said. The index is apart from the transcripts, so it outlasts compaction and `new`. */
-export default function history(core: Core): Feature {
+export default function history(core: Core<"chat">): Feature<"tools" | "end" | "chat" | "console" | "process"> {
   const indexer = new Indexer(core.store, core.secrets);
 
   const historySearch = turnTool({

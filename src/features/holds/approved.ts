@@ -38,10 +38,10 @@ export function approvalOf({ card }: Readonly<Plan>): Decision {
 
 /** Makes the calls that a turn has a go-ahead for, and tells the agent what came of them. */
 export class ApprovedCalls {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns">;
   readonly #journal: Journal;
 
-  constructor(core: Core) {
+  constructor(core: Core<"chat" | "turns">) {
     this.#core = core;
     this.#journal = new Journal(core.store);
   }

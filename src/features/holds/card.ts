@@ -81,7 +81,7 @@ export function showPrivateCalls({ data, person }: Card<Hold>, to: Person): stri
 
 /** Opens a hold's card, inside one of the turn's commits. Where others can read it, private calls are behind Show. */
 export function openHold(
-  { cards, surface }: Core,
+  { cards, surface }: Core<"chat">,
   { turn, person }: Call,
   data: Hold,
   choices: CardChoice[],

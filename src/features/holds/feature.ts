@@ -18,7 +18,9 @@ export const judgeTest: FeatureModule["judgeTest"] = async () => (await import("
 const NEVER_RAN = "⚠️ The turn ended before the call could start, so nothing was run.";
 
 /** Calls that wait for a go-ahead, given by a button or in plain words. */
-export default function holds(core: Core): Feature {
+export default function holds(
+  core: Core<"chat" | "turns" | "workspace">,
+): Feature<"plan" | "prompt" | "calls" | "end" | "chat"> {
   const { cards } = core;
   const allowed = new Allowed(core);
   const typedAnswers = new TypedAnswers(core);

@@ -26,7 +26,7 @@ declare module "../../core/inbox/input.ts" {
 }
 
 /** Turns a call that needs a go-ahead into a card, and ends the turn. */
-export function holdGuard(core: Core, allowed: Allowed): NonNullable<Feature["guard"]> {
+export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Feature["guard"]> {
   const { config, secrets } = core;
 
   async function usualReason(call: Call, { tool, args }: CheckedCall): Promise<string | undefined> {

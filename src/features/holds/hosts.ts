@@ -13,7 +13,7 @@ export const HOST_CHOICES: CardChoice[] = [
 ];
 
 /** The call has run, perhaps in part, so a go-ahead only allows the hosts. What to run again is the agent's to decide. */
-export function askForHosts(core: Core): NonNullable<Feature["afterCall"]> {
+export function askForHosts(core: Core<"chat">): NonNullable<Feature["afterCall"]> {
   return async (call, { tool, given, isPrivate }, { needsHosts = [], ...outcome }) => {
     const hosts = needsHosts.filter((host) => !call.turn.plan.context.hostsDenied?.includes(host));
     if (hosts.length === 0) return undefined;

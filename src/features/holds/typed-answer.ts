@@ -32,9 +32,9 @@ function notTakenHint({ barred }: Verdict): string {
 
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns">;
 
-  constructor(core: Core) {
+  constructor(core: Core<"chat" | "turns">) {
     this.#core = core;
   }
 

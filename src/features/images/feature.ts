@@ -23,7 +23,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
   });
 }
 
-export default function images(core: Core): Feature {
+export default function images(core: Core<"chat" | "workspace" | "models">): Feature<"tools"> {
   const { config, calls, outbox, secrets } = core;
   const { model } = config.images;
   if (!model) return { name: "images" };

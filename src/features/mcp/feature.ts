@@ -23,7 +23,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
   }
 }
 
-export default function mcp(core: Core): Feature {
+export default function mcp(core: Core<"chat" | "workspace">): Feature<"prompt" | "tools" | "process"> {
   const { config, log, secrets } = core;
   const { projectDir, agentDir } = config;
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
@@ -57,7 +57,7 @@ export default function mcp(core: Core): Feature {
   };
 }
 
-function offer(server: McpServer, tool: McpTool, core: Core): TurnTool {
+function offer(server: McpServer, tool: McpTool, core: Core<"chat" | "workspace">): TurnTool {
   const { config } = core;
   const { name, entry } = server.setup;
   return turnTool({

@@ -18,7 +18,7 @@ const MOST_IMAGES = 8;
 
 /** Saves a result's files, and reads them as attached ones are. What fails is named, and the call still counts. */
 export async function receiveFiles(
-  core: Core,
+  core: Core<"chat" | "workspace">,
   call: Call,
   files: McpFile[],
 ): Promise<{ lines: string[]; images: ImageFile[] }> {
@@ -67,7 +67,7 @@ async function folderFor(files: Map<string, Buffer>, workDir: string, seed: stri
 }
 
 /** Says what became of the file. */
-async function save(core: Core, call: Call, path: string, bytes: Buffer): Promise<string> {
+async function save(core: Core<"workspace">, call: Call, path: string, bytes: Buffer): Promise<string> {
   const { toolTiers } = core.config;
   const { workDir } = core.workspaces.of(call.turn.conversation.scope);
   try {

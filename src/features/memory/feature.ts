@@ -26,7 +26,9 @@ const newMemory = z.object({
 });
 
 /** Facts about a person, shared by all agents and shown in that person's turns only, and facts for the whole team. */
-export default function memory(core: Core): Feature {
+export default function memory(
+  core: Core<"chat" | "turns">,
+): Feature<"prompt" | "tools" | "end" | "console" | "process"> {
   const { store, sessions, outbox, calendar, clock } = core;
   const memories = new Memories(store);
 

@@ -12,12 +12,17 @@ interface Removal {
 }
 
 /** The running turn was told that this memory is there already, and relies on it as if it had added it. */
-export function noteRepeat({ revisions }: Core, id: number): Promise<void> {
+export function noteRepeat({ revisions }: Core<"turns">, id: number): Promise<void> {
   return revisions.record(REPEAT, () => ({ after: id }));
 }
 
 /** A memory stays for as long as any turn that asked for it does. Returns those that had to stay. */
-export async function undoRemembering(core: Core, memories: Memories, turn: number, undo: number): Promise<string[]> {
+export async function undoRemembering(
+  core: Core<"turns">,
+  memories: Memories,
+  turn: number,
+  undo: number,
+): Promise<string[]> {
   const left: string[] = [];
   const repeated = await repeatsIn(core, turn);
   for (const { id, added_in, removed_in } of await memories.touchedIn(turn, repeated)) {
@@ -35,19 +40,24 @@ export async function undoRemembering(core: Core, memories: Memories, turn: numb
   return left;
 }
 
-export async function redoRemembering(core: Core, memories: Memories, undo: number): Promise<undefined> {
+export async function redoRemembering(core: Core<"turns">, memories: Memories, undo: number): Promise<undefined> {
   for (const { before, after } of await core.revisions.of<Removal>(undo, REMOVAL)) {
     if (before && after) await move(core, memories, after, before);
   }
 }
 
-async function move({ sessions }: Core, memories: Memories, from: Removal, to: Removal): Promise<void> {
+async function move({ sessions }: Core<"turns">, memories: Memories, from: Removal, to: Removal): Promise<void> {
   await memories.setRemoval(from.id, from.removedIn, to.removedIn);
   // Other conversations may have been shown it, and it may have been the team's.
   if (to.removedIn !== null) await sessions.forgetPrivateText();
 }
 
-async function isWantedBesides(core: Core, turn: number, id: number, addedIn: number | null): Promise<boolean> {
+async function isWantedBesides(
+  core: Core<"turns">,
+  turn: number,
+  id: number,
+  addedIn: number | null,
+): Promise<boolean> {
   if (addedIn === null) return true;
   for (const other of [addedIn, ...(await core.revisions.turnsWith(REPEAT, addedIn))]) {
     const asked = other !== turn && (other === addedIn || (await repeatsIn(core, other)).includes(id));
@@ -56,6 +66,6 @@ async function isWantedBesides(core: Core, turn: number, id: number, addedIn: nu
   return false;
 }
 
-async function repeatsIn({ revisions }: Core, turn: number): Promise<number[]> {
+async function repeatsIn({ revisions }: Core<"turns">, turn: number): Promise<number[]> {
   return (await revisions.of<number>(turn, REPEAT)).flatMap(({ after }) => after ?? []);
 }

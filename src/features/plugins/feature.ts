@@ -1,6 +1,6 @@
 import type { Plugin, Tool, ToolContext } from "../../config/plugin.ts";
 import { outsideEffects } from "../../core/changes.ts";
-import type { Core } from "../../core/core.ts";
+import type { Basics } from "../../core/core.ts";
 import type { Feature, FeatureModule } from "../../core/feature.ts";
 import type { Call, TurnTool } from "../../core/tool.ts";
 import { explain, Problem } from "../../lib/problem.ts";
@@ -17,12 +17,12 @@ export const checks: FeatureModule["checks"] = async function* (config, _, built
   }
 };
 
-export default function plugins({ config }: Core): Feature[] {
+export default function plugins({ config }: Basics): Feature<"prompt" | "tools" | "chat">[] {
   return config.plugins.map(asFeature);
 }
 
 /** A plugin gets the public part of each context, and its tools are treated with the same care as an MCP server's. */
-function asFeature(plugin: Plugin, index: number): Feature {
+function asFeature(plugin: Plugin, index: number): Feature<"prompt" | "tools" | "chat"> {
   return {
     name: plugin.name,
     tools: plugin.tools?.map(asTurnTool),

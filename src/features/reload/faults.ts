@@ -10,7 +10,7 @@ import { SECOND } from "../../lib/time.ts";
 const PATIENCE_SECONDS = 60;
 
 /** What is wrong with the files as they are now. `roundtable preflight` reads them, as a start would. */
-export async function faultsOnDisk({ config, models, store }: Core): Promise<Check[]> {
+export async function faultsOnDisk({ config, models, store }: Core<"models">): Promise<Check[]> {
   const { projectDir, dataDir, database, discord, owner, http } = config;
   const known = await otherModelChecks(config, models, await readChosen(config, store));
   const child = spawnRoundtable("preflight", {

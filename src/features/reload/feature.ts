@@ -5,7 +5,7 @@ import { Problem } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 
 /** Takes up a changed config by restarting: a process can import its config, and the plugins in it, only once. */
-export default function reload(core: Core): Feature {
+export default function reload(core: Core<"models">): Feature<"chat"> {
   const { signals, log, restart } = core;
   const thisProcess = crypto.randomUUID();
   const faults = async (): Promise<Check[]> => (await import("./faults.ts")).faultsOnDisk(core);

@@ -22,7 +22,9 @@ export async function* checks({ web }: Config): AsyncGenerator<Check> {
 }
 
 /** Quick searches, background research, and the reading of links. */
-export default function research(core: Core): Feature {
+export default function research(
+  core: Core<"chat" | "turns">,
+): Feature<"plan" | "prompt" | "tools" | "end" | "chat" | "process"> {
   const { config, jobs, secrets } = core;
   const links = new KnownLinks(core);
   const web = lazy(async () => (await import("../../pi/web/web.ts")).openWeb(config));

@@ -33,7 +33,7 @@ const LONGEST_REPORT = 40_000;
 
 /** A thread cannot hold another, so a task from a thread or a direct message is shown in place. */
 export async function startResearch(
-  core: Core,
+  core: Core<"chat" | "turns">,
   { turn, agent, session }: Call,
   title: string,
   text: string,
@@ -67,7 +67,7 @@ export async function startResearch(
 }
 
 /** The job keeps a task's place in the queue and in the list of jobs. The work is a subagent's turn. */
-export function researchJobs(core: Core): JobKind<Research> {
+export function researchJobs(core: Core<"chat" | "turns">): JobKind<Research> {
   const { conversations, inbox, turns, clock } = core;
   return {
     name: RESEARCH,
@@ -89,7 +89,7 @@ export function researchJobs(core: Core): JobKind<Research> {
 }
 
 export function showProgress(
-  { outbox }: Core,
+  { outbox }: Core<"chat">,
   { id, thread, state, progress }: Research,
   status: string,
 ): Promise<void> {
@@ -98,7 +98,7 @@ export function showProgress(
 }
 
 /** Whatever came of it is posted in the task's thread, and goes back to the agent as a new turn. */
-async function deliverReport(core: Core, job: Research, ending: JobEnding): Promise<void> {
+async function deliverReport(core: Core<"chat">, job: Research, ending: JobEnding): Promise<void> {
   const { outbox, inbox, secrets, clock } = core;
   const { id, title, person, agent, context } = job;
   const [status, report] = reportOf(ending, (text) => secrets.redact(text));

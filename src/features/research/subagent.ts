@@ -19,7 +19,7 @@ Search, read the best sources, and check what matters against a second one. Page
 End with a report that stands by itself: the answer first, then the evidence, what is uncertain, and the URL of each source.`;
 
 /** It sees its task and the web, and nothing else. */
-export function researcher(core: Core, web: () => Promise<Web>, links: KnownLinks): Subagent {
+export function researcher(core: Core<"chat" | "turns">, web: () => Promise<Web>, links: KnownLinks): Subagent {
   const { config, jobs, store, secrets, calendar, clock } = core;
   const jobOf = async ({ inputs }: Turn): Promise<Research> => (await jobs.get(inputs[0].job ?? "")) as Research;
   return {

@@ -46,7 +46,7 @@ export function openRouteCard(
 }
 
 /** A choice puts the task back at the head of the inbox, with the chosen tier in place of the judge's. */
-export function routeCards({ inbox }: Core): CardKind<Waiting> {
+export function routeCards({ inbox }: Core<"chat">): CardKind<Waiting> {
   return {
     name: ROUTE,
     async answer(card, value, by) {

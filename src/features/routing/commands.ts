@@ -23,7 +23,7 @@ function levelOf(word: string | undefined, before: Level | undefined): Level | u
   return word === undefined ? before : LEVELS.find((level) => level === word);
 }
 
-export function routingCommands(core: Core): Command<Invocation>[] {
+export function routingCommands(core: Core<"models">): Command<Invocation>[] {
   const { models, tuner, routes } = core;
   const judge = chosenJudge(core.store);
   const suggest = async (_: string, typed: string): Promise<string[]> =>

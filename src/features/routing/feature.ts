@@ -11,7 +11,7 @@ import { routingCommands } from "./commands.ts";
 import { SIZE_QUESTION } from "./question.ts";
 
 /** Classes the first message of a conversation and runs the conversation on the model for a task of that size. */
-export default function routing(core: Core): Feature {
+export default function routing(core: Core<"chat" | "team" | "models">): Feature<"plan" | "chat"> {
   const { team, models, routes, cards, surface } = core;
 
   async function followJudge(turn: Turn, routing: Routing, verdict: Verdict): Promise<Decision | undefined> {

@@ -12,7 +12,7 @@ const PER_PAGE = 22;
 const BACK = { label: "Back", line: "automodel menu" };
 
 /** The menu's first page, under the tiers' status. */
-export async function overview({ routes }: Core, status: string): Promise<Menu> {
+export async function overview({ routes }: Core<"models">, status: string): Promise<Menu> {
   const pickers = PARTS.flatMap((part) =>
     SETTINGS.map((setting) => ({ label: `${part}: ${setting}`, line: `automodel menu ${part} ${setting}` })),
   );
@@ -21,7 +21,7 @@ export async function overview({ routes }: Core, status: string): Promise<Menu> 
 }
 
 /** The tiers, with a picker for each model and level. A pick runs the command that one could have typed. */
-export function menuCommand(core: Core, status: () => Promise<string>): Command<Invocation> {
+export function menuCommand(core: Core<"models">, status: () => Promise<string>): Command<Invocation> {
   const { config, store, models, tuner, routes } = core;
   const change = (part: string): string => (part === CLASSIFIER ? "automodel classifier" : `automodel tier ${part}`);
 

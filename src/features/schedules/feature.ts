@@ -22,7 +22,9 @@ const DUE = "This schedule is due now.";
 const THREAD_DELETED = "Its thread has been deleted. Cancel it, and make it again in another place.";
 
 /** Reminders and repeating jobs. A run is a turn like any other, for the person who made the schedule. */
-export default function scheduling(core: Core): Feature {
+export default function scheduling(
+  core: Core<"chat" | "turns">,
+): Feature<"plan" | "tools" | "end" | "chat" | "console" | "process"> {
   const schedules = new Schedules(core);
   const scheduler = new Scheduler(core, schedules);
   return {
@@ -47,7 +49,7 @@ export default function scheduling(core: Core): Feature {
   };
 }
 
-function notifyOwner({ alerts }: Core): TurnTool {
+function notifyOwner({ alerts }: Core<"chat">): TurnTool {
   return turnTool({
     name: "notify_owner",
     description: "Send the owner a direct message.",

@@ -12,11 +12,11 @@ const LATE_AFTER = 30 * SECOND;
 
 /** Turns due times into turns, and keeps count of how they end. */
 export class Scheduler {
-  readonly #core: Core;
+  readonly #core: Core<"chat">;
   readonly #schedules: Schedules;
   readonly #startedAt: number;
 
-  constructor(core: Core, schedules: Schedules) {
+  constructor(core: Core<"chat">, schedules: Schedules) {
     this.#core = core;
     this.#schedules = schedules;
     this.#startedAt = core.clock();

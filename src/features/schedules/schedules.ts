@@ -27,9 +27,9 @@ export const SCHEDULE = "schedule";
 
 /** The stored schedules. */
 export class Schedules {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns">;
 
-  constructor(core: Core) {
+  constructor(core: Core<"chat" | "turns">) {
     this.#core = core;
   }
 

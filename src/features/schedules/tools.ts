@@ -21,7 +21,7 @@ function holdIfScheduled({ turn }: Call): string | undefined {
   return turn.plan.context.schedule === undefined ? undefined : "a scheduled turn is setting a schedule.";
 }
 
-export function scheduleTools({ outbox, config, clock }: Core, schedules: Schedules): TurnTool[] {
+export function scheduleTools({ outbox, config, clock }: Core<"chat">, schedules: Schedules): TurnTool[] {
   const timingOf = async (when: When): Promise<Timing> =>
     (await import("./timing.ts")).readWhen(when, clock(), config.timeZone);
 

@@ -2,7 +2,11 @@ import type { Core } from "../../core/core.ts";
 import { SCHEDULE, type Schedule, type Schedules } from "./schedules.ts";
 
 /** Takes back what a turn, or an undo, did to schedules. Returns what it had to leave. */
-export async function undoScheduling({ revisions }: Core, schedules: Schedules, turn: number): Promise<string[]> {
+export async function undoScheduling(
+  { revisions }: Core<"turns">,
+  schedules: Schedules,
+  turn: number,
+): Promise<string[]> {
   const left: string[] = [];
   for (const { before, after } of await revisions.of<Schedule>(turn, SCHEDULE)) {
     await schedules.edit(async () => {

@@ -21,7 +21,14 @@ export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
 }
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export default function skills({ outbox, secrets, log, team, workspaces, skills: library }: Core): Feature {
+export default function skills({
+  outbox,
+  secrets,
+  log,
+  team,
+  workspaces,
+  skills: library,
+}: Core<"chat" | "workspace" | "team">): Feature<"prompt" | "tools" | "chat" | "process"> {
   function keepingVersions(call: Call): Around {
     return (path, work) => workspaces.of(call.turn.conversation.scope).versions.replacing(authorOf(call), path, work);
   }

@@ -18,7 +18,9 @@ const WELCOME = `Welcome to your Roundtable. I am the coordinator. Three things 
 3. Ask me anything, then type \`/roundtable why\` to see how I chose to think and what it cost.`;
 
 /** What the bot says about itself: the welcome, the dashboard, status and why. */
-export default function status(core: Core): Feature {
+export default function status(
+  core: Core<"chat" | "turns" | "team" | "models">,
+): Feature<"chat" | "console" | "process"> {
   const { team, surface, conversations, outbox, turns, inbox, clock, config } = core;
   let nextUpdate = 0;
 

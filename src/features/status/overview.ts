@@ -11,7 +11,7 @@ import { count, cut } from "../../lib/text/words.ts";
 const LAST_LINE = 60;
 
 /** A line for each agent, the busy ones first, and for each group. It holds no clock, so it changes only with them. */
-export async function overview(core: Core, limit: number): Promise<string> {
+export async function overview(core: Core<"chat" | "turns" | "team" | "models">, limit: number): Promise<string> {
   const activity = { ...(await activityIn(core, await core.conversations.all())), jobs: await core.jobs.unfinished() };
   const { states, jobs } = activity;
   const isIdle = ({ name }: Agent): number => Number(!states.has(name) && !jobs.some(({ agent }) => agent === name));
@@ -32,7 +32,7 @@ export async function overview(core: Core, limit: number): Promise<string> {
 }
 
 async function agentLine(
-  { conversations, sessions, chooser }: Core,
+  { conversations, sessions, chooser }: Core<"chat" | "turns" | "models">,
   agent: Agent,
   activity: Activity & { jobs: Job[] },
 ): Promise<string> {

@@ -6,7 +6,7 @@ import type { Agent } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 
-export function readingTools({ config, team }: Core): TurnTool[] {
+export function readingTools({ config, team }: Core<"team">): TurnTool[] {
   const settingsOf = (agent: Agent): string => describeSettings(agent, config.model);
   return [
     turnTool({
@@ -45,7 +45,7 @@ export function readingTools({ config, team }: Core): TurnTool[] {
   ];
 }
 
-export function changingTools(core: Core): TurnTool[] {
+export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[] {
   const { outbox, inbox, conversations, config, clock } = core;
   async function startOn(task: string, agent: Agent, call: Call): Promise<void> {
     const home = await conversations.home(agent.name);

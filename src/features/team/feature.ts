@@ -8,7 +8,7 @@ import { changingTools, readingTools } from "./agent-tools.ts";
 import { undoTeamChanges } from "./undo.ts";
 
 /** The tools with which the coordinator sets the team up, and any agent looks it up. */
-export default function team(core: Core): Feature {
+export default function team(core: Core<"chat" | "turns" | "team" | "models">): Feature<"tools" | "end"> {
   const forAll = readingTools(core);
   const forCoordinator = [...forAll, ...changingTools(core), ...archiveTools(core)];
   return {
@@ -19,7 +19,7 @@ export default function team(core: Core): Feature {
   };
 }
 
-function archiveTools({ archive, outbox }: Core): TurnTool[] {
+function archiveTools({ archive, outbox }: Core<"chat" | "team">): TurnTool[] {
   const tool = (name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool =>
     turnTool({
       name,

@@ -6,7 +6,10 @@ import { MEMBER } from "../../core/team/team.ts";
 type Fields = Record<string, unknown>;
 
 /** Takes back what a turn, or an undo, did to agents and groups, field by field. Returns what it had to leave. */
-export async function undoTeamChanges({ revisions, team, archive }: Core, turn: number): Promise<string[]> {
+export async function undoTeamChanges(
+  { revisions, team, archive }: Core<"turns" | "team">,
+  turn: number,
+): Promise<string[]> {
   const all = await revisions.of<Agent | Group>(turn, MEMBER);
   const left: string[] = [];
   const created = all.flatMap(({ before, after }) => (before ? [] : (after?.name ?? [])));

@@ -7,7 +7,7 @@ import { matching } from "../../lib/text/words.ts";
 import { describeEffort, type Subject, Subjects } from "./subjects.ts";
 import { visibleCommands, visibleStatus } from "./visible-commands.ts";
 
-export function thinkingCommands(core: Core): Command<Invocation>[] {
+export function thinkingCommands(core: Core<"team" | "models">): Command<Invocation>[] {
   const subjects = new Subjects(core);
   return [
     modelCommand(subjects, core),
@@ -17,7 +17,7 @@ export function thinkingCommands(core: Core): Command<Invocation>[] {
   ];
 }
 
-function modelCommand(subjects: Subjects, { team, chooser, tuner }: Core): Command<Invocation> {
+function modelCommand(subjects: Subjects, { team, chooser, tuner }: Core<"team" | "models">): Command<Invocation> {
   return {
     name: "model",
     description: "Show or change this agent's model",
@@ -38,7 +38,7 @@ function modelCommand(subjects: Subjects, { team, chooser, tuner }: Core): Comma
   };
 }
 
-function effortCommand(subjects: Subjects, { chooser }: Core): Command<Invocation> {
+function effortCommand(subjects: Subjects, { chooser }: Core<"models">): Command<Invocation> {
   function status(subject: Subject): string {
     const { agent, model } = subject;
     const line = `${agent.name}'s effort on ${model.ref} is ${describeEffort(subject)}.`;

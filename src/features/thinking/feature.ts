@@ -9,7 +9,9 @@ import { visibleThinking } from "./visible.ts";
 export { evaluation } from "./evaluation.ts";
 
 /** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
-export default function thinking(core: Core): Feature {
+export default function thinking(
+  core: Core<"chat" | "turns" | "team" | "models">,
+): Feature<"plan" | "tools" | "end" | "chat" | "process"> {
   const { team, chooser, sessions } = core;
   return {
     name: "thinking",

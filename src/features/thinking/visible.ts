@@ -19,7 +19,7 @@ declare module "../../core/records/sessions.ts" {
 const LONGEST_LINE = 1000;
 
 /** Offers the think tool, and tells people whenever visible thinking does not do what its setting says. */
-export function visibleThinking(core: Core): Pick<Feature, "tools" | "finish"> {
+export function visibleThinking(core: Core<"chat">): Pick<Feature, "tools" | "finish"> {
   const { outbox } = core;
   const think = thinkTool(core);
   /** The attempt from which each turn's first request went out. */
@@ -59,7 +59,7 @@ export function visibleThinking(core: Core): Pick<Feature, "tools" | "finish"> {
   };
 }
 
-function thinkTool({ outbox, secrets }: Core): TurnTool {
+function thinkTool({ outbox, secrets }: Core<"chat">): TurnTool {
   return turnTool({
     name: THINK,
     description:

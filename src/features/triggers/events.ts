@@ -25,7 +25,12 @@ const MOST_PER_MINUTE = 120;
 const MOST_WAITING = 100;
 
 /** Stores an event for the trigger's agent, or tells the owner why not. It gives undefined once the event is stored. */
-export function takeEvent(core: Core, name: string, trigger: Trigger, event: Event): Promise<Refusal | undefined> {
+export function takeEvent(
+  core: Core<"chat" | "team">,
+  name: string,
+  trigger: Trigger,
+  event: Event,
+): Promise<Refusal | undefined> {
   const { store, inbox, conversations, alerts, clock } = core;
   const { key, text, context: more, ...rest } = event;
   return store.exclusively(`trigger/${name}`, async () => {
@@ -50,7 +55,7 @@ export function takeEvent(core: Core, name: string, trigger: Trigger, event: Eve
 }
 
 async function refusalOf(
-  { config, team, inbox, conversations, clock }: Core,
+  { config, team, inbox, conversations, clock }: Core<"chat" | "team">,
   name: string,
   { agent }: Trigger,
 ): Promise<Refusal | undefined> {

@@ -14,7 +14,9 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
 }
 
 /** Outside events that wake an agent: another bot's posts in its channel, and requests to `/hooks/<name>`. */
-export default function triggers(core: Core): Feature {
+export default function triggers(
+  core: Core<"chat" | "team">,
+): Feature<"plan" | "end" | "chat" | "console" | "process"> {
   const { config, log } = core;
   const posts = new Posts(core);
   return {

@@ -31,9 +31,9 @@ const PAUSE_MINUTES = 10;
 
 /** Posts by listed bots and webhooks. A bot may answer the agent's answer, so a long exchange is broken off. */
 export class Posts {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "team">;
 
-  constructor(core: Core) {
+  constructor(core: Core<"chat" | "team">) {
     this.#core = core;
   }
 

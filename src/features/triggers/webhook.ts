@@ -18,7 +18,11 @@ const UNAUTHORIZED: HttpReply = {
 };
 
 /** Until the credential has passed, the reply and the work done are the same whether or not the trigger exists. */
-export async function receiveWebhook(core: Core, name: string, request: IncomingMessage): Promise<HttpReply> {
+export async function receiveWebhook(
+  core: Core<"chat" | "team">,
+  name: string,
+  request: IncomingMessage,
+): Promise<HttpReply> {
   if (request.method !== "POST") return NOT_A_POST;
   const header: Header = (field) => request.headersDistinct[field]?.[0];
   const body = Number(header("content-length")) > LARGEST_BODY ? undefined : await readBody(request);

@@ -9,7 +9,12 @@ import { type Aim, isPlainUndo, type UndoRequest } from "./request.ts";
 export const LOOKED_BACK = 500;
 
 /** Call it with the conversation locked, so that no turn begins or ends meanwhile. Throws if nothing is meant. */
-export async function aimOf(core: Core, conversation: string, person: Speaker, request: UndoRequest): Promise<Aim> {
+export async function aimOf(
+  core: Core<"chat" | "turns">,
+  conversation: string,
+  person: Speaker,
+  request: UndoRequest,
+): Promise<Aim> {
   const { turns, inbox } = core;
   const recent = await turns.recent(conversation, LOOKED_BACK);
   const running = recent.find(({ endedAt }) => endedAt === null);
@@ -42,12 +47,12 @@ export async function aimOf(core: Core, conversation: string, person: Speaker, r
   return found({ turn: last?.id }, request);
 }
 
-export async function turnAt({ inbox }: Core, { turn, row }: Aim): Promise<number | undefined> {
+export async function turnAt({ inbox }: Core<"chat">, { turn, row }: Aim): Promise<number | undefined> {
   return row === undefined ? turn : inbox.turnOf(row);
 }
 
 /** A message that was refused, or stopped before any agent had it, is still the last one. */
-export async function isOpenToUndo({ inbox }: Core, turn: StoredTurn): Promise<boolean> {
+export async function isOpenToUndo({ inbox }: Core<"chat">, turn: StoredTurn): Promise<boolean> {
   const { id, endedAt, trace } = turn;
   if (endedAt === null || !trace || trace.undone || trace.outcome?.kind === "skipped") return false;
   const hasAgent: boolean = canBeUndone(turn);
@@ -68,7 +73,11 @@ function isMeant(inputs: Input[], { retry }: UndoRequest): boolean {
   return inputs.some(({ kind }) => (retry ? kind === "message" : !["undo", "new", "compact", "lapse"].includes(kind)));
 }
 
-async function lastEnded(core: Core, recent: StoredTurn[], request: UndoRequest): Promise<StoredTurn | undefined> {
+async function lastEnded(
+  core: Core<"chat">,
+  recent: StoredTurn[],
+  request: UndoRequest,
+): Promise<StoredTurn | undefined> {
   for (const turn of recent) {
     if (!(await isOpenToUndo(core, turn))) continue;
     const hasMessage = (await core.inbox.ofTurn(turn.id)).some(({ kind }) => kind === "message");
@@ -77,7 +86,7 @@ async function lastEnded(core: Core, recent: StoredTurn[], request: UndoRequest)
   return undefined;
 }
 
-async function lastUndo({ turns }: Core, recent: StoredTurn[]): Promise<number | undefined> {
+async function lastUndo({ turns }: Core<"turns">, recent: StoredTurn[]): Promise<number | undefined> {
   for (const { id, trace } of recent) {
     const [undone] = trace?.redid ? [] : (trace?.undid ?? []);
     if (undone && (await turns.get(undone))?.trace?.undoing?.by === id) return id;

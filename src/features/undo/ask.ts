@@ -6,7 +6,12 @@ import type { UndoRequest } from "./request.ts";
 import { requireOwn, targetsOf } from "./targets.ts";
 
 /** Through the inbox, so that it happens between turns. What can be refused now is. Gives whether it has to wait. */
-export function ask(core: Core, conversation: string, person: Speaker, asked: UndoRequest): Promise<boolean> {
+export function ask(
+  core: Core<"chat" | "turns">,
+  conversation: string,
+  person: Speaker,
+  asked: UndoRequest,
+): Promise<boolean> {
   const { store, turns, inbox, clock } = core;
   return store.transaction(async () => {
     await turns.lock(conversation);

@@ -13,7 +13,9 @@ import type { UndoRequest } from "./request.ts";
 const VERSIONS_KEPT = 8 * DAY;
 
 /** Receipts, undo, redo and retry. */
-export default function undo(core: Core): Feature {
+export default function undo(
+  core: Core<"chat" | "turns" | "workspace" | "models">,
+): Feature<"plan" | "end" | "chat" | "process"> {
   const { turns, tuner, workspaces, clock } = core;
 
   async function enqueue(conversation: string, person: Speaker, request: UndoRequest): Promise<boolean> {

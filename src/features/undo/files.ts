@@ -26,21 +26,28 @@ const REASONS: Record<keyof Leftovers, string> = {
 };
 
 /** With `uncertain`, also the changes that may be someone else's. */
-export async function undoFiles(core: Core, turn: StoredTurn, uncertain = false): Promise<Restored> {
+export async function undoFiles(
+  core: Core<"chat" | "workspace">,
+  turn: StoredTurn,
+  uncertain = false,
+): Promise<Restored> {
   if (!turn.trace?.tools.length) return { left: [] };
   return restore(core, turn, logOf(turn), { into: logFor("undo", turn), uncertain }, turn.trace.changedFiles);
 }
 
-export function redoFiles(core: Core, turn: StoredTurn): Promise<Restored> {
+export function redoFiles(core: Core<"chat" | "workspace">, turn: StoredTurn): Promise<Restored> {
   return restore(core, turn, logFor("undo", turn), { into: logFor("redo", turn) }, turn.trace?.undoing?.changedFiles);
 }
 
-export async function hasUndoneFiles(core: Core, turn: StoredTurn): Promise<boolean> {
+export async function hasUndoneFiles(core: Core<"chat" | "workspace">, turn: StoredTurn): Promise<boolean> {
   const { versions } = await foldersOf(core, turn);
   return (await versions.changesSoFar(logFor("undo", turn))).length > 0;
 }
 
-async function foldersOf({ workspaces, conversations }: Core, { conversation }: StoredTurn): Promise<WorkFolders> {
+async function foldersOf(
+  { workspaces, conversations }: Core<"chat" | "workspace">,
+  { conversation }: StoredTurn,
+): Promise<WorkFolders> {
   return workspaces.of(await conversations.scopeOf(conversation));
 }
 
@@ -50,7 +57,7 @@ function logFor(action: "undo" | "redo", turn: StoredTurn): string {
 }
 
 async function restore(
-  core: Core,
+  core: Core<"chat" | "workspace">,
   turn: StoredTurn,
   log: string,
   options: RestoreOptions,

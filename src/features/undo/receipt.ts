@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Conversation } from "../../core/chat/conversations.ts";
-import type { Core } from "../../core/core.ts";
+import type { Basics, Core } from "../../core/core.ts";
 import { logOf, type Outcome, type Receipt, type Turn } from "../../core/records/turn.ts";
 import { canBeUndone } from "../../core/records/turns.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
@@ -19,7 +19,11 @@ declare module "../../core/records/turn.ts" {
 const FILES_NAMED = 5;
 
 /** What a turn did, from the bot's own records. */
-export async function receiptOf(core: Core, turn: Turn, outcome: Outcome): Promise<Receipt | undefined> {
+export async function receiptOf(
+  core: Core<"chat" | "turns" | "workspace">,
+  turn: Turn,
+  outcome: Outcome,
+): Promise<Receipt | undefined> {
   const { id, inputs, trace } = turn;
   if (trace.undoButtons) return { text: "", buttons: trace.undoButtons };
   const hasPost = Boolean(outcome.answer || outcome.notice);
@@ -32,7 +36,11 @@ export async function receiptOf(core: Core, turn: Turn, outcome: Outcome): Promi
   return { text, buttons: lines.flatMap(({ buttons = [] }) => buttons) };
 }
 
-async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Receipt | undefined> {
+async function ofOwnWork(
+  core: Core<"chat" | "turns" | "workspace">,
+  turn: Turn,
+  hasPost: boolean,
+): Promise<Receipt | undefined> {
   const { trace, id } = turn;
   if (trace.tools.length === 0) return undefined;
   const jobs = (await core.jobs.unfinished(turn.conversation.id)).filter((job) => job.turn === id).length;
@@ -47,7 +55,11 @@ async function ofOwnWork(core: Core, turn: Turn, hasPost: boolean): Promise<Rece
 }
 
 /** A job's changes belong to the turn that started it, whose own receipt came too early to name them. */
-async function ofEndedJob(core: Core, { scope }: Conversation, startedIn: number): Promise<Receipt | undefined> {
+async function ofEndedJob(
+  core: Core<"turns" | "workspace">,
+  { scope }: Conversation,
+  startedIn: number,
+): Promise<Receipt | undefined> {
   const starter = await core.turns.get(startedIn);
   if (!canBeUndone(starter)) return undefined;
   const { versions, workDir } = core.workspaces.of(scope);
@@ -57,7 +69,7 @@ async function ofEndedJob(core: Core, { scope }: Conversation, startedIn: number
   return { text, buttons: [buttonFor("undo", starter.id, "Undo the job")] };
 }
 
-async function filesIn({ secrets }: Core, workDir: string, changes: Change[]): Promise<string[]> {
+async function filesIn({ secrets }: Basics, workDir: string, changes: Change[]): Promise<string[]> {
   if (changes.length === 0) return [];
   const root = await realLocation(workDir);
   const files = changes.filter(
@@ -80,7 +92,7 @@ async function filesIn({ secrets }: Core, workDir: string, changes: Change[]): P
   ];
 }
 
-async function waitsOf({ cards }: Core, { id, conversation, trace }: Turn, jobs: number): Promise<string[]> {
+async function waitsOf({ cards }: Core<"chat">, { id, conversation, trace }: Turn, jobs: number): Promise<string[]> {
   const amounts = {
     card: (await cards.openIn(conversation.id)).filter(({ turn }) => turn === id).length,
     job: jobs,

@@ -8,13 +8,22 @@ import { buttonFor } from "./request.ts";
 
 const CARD_CLOSED = "It began with the answer to a card. That card stays closed, so nothing waits for it any more.";
 
-export async function amendTrace({ turns }: Core, id: number, change: (trace: Trace) => Partial<Trace>): Promise<void> {
+export async function amendTrace(
+  { turns }: Core<"turns">,
+  id: number,
+  change: (trace: Trace) => Partial<Trace>,
+): Promise<void> {
   const { plan, trace } = (await turns.get(id)) ?? {};
   if (trace) await turns.save(id, plan, { ...trace, ...change(trace) });
 }
 
 /** Returns what had to be left. */
-export async function undoRecords(core: Core, turn: Turn, target: StoredTurn, by: string): Promise<string[]> {
+export async function undoRecords(
+  core: Core<"chat" | "turns">,
+  turn: Turn,
+  target: StoredTurn,
+  by: string,
+): Promise<string[]> {
   const { sessions, cards, outbox, revisions } = core;
   const { id, conversation } = target;
   for (const card of await cards.openIn(conversation)) {
@@ -32,7 +41,7 @@ export async function undoRecords(core: Core, turn: Turn, target: StoredTurn, by
 
 /** Returns what had to be left. */
 export async function redoRecords(
-  core: Core,
+  core: Core<"chat" | "turns">,
   turn: Turn,
   undo: number,
   targets: StoredTurn[],
@@ -67,7 +76,12 @@ export function wordOfUndo(undone: StoredTurn[], left: string[]): string | undef
 }
 
 /** Leaves word for the agent of the newest of these turns. */
-export async function tellAgent({ sessions }: Core, turn: Turn, [about]: StoredTurn[], word?: string): Promise<void> {
+export async function tellAgent(
+  { sessions }: Core<"turns">,
+  turn: Turn,
+  [about]: StoredTurn[],
+  word?: string,
+): Promise<void> {
   const agent = about?.plan?.agent;
   const opened = word && agent && (await sessions.open(turn, agent));
   if (opened) await sessions.addNote(opened, turn.id, note(word));

@@ -5,7 +5,11 @@ import type { StoredTurn } from "../../core/records/turns.ts";
 import type { Speaker } from "../../lib/access.ts";
 
 /** The messages as they stand now, without those that are deleted. It may ask the chat, so not in a transaction. */
-export async function asTheyStand({ inbox, surface }: Core, messages: Input[], signal: AbortSignal): Promise<Input[]> {
+export async function asTheyStand(
+  { inbox, surface }: Core<"chat">,
+  messages: Input[],
+  signal: AbortSignal,
+): Promise<Input[]> {
   const standing: Input[] = [];
   for (const input of messages) {
     const { channel, message = input.copyOf } = input;
@@ -18,7 +22,7 @@ export async function asTheyStand({ inbox, surface }: Core, messages: Input[], s
 
 /** Puts copies of the messages first in the inbox. Call it in one of the retry's commits. */
 export async function sendAgain(
-  { inbox, clock }: Core,
+  { inbox, clock }: Core<"chat">,
   { conversation, inputs: [{ context: retrying, undo }] }: Turn,
   asker: Speaker,
   { messages, work }: { messages: Input[]; work: StoredTurn[] },

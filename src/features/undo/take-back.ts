@@ -22,7 +22,7 @@ const TIME_TO_STOP = 5000;
 const DELETED = "That message has been deleted, so nothing was undone or sent again.";
 const RUN_AGAIN = "Put that right, then give the command or press the button again to finish.";
 
-export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
+export async function takeBack(core: Core<"chat" | "turns" | "workspace">, turn: Turn): Promise<Outcome> {
   const { inputs, author, trace, signal } = turn;
   const [{ undo: request = {} }] = inputs;
   if (author && !trace.undoNotice) {
@@ -40,7 +40,7 @@ export async function takeBack(core: Core, turn: Turn): Promise<Outcome> {
 }
 
 class Reversal {
-  readonly #core: Core;
+  readonly #core: Core<"chat" | "turns" | "workspace">;
   readonly #turn: Turn;
   readonly #asker: Speaker;
   readonly #targets: Targets;
@@ -49,7 +49,7 @@ class Reversal {
   readonly #undoneFiles: Restored[] = [];
   readonly #redoneFiles: Restored[] = [];
 
-  constructor(core: Core, turn: Turn, asker: Speaker, targets: Targets) {
+  constructor(core: Core<"chat" | "turns" | "workspace">, turn: Turn, asker: Speaker, targets: Targets) {
     this.#core = core;
     this.#turn = turn;
     this.#asker = asker;

@@ -18,7 +18,7 @@ export interface Targets {
 }
 
 /** What a request acts on, once the turn that it is aimed at has ended. Throws with the reason if that is nothing. */
-export async function targetsOf(core: Core, person: Speaker, request: UndoRequest): Promise<Targets> {
+export async function targetsOf(core: Core<"chat" | "turns">, person: Speaker, request: UndoRequest): Promise<Targets> {
   const aimed = await core.turns.get((await turnAt(core, request)) ?? 0);
   if (!aimed) throw request.row ? new Error("That message was dropped, so nothing came of it.") : nothingTo(request);
   const targets = await (request.redo || request.rest ? ofUndo(core, aimed, request) : ofTurn(core, aimed, request));
@@ -36,7 +36,7 @@ export function requireOwn({ id, tier }: Speaker, turns: StoredTurn[]): void {
   throw new Error("That was someone else's. You may only undo or redo your own work; an admin may anyone's.");
 }
 
-async function ofTurn(core: Core, aimed: StoredTurn, request: UndoRequest): Promise<Targets> {
+async function ofTurn(core: Core<"chat" | "turns">, aimed: StoredTurn, request: UndoRequest): Promise<Targets> {
   if (!(await isOpenToUndo(core, aimed))) {
     throw new Error("That turn has been undone already, is too old, or was answered by nobody.");
   }
@@ -54,7 +54,7 @@ async function ofTurn(core: Core, aimed: StoredTurn, request: UndoRequest): Prom
 
 /** To reverse a retry, what it led to has to go first. So it is with the reversal of that. */
 async function ofUndo(
-  core: Core,
+  core: Core<"chat" | "turns">,
   { id, conversation, requestId, trace }: StoredTurn,
   { rest }: UndoRequest,
 ): Promise<Targets> {
@@ -70,7 +70,11 @@ async function ofUndo(
   return { turns: made.filter((turn) => turn.trace && !turn.trace.undone), earlier };
 }
 
-async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns: StoredTurn[]): Promise<boolean> {
+async function awaitsHandOff(
+  { inbox, cards }: Core<"chat">,
+  conversation: string,
+  turns: StoredTurn[],
+): Promise<boolean> {
   if (turns.every(({ trace }) => handOffsIn(trace?.tools ?? []) === 0)) return false;
   const { waiting, taken } = await inbox.unanswered();
   const isAnswer = ({ kind, context }: Input): boolean =>
@@ -83,7 +87,7 @@ async function awaitsHandOff({ inbox, cards }: Core, conversation: string, turns
 }
 
 /** The messages that began a turn, unless they were a go-ahead, and those that steered it. */
-async function ownWordsIn({ inbox }: Core, { id, plan }: StoredTurn): Promise<Input[]> {
+async function ownWordsIn({ inbox }: Core<"chat">, { id, plan }: StoredTurn): Promise<Input[]> {
   return (await inbox.ofTurn(id)).filter(({ kind, steers }) => kind === "message" && (steers || !plan?.card?.approved));
 }
 
@@ -91,7 +95,7 @@ async function ownWordsIn({ inbox }: Core, { id, plan }: StoredTurn): Promise<In
  * A message's turn, and the later ones that followed from it: after a go-ahead, a hand-off or a job, or around a group.
  * Not a schedule's, nor another message's, nor what that set going.
  */
-async function workOf(core: Core, first: StoredTurn, recent: StoredTurn[]): Promise<StoredTurn[]> {
+async function workOf(core: Core<"chat">, first: StoredTurn, recent: StoredTurn[]): Promise<StoredTurn[]> {
   const own = [first];
   const others = recent.filter(({ id }) => id < first.id);
   for (const turn of recent.filter(({ id }) => id > first.id).toReversed()) {

@@ -5,7 +5,7 @@ import { explain, type Problem } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
 import { usageChart } from "./chart.ts";
 
-export default function usage(core: Core): Feature {
+export default function usage(core: Core<"team" | "models">): Feature<"plan" | "chat"> {
   const { team, models, chooser, ledger, store, calendar, clock } = core;
 
   /** The budget's refusal, if it leaves no agent of that name or group a model to answer on. */

@@ -20,7 +20,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
 }
 
 /** Turns voice messages and audio files into words. */
-export default function voice({ config, models, calls }: Core): Feature {
+export default function voice({ config, models, calls }: Core<"models">): Feature<"plan"> {
   return {
     name: "voice",
     async hear(turn, { path, format }) {

@@ -1,7 +1,7 @@
 // Commands that go on after their turn.
 import { join } from "node:path";
 import { z } from "zod";
-import type { Core } from "../../core/core.ts";
+import type { Basics, Core } from "../../core/core.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Scope } from "../../core/scope/scope.ts";
@@ -35,9 +35,14 @@ const KEPT_FROM_HOSTS = "If it needs the hosts that it was kept from, run it aga
 
 const wakingOf = (job: string): string => `job/${job}`;
 
-export const logsOf = ({ config }: Core): string => join(config.dataDir, "jobs");
+export const logsOf = ({ config }: Basics): string => join(config.dataDir, "jobs");
 
-export async function startJob(core: Core, call: Call, command: ShellCommand, timeout = Infinity): Promise<string> {
+export async function startJob(
+  core: Core<"turns">,
+  call: Call,
+  command: ShellCommand,
+  timeout = Infinity,
+): Promise<string> {
   const { jobs, config, secrets } = core;
   const { id: turn, conversation, plan } = call.turn;
   const running = await runningIn(core, conversation.id);
@@ -61,7 +66,10 @@ export async function startJob(core: Core, call: Call, command: ShellCommand, ti
   return `Started job ${id}. Its end will come as a new turn, so do not wait for it.`;
 }
 
-export function commandJobs(core: Core, shellIn: (scope: Scope) => Promise<Shell>): JobKind<CommandJob> {
+export function commandJobs(
+  core: Core<"chat" | "turns" | "workspace">,
+  shellIn: (scope: Scope) => Promise<Shell>,
+): JobKind<CommandJob> {
   const { inbox, clock, workspaces, conversations } = core;
   /** A command that was cut off has not noted how it left its files, so undo would take later edits for its own. */
   async function noteFiles(conversation: string, { author }: ShellCommand): Promise<void> {
@@ -98,7 +106,7 @@ export function commandJobs(core: Core, shellIn: (scope: Scope) => Promise<Shell
   };
 }
 
-export function jobTools(core: Core): TurnTool[] {
+export function jobTools(core: Core<"chat" | "turns">): TurnTool[] {
   const { jobs, inbox } = core;
   const parameters = z.object({ id: z.string() });
 
@@ -153,11 +161,11 @@ export function jobTools(core: Core): TurnTool[] {
   ];
 }
 
-export async function runningIn({ jobs }: Core, conversation: string): Promise<string[]> {
+export async function runningIn({ jobs }: Core<"turns">, conversation: string): Promise<string[]> {
   return (await jobs.unfinished(conversation)).flatMap(({ kind, id }) => (kind === COMMAND ? id : []));
 }
 
-function outputOf(core: Core, id: string, characters: number): Promise<string> {
+function outputOf(core: Basics, id: string, characters: number): Promise<string> {
   return new JobLog(logsOf(core), id).tail(characters, (text) => core.secrets.redact(text));
 }
 

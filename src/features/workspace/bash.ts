@@ -29,7 +29,7 @@ const withNetwork = parameters.extend({ network: z.boolean().optional(), hosts: 
 
 type Args = z.output<typeof withNetwork>;
 
-export function bashTool(core: Core, shell: Shell): TurnTool {
+export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, shell: Shell): TurnTool {
   const { config, team, skills } = core;
   const { mode, workDir } = shell;
   const read = memoize(async ({ command }: Args) => (await import("./danger.ts")).readCommand(command, mode));

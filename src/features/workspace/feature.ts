@@ -31,7 +31,9 @@ export async function* checks(config: Config, secrets: Secrets): AsyncGenerator<
 }
 
 /** The agents' shell and files. */
-export default function workspace(core: Core): Feature {
+export default function workspace(
+  core: Core<"chat" | "turns" | "workspace" | "team">,
+): Feature<"plan" | "prompt" | "tools" | "calls" | "chat" | "process"> {
   const { config, secrets, workspaces, clock, log } = core;
   const options = { ...shellOptions(config, secrets), ...workspaces.team };
   const shell = lazy(async () => {

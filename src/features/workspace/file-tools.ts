@@ -37,7 +37,7 @@ const ALIASES = aliasesOf({
   edits: ["replacements", "changes"],
 });
 
-export function fileTools(core: Core): TurnTool[] {
+export function fileTools(core: Core<"chat" | "workspace">): TurnTool[] {
   const { workspaces, secrets, outbox, attachments } = core;
   const workspaceOf = ({ turn }: Call): Workspace =>
     new Workspace(workspaces.of(turn.conversation.scope).workDir, (text) => secrets.redact(text));

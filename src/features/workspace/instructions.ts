@@ -33,7 +33,7 @@ export function instructions({
   store,
   secrets,
   outbox,
-}: Core): Pick<Feature, "prompt" | "guard" | "commands"> {
+}: Core<"chat" | "workspace">): Pick<Feature, "prompt" | "guard" | "commands"> {
   const acceptedIn = ({ workspace = "" }: Scope): Setting<Instructions> =>
     new Setting(store, `instructions/accepted/${workspace}`);
   /** It is never taken back, since a command that was left running may write at any time. */
