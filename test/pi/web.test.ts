@@ -127,7 +127,7 @@ describe("reading", () => {
   });
 });
 
-test("a thread reads afresh for its own scope, waits with no files, and goes after a failure or the close", async () => {
+test("a thread reads afresh for its own scope, and goes with its files after a failure or the close", async () => {
   mkdirSync(project.path("tmp"));
   vi.stubEnv("TMPDIR", project.path("tmp"));
   const threads = [];
@@ -143,12 +143,13 @@ test("a thread reads afresh for its own scope, waits with no files, and goes aft
   await read("Slack water");
   await read("Slack water", "b");
   expect(alive()).toEqual([true, false, true]);
-  expect(readdirSync(project.path("tmp"))).toEqual([]);
+  expect(readdirSync(project.path("tmp"))).toHaveLength(2);
   const outOfRange = site.origin.replace("127.0.0.1", "[::ffff:127.0.0.1]");
   await expect(web.read(`${outOfRange}/tides`, signal, "a")).rejects.toThrow("private address");
   expect(alive()).toEqual([false, false, true]);
   await web.close();
   expect(alive()).toEqual([false, false, false]);
+  expect(readdirSync(project.path("tmp"))).toEqual([]);
 });
 
 describe("what a model may not do", () => {

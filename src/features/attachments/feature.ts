@@ -24,5 +24,5 @@ export default function attachments({ config }: Basics): Feature<"tools" | "proc
       return portion || `The file ends at character ${text.length}.`;
     },
   });
-  return { name: "attachments", tools: [attachmentRead], close: async () => dismissHelpers() };
+  return { name: "attachments", tools: [attachmentRead], close: dismissHelpers };
 }

@@ -4,8 +4,8 @@ import { type ChildProcess, fork } from "node:child_process";
 import pLimit from "p-limit";
 import { untilAborted } from "../async.ts";
 import { compileCacheEnv, minimalEnv, workerFile } from "../programs.ts";
-import { Standby } from "../standby.ts";
 import { MINUTE, SECOND } from "../time.ts";
+import { type Lease, WorkerPool } from "../worker-pool.ts";
 import type { Contents } from "./formats/format.ts";
 import type { Job, Report } from "./helper.worker.ts";
 import { LONGEST_READ, MB, MOST_KEPT, MOST_WORK, memoryBeside } from "./limits.ts";
@@ -23,7 +23,9 @@ export interface Reading {
 type Outcome = Contents | Product | Error | "again";
 
 interface Run {
-  helper: Helper;
+  helper: Lease<ChildProcess>;
+  /** As last reported. */
+  memory: number;
   over: Promise<unknown>;
   end(outcome: Outcome): void;
 }
@@ -32,11 +34,8 @@ interface Run {
 const atOnce = pLimit(2);
 /** Oldest first. */
 const running = new Set<Run>();
-/** Empty while any helper runs, so that those have all the memory. */
-const standby = new Standby<Helper>(1);
-
-class Helper {
-  readonly child: ChildProcess = fork(workerFile("helper", import.meta.url), {
+const helpers = new WorkerPool(() =>
+  fork(workerFile("helper", import.meta.url), {
     // V8 would otherwise let garbage grow to several times what is in use, and compile WebAssembly twice.
     execArgv: ["--liftoff-only", "--heap-growing-percent=30", "--max-semi-space-size=8"],
     // In any other zone, a chart would move a plain date to the day before or after.
@@ -46,17 +45,8 @@ class Helper {
     // Ctrl+C reaches the whole process group, and must not pass for a crash.
     detached: true,
     windowsHide: true,
-  });
-  readonly gone = new Promise((resolve) => this.child.once("close", resolve));
-  /** As last reported. */
-  memory = 0;
-  isUsed = false;
-
-  dismiss(): Promise<unknown> {
-    this.child.kill("SIGKILL");
-    return this.gone;
-  }
-}
+  }),
+);
 
 export function readInHelper(job: Job & { make: string }, reading: Reading): Promise<Product>;
 export function readInHelper(job: Job, reading: Reading): Promise<Contents>;
@@ -66,8 +56,7 @@ export function readInHelper(job: Job, reading: Reading): Promise<Contents | Pro
     signal?.throwIfAborted();
     await starting?.();
     for (let { scope } = reading; ; scope = undefined) {
-      signal?.throwIfAborted();
-      const outcome = await runIn(helperFor(scope), job, reading);
+      const outcome = await helpers.use(scope, (helper) => runIn(helper, job, signal), signal);
       if (outcome instanceof Error) throw outcome;
       if (outcome !== "again") return outcome;
       await Promise.all([...running].map(({ over }) => over));
@@ -76,25 +65,19 @@ export function readInHelper(job: Job, reading: Reading): Promise<Contents | Pro
   return signal ? untilAborted(read, signal) : read;
 }
 
-export function dismissHelpers(): void {
-  standby.dismissAll();
+export function dismissHelpers(): Promise<void> {
+  return helpers.endIdle();
 }
 
-function helperFor(scope?: string): Helper {
-  const kept = scope === undefined ? undefined : standby.take(scope);
-  standby.dismissAll();
-  return kept?.child.connected ? kept : new Helper();
-}
-
-/** Resolves once the helper has gone, or is on standby. */
-async function runIn(helper: Helper, job: Job, { signal, scope }: Reading): Promise<Outcome> {
-  const ended = Promise.withResolvers<Outcome>();
+async function runIn(helper: Lease<ChildProcess>, job: Job, signal?: AbortSignal): Promise<Outcome> {
+  const { promise: over, resolve } = Promise.withResolvers<Outcome>();
   const run: Run = {
-    helper,
-    over: ended.promise.then((outcome) => release(helper, outcome, scope)),
+    ...{ helper, over, memory: 0 },
     end(outcome) {
       running.delete(run);
-      ended.resolve(outcome);
+      // A file that failed may have left its reader in any state.
+      helper.isSpent ||= outcome === "again" || outcome instanceof Error || run.memory > MOST_KEPT;
+      resolve(outcome);
     },
   };
   running.add(run);
@@ -104,38 +87,28 @@ async function runIn(helper: Helper, job: Job, { signal, scope }: Reading): Prom
   const abort = (): void => run.end(new Error("its reading was stopped"));
   const late = setTimeout(() => run.end(overLimit(`${LONGEST_READ / MINUTE} minutes`)), LONGEST_READ);
   signal?.addEventListener("abort", abort);
-  helper.child.on("message", hear).on("error", fail).on("close", crash);
   // A helper that could not be started has no channel.
-  helper.child.send?.(job);
+  helper.worker.on("message", hear).on("error", fail).on("close", crash).send?.(job);
 
-  await run.over;
-  helper.child.off("message", hear).off("error", fail).off("close", crash);
+  await over;
+  helper.worker.off("message", hear).off("error", fail).off("close", crash);
   signal?.removeEventListener("abort", abort);
   clearTimeout(late);
-  return ended.promise;
-}
-
-/** A file that failed may have left its reader in any state. */
-async function release(helper: Helper, outcome: Outcome, scope?: string): Promise<void> {
-  const isSound = outcome !== "again" && !(outcome instanceof Error) && helper.memory <= MOST_KEPT;
-  helper.isUsed = true;
-  if (isSound && scope !== undefined && running.size === 0) standby.keep(scope, helper);
-  else await helper.dismiss();
+  return over;
 }
 
 function heed(run: Run, { memory, work, result }: Report): void {
   if (!running.has(run)) return;
+  // Those that run are to have all the memory.
+  void helpers.endIdle();
   const room = memoryBeside(process.memoryUsage.rss());
-  run.helper.memory = memory;
+  run.memory = memory;
   if (result) run.end(result.kind === "failed" ? new Error(result.reason) : result);
   // What earlier files left behind does not count against this one.
-  else if (memory > room) run.end(run.helper.isUsed ? "again" : overLimit(`${Math.round(room / MB)} MB of memory`));
+  else if (memory > room) run.end(run.helper.uses > 1 ? "again" : overLimit(`${Math.round(room / MB)} MB of memory`));
   else if (work > MOST_WORK) run.end(overLimit(`${MOST_WORK / SECOND} seconds`));
-  else {
-    const all = [...running];
-    // The oldest never gives way, so every file gets its turn.
-    if (all.reduce((sum, { helper }) => sum + helper.memory, 0) > room) all.at(-1)?.end("again");
-  }
+  // The oldest never gives way, so every file gets its turn.
+  else if (running.values().reduce((sum, each) => sum + each.memory, 0) > room) [...running].at(-1)?.end("again");
 }
 
 function overLimit(limit: string): Error {

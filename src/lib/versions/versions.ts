@@ -7,11 +7,10 @@ import pLimit from "p-limit";
 import { Workspace } from "../files/confined.ts";
 import { realLocation } from "../paths.ts";
 import { workerFile } from "../programs.ts";
+import { WorkerPool } from "../worker-pool.ts";
 import { type Change, changesIn, type Leftovers, type RestoreOptions } from "./change.ts";
 import type { Write } from "./recorder.ts";
 import type { Tracker } from "./tracker.ts";
-
-const IDLE_MS = 30_000;
 
 /** Whose changes these are. */
 export interface Author {
@@ -26,13 +25,14 @@ export class Versions {
   readonly dir: string;
   readonly #workDir: string;
   readonly #inTurn = pLimit(1);
-  #worker: Worker | undefined;
-  #users = 0;
-  #idleTimer: NodeJS.Timeout | undefined;
+  readonly #thread: WorkerPool<Worker>;
 
   constructor(dir: string, workDir: string) {
     this.dir = dir;
     this.#workDir = workDir;
+    const options = { workerData: { dir, workDir }, env: {}, execArgv: [] };
+    const start = (): Worker => new Worker(workerFile("versions", import.meta.url), options);
+    this.#thread = new WorkerPool(start, { usersEach: Number.POSITIVE_INFINITY });
   }
 
   /**
@@ -87,11 +87,8 @@ export class Versions {
     if (existsSync(this.dir)) await this.#ask("prune", before);
   }
 
-  async close(): Promise<void> {
-    clearTimeout(this.#idleTimer);
-    const worker = this.#worker;
-    this.#worker = undefined;
-    await worker?.terminate();
+  close(): Promise<void> {
+    return this.#thread.close();
   }
 
   #around<T>(
@@ -100,7 +97,8 @@ export class Versions {
     isInTurn?: () => Promise<boolean>,
   ): Promise<T> {
     const id = crypto.randomUUID();
-    return this.#using(() =>
+    // The thread remembers the work that is under way, so it is held until that has ended.
+    return this.#thread.use(this.dir, () =>
       begin(id)
         .then(work)
         .finally(async () => this.#ask("end", id, await isInTurn?.().catch(() => false))),
@@ -111,37 +109,13 @@ export class Versions {
     method: Name,
     ...args: Parameters<Tracker[Name]>
   ): Promise<ReturnType<Tracker[Name]>> {
-    const send = async (): Promise<ReturnType<Tracker[Name]>> => {
-      const worker = this.#worker ?? (await this.#start());
-      worker.postMessage({ method, args });
-      const [{ result, error }] = await once(worker, "message");
-      if (error) throw error;
-      return result;
-    };
-    return this.#using(() => this.#inTurn(send));
-  }
-
-  /** The thread remembers the work that is under way, so it stays until all of that has ended. */
-  async #using<T>(work: () => Promise<T>): Promise<T> {
-    this.#users++;
-    clearTimeout(this.#idleTimer);
-    this.#worker?.ref();
-    try {
-      return await work();
-    } finally {
-      if (--this.#users === 0) {
-        this.#worker?.unref();
-        this.#idleTimer = setTimeout(() => void this.close(), IDLE_MS).unref();
-      }
-    }
-  }
-
-  async #start(): Promise<Worker> {
-    const workerData = { dir: this.dir, root: await realLocation(this.#workDir) };
-    const worker = new Worker(workerFile("versions", import.meta.url), { workerData, env: {}, execArgv: [] });
-    this.#worker = worker.on("error", () => {
-      if (this.#worker === worker) this.#worker = undefined;
-    });
-    return worker;
+    return this.#inTurn(() =>
+      this.#thread.use(this.dir, async ({ worker }) => {
+        worker.postMessage({ method, args });
+        const [{ result, error }] = await once(worker, "message");
+        if (error) throw error;
+        return result;
+      }),
+    );
   }
 }

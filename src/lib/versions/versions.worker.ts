@@ -1,7 +1,8 @@
 import { parentPort, workerData } from "node:worker_threads";
+import { realLocation } from "../paths.ts";
 import { Tracker } from "./tracker.ts";
 
-const tracker = new Tracker(workerData);
+const tracker = new Tracker({ dir: workerData.dir, root: await realLocation(workerData.workDir) });
 
 parentPort?.on("message", ({ method, args }: { method: keyof Tracker; args: unknown[] }) => {
   try {

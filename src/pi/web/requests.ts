@@ -1,7 +1,7 @@
 import { Problem } from "../../lib/problem.ts";
 import { brief } from "../../lib/text/words.ts";
 import { FETCH_SECONDS } from "./settings.ts";
-import type { CallPackage } from "./thread.ts";
+import type { CallPackage } from "./threads.ts";
 
 /** What the package's terser errors mean. */
 const MEANINGS: Record<string, string> = {

@@ -5,7 +5,7 @@ import { SECOND } from "../../lib/time.ts";
 import { realTimers, sleep, type Timers } from "../../lib/timers.ts";
 import { RateLimited, search } from "./requests.ts";
 import { KEYLESS_LIMIT, MORE_SEARCHES } from "./settings.ts";
-import type { CallPackage } from "./thread.ts";
+import type { CallPackage } from "./threads.ts";
 
 const KEYLESS_IN_A_SECOND = 2;
 const RETRY_WAITS = [2 * SECOND, 5 * SECOND];

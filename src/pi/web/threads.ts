@@ -1,94 +1,105 @@
-import pLimit from "p-limit";
+// pi-web-access takes its settings from the environment, parses pages synchronously and leaves files behind. So the
+// package's MCP server runs in a thread, with an environment and a folder of its own. It sees no login or
+// web-search.json of the user's, cannot stall the bot, and ends at once when told to.
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { McpClient, PipeTransport } from "@earendil-works/pi-mcp";
 import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../lib/async.ts";
+import { memoize } from "../../lib/memoize.ts";
+import { compileCacheEnv, workerFile } from "../../lib/programs.ts";
 import { proxyVariables, readProxies } from "../../lib/proxy/settings.ts";
-import { Standby } from "../../lib/standby.ts";
+import { type Lease, WorkerPool } from "../../lib/worker-pool.ts";
 import { chooseProvider, packageSettings } from "./settings.ts";
-import { type CallPackage, Thread, type ThreadSettings } from "./thread.ts";
 
-const THREADS = 4;
-const ON_STANDBY = 3;
-/** The package fetches no more pages at once, so a further use gets a thread of its own. */
-const USES_TOGETHER = 3;
+const HEAP_MB = 512;
+const CALL_SECONDS = 90;
+/** The package fetches no more than three pages at once. */
+const LIMITS = { workers: 4, usersEach: 3 };
+/** A thread keeps every result and every name's address, so it is replaced after this many uses. */
+const MOST_USES = 10;
 
-/** A thread that is taken, or waited for, by uses of one scope. */
-interface Loan {
-  scope: string | undefined;
-  thread: Promise<Thread>;
-  joined: number;
-  left: number;
-  /** Resolves once the thread is on standby or has gone. */
-  end(): Promise<void>;
-}
+/** Calls one of the package's tools. */
+export type CallPackage = (tool: string, args: Record<string, unknown>) => Promise<{ text: string; failed: boolean }>;
 
-/** Gives each use of the package a thread that has served no other scope. Uses that overlap share one, as a start is dear. */
 export class Threads {
-  readonly #settings: ThreadSettings;
-  readonly #limit = pLimit(THREADS);
-  readonly #standby = new Standby<Thread>(ON_STANDBY);
-  readonly #loans = new Set<Loan>();
+  readonly #pool: WorkerPool<Worker>;
   readonly #closing = new AbortController();
-  /** Settle when a thread and its folder have gone. */
-  readonly #alive = new Set<Promise<void>>();
 
   constructor(web: Config["web"]) {
-    const { provider, env } = chooseProvider(web, process.env);
-    const proxies = readProxies(process.env);
-    this.#settings = {
-      file: packageSettings(web, provider),
-      env: { ...env, ...(proxies && proxyVariables(proxies)) },
-      searchOrigin: URL.parse(web.searxngUrl ?? "")?.origin,
-    };
+    this.#pool = new WorkerPool(() => start(web), LIMITS);
   }
 
   /** Rejects as soon as `signal` aborts, while waiting for a thread too. */
-  async run<T>(scope: string | undefined, signal: AbortSignal, work: (call: CallPackage) => Promise<T>): Promise<T> {
+  run<T>(scope: string | undefined, signal: AbortSignal, work: (call: CallPackage) => Promise<T>): Promise<T> {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
-    stop.throwIfAborted();
-    const shared = [...this.#loans].find((each) => scope && each.scope === scope && each.joined < USES_TOGETHER);
-    const loan = shared ?? this.#lend(scope);
-    loan.joined++;
-    try {
-      const thread = await untilAborted(loan.thread, stop);
-      return await untilAborted(work(thread.call), stop);
-    } finally {
-      if (++loan.left === loan.joined) await untilAborted(loan.end(), stop);
-    }
+    const use = (thread: Lease<Worker>): Promise<T> =>
+      untilAborted(work(callerOf(thread)), stop).finally(() => {
+        thread.isSpent ||= stop.aborted || thread.uses >= MOST_USES;
+      });
+    return this.#pool.use(scope, use, stop);
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
     this.#closing.abort(new Error("Web access is closed, because the bot is stopping."));
-    this.#standby.dismissAll();
-    await Promise.all(this.#alive);
+    return this.#pool.close();
   }
+}
 
-  #lend(scope: string | undefined): Loan {
-    const taken = Promise.withResolvers<Thread>();
-    const ended = Promise.withResolvers<void>();
-    const returned = this.#limit(async () => {
-      // All its uses may have given up while it waited.
-      if (!this.#loans.has(loan)) return;
-      const kept = scope ? this.#standby.take(scope) : undefined;
-      const thread = kept?.resume() ? kept : this.#start();
-      taken.resolve(thread);
-      await ended.promise;
-      if (scope && (await thread.pause()) && !this.#closing.signal.aborted) this.#standby.keep(scope, thread);
-      else await thread.dismiss();
-    }).catch(taken.reject);
-    const end = (): Promise<void> => {
-      this.#loans.delete(loan);
-      ended.resolve();
-      return returned;
-    };
-    const loan: Loan = { scope, thread: taken.promise, joined: 0, left: 0, end };
-    this.#loans.add(loan);
-    return loan;
-  }
+function start(web: Config["web"]): Worker {
+  const { provider, env } = chooseProvider(web, process.env);
+  const proxies = readProxies(process.env);
+  const folder = mkdtempSync(join(tmpdir(), "roundtable-web-"));
+  writeFileSync(join(folder, "web-search.json"), JSON.stringify(packageSettings(web, provider)));
+  return new Worker(workerFile("web", import.meta.url), {
+    env: {
+      ...{ ...env, ...(proxies && proxyVariables(proxies)), ...compileCacheEnv() },
+      ...{ PI_CODING_AGENT_DIR: folder, TMPDIR: folder, TEMP: folder },
+    },
+    workerData: { searchOrigin: URL.parse(web.searxngUrl ?? "")?.origin },
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+    ...{ stdin: true, stdout: true, stderr: true },
+  }).once("exit", () => rmSync(folder, { recursive: true, force: true }));
+}
 
-  #start(): Thread {
-    const thread = new Thread(this.#settings);
-    this.#alive.add(thread.gone);
-    void thread.gone.then(() => this.#alive.delete(thread.gone));
-    return thread;
-  }
+const callerOf = memoize((thread: Lease<Worker>): CallPackage => {
+  const client = connect(thread.worker);
+  // It has the cause of an error in the thread, such as running out of memory.
+  const crashed = once(thread.worker, "error").then(([error]) => Promise.reject(error));
+  // Only a call reports these.
+  void Promise.allSettled([crashed, client]);
+  return async (tool, args) => {
+    let failed = true;
+    try {
+      const { content, isError } = await Promise.race([crashed, client.then((ready) => ready.callTool(tool, args))]);
+      failed = isError === true;
+      return { text: content.map((part) => (part.type === "text" ? part.text : "")).join(""), failed };
+    } finally {
+      // The thread would repeat a failed lookup, for one.
+      thread.isSpent ||= failed;
+    }
+  };
+});
+
+async function connect(worker: Worker): Promise<McpClient> {
+  const exited = new Promise((resolve) => worker.once("exit", resolve));
+  const transport = new PipeTransport({
+    async open({ onStdout, onStderr }) {
+      worker.stdout.on("data", onStdout);
+      worker.stderr.on("data", onStderr);
+      return {
+        write: (data) => worker.stdin?.write(data),
+        closeStdin: () => worker.stdin?.end(),
+        close: () => void worker.terminate(),
+        exited,
+      };
+    },
+  });
+  const client = new McpClient({ name: "roundtable", version: "1", requestTimeoutMs: CALL_SECONDS * 1000 });
+  await client.connect(transport);
+  return client;
 }
