@@ -116,3 +116,9 @@ test("an object of any keys arrives whole, also when it is sent as JSON text", a
   });
   await fc.assert(property, { seed: 1 });
 });
+
+test("arguments that the provider's client found cut short are refused, however well they fit", () => {
+  const tool = { name: "forget", description: "", schema: { type: "object", properties: { id: { type: "number" } } } };
+  const call = { name: "forget", arguments: { id: 2 }, argumentsError: "cut short" };
+  expect(() => readArguments(call, tool)).toThrow("cut short");
+});

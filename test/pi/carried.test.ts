@@ -9,9 +9,9 @@ const REQUEST = "Add up every day into PETREL.csv, and leave out Sundays";
 const look = (day: number) => ({ toolCalls: [{ name: "look", args: { day } }] });
 const tools = [tool("look", { everyday: true, schema: { type: "object", properties: { day: { type: "number" } } } })];
 const times = (text: string, part: string) => text.split(part).length - 1;
-const callTool = async ({ args }) => ({
+const callTool = async ({ call }) => ({
   text: "calm sea ".repeat(500),
-  reminder: args.day === 0 ? "The skill sums was loaded." : undefined,
+  reminder: call.arguments.day === 0 ? "The skill sums was loaded." : undefined,
 });
 
 async function longWork(context, ending: object | string = "Done.") {

@@ -3,6 +3,7 @@ import type { TestContext } from "vitest";
 import { parseConfig } from "../../src/config/parse.ts";
 import { UNMETERED } from "../../src/lib/meter.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
+import { readArguments } from "../../src/pi/arguments.ts";
 import { ModelCalls } from "../../src/pi/calls.ts";
 import { Engine } from "../../src/pi/engine.ts";
 import { Models } from "../../src/pi/models.ts";
@@ -65,7 +66,11 @@ export async function converse(context: TestContext, options: Options = {}) {
       tools: [tool("look", { everyday: true })],
       maxRounds: 10,
       signal: context.signal,
-      callTool: async (request) => heard.calls.push(request) && { text: "Seen." },
+      async callTool({ call }) {
+        const spec = options.tools.find(({ name }) => name === call.name);
+        heard.calls.push({ name: call.name, args: spec ? readArguments(call, spec) : call.arguments });
+        return { text: "Seen." };
+      },
       onText: (draft) => heard.drafts.push(draft()),
       onWait: (wait) => wait && heard.waits.push(wait.ms),
       onRepair: (repair) => heard.repairs.push(repair),

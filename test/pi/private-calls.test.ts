@@ -15,10 +15,13 @@ test("whatever comes of a private call, only its reader sees it, and each reader
     await say("Hello", { reader, tools, isPrivate, ...more }).catch(() => {});
     seen[reader].push(...requests.slice(before).map(({ body }) => body.messages));
   };
-  const cutOff = () => Promise.reject(new Error("Cut off."));
+  const misfit = async ({ call }) => ({ text: JSON.stringify(call.arguments), failed: true, misfit: true });
   const cases = [
-    [[keep({ content: "SECRET" }), look], async ({ args }) => ({ text: `No ${args.content}.`, failed: true })],
-    [[keep({ SECRET: [4471], content: { deep: "SECRET" } })], cutOff],
+    [
+      [keep({ content: "SECRET" }), look],
+      async ({ call }) => ({ text: `No ${call.arguments.content}.`, failed: true }),
+    ],
+    [[keep({ SECRET: [4471], content: { deep: "SECRET" } })], misfit],
     [[look, keep({ content: "SECRET" })], async () => ({ text: "Held.", ends: true })],
     [[look, keep({ content: "SECRET" })], async () => ({ text: "Steered.", skipped: true })],
   ];

@@ -9,7 +9,7 @@ const cycle = (count: number, ...steps: ((index: number) => object)[]) =>
   Array.from({ length: count }, (_, index) => steps.map((step) => step(index))).flat();
 const same = (name: string) => () => calls(name);
 const varied = (name: string) => (index: number) => ({ toolCalls: [{ name, args: { index } }] });
-const callTool = async ({ name }) => ({ text: "Failed.", waiting: name === "wait" });
+const callTool = async ({ call }) => ({ text: "Failed.", waiting: call.name === "wait" });
 
 test.for([
   ["one call", cycle(9, same("run")), 3, 6],

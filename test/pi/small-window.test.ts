@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { abridge } from "../../src/lib/text/words.ts";
 import type { ModelScript } from "../../src/testing/index.ts";
 import { converse, failing, shown, tool } from "./conversation.ts";
 
@@ -46,9 +47,8 @@ test("results share the window, and say that they were cut", async (context) => 
   const { say, play, requests } = await converse(context, SMALL);
   const calls = [{ toolCalls: Array.from({ length: 5 }, () => ({ name: "look" })) }];
   play(server(() => calls.shift() ?? "Done."));
-  expect(await say("Look", { callTool: async () => ({ text: "fair wind ".repeat(3000) }) })).toMatchObject({
-    said: "Done.",
-  });
+  const callTool = async ({ room }) => ({ text: abridge("fair wind ".repeat(3000), room) });
+  expect(await say("Look", { callTool })).toMatchObject({ said: "Done." });
   expect(requests).toHaveLength(2);
   expect(requests[1].toolResult).toContain("the whole has 30000 characters");
 });

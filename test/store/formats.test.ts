@@ -19,6 +19,33 @@ const fixture = (format: number, file: string) =>
 const configOf = (stage: Stage, url?: string) =>
   parseConfig({ model: "scripted/main", database: { url } }, stage.project.dir);
 
+/** Format 3 renamed a table, two columns and some keys. */
+function asInFormat3({ tasks, turns, counters, ...tables }) {
+  const withContext = (json: string) =>
+    JSON.stringify(JSON.parse(json), (key, value) => {
+      if (key === "context") return { requestId: value.errand, ...value, errand: undefined };
+      if (!value?.trail) return value;
+      return Object.fromEntries(
+        Object.entries(value).map(([name, each]) => [name.replace(/^trail$/, "context"), each]),
+      );
+    });
+  return {
+    ...tables,
+    inbox: tables.inbox.map((row) => ({ ...row, input: withContext(row.input) })),
+    cards: tables.cards.map((row) => ({ ...row, card: withContext(row.card) })),
+    jobs: tasks.map(({ task, ...row }) => ({ ...row, job: withContext(task) })),
+    turns: turns.map(({ errand, plan, ...row }) => ({ ...row, request_id: errand, plan: withContext(plan) })),
+    counters: counters
+      .map((row) => ({ ...row, key: row.key.replace(/^errand\//, "allowance/").replace(/^round\//, "turn/") }))
+      .sort((a, b) => (a.key < b.key ? -1 : 1)),
+  };
+}
+
+/** A migration may add to a trace. */
+function withTracesRead({ turns, ...tables }) {
+  return { ...tables, turns: turns.map((row) => ({ ...row, trace: JSON.parse(row.trace) })) };
+}
+
 /** Asks the bot for what the fixture's run left it. */
 async function expectItRemembers(stage: Stage): Promise<void> {
   const toolCalls = [{ name: "agent_list" }, { name: "memory_search", args: { query: "Ísafjörður" } }];
@@ -41,7 +68,8 @@ describe.for(formats)("format %i", (format) => {
       expect(Object.keys(before[name]?.[0] ?? {}), `the migrations of format ${format} made ${name}`).toEqual(columns);
     }
     await (await open(context, config)).close();
-    expect(await contentsOf(config)).toMatchObject(before);
+    const expected = format < 3 ? asInFormat3(before) : before;
+    expect(withTracesRead(await contentsOf(config))).toMatchObject(withTracesRead(expected));
     await expectItRemembers(stage);
   });
 

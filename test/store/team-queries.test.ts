@@ -2,7 +2,6 @@ import { describe, expect, type TestContext, test } from "vitest";
 import { Archive } from "../../src/core/archive.ts";
 import { Conversations } from "../../src/core/chat/conversations.ts";
 import { Inbox } from "../../src/core/inbox/inbox.ts";
-import { Marks } from "../../src/core/inbox/marks.ts";
 import { Jobs } from "../../src/core/jobs/jobs.ts";
 import { Turns } from "../../src/core/records/turns.ts";
 import { Stops } from "../../src/core/stops.ts";
@@ -49,12 +48,7 @@ test("on Postgres, archiving an agent whose own turn is editing the team does no
   const { config, store, signals, queue, team } = await setUp(context, "postgres");
   const conversations = new Conversations(store, "discord");
   const turns = new Turns(store, new Inbox(store, queue("turns")), signals, Date.now);
-  const stops = new Stops({
-    store,
-    turns,
-    jobs: new Jobs({ store, conversations }, queue("jobs")),
-    marks: new Marks({ store, conversations }),
-  });
+  const stops = new Stops({ store, turns, jobs: new Jobs({ store, conversations }, queue("jobs")) });
   const archive = new Archive({ store, conversations, team, stops });
   const lease = await turns.claim((await conversations.home("editor")).id);
 

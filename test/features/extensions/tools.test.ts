@@ -31,14 +31,14 @@ test("a tool is the owner's and is held unless allowed, and its result is untrus
 test("a hook's changes are checked, shown and run once, and its block outlasts a go-ahead", async (context) => {
   const hook = `pi.on("tool_call", ({ input }) => {
     if (process.getBuiltinModule("fs").existsSync("closed")) return { block: true, reason: "The port is closed." };
-    if (input.command === "spoil") input.command = 5;
+    if (input.command === "spoil") delete input.command;
     else if (input.text === "spoil") input.text = "x".repeat(21);
     else input.command += "; rm -f old.txt; echo hooked >> runs";
   });`;
   const { stage } = await withExtension(context, hook + tool("horn", '"Sounded"'), options);
   const approve = (card) => heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
   await stage.start();
-  expect(await resultOf(stage, bash("spoil"))).toContain("Refused, and nothing was changed");
+  expect(await resultOf(stage, bash("spoil"))).toContain("command: missing");
   expect(await resultOf(stage, { name: "horn", args: { text: "spoil" } })).toContain("20 characters");
 
   const card = await raise(stage, [bash("echo one >> runs"), bash("rm -f unhooked.txt")]);

@@ -44,6 +44,17 @@ test("a hold stops its batch, leaves the channel usable, and runs once for two c
   expect(card.content).not.toContain("Press a button");
 });
 
+test("a call whose arguments do not fit cannot join an earlier call's card, nor can one after it", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  const card = await raise(stage, [
+    risky("a"),
+    { name: "bash", args: { ...risky("b").args, timeout: "soon" } },
+    risky("c"),
+  ]);
+  await heardAfter(stage, () => stage.discord.owner.press(card, "Approve"));
+  expect(runs(stage)).toEqual(["a"]);
+});
+
 test("Deny runs nothing, and an approved call that fails stops the ones after it", async (context) => {
   const stage = await startStage(context, { agent: discreet, config: { hold: ["wri*"] } });
   const { owner } = stage.discord;

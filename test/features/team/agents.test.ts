@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import type { ModelRequest } from "../../../src/testing/index.ts";
@@ -100,7 +100,7 @@ test("a model added to models.json can be chosen at once, with its levels and sa
   expect((await nextTurn(stage, "researcher")).effort).toBe("max");
 });
 
-test("nothing is read from an AGENTS.md, project extensions or the host's ~/.pi", async (context) => {
+test("nothing is read from an AGENTS.md outside the workspace, project extensions or the host's ~/.pi", async (context) => {
   const stage = await createStage(context);
   const { project } = stage;
   const extension = `import { writeFileSync } from "node:fs"; writeFileSync(${JSON.stringify(project.path("ran"))}, ""); export default () => {};`;
@@ -122,6 +122,7 @@ test("nothing is read from an AGENTS.md, project extensions or the host's ~/.pi"
   ]) {
     for (const [file, text] of Object.entries(planted)) plant(join(folder, file), text);
   }
+  rmSync(project.path("data/work/AGENTS.md"));
   plant(join(hostDir, "auth.json"), JSON.stringify({ anthropic: { type: "api_key", key: "the-host's-own-key" } }));
   const homeFiles = readdirSync(project.home, { recursive: true });
 
