@@ -12,11 +12,10 @@ import {
 } from "node:fs";
 import { createRequire } from "node:module";
 import { join, parse } from "node:path";
-import { build, type CodeSplittingGroup, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
+import { build, type InputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { dts } from "rolldown-plugin-dts";
 import manifest from "../package.json" with { type: "json" };
 import { licenseNotices } from "./licenses.ts";
-import { startChunks } from "./start-chunks.ts";
 
 const PUBLIC_ENTRIES = { index: "src/index.ts", testing: "src/testing/index.ts" };
 const PAGE = "src/surfaces/web/page";
@@ -102,7 +101,7 @@ function codeOptions(input: Record<string, string>): InputOptions {
   };
 }
 
-async function bundleCode(dir: string, options: InputOptions, groups: CodeSplittingGroup[] = []): Promise<string[]> {
+async function bundleCode(dir: string, options: InputOptions): Promise<string[]> {
   // discord.js recognises a Collection by the name of its class.
   const keepNames = { class: true, function: false };
   const { output } = await build({
@@ -110,7 +109,6 @@ async function bundleCode(dir: string, options: InputOptions, groups: CodeSplitt
     output: {
       dir,
       comments: false,
-      codeSplitting: { groups },
       // V8 keeps each source in memory, at two bytes a character once a single one is beyond Latin-1.
       minify: { compress: { keepNames }, mangle: { keepNames }, codegen: { asciiOnly: true } },
     },
@@ -138,10 +136,9 @@ async function replaceDist(): Promise<void> {
   const staging = mkdtempSync(".runtime/build-");
   const next = join(staging, "next");
   try {
-    const program = codeOptions({ cli: "src/cli/main.ts", ...PUBLIC_ENTRIES });
     const modules = [
-      ...(await bundleCode(next, program, startChunks(await build({ ...program, write: false })))),
-      // Apart, so that no worker loads a whole stage of the start for the sake of one function.
+      ...(await bundleCode(next, codeOptions({ cli: "src/cli/main.ts", ...PUBLIC_ENTRIES }))),
+      // Apart, so that their entries do not split the program into more files.
       ...(await bundleCode(next, codeOptions(workerEntries()))),
       ...(await bundleCode(join(next, "extensions"), codeOptions({ "pi-bundle": "src/pi/extensions/pi-bundle.ts" }))),
       ...(await bundlePage(join(next, "console"))),
