@@ -9,6 +9,9 @@ import type { Core } from "../core.ts";
 import type { Agent } from "../team/member.ts";
 import { claimName } from "../team/rules.ts";
 
+/** The tool that takes `agentChanges`. */
+export const UPDATE_TOOL = "agent_update";
+
 const displayName = z.string().trim().min(1).max(80);
 const prompt = z.string().min(1).max(20_000);
 const model = z.string().describe('"<provider>/<id>", or "default" to follow the config');
@@ -63,9 +66,9 @@ export async function prepareUpdate(
       const before = await team.agent(name);
       const agent = tune({ ...before, ...plainChanges, displayName: oneLine(display_name ?? before.displayName) });
       // Nothing else in chat changes an agent's tools, so without this one the coordinator could never get them back.
-      const keepsUpdate = changes.tools?.some((pattern) => fits("agent_update", pattern)) ?? true;
+      const keepsUpdate = changes.tools?.some((pattern) => fits(UPDATE_TOOL, pattern)) ?? true;
       const lockedOut = agent.name === COORDINATOR && !keepsUpdate;
-      await team.save(lockedOut ? { ...agent, tools: [...(agent.tools ?? []), "agent_update"] } : agent);
+      await team.save(lockedOut ? { ...agent, tools: [...(agent.tools ?? []), UPDATE_TOOL] } : agent);
       return { agent, lockedOut };
     });
 }

@@ -31,6 +31,8 @@ export function note(text: string): string {
   return tag("note", {}, text);
 }
 
+export const READ_ON_TOOL = "attachment_read";
+
 /** At most `room` characters of a file's text, from `offset` on, and how to get the rest. */
 export function portionOf(
   text: string,
@@ -43,7 +45,7 @@ export function portionOf(
   const end = offset + size - (tearsCharacter ? 1 : 0);
   const portion = text.slice(offset, end).toWellFormed();
   if (end >= length || size <= 0) return portion;
-  return `${portion}\n[Cut at character ${end} of ${length}. Read on with attachment_read {"id": "${id}", "offset": ${end}}.]`;
+  return `${portion}\n[Cut at character ${end} of ${length}. Read on with ${READ_ON_TOOL} {"id": "${id}", "offset": ${end}}.]`;
 }
 
 /** `room` is what each attached file or event may take, in characters. */

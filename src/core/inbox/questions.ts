@@ -18,7 +18,7 @@ export async function questionsBehind({ db }: Store, answer: string): Promise<st
     .where("id", "=", id)
     .executeTakeFirst();
   if (!turn) return [];
-  const ofErrand = db
+  const ofRequest = db
     .selectFrom("turns")
     .select("id")
     .where("conversation", "=", turn.conversation)
@@ -30,7 +30,7 @@ export async function questionsBehind({ db }: Store, answer: string): Promise<st
     .selectFrom("inbox")
     .leftJoin("outbox", "outbox.bundle", "inbox.key")
     .select(["inbox.key", "inbox.turn", "outbox.message"])
-    .where("inbox.turn", "in", ofErrand)
+    .where("inbox.turn", "in", ofRequest)
     .where("inbox.kind", "in", ["message", "request"])
     .orderBy("inbox.id")
     .orderBy("outbox.id")

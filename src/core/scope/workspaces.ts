@@ -3,6 +3,9 @@ import type { Config } from "../../config/schema.ts";
 import { Versions } from "../../lib/versions/versions.ts";
 import type { Scope } from "./scope.ts";
 
+/** Whoever may use one of these tools has access to the workspace. */
+export const FILE_TOOLS = { read: "read", send: "send_file" };
+
 /** The folders that one scope's work happens in. */
 export interface WorkFolders {
   workDir: string;

@@ -4,14 +4,14 @@ import { z } from "zod";
 import type { Basics } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { attachmentPath, PORTION } from "../../core/inbox/attachments.ts";
-import { portionOf } from "../../core/inbox/envelope.ts";
+import { portionOf, READ_ON_TOOL } from "../../core/inbox/envelope.ts";
 import { turnTool } from "../../core/tool.ts";
 import { dismissHelpers } from "../../lib/contents/helpers.ts";
 
 /** Lets any agent read on in a long file that was sent in its conversation, with no need for the workspace. */
 export default function attachments({ config }: Basics): Feature<"tools" | "process"> {
   const attachmentRead = turnTool({
-    name: "attachment_read",
+    name: READ_ON_TOOL,
     description: "Read on in an attached file that was cut.",
     parameters: z.object({ id: z.string().regex(/^[\w-]+$/), offset: z.number().min(0) }),
     tier: "member",

@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
+import { FILE_TOOLS } from "../../core/scope/workspaces.ts";
 import type { Call } from "../../core/tool.ts";
 import { reaches } from "../../lib/access.ts";
 import { contentsOfBytes } from "../../lib/contents/contents.ts";
@@ -71,7 +72,7 @@ async function save(core: Core<"workspace">, call: Call, path: string, bytes: Bu
   const { toolTiers } = core.config;
   const { workDir } = core.workspaces.of(call.turn.conversation.scope);
   try {
-    const mayUseFiles = ["read", "send_file"].some((name) =>
+    const mayUseFiles = Object.values(FILE_TOOLS).some((name) =>
       reaches(call.person.tier, tierOfTool({ name }, toolTiers)),
     );
     if (!mayUseFiles) throw new Error(`${call.person.name} has no access to the workspace`);

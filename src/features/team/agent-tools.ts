@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { agentChanges, newAgent, prepareCreation, prepareUpdate } from "../../core/editing/agents.ts";
+import { agentChanges, newAgent, prepareCreation, prepareUpdate, UPDATE_TOOL } from "../../core/editing/agents.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
@@ -74,7 +74,7 @@ export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[
   });
 
   const update = turnTool({
-    name: "agent_update",
+    name: UPDATE_TOOL,
     description:
       "Change an agent from its next turn; give only what changes. thinking: auto or default lets the judge choose, provider leaves it to the provider.",
     parameters: agentChanges,

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
+import { FILE_TOOLS } from "../../core/scope/workspaces.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
 import type { Reading } from "../../lib/contents/helpers.ts";
@@ -61,7 +62,7 @@ export function fileTools(core: Core<"chat" | "workspace">): TurnTool[] {
 
   return [
     turnTool({
-      name: "read",
+      name: FILE_TOOLS.read,
       description: "Read a workspace file: text, Office, PDF, zip or image. offset and limit count lines.",
       parameters: z.object({ path, offset: line, limit: line, end_line: seldom(line) }),
       aliases: ALIASES,
@@ -114,7 +115,7 @@ export function fileTools(core: Core<"chat" | "workspace">): TurnTool[] {
       },
     }),
     turnTool({
-      name: "send_file",
+      name: FILE_TOOLS.send,
       description: "Post a workspace file here. `as` turns Markdown into docx, CSV into xlsx.",
       parameters: z.object({ path, as: officeFormat.optional() }),
       aliases: { file_path: "path", file: "path", format: "as" },
