@@ -53,9 +53,9 @@ const REFUSED_STOP =
 /** Azure and OpenAI refuse a prompt with an error code, and Pi has fixed words for one that Google blocks. */
 const REFUSED_PROMPT =
   /"code":\s*"(content_filter|content_policy_violation|invalid_prompt)"|^Google( Vertex)? prompt blocked/;
-/** Gemini's and Bedrock's stop reasons, and Groq's error code. */
+/** Gemini's and Bedrock's stop reasons, Groq's error code, and the words of llama.cpp and Ollama. */
 const MALFORMED_STOP = /^(malformed_(function_call|tool_use)|unexpected_tool_call|too_many_tool_calls)$/i;
-const MALFORMED_CALL = /"code":\s*"tool_use_failed"/;
+const MALFORMED_CALL = /"code":\s*"tool_use_failed"|Failed to parse (tool call|input at pos)|error parsing tool call/;
 /** The request was taken, and the answer broke off for a reason that is not in it. */
 const BROKEN_STOP = /^(other|finish_reason_unspecified|malformed_(response|model_output))$/i;
 /** Google names a wait of seconds even for these. */
@@ -93,7 +93,8 @@ export function classify(message: AssistantMessage, response?: ProviderResponse)
   const cause = causeOf(message, text, status, retryAfterMs !== undefined);
   const window = cause === "overflow" ? Number(WINDOW_NAMED.exec(text)?.[1]?.replaceAll(",", "")) : undefined;
   return {
-    ...failure(cause, wordsIn(text, status)),
+    // Those words may quote the call, which may be private.
+    ...failure(cause, cause === "malformed call" ? "its server could not read its reply" : wordsIn(text, status)),
     retryAfterMs,
     window: window || undefined,
     allowance: allowanceIn(text),

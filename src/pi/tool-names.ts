@@ -29,7 +29,7 @@ export function toolNamed(written: string, names: string[]): string | undefined 
 export function withToolsNamed<Answer extends AssistantMessage>(answer: Answer, names: string[]): Answer {
   const content = answer.content.map((part) =>
     part.type === "toolCall"
-      ? { ...part, name: toolNamed(part.name, names) ?? part.name.replace(/[({].+/s, "(...)") }
+      ? { ...part, name: toolNamed(part.name, names) ?? part.name.replace(/[^\p{L}\d_.:/-].+/su, "(...)") }
       : part,
   );
   return { ...answer, content };

@@ -36,6 +36,14 @@ test.each([
 });
 
 test.each([
+  `Failed to parse tool call arguments as JSON: missing closing quote; last read: '"Biopsy'`,
+  "Failed to parse input at pos 12: memory_add Biopsy",
+  "error parsing tool call: raw='Biopsy', err=invalid character",
+])("an error that quotes a call is not repeated: %s", (text) => {
+  expect(failed(500, text)).toMatchObject({ cause: "malformed call", error: expect.not.stringContaining("Biopsy") });
+});
+
+test.each([
   "refusal",
   "content_filter",
   "incomplete.content_filter",

@@ -35,11 +35,11 @@ test("history that a provider has begun to refuse is left behind at the next mes
 test("a call that the provider will not take back is replaced by a summary", async (context) => {
   const { say, play, replies, last } = await converse(context);
   await say("My boat is Petrel");
-  replies({ toolCalls: [{ name: "no good" }] }, failing(400, "Invalid function name"));
+  replies({ toolCalls: [{ name: "no.good" }] }, failing(400, "Invalid function name"));
   expect(await say("Look")).toMatchObject({ cause: "bad request" });
   play((request) => {
     if (request.tools.length === 0) return "The boat is Petrel.";
-    return shown(request).includes('"no good"') ? failing(400, "Invalid function name") : "Done.";
+    return shown(request).includes('"no.good"') ? failing(400, "Invalid function name") : "Done.";
   });
   expect(await say("Hello")).toMatchObject({ said: "Done.", repairs: ["history"] });
   expect(last()).toContain("The boat is Petrel.");

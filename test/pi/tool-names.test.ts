@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { noSuchTool, toolNamed } from "../../src/pi/tool-names.ts";
+import { noSuchTool, toolNamed, withToolsNamed } from "../../src/pi/tool-names.ts";
 
 const NAMES = [
   "read",
@@ -34,6 +34,14 @@ test.each([
 test.each(["raed", "github.read", "mcp__web__read", "rewrite", ""])("%j is not guessed at", (written) => {
   expect(toolNamed(written, NAMES)).toBeUndefined();
 });
+
+test.each(['memory_add text="Biopsy"', 'memory_add({"text":"Biopsy"})', "memory_add\nBiopsy"])(
+  "the arguments in the name %j are not kept",
+  (name) => {
+    const { content } = withToolsNamed({ content: [{ type: "toolCall", name }] }, NAMES);
+    expect(content).toEqual([{ type: "toolCall", name: "memory_add(...)" }]);
+  },
+);
 
 test("a name that fits two tools names neither", () => {
   expect(toolNamed("AB", ["a_b", "ab"])).toBeUndefined();
