@@ -25,6 +25,8 @@ export interface ChatMessage {
 export interface Revision {
   text: string;
   forOthers?: boolean;
+  /** The ids of the files that it still has. */
+  attached?: string[];
 }
 
 /** What turns and features need of the place where people chat. Sending is the courier's job. */

@@ -136,12 +136,13 @@ export class Attachments {
         },
       );
       const { words } = received;
+      const withSource = <Part>(part: Part): Part => (file.quoted ? part : { ...part, file: file.id });
       const change = {
         ...(words && { text: [input.text, words].filter(Boolean).join("\n"), spoken: true }),
         ...(words && { transcript: [input.transcript, words].filter(Boolean).join("\n") }),
         files: rest,
-        enclosures: [...(input.enclosures ?? []), ...received.enclosures],
-        images: [...(input.images ?? []), ...received.images],
+        enclosures: [...(input.enclosures ?? []), ...received.enclosures.map(withSource)],
+        images: [...(input.images ?? []), ...received.images.map(withSource)],
         skipped: [...(input.skipped ?? []), ...received.skipped],
       };
       await turn.commit(async () => {

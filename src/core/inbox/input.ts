@@ -28,8 +28,13 @@ export interface RequestContext {
   alreadyCalled?: string[];
 }
 
+interface FromFile {
+  /** The id of the message's own file that it was read from. */
+  file?: string;
+}
+
 /** Text that comes with a message and is not the person's own words. */
-export interface Enclosure {
+export interface Enclosure extends FromFile {
   kind: "reply-to" | "forward" | "file" | "thread-start" | "note";
   label: string;
   text: string;
@@ -120,7 +125,7 @@ export interface Input {
   /** Those that are still to be read. Each then becomes an enclosure or an image. */
   files?: Attachment[];
   enclosures?: Enclosure[];
-  images?: ImageFile[];
+  images?: (ImageFile & FromFile)[];
   /** For the person: which files were left out, and why. */
   skipped?: string[];
 }
@@ -144,7 +149,17 @@ export function distrusted(context: RequestContext, source?: string): RequestCon
 
 /** A message as it stands after an edit, which leaves what was heard in its audio. */
 export function revised<Message extends Input>(input: Message, now: Revision | undefined): Message {
-  return now ? { ...input, ...now, text: [now.text, input.transcript].filter(Boolean).join("\n") } : input;
+  if (!now) return input;
+  const { attached, ...words } = now;
+  const isKept = ({ file }: FromFile): boolean => !file || !attached || attached.includes(file);
+  return {
+    ...input,
+    ...words,
+    text: [now.text, input.transcript].filter(Boolean).join("\n"),
+    files: input.files?.filter(({ id, quoted }) => quoted || isKept({ file: id })),
+    enclosures: input.enclosures?.filter(isKept),
+    images: input.images?.filter(isKept),
+  };
 }
 
 /** Whether the person has probably looked away since they asked. */

@@ -1,7 +1,6 @@
 import type { Surface } from "../chat/surface.ts";
 import type { Inbox } from "./inbox.ts";
-import type { Input } from "./input.ts";
-import { messageKey } from "./input.ts";
+import { type Input, messageKey, revised } from "./input.ts";
 
 /**
  * Makes messages say what the chat now says, where an edit or a deletion went unheard. They either still wait, or
@@ -20,8 +19,10 @@ export async function refreshMessages(
     if (!now) continue;
     const key = messageKey(message);
     const stored = (await inbox.find(key))?.input;
-    if (!stored || (now !== "deleted" && stored.edited && stored.text === now.text)) continue;
-    await inbox.revise(key, now === "deleted" ? undefined : { ...stored, ...now, edited: true }, turn);
+    if (!stored) continue;
+    const next = now === "deleted" ? undefined : { ...revised(stored, now), edited: true };
+    if (JSON.stringify(next) === JSON.stringify(stored)) continue;
+    await inbox.revise(key, next, turn);
     changed = true;
   }
   return changed;

@@ -28,13 +28,16 @@ export async function aimOf(
     const turn = pending.length > 0 ? running?.id : await lastUndo(core, recent);
     return found({ turn, row: waiting.findLast(({ undo }) => undo)?.row }, request);
   }
-  const isOwnMessage = ({ kind, person: { id } }: Input): boolean => kind === "message" && id === person.id;
+  const isOwnMessage = ({ kind, person: { id } }: Input): boolean =>
+    id === person.id && (kind === "message" || (kind === "choice" && !request.retry));
+  // An undo takes the turn before those that waiting undos have claimed. A retry means the last message in any case.
+  const claims = request.retry ? [] : inputs;
   // Messages that wait together become one turn, so an undo that follows them has claimed them all.
-  const lastClaimed = Math.max(0, ...inputs.map((input) => (input.person.id === person.id && input.undo?.row) || 0));
+  const lastClaimed = Math.max(0, ...claims.map((input) => (input.person.id === person.id && input.undo?.row) || 0));
   const message = waiting.findLast((input) => isOwnMessage(input) && input.row > lastClaimed);
   if (message) return { row: message.row };
 
-  const claimed = await Promise.all(pending.map((aim) => turnAt(core, aim)));
+  const claimed = await Promise.all(claims.flatMap(({ undo }) => (undo ? turnAt(core, undo) : [])));
   const free = recent.filter(({ id }) => !claimed.includes(id));
   const last = await lastEnded(core, free, request);
   if (running && free.includes(running) && isMeant(begun, request)) {
@@ -79,7 +82,10 @@ async function lastEnded(
   request: UndoRequest,
 ): Promise<StoredTurn | undefined> {
   for (const turn of recent) {
-    if (!(await isOpenToUndo(core, turn))) continue;
+    const undo = turn.trace?.undone && recent.find(({ id }) => id === turn.trace?.undoing?.by);
+    // A redo that undid it has put back an earlier try of the same message.
+    const mayBeSentAgain = request.retry && undo && !undo.trace?.redid;
+    if (!mayBeSentAgain && !(await isOpenToUndo(core, turn))) continue;
     const hasMessage = (await core.inbox.ofTurn(turn.id)).some(({ kind }) => kind === "message");
     if (hasMessage || !(request.retry || wasSilentCheck(turn))) return turn;
   }

@@ -7,15 +7,22 @@ import type { Speaker } from "../../lib/access.ts";
 /** The messages as they stand now, without those that are deleted. It may ask the chat, so not in a transaction. */
 export async function asTheyStand(
   { inbox, surface }: Core<"chat">,
+  { conversation, signal }: Turn,
   messages: Input[],
-  signal: AbortSignal,
 ): Promise<Input[]> {
   const standing: Input[] = [];
   for (const input of messages) {
     const { channel, message = input.copyOf } = input;
     const unheard = channel && message ? await surface.reread?.(channel, message, signal) : undefined;
     const now = unheard ?? (message ? (await inbox.find(messageKey(message)))?.input.now : undefined);
-    if (now !== "deleted") standing.push(revised(input, now));
+    if (now === "deleted") continue;
+    const words = revised(input, now);
+    const answered = input.replyTo && (await surface.changeTo?.(conversation, input.replyTo));
+    // The same goes for the message that it replies to.
+    const enclosures = words.enclosures?.flatMap((each) =>
+      each.kind !== "reply-to" || !answered ? each : answered.text ? { ...each, text: answered.text } : [],
+    );
+    standing.push({ ...words, enclosures });
   }
   return standing;
 }

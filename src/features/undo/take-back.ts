@@ -23,7 +23,7 @@ const DELETED = "That message has been deleted, so nothing was undone or sent ag
 const RUN_AGAIN = "Put that right, then give the command or press the button again to finish.";
 
 export async function takeBack(core: Core<"chat" | "turns" | "workspace">, turn: Turn): Promise<Outcome> {
-  const { inputs, author, trace, signal } = turn;
+  const { inputs, author, trace } = turn;
   const [{ undo: request = {} }] = inputs;
   if (author && !trace.undoNotice) {
     const targets = await targetsOf(core, author, request).catch((error: unknown) => {
@@ -31,7 +31,7 @@ export async function takeBack(core: Core<"chat" | "turns" | "workspace">, turn:
       return explain(error);
     });
     if (typeof targets === "string") return { kind: "failed", answer: "", notice: targets };
-    const messages = await asTheyStand(core, targets.messages ?? [], signal);
+    const messages = await asTheyStand(core, turn, targets.messages ?? []);
     if (request.retry && messages.length === 0) return { kind: "failed", answer: "", notice: DELETED };
     const reversal = new Reversal(core, turn, author, targets);
     await (request.rest ? reversal.rest() : reversal.run(messages));
@@ -147,7 +147,7 @@ class Reversal {
       await tellAgent(core, turn, turns, wordOfUndo(turns, listed("", left).slice(1)));
       const purpose = messages.length > 0 ? ", to try again" : "";
       lines.push(`↩️ ${this.#name} undid ${await this.#describe(turns, purpose)}`, ...listed("Not taken back:", left));
-    }
+    } else if (messages.length > 0) lines.push(`🔁 ${this.#name} is trying again ${await this.#describe(work)}`);
     if (earlier) {
       const left = [
         ...leftOf(this.#redoneFiles),

@@ -22,7 +22,10 @@ export async function targetsOf(core: Core<"chat" | "turns">, person: Speaker, r
   const aimed = await core.turns.get((await turnAt(core, request)) ?? 0);
   if (!aimed) throw request.row ? new Error("That message was dropped, so nothing came of it.") : nothingTo(request);
   const targets = await (request.redo || request.rest ? ofUndo(core, aimed, request) : ofTurn(core, aimed, request));
-  requireOwn(person, [...targets.turns, ...(targets.earlier ? [aimed, ...targets.earlier.turns] : [])]);
+  requireOwn(person, [
+    ...(targets.work ?? targets.turns),
+    ...(targets.earlier ? [aimed, ...targets.earlier.turns] : []),
+  ]);
   if (request.retry && (await awaitsHandOff(core, aimed.conversation, targets.turns))) {
     throw new Error(
       "A hand-off of that message is still under way, and a retry would send it twice. Wait for its answer, or stop it in the other agent's channel.",
@@ -37,19 +40,30 @@ export function requireOwn({ id, tier }: Speaker, turns: StoredTurn[]): void {
 }
 
 async function ofTurn(core: Core<"chat" | "turns">, aimed: StoredTurn, request: UndoRequest): Promise<Targets> {
-  if (!(await isOpenToUndo(core, aimed))) {
+  if (!(request.retry && aimed.trace?.undone) && !(await isOpenToUndo(core, aimed))) {
     throw new Error("That turn has been undone already, is too old, or was answered by nobody.");
   }
   if (!request.retry) return { turns: [aimed] };
-  // A go-ahead is not sent again, so it leads back to the message before it.
   const recent = await core.turns.recent(aimed.conversation, LOOKED_BACK);
-  for (const turn of recent.filter(({ id }) => id <= aimed.id)) {
-    const messages = (await isOpenToUndo(core, turn)) ? await ownWordsIn(core, turn) : [];
+  for (let turn: StoredTurn | undefined = aimed; turn; turn = await causeOf(core, turn, recent)) {
+    const messages = await ownWordsIn(core, turn);
     if (messages.length === 0) continue;
     const work = await workOf(core, turn, recent);
     return { turns: work.filter(({ trace }) => !trace?.undone), messages, work };
   }
-  throw nothingTo(request);
+  throw new Error("That go-ahead was for work that no message here began, so there is nothing to retry.");
+}
+
+/** A go-ahead is not sent again. It leads back to the turn that raised its card, and that to the first of its request. */
+async function causeOf(
+  { cards }: Core<"chat">,
+  { id, plan }: StoredTurn,
+  recent: StoredTurn[],
+): Promise<StoredTurn | undefined> {
+  const raisedBy = plan?.card && (await cards.get(plan.card.id))?.card.turn;
+  const earlier = recent.filter((each) => each.id < id);
+  if (raisedBy) return earlier.find((each) => each.id === raisedBy);
+  return earlier.findLast((each) => each.plan?.context.requestId === plan?.context.requestId);
 }
 
 /** To reverse a retry, what it led to has to go first. So it is with the reversal of that. */

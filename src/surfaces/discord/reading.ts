@@ -140,5 +140,5 @@ export function readMessage(message: Message, answered: Message | undefined): Wr
 
 export async function revisionOf(message: Message): Promise<Revision> {
   const { text, forOthers } = readMessage(message, await answeredBy(message));
-  return { text, forOthers };
+  return { text, forOthers, attached: [...message.attachments.keys()] };
 }

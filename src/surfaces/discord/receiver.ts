@@ -4,7 +4,7 @@ import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import type { Hooks } from "../../core/hooks.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
-import { messageKey } from "../../core/inbox/input.ts";
+import { messageKey, revised } from "../../core/inbox/input.ts";
 import { accept, type Written } from "../../core/inbox/intake.ts";
 import { questionsBehind } from "../../core/inbox/questions.ts";
 import { sayRestored } from "../../core/restored.ts";
@@ -110,7 +110,7 @@ export class Receiver {
     await inbox.markEdited(key, { text: message.cleanContent });
     if (!queued.waiting) await hooks.revised(message.id, message.cleanContent);
     const revision = await revisionOf(message);
-    if (queued.waiting) await inbox.revise(key, { ...queued.input, ...revision, edited: true });
+    if (queued.waiting) await inbox.revise(key, { ...revised(queued.input, revision), edited: true });
     else await inbox.markEdited(key, revision);
   }
 

@@ -1,7 +1,18 @@
 import { expect } from "vitest";
 import { test } from "../../support/concurrent.ts";
 import { postgresDatabase } from "../../support/databases.ts";
-import { bash, discreet, heardAfter, occupy, privately, resultOf, tell } from "../../support/holds.ts";
+import {
+  bash,
+  discreet,
+  heardAfter,
+  occupy,
+  privately,
+  raise,
+  resultOf,
+  risky,
+  runs,
+  tell,
+} from "../../support/holds.ts";
 import { order } from "../../support/orders.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { AGENTS } from "../../support/team.ts";
@@ -126,6 +137,76 @@ test.for(["runs", "is down"])(
     expect([stage.requests("agent").length, inWorkspace(stage, "a.txt")]).toEqual([requests, "a"]);
   },
 );
+
+test("retry leaves out a file that was removed, and a quoted message that was deleted", async (context) => {
+  const stage = await startStage(context, { agent: discreet, config: withAlice("admins") });
+  const { owner, alice } = stage.discord;
+  await tell(stage, "Door code 4471", { as: alice });
+  await command(stage, "undo", { as: alice });
+  const quoted = said(stage, "Door code 4471");
+  const files = ["Fastnet", "Rockall"].map((data) => ({ name: "same.txt", data }));
+  const first = await tell(stage, "What is this?", { replyTo: quoted, files });
+  expect(first.text.match(/4471|Fastnet|Rockall/g)).toEqual(["4471", "Fastnet", "Rockall"]);
+  const message = said(stage, "What is this?");
+  alice.delete(quoted);
+  message.files.shift();
+  owner.edit(message, "What is that?");
+  await stage.idle();
+  expect(historyOf(await retried(stage)).match(/4471|Fastnet|Rockall/g)).toEqual(["Rockall"]);
+});
+
+test("retry after a typed yes goes back to the message that raised the card, past someone else's", async (context) => {
+  const stage = await startStage(context, { agent: discreet, config: withAlice("members") });
+  const card = await raise(stage, [risky("one")]);
+  await tell(stage, "Fastnet", { as: stage.discord.alice });
+  await tell(stage, "yes", { replyTo: card });
+  await stage.idle();
+  expect(await command(stage, "retry")).toContain(`2 turns, to try again: coordinator's work for Olivia`);
+  await stage.waitForPost(withButton("Approve"), { after: card });
+  expect(runs(stage)).toEqual([]);
+  expect(stage.requests("agent").filter(({ text }) => text.includes("Fastnet"))).toHaveLength(1);
+});
+
+test("retry after a typed yes to a schedule's card is refused", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await work(stage, tool("schedule_create", { title: "Tidy", prompt: order(risky("one")), cron: "0 9 1 1 *" }));
+  await stage.discord.owner.run(stage.entry, "/roundtable schedule run", { id: "1" });
+  await stage.waitForPost(withButton("Approve"));
+  await stage.idle();
+  await tell(stage, "yes");
+  await stage.idle();
+  expect((await ask(stage, "retry")).content).toContain("no message here began");
+});
+
+test("retry after an undo sends the undone message again, and leaves the turn before it", async (context) => {
+  const stage = await startStage(context, { agent: discreet });
+  await work(stage, bash("echo a >> runs"));
+  await work(stage, bash("echo b >> runs"));
+  await command(stage, "undo");
+  await stage.idle();
+  await heardAfter(stage, () => ask(stage, "retry"));
+  await stage.waitForPost("is trying again");
+  expect(runs(stage)).toEqual(["a", "b"]);
+});
+
+test("undo means the turn of my go-ahead while that waits", async (context) => {
+  const stage = await startStage(context, { agent: discreet, config: withAlice("members") });
+  const { owner, alice } = stage.discord;
+  const card = await raise(stage, [risky("one")]);
+  const slow = Promise.withResolvers();
+  stage.agent = () => {
+    stage.agent = discreet;
+    return slow.promise;
+  };
+  alice.say(stage.entry, "Take your time");
+  await stage.until("the slow turn", () => stage.agent === discreet);
+  await owner.press(card, "Approve");
+  await stage.until("the go-ahead", () => card.content.includes("Approved"));
+  await ask(stage, "undo");
+  await noticeAfter(stage, () => slow.resolve("Finished."));
+  expect(stage.requests("agent").some(({ text }) => text.includes("did one"))).toBe(true);
+  expect(runs(stage)).toEqual([]);
+});
 
 test.for(["sqlite", "postgres"])(
   "on %s, a message that is deleted during its retry is not found",
