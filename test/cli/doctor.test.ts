@@ -141,6 +141,17 @@ test("doctor --live probes each model briefly, and tells of time, tool calls and
   expect(await failures(stage, "--live")).toContain("no answer within 2500 ms");
 });
 
+test("doctor --live says what to do about a model that outlasts its patience", async (context) => {
+  const stage = await createStage(context, { agent: () => ({ hang: true }) });
+  stage.project.write(
+    "impatient.mjs",
+    `const { timeout } = AbortSignal;
+    AbortSignal.timeout = (ms) => timeout.call(AbortSignal, ms === 120_000 ? 0 : ms);`,
+  );
+  const { stdout } = await stage.run(["doctor", "--live"], { env: { NODE_OPTIONS: "--import ./impatient.mjs" } });
+  expect(stdout).toMatch(/✗ live scripted\/main: after \d+ ms, .*nor finished its answer\.\n.*choose a faster one/);
+});
+
 test("doctor fails a Node that cannot load the config", async (context) => {
   const stage = await createStage(context);
   const { code, stdout } = await stage.run(["doctor"], { env: { NODE_OPTIONS: "--no-strip-types" } });

@@ -79,7 +79,8 @@ async function timed(success: string, work: () => Promise<unknown>): Promise<str
 async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
   const effort = model.fit("off");
   const maxTokens = effort === "off" ? ROOM_TO_CALL : ROOM_TO_THINK;
-  const ending = await engine.run(
+  const signal = AbortSignal.timeout(PATIENCE);
+  const run = engine.run(
     {
       transcript: new Transcript(crypto.randomUUID()),
       model: model.ref,
@@ -89,11 +90,18 @@ async function askForToolCall(engine: Engine, model: ModelInfo): Promise<void> {
       opening: async () => ({ text: "Call the ping tool now.", images: [] }),
       tools: [PING],
       maxRounds: 1,
-      signal: AbortSignal.timeout(PATIENCE),
+      signal,
       callTool: async () => ({ text: "pong", ends: true }),
     },
     { purpose: "agent", agent: "" },
   );
+  const ending = await run.catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+    throw new Problem(
+      "it had neither called the tool nor finished its answer.",
+      "If the model was still loading, try again. Otherwise choose a faster one that can call tools.",
+    );
+  });
   if (ending.kind === "failed") {
     throw new Problem(
       brief(ending.error, LONGEST_ERROR),
