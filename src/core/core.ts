@@ -1,14 +1,10 @@
-import type { Config } from "../config/schema.ts";
-import type { Log } from "../lib/log.ts";
 import type { Merged } from "../lib/merged.ts";
-import type { Secrets } from "../lib/secrets.ts";
-import { Calendar, type Clock } from "../lib/time.ts";
-import type { Timers } from "../lib/timers.ts";
+import { Calendar } from "../lib/time.ts";
 import { ModelCalls } from "../pi/calls.ts";
 import { Engine } from "../pi/engine.ts";
 import type { Models } from "../pi/models.ts";
-import type { Backend, Signals } from "../store/backend.ts";
-import type { Store } from "../store/store.ts";
+import type { Backend } from "../store/backend.ts";
+import type { Basics } from "../store/basics.ts";
 import { Archive } from "./archive.ts";
 import { Cards } from "./cards.ts";
 import { Conversations } from "./chat/conversations.ts";
@@ -34,24 +30,12 @@ import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
 import { Ledger } from "./usage/ledger.ts";
 
+export type { Basics };
+
 /** What a command has opened before it knows its surface. */
-export interface Base {
-  config: Config;
-  secrets: Secrets;
-  log: Log;
-  clock: Clock;
-  timers: Timers;
+export interface Base extends Omit<Basics, "calendar" | "store" | "signals"> {
   models: Models;
   backend: Backend;
-  /** Shuts the process down and starts it afresh. Unset where it cannot. */
-  restart?(): void;
-}
-
-/** What every feature has. */
-export interface Basics extends Omit<Base, "backend" | "models"> {
-  calendar: Calendar;
-  store: Store;
-  signals: Signals;
 }
 
 interface Services {

@@ -3,28 +3,24 @@
 import { hash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import type { Config } from "../../config/schema.ts";
 import { untilAborted } from "../../lib/async.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
 import { writeWhole } from "../../lib/files/write-whole.ts";
 import { explain } from "../../lib/problem.ts";
-import type { Secrets } from "../../lib/secrets.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, oneLine, small } from "../../lib/text/words.ts";
 import type { Versions } from "../../lib/versions/versions.ts";
 import type { ImageFile } from "../../pi/tools.ts";
 import { SHORTEST_RESULT } from "../../pi/window.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Scope } from "../scope/scope.ts";
 import type { Workspaces } from "../scope/workspaces.ts";
 import { Downloads } from "./downloads.ts";
 import type { Inbox } from "./inbox.ts";
-import type { Attachment, Enclosure, Input } from "./input.ts";
-import { messageKey } from "./input.ts";
+import { type Attachment, type Enclosure, type Input, messageKey } from "./input.ts";
 
-interface Parts {
-  config: Config;
-  secrets: Secrets;
+interface Parts extends Pick<Basics, "config" | "secrets"> {
   inbox: Inbox;
   outbox: Outbox;
   workspaces: Workspaces;

@@ -1,16 +1,13 @@
-import type { Config } from "../../config/schema.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { MINUTE } from "../../lib/time.ts";
+import type { Basics } from "../../store/basics.ts";
 import { Setting } from "../../store/settings.ts";
-import type { Store } from "../../store/store.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Input, messageKey, newContext } from "./input.ts";
 import type { Marks } from "./marks.ts";
 
-interface Parts {
-  config: Config;
-  store: Store;
+interface Parts extends Pick<Basics, "config" | "store"> {
   inbox: Inbox;
   marks: Marks;
   outbox: Outbox;

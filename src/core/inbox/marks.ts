@@ -1,23 +1,15 @@
-import type { Log } from "../../lib/log.ts";
 import { Loops } from "../../lib/loops.ts";
 import { isBug } from "../../lib/problem.ts";
-import { type Clock, SECOND } from "../../lib/time.ts";
-import type { Timers } from "../../lib/timers.ts";
-import type { Signals } from "../../store/backend.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Basics } from "../../store/basics.ts";
 import { Setting } from "../../store/settings.ts";
-import type { Store } from "../../store/store.ts";
 import type { Surface } from "../chat/surface.ts";
 import type { Inbox } from "./inbox.ts";
 import { messageKey } from "./input.ts";
 
-interface Parts {
-  store: Store;
-  signals: Signals;
+interface Parts extends Pick<Basics, "store" | "signals" | "clock" | "timers" | "log"> {
   inbox: Inbox;
   surface: Surface;
-  clock: Clock;
-  timers: Timers;
-  log: Log;
 }
 
 interface Mark {

@@ -1,22 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Selectable } from "kysely";
-import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import { type Clock, SECOND } from "../../lib/time.ts";
-import type { Timers } from "../../lib/timers.ts";
-import type { Queue, Signals } from "../../store/backend.ts";
-import type { Store } from "../../store/store.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Queue } from "../../store/backend.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Job, JobEnding, JobKind } from "./job.ts";
 import { Supervisor } from "./supervisor.ts";
 
-interface Parts {
-  log: Log;
-  clock: Clock;
-  timers: Timers;
-  store: Store;
-  signals: Signals;
+interface Parts extends Pick<Basics, "log" | "clock" | "timers" | "store" | "signals"> {
   conversations: Conversations;
 }
 

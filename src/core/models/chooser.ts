@@ -1,12 +1,12 @@
-import type { Config } from "../../config/schema.ts";
 import { tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { LEVELS, type Level } from "../../lib/levels.ts";
-import { type Clock, MINUTE } from "../../lib/time.ts";
+import { MINUTE } from "../../lib/time.ts";
 import type { WarmCache } from "../../pi/cache.ts";
 import { type Failure, isOutage } from "../../pi/failure.ts";
 import { whyUnusable } from "../../pi/logins.ts";
 import type { ModelInfo, Models } from "../../pi/models.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Session } from "../records/sessions.ts";
 import type { Choice, Turn } from "../records/turn.ts";
 import type { Agent } from "../team/member.ts";
@@ -22,9 +22,7 @@ export interface RunSettings {
   externalThinking?: boolean;
 }
 
-interface Parts extends RunSettings {
-  config: Config;
-  clock: Clock;
+interface Parts extends Pick<Basics, "config" | "clock">, RunSettings {
   team: Team;
   models: Models;
   routes: Routes;

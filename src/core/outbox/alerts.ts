@@ -1,15 +1,13 @@
 import { COORDINATOR } from "../../config/names.ts";
-import type { Calendar, Clock } from "../../lib/time.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Surface } from "../chat/surface.ts";
 import type { Outbox } from "./outbox.ts";
 
-interface Parts {
+interface Parts extends Pick<Basics, "calendar" | "clock"> {
   surface: Surface;
   conversations: Conversations;
   outbox: Outbox;
-  calendar: Calendar;
-  clock: Clock;
 }
 
 /** Messages for the owner: direct, or in a channel when their direct messages are closed. */

@@ -1,32 +1,22 @@
 import { randomBytes } from "node:crypto";
 import type { Selectable, Updateable } from "kysely";
 import { COORDINATOR } from "../../config/names.ts";
-import type { Log } from "../../lib/log.ts";
 import { Loops } from "../../lib/loops.ts";
 import { explain, isBug } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
-import type { Clock } from "../../lib/time.ts";
 import { SECOND } from "../../lib/time.ts";
-import { sleep, type Timers } from "../../lib/timers.ts";
-import type { Signals } from "../../store/backend.ts";
-import type { Store } from "../../store/store.ts";
+import { sleep } from "../../lib/timers.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Tables } from "../../store/tables.ts";
-import type { Conversation, Conversations } from "../chat/conversations.ts";
+import type { Conversation } from "../chat/conversations.ts";
 import type { Alerts } from "./alerts.ts";
-import { LateSends } from "./late-sends.ts";
-import type { FileToSend, Outbox, Page } from "./outbox.ts";
+import { LateSends, type Parts as LateSendsParts } from "./late-sends.ts";
+import type { FileToSend, Page } from "./outbox.ts";
 import { type Address, isFinal, Refused, type Transport } from "./transport.ts";
 
 type Row = Selectable<Tables["outbox"]>;
 
-interface Parts {
-  log: Log;
-  clock: Clock;
-  timers: Timers;
-  store: Store;
-  signals: Signals;
-  conversations: Conversations;
-  outbox: Outbox;
+interface Parts extends LateSendsParts, Pick<Basics, "timers" | "signals"> {
   alerts: Alerts;
 }
 

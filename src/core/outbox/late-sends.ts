@@ -1,15 +1,11 @@
-import type { Log } from "../../lib/log.ts";
-import { type Clock, MINUTE, SECOND } from "../../lib/time.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
+import type { Basics } from "../../store/basics.ts";
 import { Setting } from "../../store/settings.ts";
-import type { Store } from "../../store/store.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Outbox, Page } from "./outbox.ts";
 import { type Address, isFinal, type Transport } from "./transport.ts";
 
-interface Parts {
-  log: Log;
-  clock: Clock;
-  store: Store;
+export interface Parts extends Pick<Basics, "log" | "clock" | "store"> {
   conversations: Conversations;
   outbox: Outbox;
 }

@@ -1,20 +1,12 @@
 import { sql } from "kysely";
-import type { Config } from "../../config/schema.ts";
-import type { Log } from "../../lib/log.ts";
 import { type Meter, type ModelCall, NO_SPEND, type Spend } from "../../lib/meter.ts";
 import type { Problem } from "../../lib/problem.ts";
-import type { Calendar, Clock } from "../../lib/time.ts";
-import type { Store } from "../../store/store.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Alerts } from "../outbox/alerts.ts";
 import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
 import { Slots } from "./slots.ts";
 
-interface Parts {
-  config: Config;
-  log: Log;
-  clock: Clock;
-  calendar: Calendar;
-  store: Store;
+interface Parts extends Pick<Basics, "config" | "log" | "clock" | "calendar" | "store"> {
   alerts: Alerts;
 }
 

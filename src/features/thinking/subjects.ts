@@ -1,14 +1,13 @@
 import { conversationOf } from "../../core/commands.ts";
-import type { Chooser } from "../../core/models/chooser.ts";
+import type { Core } from "../../core/core.ts";
 import { supports } from "../../core/models/effort.ts";
 import type { Route } from "../../core/models/routes.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
 import { type Agent, isGroup } from "../../core/team/member.ts";
-import type { Team } from "../../core/team/team.ts";
 import type { Level } from "../../lib/levels.ts";
 import { Problem } from "../../lib/problem.ts";
 import { whyUnusable } from "../../pi/logins.ts";
-import type { ModelInfo, Models } from "../../pi/models.ts";
+import type { ModelInfo } from "../../pi/models.ts";
 
 /** The agent where a command was typed, and what it runs on there. */
 export interface Subject {
@@ -18,29 +17,23 @@ export interface Subject {
   pinned?: Level;
 }
 
-interface Parts {
-  team: Team;
-  models: Models;
-  chooser: Chooser;
-}
-
 /** Finds and changes the agent that a command is about. */
 export class Subjects {
-  readonly #parts: Parts;
+  readonly #core: Core<"team" | "models">;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(core: Core<"team" | "models">) {
+    this.#core = core;
   }
 
   /** Works also for an agent whose model is not known any more. */
   async agentAt(invocation: Invocation): Promise<Agent> {
-    const agent = await this.#parts.team.lookUp(conversationOf(invocation).host);
+    const agent = await this.#core.team.lookUp(conversationOf(invocation).host);
     if (!isGroup(agent)) return agent;
     throw new Problem("In a group, each member has its own settings.", "Use the command in that agent's channel.");
   }
 
   async at(invocation: Invocation): Promise<Subject> {
-    const { models, chooser } = this.#parts;
+    const { models, chooser } = this.#core;
     const agent = await this.agentAt(invocation);
     const { ref, route } = await chooser.intended(agent, conversationOf(invocation).id);
     const model = models.find(ref);
@@ -50,7 +43,7 @@ export class Subjects {
 
   /** `edit` must leave the agent's model alone. */
   change(invocation: Invocation, edit: (subject: Subject) => Agent): Promise<Subject> {
-    const { team } = this.#parts;
+    const { team } = this.#core;
     return team.edit(async () => {
       const subject = await this.at(invocation);
       const agent = edit(subject);

@@ -10,23 +10,20 @@ import {
 import type { CommandReply, Commands } from "../../core/commands.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
-import type { Log } from "../../lib/log.ts";
 import { isBug } from "../../lib/problem.ts";
 import { small } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import { sleep, type Timers } from "../../lib/timers.ts";
+import { sleep } from "../../lib/timers.ts";
 import { isRefusal } from "./errors.ts";
 import { rowsOf } from "./payload.ts";
 import type { Receiver } from "./receiver.ts";
-import { withRetries } from "./retry.ts";
+import { type RetryParts, withRetries } from "./retry.ts";
 import type { DiscordSurface } from "./surface.ts";
 
-interface Parts {
+interface Parts extends RetryParts {
   commands: Commands;
   surface: DiscordSurface;
   receiver: Receiver;
-  log: Log;
-  timers: Timers;
 }
 
 const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };

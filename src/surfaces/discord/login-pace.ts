@@ -1,6 +1,6 @@
-import type { Log } from "../../lib/log.ts";
-import { type Clock, MINUTE, SECOND } from "../../lib/time.ts";
-import { sleep, type Timers } from "../../lib/timers.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
+import { sleep } from "../../lib/timers.ts";
+import type { Basics } from "../../store/basics.ts";
 
 /** Discord's own least gap between two logins. */
 const SHORTEST_GAP = 5 * SECOND;
@@ -13,11 +13,11 @@ const MOST_COUNTED = 12;
  * ten minutes that pass forgive one. Whatever the gateway does, that makes about 150 a day at most.
  */
 export class LoginPace {
-  readonly #parts: { log: Log; clock: Clock; timers: Timers };
+  readonly #parts: Pick<Basics, "log" | "clock" | "timers">;
   #recent = 0;
   #last = -Infinity;
 
-  constructor(parts: { log: Log; clock: Clock; timers: Timers }) {
+  constructor(parts: Pick<Basics, "log" | "clock" | "timers">) {
     this.#parts = parts;
   }
 

@@ -1,15 +1,12 @@
 import { DiscordAPIError, DiscordjsError } from "discord.js";
 import { untilAborted } from "../../lib/async.ts";
-import type { Log } from "../../lib/log.ts";
 import { isBug, Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
-import { sleep, type Timers } from "../../lib/timers.ts";
+import { sleep } from "../../lib/timers.ts";
+import type { Basics } from "../../store/basics.ts";
 import { isLasting } from "../../store/faults.ts";
 
-export interface RetryParts {
-  log: Log;
-  timers: Timers;
-}
+export type RetryParts = Pick<Basics, "log" | "timers">;
 
 const LASTING = [Problem, DiscordAPIError, DiscordjsError];
 const FIRST_PAUSE = SECOND / 4;

@@ -1,6 +1,6 @@
 import type { Person } from "../../lib/access.ts";
-import type { Log } from "../../lib/log.ts";
 import { DAY } from "../../lib/time.ts";
+import type { Basics } from "../../store/basics.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -12,7 +12,7 @@ export function strangers(store: Store): Setting<(Person & { at: number })[]> {
 }
 
 /** For the log and for doctor, once a day for each. Nobody is notified, so a stranger can bother nobody. */
-export function noteStranger({ store, log }: { store: Store; log: Log }, person: Person, at: number): Promise<void> {
+export function noteStranger({ store, log }: Basics, person: Person, at: number): Promise<void> {
   return store.transaction(async () => {
     const known = (await strangers(store).get()) ?? [];
     if (known.some((each) => each.id === person.id && at - each.at < DAY)) return;
