@@ -65,22 +65,14 @@ export class DiscordBot {
 
   async start(): Promise<void> {
     const { core, commands, hooks, service } = this.#app;
-    const { team, archive } = core;
+    const { log, timers } = core;
     const wired = Promise.withResolvers<Receiver>();
     this.#client.on(Events.InteractionCreate, (interaction) => {
       if (interaction.guildId && interaction.guildId !== this.#server.guild) return;
       this.#openInteractions++;
       wired.promise
-        .then((receiver) =>
-          handleInteraction(interaction, {
-            commands,
-            surface: this.#surface,
-            receiver,
-            log: core.log,
-            timers: core.timers,
-          }),
-        )
-        .catch((error: unknown) => core.log.warn({ err: error }, "an interaction was not answered"))
+        .then((receiver) => handleInteraction(interaction, { log, timers, commands, surface: this.#surface, receiver }))
+        .catch((error: unknown) => log.warn({ err: error }, "an interaction was not answered"))
         .finally(() => this.#openInteractions--);
     });
 
@@ -88,8 +80,8 @@ export class DiscordBot {
     membership.on("removed", () => this.#sayRemoved());
     const guild = await this.#logIn();
     const ownerId = this.#server.owner.id;
-    const layout = new Layout({ core, team, archive, membership, ownerId });
-    const receiver = new Receiver({ core, hooks, team, surface: this.#surface, layout });
+    const layout = new Layout({ core, membership, ownerId });
+    const receiver = new Receiver({ core, hooks, surface: this.#surface, layout });
     this.#layout = layout;
     wired.resolve(receiver);
     await withRetries(core, () => layout.start());
@@ -103,14 +95,14 @@ export class DiscordBot {
       this.#registration.wake("commands");
     });
 
-    const transport = new DiscordTransport(core, guild.client, team, new Destinations(core, membership, layout));
+    const transport = new DiscordTransport(core, guild.client, new Destinations(core, membership, layout));
     await service.lead(transport);
     await service.work();
     service.every(2 * SECOND, "layout", () => layout.sweep());
     await this.#listener.start({ core, receiver, ownerId });
     this.#registration.wake("commands");
     await Promise.all([this.#registration.idle(), layout.settled()]);
-    core.log.info({ server: guild.name, bot: guild.client.user.username }, "ready");
+    log.info({ server: guild.name, bot: guild.client.user.username }, "ready");
   }
 
   /** Nothing further is taken in. Replies still go out until the client is destroyed. */

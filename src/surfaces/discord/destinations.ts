@@ -86,7 +86,9 @@ export class Destinations {
     const { conversations, outbox, store, log } = this.#core;
     const refused = new Setting<true>(store, `discord.inPlace/${id}`);
     if (await refused.get()) return undefined;
-    await this.#anchored(id);
+    if (!(await outbox.delivered(anchorOf(id), ANCHOR_PATIENCE))) {
+      throw new Error("The post that the thread hangs on has not been sent yet.");
+    }
     const [anchor] = await outbox.rowsOf(anchorOf(id));
     const home = parent ? (await conversations.get(parent))?.channel : undefined;
     const channel = home ? this.#client.channels.cache.get(home) : undefined;
@@ -112,11 +114,5 @@ export class Destinations {
       return undefined;
     }
     return anchor.message;
-  }
-
-  async #anchored(thread: string): Promise<void> {
-    if (!(await this.#core.outbox.delivered(anchorOf(thread), ANCHOR_PATIENCE))) {
-      throw new Error("The post that the thread hangs on has not been sent yet.");
-    }
   }
 }

@@ -1,11 +1,9 @@
 import { hash } from "node:crypto";
 import type { Guild, TextChannel } from "discord.js";
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
-import type { Archive } from "../../core/archive.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
-import type { Team } from "../../core/team/team.ts";
 import { Loops } from "../../lib/loops.ts";
 import { Setting } from "../../store/settings.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
@@ -18,8 +16,6 @@ import { applyRules, isHidden, type Rule } from "./visibility.ts";
 
 interface Parts {
   core: Core;
-  team: Team;
-  archive: Archive;
   membership: Membership;
   ownerId: string;
 }
@@ -53,7 +49,7 @@ export class Layout {
 
   /** Finds a change whose signal this process did not get. */
   async sweep(): Promise<void> {
-    if ((await this.#parts.team.version()) !== this.#version) this.wake();
+    if ((await this.#parts.core.team.version()) !== this.#version) this.wake();
   }
 
   channelDeleted(id: string): void {
@@ -92,9 +88,9 @@ export class Layout {
   }
 
   async #arrange(): Promise<void> {
-    const { core, team, ownerId } = this.#parts;
+    const { core, ownerId } = this.#parts;
     for (const id of this.#deleted) await this.#forget(id);
-    this.#version = await team.version();
+    this.#version = await core.team.version();
     const entry = await ensureEntry(core, this.#guild, ownerId);
     if (!isHidden(entry))
       await this.#trying(`change who sees #${entry.name}`, () => followAccess(core, entry, ownerId));
@@ -121,11 +117,11 @@ export class Layout {
   }
 
   async #forget(channel: string): Promise<void> {
-    const { core, archive } = this.#parts;
+    const { core } = this.#parts;
     await core.store.transaction(async () => {
       const conversation = await core.conversations.inChannel(channel);
       if (conversation?.kind !== "home" || !conversation.host || conversation.host === COORDINATOR) return;
-      await archive.put(conversation.host, "the deletion of the channel");
+      await core.archive.put(conversation.host, "the deletion of the channel");
     });
     this.#deleted.delete(channel);
   }
@@ -135,11 +131,11 @@ export class Layout {
    * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
    */
   async #placeTeam(rules: Rule[]): Promise<void> {
-    const { core, team } = this.#parts;
+    const { core } = this.#parts;
     const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
     const placed = new Map(await stored.get());
     const channels = new Map((await core.conversations.all()).map(({ id, channel }) => [id, channel]));
-    for (const member of await team.everyone()) {
+    for (const member of await core.team.everyone()) {
       const { name, archived } = member;
       const category = categoryOf(member);
       const id = channels.get(core.conversations.homeId(name));
@@ -162,10 +158,10 @@ export class Layout {
   }
 
   async #reportHidden(): Promise<void> {
-    const { core, team } = this.#parts;
+    const { core } = this.#parts;
     const lost: string[] = [];
     for (const { channel, host, title } of await this.#channels()) {
-      if (!isHidden(channel) || (host && (await team.find(host))?.archived)) continue;
+      if (!isHidden(channel) || (host && (await core.team.find(host))?.archived)) continue;
       lost.push(`<#${channel.id}> (${host ?? title})`);
     }
     if (lost.length === 0) return;

@@ -1,10 +1,10 @@
 import {
   type APIActionRowComponent,
-  type APIAllowedMentions,
   type APIButtonComponentWithCustomId,
   ButtonStyle,
   ComponentType,
   MessageFlags,
+  type RESTPostAPIChannelMessageJSONBody,
 } from "discord.js";
 import type { Button, Page } from "../../core/outbox/outbox.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -43,15 +43,7 @@ export function contentOf({ text, ping }: Page): string {
 }
 
 /** Only a new message can be made silent. */
-export function bodyOf(
-  page: Page,
-  isNew = false,
-): {
-  content: string;
-  components: Row[];
-  allowed_mentions: APIAllowedMentions;
-  flags: number;
-} {
+export function bodyOf(page: Page, isNew = false): RESTPostAPIChannelMessageJSONBody {
   return {
     content: contentOf(page),
     components: rowsOf(page.buttons),

@@ -9,7 +9,6 @@ import { accept, type Written } from "../../core/inbox/intake.ts";
 import { questionsBehind } from "../../core/inbox/questions.ts";
 import { sayRestored } from "../../core/restored.ts";
 import { archivedReason } from "../../core/team/rules.ts";
-import type { Team } from "../../core/team/team.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { atMost } from "../../lib/async.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -37,7 +36,6 @@ import type { DiscordSurface } from "./surface.ts";
 interface Parts {
   core: Core;
   hooks: Hooks;
-  team: Team;
   surface: DiscordSurface;
   layout: Layout;
 }
@@ -61,7 +59,7 @@ export class Receiver {
   }
 
   async receive(message: Message): Promise<void> {
-    const { core, team } = this.#parts;
+    const { core } = this.#parts;
     const { channelId, id } = message;
     const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
     if (message.author.bot || message.webhookId) await this.#overhear(message);
@@ -89,7 +87,7 @@ export class Receiver {
     const conversation = goesOn ? known : await this.#open(message);
     if (!conversation?.host) return pass(ELSEWHERE);
     this.#parts.surface.watch(id);
-    if ((await team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
+    if ((await core.team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
 
     const written = await this.#read(message, conversation, speaker);
     await core.store.transaction(async () => {

@@ -12,7 +12,6 @@ import type { Core } from "../../core/core.ts";
 import { keepChatFile } from "../../core/inbox/chat-files.ts";
 import type { FileToSend, Page } from "../../core/outbox/outbox.ts";
 import { type Address, Refused, type Transport } from "../../core/outbox/transport.ts";
-import type { Team } from "../../core/team/team.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { evenIfArchived } from "./channels.ts";
 import { restOptions } from "./client.ts";
@@ -44,7 +43,6 @@ export class DiscordTransport implements Transport {
   readonly editGapMs = SECOND;
   readonly #core: Core;
   readonly #client: Client<true>;
-  readonly #team: Team;
   readonly #destinations: Destinations;
   readonly #webhooks: Webhooks;
   readonly #traffic: WebhookTraffic;
@@ -53,23 +51,21 @@ export class DiscordTransport implements Transport {
   /** discord.js makes a route's requests one at a time, and no text is to queue behind a file. */
   readonly #uploadRest: REST;
 
-  constructor(core: Core, client: Client<true>, team: Team, destinations: Destinations) {
+  constructor(core: Core, client: Client<true>, destinations: Destinations) {
     const { config, secrets, log } = core;
     this.#core = core;
     this.#client = client;
-    this.#team = team;
     this.#destinations = destinations;
     this.#webhooks = new Webhooks(client.rest, client.application.id, secrets);
     this.#traffic = new WebhookTraffic(core.clock);
-    this.#webhookRest = new REST({ ...restOptions(config.discord), rejectOnRateLimit: holdsPostTooLong });
-    this.#uploadRest = new REST({ ...restOptions(config.discord), rejectOnRateLimit: holdsPostTooLong }).setToken(
-      client.token,
-    );
+    const options = { ...restOptions(config.discord), rejectOnRateLimit: holdsPostTooLong };
+    this.#webhookRest = new REST(options);
+    this.#uploadRest = new REST(options).setToken(client.token);
     for (const rest of [this.#webhookRest, this.#uploadRest]) logLongWaits(rest, log);
   }
 
   async send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string> {
-    const username = to.speaker && allowedName((await this.#team.agent(to.speaker)).displayName);
+    const username = to.speaker && allowedName((await this.#core.team.agent(to.speaker)).displayName);
     const files = file && [{ name: file.name, data: Buffer.from(file.bytes) }];
     const post = async ({ rest, route, options, webhook }: Sender): Promise<string> => {
       const body = webhook
@@ -134,7 +130,7 @@ export class DiscordTransport implements Transport {
 
   async #asBotSays({ conversation, speaker }: Address, page: Page): Promise<Page> {
     if (!speaker || (conversation.kind === "direct" && speaker === conversation.host)) return page;
-    return signed(page, (await this.#team.agent(speaker)).displayName);
+    return signed(page, (await this.#core.team.agent(speaker)).displayName);
   }
 
   /** Resolves to false when the message is gone. */
