@@ -1,7 +1,9 @@
+import type { Command } from "../../config/plugin.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { newContext } from "../../core/inbox/input.ts";
+import type { Job } from "../../core/jobs/job.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Stop } from "../../core/records/turns.ts";
@@ -11,15 +13,18 @@ import { billingOf } from "../../core/turn/billing.ts";
 import type { InputKind } from "../../core/turn-hooks.ts";
 import { reaches, type Speaker } from "../../lib/access.ts";
 import { explain } from "../../lib/problem.ts";
+import { code } from "../../lib/text/fence.ts";
 import { count } from "../../lib/text/words.ts";
+import { inShort } from "../../lib/time.ts";
 import { continuing } from "./continuing.ts";
-import { jobsCommand } from "./jobs-command.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
     compact: true;
   }
 }
+
+const HOW_TO_STOP = "/roundtable stop ends those of the conversation that it is typed in.";
 
 /** Stop, Continue, the list of jobs, new and compact. */
 export default function control(core: Core<"chat" | "turns" | "models">): Feature<"plan" | "end" | "chat"> {
@@ -128,4 +133,22 @@ function describeStop({ dropped, jobs }: Stoppage): string {
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+function jobsCommand({ jobs, clock }: Core<"turns">): Command<Invocation> {
+  const describe = ({ id, kind, title, agent, state, at }: Job): string =>
+    `- ${kind} ${id.slice(0, 8)} for ${agent}, ${state} for ${inShort(clock() - at)}: ${code(title)}`;
+  return {
+    name: "roundtable jobs",
+    description: "List the background commands and research",
+    tier: "member",
+    async run(_, { person, conversation }) {
+      // A title may be as private as the place where it was asked for.
+      const shown = (await jobs.unfinished()).filter(
+        (job) => job.person.id === person.id || [job.conversation, job.thread].includes(conversation?.id ?? ""),
+      );
+      if (shown.length === 0) return "No job is running here, and none of yours anywhere else.";
+      return [...shown.map(describe), HOW_TO_STOP].join("\n");
+    },
+  };
 }

@@ -5,8 +5,7 @@ import { envelop, joinPassages, note, tag } from "../../core/inbox/envelope.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
-import { backlogOf } from "./backlog.ts";
-import { Remarks, type StoredRemark } from "./remarks.ts";
+import { backlogOf, Remarks, type StoredRemark } from "./remarks.ts";
 import { FOR_OTHERS, Rounds, roundOf } from "./rounds.ts";
 import { groupTools } from "./tools.ts";
 

@@ -7,8 +7,7 @@ import type { LibraryItem, LibraryTab } from "../../core/surface-hooks.ts";
 import { type Call, turnTool } from "../../core/tool.ts";
 import { reaches } from "../../lib/access.ts";
 import { search } from "../../lib/text/search.ts";
-import { digestOf } from "./digest.ts";
-import { type Holder, KINDS, lineOf, Memories, TEAM } from "./memories.ts";
+import { digestOf, type Holder, KINDS, lineOf, Memories, TEAM } from "./memories.ts";
 import { noteRepeat, redoRemembering, undoRemembering } from "./undo.ts";
 
 const MOST_MEMORIES = 5000;

@@ -1,4 +1,5 @@
 import { type Speaker, TERMINAL_PERSON, triggerOf } from "../../lib/access.ts";
+import { takeWithin } from "../../lib/text/words.ts";
 import type { Store } from "../../store/store.ts";
 
 export const KINDS = ["core", "event", "note"] as const;
@@ -16,6 +17,10 @@ export interface Memory {
   date: string | null;
   team?: boolean;
 }
+
+/** Characters of each that go with every turn. */
+const CORE_ROOM = 2400;
+const EVENT_ROOM = 1200;
 
 export function lineOf({ id, kind, date, text, team }: Memory): string {
   return `#${id} ${team ? "team " : ""}${kind}${date ? ` ${date}` : ""}: ${text}`;
@@ -93,4 +98,18 @@ export class Memories {
 function idsOf(holder: Holder): string[] {
   if (holder === TEAM) return [TEAM];
   return holder.tier === "owner" && !triggerOf(holder.id) ? [holder.id, TERMINAL_PERSON] : [holder.id];
+}
+
+/** The lines for a person's turn: the core facts in the order given, then the nearest events from today on. */
+export function digestOf(memories: Memory[], today: string): string[] {
+  const core = memories.filter(({ kind }) => kind === "core");
+  const upcoming = memories
+    .filter(({ kind, date }) => kind === "event" && (date ?? "") >= today)
+    .sort((a, b) => (a.date ?? "").localeCompare(b.date ?? ""));
+  const shown = [...fitting(core, CORE_ROOM), ...fitting(upcoming, EVENT_ROOM)];
+  return shown.length < core.length + upcoming.length ? [...shown, "More can be found with memory_search."] : shown;
+}
+
+function fitting(memories: Memory[], room: number): string[] {
+  return takeWithin(memories.map(lineOf), room, (line) => line.length + 1);
 }

@@ -5,8 +5,7 @@ import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Button } from "../../core/outbox/outbox.ts";
 import type { Call } from "../../core/tool.ts";
 import { plain } from "../../lib/text/fence.ts";
-import { cut, cutMiddle } from "../../lib/text/words.ts";
-import { describeProgress, noProgress, type Progress } from "./progress.ts";
+import { count, cut, cutMiddle, small } from "../../lib/text/words.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -30,6 +29,14 @@ export interface Research extends Job {
 export const RESEARCH = "research";
 export const STOP_TASK = "task";
 const LONGEST_REPORT = 40_000;
+
+interface Progress {
+  searched: string[];
+  /** URLs, each once. */
+  read: string[];
+}
+
+const RECENT = 3;
 
 /** A thread cannot hold another, so a task from a thread or a direct message is shown in place. */
 export async function startResearch(
@@ -58,7 +65,7 @@ export async function startResearch(
     context,
     title,
     text,
-    progress: noProgress(),
+    progress: { searched: [], read: [] },
     isClean: session.state.clean && !context.untrusted && !context.exposed,
   });
   if (threaded) await outbox.say(anchorOf(place.id), asking.id, { text: `🔎 Research: ${plain(title)}` });
@@ -126,4 +133,14 @@ function reportOf(ending: JobEnding, redact: (text: string) => string): [status:
     default:
       return ["Failed.", `The research failed: ${cut(redact(ending.reason), 600)}`];
   }
+}
+
+/** The totals, and under them the latest searches and pages. */
+function describeProgress(status: string, { searched, read }: Progress): string {
+  const recent = [
+    ...searched.slice(-RECENT).map((query) => `searched ${query}`),
+    ...read.slice(-RECENT).map((url) => `read ${url}`),
+  ];
+  const totals = `${status} ${count(searched.length, "search")} made, ${count(read.length, "page")} read.`;
+  return [totals, ...recent.map((line) => small(plain(cut(line, 120))))].join("\n");
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { hasAllowance } from "../../core/allowance.ts";
 import type { Core } from "../../core/core.ts";
 import type { KnownLinks } from "../../core/inbox/known-links.ts";
+import { linksIn, pageOf } from "../../core/inbox/links.ts";
 import type { JobEnding } from "../../core/jobs/job.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
 import type { TurnTool } from "../../core/tool.ts";
@@ -9,7 +10,6 @@ import type { Subagent } from "../../core/turn-hooks.ts";
 import type { Web } from "../../pi/web/web.ts";
 import { confined } from "./confinement.ts";
 import { type Research, showProgress } from "./job.ts";
-import { withSources } from "./reports.ts";
 
 const NO_ALLOWANCE = "it was not started, because the message that asked for it has used up its further turns.";
 const OUT_OF_ROUNDS = "The worker used all its tool rounds, so this report is unfinished.";
@@ -71,4 +71,12 @@ function endingOf({ kind, answer, notice = "", unfinished }: Outcome, read: stri
   if (unfinished && answer) return { kind: "done", report: withSources(`${OUT_OF_ROUNDS}\n${answer}`, read) };
   // The lines after the first tell a person in the chat what to try.
   return { kind: "failed", reason: notice.replace(/^⚠️ |\n.*/gs, "") };
+}
+
+/** Adds the pages that were read and that the report does not cite. */
+export function withSources(report: string, read: string[]): string {
+  const cited = new Set(linksIn(report));
+  const others = read.filter((url) => !cited.has(pageOf(url) ?? url));
+  if (others.length === 0) return report;
+  return [report, "", "Sources read:", ...others.map((url) => `- <${url}>`)].join("\n");
 }

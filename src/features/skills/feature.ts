@@ -1,18 +1,20 @@
 import { z } from "zod";
 import { COORDINATOR } from "../../config/names.ts";
+import type { Command } from "../../config/plugin.ts";
 import type { Config } from "../../config/schema.ts";
 import { announceChange, authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { type Around, SKILL_FORMAT } from "../../core/team/skills.ts";
+import { type Around, SKILL_FORMAT, SkillLibrary } from "../../core/team/skills.ts";
+import type { Team } from "../../core/team/team.ts";
 import { type Call, turnTool } from "../../core/tool.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { page } from "../../lib/files/pages.ts";
-import { brief, oneLine } from "../../lib/text/words.ts";
+import { Problem } from "../../lib/problem.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { brief, count, oneLine, small } from "../../lib/text/words.ts";
 import { skillBody } from "../../pi/skills.ts";
-import { checkSkills } from "./check.ts";
-import { skillsCommand } from "./command.ts";
 
 const skillName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/);
 
@@ -109,6 +111,33 @@ export default function skills({
       return lines.length > 0
         ? `Your skills. When one fits, load it with skill_read first:\n${lines.join("\n")}`
         : undefined;
+    },
+  };
+}
+
+/** Says how many skills there are. Throws a Problem that names each one that cannot be loaded. */
+export function checkSkills(dataDir: string): string {
+  const { skills, problems } = new SkillLibrary(dataDir).survey();
+  if (problems.length > 0) throw new Problem(problems.join(" "), SKILL_FORMAT);
+  return count(skills.length, "skill");
+}
+
+/** Where someone who has dropped a skill in sees whether it was taken. */
+function skillsCommand(team: Team, library: SkillLibrary): Command {
+  return {
+    name: "roundtable skills",
+    description: "List the skills, who carries them, and any that cannot be loaded",
+    tier: "admin",
+    async run() {
+      const { skills, problems } = library.survey();
+      const agents = await team.agents();
+      const listed = skills.map(({ name, description }) => {
+        const carriers = agents.filter((agent) => agent.skills?.includes(name)).map((agent) => agent.name);
+        return plain(`${name}, carried by ${carriers.join(", ") || "nobody"}: ${brief(description, 100)}`);
+      });
+      const warnings = problems.map((problem) => `⚠️ ${plain(problem)}`);
+      if (warnings.length > 0) warnings.push(small(SKILL_FORMAT));
+      return [...warnings, ...listed].join("\n") || "There are no skills. Ask an agent to write one.";
     },
   };
 }

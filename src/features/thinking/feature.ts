@@ -1,12 +1,15 @@
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import type { Input } from "../../core/inbox/input.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { cut } from "../../lib/text/words.ts";
 import { thinkingCommands } from "./commands.ts";
-import { isContinuation } from "./continuation.ts";
 import { visibleThinking } from "./visible.ts";
 
 export { evaluation } from "./evaluation.ts";
+
+const GO_ON = "continue|go on|carry on|keep going|keep on|proceed|resume|more|and then";
+const CONTINUATION = new RegExp(`^(?:(?:ok|okay|yes|please)[,.]? )*(?:${GO_ON})(?:,? please)?[.!…]*$`, "i");
 
 /** Asks the judge how hard to think, and lets people choose the model, the effort and visible thinking. */
 export default function thinking(
@@ -33,4 +36,9 @@ export default function thinking(
       if (names) core.log.warn(`fast mode is on for ${names}, and costs more where it applies`);
     },
   };
+}
+
+/** Whether a message asks for more of the same work, and says nothing else. */
+function isContinuation({ kind, text, enclosures = [] }: Pick<Input, "kind" | "text" | "enclosures">): boolean {
+  return kind === "message" && enclosures.length === 0 && CONTINUATION.test(text.trim());
 }

@@ -2,11 +2,10 @@ import type { Trigger } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import type { Input, RequestContext } from "../../core/inbox/input.ts";
 import { KnownLinks } from "../../core/inbox/known-links.ts";
-import { linksWritten } from "../../core/inbox/links.ts";
+import { linksIn, linksWritten } from "../../core/inbox/links.ts";
 import { triggerPerson } from "../../lib/access.ts";
 import { abridge } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";
-import { linksOfEvent } from "./links.ts";
 
 interface Event extends Pick<Input, "text" | "message" | "enclosures"> {
   /** An event with a key that has been seen is not handled again. */
@@ -76,4 +75,15 @@ async function refusalOf(
   const home = conversations.homeId(agent);
   if (((await inbox.backlog(home)).get(home) ?? 0) < waiting) return undefined;
   return { cause: "flood", reason: `${waiting} events or messages wait for ${agent} already. Send fewer.` };
+}
+
+/** The pages that an event links to, also where JSON, a form, HTML or Slack's `<url|label>` has disguised them. */
+export function linksOfEvent(text: string): string[] {
+  const unescaped = text.replace(/\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g, (written) => JSON.parse(`"${written}"`));
+  const fields = /^\S+=\S+$/.test(text) ? [...new URLSearchParams(text).values()] : [];
+  const readings = [text, unescaped, ...fields].flatMap((each) => [
+    each,
+    each.replaceAll("&amp;", "&").replaceAll("|", " "),
+  ]);
+  return [...new Set(readings)].flatMap(linksIn);
 }

@@ -3,7 +3,6 @@ import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { triggerOf } from "../../lib/access.ts";
 import type { Check } from "../../lib/check.ts";
-import { checkTriggers } from "./check.ts";
 import { Posts } from "./posts.ts";
 
 const HOOK = /^\/hooks\/([^?]*?)\/?(?:\?|$)/;
@@ -46,4 +45,18 @@ export default function triggers(
       for (const { ok, name, detail, fix } of checkTriggers(config)) if (!ok) log.warn(`${name}: ${detail} ${fix}`);
     },
   };
+}
+
+/** Fails for a trigger that a sender could not reach as its config means them to. */
+function checkTriggers({ triggers, http }: Config): Check[] {
+  return Object.entries(triggers).map(([key, { agent, from, secret }]) => {
+    const name = `trigger ${key}`;
+    if (secret && !http.port) {
+      return { name, ok: false, detail: "it has a secret, but the bot listens on no port.", fix: "Set http.port." };
+    }
+    const ways = [from.length > 0 && `posts by ${from.join(", ")}`, secret && `POST /hooks/${key}`].filter(Boolean);
+    if (ways.length > 0) return { name, ok: true, detail: `wakes ${agent} on ${ways.join(" and ")}` };
+    const fix = "Give it from, or a secret whose variable is set.";
+    return { name, ok: false, detail: "nothing can set it off.", fix };
+  });
 }

@@ -3,7 +3,9 @@ import type { Feature } from "../../core/feature.ts";
 import { lastWeek, usageReport } from "../../core/usage/report.ts";
 import { explain, type Problem } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
-import { usageChart } from "./chart.ts";
+import type { Tables } from "../../store/tables.ts";
+
+const MOST_AGENTS = 5;
 
 export default function usage(core: Core<"team" | "models">): Feature<"plan" | "chat"> {
   const { team, models, chooser, ledger, store, calendar, clock } = core;
@@ -49,6 +51,31 @@ export default function usage(core: Core<"team" | "models">): Feature<"plan" | "
       const name = plan.agent ?? conversation.host;
       const refusal = name && !plan.card ? await refusalOfAll(name, conversation.id) : undefined;
       return refusal && { reason: `⚠️ ${explain(refusal)}`, shown: true };
+    },
+  };
+}
+
+/** A Vega-Lite spec of cost by day and agent, or of calls where nothing has a price. */
+function usageChart(rows: Tables["ledger"][]): object {
+  const isPriced = rows.some(({ usd }) => usd > 0);
+  const amounts = rows.map(({ day, agent, usd, calls }) => ({
+    day,
+    agent: agent || "other",
+    amount: isPriced ? usd : calls,
+  }));
+  const heaviest = [...Map.groupBy(amounts, ({ agent }) => agent)]
+    .map(([agent, own]) => ({ agent, total: own.reduce((sum, { amount }) => sum + amount, 0) }))
+    .sort((a, b) => b.total - a.total)
+    .slice(0, MOST_AGENTS)
+    .map(({ agent }) => agent);
+  return {
+    title: isPriced ? "Cost by day, in US dollars" : "Model calls by day",
+    data: { values: amounts.map((row) => (heaviest.includes(row.agent) ? row : { ...row, agent: "the rest" })) },
+    mark: "bar",
+    encoding: {
+      x: { field: "day", type: "ordinal", title: null, axis: { labelAngle: 0, labelExpr: "slice(datum.label, 5)" } },
+      y: { field: "amount", type: "quantitative", aggregate: "sum", title: null },
+      color: { field: "agent", type: "nominal", title: null },
     },
   };
 }

@@ -7,9 +7,13 @@ import { type Check, check } from "../../lib/check.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Models } from "../../pi/models.ts";
 import { AudioRefused, type Recording, transcriberOf } from "../../pi/transcription.ts";
-import { speechIn } from "./speech.ts";
 
 const SET_UP = "set transcription.baseUrl in roundtable.config.ts to an OpenAI-compatible server, such as whisper.cpp";
+
+/** How Whisper writes what is not speech: [BLANK_AUDIO], (wind blowing), *coughs* and ♪. */
+const MARK = /\[[^[\]]*\]|\([^()]*\)|（[^（）]*）|【[^【】]*】|\*+[^*]*\*+/g;
+/** Among words, round brackets may be the speaker's own, and [inaudible] shows that some words are missing. */
+const MARK_AMONG_WORDS = /(?<!\S)\[(?! ?inaudible)[\p{L}_ -]{3,}\]/giu;
 
 export async function* checks(config: Config): AsyncGenerator<Check> {
   yield await check("voice", async () => {
@@ -40,4 +44,10 @@ export default function voice({ config, models, calls }: Core<"models">): Featur
       });
     },
   };
+}
+
+/** A transcript without its marks for silence and noise. Each of its lines is a stretch of the recording. */
+export function speechIn(transcript: string): string {
+  const spoken = transcript.split("\n").filter((line) => /[\p{L}\p{N}]/u.test(line.replace(MARK, "")));
+  return spoken.join("\n").replace(MARK_AMONG_WORDS, "").trim();
 }

@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
 import { requireAllowance } from "../../core/allowance.ts";
 import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
@@ -9,9 +10,10 @@ import { allows, isHost } from "../../lib/hosts.ts";
 import { seldom } from "../../lib/json-schema.ts";
 import { memoize } from "../../lib/memoize.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
+import { findProgram } from "../../lib/programs.ts";
 import { runningIn, startJob } from "./background.ts";
-import { describeShell, LONGEST_TIMEOUT } from "./description.ts";
 import type { Push } from "./pushes.ts";
+import type { ShellMode } from "./running/backend.ts";
 import type { Shell } from "./shell.ts";
 
 const ON_THE_HOST = "it would run on the bot's machine, with no sandbox.";
@@ -28,6 +30,11 @@ const host = z.string().refine(isHost, "not a host. Write it like pypi.org, with
 const withNetwork = parameters.extend({ network: z.boolean().optional(), hosts: z.array(host).optional() });
 
 type Args = z.output<typeof withNetwork>;
+
+/** In seconds. */
+const LONGEST_TIMEOUT = 1800;
+
+const WELL_KNOWN = "git node python3 uv gcc go cargo java curl jq sqlite3 ffmpeg pandoc gh".split(" ");
 
 export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, shell: Shell): TurnTool {
   const { config, team, skills } = core;
@@ -126,4 +133,21 @@ async function folderOf(workDir: string, cwd: string | undefined): Promise<strin
   const folder = await realLocation(resolve(root, cwd.replace(/^~(?=\/|$)/, "."))).catch(() => undefined);
   if (folder && isWithin(root, folder) && (await stat(folder).catch(() => undefined))?.isDirectory()) return folder;
   throw new Error(`Not run: cwd must be a folder in the workspace, and ${cwd} is not. Make it first, or use cd.`);
+}
+
+/** What is really there, so that an agent does not find out by failing. */
+function describeShell(mode: ShellMode, { limits, sandbox }: Config): string {
+  const times = `timeout: seconds, ${limits.commandSeconds} by default. background: for servers and long work; wakes you at its end.`;
+  return `Run a command, afresh in the workspace. ${describePlace(mode, sandbox)} ${times}`;
+}
+
+/** A result says when a command needs `network` or `hosts`, so they are not explained here. */
+function describePlace(mode: ShellMode, { domains }: Config["sandbox"]): string {
+  if (mode === "virtual") {
+    return "An emulated shell with text tools, jq, sqlite3, unzip, python3 and node (standard library only), and no network or git.";
+  }
+  const programs = WELL_KNOWN.filter((name) => findProgram(name)).join(", ");
+  if (mode === "host") return `It runs on the bot's machine, with its network. It has ${programs}.`;
+  const allowed = domains.length > 0 ? `It may reach ${domains.join(", ")}. ` : "";
+  return `A sandbox with ${programs}. ${allowed}A new host raises a card.`;
 }

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { linksIn, pageOf } from "../../../src/core/inbox/links.ts";
-import { withSources } from "../../../src/features/research/reports.ts";
+import { withSources } from "../../../src/features/research/subagent.ts";
 
 test("a link is found however a person wraps it", async () => {
   const wrapping = fc.constantFrom("%", "<%>", "see %.", "(%),", "[this](%)", "**%**", "||%||", "`%`", "看%。", "“%”");

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { SkillLibrary } from "../../../src/core/team/skills.ts";
-import { checkSkills } from "../../../src/features/skills/check.ts";
+import { checkSkills } from "../../../src/features/skills/feature.ts";
 import { skillBody } from "../../../src/pi/skills.ts";
 import { Project } from "../../support/project.ts";
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { backlogOf } from "../../../src/features/groups/backlog.ts";
+import { backlogOf } from "../../../src/features/groups/remarks.ts";
 
 test("a backlog is the newest remarks that fit, whole and in order, and counts the others", async () => {
   const property = fc.property(fc.array(fc.nat(60)), fc.nat(200), (sizes, window) => {

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { digestOf } from "../../../src/features/memory/digest.ts";
-import { KINDS } from "../../../src/features/memory/memories.ts";
+import { digestOf, KINDS } from "../../../src/features/memory/memories.ts";
 
 test("shows core facts, then events from today on, nearest first", () => {
   const memories = [

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { linksOfEvent } from "../../../src/features/triggers/links.ts";
+import { linksOfEvent } from "../../../src/features/triggers/events.ts";
 
 const PAGE = "https://ci.example/run?id=7&tab=log";
 

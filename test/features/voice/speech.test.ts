@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { speechIn } from "../../../src/features/voice/speech.ts";
+import { speechIn } from "../../../src/features/voice/feature.ts";
 
 test.each([
   "[BLANK_AUDIO]",
