@@ -3,8 +3,7 @@ import { featureModules } from "../app.ts";
 import type { LabelledCase } from "../core/judge/question.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { readCases } from "./judge-eval/cases.ts";
-import { localReport, type Report, tableByKind, trialReport } from "./judge-eval/report.ts";
-import { tally } from "./judge-eval/score.ts";
+import { localReport, type Report, tableByKind, tally, trialReport } from "./judge-eval/report.ts";
 
 export async function judgeEval(file: string, { local, json }: { local?: boolean; json?: boolean }): Promise<void> {
   const text = await readFile(file, "utf8").catch((cause: unknown) => {

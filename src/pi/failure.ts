@@ -4,9 +4,11 @@ import {
   isContextOverflow,
   isRetryableAssistantError,
   type ProviderResponse,
+  retryDelayMs,
 } from "@earendil-works/pi-ai";
+import type { Config } from "../config/schema.ts";
 import { oneLine } from "../lib/text/words.ts";
-import { SECOND } from "../lib/time.ts";
+import { MINUTE, SECOND } from "../lib/time.ts";
 
 export type Cause =
   | "unreachable"
@@ -70,6 +72,9 @@ const OVERFLOW =
   /context size has been exceeded|exceed_context_size|maximum (model|context) length|tokens \+ `max_new_tokens`|`inputs` must have less than|context length of only|context the overflows|exceeds? (the )?context (length|limit)|exceeds maximum context|max_seq_len|exceeds the maximum allowed length/i;
 const WINDOW_NAMED =
   /(?:"n_ctx":\s*|context size \(|maximum (?:model|context) length (?:is |of |\()|context length of only |n_ctx: |tokens > (?=\d+ maximum)|must be <= )(\d[\d,]*)/i;
+
+const RETRY = { enabled: true, maxRetries: 3, baseDelayMs: 2 * SECOND };
+const LONGEST_ASKED_WAIT = MINUTE;
 
 export function failure(cause: Cause, error: string): Failure {
   return { kind: "failed", cause, error };
@@ -156,4 +161,20 @@ function wordsIn(text: string, status: number): string {
   const words = oneLine(text.replace(LEADING_STATUS, "").replace(/(\[\s*)?\{\s*\\?["'].*|<(!doctype|html).*/is, ""));
   const sentence = words.replace(/^[):\s]+|[:\s]+$|status code \(no body\)/g, "");
   return sentence || (status ? `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim() : "no reason was given");
+}
+
+/** Undefined when the request is not to be repeated. */
+export function waitAfter(
+  failure: Failure,
+  attempt: number,
+  retry: Config["pi"]["retry"],
+  hasFallback = false,
+): number | undefined {
+  const policy = { ...RETRY, ...retry };
+  if (!isPassing(failure) || !policy.enabled || attempt > policy.maxRetries) return undefined;
+  const own = retryDelayMs(policy, attempt);
+  const asked = failure.retryAfterMs ?? 0;
+  if (asked <= own) return own;
+  const longest = retry?.provider?.maxRetryDelayMs ?? LONGEST_ASKED_WAIT;
+  return hasFallback || (longest > 0 && asked > longest) ? undefined : asked;
 }

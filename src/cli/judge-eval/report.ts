@@ -1,6 +1,5 @@
-import type { LabelledCase } from "../../core/judge/question.ts";
+import type { LabelledCase, Verdict } from "../../core/judge/question.ts";
 import { columns, dollars } from "../../lib/text/words.ts";
-import { type Result, score, tally } from "./score.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Report {
@@ -12,6 +11,17 @@ export interface Report {
 const HEADINGS = ["cases", "settled", "correct", "accuracy of settled", "false approvals"];
 const NUMBERS = [1, 2, 3, 4, 5];
 const THRESHOLDS = [0.5, 0.6, 0.7, 0.8, 0.9];
+
+export interface Result {
+  kind: string;
+  /** The judge gave an answer that the bot would act on. */
+  settled: boolean;
+  /** Settled, and as labelled. */
+  correct: boolean;
+  falseApproval: boolean;
+}
+
+type Tally = Record<"cases" | "settled" | "correct" | "falseApprovals", number>;
 
 export function localReport(cases: LabelledCase[]): Report {
   return {
@@ -47,4 +57,18 @@ function rowOf(name: string, results: Result[]): string[] {
   const { cases, settled, correct, falseApprovals } = tally(results);
   const accuracy = settled > 0 ? `${((100 * correct) / settled).toFixed(1)}%` : "-";
   return [name, cases, settled, correct, accuracy, falseApprovals].map(String);
+}
+
+export function score(labelled: LabelledCase, verdict: Verdict, threshold: number): Result {
+  const { settled, right, falseApproval = false } = labelled.score(verdict, threshold);
+  return { kind: labelled.kind, settled, correct: settled && right, falseApproval };
+}
+
+export function tally(results: Result[]): Tally {
+  return {
+    cases: results.length,
+    settled: results.filter(({ settled }) => settled).length,
+    correct: results.filter(({ correct }) => correct).length,
+    falseApprovals: results.filter(({ falseApproval }) => falseApproval).length,
+  };
 }

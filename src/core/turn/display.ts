@@ -1,12 +1,10 @@
 import { effortLabel } from "../../lib/levels.ts";
 import { small } from "../../lib/text/words.ts";
-import { SECOND } from "../../lib/time.ts";
+import { inShort, SECOND } from "../../lib/time.ts";
 import type { Cancel } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Post } from "../outbox/outbox.ts";
-import type { Choice, Outcome, Receipt, Step, Turn } from "../records/turn.ts";
-import { bundleOfTurn } from "../records/turn.ts";
-import { workingPost } from "./working.ts";
+import { bundleOfTurn, type Choice, type Outcome, type Receipt, type Step, type Turn } from "../records/turn.ts";
 
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
 const TYPING_AFTER = SECOND / 4;
@@ -17,6 +15,9 @@ const DRAFT_EVERY = SECOND;
 const WORKING_AFTER = 5 * SECOND;
 const CLOCK_EVERY = 10 * SECOND;
 const NOTICEABLE_WAIT = 2.5 * SECOND;
+
+const STEPS_SHOWN = 4;
+const MARKS: Record<Step["result"], string> = { ran: "✓", failed: "✗", held: "⏸" };
 
 /**
  * What people see of one turn: typing, the agent's texts as they stream, the Working message and the closing notice.
@@ -125,12 +126,23 @@ export class Display {
     return posts;
   }
 
+  /** The post that stands in for a slow turn's answer. */
   #working(): Post {
     const { config, clock } = this.#core;
     const effort = config.display.working ? this.#choice?.effort : undefined;
     // In whole ticks, so that a growing draft does not have this post edited along with it.
     const ms = Math.max(WORKING_AFTER, Math.floor((clock() - this.#began) / CLOCK_EVERY) * CLOCK_EVERY);
-    return workingPost(this.#turn, { effort, ms, running: this.#running, wait: this.#wait });
+    const { id, trace } = this.#turn;
+    const title = effort ? `Working (${effortLabel(effort)} effort)…` : "Working…";
+    const steps = trace.tools.slice(-STEPS_SHOWN).map((step) => {
+      const mark = this.#running.has(step) ? "▸" : MARKS[step.result];
+      return `${mark} ${step.words ?? `Using \`${step.name}\``}`;
+    });
+    return {
+      text: `${title}\n${small([...steps, this.#wait ?? "", `${inShort(ms)} so far`].join("\n"))}`,
+      buttons: [{ id: `stop:${id}`, label: "Stop", tone: "no" }],
+      silent: true,
+    };
   }
 
   #tick(): Promise<void> {
