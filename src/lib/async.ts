@@ -19,9 +19,9 @@ export async function atMost(ms: number, work: Promise<unknown>, timers: Timers 
 }
 
 /** As `AbortSignal.timeout`. Node never frees a signal that combines one of those, once it is combined again. */
-export function deadline(ms: number, timers: Timers = realTimers): { signal: AbortSignal } & Disposable {
+export function deadline(ms: number): { signal: AbortSignal } & Disposable {
   const control = new AbortController();
-  return { signal: control.signal, [Symbol.dispose]: timers.after(ms, () => control.abort()) };
+  return { signal: control.signal, [Symbol.dispose]: realTimers.after(ms, () => control.abort()) };
 }
 
 /** Loads on first use and keeps the result. A failed load is tried again at the next use. */

@@ -11,8 +11,6 @@ export class Calendar {
   readonly timeZone: string;
   readonly #format: Intl.DateTimeFormat;
   #words: { date: Intl.DateTimeFormat; distance: Intl.RelativeTimeFormat } | undefined;
-  /** Formatting is slow, and a turn asks for the same minute many times. */
-  #last: { minute: number; parts: Record<string, string> } | undefined;
 
   constructor(timeZone: string) {
     this.timeZone = timeZone;
@@ -58,12 +56,7 @@ export class Calendar {
   }
 
   #parts(at: number): Record<string, string> {
-    const minute = Math.floor(at / MINUTE);
-    if (this.#last?.minute !== minute) {
-      const parts = Object.fromEntries(this.#format.formatToParts(at).map((part) => [part.type, part.value]));
-      this.#last = { minute, parts };
-    }
-    return this.#last.parts;
+    return Object.fromEntries(this.#format.formatToParts(at).map((part) => [part.type, part.value]));
   }
 }
 

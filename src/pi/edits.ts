@@ -1,9 +1,8 @@
-// Changes to what the model sees of earlier entries. Each returns whether it found anything to change. A stand-in is
-// always left, so that the agent does not take a call that was made for one that was not.
+// Changes to what the model sees of earlier entries. A repair returns whether it found anything to change. A stand-in
+// is always left, so that the agent does not take a call that was made for one that was not.
 import { contentText, type Message } from "@earendil-works/pi-ai";
-import { abridge } from "../lib/text/words.ts";
-import type { Visible } from "./messages.ts";
-import { detailsOf, imagesOf, isComplete, partsOf, type StoredImage, textPart } from "./messages.ts";
+import { abridge, takeWithin } from "../lib/text/words.ts";
+import { detailsOf, imagesOf, isComplete, partsOf, type StoredImage, textPart, type Visible } from "./messages.ts";
 import type { Transcript } from "./transcript.ts";
 
 const REMOVED = {
@@ -16,12 +15,10 @@ const MOST_IMAGE_BYTES = 10_000_000;
 const MOST_IMAGES = 100;
 
 /** The message that this turn began with, and the results that it has had. */
-export function withdrawThisTurn(transcript: Transcript): boolean {
+export function withdrawThisTurn(transcript: Transcript): void {
   transcript.dropCarriedRequest();
-  return withdraw(
-    transcript,
-    transcript.visible().filter(({ ofThisTurn }) => ofThisTurn),
-  );
+  const own = transcript.visible().filter(({ ofThisTurn }) => ofThisTurn);
+  withdraw(transcript, own);
 }
 
 /** The messages and results of earlier turns that the model never answered. */
@@ -54,26 +51,22 @@ export function removeImages(transcript: Transcript, scope: "this turn" | "all")
 }
 
 /** Past the limit, the oldest images go until half of it is free, so that the cache is seldom lost to this. */
-export function ageImages(transcript: Transcript): boolean {
+export function ageImages(transcript: Transcript): void {
   const holders = withImages(transcript);
   const all = holders.flatMap(({ images }) => images);
-  if (countWithin(all, 1) === all.length) return false;
+  if (countWithin(all, 1) === all.length) return;
   const newest = holders.at(-1)?.images ?? [];
   let keep = Math.max(countWithin(all, 1 / 2), countWithin(newest, 1));
   for (const holder of holders.toReversed()) {
     if (keep < holder.images.length) replaceImages(transcript, holder, keep, "is no longer shown, to save room");
     keep = Math.max(0, keep - holder.images.length);
   }
-  return true;
 }
 
 /** How many of the latest images fit a share of the limits. */
 function countWithin(images: StoredImage[], share: number): number {
-  let room = MOST_IMAGE_BYTES * share;
-  const fitting = images.toReversed().filter(({ bytes, data }) => {
-    room -= bytes ?? Buffer.byteLength(data, "base64");
-    return room >= 0;
-  });
+  const sizeOf = ({ bytes, data }: StoredImage): number => bytes ?? Buffer.byteLength(data, "base64");
+  const fitting = takeWithin(images.toReversed(), MOST_IMAGE_BYTES * share, sizeOf);
   return Math.min(fitting.length, MOST_IMAGES * share);
 }
 

@@ -23,11 +23,6 @@ export class Journal {
     return row && outcomeIn(row);
   }
 
-  async outcomesOf(turn: number): Promise<ToolOutcome[]> {
-    const calls = this.#store.db.selectFrom("calls").select("result");
-    return (await calls.where("turn", "=", turn).execute()).map(outcomeIn);
-  }
-
   /** In the order of their keys, those of a turn's calls that have none of these keys within it. */
   async outcomesBesides(turn: number, withinTurn: string[]): Promise<ToolOutcome[]> {
     const known = new Set(withinTurn.map((key) => callKey(turn, key)));

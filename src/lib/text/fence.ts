@@ -14,11 +14,10 @@ const BEFORE_BLOCK_MARKUP = /^(?=(?:#{1,3}|-#|[-+]) |>)|(?<=^\d{1,9})(?=\. )/;
 const TAG_START = /@(?=everyone|here)|<(?=[@#:/]|[a-z]+:)/gi;
 
 /** A Discord code block that shows `text` as it is, whatever backticks it holds. */
-export function fenced(text: string, language = ""): string {
-  const label = /^[\w+#.-]+$/.test(language) ? language : "";
+export function fenced(text: string): string {
   // Discord does not take a blank block for a block, and would pair its fence with a later one.
   const body = text.trim() === "" ? ZERO_WIDTH_SPACE : defused(text);
-  return `\`\`\`${label}\n${body}\n\`\`\``;
+  return `\`\`\`\n${body}\n\`\`\``;
 }
 
 /** Code in which no run of backticks can end its block. */

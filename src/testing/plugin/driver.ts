@@ -134,7 +134,7 @@ export class PluginDriver implements PluginTest {
   async #outcomeOfCall({ id }: Conversation): Promise<ToolCallResult | undefined> {
     const { store, turns } = this.#parts.bot.core;
     const [turn] = await turns.recent(id, 1);
-    const [outcome] = turn ? await new Journal(store).outcomesOf(turn.id) : [];
+    const [outcome] = turn ? await new Journal(store).outcomesBesides(turn.id, []) : [];
     return outcome && settled(outcome.failed ? "failed" : "done", outcome.private ?? outcome.text);
   }
 }

@@ -6,12 +6,8 @@ const seeded = { seed: 20270101, numRuns: 500 };
 const markup = fc.string({ unit: fc.constantFrom(..."`*_~|\\[]()<>#-@ \na1.", "```", "@here", "<@1>"), maxLength: 30 });
 
 describe("fenced", () => {
-  it("wraps text in a block with its language", () => {
-    expect(fenced("echo `date`", "sh")).toBe("```sh\necho `date`\n```");
-  });
-
-  it("drops a language that is not a plain name", () => {
-    expect(fenced("x", "js\n```")).toBe("```\nx\n```");
+  it("wraps text in a block", () => {
+    expect(fenced("echo `date`")).toBe("```\necho `date`\n```");
   });
 
   it("gives blank text a block that Discord still shows", () => {
