@@ -38,25 +38,21 @@ async function resolveReferences(agentDir: string, logins: Logins): Promise<Logi
     ([, login]) => login.type === "api_key" && /^!|\$/.test(login.key ?? ""),
   );
   if (references.length === 0) return {};
-  const scratch = await mkdtempDisposable(join(tmpdir(), "roundtable-"));
-  try {
-    const authPath = join(scratch.path, "auth.json");
-    await writeFile(authPath, JSON.stringify(Object.fromEntries(references)), { mode: 0o600 });
-    const runtime = await ModelRuntime.create({
-      authPath,
-      modelsPath: join(agentDir, "models.json"),
-      modelsStore: new InMemoryModelsStore(),
-    });
-    const resolved: Logins = {};
-    for (const [provider, login] of references) {
-      const found = await runtime.getAuth(provider).catch(() => undefined);
-      resolved[provider] = { ...login, type: "api_key", key: found?.auth.apiKey };
-    }
-    await runtime.dispose();
-    return resolved;
-  } finally {
-    await scratch.remove();
+  await using scratch = await mkdtempDisposable(join(tmpdir(), "roundtable-"));
+  const authPath = join(scratch.path, "auth.json");
+  await writeFile(authPath, JSON.stringify(Object.fromEntries(references)), { mode: 0o600 });
+  const runtime = await ModelRuntime.create({
+    authPath,
+    modelsPath: join(agentDir, "models.json"),
+    modelsStore: new InMemoryModelsStore(),
+  });
+  const resolved: Logins = {};
+  for (const [provider, login] of references) {
+    const found = await runtime.getAuth(provider).catch(() => undefined);
+    resolved[provider] = { ...login, type: "api_key", key: found?.auth.apiKey };
   }
+  await runtime.dispose();
+  return resolved;
 }
 
 /** A model that only a refreshed catalogue knows must be found by readers too. */

@@ -1,4 +1,5 @@
-import { access, readdir, readFile, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkSize } from "../../lib/contents/limits.ts";
@@ -41,7 +42,7 @@ export class Downloads {
     checkSize(size);
     const path = join(this.#folder, name);
     if (uploaded) await writeWhole(path, await readFile(uploaded));
-    for (let tries = 1; !(await exists(path)); tries++) {
+    for (let tries = 1; !existsSync(path); tries++) {
       try {
         const response = await fetch(url, { signal: AbortSignal.timeout(MINUTE) });
         if (!response.ok) throw new Error(`HTTP ${response.status}`);
@@ -53,11 +54,4 @@ export class Downloads {
     }
     return path;
   }
-}
-
-function exists(path: string): Promise<boolean> {
-  return access(path).then(
-    () => true,
-    () => false,
-  );
 }

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtempDisposable, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type App, buildApp } from "../../app.ts";
@@ -33,8 +33,7 @@ export async function startBot(
   agent: ModelScript,
   cleanup: AsyncDisposableStack,
 ): Promise<Bot> {
-  const dir = await mkdtemp(join(tmpdir(), "roundtable-plugin-"));
-  cleanup.defer(() => rm(dir, { recursive: true }));
+  const { path: dir } = cleanup.use(await mkdtempDisposable(join(tmpdir(), "roundtable-plugin-")));
   // The judge has no opinion, so every default stands.
   const model = await ScriptedModel.start((request) => (request.model === "judge" ? "{}" : agent(request)));
   cleanup.defer(() => model.close());

@@ -42,15 +42,10 @@ export class PluginDriver implements PluginTest {
   }
 
   static async start(plugin: Plugin, options: PluginTestOptions): Promise<PluginDriver> {
-    const cleanup = new AsyncDisposableStack();
+    await using cleanup = new AsyncDisposableStack();
     const model = new QueuedModel();
-    try {
-      const bot = await startBot({ ...options, plugins: [plugin] }, (request) => model.answer(request), cleanup);
-      return new PluginDriver({ bot, model, cleanup });
-    } catch (error) {
-      await cleanup.disposeAsync();
-      throw error;
-    }
+    const bot = await startBot({ ...options, plugins: [plugin] }, (request) => model.answer(request), cleanup);
+    return new PluginDriver({ bot, model, cleanup: cleanup.move() });
   }
 
   callTool(name: string, args: object = {}, who: Acting = {}): Promise<ToolCallResult> {
