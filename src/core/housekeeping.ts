@@ -88,20 +88,12 @@ async function eraseExpired(
   kind?: Conversation["kind"],
 ): Promise<false> {
   const { store, turns, inbox, config } = core;
+  const all = store.db.selectFrom("conversations").select("id");
   const expired = await store.db
     .selectFrom("sessions")
     .select("conversation")
     .distinct()
-    .$if(kind !== undefined, (select) =>
-      select.where(
-        "conversation",
-        "in",
-        store.db
-          .selectFrom("conversations")
-          .select("id")
-          .where("kind", "=", kind ?? ""),
-      ),
-    )
+    .$if(kind !== undefined, (select) => select.where("conversation", "in", all.where("kind", "=", kind ?? "")))
     .where((row) =>
       row(
         row

@@ -46,6 +46,7 @@ export interface Found {
   turn: number;
   speaker: string;
   at: number;
+  /** The words around the match. */
   excerpt: string;
 }
 

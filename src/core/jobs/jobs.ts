@@ -134,7 +134,7 @@ export class Jobs {
 
   /** Starts a job, or starts again one that was cut off. Gives undefined for one that is done or has to wait. */
   #claim(id: string): Promise<Job | undefined> {
-    return this.#exclusively(async () => {
+    return this.#parts.store.exclusively("jobs", async () => {
       const job = await this.get(id);
       if (!job || !this.#mayRun(await this.unfinished(job.conversation)).some((each) => each.id === id))
         return undefined;
@@ -172,14 +172,10 @@ export class Jobs {
   }
 
   #unlessDone<T>(id: string, work: (job: Job) => Promise<T>): Promise<T | undefined> {
-    return this.#exclusively(async () => {
+    return this.#parts.store.exclusively("jobs", async () => {
       const job = await this.get(id);
       return job && job.state !== "done" ? work(job) : undefined;
     });
-  }
-
-  #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.#parts.store.exclusively("jobs", work);
   }
 
   async #save(job: Job): Promise<void> {

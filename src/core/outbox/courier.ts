@@ -95,17 +95,10 @@ export class Courier {
 
   /** One pass over all that is due, so that a draft which keeps changing cannot starve the rows behind it. */
   async #deliverAll(id: string): Promise<void> {
-    const { store, conversations } = this.#parts;
     // Noted first: a row that is read while its upload ends would be sent again.
     const uploading = new Set(this.#uploads.keys());
-    const due = await store.db
-      .selectFrom("outbox")
-      .selectAll()
-      .whereRef("version", ">", "delivered")
-      .where("conversation", "=", id)
-      .orderBy("id")
-      .execute();
-    const conversation = due.length > 0 ? await conversations.get(id) : undefined;
+    const due = await this.#due().selectAll().where("conversation", "=", id).orderBy("id").execute();
+    const conversation = due.length > 0 ? await this.#parts.conversations.get(id) : undefined;
     if (!conversation) return;
     for (const [index, seen] of removingFromTheEnd(due).entries()) {
       if (uploading.has(seen.id)) continue;

@@ -165,12 +165,6 @@ export class Outbox {
       .executeTakeFirst();
   }
 
-  async anyUntrusted(messages: string[]): Promise<boolean> {
-    if (messages.length === 0) return false;
-    const marked = this.#store.db.selectFrom("outbox").select("id").where("untrusted", "=", 1);
-    return (await marked.where("message", "in", messages).executeTakeFirst()) !== undefined;
-  }
-
   /** What a chat message should say, unless it is to be changed or removed anyway. */
   async settledPage(message: string): Promise<Page | undefined> {
     const row = await this.#store.db

@@ -101,7 +101,7 @@ export class Planner {
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
     const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
-    if (await anyUntrusted(this.#core, repliedTo)) plan = { ...plan, context: distrusted(plan.context) };
+    if (await anyUntrusted(this.#core.store, repliedTo)) plan = { ...plan, context: distrusted(plan.context) };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
     const decided: Plan = Object.assign({}, plan, ...decisions);

@@ -79,7 +79,7 @@ export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | 
     async run({ channel, limit = 20, around }, { person, turn }) {
       const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
       const ids = messages.map(({ id }) => id);
-      const untrusted = await anyUntrusted(core, ids);
+      const untrusted = await anyUntrusted(core.store, ids);
       if (untrusted) turn.distrust();
       const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
       return untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines;

@@ -2,6 +2,7 @@
 
 import type { Insertable, Selectable } from "kysely";
 import { type Input, messageKey, revised } from "../../core/inbox/input.ts";
+import { Sessions } from "../../core/records/sessions.ts";
 import { bundleOfTurn } from "../../core/records/turn.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { termLine } from "../../lib/text/search.ts";
@@ -164,10 +165,7 @@ export class Indexer {
 
   /** An answer that went as a file is whole only in the transcript. */
   async #textsOf(turn: number, { conversation }: Post): Promise<string[]> {
-    const { db } = this.#store;
-    const sessions = db.selectFrom("sessions").select("id").where("conversation", "=", conversation);
-    const entries = db.selectFrom("entries").select("entry").where("session", "in", sessions).where("turn", "=", turn);
-    const ofTurn = (await entries.orderBy("id").execute()).map(({ entry }) => entry);
+    const ofTurn = await new Sessions(this.#store).entriesOfTurn(conversation, turn);
     return new Transcript(crypto.randomUUID(), [], ofTurn).texts();
   }
 }

@@ -1,18 +1,13 @@
 import { type Conversation, conversationIn } from "../../core/chat/conversations.ts";
 import { messageKey } from "../../core/inbox/input.ts";
+import type { Found } from "../../core/surface-hooks.ts";
 import { excerpt, queryTermsOf, rank } from "../../lib/text/search.ts";
 import type { Store } from "../../store/store.ts";
 import { type Match, matchesOf } from "./matches.ts";
 
-export interface Hit {
-  conversation: Conversation;
-  turn: number;
+export interface Hit extends Found {
   /** The surface's id of the chat message, if it was one and has been sent. */
   message?: string;
-  speaker: string;
-  at: number;
-  /** The words around the match. */
-  excerpt: string;
   untrusted: boolean;
 }
 

@@ -27,7 +27,7 @@ function covers(entry: string, host: string, port: string): boolean {
   return host === domain || host.endsWith(`.${domain}`);
 }
 
-function inRange(address: string, range: string): boolean {
+export function inRange(address: string, range: string): boolean {
   const [, network = "", prefix] = /^([^/]+)(?:\/(\d+))?$/.exec(range) ?? [];
   const longest = isIP(network) === 6 ? 128 : 32;
   const bits = Number(prefix ?? longest);

@@ -1,9 +1,9 @@
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP, type Server as Listener, type LookupFunction } from "node:net";
+import { isIP, type Server as Listener, type LookupFunction } from "node:net";
 import { networkInterfaces } from "node:os";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
 import { allows, hostOf, partsOf } from "../../../lib/hosts.ts";
-import { bare, proxyFor } from "../../../lib/proxy/route.ts";
+import { bare, inRange, proxyFor } from "../../../lib/proxy/route.ts";
 import { readProxies } from "../../../lib/proxy/settings.ts";
 
 /** What one command may reach. */
@@ -57,12 +57,6 @@ export function serveProxy(listener: Listener, passes: ReadonlyMap<string, Pass>
 }
 
 export function isThisMachine(address: string): boolean {
-  const familyOf = (each: string): "ipv4" | "ipv6" => (isIP(each) === 6 ? "ipv6" : "ipv4");
-  const list = new BlockList();
-  for (const [network = "", bits] of THIS_MACHINE.split(" ").map((range) => range.split("/"))) {
-    list.addSubnet(network, Number(bits), familyOf(network));
-  }
-  for (const own of Object.values(networkInterfaces()).flat())
-    if (own) list.addAddress(own.address, familyOf(own.address));
-  return list.check(address, familyOf(address));
+  const own = Object.values(networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address));
+  return [...THIS_MACHINE.split(" "), ...own].some((range) => inRange(address, range));
 }

@@ -74,12 +74,8 @@ export async function conversationView(
   for (const row of rows) {
     const { key, speaker, post, message, card, file } = row;
     const { text, buttons }: Page = JSON.parse(post ?? "{}");
-    const author = speaker
-      ? await core.team.agent(speaker).then(
-          ({ displayName }) => displayName,
-          () => speaker,
-        )
-      : undefined;
+    const agent = speaker ? await core.team.agent(speaker).catch(() => undefined) : undefined;
+    const author = agent?.displayName ?? speaker ?? undefined;
     const whole = card ? wholeCallIn(file) : undefined;
     current = exchangeOf(row, exchanges) ?? current;
     current?.messages.push({ key, author, agent: speaker ?? undefined, text, whole, buttons, files: filesOf(message) });
