@@ -113,19 +113,17 @@ export class Inbox {
     return end < 0 ? waiting : waiting.slice(0, end);
   }
 
-  async assign(rows: number[], turn: number): Promise<void> {
+  async assign(inputs: Waiting[], turn: number): Promise<void> {
+    const rows = inputs.map(({ row }) => row);
     await this.#store.db.updateTable("inbox").set({ turn }).where("id", "in", rows).where("turn", "is", null).execute();
   }
 
   async assignAsSteering(messages: Waiting[], turn: number): Promise<void> {
+    const ids = messages.map(({ row }) => row);
     const rows = await this.#store.db
       .updateTable("inbox")
       .set({ turn })
-      .where(
-        "id",
-        "in",
-        messages.map(({ row }) => row),
-      )
+      .where("id", "in", ids)
       .returning("key")
       .execute();
     for (const { key } of rows) await this.amend(key, { steers: true });

@@ -79,10 +79,7 @@ export class Turns {
       if (!rows[0]) return undefined;
       const fields = { conversation, request_id: rows[0].context.requestId, person: rows[0].person.id };
       turn = parsed(await this.#store.db.insertInto("turns").values(fields).returningAll().executeTakeFirstOrThrow());
-      await this.#inbox.assign(
-        rows.map(({ row }) => row),
-        turn.id,
-      );
+      await this.#inbox.assign(rows, turn.id);
     }
     const taken = await this.#inbox.ofTurn(turn.id);
     const [first, ...rest] = taken.filter(({ steers }) => !steers);

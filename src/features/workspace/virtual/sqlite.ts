@@ -49,41 +49,39 @@ export const sqlite3: Tool = async (args, context) => {
   const { Database } = await engine;
 
   // The file is read and written whole, so the shell's threads take turns.
-  const unlock = path ? await lock(path) : undefined;
-  try {
-    if (path && (await fs.stat(`${path}-wal`).catch(() => undefined))?.size) {
-      throw new Unsupported(`part of ${name} is in ${name}-wal, which cannot be read here`);
-    }
-    const before = await stored();
-    const session = new Session(new Database(Uint8Array.from(before)), style, context);
-    let stderr = "";
-    try {
-      if (isReadOnly) session.database.run("pragma query_only = on");
-      for (const input of inputs) await session.run(input);
-    } catch (error) {
-      if (error instanceof Unsupported) {
-        session.database.close();
-        throw error;
-      }
-      stderr = `Error: ${(error as Error).message}\n`;
-    }
-    // This ends a transaction that was left open, and is no error if there is none.
-    session.database.run("savepoint last; rollback");
-    const after = session.database.export();
-    session.database.close();
-    if (path && !before.equals(after)) {
-      if (before.equals(await stored())) await fs.writeFile(path, after);
-      else stderr += `Error: ${name} was changed by someone else meanwhile, so nothing was saved. Run it again.\n`;
-    }
-    return { stdout: session.lines.map((line) => `${line}\n`).join(""), stderr, exitCode: Number(stderr !== "") };
-  } finally {
-    unlock?.();
+  using _ = path ? await lock(path) : undefined;
+  if (path && (await fs.stat(`${path}-wal`).catch(() => undefined))?.size) {
+    throw new Unsupported(`part of ${name} is in ${name}-wal, which cannot be read here`);
   }
+  const before = await stored();
+  const session = new Session(new Database(Uint8Array.from(before)), style, context);
+  let stderr = "";
+  try {
+    if (isReadOnly) session.database.run("pragma query_only = on");
+    for (const input of inputs) await session.run(input);
+  } catch (error) {
+    if (error instanceof Unsupported) {
+      session.database.close();
+      throw error;
+    }
+    stderr = `Error: ${(error as Error).message}\n`;
+  }
+  // This ends a transaction that was left open, and is no error if there is none.
+  session.database.run("savepoint last; rollback");
+  const after = session.database.export();
+  session.database.close();
+  if (path && !before.equals(after)) {
+    if (before.equals(await stored())) await fs.writeFile(path, after);
+    else stderr += `Error: ${name} was changed by someone else meanwhile, so nothing was saved. Run it again.\n`;
+  }
+  return { stdout: session.lines.map((line) => `${line}\n`).join(""), stderr, exitCode: Number(stderr !== "") };
 };
 
 /** The work cannot be done in the lock's callback, where just-bash would deny it the files. */
-function lock(name: string): Promise<() => void> {
-  return new Promise((granted) => locks.request(name, () => new Promise<void>((unlock) => granted(unlock))));
+function lock(name: string): Promise<Disposable> {
+  return new Promise((granted) =>
+    locks.request(name, () => new Promise<void>((unlock) => granted({ [Symbol.dispose]: unlock }))),
+  );
 }
 
 class Session {

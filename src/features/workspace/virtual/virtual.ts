@@ -14,12 +14,7 @@ const HEAP_MB = 512;
 export class VirtualBackend implements ShellBackend {
   readonly #threads: WorkerPool<Worker>;
 
-  constructor({
-    workDir,
-    tmpDir,
-    timeZone,
-    versions,
-  }: Pick<ShellOptions, "workDir" | "tmpDir" | "timeZone" | "versions">) {
+  constructor({ workDir, tmpDir, timeZone, versions }: ShellOptions) {
     const options = {
       workerData: { workDir, tmpDir, timeZone, versionsDir: versions?.dir } satisfies VirtualOptions,
       env: {},
