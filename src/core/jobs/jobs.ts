@@ -1,22 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Selectable } from "kysely";
-import type { Log } from "../../lib/log.ts";
 import { explain } from "../../lib/problem.ts";
-import { type Clock, SECOND } from "../../lib/time.ts";
-import type { Timers } from "../../lib/timers.ts";
-import type { Queue, Signals } from "../../store/backend.ts";
-import type { Store } from "../../store/store.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Queue } from "../../store/backend.ts";
+import type { Basics } from "../../store/basics.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Job, JobEnding, JobKind } from "./job.ts";
 import { Supervisor } from "./supervisor.ts";
 
-interface Parts {
-  log: Log;
-  clock: Clock;
-  timers: Timers;
-  store: Store;
-  signals: Signals;
+interface Parts extends Pick<Basics, "log" | "clock" | "timers" | "store" | "signals"> {
   conversations: Conversations;
 }
 
@@ -141,7 +134,7 @@ export class Jobs {
 
   /** Starts a job, or starts again one that was cut off. Gives undefined for one that is done or has to wait. */
   #claim(id: string): Promise<Job | undefined> {
-    return this.#exclusively(async () => {
+    return this.#parts.store.exclusively("jobs", async () => {
       const job = await this.get(id);
       if (!job || !this.#mayRun(await this.unfinished(job.conversation)).some((each) => each.id === id))
         return undefined;
@@ -179,14 +172,10 @@ export class Jobs {
   }
 
   #unlessDone<T>(id: string, work: (job: Job) => Promise<T>): Promise<T | undefined> {
-    return this.#exclusively(async () => {
+    return this.#parts.store.exclusively("jobs", async () => {
       const job = await this.get(id);
       return job && job.state !== "done" ? work(job) : undefined;
     });
-  }
-
-  #exclusively<T>(work: () => Promise<T>): Promise<T> {
-    return this.#parts.store.exclusively("jobs", work);
   }
 
   async #save(job: Job): Promise<void> {

@@ -42,15 +42,10 @@ export class PluginDriver implements PluginTest {
   }
 
   static async start(plugin: Plugin, options: PluginTestOptions): Promise<PluginDriver> {
-    const cleanup = new AsyncDisposableStack();
+    await using cleanup = new AsyncDisposableStack();
     const model = new QueuedModel();
-    try {
-      const bot = await startBot({ ...options, plugins: [plugin] }, (request) => model.answer(request), cleanup);
-      return new PluginDriver({ bot, model, cleanup });
-    } catch (error) {
-      await cleanup.disposeAsync();
-      throw error;
-    }
+    const bot = await startBot({ ...options, plugins: [plugin] }, (request) => model.answer(request), cleanup);
+    return new PluginDriver({ bot, model, cleanup: cleanup.move() });
   }
 
   callTool(name: string, args: object = {}, who: Acting = {}): Promise<ToolCallResult> {
@@ -134,7 +129,7 @@ export class PluginDriver implements PluginTest {
   async #outcomeOfCall({ id }: Conversation): Promise<ToolCallResult | undefined> {
     const { store, turns } = this.#parts.bot.core;
     const [turn] = await turns.recent(id, 1);
-    const [outcome] = turn ? await new Journal(store).outcomesOf(turn.id) : [];
+    const [outcome] = turn ? await new Journal(store).outcomesBesides(turn.id, []) : [];
     return outcome && settled(outcome.failed ? "failed" : "done", outcome.private ?? outcome.text);
   }
 }
