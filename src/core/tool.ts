@@ -1,5 +1,5 @@
 import type { Tool } from "../config/plugin.ts";
-import type { ToolOutcome } from "../pi/tools.ts";
+import type { ToolOutcome, ToolSpec } from "../pi/tools.ts";
 import type { Attempt, Effects } from "./records/turn.ts";
 
 /** A tool call in progress. It includes all that a plugin's tool gets. */
@@ -15,13 +15,11 @@ export interface Call extends Attempt {
   commit<Result extends string | ToolOutcome>(work: () => Promise<Result>): Promise<Result>;
 }
 
-export interface TurnTool<Args = unknown> extends Omit<Tool<Args, Call>, "run"> {
+export interface TurnTool<Args = unknown>
+  extends Omit<Tool<Args, Call>, "run">,
+    Pick<ToolSpec, "aliases" | "prepare" | "readOnly"> {
   /** JSON Schema to show the model, for a tool whose schema does not come from zod. */
   schema?: object;
-  /** Other names that models give its arguments, each with the tool's own name for it. */
-  aliases?: Record<string, string>;
-  /** It changes nothing and does not end the turn, so it may run beside other such calls of its batch. */
-  readOnly?: boolean;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
   consequential?: boolean | ((args: Args) => boolean);
   /**

@@ -14,7 +14,9 @@ const NEVER_JSON = ["command", "cwd", "path", "file", "url"];
 
 /** The arguments under the tool's own names and types. Throws if any would be lost or changed in meaning. */
 export function readArguments(call: ToolCall, tool: ToolSpec): unknown {
-  const meant = call.argumentsError ? call.arguments : new Reader(tool).read(call.arguments, tool.schema, []);
+  const meant = call.argumentsError
+    ? call.arguments
+    : new Reader(tool).read(tool.prepare?.(structuredClone(call.arguments)) ?? call.arguments, tool.schema, []);
   const given = { ...call, type: "toolCall", id: "", arguments: meant as never } as const;
   try {
     const checked = validateToolArguments({ ...tool, parameters: tool.schema }, given);

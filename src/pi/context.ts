@@ -1,6 +1,6 @@
 // What one request shows of a transcript. Each reader sees the shared conversation and their own private text, so
 // every reader's view only grows, and stays in the provider's cache, whoever else speaks.
-import type { Api, Message, Model, Tool } from "@earendil-works/pi-ai";
+import type { Api, AssistantMessage, Message, Model, Tool } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { messageOf, recordIn } from "./instructions.ts";
 import type { Visible } from "./messages.ts";
@@ -36,7 +36,7 @@ interface PrivateText {
 
 const PRIVATE = "private";
 const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-const NO_ANSWER: Message = {
+export const NO_ANSWER: AssistantMessage = {
   role: "assistant",
   content: [textPart("(That turn ended before I could answer.)")],
   ...{ api: "", provider: "", model: "", stopReason: "stop", timestamp: 0 },

@@ -17,6 +17,7 @@ import { explain, Problem } from "../lib/problem.ts";
 import { oneLine } from "../lib/text/words.ts";
 import { type WindowFacts, Windows } from "./endpoints/windows.ts";
 import type { ExtensionHost } from "./extensions/host.ts";
+import { guardedStream } from "./guarded-stream.ts";
 import { readJson, readOnlyStorage } from "./read-only.ts";
 
 export interface ModelInfo {
@@ -136,7 +137,10 @@ export class Models {
     const bridged = { ...model, compat: { requiresAssistantAfterToolResult: true, ...model.compat } };
     const own = await this.#windows.transportFor(model, options?.fetch);
     const sent = this.#mayNeedBridge(model) ? bridged : model;
-    const events = this.runtime.streamSimple(sent, context, { ...options, fetch: own?.fetch ?? options?.fetch });
+    const open = (signal?: AbortSignal): AssistantMessageEventStream =>
+      this.runtime.streamSimple(sent, context, { ...options, signal, fetch: own?.fetch ?? options?.fetch });
+    const extension = this.extensions?.all.find(({ providerIds }) => providerIds.has(model.provider));
+    const events = extension ? guardedStream(extension, model, options?.signal, open) : open(options?.signal);
     if (own) void events.result().then(({ stopReason }) => stopReason === "error" && own.failed());
     return events;
   }

@@ -14,6 +14,8 @@ export interface ToolSpec {
   everyday?: boolean;
   /** Other names that models give its arguments, each with the tool's own name for it. */
   aliases?: Record<string, string>;
+  /** Rewrites its arguments before they are checked. */
+  prepare?(args: unknown): unknown;
   /** It changes nothing and does not end the turn, so it may run beside other such calls of its batch. */
   readOnly?: boolean;
 }

@@ -27,7 +27,7 @@ test.for(["virtual", "sandbox"])(
   async (shell, context) => {
     context.skip(shell === "sandbox" && !hasBubblewrap, NO_BUBBLEWRAP);
     const { stage, scoped, use } = await setUp(context, { workspace: "own" }, { shell });
-    const own = (name: string) => stage.project.path(`data/workspaces/own/work/${name}`);
+    const own = (name: string) => stage.project.path(`data/workspaces/own/${name}`);
     put(stage, "team.txt", "shared");
     await use("bash", { command: "echo left > /tmp/team" });
     await use("write", { path: "a.txt", content: "mine" }, scoped);

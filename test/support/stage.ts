@@ -108,7 +108,6 @@ export class Stage {
     this.#config = {
       model: "scripted/main",
       ...config,
-      // On a busy machine any judge is slow, and a head start would add requests by chance.
       judge: { model: "scripted/judge", ...config.judge },
       delegation: { model: "scripted/worker", ...config.delegation },
       discord: { apiUrl: this.discord.apiUrl, ...config.discord },

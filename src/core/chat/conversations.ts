@@ -29,6 +29,11 @@ export function anchorOf(thread: string): string {
   return `anchor/${thread}`;
 }
 
+/** The id of the conversation in which a subagent does a job. It is on its parent's surface, whichever process asks. */
+export function subagentId(parent: string, job: string): string {
+  return `${parent.split(":")[0]}:~${job}`;
+}
+
 /** The conversations of one surface. Lists of them leave out those of subagents. */
 export class Conversations {
   readonly surface: string;
@@ -73,19 +78,14 @@ export class Conversations {
     return this.#ensure({ id: `${this.surface}:#${key}`, kind: "thread", ...fields });
   }
 
-  /** The id of the conversation in which a subagent does a job. */
-  subagentId(job: string): string {
-    return `${this.surface}:~${job}`;
-  }
-
   isSubagents(id: string): boolean {
-    return id.startsWith(this.subagentId(""));
+    return id.startsWith(`${this.surface}:~`);
   }
 
   /** It works within its parent's scope, and is as private as its parent. */
   subagent(job: string, parent: Conversation, fields: Pick<Conversation, "host" | "title">): Promise<Conversation> {
     const { id, person, scope } = parent;
-    return this.#ensure({ id: this.subagentId(job), kind: "subagent", parent: id, person, scope, ...fields });
+    return this.#ensure({ id: subagentId(id, job), kind: "subagent", parent: id, person, scope, ...fields });
   }
 
   async get(id: string): Promise<Conversation | undefined> {

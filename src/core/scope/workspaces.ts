@@ -1,3 +1,4 @@
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import { Versions } from "../../lib/versions/versions.ts";
@@ -28,14 +29,17 @@ export class Workspaces {
   /** The same object each time. */
   of({ workspace }: Scope): WorkFolders {
     if (workspace === undefined) return this.team;
-    const home = join(this.#dataDir, "workspaces", workspace);
-    const folders = this.#own.get(workspace) ?? foldersIn(home, join(home, "work"));
+    // Its versions and temporary files lie apart, since a backup leaves them out.
+    const folders =
+      this.#own.get(workspace) ??
+      foldersIn(join(this.#dataDir, "scopes", workspace), join(this.#dataDir, "workspaces", workspace));
     this.#own.set(workspace, folders);
     return folders;
   }
 
-  /** Those that this process has used. */
-  get open(): WorkFolders[] {
+  /** Also those that nobody has worked in since the start. */
+  all(): WorkFolders[] {
+    for (const workspace of globSync("*", { cwd: join(this.#dataDir, "scopes") })) this.of({ workspace });
     return [this.team, ...this.#own.values()];
   }
 }

@@ -258,8 +258,8 @@ export class Toolbox {
   }
 }
 
-function specOf({ name, description, schema, parameters, everyday, aliases, readOnly }: TurnTool): ToolSpec {
-  return { name, description, everyday, aliases, readOnly, schema: schema ?? schemaOf(parameters) };
+function specOf({ name, description, schema, parameters, everyday, aliases, prepare, readOnly }: TurnTool): ToolSpec {
+  return { name, description, everyday, aliases, prepare, readOnly, schema: schema ?? schemaOf(parameters) };
 }
 
 /** The JSON Schema mends and checks what the model wrote. Zod adds the defaults and rules that it cannot express. */

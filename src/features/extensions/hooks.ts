@@ -99,6 +99,7 @@ export class ExtensionHooks {
       description: [tool.description, ...(tool.promptGuidelines ?? [])].join("\n"),
       parameters: anyArguments,
       schema: tool.parameters,
+      prepare: tool.prepareArguments,
       consequential: true,
       source,
       hold: () => !allow.some((pattern) => fits(tool.name, pattern)) && `${source} runs unconfined on this machine.`,

@@ -1,4 +1,4 @@
-import { anchorOf } from "../../core/chat/conversations.ts";
+import { anchorOf, subagentId } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { distrusted, needsPing, newContext } from "../../core/inbox/input.ts";
 import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
@@ -89,7 +89,7 @@ export function researchJobs(core: Core<"chat" | "turns">): JobKind<Research> {
     },
     async ended(job, ending) {
       if (ending.kind === "stopped")
-        await turns.interrupt({ conversation: conversations.subagentId(job.id), by: ending.by });
+        await turns.interrupt({ conversation: subagentId(job.conversation, job.id), by: ending.by });
       await deliverReport(core, job, ending);
     },
   };

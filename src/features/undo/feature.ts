@@ -76,11 +76,11 @@ export default function undo(
       },
     ],
     async tidy() {
-      for (const { versions } of workspaces.open) await versions.prune(clock() - VERSIONS_KEPT);
+      for (const { versions } of workspaces.all()) await versions.prune(clock() - VERSIONS_KEPT);
       return false;
     },
     async close() {
-      for (const { versions } of workspaces.open) await versions.close();
+      for (const { versions } of workspaces.all()) await versions.close();
     },
   };
 }

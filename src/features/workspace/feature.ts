@@ -68,7 +68,7 @@ export default function workspace(
     },
     async tidy() {
       await deleteOlder(logsOf(core), clock() - LOGS_KEPT);
-      for (const { tmpDir } of workspaces.open) await deleteOlder(tmpDir, clock() - TMP_KEPT);
+      for (const { tmpDir } of workspaces.all()) await deleteOlder(tmpDir, clock() - TMP_KEPT);
       return false;
     },
     async close() {

@@ -34,6 +34,9 @@ export function describeExtension(extension: Extension, allCommands: NamedComman
   const lacks = listed({
     events: events.filter((event) => !HOOKS.includes(event) && !LIFECYCLE.includes(event)),
     calls: sourcesOf(extension).flatMap(lackingCallsIn).sort(),
+    "providers registered after loading": [...extension.providerIds].filter(
+      (id) => !providers.some(({ name }) => name === id),
+    ),
     shortcuts: parts.flatMap(({ shortcuts }) => [...shortcuts.keys()]),
     flags: parts.flatMap(({ flags }) => [...flags.keys()].map((name) => `--${name}`)),
     "MCP servers": runtime.mcpServers.list().map(({ name }) => name),

@@ -43,6 +43,8 @@ export class Extension {
   runner!: ExtensionRunner;
   /** Its providers' ids and its virtual models' names, each with the means to register it. */
   readonly providers: { name: string; register(runtime: ModelRuntime): void }[] = [];
+  /** Also of those that it registered after loading, which only a process that starts it knows. */
+  readonly providerIds = new Set<string>();
   readonly #pi: typeof PiBundle;
   readonly #config: Config;
   readonly #current = new AsyncLocalStorage<Occasion & { fail(error: unknown): void }>();
@@ -94,6 +96,7 @@ export class Extension {
       this.providers.push({ name, register: (to) => to.registerProvider(name, config) });
     for (const { provider } of runtime.pendingNativeProviderRegistrations.splice(0))
       this.providers.push({ name: provider.id, register: (to) => to.registerNativeProvider(provider) });
+    for (const { name } of this.providers) this.providerIds.add(name);
     for (const { definition } of runtime.pendingVirtualModelRegistrations.splice(0)) {
       const route: typeof definition.route = (request) =>
         this.run({ signal: request.signal }, () => definition.route(request));
@@ -204,6 +207,16 @@ export class Extension {
         hasPendingMessages: () => false,
         getContextUsage: () => undefined,
         getSystemPrompt: () => "",
+      },
+      {
+        registerProvider: (name, config) => {
+          this.providerIds.add(name);
+          models.registerProvider(name, config);
+        },
+        registerNativeProvider: (provider) => {
+          this.providerIds.add(provider.id);
+          models.registerNativeProvider(provider);
+        },
       },
     );
     runner.bindCommandContext({

@@ -138,7 +138,8 @@ export class Receiver {
     // A thread that the bot is opening gets its conversation from the sender.
     const opening = (await core.outbox.identify(channel.id))?.bundle.startsWith(anchorOf(""));
     if (parent?.kind !== "home" || opening) return undefined;
-    return conversations.thread(channel.id, { host: parent.host, channel: channel.id, parent: parent.id });
+    const { host, id, scope } = parent;
+    return conversations.thread(channel.id, { host, channel: channel.id, parent: id, scope });
   }
 
   async openDirect(person: string, channel: string): Promise<Conversation> {

@@ -68,3 +68,26 @@ test("a virtual model can be the judge", async (context) => {
   await stage.ask("Plan a voyage from Oslo to Bergen", "think:low");
   expect(stage.requests("judge")).toHaveLength(1);
 });
+
+/** It answers at once, unless the message tells it to misbehave. */
+const WAYWARD = PROVIDER.replace("oauth: {", 'apiKey: "harbour-key", unused: {').replace(
+  "    stream.push(",
+  `    const last = JSON.stringify(_context.messages.at(-1));
+    if (last.includes("throw")) setTimeout(() => { throw new Error("The mast broke."); });
+    else if (!last.includes("hang")) stream.push(`,
+);
+
+test("a provider that throws or ignores a stop fails its turn, and the next is answered", async (context) => {
+  const { stage } = await withExtension(context, WAYWARD, { config: { model: "harbour/pilot" }, child: true });
+  await stage.start();
+  await stage.ask("throw", "The mast broke.");
+  const working = await stage.ask("hang", "Working");
+  await stage.discord.owner.press(working, "Stop");
+  await stage.waitForPost("Stopped");
+  await stage.ask("Hello", "Aboard");
+});
+
+test("doctor names a provider that is registered too late for the other commands", async (context) => {
+  const { stage } = await withExtension(context, `pi.on("session_start", () => { ${PROVIDER} });`);
+  expect((await stage.run(["doctor"])).stdout).toContain("Not supported: providers registered after loading harbour");
+});

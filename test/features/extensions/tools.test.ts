@@ -115,3 +115,13 @@ test("a result hook changes plain, failed, committed and private results, and a 
   const resumed = await heardAfter(stage, () => stage.start());
   expect(resumed.toolResult).toBe("The call was made, but its result is withheld.");
 });
+
+test("a tool's prepareArguments rewrites a call before it is checked", async (context) => {
+  const horn = tool("horn", '"Sounded " + text').replace(
+    "execute:",
+    "prepareArguments: ({ old }) => ({ text: old }), execute:",
+  );
+  const { stage } = await withExtension(context, horn, { ...options, entry: { allow: ["*"], trusted: true } });
+  await stage.start();
+  expect(await resultOf(stage, { name: "horn", args: { old: "twice" } })).toBe("Sounded twice");
+});

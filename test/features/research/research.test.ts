@@ -112,6 +112,18 @@ test("a failure, an empty report and a time-out each come back with their reason
   expect(await reportOf("slow", timeUp)).toContain("timed out after 20 minutes");
 });
 
+test("a task that is stopped in the console asks its model no more", async (context) => {
+  const { stage } = await startResearch(context, { worker: hang });
+  await use(stage, "delegate_task", TIDES);
+  const request = await stage.until("the worker", () => stage.requests("worker")[0]);
+  const client = await openConsole(stage);
+  await client.post("stop-job", { id: (await client.get("team")).jobs[0].id });
+  stage.time.advance(MINUTE / 10);
+  await stage.until("the request's end", () => request.state !== "open");
+  await stage.waitForPost("Stopped.", { channel: await channelNamed(stage, "Tides") });
+  expect(stage.requests("worker")).toHaveLength(1);
+});
+
 test("a task starts twice more after crashes, not counting a clean stop, and reports once", async (context) => {
   const { stage } = await startResearch(context, { child: true, worker: hang });
   await use(stage, "delegate_task", TIDES);
