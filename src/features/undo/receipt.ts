@@ -45,6 +45,8 @@ async function ofOwnWork(
   if (trace.tools.length === 0) return undefined;
   const jobs = (await core.jobs.unfinished(turn.conversation.id)).filter((job) => job.turn === id).length;
   const { versions, workDir } = core.workspaces.of(turn.conversation.scope);
+  // A stopped turn gets here before its command has ended.
+  await versions.noted(logOf(turn));
   const changes = await (jobs > 0 ? versions.changesSoFar(logOf(turn)) : versions.changesOf(logOf(turn)));
   trace.changedFiles = changes.length > 0;
   const done = [...describeSteps(trace.tools), ...(await filesIn(core, workDir, changes))];

@@ -26,6 +26,8 @@ export class Versions {
   readonly #workDir: string;
   readonly #inTurn = pLimit(1);
   readonly #thread: WorkerPool<Worker>;
+  /** The work under way that is no job's, each with its log. */
+  readonly #working = new Map<Promise<unknown>, string>();
 
   constructor(dir: string, workDir: string) {
     this.dir = dir;
@@ -43,7 +45,7 @@ export class Versions {
     const location = join(await realLocation(dirname(path)), basename(path));
     const begin = (id: string): Promise<void> => this.#ask("willDestroy", id, log, location, approved, write);
     // Two calls that overlapped would each log the other's change as their own.
-    return locks.request(`versions ${location}`, () => this.#around(begin, work));
+    return locks.request(`versions ${location}`, () => this.#around(log, begin, work));
   }
 
   /** Writes a file that a person sent. A command that runs meanwhile is not taken to have made it. */
@@ -56,12 +58,17 @@ export class Versions {
 
   /** For a real program, which may change anything in the workspace. A job gives `isInTurn`, to be asked at its end. */
   watching<T>({ log }: Author, work: () => Promise<T>, isInTurn?: () => Promise<boolean>): Promise<T> {
-    return this.#around((id) => this.#ask("begin", { id, log, isJob: Boolean(isInTurn) }), work, isInTurn);
+    return this.#around(log, (id) => this.#ask("begin", { id, log, isJob: Boolean(isInTurn) }), work, isInTurn);
   }
 
   /** Copies the workspace ahead of the first real program, and accounts for those that a crash cut off. */
   catchUp(): Promise<void> {
     return this.#ask("catchUp");
+  }
+
+  /** Waits until the work under way in this process, other than jobs, has noted its changes in a log. */
+  async noted(log: string): Promise<void> {
+    await Promise.allSettled([...this.#working].flatMap(([work, its]) => (its === log ? work : [])));
   }
 
   /** For work that has ended. If it was cut off, its files are noted as they are now, and later edits are not its own. */
@@ -92,17 +99,20 @@ export class Versions {
   }
 
   #around<T>(
+    log: string,
     begin: (id: string) => Promise<void>,
     work: () => Promise<T>,
     isInTurn?: () => Promise<boolean>,
   ): Promise<T> {
     const id = crypto.randomUUID();
     // The thread remembers the work that is under way, so it is held until that has ended.
-    return this.#thread.use(this.dir, () =>
+    const done = this.#thread.use(this.dir, () =>
       begin(id)
         .then(work)
         .finally(async () => this.#ask("end", id, await isInTurn?.().catch(() => false))),
     );
+    if (!isInTurn) this.#working.set(done, log);
+    return done.finally(() => this.#working.delete(done));
   }
 
   #ask<Name extends keyof Tracker>(

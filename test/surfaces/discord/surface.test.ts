@@ -57,7 +57,7 @@ test("a message that carries the hourglass can be read, in a channel and in a di
     const message = owner.say(channel, "Hello");
     await surface.markWaiting(channel.id, message.id, true);
     owner.edit(message, "Goodbye");
-    expect(await surface.reread(channel.id, message.id)).toEqual({ text: "Goodbye", forOthers: false });
+    expect(await surface.reread(channel.id, message.id)).toEqual({ text: "Goodbye", forOthers: false, attached: [] });
     expect(await surface.writtenAfter(at(channel), "1")).toMatchObject([{ text: "Goodbye" }]);
   }
 });
