@@ -1,5 +1,7 @@
 // From a message until the answer is in Discord, in a turn with one call.
-import { BUILT_IN_TOOLS } from "../../src/config/check-plugins.ts";
+import { builtInTools } from "../../src/cli/doctor/built-in-tools.ts";
+import { parseConfig } from "../../src/config/parse.ts";
+import { secretsOf } from "../../src/config/secrets.ts";
 import { outsideTools } from "./outside-tools.ts";
 import { teamTools } from "./team-tools.ts";
 import type { Case, Group } from "./timing.ts";
@@ -25,5 +27,8 @@ export const tools: Group = {
     ...Object.entries({ ...teamTools, ...workspaceTools, ...outsideTools }).map(([name, how]) => toolCase(name, how)),
   ],
   /** Some are offered only now and then. */
-  offered: async (site) => [...(await site.turn("Hello.")).request.tools, ...BUILT_IN_TOOLS],
+  async offered(site) {
+    const config = parseConfig({ model: "any/model" }, site.stage.project.path("."));
+    return [...(await site.turn("Hello.")).request.tools, ...(await builtInTools(config, secretsOf(config)))];
+  },
 };
