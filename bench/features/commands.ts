@@ -42,6 +42,7 @@ const CASES: Record<string, CommandCase> = {
   "/roundtable usage": { gives: /\$/, hasPicture: true, large: "A year" },
   "/roundtable skills": { gives: /skill-1/, large: "200 skills" },
   "/roundtable allowed": { gives: /may call/, large: "200 calls" },
+  "/roundtable instructions": { gives: /AGENTS\.md/ },
   "/roundtable schedule list": { gives: /repeats/, large: "500 schedules" },
   "/roundtable schedule run": { options: scheduleId, gives: /^Running/ },
   "/roundtable schedule cancel": { options: scheduleId, gives: /^Cancelled/ },
@@ -68,6 +69,18 @@ const CASES: Record<string, CommandCase> = {
     pauseMs: EDIT_GAP_MS,
     large: `200 files; ${OLD}`,
     restart: {},
+  },
+  "/roundtable redo": {
+    async options(site) {
+      await writeFiles(site);
+      const after = site.veteran.messages.at(-1);
+      await site.stage.discord.owner.run(site.veteran, "/roundtable undo");
+      await site.stage.waitForPost("undid a turn", { channel: site.veteran, after });
+    },
+    gives: /^Redoing/,
+    until: /redid a turn/,
+    pauseMs: EDIT_GAP_MS,
+    large: `200 files; ${OLD}`,
   },
   "/roundtable retry": {
     options: (site) => site.turn("Hello.", { channel: site.veteran }).then(() => undefined),
