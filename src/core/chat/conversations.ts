@@ -79,7 +79,7 @@ export class Conversations {
   }
 
   isSubagents(id: string): boolean {
-    return id.startsWith(`${this.surface}:~`);
+    return id.startsWith(subagentId(this.surface, ""));
   }
 
   /** It works within its parent's scope, and is as private as its parent. */
