@@ -16,6 +16,7 @@ import { Marks } from "./inbox/marks.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Supervisor } from "./jobs/supervisor.ts";
 import { Judge } from "./judge/judge.ts";
+import { noteLapse } from "./lapse.ts";
 import { Chooser, type RunSettings } from "./models/chooser.ts";
 import { Routes } from "./models/routes.ts";
 import { Tuner } from "./models/tuner.ts";
@@ -28,6 +29,7 @@ import { Workspaces } from "./scope/workspaces.ts";
 import { Stops } from "./stops.ts";
 import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
+import type { PlanHooks } from "./turn-hooks.ts";
 import { Ledger } from "./usage/ledger.ts";
 
 export type { Basics };
@@ -59,6 +61,8 @@ interface Services {
     revisions: Revisions;
     jobs: Jobs;
     stops: Stops;
+    /** How each kind of input is answered, as its feature declares. */
+    inputKinds: NonNullable<PlanHooks["inputs"]>;
   };
   /** The files and hosts that commands can reach. */
   workspace: { workspaces: Workspaces; hosts: Hosts };
@@ -105,6 +109,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     ...shared,
     ...{ inbox, marks, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
     attachments: new Attachments({ ...shared, inbox, outbox, workspaces }),
+    inputKinds: { request: { followsUp: true }, lapse: { handle: (turn) => noteLapse(sessions, turn) } },
     revisions,
     workspaces,
     cards: new Cards({ ...shared, inbox, outbox }),

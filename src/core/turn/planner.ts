@@ -45,7 +45,7 @@ export class Planner {
   async plan(turn: Turn, author: Speaker): Promise<void> {
     const { store } = this.#core;
     const { plan: draft, inputs } = turn;
-    const followsUp = this.#followsUp(inputs[0]);
+    const followsUp = this.#core.inputKinds[inputs[0].kind]?.followsUp;
     const runDry = (): Promise<void> => {
       turn.adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
       return sayAllowanceSpent(this.#core, turn);
@@ -72,10 +72,6 @@ export class Planner {
   async vet(turn: Turn): Promise<void> {
     const halt = await this.#firstVeto(turn);
     await turn.commit(async () => turn.adopt({ ...turn.plan, halt, awaitsVeto: undefined }));
-  }
-
-  #followsUp({ kind }: Input): boolean {
-    return kind === "request" || this.#features.some(({ inputs }) => inputs?.[kind]?.followsUp);
   }
 
   async #askJudge(turn: Turn, considerations: Consideration[]): Promise<Verdict> {

@@ -15,7 +15,6 @@ import { Display } from "./display.ts";
 import { finish } from "./finish.ts";
 import { HeadStart } from "./head-start.ts";
 import { History } from "./history.ts";
-import { noteLapse } from "./lapse.ts";
 import { describeWait, outcomeOf, outcomeOfError, Stopped, unlessStopped } from "./outcomes.ts";
 import { Planner } from "./planner.ts";
 import { steer } from "./steering.ts";
@@ -85,8 +84,7 @@ export class TurnRun {
     const [core, features, turn] = [this.#core, this.#features, this.#turn];
     const { inputs, author, signal } = turn;
     if (!author) throw noAccess(inputs[0].person.name);
-    if (inputs[0].kind === "lapse") return noteLapse(core, turn);
-    const handle = features.map((feature) => feature.inputs?.[inputs[0].kind]?.handle).find(Boolean);
+    const handle = core.inputKinds[inputs[0].kind]?.handle;
     if (handle) {
       signal.throwIfAborted();
       return handle(turn);

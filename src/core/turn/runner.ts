@@ -69,7 +69,7 @@ export class Runner {
         });
         if (!next) return;
         const { turn: stored, conversation, inputs, steering } = next;
-        const subagent = this.#features.map((each) => each.inputs?.[inputs[0].kind]?.subagent).find(Boolean);
+        const subagent = this.#core.inputKinds[inputs[0].kind]?.subagent;
         await supervisor.run(String(stored.id), lost, async (signal) => {
           this.#obeyStop(stored);
           const turn = openTurn(this.#core, next.lease, stored, { conversation, inputs, steering, subagent, signal });

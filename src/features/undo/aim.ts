@@ -40,7 +40,7 @@ export async function aimOf(
   const claimed = await Promise.all(claims.flatMap(({ undo }) => (undo ? turnAt(core, undo) : [])));
   const free = recent.filter(({ id }) => !claimed.includes(id));
   const last = await lastEnded(core, free, request);
-  if (running && free.includes(running) && isMeant(begun, request)) {
+  if (running && free.includes(running) && isMeant(core, begun, request)) {
     const isOwn = running.person === person.id;
     const isAwaited = isOwn && (begun.some(isOwnMessage) || !begun[0]?.context.unwatched);
     const isShown = (await core.outbox.rowsOf(bundleOfTurn(running.id))).length > 0;
@@ -72,8 +72,8 @@ function found(aim: Aim, request: UndoRequest): Aim {
 }
 
 /** Whether a running turn is an agent's, and for a retry, one that has a message. */
-function isMeant(inputs: Input[], { retry }: UndoRequest): boolean {
-  return inputs.some(({ kind }) => (retry ? kind === "message" : !["undo", "new", "compact", "lapse"].includes(kind)));
+function isMeant({ inputKinds }: Core<"turns">, inputs: Input[], { retry }: UndoRequest): boolean {
+  return inputs.some(({ kind }) => (retry ? kind === "message" : !inputKinds[kind]?.handle));
 }
 
 async function lastEnded(

@@ -1,9 +1,9 @@
-import type { Core } from "../core.ts";
-import { note } from "../inbox/envelope.ts";
-import type { Outcome, Turn } from "../records/turn.ts";
+import { note } from "./inbox/envelope.ts";
+import type { Sessions } from "./records/sessions.ts";
+import type { Outcome, Turn } from "./records/turn.ts";
 
 /** Leaves word of a card that was closed unanswered, for the agent to read in its next turn. */
-export function noteLapse({ sessions }: Core<"turns">, turn: Turn): Promise<Outcome> {
+export function noteLapse(sessions: Sessions, turn: Turn): Promise<Outcome> {
   const [{ agent, text }] = turn.inputs;
   return turn.commit(async () => {
     const opened = await sessions.open(turn, agent);
