@@ -155,6 +155,7 @@ export const configSchema = z.strictObject({
         .max(24 * 60)
         .default(60),
       modelCalls: whole.default(16),
+      tasksAtOnce: whole.default(4),
       queue: whole.default(500),
       messagesPerMinute: whole.default(300),
     })
@@ -181,7 +182,12 @@ export const configSchema = z.strictObject({
   enabledModels: z.array(text).optional(),
   pi: piSettings.prefault({}),
   budget: z
-    .strictObject({ dailyUsd: cap.default(25), agentDailyUsd: cap.default(false), dailyCalls: cap.default(5000) })
+    .strictObject({
+      dailyUsd: cap.default(25),
+      agentDailyUsd: cap.default(false),
+      dailyCalls: cap.default(5000),
+      projectUsd: z.number().positive().default(5),
+    })
     .prefault({}),
   steering: z.boolean().default(true),
   retention: z.strictObject({ days: whole.optional() }).prefault({}),

@@ -7,6 +7,7 @@ import type { Backend } from "../store/backend.ts";
 import type { Basics } from "../store/basics.ts";
 import { Archive } from "./archive.ts";
 import { Cards } from "./cards.ts";
+import { TaskBoard } from "./chat/board.ts";
 import { Conversations } from "./chat/conversations.ts";
 import type { Surface } from "./chat/surface.ts";
 import { Hosts } from "./hosts.ts";
@@ -45,6 +46,7 @@ interface Services {
   chat: {
     surface: Surface;
     conversations: Conversations;
+    board: TaskBoard;
     inbox: Inbox;
     marks: Marks;
     attachments: Attachments;
@@ -112,6 +114,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     inputKinds: { request: { followsUp: true }, lapse: { handle: (turn) => noteLapse(sessions, turn) } },
     revisions,
     workspaces,
+    board: new TaskBoard(shared),
     cards: new Cards({ ...shared, inbox, outbox }),
     hosts: new Hosts(shared),
     archive: new Archive({ ...shared, team, stops }),

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { Tag } from "./chat/board.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { ChatMessage } from "./chat/surface.ts";
 import type { Feature } from "./feature.ts";
@@ -19,6 +20,10 @@ export class Hooks {
 
   async revised(message: string, text?: string): Promise<void> {
     for (const feature of this.#features) await feature.revised?.(message, text);
+  }
+
+  async retagged(post: Conversation, tag: Tag): Promise<void> {
+    for (const feature of this.#features) await feature.retagged?.(post, tag);
   }
 
   get libraryTabs(): LibraryTab[] {

@@ -4,13 +4,15 @@ import type { Jobs } from "./jobs/jobs.ts";
 import type { Stop, Turns } from "./records/turns.ts";
 
 type Parts = { store: Store; turns: Turns; jobs: Jobs };
-type Listener = (stop: Stop, dropped: Input[]) => Promise<void>;
+type Listener = (stop: Stop, dropped: Input[]) => Promise<string[]>;
 
 /** What a stop has ended. */
 export interface Stoppage {
   running: boolean;
   dropped: Input[];
   jobs: number;
+  /** What features have ended elsewhere, in sentences. */
+  more: string[];
 }
 
 /** Stops a conversation's work: its turn, what waits, and its jobs. */
@@ -30,8 +32,9 @@ export class Stops {
     const { store, turns } = this.#parts;
     return store.transaction(async () => {
       const { running, dropped } = await turns.stop(stop);
-      for (const listener of this.#listeners) await listener(stop, dropped);
-      return { running, dropped, jobs: stop.background ? await this.stopJobs(stop) : 0 };
+      const more: string[] = [];
+      for (const listener of this.#listeners) more.push(...(await listener(stop, dropped)));
+      return { running, dropped, more, jobs: stop.background ? await this.stopJobs(stop) : 0 };
     });
   }
 

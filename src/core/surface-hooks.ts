@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Command, CommandContext, Menu } from "../config/plugin.ts";
 import type { Speaker } from "../lib/access.ts";
 import type { ButtonHandler, CardKind } from "./cards.ts";
+import type { Tag } from "./chat/board.ts";
 import type { Conversation } from "./chat/conversations.ts";
 import type { ChatMessage } from "./chat/surface.ts";
 import type { StoredTurn } from "./records/turns.ts";
@@ -59,6 +60,8 @@ export interface ChatHooks {
   overheard?(conversation: Conversation, post: Required<ChatMessage>): Promise<void>;
   /** A person has edited their message. Without `text`, a message has been deleted, whoever wrote it. */
   revised?(message: string, text?: string): Promise<void>;
+  /** Someone has put this tag on a post of the task board. The chat does not say who. */
+  retagged?(post: Conversation, tag: Tag): Promise<void>;
   /** Answers a request to `http.port`, if its path is the feature's. */
   serve?(request: IncomingMessage): Promise<HttpReply | undefined>;
 }

@@ -108,6 +108,6 @@ export interface EndHooks {
   undone?(turn: StoredTurn, undo: number): Promise<string[] | undefined>;
   /** In the transaction that reverses an undo, with the turns that it took back. Returns the same. */
   redone?(undo: number, turns: StoredTurn[]): Promise<string[] | undefined>;
-  /** In the transaction that stops a conversation's work, with the inputs that were dropped. */
-  stopped?(stop: Stop, dropped: Input[]): Promise<void>;
+  /** In the transaction that stops a conversation's work, with the inputs that were dropped. Returns what more it has ended, in sentences. */
+  stopped?(stop: Stop, dropped: Input[]): Promise<string[]>;
 }

@@ -11,7 +11,7 @@ export interface Queue {
 }
 
 /** `missed` has no key: this process was cut off for a while, and any other signal may have passed it by. */
-export type Topic = "outbox" | "stop" | "stop-job" | "team" | "job" | "reload" | "missed";
+export type Topic = "outbox" | "stop" | "stop-job" | "team" | "job" | "tag" | "reload" | "missed";
 
 /** Tells every process, once the open transaction commits, that rows have changed. Listeners then read the rows. */
 export interface Signals {

@@ -138,4 +138,9 @@ export interface Tables {
     terms: string;
   };
   schedules: { id: Generated<number>; conversation: string; person: string; schedule: Json; due_at: Time | null };
+  /** The posts of the task board. `shown` is the tag that the chat was last given. */
+  tags: { conversation: string; tag: string; shown: string | null };
+  /** `open` is 1 while anything in it may still happen without a person. */
+  projects: { id: Generated<number>; name: string; conversation: string; open: number; project: Json };
+  tasks: { conversation: string; project: number; position: number; state: string; task: Json };
 }

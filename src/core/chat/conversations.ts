@@ -19,7 +19,7 @@ export interface Conversation {
   title: string | null;
   /** For a thread that the bot opened: the feature that it belongs to. */
   opener: string | null;
-  /** For a direct conversation and its subagents: with whom. */
+  /** For a direct conversation, and those that hang under it: with whom. */
   person: string | null;
   scope: Scope;
 }
@@ -73,7 +73,7 @@ export class Conversations {
 
   thread(
     key: string,
-    fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "scope">>,
+    fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "person" | "scope">>,
   ): Promise<Conversation> {
     return this.#ensure({ id: `${this.surface}:#${key}`, kind: "thread", ...fields });
   }

@@ -5,6 +5,11 @@ export interface Scope {
   /** What its model calls are booked to in the ledger. They count against the day's budget as well. */
   account?: string;
   grants?: Grants;
+  /**
+   * Its work goes on with nobody watching, for as long as its account lasts. So it has no allowance and no Continue
+   * button, only its cards notify, and they stay open for a week.
+   */
+  unattended?: boolean;
 }
 
 /** What a person has allowed for all of a conversation's work, also after it has read untrusted text. */

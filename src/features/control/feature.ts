@@ -91,7 +91,7 @@ export default function control(core: Core<"chat" | "turns" | "models">): Featur
         async run(_, invocation) {
           const stop = stopBy(invocation.person, conversationOf(invocation).id);
           const stoppage = await stops.stop({ ...stop, background: true });
-          const isIdle = !stoppage.running && stoppage.dropped.length + stoppage.jobs === 0;
+          const isIdle = !stoppage.running && stoppage.dropped.length + stoppage.jobs + stoppage.more.length === 0;
           return isIdle ? `Nothing${stop.only ? " of yours" : ""} is running here.` : describeStop(stoppage);
         },
       },
@@ -122,7 +122,7 @@ function saying(work: (turn: Turn) => Promise<string>): InputKind {
   return { handle: async (turn) => ({ kind: "answered", answer: "", notice: await work(turn) }) };
 }
 
-function describeStop({ dropped, jobs }: Stoppage): string {
+function describeStop({ dropped, jobs, more }: Stoppage): string {
   const messages = dropped.filter(({ kind }) => kind === "message").length;
   const others = dropped.length - messages;
   return [
@@ -130,6 +130,7 @@ function describeStop({ dropped, jobs }: Stoppage): string {
     messages > 0 && `Dropped ${count(messages, "waiting message")}: send again what still matters.`,
     others > 0 && `Dropped ${count(others, "waiting turn")}.`,
     jobs > 0 && `Ended ${count(jobs, "background job")}.`,
+    ...more,
   ]
     .filter(Boolean)
     .join(" ");

@@ -118,6 +118,7 @@ export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | 
       const host = (await conversations.get(conversation))?.host ?? "";
       const text = `(No answer: the request was stopped by ${by}. ${DO_NOT_INSIST})`;
       for (const input of dropped) await answerBack(crypto.randomUUID(), input, host, text);
+      return [];
     },
   };
 }

@@ -86,6 +86,7 @@ export default function holds(
     async stopped(_, dropped) {
       for (const { approves, card } of dropped)
         if (approves && card && (await hasCalls(card))) await cards.amend(card, NEVER_RAN);
+      return [];
     },
   };
 }
