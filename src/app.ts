@@ -52,8 +52,9 @@ export async function buildApp(base: Base, surface: Surface, settings?: RunSetti
   return { core, commands: new Commands(core, features), hooks: new Hooks(features), service };
 }
 
-function register({ inputs, cards = [], jobs = [], stopped, undone, redone }: Feature, core: Core): void {
+function register({ inputs, shell, cards = [], jobs = [], stopped, undone, redone }: Feature, core: Core): void {
   Object.assign(core.inputKinds, inputs);
+  core.shell ??= shell;
   for (const kind of cards) core.cards.define(kind);
   for (const kind of jobs) core.jobs.define(kind);
   if (stopped) core.stops.listen(stopped);

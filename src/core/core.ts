@@ -27,6 +27,7 @@ import { Revisions } from "./records/revisions.ts";
 import { Sessions } from "./records/sessions.ts";
 import { Turns } from "./records/turns.ts";
 import { Workspaces } from "./scope/workspaces.ts";
+import type { ScopedShell } from "./shell.ts";
 import { Stops } from "./stops.ts";
 import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
@@ -67,7 +68,12 @@ interface Services {
     inputKinds: NonNullable<PlanHooks["inputs"]>;
   };
   /** The files and hosts that commands can reach. */
-  workspace: { workspaces: Workspaces; hosts: Hosts };
+  workspace: {
+    workspaces: Workspaces;
+    hosts: Hosts;
+    /** From the feature that has one. It is set once all features are built. */
+    shell?: ScopedShell;
+  };
   team: { team: Team; archive: Archive; skills: SkillLibrary };
   /** Choosing models, calling them and paying for them. */
   models: {

@@ -9,7 +9,7 @@ import type { Input } from "./inbox/input.ts";
 import type { Question, Verdict } from "./judge/question.ts";
 import type { Attempt, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
 import type { Stop, StoredTurn } from "./records/turns.ts";
-
+import type { ScopedShell } from "./shell.ts";
 import type { Call, CheckedCall, TurnTool } from "./tool.ts";
 
 /** A feature's part of the plan. The planner adds up `notes` and `reasons`, and takes the rest as it is. */
@@ -78,6 +78,8 @@ export interface PromptHooks {
 export interface ToolHooks {
   /** A function is called once for each attempt. Without one, it gives all of the bot's own that it may ever offer. */
   tools?: TurnTool[] | ((attempt?: Attempt) => TurnTool[] | Promise<TurnTool[]>);
+  /** Lets other features run commands. */
+  shell?: ScopedShell;
 }
 
 /** A say in the calls of every feature's tools. */

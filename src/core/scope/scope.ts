@@ -2,6 +2,8 @@
 export interface Scope {
   /** The folder name of a workspace of its own, in place of the team's. */
   workspace?: string;
+  /** That workspace is a checkout of this repository. Git keeps its versions, so deleting in it needs no card. */
+  repository?: string;
   /** What its model calls are booked to in the ledger. They count against the day's budget as well. */
   account?: string;
   grants?: Grants;

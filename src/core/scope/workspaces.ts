@@ -37,6 +37,16 @@ export class Workspaces {
     return folders;
   }
 
+  /** The bot's own copy of a repository. */
+  mirrorOf(repository: string): string {
+    return join(this.#dataDir, "repositories", `${repository}.git`);
+  }
+
+  /** All of it that a checkout's commands may read. */
+  objectsOf(repository: string): string {
+    return join(this.mirrorOf(repository), "objects");
+  }
+
   /** Also those that nobody has worked in since the start. */
   all(): WorkFolders[] {
     for (const workspace of globSync("*", { cwd: join(this.#dataDir, "scopes") })) this.of({ workspace });

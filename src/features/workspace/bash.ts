@@ -16,6 +16,8 @@ import type { Push } from "./pushes.ts";
 import type { ShellMode } from "./running/backend.ts";
 import type { Shell } from "./shell.ts";
 
+export const BASH = "bash";
+
 const ON_THE_HOST = "it would run on the bot's machine, with no sandbox.";
 const GOES_ONLINE = "It gets the network and the owner's variables.";
 const PREVIEW_SECONDS = 10;
@@ -81,7 +83,7 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
   }
 
   return turnTool<Args>({
-    name: "bash",
+    name: BASH,
     description: describeShell(mode, config),
     parameters: mode === "sandbox" ? withNetwork : parameters,
     aliases: { cmd: "command", workdir: "cwd", working_directory: "cwd", dir: "cwd", run_in_background: "background" },

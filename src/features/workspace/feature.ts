@@ -6,13 +6,14 @@ import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import type { Scope } from "../../core/scope/scope.ts";
 import type { WorkFolders } from "../../core/scope/workspaces.ts";
+import type { ScopedShell } from "../../core/shell.ts";
 import { lazy } from "../../lib/async.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { memoize } from "../../lib/memoize.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { DAY } from "../../lib/time.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
 import { commandJobs, jobTools, logsOf } from "./background.ts";
-import { bashTool } from "./bash.ts";
+import { BASH, bashTool } from "./bash.ts";
 import { chooseShell } from "./choose.ts";
 import { fileTools } from "./file-tools.ts";
 import { instructions } from "./instructions.ts";
@@ -47,15 +48,24 @@ export default function workspace(
   async function shellIn(scope: Scope): Promise<Shell> {
     const [folders, teams] = [workspaces.of(scope), await shell()];
     if (folders === workspaces.team) return teams;
-    const own = others.get(folders) ?? openShell({ ...options, ...folders, mode: teams.mode });
+    const readable = [...options.readable, ...(scope.repository ? [workspaces.objectsOf(scope.repository)] : [])];
+    const own =
+      others.get(folders) ?? openShell({ ...options, ...folders, readable, mode: teams.mode, restsAfter: MINUTE });
     others.set(folders, own);
     return own;
   }
 
   const files = fileTools(core);
   const toolsWith = memoize((shell: Shell) => [bashTool(core, shell), ...jobTools(core), ...files]);
+  const forFeatures: ScopedShell = {
+    tool: { name: BASH },
+    mode: async () => (await shell()).mode,
+    whyHeld: async (scope, command, call) => bashTool(core, await shellIn(scope)).hold?.({ command }, call),
+    run: async (scope, { seconds, ...command }, signal) => (await shellIn(scope)).run(command, signal, { seconds }),
+  };
   return {
     name: "workspace",
+    shell: config.shell ? forFeatures : undefined,
     ...instructions(core),
     tools: config.shell ? async (attempt) => toolsWith(await shellIn(attempt?.turn.conversation.scope ?? {})) : files,
     jobs: [commandJobs(core, shellIn)],

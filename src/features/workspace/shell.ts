@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, readdir, realpath } from "node:fs/promises";
 import { assertHiddenOutside } from "../../config/hidden.ts";
 import { lazy } from "../../lib/async.ts";
@@ -47,12 +48,24 @@ export interface Shell {
 
 /** Nothing is loaded or created before the first command. */
 export function openShell(options: ShellOptions): Shell {
-  const backend = lazy(async () => {
+  async function open(): Promise<ShellBackend> {
     await assertHiddenOutside(options.workDir, options.hidden);
     const made = (path: string, mode?: number): Promise<string> =>
       mkdir(path, { recursive: true, mode }).then(() => realpath(path));
     return openBackend({ ...options, workDir: await made(options.workDir), tmpDir: await made(options.tmpDir, 0o700) });
-  });
+  }
+
+  async function rest(): Promise<void> {
+    const opening = backend.loaded();
+    backend = lazy(open);
+    await opening?.then(
+      (opened) => opened.close?.(),
+      () => {},
+    );
+  }
+
+  let backend = lazy(open);
+  const idle = options.restsAfter && setTimeout(() => running.size === 0 && rest(), options.restsAfter).unref();
   const closing = new AbortController();
   const running = new Set<Promise<CommandResult>>();
   const present = new Set<string>();
@@ -60,6 +73,8 @@ export function openShell(options: ShellOptions): Shell {
   const run: Shell["run"] = (command, signal, { seconds = options.seconds, onOutput, isInTurn } = {}) => {
     const { versions, mode, redact } = options;
     const stop = AbortSignal.any([signal, closing.signal]);
+    // A task's workspace is removed once its work is merged, and people may go on talking there.
+    if (idle && running.size === 0 && !existsSync(options.workDir)) void rest();
     const result = backend().then((opened) => {
       const work = (): Promise<CommandResult> => runWithinLimits(opened, command, stop, { seconds, redact, onOutput });
       // The virtual shell keeps its own versions, as it makes each change.
@@ -68,7 +83,10 @@ export function openShell(options: ShellOptions): Shell {
         : work();
     });
     running.add(result);
-    return result.finally(() => running.delete(result));
+    return result.finally(() => {
+      running.delete(result);
+      if (idle) idle.refresh();
+    });
   };
 
   return {
@@ -90,10 +108,7 @@ export function openShell(options: ShellOptions): Shell {
     async close(): Promise<void> {
       closing.abort();
       await Promise.allSettled(running);
-      await backend.loaded()?.then(
-        (opened) => opened.close?.(),
-        () => {},
-      );
+      await rest();
     },
   };
 }

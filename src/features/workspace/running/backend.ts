@@ -23,6 +23,8 @@ export interface ShellOptions {
   timeZone: string;
   redact: Redact;
   versions?: Versions;
+  /** Frees what is kept between commands once none has run for this many milliseconds. */
+  restsAfter?: number;
 }
 
 export interface ShellCommand {
