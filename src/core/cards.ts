@@ -6,8 +6,10 @@ import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import type { Inbox } from "./inbox/inbox.ts";
 import { type Input, needsPing, type RequestContext } from "./inbox/input.ts";
+import { leaveNote } from "./notes.ts";
 import type { Button, FileToSend, Outbox } from "./outbox/outbox.ts";
-import type { Turn } from "./records/turn.ts";
+import type { Plan, Turn } from "./records/turn.ts";
+import type { Scope } from "./scope/scope.ts";
 
 /** A post with buttons that waits for a person. It is stored, so it outlives restarts. */
 export interface Card<Data = unknown> {
@@ -23,7 +25,11 @@ export interface Card<Data = unknown> {
   context: RequestContext;
   text: string;
   openedAt: number;
+  /** How many days it stays open, if more than one. */
+  days?: number;
   settledAt?: number;
+  /** It takes "yes" or "no", in words too. This is what a yes would do, for the judge. */
+  goAhead?: string;
   data: Data;
 }
 
@@ -32,11 +38,18 @@ export type ButtonHandler = (argument: string, person: Speaker) => Promise<strin
 
 export type CardChoice = Omit<Button, "id"> & { value: string };
 
-interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data"> {
+interface NewCard<Data> extends Pick<Card<Data>, "kind" | "text" | "data" | "goAhead"> {
   choices: CardChoice[];
   /** Small print that goes when the card is settled. */
   hint?: string;
   file?: FileToSend;
+}
+
+/** The turn that raises a card, or what stands in for one. */
+interface Raiser {
+  id?: number;
+  conversation: { id: string; scope: Scope };
+  plan: Pick<Plan, "agent" | "person" | "context">;
 }
 
 /** What an answer does to its card. */
@@ -47,6 +60,8 @@ export interface Settlement {
   approves?: boolean;
   /** After a button, the agent reads this in a turn of its own. Without it, no turn follows. */
   told?: string;
+  /** What the agent learns of it: with typed words, or after a button in whatever turn it takes next. */
+  note?: string;
   /** Added to the context of the work that follows from the answer. */
   context?: Partial<RequestContext>;
 }
@@ -65,8 +80,25 @@ type Parts = { store: Store; inbox: Inbox; outbox: Outbox; clock: Clock };
 
 /** The longest text that fits one message together with the line that settles it. */
 export const CARD_TEXT = 1500;
-const LIFETIME = DAY;
+const UNATTENDED_DAYS = 7;
 const PRESSED_BY_OWNER = "The owner pressed the button in this person's place.";
+
+export const APPROVE_OR_DENY: CardChoice[] = [
+  { label: "Approve", value: "yes", tone: "yes" },
+  { label: "Deny", value: "no", tone: "no" },
+];
+
+export function goAheadHint({ unattended }: Scope): string {
+  return `Press a button or answer in words. This card is open for ${lifetime(unattended && UNATTENDED_DAYS)}.`;
+}
+
+function lifetime(days: number | false | undefined): string {
+  return days ? `${days} days` : "24 hours";
+}
+
+function expiryOf({ openedAt, days = 1 }: Card): number {
+  return openedAt + days * DAY;
+}
 
 export function mayAnswer(card: Card, person: Speaker): boolean {
   return person.tier === "owner" || person.id === card.person.id;
@@ -99,19 +131,20 @@ export class Cards {
   }
 
   /** Call it inside one of the turn's commits. */
-  async open<Data>(turn: Turn, { kind, text, data, choices, hint, file }: NewCard<Data>): Promise<void> {
+  async open<Data>(turn: Raiser, { choices, hint, file, ...fields }: NewCard<Data>): Promise<void> {
     const { store, outbox, clock } = this.#parts;
     const { agent, person, context } = turn.plan;
-    const id = crypto.randomUUID();
-    const conversation = turn.conversation.id;
-    const openedAt = clock();
-    const card: Card<Data> = { id, kind, conversation, agent, turn: turn.id, person, context, text, openedAt, data };
+    const { id: conversation, scope } = turn.conversation;
+    const { kind, text } = fields;
+    const [id, openedAt] = [crypto.randomUUID(), clock()];
+    const days = scope.unattended ? UNATTENDED_DAYS : undefined;
+    const card: Card<Data> = { id, ...fields, conversation, agent, turn: turn.id, person, context, openedAt, days };
     await store.db
       .insertInto("cards")
-      .values({ id, conversation, card: JSON.stringify(card), expires_at: openedAt + LIFETIME })
+      .values({ id, conversation, card: JSON.stringify(card), expires_at: expiryOf(card) })
       .execute();
     const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
-    const ping = needsPing(context, openedAt) ? person.id : undefined;
+    const ping = scope.unattended || needsPing(context, openedAt) ? person.id : undefined;
     await outbox.say(bundleOf(card), conversation, { speaker: agent, text, footer: hint, buttons, file, ping });
   }
 
@@ -174,7 +207,8 @@ export class Cards {
   async expire(): Promise<void> {
     const overdue = await this.#open().where("expires_at", "<=", this.#parts.clock()).execute();
     for (const row of overdue) {
-      await this.cancel(JSON.parse(row.card), "⌛ This card expired after 24 hours, and nothing was done.");
+      const card: Card = JSON.parse(row.card);
+      await this.cancel(card, `⌛ This card expired after ${lifetime(card.days)}, and nothing was done.`);
     }
   }
 
@@ -206,13 +240,16 @@ export class Cards {
       const { card, outcome } = found;
       if (!mayAnswer(card, by)) return notYours(card);
       if (outcome !== null) return `That card is settled already. ${outcome}`;
-      if (this.#parts.clock() >= card.openedAt + LIFETIME) return "That card has expired.";
+      if (this.#parts.clock() >= expiryOf(card)) return "That card has expired.";
       const settlement = await kind.answer(card, value, by, how);
       if (typeof settlement === "string") return settlement;
       await this.settle(card, settlement.outcome);
-      const { told: text, approves } = settlement;
-      if (how === "pressed" && text !== undefined) {
+      const { told: text, approves, note } = settlement;
+      if (how === "typed") return settlement;
+      if (text !== undefined) {
         await this.#follow({ ...card, context: { ...card.context, ...settlement.context } }, by, { text, approves });
+      } else if (note) {
+        await leaveNote(this.#parts, bundleOf(card), card, note);
       }
       return settlement;
     });

@@ -35,7 +35,9 @@ export async function changeFile(
   work: () => Promise<void>,
   write?: Write,
 ): Promise<void> {
-  const { workDir, versions } = workspaces.of(call.turn.conversation.scope);
-  const location = await new Workspace(workDir).locate(path);
+  const { plan, conversation } = call.turn;
+  if (plan.readOnly) throw new Error("Refused: in this turn you may read and run the files, but not change them.");
+  const { workDir, versions } = workspaces.of(conversation.scope);
+  const location = !conversation.scope.repository && (await new Workspace(workDir).locate(path));
   return location ? versions.replacing(authorOf(call), location, work, write) : work();
 }

@@ -17,10 +17,10 @@ import { Marks } from "./inbox/marks.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import { Supervisor } from "./jobs/supervisor.ts";
 import { Judge } from "./judge/judge.ts";
-import { noteLapse } from "./lapse.ts";
 import { Chooser, type RunSettings } from "./models/chooser.ts";
 import { Routes } from "./models/routes.ts";
 import { Tuner } from "./models/tuner.ts";
+import { addNote, noteLapse } from "./notes.ts";
 import { Alerts } from "./outbox/alerts.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { Revisions } from "./records/revisions.ts";
@@ -117,7 +117,11 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     ...shared,
     ...{ inbox, marks, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
     attachments: new Attachments({ ...shared, inbox, outbox, workspaces }),
-    inputKinds: { request: { followsUp: true }, lapse: { handle: (turn) => noteLapse(sessions, turn) } },
+    inputKinds: {
+      request: { followsUp: true },
+      lapse: { handle: (turn) => noteLapse(sessions, turn) },
+      note: { handle: (turn) => addNote(sessions, turn) },
+    },
     revisions,
     workspaces,
     board: new TaskBoard(shared),

@@ -93,7 +93,7 @@ export class Service {
     const busy = await store.transaction(async () => {
       if (background && (await jobs.unfinished()).length > 0) return true;
       const withWork = [...(await inbox.backlog()).keys(), ...(await turns.running()).map((turn) => turn.conversation)];
-      return withWork.some((id) => conversations.isOurs(id) && !conversations.isSubagents(id));
+      return withWork.some((id) => conversations.isOurs(id) && (background || !conversations.isSubagents(id)));
     });
     if (busy) return false;
     await this.#courier?.sweep();

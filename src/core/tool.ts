@@ -21,7 +21,7 @@ export interface TurnTool<Args = unknown>
   /** JSON Schema to show the model, for a tool whose schema does not come from zod. */
   schema?: object;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */
-  consequential?: boolean | ((args: Args) => boolean);
+  consequential?: boolean | ((args: Args, call: Call) => boolean);
   /**
    * Only the person that a call is made for sees its arguments and its result, whatever comes of it. A function is
    * asked about arguments that fit, and any others count as private. The reason that `hold` gives is still shown to all.
@@ -42,6 +42,8 @@ export interface TurnTool<Args = unknown>
   lasting?(args: Args): boolean | Promise<boolean>;
   /** It notifies someone or sets them to work, so a retry does not repeat it without a go-ahead. */
   notifies?: boolean;
+  /** The agent has it whatever its `tools` say. */
+  required?: boolean;
   /** It is declared even in a small window. The others are found with tool_search. */
   everyday?: boolean;
   run(args: Args, call: Call): string | ToolOutcome | Promise<string | ToolOutcome>;

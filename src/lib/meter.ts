@@ -31,10 +31,13 @@ export interface ModelCall {
   billed: boolean;
 }
 
+/** `hasFailed`: the provider gave an error, and no answer. */
+export type Settle = (spend: Spend, hasFailed?: boolean) => Promise<void>;
+
 /** Every model call passes here. */
 export interface Meter {
   /** Waits for the call's turn, or throws when the budget refuses it. Call the result once, when the call has ended. */
-  admit(call: ModelCall, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>>;
+  admit(call: ModelCall, signal?: AbortSignal): Promise<Settle>;
 }
 
 /** For commands that a person runs by hand and that write nothing. */

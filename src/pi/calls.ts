@@ -13,7 +13,7 @@ import {
 } from "@earendil-works/pi-ai";
 import type { Config } from "../config/schema.ts";
 import { deadline, onePerTick } from "../lib/async.ts";
-import { type Meter, NO_SPEND, type Spend } from "../lib/meter.ts";
+import { type Meter, NO_SPEND, type Settle, type Spend } from "../lib/meter.ts";
 import { refOf, splitRef } from "../lib/model-ref.ts";
 import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain } from "../lib/problem.ts";
@@ -197,7 +197,7 @@ export class ModelCalls {
       clearTimeout(watchdog);
       const spend = message ? spendOf(fast ? atPriorityPrice(model, message.usage) : message.usage) : NO_SPEND;
       const isUnreported = signal.aborted && spend.input + spend.cacheRead + spend.cacheWrite === 0;
-      await settle((isUnreported && estimate) || spend);
+      await settle((isUnreported && estimate) || spend, message?.stopReason === "error");
     }
     if (isComplete(message)) return { message };
     signal.throwIfAborted();
@@ -216,13 +216,13 @@ export class ModelCalls {
     try {
       result = await send(call.signal ? AbortSignal.any([timeUp.signal, call.signal]) : timeUp.signal);
     } finally {
-      await settle(result?.usage ? spendOf(result.usage) : NO_SPEND);
+      await settle(result?.usage ? spendOf(result.usage) : NO_SPEND, result?.stopReason === "error");
     }
     if (result.stopReason !== "error" && result.stopReason !== "aborted") return result;
     throw new Error(timeUp.signal.aborted ? `no answer within ${call.timeoutMs} ms` : explain(result.errorMessage));
   }
 
-  async #admit(model: AnyModel, billing: Billing, signal?: AbortSignal): Promise<(spend: Spend) => Promise<void>> {
+  async #admit(model: AnyModel, billing: Billing, signal?: AbortSignal): Promise<Settle> {
     const { runtime } = this.#models;
     const { provider, cost } = model;
     // An image model may be priced by the picture, which the catalogue shows as nothing a token.
@@ -242,12 +242,12 @@ export class ModelCalls {
     const began = performance.now();
     // A key may have changed too. It is looked up while the provider works, and known before the answer is used.
     const learned = runtime.isUsingOAuth(provider) || setImmediate().then(() => this.#learnLogin(model, signal));
-    return async (spend) => {
+    return async (spend, hasFailed) => {
       const counted = billed ? spend : { ...spend, usd: 0 };
       billing.spent?.(counted, performance.now() - began);
       await learned;
       await this.#afterAnswer();
-      await settle(counted);
+      await settle(counted, hasFailed);
     };
   }
 

@@ -1,11 +1,13 @@
 import type { Store } from "./store.ts";
 
-/** Adds one to a stored count and returns it. Processes that count together each get a number of their own. */
-export async function countUp(store: Store, key: string): Promise<number> {
+/** Adds to a stored count and returns it. Processes that count together each get a number of their own. */
+export async function countUp(store: Store, key: string, amount = 1): Promise<number> {
   const { used } = await store.db
     .insertInto("counters")
-    .values({ key, used: 1 })
-    .onConflict((conflict) => conflict.column("key").doUpdateSet((row) => ({ used: row("counters.used", "+", 1) })))
+    .values({ key, used: amount })
+    .onConflict((conflict) =>
+      conflict.column("key").doUpdateSet((row) => ({ used: row("counters.used", "+", amount) })),
+    )
     .returning("used")
     .executeTakeFirstOrThrow();
   return used;

@@ -31,7 +31,11 @@ export function anchorOf(thread: string): string {
 
 /** The id of the conversation in which a subagent does a job. It is on its parent's surface, whichever process asks. */
 export function subagentId(parent: string, job: string): string {
-  return `${parent.split(":")[0]}:~${job}`;
+  return `${surfaceOf(parent)}:~${job}`;
+}
+
+function surfaceOf(conversation: string): string {
+  return conversation.replace(/:.*/s, "");
 }
 
 /** The conversations of one surface. Lists of them leave out those of subagents. */
@@ -75,7 +79,7 @@ export class Conversations {
     key: string,
     fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "person" | "scope">>,
   ): Promise<Conversation> {
-    return this.#ensure({ id: `${this.surface}:#${key}`, kind: "thread", ...fields });
+    return this.#ensure({ id: `${surfaceOf(fields.parent ?? this.surface)}:#${key}`, kind: "thread", ...fields });
   }
 
   isSubagents(id: string): boolean {
@@ -122,7 +126,7 @@ export class Conversations {
     if (known) return known;
     await this.#store.db
       .insertInto("conversations")
-      .values({ ...fields, scope: JSON.stringify(fields.scope ?? {}), surface: this.surface })
+      .values({ ...fields, scope: JSON.stringify(fields.scope ?? {}), surface: surfaceOf(fields.id) })
       .onConflict((conflict) => conflict.column("id").doNothing())
       .execute();
     return this.#ensure(fields);

@@ -18,6 +18,8 @@ export interface RequestContext {
   exposed?: boolean;
   /** Who is waiting for this turn's answer, the latest to ask last. */
   askedBy?: { conversation: string; agent: string }[];
+  /** A further conversation whose links it may open. */
+  linksFrom?: string;
   /** No person began it, so nobody is watching for what comes of it. */
   unwatched?: boolean;
   /** Nobody asked for an answer, so each of its turns may stay silent. */
@@ -35,7 +37,7 @@ interface FromFile {
 
 /** Text that comes with a message and is not the person's own words. */
 export interface Enclosure extends FromFile {
-  kind: "reply-to" | "forward" | "file" | "thread-start" | "note";
+  kind: "reply-to" | "forward" | "file" | "thread-start" | "note" | "result" | "record" | "output";
   label: string;
   text: string;
   /** For a file whose text is kept on disk: its id, and the length of the whole, of which `text` is the start. */
@@ -72,6 +74,8 @@ export interface InputKinds {
   event: true;
   /** A card was closed with no answer. */
   lapse: true;
+  /** The bot has word for an agent, which needs no answer. */
+  note: true;
   /** The conversation starts afresh. */
   new: true;
 }

@@ -10,8 +10,8 @@ import { linksIn } from "./links.ts";
 const MOST_AT_ONCE = 5000;
 
 /** Links follow a hand-off, there and back. */
-export function scopesOf(conversation: string, { askedBy = [] }: RequestContext): string[] {
-  return [conversation, ...askedBy.map((asker) => asker.conversation)];
+export function scopesOf(conversation: string, { askedBy = [], linksFrom }: RequestContext): string[] {
+  return [conversation, ...askedBy.map((asker) => asker.conversation), ...(linksFrom ? [linksFrom] : [])];
 }
 
 /** The pages that may be opened in each conversation, since no agent made their links up. They outlast the messages, which are trimmed. */

@@ -112,7 +112,8 @@ export class Chooser {
     const agent = turn.subagent ? { ...own, model: turn.subagent.model, fast: false } : own;
     const { once } = turn.inputs[0];
     const intended = await this.intended(agent, turn.conversation.id);
-    const { ref, by, route } = once?.model ? { ref: once.model, by: RETRY, route: undefined } : intended;
+    const instead = once?.model ? { ref: once.model, by: RETRY } : turn.plan.model;
+    const { ref, by, route } = instead ? { ...instead, route: undefined } : intended;
     // Someone may have signed in, or mended models.json, since they were last read.
     if (!models.usable(ref)) await models.reload();
     const previous = session.state.level;

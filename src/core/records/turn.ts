@@ -7,6 +7,7 @@ import type { Conversation } from "../chat/conversations.ts";
 import type { Input, RequestContext } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import type { Button } from "../outbox/outbox.ts";
+import type { BudgetedCall } from "../usage/budget.ts";
 import type { Session } from "./sessions.ts";
 
 /** Nobody answers, and why. With `shown: false` only /roundtable why tells of it. */
@@ -35,6 +36,10 @@ export interface Plan {
   reasons?: readonly string[];
   /** The agent may answer with the silence marker, and then nothing is posted. */
   maySkip?: boolean;
+  /** A model in place of the agent's own. */
+  model?: { ref: string; by: string };
+  /** It may read the workspace and run what is there, and change nothing in it. */
+  readOnly?: boolean;
   /** Features have yet to say whether this agent may answer. */
   awaitsVeto?: boolean;
 }
@@ -70,6 +75,8 @@ export interface Outcome {
   withdrawn?: boolean;
   /** It ran out of tool rounds, and can go on from where it stands. */
   unfinished?: boolean;
+  /** It failed for a reason that passes: its provider is out, or a budget has refused this call. */
+  waitsFor?: "provider" | BudgetedCall;
 }
 
 /** What a tool's calls do, for receipts, undo and schedules. Each call's step keeps a copy. */

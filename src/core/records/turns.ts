@@ -115,11 +115,14 @@ export class Turns {
     const turn = (await this.running(conversation)).find(
       ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
     );
-    if (turn) {
-      await this.#update(turn.id, { stopped_by: by });
-      await this.#signals.emit("stop", conversation);
-    }
+    if (turn) await this.cutOff(turn, by);
     return { running: turn !== undefined, dropped };
+  }
+
+  /** Ends one running turn, and nothing else. */
+  async cutOff({ id, conversation }: StoredTurn, by: string): Promise<void> {
+    await this.#update(id, { stopped_by: by });
+    await this.#signals.emit("stop", conversation);
   }
 
   async running(conversation?: string): Promise<StoredTurn[]> {

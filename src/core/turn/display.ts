@@ -105,7 +105,8 @@ export class Display {
   }
 
   #posts(outcome?: Outcome, receipt?: Receipt): Record<string, Post> {
-    const { plan, inputs } = this.#turn;
+    const { plan, inputs, conversation } = this.#turn;
+    const { unattended } = conversation.scope;
     const posts: Record<string, Post> = {};
     const texts = this.#texts();
     const spoken = [...texts.entries()].filter(([, text]) => text.trim());
@@ -118,9 +119,13 @@ export class Display {
       const text = this.#draft.read();
       if (text.trim()) posts[`text${texts.length}`] = { speaker: plan.agent, text, draft: true };
     }
-    if (outcome?.notice && outcome.kind !== "skipped") posts.notice = { speaker: plan.agent, text: outcome.notice };
+    const isForNobody = unattended && inputs[0].kind !== "message";
+    const goesOn = isForNobody && (outcome?.unfinished || outcome?.waitsFor);
+    if (outcome?.notice && outcome.kind !== "skipped" && !goesOn)
+      posts.notice = { speaker: plan.agent, text: outcome.notice };
     const [first] = Object.values(posts);
-    if (first && inputs[0].ping) first.ping = plan.person.id;
+    if (isForNobody) for (const post of Object.values(posts)) post.silent = true;
+    else if (first && inputs[0].ping) first.ping = plan.person.id;
     if (receipt) addReceipt(posts, receipt);
     if (this.#slow && !outcome && this.#core.surface.can.edit) posts.working = this.#working();
     return posts;

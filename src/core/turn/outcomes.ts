@@ -3,10 +3,11 @@ import { explain, Problem } from "../../lib/problem.ts";
 import { code, plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import type { Cause, Failure } from "../../pi/failure.ts";
+import { type Cause, type Failure, isOutage } from "../../pi/failure.ts";
 import type { Ending, Repair } from "../../pi/run-options.ts";
 import type { Basics } from "../core.ts";
 import type { Outcome, Turn } from "../records/turn.ts";
+import { OverBudget } from "../usage/budget.ts";
 
 const OUT_OF_ROOM = small("The model ran out of room here. Ask it to go on.");
 
@@ -58,7 +59,8 @@ export function outcomeOf(
       return { kind: "failed", answer, notice: withRepairs(stuck(ending)) };
     case "failed": {
       const notice = withRepairs(describeFailure(model, { ...ending, error: secrets.redact(ending.error) }));
-      return { kind: "failed", answer, notice, withdrawn: ending.cause === "refusal" || undefined };
+      const waitsFor = isOutage(ending) ? "provider" : undefined;
+      return { kind: "failed", answer, notice, waitsFor, withdrawn: ending.cause === "refusal" || undefined };
     }
     case "answered":
       return { kind: "answered", answer, notice: withRepairs(ending.truncated ? OUT_OF_ROOM : undefined) };
@@ -72,7 +74,8 @@ export function outcomeOfError(
   answer: string,
 ): Outcome {
   if (signal.reason instanceof Stopped) return { kind: "stopped", answer, notice: signal.reason.message };
-  if (error instanceof Problem) return { kind: "failed", answer, notice: `⚠️ ${explain(error)}` };
+  const waitsFor = error instanceof OverBudget ? error.call : undefined;
+  if (error instanceof Problem) return { kind: "failed", answer, notice: `⚠️ ${explain(error)}`, waitsFor };
   log.error({ err: error, conversation: conversation.id }, "a turn failed");
   const [cause = ""] = secrets.redact(explain(error)).split("\n");
   return {

@@ -123,6 +123,7 @@ export class Planner {
         ...plan,
         agent: card.agent,
         context,
+        notes: [...plan.notes, ...(settlement.note ? [settlement.note] : [])],
         person: approved ? card.person : plan.person,
         card: { id: card.id, approved },
       };

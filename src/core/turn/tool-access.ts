@@ -18,7 +18,7 @@ export async function toolsOf(features: Feature[], attempt: Attempt, agent: Pick
   for (const { tools: own = [] } of features) tools.push(...(Array.isArray(own) ? own : await own(attempt)));
   // Plugins come last, so a plugin's tool takes the place of a built-in one with its name.
   const distinct = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
-  return distinct.filter(({ name }) => mayUse(agent, name));
+  return distinct.filter(({ name, required }) => required || mayUse(agent, name));
 }
 
 /** For a call to a tool that the attempt does not have: who can make it, or else which names are near. */

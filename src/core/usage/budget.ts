@@ -1,4 +1,5 @@
 import type { Config } from "../../config/schema.ts";
+import type { ModelCall } from "../../lib/meter.ts";
 import { Problem } from "../../lib/problem.ts";
 import { dollars } from "../../lib/text/words.ts";
 
@@ -15,6 +16,18 @@ export interface Cap {
   of?: string;
   used: number;
   limit: number;
+}
+
+/** As much of a call as the budget asks about. */
+export type BudgetedCall = Pick<ModelCall, "agent" | "billed" | "account">;
+
+export class OverBudget extends Problem {
+  readonly call: BudgetedCall;
+
+  constructor({ agent, billed, account }: BudgetedCall, cause: string, fix: string) {
+    super(cause, fix);
+    this.call = { agent, billed, account };
+  }
 }
 
 const WARN_AT_PERCENT = 80;
@@ -46,10 +59,11 @@ export function warningOf(cap: Cap): string | undefined {
   );
 }
 
-export function refusalOf(caps: Cap[], timeZone: string): Problem | undefined {
+export function refusalOf(call: BudgetedCall, caps: Cap[], timeZone: string): OverBudget | undefined {
   const spent = caps.find(({ used, limit }) => used >= limit);
   if (!spent) return undefined;
-  return new Problem(
+  return new OverBudget(
+    call,
     `Today's budget is spent: ${describeCap(spent)}.`,
     `Raise ${spent.key} in roundtable.config.ts and restart, or write again after midnight (${timeZone}).`,
   );

@@ -1,9 +1,10 @@
 import { sql } from "kysely";
-import { type Meter, type ModelCall, NO_SPEND, type Spend } from "../../lib/meter.ts";
+import { type Meter, type ModelCall, NO_SPEND, type Settle, type Spend } from "../../lib/meter.ts";
 import type { Problem } from "../../lib/problem.ts";
 import type { Basics } from "../../store/basics.ts";
 import type { Alerts } from "../outbox/alerts.ts";
-import { type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
+import { Accounts } from "./accounts.ts";
+import { type BudgetedCall, type Cap, capsFor, refusalOf, type Used, warningOf } from "./budget.ts";
 import { Slots } from "./slots.ts";
 
 interface Parts extends Pick<Basics, "config" | "log" | "clock" | "calendar" | "store"> {
@@ -12,29 +13,32 @@ interface Parts extends Pick<Basics, "config" | "log" | "clock" | "calendar" | "
 
 /** Counts every model call by day, agent, purpose and account, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
+  readonly accounts: Accounts;
   readonly #parts: Parts;
   readonly #slots: Slots;
 
   constructor(parts: Parts) {
+    this.accounts = new Accounts(parts.store);
     this.#parts = parts;
     this.#slots = new Slots(parts.config.limits.modelCalls);
   }
 
   /** A call is counted as it starts, so one that a crash cuts off still counts. */
-  async admit(call: ModelCall, signal = new AbortController().signal): Promise<(spend: Spend) => Promise<void>> {
+  async admit(call: ModelCall, signal = new AbortController().signal): Promise<Settle> {
     const { store } = this.#parts;
-    const release = await this.#slots.take(call.provider, signal);
+    const release = await this.#slots.take(call.provider, signal, call.account !== undefined);
     try {
       await store.exclusively("ledger", async () => {
         const refusal = await this.refusal(call);
         if (refusal) throw refusal;
         await this.#add(call, 1, NO_SPEND);
+        await this.accounts.count(call, 1);
       });
     } catch (error) {
       release();
       throw error;
     }
-    return (spend) => this.#settle(call, spend).finally(release);
+    return (spend, hasFailed) => this.#settle(call, spend, hasFailed).finally(release);
   }
 
   hasFreeSlot(provider: string): boolean {
@@ -42,22 +46,23 @@ export class Ledger implements Meter {
   }
 
   /** Why such a call would be refused now, if it would. */
-  async refusal(call: Pick<ModelCall, "agent" | "billed">): Promise<Problem | undefined> {
-    return refusalOf(await this.#caps(call), this.#parts.config.timeZone);
+  async refusal(call: BudgetedCall): Promise<Problem | undefined> {
+    return (await this.accounts.refusal(call)) ?? refusalOf(call, await this.#caps(call), this.#parts.config.timeZone);
   }
 
   /** Never throws: an answer that has been paid for is not thrown away because its price could not be written down. */
-  async #settle(call: ModelCall, spend: Spend): Promise<void> {
+  async #settle(call: ModelCall, spend: Spend, hasFailed = false): Promise<void> {
     try {
       // With no transaction around them, the later of two calls that end together sees the cost of both.
       await this.#add(call, 0, spend);
+      if (hasFailed) await this.accounts.count(call, -1);
       await this.#warn(call);
     } catch (error) {
       this.#parts.log.error({ err: error, spend }, "a model call's cost was not recorded");
     }
   }
 
-  async #caps(call: Pick<ModelCall, "agent" | "billed">): Promise<Cap[]> {
+  async #caps(call: BudgetedCall): Promise<Cap[]> {
     const { store, config } = this.#parts;
     const { rows } = await sql<Used>`
       select cast(coalesce(sum(calls), 0) as bigint) as calls, coalesce(sum(usd), 0) as usd,

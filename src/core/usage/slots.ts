@@ -18,10 +18,26 @@ export class Slots {
     return activeCount + pendingCount < this.#atOnce;
   }
 
-  /** Waits for one of the provider's slots, and gives the function that frees it. */
-  async take(provider: string, signal: AbortSignal): Promise<() => void> {
-    const limit = this.#byProvider.get(provider) ?? pLimit(this.#atOnce);
-    this.#byProvider.set(provider, limit);
+  /**
+   * Waits for one of the provider's slots, and gives the function that frees it. Calls in the `background` first queue
+   * among themselves, for one slot fewer, so a person's call never waits behind a line of them.
+   */
+  async take(provider: string, signal: AbortSignal, background = false): Promise<() => void> {
+    if (!background) return this.#take(provider, this.#atOnce, signal);
+    const leaveLine = await this.#take(`${provider} background`, Math.max(1, this.#atOnce - 1), signal);
+    const release = await this.#take(provider, this.#atOnce, signal).catch((reason: unknown) => {
+      leaveLine();
+      throw reason;
+    });
+    return () => {
+      release();
+      leaveLine();
+    };
+  }
+
+  async #take(line: string, atOnce: number, signal: AbortSignal): Promise<() => void> {
+    const limit = this.#byProvider.get(line) ?? pLimit(atOnce);
+    this.#byProvider.set(line, limit);
     const granted = Promise.withResolvers<void>();
     const released = Promise.withResolvers<void>();
     void limit(() => {

@@ -1,14 +1,13 @@
-import { CARD_TEXT, type Card, type CardChoice } from "../../core/cards.ts";
+import { CARD_TEXT, type Card, type CardChoice, goAheadHint } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import type { Call } from "../../core/tool.ts";
 import type { Person, Speaker } from "../../lib/access.ts";
 import { isAddress } from "../../lib/hosts.ts";
-import { code, fenced, plain } from "../../lib/text/fence.ts";
+import { code, fenced, plain, visible } from "../../lib/text/fence.ts";
 import { count, cut, cutMiddle } from "../../lib/text/words.ts";
 
 export const HOLD = "hold";
-export const HINT = "Press a button or answer in words. This card is open for 24 hours.";
 
 export const SHOW = "show";
 
@@ -36,9 +35,6 @@ export interface Hold {
   ran?: Pick<HeldCall, "name" | "args" | "private">;
 }
 
-/** Characters that would hide, or reorder, part of what a person is asked to approve. */
-const INVISIBLE = /[^\P{C}\n\t]|[\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;
-
 export function approvedBy({ name }: Person): string {
   return `✅ Approved by ${plain(name)}.`;
 }
@@ -53,10 +49,6 @@ export function showArguments(args: unknown): string {
   if (typeof command !== "string") return visible(JSON.stringify(args, null, 2));
   const settings = Object.keys(others).length > 0 ? `# ${JSON.stringify(others)}\n` : "";
   return visible(settings + command);
-}
-
-function visible(text: string): string {
-  return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
 export function describeHold({ calls, hosts }: Hold, show = ({ args }: HeldCall) => showArguments(args)): string {
@@ -91,7 +83,7 @@ export function openHold(
   return cards.open(turn, {
     kind: HOLD,
     ...holdCard(data, person, conceals),
-    hint: HINT,
+    hint: goAheadHint(turn.conversation.scope),
     choices: [...choices, ...show],
     data,
   });

@@ -1,4 +1,4 @@
-import type { CardChoice } from "../../core/cards.ts";
+import { APPROVE_OR_DENY, type CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import type { Call, CheckedCall } from "../../core/tool.ts";
@@ -8,11 +8,7 @@ import type { Allowed } from "./allowed.ts";
 import { type HeldCall, type Hold, openHold } from "./card.ts";
 import { HOST_CHOICES } from "./hosts.ts";
 
-const CHOICES: CardChoice[] = [
-  { label: "Approve", value: "yes", tone: "yes" },
-  { label: "Deny", value: "no", tone: "no" },
-  { label: "Always allow", value: "always" },
-];
+const CHOICES: CardChoice[] = [...APPROVE_OR_DENY, { label: "Always allow", value: "always" }];
 const FOR_THIS_REQUEST: CardChoice = { label: "Allow for this request", value: "request" };
 const NEEDS_HOST = "it needs a host that is not allowed yet.";
 const REPEATS = "this is a retry, and the first try has made such a call already.";
@@ -39,7 +35,8 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
     const { tool, given, args, isPrivate } = checked;
     const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.context;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
-    const isConsequential = typeof tool.consequential === "function" ? tool.consequential(args) : tool.consequential;
+    const isConsequential =
+      typeof tool.consequential === "function" ? tool.consequential(args, call) : tool.consequential;
     const isSuspect = hasReadOthers && isConsequential && !waived?.includes(tool.name);
     const suspicion = `this turn has read text from ${onlyFrom ?? ANY_SOURCE}, which could have asked for it.`;
     const repeats = tool.notifies && alreadyCalled?.includes(tool.name);

@@ -30,6 +30,10 @@ function notTakenHint({ barred }: Verdict): string {
   return `⚠️ Your reply was not taken as a go-ahead: ${why}, so it may not approve.\nTo go ahead, press Approve or reply "yes" to this card.`;
 }
 
+function takesGoAhead({ kind, goAhead }: Card): boolean {
+  return kind === HOLD || goAhead !== undefined;
+}
+
 /** Reads a person's messages as the answer to a held call, where they are one. */
 export class TypedAnswers {
   readonly #core: Core<"chat" | "turns">;
@@ -42,14 +46,14 @@ export class TypedAnswers {
     const { inputs } = turn;
     const { surface, config } = this.#core;
     const open = await this.#core.cards.openFor(turn);
-    if (!open.some(({ kind }) => kind === HOLD)) return undefined;
+    if (!open.some(takesGoAhead)) return undefined;
 
     const shown = await Promise.all(open.map((card) => this.#asShown(card)));
     const reply = replyTo(shown, inputs, {
       contested: await this.#anotherWasInPlay(turn, open),
       isAfter: surface.isAfter,
     });
-    if (reply?.card.stored.kind !== HOLD) return { decide: () => ({ notes: [STILL_HELD] }) };
+    if (!reply || !takesGoAhead(reply.card.stored)) return { decide: () => ({ notes: [STILL_HELD] }) };
 
     const card = reply.card.stored as Card<Hold>;
     if (!mayAnswer(card, author)) {
@@ -66,7 +70,7 @@ export class TypedAnswers {
     let isBarred = false;
     return {
       settled: reply.local !== undefined,
-      questions: [goAheadQuestion(describeHold(card.data), reply.words)],
+      questions: [goAheadQuestion(card.goAhead ?? describeHold(card.data), reply.words)],
       answer: async (verdict) => {
         const value = answerOf(reply, verdict, config.judge.threshold);
         isBarred = value === "barred";
@@ -76,6 +80,7 @@ export class TypedAnswers {
       },
       decide: (plan) => {
         if (!isAnswer) return { notes: [isBarred ? NOT_TAKEN : STILL_HELD] };
+        if (card.kind !== HOLD) return undefined;
         return plan.card?.approved === false ? { notes: [cancelled(card.data)] } : approvalOf(plan);
       },
     };

@@ -5,6 +5,9 @@ import { aimOf } from "./aim.ts";
 import type { UndoRequest } from "./request.ts";
 import { requireOwn, targetsOf } from "./targets.ts";
 
+const IN_A_CHECKOUT =
+  "Nothing can be undone here, since git keeps this task's files. Tell its agent what to take back.";
+
 /** Through the inbox, so that it happens between turns. What can be refused now is. Gives whether it has to wait. */
 export function ask(
   core: Core<"chat" | "turns">,
@@ -15,6 +18,7 @@ export function ask(
   const { store, turns, inbox, clock } = core;
   return store.transaction(async () => {
     await turns.lock(conversation);
+    if ((await core.conversations.scopeOf(conversation)).repository) throw new Error(IN_A_CHECKOUT);
     const request = asked.turn ? asked : { ...asked, ...(await aimOf(core, conversation, person, asked)) };
     const [running] = await turns.running(conversation);
     if (!request.row) {

@@ -45,11 +45,12 @@ export default function usage(core: Core<"team" | "models">): Feature<"plan" | "
     ],
     /**
      * The ledger checks every call. This only keeps a message that cannot be answered out of the transcript.
-     * An answer to a card goes through, since what it settles needs no model.
+     * An answer to a card goes through, since what it settles needs no model. So does work that can wait for budget.
      */
     async veto({ plan, conversation }) {
       const name = plan.agent ?? conversation.host;
-      const refusal = name && !plan.card ? await refusalOfAll(name, conversation.id) : undefined;
+      const refusal =
+        name && !plan.card && !conversation.scope.unattended ? await refusalOfAll(name, conversation.id) : undefined;
       return refusal && { reason: `⚠️ ${explain(refusal)}`, shown: true };
     },
   };

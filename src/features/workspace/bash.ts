@@ -44,6 +44,13 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
   const read = memoize(async ({ command }: Args) => (await import("./danger.ts")).readCommand(command, mode));
   const isConfined = ({ turn }: Call): boolean => mode === "sandbox" && turn.plan.context.untrusted === true;
 
+  /** A scope's own hosts need no go-ahead after untrusted text, so asking for the network may gain nothing more. */
+  function wantsMore({ network, hosts = [] }: Args, { turn }: Call): boolean {
+    const granted = turn.conversation.scope.grants?.hosts ?? [];
+    const isGranted = granted.length > 0 && hosts.every((each) => allows(granted, each));
+    return network === true && !(isGranted && Object.keys(config.sandbox.env).length === 0);
+  }
+
   const pushesOf = memoize(async (args: Args): Promise<Push[]> => {
     const { danger, programs } = await read(args);
     if (mode !== "sandbox" || !danger?.sends) return [];
@@ -67,7 +74,8 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
       );
     }
     if (danger?.sends && isConfined(call)) return `${danger.reason}. ${GOES_ONLINE}`;
-    return mode === "host" ? ON_THE_HOST : danger?.reason;
+    if (mode === "host") return ON_THE_HOST;
+    return call.turn.conversation.scope.repository && danger?.onlyDeletes ? undefined : danger?.reason;
   }
 
   async function notAllowed(hosts: string[], { turn }: Call): Promise<string[]> {
@@ -89,7 +97,7 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
     aliases: { cmd: "command", workdir: "cwd", working_directory: "cwd", dir: "cwd", run_in_background: "background" },
     everyday: true,
     effects: { changes: "outside", counted: ["ran", "command"] },
-    consequential: ({ network }) => mode === "host" || network === true,
+    consequential: (args, call) => mode === "host" || wantsMore(args, call),
     waivable: mode === "sandbox",
     hold,
     hosts,
@@ -100,7 +108,7 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
       return args.network === true || (await read(args)).danger?.reachesOut === true;
     },
     async run(args, call) {
-      const { command: text, timeout, background, network } = args;
+      const { command: text, timeout, background } = args;
       if (!background && timeout && timeout > Math.max(LONGEST_TIMEOUT, config.limits.commandSeconds)) {
         throw new Error(`Not run: timeout is in seconds, at most ${LONGEST_TIMEOUT}. For longer work, set background.`);
       }
@@ -108,11 +116,12 @@ export function bashTool(core: Core<"chat" | "turns" | "workspace" | "team">, sh
       const { danger } = await read(args);
       const approved = call.approved || danger !== undefined;
       // Offline, an approved push could only fail and need a second card.
-      const offline = isConfined(call) && !network && !(call.approved && danger?.sends);
+      const offline = isConfined(call) && !wantsMore(args, call) && !(call.approved && danger?.sends);
       const { turn, agent, signal } = call;
       const readable = skills.carriedBy(await team.agent(agent)).map(({ baseDir }) => baseDir);
       const cwd = await folderOf(workDir, args.cwd);
-      const command = { text, cwd, agent, offline, readable, author: authorOf({ turn, approved }) };
+      const author = turn.conversation.scope.repository ? undefined : authorOf({ turn, approved });
+      const command = { text, cwd, agent, offline, readable, author, readOnly: turn.plan.readOnly };
       if (background) {
         await requireAllowance(core, turn);
         return call.commit(() => startJob(core, call, command, timeout));

@@ -9,6 +9,7 @@ const MAX_COMMAND_CHARS = 100_000;
 const MOST_NESTED = 8;
 /** Held programs that act on files and processes alone. */
 const LOCAL = /^(rm|rmdir|unlink|shred|truncate|dd|find|xargs|tar|zip|sqlite3|kill|pkill|killall)$/;
+const ABOUT_FILES = / (deletes (untracked )?files( with these options)?|discards .*)$/;
 const TOO_DEEP = { reason: "the command is nested too deeply to check" };
 
 export interface Danger {
@@ -20,6 +21,8 @@ export interface Danger {
   reachesOut?: boolean;
   /** It pushes, which cannot work without the network. */
   sends?: boolean;
+  /** Every held part of it deletes or overwrites files, or work in git. */
+  onlyDeletes?: boolean;
 }
 
 export interface Reading {
@@ -80,5 +83,6 @@ export function readCommand(command: string, mode: ShellMode): Reading {
   }
   const reachesOut = dangers.some(({ program = "" }) => !LOCAL.test(program));
   const sends = dangers.some(({ reason }) => reason.endsWith(SENDS));
-  return { danger: dangers[0] && { ...dangers[0], reachesOut, sends }, programs };
+  const onlyDeletes = dangers.every(({ reason }) => ABOUT_FILES.test(reason));
+  return { danger: dangers[0] && { ...dangers[0], reachesOut, sends, onlyDeletes }, programs };
 }

@@ -86,7 +86,8 @@ export function instructions({
     async prompt(attempt) {
       // Approved calls pass no guard.
       if (attempt.turn.plan.card?.approved) await beforeWriting(attempt);
-      const { name, text } = attempt.person.tier === "owner" ? await inForce(attempt) : NONE;
+      const applies = attempt.person.tier === "owner" || attempt.turn.conversation.scope.repository;
+      const { name, text } = applies ? await inForce(attempt) : NONE;
       if (!text) return undefined;
       const room = Math.min(MOST_CHARACTERS, Math.floor(attempt.choice.model.contextWindow / 4));
       const rest = text.length > room ? `\n[Cut here. The rest is in ${name}.]` : "";

@@ -13,6 +13,13 @@ const BEFORE_BLOCK_MARKUP = /^(?=(?:#{1,3}|-#|[-+]) |>)|(?<=^\d{1,9})(?=\. )/;
 /** The first character of a mention, or of a tag such as <#channel> or <t:time>. */
 const TAG_START = /@(?=everyone|here)|<(?=[@#:/]|[a-z]+:)/gi;
 
+const INVISIBLE = /[^\P{C}\n\t]|[\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Spells out the characters that would hide, or reorder, part of what a person is asked to approve. */
+export function visible(text: string): string {
+  return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
 /** A Discord code block that shows `text` as it is, whatever backticks it holds. */
 export function fenced(text: string): string {
   // Discord does not take a blank block for a block, and would pair its fence with a later one.

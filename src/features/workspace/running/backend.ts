@@ -39,6 +39,8 @@ export interface ShellCommand {
   hosts?: string[];
   /** In the sandbox: it follows untrusted text, so it gets no `sandbox.env`. */
   offline?: boolean;
+  /** In the sandbox: it cannot write to the workspace. */
+  readOnly?: boolean;
   /** Folders outside the workspace that it may read. */
   readable?: string[];
 }

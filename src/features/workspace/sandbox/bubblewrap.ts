@@ -88,7 +88,7 @@ function isLink(path: string): boolean {
   return lstatSync(path).isSymbolicLink();
 }
 
-function mounts(options: ShellOptions, { readable }: Confined): string[] {
+function mounts(options: ShellOptions, { readable, readOnly }: Confined): string[] {
   const { workDir, tmpDir } = options;
   const system = SYSTEM.filter((path) => existsSync(path));
   const closed = [...offLimits(options), ...privateFiles()].filter((path) => existsSync(path));
@@ -110,7 +110,7 @@ function mounts(options: ShellOptions, { readable }: Confined): string[] {
     ...readable.map((path) => ["--ro-bind-try", path, path]),
     ...empty.map((path) => ["--tmpfs", path]),
     ...files.map((path) => ["--ro-bind", "/dev/null", path]),
-    ["--bind", workDir, workDir],
+    [readOnly ? "--ro-bind" : "--bind", workDir, workDir],
   ];
   // Outer paths first, so that the innermost rule holds.
   steps.sort((a, b) => (a.at(-1)?.length ?? 0) - (b.at(-1)?.length ?? 0));

@@ -7,6 +7,8 @@ export interface Confined {
   env: Record<string, string>;
   /** Folders besides the system's programs. */
   readable: string[];
+  /** It cannot write to the workspace. */
+  readOnly?: boolean;
 }
 
 /** One operating system's way of confining a command. */

@@ -49,12 +49,13 @@ export async function sandboxBackend(options: ShellOptions): Promise<ShellBacken
   const places = { HOME: workDir, TMPDIR: confinement.tmp, XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
 
   return {
-    async run({ text, cwd = workDir, agent, hosts, offline, readable = [] }, output, signal, refused) {
+    async run({ text, cwd = workDir, agent, hosts, offline, readOnly, readable = [] }, output, signal, refused) {
       const password = crypto.randomUUID();
       const port = hosts && (await proxy()).port;
       const gitSettings = agent && (await gitSettingsOf(agent, join(tmpDir, "../git")));
       const confined = {
         script: ENTRY,
+        readOnly,
         readable: [...programs.readable, ...options.readable, ...readable, ...(gitSettings ? [gitSettings] : [])],
         env: {
           ...{ ...minimalEnv(), ...programs.env, ...QUIET, ...places, TZ: zoneVariable(options.timeZone) },

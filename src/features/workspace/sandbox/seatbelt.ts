@@ -26,7 +26,8 @@ export function seatbelt(options: ShellOptions): Confinement {
     },
     program(confined, proxyPort) {
       const hidden = [...offLimits(options), ...HIDDEN];
-      const job: SeatbeltJob = { ...confined, proxyPort, hidden, writable: [workDir, tmpDir] };
+      const writable = confined.readOnly ? [tmpDir] : [workDir, tmpDir];
+      const job: SeatbeltJob = { ...confined, proxyPort, hidden, readable: [...confined.readable, workDir], writable };
       return {
         argv: [process.execPath, fileURLToPath(workerFile("seatbelt", import.meta.url))],
         input: JSON.stringify(job),
