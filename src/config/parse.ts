@@ -4,6 +4,7 @@ import { Problem } from "../lib/problem.ts";
 import { machineTimeZone } from "./fields.ts";
 import { withPins } from "./pins.ts";
 import { describeIssue, problemsOf } from "./problems.ts";
+import { locateRepositories } from "./repositories.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 /** Throws an AggregateError with one Problem for each key that is wrong. */
@@ -18,13 +19,15 @@ export function parseConfig(exported: unknown, projectDir: string): Config {
   }
   const folder = (path: string): string => resolve(projectDir, path.replace(/^~(?=$|\/)/, homedir));
   const dataDir = folder(settings.dataDir ?? "data");
+  const workDir = folder(settings.workDir ?? join(dataDir, "work"));
   return withPins({
     ...settings,
     mcp: { ...settings.mcp, ...mcpServers },
     projectDir,
     dataDir,
     agentDir: folder(settings.agentDir ?? join(dataDir, "pi")),
-    workDir: folder(settings.workDir ?? join(dataDir, "work")),
+    workDir,
+    repositories: locateRepositories(settings.repositories, folder, { dataDir, workDir }),
     timeZone: settings.timeZone ?? machineTimeZone(),
   });
 }

@@ -6,6 +6,7 @@ import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, tim
 import { mcp, mcpServers } from "./mcp.ts";
 import { DASHBOARD } from "./names.ts";
 import type { Plugin } from "./plugin.ts";
+import { repositories } from "./repositories.ts";
 
 const text = z.string().min(1);
 const texts = z.array(text).default([]);
@@ -140,11 +141,12 @@ export const configSchema = z.strictObject({
       readable: texts,
       env: z
         .union([z.record(text, z.string()), z.array(text)], {
-          error: 'expected variables.\nWrite { GIT_TOKEN: env("GIT_TOKEN") }, or a list of names to pass on.',
+          error: 'expected variables.\nWrite { NPM_TOKEN: env("NPM_TOKEN") }, or a list of names to pass on.',
         })
         .default({}),
     })
     .prefault({}),
+  repositories,
   limits: z
     .strictObject({
       toolRounds: whole.default(40),

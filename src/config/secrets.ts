@@ -1,3 +1,4 @@
+import { addressOf } from "../lib/git/address.ts";
 import { proxyLogins, readProxies } from "../lib/proxy/settings.ts";
 import { Secrets } from "../lib/secrets.ts";
 import type { McpEntry } from "./mcp.ts";
@@ -13,6 +14,11 @@ export function secretsOf(config: Config): Secrets {
   const { discord, database, web, mcp, sandbox, transcription } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription]);
   for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
+  for (const repository of Object.values(config.repositories)) {
+    const { token, login } = addressOf(repository);
+    secrets.collect([{ url: repository.url, token }]);
+    secrets.add(login);
+  }
   for (const login of proxyLogins(readProxies(process.env))) secrets.add(login);
   for (const server of Object.values(mcp)) collectFromServer(secrets, server);
   return secrets;
