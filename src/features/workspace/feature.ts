@@ -10,6 +10,7 @@ import type { ScopedShell } from "../../core/shell.ts";
 import { lazy } from "../../lib/async.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { memoize } from "../../lib/memoize.ts";
+import { realLocation } from "../../lib/paths.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import { commandJobs, jobTools, logsOf } from "./background.ts";
@@ -48,7 +49,8 @@ export default function workspace(
   async function shellIn(scope: Scope): Promise<Shell> {
     const [folders, teams] = [workspaces.of(scope), await shell()];
     if (folders === workspaces.team) return teams;
-    const readable = [...options.readable, ...(scope.repository ? [workspaces.objectsOf(scope.repository)] : [])];
+    const borrowed = scope.repository ? [await realLocation(workspaces.objectsOf(scope.repository))] : [];
+    const readable = [...options.readable, ...borrowed];
     const own =
       others.get(folders) ?? openShell({ ...options, ...folders, readable, mode: teams.mode, restsAfter: MINUTE });
     others.set(folders, own);

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { git, startGitServer } from "../../support/git-server.ts";
 import { bash } from "../../support/holds.ts";
 import { startStage } from "../../support/stage.ts";
 import { startWeb } from "../../support/web.ts";
 import { appeared, put, waitFor, withButton } from "../../support/workspace.ts";
-import { git, startGitServer } from "./git-server.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP } from "./project.ts";
 
 const COMMIT = "git -c user.name=Agent -c user.email=agent@example.com commit -qam 'Fix the sum'";

@@ -4,12 +4,12 @@ import { readCommand } from "../../../src/features/workspace/danger.ts";
 import { hostsNamedIn, withCompanions } from "../../../src/features/workspace/needs.ts";
 import { allows, hostOf } from "../../../src/lib/hosts.ts";
 import { test } from "../../support/concurrent.ts";
+import { git, startGitServer } from "../../support/git-server.ts";
 import { bash, discreet, heardAfter, privately, raise, resultOf, runs, tell } from "../../support/holds.ts";
 import { order } from "../../support/orders.ts";
 import { startStage } from "../../support/stage.ts";
 import { startWeb } from "../../support/web.ts";
 import { put, withButton } from "../../support/workspace.ts";
-import { git, startGitServer } from "./git-server.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP } from "./project.ts";
 
 const APPROVE = "Approve for this request";

@@ -5,8 +5,8 @@ import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { checkShell } from "../../../src/features/workspace/check.ts";
 import { isThisMachine } from "../../../src/features/workspace/sandbox/proxy.ts";
 import { privateFiles, SYSTEM } from "../../../src/features/workspace/sandbox/readable.ts";
+import { git, startGitServer } from "../../support/git-server.ts";
 import { waitFor } from "../../support/workspace.ts";
-import { git, startGitServer } from "./git-server.ts";
 import { createProject, hasBubblewrap, NO_BUBBLEWRAP, startShell } from "./project.ts";
 
 beforeEach(({ skip }) => skip(!hasBubblewrap, NO_BUBBLEWRAP));

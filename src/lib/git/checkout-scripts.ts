@@ -1,0 +1,141 @@
+// Bash for a checkout, on top of the functions in confined.ts. It must also run in the bash 3.2 of macOS.
+
+/** The checkout is its commands' HOME too. What programs leave there is committed only if someone adds it by force. */
+const LEFT_AT_HOME =
+  `.cache .local .npm .pnpm-store .node-gyp .yarn/berry .bun .deno .nvm .rustup .cargo/registry .cargo/git
+  .cargo/bin .cargo/.* .m2 .gradle .ivy2 .gem .nuget .dotnet .ipython .jupyter .matplotlib .conda .pki .ssh .gnupg
+  .config/go .config/git .config/gh .config/pip .config/configstore .config/matplotlib go/pkg/mod go/pkg/sumdb
+  Library/Caches .gitconfig .git-credentials .netrc .*_history .lesshst .viminfo .wget-hsts`.split(/\s+/);
+
+const EXCLUDE = `printf '/%s\\n' ${LEFT_AT_HOME.map((path) => `'${path}'`).join(" ")}`;
+
+/** Makes do with whatever is left of .git. If HEAD is lost or unrelated, the files count as changes to `$base`. */
+const OPEN = `
+if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
+[ -e .git/config ] || { rm -f .git/*.lock; git init -q --template=; }
+mkdir -p .git/objects/info .git/refs .git/info
+rm -f .git/objects/info/alternates
+printf '%s\\n' "$objects" >.git/objects/info/alternates
+[ -e .git/info/exclude ] || ${EXCLUDE} >.git/info/exclude
+borrow
+${EXCLUDE} >"$own/info/exclude"
+if ! git merge-base HEAD "$base" >/dev/null 2>&1; then
+  rm -f "$own/HEAD" "$own/index" "$own/MERGE_HEAD"
+  echo "$base" >"$own/HEAD"
+fi
+# An index that is damaged, or that tells git to overlook files, is made anew.
+if [ ! -f "$own/index" ] || ! git ls-files -v >"$own/list" 2>/dev/null || grep -q '^[a-zS]' "$own/list"; then
+  rm -f "$own/index"
+  git read-tree HEAD
+  git update-index -q --refresh || true
+fi
+`;
+
+export const CREATE = `
+rm -rf .git
+git init -q --template= --initial-branch="$branch"
+mkdir -p "$(dirname ".git/refs/heads/$branch")"
+echo "$base" >".git/refs/heads/$branch"
+${OPEN}
+git -c checkout.workers=0 reset -q --hard
+git clean -qffd
+give_back
+`;
+
+/** Git would store a repository inside this one as a bare pointer. With an entry below it, it is a folder like any other. */
+const TAKE_IN_NESTED = `
+as_folder() {
+  git update-index --force-remove -- "$1"
+  git update-index --add --cacheinfo 100644 "$(git hash-object -w --stdin </dev/null)" "$1/.roundtable-placeholder"
+}
+is_untouched() (
+  unset GIT_DIR GIT_WORK_TREE
+  [ -e "$1/.git" ] && cd "./$1" && changes=$(git status --porcelain && git rev-list -1 HEAD --not --remotes --tags) && [ -z "$changes" ]
+)
+git ls-files --stage -z >"$own/list"
+if grep -aq '160000 ' "$own/list"; then
+  submodules=$'\\n'$(git config -z -f .gitmodules --get-regexp '\\.path$' | tr '\\0' '\\n' || true)$'\\n'
+  while IFS= read -r -d '' entry; do
+    [[ $entry = 160000* ]] || continue
+    path=\${entry#*$'\\t'}
+    [ -d "$path" ] && [ -n "$(ls -A "./$path")" ] || continue
+    if [[ $submodules = *$'\\n'"$path"$'\\n'* ]]; then
+      if is_untouched "$path"; then continue; fi
+      [ -z "$strict" ] || refuse "The submodule $path has changes, which a commit here cannot hold." "Take them back, or move them out of it."
+    fi
+    as_folder "$path"
+  done <"$own/list"
+fi
+for depth in 1 2 3 4 5 6 7 8; do
+  git ls-files --others --exclude-standard -z >"$own/list"
+  found=
+  while IFS= read -r -d '' path; do
+    if [[ $path = */ ]]; then as_folder "\${path%/}"; found=$path; fi
+  done <"$own/list"
+  [ -n "$found" ] || break
+done
+[ -z "$found" ] || refuse "$found is a repository deep inside others." "Delete its .git."
+`;
+
+/** Changes neither the files, nor the index, nor any ref. */
+export const SAVE = `
+${OPEN}
+if [ -n "$strict" ] && [ -d .git/rebase-merge -o -d .git/rebase-apply -o -d .git/sequencer ]; then
+  refuse "A rebase or a cherry-pick is half done, so some commits would be lost." "Finish it with --continue, or end it with --abort."
+fi
+if [ "$(git config -f .git/config --type=bool core.sparseCheckout 2>/dev/null || git config -f .git/config.worktree --type=bool core.sparseCheckout 2>/dev/null)" = true ]; then
+  refuse "The checkout is sparse, so the files that it leaves out would be deleted." "Run git sparse-checkout disable."
+fi
+${TAKE_IN_NESTED}
+git add --all
+tree=$(git write-tree)
+commit=$(git rev-parse HEAD)
+merged=
+for other in $(cat "$own/MERGE_HEAD" 2>/dev/null); do
+  git merge-base --is-ancestor "$other" HEAD || merged="$merged -p $other"
+done
+if [ -n "$merged" ] || [ "$tree" != "$(git rev-parse 'HEAD^{tree}')" ]; then
+  commit=$(git commit-tree "$tree" -p HEAD $merged <"$io")
+fi
+send "$commit" "$base"
+`;
+
+/** `$how` is mixed or hard. */
+export const RESET = `
+${OPEN}
+unlock
+git reset -q "--$how" "$commit" --
+if [ "$how" = hard ]; then git clean -qffd; fi
+give_back
+rm -rf .git/{rebase-merge,rebase-apply,sequencer,CHERRY_PICK_HEAD,REVERT_HEAD,MERGE_MODE,roundtable-merging}
+`;
+
+const LIST_CONFLICTS = `git diff-files -z --name-only --diff-filter=U`;
+
+/** Answers "begun" and the conflicts if that merge is under way. One that a kill cut off is taken back. */
+export const RESUME_MERGE = `
+${OPEN}
+if [ "$(cat "$own/MERGE_HEAD" 2>/dev/null)" = "$commit" ]; then
+  { printf 'begun\\0'; ${LIST_CONFLICTS}; } >"$io.out"
+elif [ -e .git/roundtable-merging ]; then
+  unlock
+  git reset -q --hard
+  git clean -qffd
+  give_back
+fi
+rm -f .git/roundtable-merging
+`;
+
+export const MERGE = `
+${OPEN}
+: >.git/roundtable-merging
+git merge -q --no-commit --no-ff "$commit" || [ -f "$own/MERGE_HEAD" ]
+give_back
+rm .git/roundtable-merging
+${LIST_CONFLICTS} >"$io.out"
+`;
+
+/** Some tools leave folders that are read-only. */
+export const EMPTY = `
+find . -mindepth 1 -delete 2>/dev/null || { chmod -R u+rwX .; find . -mindepth 1 -delete; }
+`;
