@@ -23,6 +23,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/status/feature.ts"),
     import("./features/handoffs/feature.ts"),
     import("./features/research/feature.ts"),
+    import("./features/projects/feature.ts"),
     import("./features/memory/feature.ts"),
     import("./features/history/feature.ts"),
     import("./features/schedules/feature.ts"),

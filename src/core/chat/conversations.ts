@@ -121,6 +121,10 @@ export class Conversations {
     await this.#store.db.updateTable("conversations").set({ channel }).where("id", "=", id).execute();
   }
 
+  async rehost(id: string, host: string): Promise<void> {
+    await this.#store.db.updateTable("conversations").set({ host }).where("id", "=", id).execute();
+  }
+
   async #ensure(fields: Partial<Conversation> & Pick<Conversation, "id" | "kind">): Promise<Conversation> {
     const known = await this.get(fields.id);
     if (known) return known;

@@ -1,4 +1,5 @@
 import { globSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import { Versions } from "../../lib/versions/versions.ts";
@@ -35,6 +36,12 @@ export class Workspaces {
       foldersIn(join(this.#dataDir, "scopes", workspace), join(this.#dataDir, "workspaces", workspace));
     this.#own.set(workspace, folders);
     return folders;
+  }
+
+  /** Deletes the temporary files and versions of a workspace that is gone. */
+  async forget({ workspace }: Scope): Promise<void> {
+    if (workspace) await rm(join(this.#dataDir, "scopes", workspace), { recursive: true, force: true });
+    this.#own.delete(workspace ?? "");
   }
 
   /** The bot's own copy of a repository. */

@@ -4,9 +4,10 @@ import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 
 type Row = Tables["ledger"];
+type Section = keyof typeof SECTIONS;
 type Amount = (row: Row) => number;
 
-const SECTIONS = ["day", "agent", "purpose"] as const;
+const SECTIONS = { day: "day", agent: "agent", purpose: "purpose", account: "project" } as const;
 const DAYS_SHOWN = 7;
 const MOST_LINES = 8;
 const BAR_WIDTH = 10;
@@ -25,19 +26,20 @@ export async function usageReport(store: Store, calendar: Calendar, now: number)
 export function formatUsage(rows: Row[], timeZone: string): string {
   // Where nothing has a price, the chart shows calls.
   const weight: Amount = rows.some(({ usd }) => usd > 0) ? (row) => row.usd : (row) => row.calls;
-  const table = SECTIONS.flatMap((section) => {
-    const groups = groupsOf(rows, section, weight);
+  const table = (Object.keys(SECTIONS) as Section[]).flatMap((section) => {
+    const groups = groupsOf(section === "account" ? rows.filter(({ account }) => account) : rows, section, weight);
+    if (groups.length === 0) return [];
     const heaviest = Math.max(...groups.map(([, group]) => sum(group, weight)));
     const bar = (group: Row[]): string => "█".repeat(Math.ceil(BAR_WIDTH * (sum(group, weight) / (heaviest || 1))));
     const lines = groups.map(([name, group]) => [cut(name, 20), ...figuresOf(group), bar(group)]);
-    return [[], [`By ${section}`, "calls", "tokens in", "out", "cache hits", "cost"], ...lines];
+    return [[], [`By ${SECTIONS[section]}`, "calls", "tokens in", "out", "cache hits", "cost"], ...lines];
   });
   const total = `${dollars(sum(rows, (row) => row.usd))} in the last ${DAYS_SHOWN} days (${timeZone})`;
   return [total, columns(table, [1, 2, 3, 4, 5])].join("\n");
 }
 
 /** Days stay in order. Other groups come heaviest first, and the lightest share one line. */
-function groupsOf(rows: Row[], section: (typeof SECTIONS)[number], weight: Amount): [string, Row[]][] {
+function groupsOf(rows: Row[], section: Section, weight: Amount): [string, Row[]][] {
   const groups = [...Map.groupBy(rows, (row) => row[section] || "other")];
   if (section !== "day") groups.sort(([, a], [, b]) => sum(b, weight) - sum(a, weight));
   const rest = groups.splice(MOST_LINES).flatMap(([, group]) => group);

@@ -1,0 +1,153 @@
+// The end of a project in a repository: one card, and the push and the pull request that its go-ahead allows.
+import { APPROVE_OR_DENY, CARD_TEXT, type Card, goAheadHint, type Settlement } from "../../core/cards.ts";
+import type { Outcome, Turn } from "../../core/records/turn.ts";
+import type { Speaker } from "../../lib/access.ts";
+import type { Repository } from "../../lib/git/repository.ts";
+import { explain } from "../../lib/problem.ts";
+import { code, fenced, plain, visible } from "../../lib/text/fence.ts";
+import { abridge, count, cut, takeWithin } from "../../lib/text/words.ts";
+import { isPassing } from "../../store/faults.ts";
+import type { Board } from "./board.ts";
+import { repositoryOf } from "./git.ts";
+import { branchOf, type Code, type Offer, type Project, PUSH } from "./model.ts";
+import { pushCardsOf } from "./posts.ts";
+
+type Changes = Awaited<ReturnType<Repository["changes"]>>;
+
+const FOR_A_WEEK = { unattended: true };
+/** GitHub takes 65,536 characters. */
+const LONGEST_SUMMARY = 60_000;
+
+export async function deliver(board: Board, turn: Turn): Promise<Outcome> {
+  const { core } = board;
+  const project = await board.records.get(Number(turn.inputs[0].text));
+  const due = project?.code?.due;
+  if (!project || !due) return { kind: "skipped", answer: "" };
+  const { conversation, person } = project;
+  const complain = (error: unknown): (() => Promise<void>) => {
+    if (turn.signal.aborted || isPassing(error)) throw error;
+    const text = `⚠️ **${plain(project.title)}**: ${plain(cut(core.secrets.redact(explain(error)), 1200))}\nThe work is kept on ${code(branchOf(project))}. To try again, press Offer the push on the project's message.`;
+    return () => core.outbox.say(`delivery/${turn.id}`, conversation, { text, ping: person.id });
+  };
+  const record = await (due === "offer" ? offer(board, project) : push(board, project, due, turn.signal)).catch(
+    complain,
+  );
+  await turn.commit(() =>
+    board.changeProject(project.id, async ({ code }) => {
+      if (!code || JSON.stringify(code.due) !== JSON.stringify(due)) return;
+      code.due = undefined;
+      await record(code);
+    }),
+  );
+  return { kind: "answered", answer: "" };
+}
+
+/** Each of these two gives what is left to do in the transaction. */
+async function offer({ core }: Board, project: Project): Promise<(code: Code) => Promise<void>> {
+  const { id, conversation, person, context, code: { base = "", tip = "", pushed } = {} } = project;
+  const changes = await repositoryOf(core, project).changes(pushed ?? base, tip);
+  const lists = listsOf(project, changes).map((list) => `${list.join("\n")}\n\n`);
+  return async (code) => {
+    code.offered = tip;
+    for (const card of await pushCardsOf(core.cards, project))
+      await core.cards.settle(card, "A newer card takes its place.");
+    await core.cards.open<Offer>(
+      { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context } },
+      {
+        ...{ kind: PUSH, data: { project: id, commit: tip }, choices: APPROVE_OR_DENY, hint: goAheadHint(FOR_A_WEEK) },
+        text: describePush(project, changes),
+        file: { name: `${project.name}.diff.txt`, bytes: Buffer.concat([Buffer.from(lists.join("")), changes.diff]) },
+        goAhead: `Push the branch ${branchOf(project)}, and open a pull request.`,
+      },
+    );
+  };
+}
+
+async function push(
+  { core }: Board,
+  project: Project,
+  due: { push: string; card: string },
+  signal: AbortSignal,
+): Promise<(code: Code) => Promise<void>> {
+  const repository = repositoryOf(core, project);
+  const branch = branchOf(project);
+  const redact = (text: string): string => core.secrets.redact(text);
+  await repository.push(due.push, branch, signal);
+  const link = await repository
+    .pullRequest({ branch, title: redact(project.title), body: redact(summaryOf(project)) }, signal)
+    .catch((cause: unknown) => {
+      throw new Error(`The branch was pushed, but no pull request was opened. ${explain(cause)}`, { cause });
+    });
+  return async (work) => {
+    Object.assign(work, { pushed: due.push, link });
+    const text = `Pushed ${code(branch)}.${link ? ` Pull request: ${link}` : ""}`;
+    await core.outbox.say(`pushed/${due.card}`, project.conversation, { text });
+  };
+}
+
+export function answerPush(board: Board, card: Card<Offer>, value: string, by: Speaker): Promise<Settlement> {
+  return board.changeProject(card.data.project, async (project) => {
+    if (value !== "yes" || !project.code)
+      return {
+        outcome: `❌ Denied by ${plain(by.name)}. Nothing was pushed, and the work is kept.`,
+        note: "The push was denied.",
+      };
+    project.code.due = { push: card.data.commit, card: card.id };
+    return {
+      outcome: `✅ Approved by ${plain(by.name)}.`,
+      note: "The bot pushes the branch, and says what came of it.",
+    };
+  });
+}
+
+/** The card has as much of each list as fits. Its file has them whole, and then the diff. */
+function describePush(project: Project, changes: Changes): string {
+  const { title, person, code: work } = project;
+  const head = [
+    `**Waiting for a go-ahead** from ${plain(cut(person.name, 80))}`,
+    `Push **${plain(title)}** to ${code(branchOf(project))} in ${code(work?.repository ?? "")}?`,
+    changes.isCut ? "⚠️ The diff is too large to attach whole. The file has its start." : "The whole diff is attached.",
+  ].join("\n");
+  const room = (CARD_TEXT - head.length) / 3 - 60;
+  const blocks = listsOf(project, changes).map(([heading, ...lines]) => {
+    const shown = takeWithin(
+      lines.map((line) => cut(visible(line), 100)),
+      room,
+      ({ length }) => length + 1,
+    );
+    const more = shown.length < lines.length ? [`and ${lines.length - shown.length} more`] : [];
+    return lines.length > 0 ? `${heading}\n${fenced([...shown, ...more].join("\n"))}` : heading;
+  });
+  return [head, ...blocks].join("\n");
+}
+
+function listsOf({ tasks }: Project, { commits, files }: Changes): string[][] {
+  const results = tasks.map(({ id, state, passed = [], reviewer }) => {
+    if (state !== "done") return `${id}: ${state}, and not included`;
+    const checks = passed.length > 0 ? `passed ${passed.join(" and ")}` : "had no check";
+    return `${id}: ${checks}${reviewer ? `; accepted by ${reviewer}` : ""}`;
+  });
+  return [
+    [count(commits.length, "commit"), ...commits],
+    [
+      `${count(files.length, "file")} changed`,
+      ...files.map(({ path, added, removed }) => `${path} +${added} -${removed}`),
+    ],
+    ["Checks", ...results],
+  ];
+}
+
+/** Agents' words are fenced, so that they mention nobody and close no issue. */
+function summaryOf({ goal, tasks }: Project): string {
+  const done = tasks.filter(({ state }) => state === "done");
+  const parts = done.map(({ title, agent, reviewer, passed = [], result = "" }) => {
+    const facts = [
+      `By ${agent}.`,
+      reviewer && `Reviewed by ${reviewer}.`,
+      ...passed.map((check) => `Passed ${code(cut(check, 100))}.`),
+    ];
+    const room = Math.floor((LONGEST_SUMMARY - goal.length) / done.length) - 500;
+    return `### ${code(title)}\n${facts.filter(Boolean).join(" ")}\n${fenced(abridge(result, room))}`;
+  });
+  return [fenced(goal), ...parts].join("\n\n");
+}

@@ -1,0 +1,173 @@
+// What a task adds to the turns in its conversation, and what their ends do to it.
+import type { Feature } from "../../core/feature.ts";
+import { joinPassages } from "../../core/inbox/envelope.ts";
+import type { Halt, Outcome, Turn } from "../../core/records/turn.ts";
+import { passageOf } from "../../core/turn/briefing.ts";
+import type { Decision } from "../../core/turn-hooks.ts";
+import { plain } from "../../lib/text/fence.ts";
+import { small } from "../../lib/text/words.ts";
+import { DAY, MINUTE, SECOND } from "../../lib/time.ts";
+import { roomIn, SMALL_WINDOW } from "../../pi/window.ts";
+import type { Board } from "./board.ts";
+import { BEGIN, briefOf, promptOf, withDistrustOf } from "./briefing.ts";
+import { actorOf, isAtRest, isClosed, maySteer, type Project, type Task } from "./model.ts";
+import { block, resume, setBack } from "./transitions.ts";
+
+declare module "../../core/records/turn.ts" {
+  interface Halt {
+    /** The task's state is the reason. With `kept`, its agent reads the message when it starts. */
+    byTask?: "refused" | "kept";
+  }
+  interface Trace {
+    /** How many of the messages that its task had kept were given to the agent. */
+    heard?: number;
+  }
+}
+
+const FIRST_RETRY = 5 * SECOND;
+const LONGEST_RETRY = 15 * MINUTE;
+const LONGEST_OUTAGE = DAY;
+const NOT_NOW: Halt = { reason: "The task is paused, or has moved on.", shown: false, byTask: "refused" };
+const KEPT: Halt = {
+  reason: small("Noted. The task has not begun, and its agent will read this first."),
+  shown: true,
+  byTask: "kept",
+};
+
+export type TaskHooks = Required<
+  Pick<Feature, "consider" | "veto" | "prompt" | "privateText" | "open" | "guard" | "finish">
+>;
+
+export function taskHooks(board: Board): TaskHooks {
+  const { core, records } = board;
+  const find = ({ conversation }: Turn) => records.ofTask(conversation.id);
+
+  return {
+    async consider(turn, author) {
+      const isMessage = turn.inputs[0].kind === "message";
+      const asker = isMessage ? (await core.cards.openFor(turn)).at(-1)?.agent : undefined;
+      return {
+        decide: (plan) =>
+          board.changeTask(turn.conversation.id, async (project, task) => {
+            const wakes = isMessage && maySteer(project, author) && !turn.inputs.every(({ forOthers }) => forOthers);
+            if (wakes && task.hasBegun && !task.merge) takeUp(project, task, asker !== undefined);
+            return decisionFor(project, task, plan.agent ?? asker ?? task.agent);
+          }),
+      };
+    },
+    async veto(turn) {
+      const found = await find(turn);
+      return found && vetoOf(found.project, found.task, turn);
+    },
+    async prompt({ turn, agent }) {
+      const found = await find(turn);
+      return found && promptOf(found.project, agent !== found.task.agent);
+    },
+    async privateText({ turn, choice }) {
+      const found = await find(turn);
+      return found && briefOf(found.project, found.task, roomIn(choice.model.contextWindow));
+    },
+    async open({ turn, agent }, opening) {
+      const { task } = (await find(turn)) ?? {};
+      const heard = task?.agent === agent ? task.heard : [];
+      turn.trace.heard = heard.length;
+      // The judge has read the instructions in the input. The agent has them in its private text.
+      return joinPassages([turn.inputs[0].startsTask ? { text: BEGIN, images: [] } : opening, ...heard]);
+    },
+    async guard(_, { tool }) {
+      if (!tool.effects?.handsOff) return undefined;
+      return { text: "Refused: that would leave the project and its budget. Use task_add.", failed: true };
+    },
+    finish: (turn, outcome) =>
+      board.changeTask(turn.conversation.id, (project, task) => conclude(board, project, task, turn, outcome), turn.id),
+  };
+}
+
+/** A person's message sets a task going, and takes back what it had submitted, unless it may be about a card. */
+function takeUp(project: Project, task: Task, hasCard: boolean): void {
+  if (isClosed(task)) return;
+  resume(project, task);
+  if (!hasCard) task.state = "working";
+}
+
+function decisionFor({ code }: Project, task: Task, agent: string): Decision {
+  const isAuthor = agent === task.agent;
+  return {
+    agent,
+    model: isAuthor && task.model ? { ref: task.model, by: "the task" } : undefined,
+    readOnly: (code && !isAuthor) || undefined,
+    notes: isClosed(task) ? [`This task is ${task.state}. Only answer: further work needs task_add.`] : [],
+  };
+}
+
+function vetoOf(project: Project, task: Task, { inputs, author, plan }: Turn): Halt | undefined {
+  const [{ kind }] = inputs;
+  if (kind === "message" && author) {
+    if (inputs.every(({ forOthers }) => forOthers)) return { ...NOT_NOW, reason: "It was written to someone else." };
+    if (maySteer(project, author)) return task.hasBegun || isClosed(task) ? undefined : KEPT;
+    const who = `${plain(project.person.name)}${project.tier === "owner" ? "" : ", an admin or the owner"}`;
+    return { reason: `Only ${who} may steer this task, since it runs at that tier.`, shown: true, byTask: "refused" };
+  }
+  if (isClosed(task) && kind !== "task") return undefined;
+  const isPaused = (task.pausedBy || project.pausedBy) && !plan.card;
+  return isPaused || actorOf(task) !== (plan.agent ?? task.agent) ? NOT_NOW : undefined;
+}
+
+async function conclude(board: Board, project: Project, task: Task, turn: Turn, outcome: Outcome): Promise<void> {
+  const { core } = board;
+  const { plan, inputs, trace, author } = turn;
+  const [{ kind }] = inputs;
+  const notice = outcome.notice?.replace(/^⚠️ |\\/g, "") ?? "";
+  const isByPerson = kind === "message";
+  // What people have allowed for the task's work stays allowed. Nothing washes out distrust.
+  const own = isByPerson || !trace.choice ? task.context : plan.context;
+  task.context = withDistrustOf(
+    withDistrustOf({ ...own, requestId: task.context.requestId }, task.context),
+    plan.context,
+  );
+  if (trace.choice && outcome.kind !== "stopped") {
+    task.heard.splice(0, trace.heard);
+    if (kind === "task" && task.feedback?.text === inputs[0].text) task.feedback = undefined;
+  }
+
+  if (plan.halt?.byTask === "kept" && author) {
+    task.heard.push(passageOf(core, inputs, author, SMALL_WINDOW));
+    resume(project, task);
+  }
+  if (kind === "step" && outcome.kind === "failed") return stepFailed(board, project, task, notice);
+  if (isAtRest(task) || task.pausedBy || plan.halt?.byTask || outcome.kind === "stopped") return;
+  if (plan.halt) return block(core, project, task, plan.halt.reason);
+  const { busy, asking } = await board.activity(turn.id);
+  const isPending = busy.has(task.conversation) || asking.has(task.conversation);
+  if (kind === "lapse") return isPending ? undefined : block(core, project, task, "Its card got no answer.");
+  if (core.inputKinds[kind]?.handle) return;
+
+  if (outcome.waitsFor === "provider") return waitOutOutage(board, project, task, notice);
+  task.outageSince = undefined;
+  if (outcome.waitsFor) task.wait = { budget: outcome.waitsFor };
+  else if (isPending || isByPerson || outcome.unfinished || outcome.kind === "waiting") return;
+  else if (outcome.kind === "failed") await setBack(core, project, task, `Its turn failed: ${notice}`);
+  else
+    await setBack(
+      core,
+      project,
+      task,
+      `The turn ended with no call to ${task.state === "review" ? "task_review" : "task_finish or task_block"}.`,
+    );
+}
+
+/** Each wait is as long as the outage has lasted. */
+async function waitOutOutage({ core }: Board, project: Project, task: Task, notice: string): Promise<void> {
+  const now = core.clock();
+  task.outageSince ??= now;
+  const lasted = now - task.outageSince;
+  if (lasted >= LONGEST_OUTAGE) return block(core, project, task, `Its provider has been out for a day. ${notice}`);
+  task.wait = { until: now + Math.min(Math.max(FIRST_RETRY, lasted), LONGEST_RETRY) };
+}
+
+/** A failure to save a blocked task's work is not tried again, since that work is still in its checkout. */
+async function stepFailed({ core }: Board, project: Project, task: Task, notice: string): Promise<void> {
+  task.merge = undefined;
+  if (isAtRest(task)) task.isUnsaved = false;
+  else await block(core, project, task, notice);
+}
