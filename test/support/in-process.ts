@@ -1,4 +1,5 @@
 import { Writable } from "node:stream";
+import type { Base } from "../../src/base.ts";
 import type { Watched } from "../../src/cli/operations/monitor.ts";
 import { runBot } from "../../src/cli/run-bot.ts";
 import type { Config } from "../../src/config/schema.ts";
@@ -12,6 +13,8 @@ export class InProcessBot {
   output = "";
   readonly #stop = Promise.withResolvers<void>();
   readonly #ended: Promise<void>;
+  /** What the bot is built on, once its database is open. */
+  base?: Base;
   #watched?: Watched;
 
   constructor(config: Config, time: MovableTime) {
@@ -21,7 +24,8 @@ export class InProcessBot {
         done();
       },
     });
-    const watch = async (_: unknown, watched: Watched) => {
+    const watch = async (base: Base, watched: Watched) => {
+      this.base = base;
       this.#watched = watched;
     };
     this.#ended = runBot(config, this.#stop.promise, { logTo, clock: time.now, timers: time, watch }).finally(() => {
@@ -36,6 +40,10 @@ export class InProcessBot {
 
   get logs() {
     return logLines(this.output);
+  }
+
+  get hooks() {
+    return this.#watched?.hooks?.();
   }
 
   get ready(): boolean {

@@ -6,7 +6,19 @@ export const TAGS = ["Waiting", "Working", "Review", "Blocked", "Done", "Cancell
 
 export type Tag = (typeof TAGS)[number];
 
+export interface BoardPost {
+  /** Its conversation's. */
+  id: string;
+  parent: string;
+  channel: string | null;
+  tag: Tag;
+  /** Only where the chat shows tags: those that the post may have there. There are several while one is being changed. */
+  shown?: Tag[];
+}
+
 type Parts = { store: Store; signals: Signals; conversations: Conversations };
+
+const VALUES_PER_QUERY = 5000;
 
 /**
  * The task board: threads that each carry a tag. The store says which tag is right, and a surface that can show tags
@@ -42,4 +54,62 @@ export class TaskBoard {
       .executeTakeFirst();
     if (changed) await signals.emit("tag", conversation);
   }
+
+  async noteShown(conversation: string, tags: Tag[] | undefined): Promise<void> {
+    const shown = tags?.join(" ") ?? null;
+    await this.#parts.store.db.updateTable("tags").set({ shown }).where("conversation", "=", conversation).execute();
+  }
+
+  async find(by: "id" | "channel", value: string): Promise<BoardPost | undefined> {
+    return (await postsAmong(this.#parts.store, by, [value]))[0];
+  }
+
+  /** The post that a chat message of ours belongs to, wherever it stands. */
+  async behind(message: string): Promise<Conversation | undefined> {
+    const { store, conversations } = this.#parts;
+    const row = await store.db
+      .selectFrom("outbox")
+      .innerJoin("tags", "tags.conversation", "outbox.conversation")
+      .select("tags.conversation")
+      .where("message", "=", message)
+      .executeTakeFirst();
+    return row && conversations.get(row.conversation);
+  }
+
+  async hasPosts(): Promise<boolean> {
+    return (await this.#parts.store.db.selectFrom("tags").select("tag").limit(1).execute()).length > 0;
+  }
+
+  /** Those whose tag the chat has yet to show. */
+  async due(): Promise<BoardPost[]> {
+    const { store } = this.#parts;
+    const rows = await store.db.selectFrom("tags").select("conversation").whereRef("shown", "<>", "tag").execute();
+    return this.#ours(rows);
+  }
+
+  async withOpenCards(): Promise<BoardPost[]> {
+    const { store } = this.#parts;
+    return this.#ours(await store.db.selectFrom("cards").select("conversation").where("outcome", "is", null).execute());
+  }
+
+  #ours(rows: { conversation: string }[]): Promise<BoardPost[]> {
+    const { store, conversations } = this.#parts;
+    const ids = rows.map(({ conversation }) => conversation).filter((id) => conversations.isOurs(id));
+    return postsAmong(store, "id", [...new Set(ids)]);
+  }
+}
+
+/** The posts among some conversations or channels. */
+export async function postsAmong(store: Store, by: "id" | "channel", values: string[]): Promise<BoardPost[]> {
+  const posts: BoardPost[] = [];
+  for (let start = 0; start < values.length; start += VALUES_PER_QUERY) {
+    const rows = await store.db
+      .selectFrom("conversations")
+      .innerJoin("tags", "tags.conversation", "conversations.id")
+      .select(["id", "parent", "channel", "tag", "shown"])
+      .where(by, "in", values.slice(start, start + VALUES_PER_QUERY))
+      .execute();
+    for (const row of rows) posts.push({ ...row, shown: row.shown?.split(" ").filter(Boolean) } as BoardPost);
+  }
+  return posts;
 }

@@ -53,6 +53,10 @@ export class Conversations {
     return `${this.surface}:${name}`;
   }
 
+  boardId(title: string): string {
+    return `${this.surface}:!${title}`;
+  }
+
   /** Whether a conversation is one of this surface's. */
   isOurs(id: string): boolean {
     return id.startsWith(`${this.surface}:`);
@@ -72,7 +76,7 @@ export class Conversations {
   }
 
   board(title: string): Promise<Conversation> {
-    return this.#ensure({ id: `${this.surface}:!${title}`, kind: "board", title });
+    return this.#ensure({ id: this.boardId(title), kind: "board", title });
   }
 
   thread(
@@ -113,6 +117,11 @@ export class Conversations {
     return this.#list({ surface: this.surface });
   }
 
+  /** Threads may be many thousands, and these are few. */
+  allButThreads(): Promise<Conversation[]> {
+    return this.#list({ surface: this.surface }, ["subagent", "thread"]);
+  }
+
   onAnySurface(): Promise<Conversation[]> {
     return this.#list({});
   }
@@ -132,8 +141,11 @@ export class Conversations {
     return this.#ensure(fields);
   }
 
-  async #list(fields: { channel?: string; host?: string; surface?: string }): Promise<Conversation[]> {
-    const all = this.#store.db.selectFrom("conversations").selectAll().where("kind", "!=", "subagent");
+  async #list(
+    fields: { channel?: string; host?: string; surface?: string },
+    leftOut = ["subagent"],
+  ): Promise<Conversation[]> {
+    const all = this.#store.db.selectFrom("conversations").selectAll().where("kind", "not in", leftOut);
     return (await all.where((row) => row.and(fields)).execute()).map(conversationIn);
   }
 }

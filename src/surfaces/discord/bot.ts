@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, Events, GatewayCloseCodes, type Guild, InteractionContextType, Routes, Status } from "discord.js";
 import type { App } from "../../core/service.ts";
+import { lazy } from "../../lib/async.ts";
 import { Loops } from "../../lib/loops.ts";
 import { Problem } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
+import type { DiscordBoard } from "./board.ts";
 import { requireToken, tokenRevoked } from "./client.ts";
 import { Destinations } from "./destinations.ts";
 import { intentDisabled, isRefusal, tokenRefused } from "./errors.ts";
@@ -33,6 +35,7 @@ export class DiscordBot {
   readonly #listener: Listener;
   readonly #registration: Loops;
   #layout: Layout | undefined;
+  #board: DiscordBoard | undefined;
   #listening = true;
   #openInteractions = 0;
 
@@ -58,7 +61,7 @@ export class DiscordBot {
     const busy = (): boolean =>
       !this.connected ||
       this.#openInteractions > 0 ||
-      [this.#listener, this.#layout, this.#registration, service].some((part) => part?.busy);
+      [this.#listener, this.#layout, this.#board, this.#registration, service].some((part) => part?.busy);
     // Each side makes work for the other, so this one is asked again.
     return !busy() && (await service.isQuiet({ background: true })) && !busy();
   }
@@ -81,7 +84,12 @@ export class DiscordBot {
     const guild = await this.#logIn();
     const ownerId = this.#server.owner.id;
     const layout = new Layout({ core, membership, ownerId });
-    const receiver = new Receiver({ core, hooks, surface: this.#surface, layout });
+    const board = lazy(async () => {
+      const { DiscordBoard } = await import("./board.ts");
+      this.#board = new DiscordBoard(this.#app, membership, layout);
+      return this.#board;
+    });
+    const receiver = new Receiver({ core, hooks, surface: this.#surface, layout, board });
     this.#layout = layout;
     wired.resolve(receiver);
     await withRetries(core, () => layout.start());
@@ -95,8 +103,9 @@ export class DiscordBot {
       this.#registration.wake("commands");
     });
 
-    const transport = new DiscordTransport(core, guild.client, new Destinations(core, membership, layout));
+    const transport = new DiscordTransport(core, guild.client, new Destinations(core, membership, layout, board));
     await service.lead(transport);
+    if (await core.board.hasPosts()) await board();
     await service.work();
     service.every(2 * SECOND, "layout", () => layout.sweep());
     await this.#listener.start({ core, receiver, ownerId });
@@ -108,7 +117,12 @@ export class DiscordBot {
   /** Nothing further is taken in. Replies still go out until the client is destroyed. */
   async stopListening(): Promise<void> {
     this.#listening = false;
-    await Promise.all([this.#listener.close(), this.#layout?.close(), this.#registration.close()]);
+    await Promise.all([
+      this.#listener.close(),
+      this.#layout?.close(),
+      this.#board?.close(),
+      this.#registration.close(),
+    ]);
   }
 
   /** Resolves when no command waits for its answer. One may be what is ending the process. */

@@ -7,10 +7,15 @@ import {
   Routes,
   type TextChannel,
 } from "discord.js";
+import { brief } from "../../lib/text/words.ts";
 import { hasCode } from "./errors.ts";
 import { isBotsCategory, namesBot, type Rule, toOverwrites } from "./visibility.ts";
 
 const CHANNELS_PER_CATEGORY = 50;
+
+export function threadName(text: string): string {
+  return brief(text, 100) || "Roundtable";
+}
 
 export function textChannel(guild: Guild, id: string | null | undefined): TextChannel | undefined {
   const channel = id ? guild.channels.cache.get(id) : undefined;

@@ -109,7 +109,7 @@ async function checkPermissions(
 /** Fails for the entry channel. Of the others it gives notes, since one may have been closed on purpose. */
 async function checkChannels(bot: GuildMember, config: Config, store: Store | undefined): Promise<string[]> {
   const listed = await bot.guild.channels.fetch();
-  const conversations = store ? await new Conversations(store, "discord").all() : [];
+  const conversations = store ? await new Conversations(store, "discord").allButThreads() : [];
   const own = conversations.filter(({ kind }) => kind === "home" || kind === "board");
   const { entryChannel: configured } = config.discord;
   const adopted = store && (await adoptedEntry(store).get());
@@ -119,7 +119,7 @@ async function checkChannels(bot: GuildMember, config: Config, store: Store | un
 
   const faultIn = async (id: string, name: string): Promise<string | undefined> => {
     const channel = listed.get(id);
-    if (channel?.type !== ChannelType.GuildText) {
+    if (channel?.type !== ChannelType.GuildText && (id === entry || channel?.type !== ChannelType.GuildForum)) {
       if (await isHiddenFrom(bot, id)) return `${name} (${id}) is hidden from the bot, which lacks View Channel`;
       if (isNew && id === entry) throw entryNotFound(id);
       return undefined;

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Store } from "../../store/store.ts";
+import { isAfter } from "./history.ts";
 
 interface Cursor {
   /** Everything in the channel up to this message has been handled. */
@@ -7,6 +8,8 @@ interface Cursor {
   /** Why the newest message from a person started nothing. */
   unheard: string | null;
 }
+
+const CHANNELS_PER_QUERY = 5000;
 
 /** How far each channel has been read. */
 export class Cursors {
@@ -18,6 +21,17 @@ export class Cursors {
 
   get(channel: string): Promise<Cursor | undefined> {
     return this.#store.db.selectFrom("cursors").selectAll().where("channel", "=", channel).executeTakeFirst();
+  }
+
+  /** Those of the channels that hold a message which has not been handled. */
+  async behind<Channel extends { id: string; lastMessageId: string | null }>(channels: Channel[]): Promise<Channel[]> {
+    const read = new Map<string, string>();
+    for (let start = 0; start < channels.length; start += CHANNELS_PER_QUERY) {
+      const ids = channels.slice(start, start + CHANNELS_PER_QUERY).map(({ id }) => id);
+      const rows = await this.#store.db.selectFrom("cursors").selectAll().where("channel", "in", ids).execute();
+      for (const { channel, message } of rows) read.set(channel, message);
+    }
+    return channels.filter(({ id, lastMessageId }) => isAfter(lastMessageId ?? "0", read.get(id) ?? "0"));
   }
 
   /** Never moves back. `unheard` stays as it is when left out. */

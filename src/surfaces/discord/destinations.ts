@@ -1,26 +1,27 @@
 import { ChannelType, type Client, RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
+import type { BoardPost } from "../../core/chat/board.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { Refused } from "../../core/outbox/transport.ts";
-import { brief } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
-import { Setting } from "../../store/settings.ts";
+import type { DiscordBoard } from "./board.ts";
+import type { Starter } from "./board-openings.ts";
+import { threadName } from "./channels.ts";
 import { absent, hasCode, isRefusal } from "./errors.ts";
 import type { Layout } from "./layout.ts";
 import type { Membership } from "./membership.ts";
+import { inPlace } from "./origins.ts";
 
-interface Destination {
+export interface Destination {
   channel: string;
   /** The channel that holds the webhooks: a thread's parent. A direct message has none. */
   webhookChannel?: string;
+  /** The title of the task whose messages stand here among others. */
+  task?: string;
 }
 
 const ANCHOR_PATIENCE = 5 * SECOND;
-
-export function threadName(text: string): string {
-  return brief(text, 100) || "Roundtable";
-}
 
 /** Finds the channel of a conversation, and opens it first if it has none yet. */
 export class Destinations {
@@ -28,8 +29,10 @@ export class Destinations {
   readonly #client: Client;
   readonly #membership: Membership;
   readonly #layout: Layout;
+  readonly #board: () => Promise<DiscordBoard>;
 
-  constructor(core: Core, membership: Membership, layout: Layout) {
+  constructor(core: Core, membership: Membership, layout: Layout, board: () => Promise<DiscordBoard>) {
+    this.#board = board;
     this.#core = core;
     this.#client = membership.client;
     this.#membership = membership;
@@ -38,7 +41,9 @@ export class Destinations {
 
   async of(conversation: Conversation): Promise<Destination> {
     // While the bot is out of the server its posts wait, where Discord would refuse them.
-    if (conversation.kind !== "direct") this.#membership.require();
+    if (!conversation.person) this.#membership.require();
+    const post = await this.#postOf(conversation);
+    if (post) return this.#ofPost(post, conversation.title ?? "");
     const channel = await this.#channelOf(conversation);
     if (conversation.kind === "direct") return { channel };
     if (conversation.kind !== "thread") return { channel, webhookChannel: channel };
@@ -46,10 +51,38 @@ export class Destinations {
     return { channel, webhookChannel: (thread?.isThread() && thread.parentId) || channel };
   }
 
+  /** A task's post is opened with its first message. Returns that message's id, if it has thereby been sent. */
+  async begin(conversation: Conversation, starter: () => Promise<Starter>): Promise<string | undefined> {
+    const post = conversation.channel ? undefined : await this.#postOf(conversation);
+    if (!post || post.channel) return undefined;
+    if (!conversation.person) this.#membership.require();
+    return (await this.#board()).posts.open(conversation, await starter());
+  }
+
+  /** After a refusal, which can come before the event: whether a task's thread has been deleted or locked. */
+  async hasMoved(conversation: Conversation): Promise<boolean> {
+    const post = await this.#postOf(conversation);
+    if (!post?.channel) return post !== undefined && conversation.channel !== null;
+    return !(await (await this.#board()).posts.threadOf(post, true));
+  }
+
   /** Asks Discord whether the bot is in the server, and throws if it is not. */
   async ensureMember(): Promise<void> {
     const guild = await this.#client.rest.get(Routes.guild(this.#membership.id)).catch(absent);
     if (!guild) throw new Error("The bot is not in the server.");
+  }
+
+  async #postOf({ id, kind, parent }: Conversation): Promise<BoardPost | undefined> {
+    return kind === "thread" && parent ? this.#core.board.find("id", id) : undefined;
+  }
+
+  /** Never the host's own channel, which other people may see. */
+  async #ofPost(post: BoardPost, task: string): Promise<Destination> {
+    const thread = await (await this.#board()).posts.threadOf(post);
+    if (thread) return { channel: thread.id, webhookChannel: thread.parentId ?? undefined };
+    const parent = await this.#core.conversations.get(post.parent);
+    if (!parent) throw new TypeError(`The post ${post.id} has no parent.`);
+    return { ...(await this.of(parent)), task };
   }
 
   async #channelOf(conversation: Conversation): Promise<string> {
@@ -84,7 +117,7 @@ export class Destinations {
    */
   async #openThread({ id, parent, title }: Conversation): Promise<string | undefined> {
     const { conversations, outbox, store, log } = this.#core;
-    const refused = new Setting<true>(store, `discord.inPlace/${id}`);
+    const refused = inPlace(store, id);
     if (await refused.get()) return undefined;
     if (!(await outbox.delivered(anchorOf(id), ANCHOR_PATIENCE))) {
       throw new Error("The post that the thread hangs on has not been sent yet.");

@@ -1,6 +1,6 @@
 // When the entry channel's visibility changes, so does that of each of the bot's channels that had the same. One that a
 // person has changed follows only the restrictions, so that it neither stays open nor opens against their wish.
-import type { CategoryChannel, TextChannel } from "discord.js";
+import type { CategoryChannel, ForumChannel, TextChannel } from "discord.js";
 import type { Core } from "../../core/core.ts";
 import { Setting } from "../../store/settings.ts";
 import {
@@ -13,11 +13,11 @@ import {
   withRestrictions,
 } from "./visibility.ts";
 
-type Follower = TextChannel | CategoryChannel;
+type Follower = TextChannel | ForumChannel | CategoryChannel;
 
 interface Followers {
   /** The bot's own channels. */
-  channels(): Promise<TextChannel[]>;
+  channels(): Promise<(TextChannel | ForumChannel)[]>;
   /** Resolves to false if Discord refuses. */
   apply(channel: Follower, rules: Rule[]): Promise<boolean>;
 }

@@ -1,6 +1,9 @@
 import { SnowflakeUtil } from "discord.js";
+import { MINUTE } from "../../lib/time.ts";
 
 const PAGE = 100;
+/** How far this machine's clock may run ahead of Discord's. */
+export const CLOCK_SLACK = 10 * MINUTE;
 
 /** The lowest id that a message written at that moment can have. */
 export function idAt(timestamp: number): string {

@@ -164,7 +164,8 @@ async function invocationOf(interaction: Interaction, { surface, receiver }: Par
   const name = member?.displayName ?? user.displayName;
   const person = await surface.admit({ id: user.id, name }, AbortSignal.timeout(PATIENCE), roles);
   if (!person) return undefined;
-  const known = channel ? await receiver.conversationAt(channel) : undefined;
+  const task = interaction.isButton() ? await receiver.taskBehind(interaction.message.id) : undefined;
+  const known = task ?? (channel ? await receiver.conversationAt(channel) : undefined);
   // A command may be the first thing that is typed in a direct message.
   const conversation =
     known ?? (!interaction.guildId && channelId ? await receiver.openDirect(user.id, channelId) : undefined);

@@ -1,15 +1,17 @@
 import { hash } from "node:crypto";
-import type { Guild, TextChannel } from "discord.js";
+import type { ForumChannel, Guild, TextChannel } from "discord.js";
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
 import { Loops } from "../../lib/loops.ts";
+import { MINUTE } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
 import { findOrMakeChannel, moveChannel, textChannel } from "./channels.ts";
 import { ensureEntry, followAccess } from "./entry.ts";
 import { isRefusal } from "./errors.ts";
 import { followEntry } from "./followers.ts";
+import { FORUM, findOrMakeForum, forumChannel, forumId, restoreTags } from "./forum.ts";
 import type { Membership } from "./membership.ts";
 import { fixFor } from "./permissions.ts";
 import { applyRules, isHidden, type Rule } from "./visibility.ts";
@@ -20,6 +22,9 @@ interface Parts {
   ownerId: string;
 }
 
+/** How long a forum that was refused is not asked for again. Refusals count towards a ban by Discord. */
+const FORUM_PAUSE = 10 * MINUTE;
+
 /** Makes the server's channels match the stored team. Tools change the team only, whichever process runs them. */
 export class Layout {
   readonly #parts: Parts;
@@ -27,6 +32,8 @@ export class Layout {
   readonly #deleted = new Set<string>();
   #version: number | undefined;
   #cutShort = false;
+  #wantsForum = false;
+  #forumRefusedAt = -Infinity;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -71,6 +78,15 @@ export class Layout {
     return this.settled();
   }
 
+  /** The task board's forum is made when a task needs it. Not every server may have one. */
+  async makeForum(): Promise<ForumChannel | undefined> {
+    const { conversations, clock } = this.#parts.core;
+    if (clock() < this.#forumRefusedAt + FORUM_PAUSE) return undefined;
+    this.#wantsForum = true;
+    await this.arranged();
+    return forumChannel(this.#guild, await forumId(conversations));
+  }
+
   close(): Promise<void> {
     return this.#loop.close();
   }
@@ -102,6 +118,23 @@ export class Layout {
     await this.#reportHidden();
     await this.#placeTeam(rules);
     await this.#trying(`make #${DASHBOARD}`, () => this.#placeDashboard(rules));
+    await this.#placeForum(rules);
+  }
+
+  async #placeForum(rules: Rule[]): Promise<void> {
+    const { conversations, clock, log } = this.#parts.core;
+    const known = forumChannel(this.#guild, await forumId(conversations));
+    if (known) await this.#trying(`restore the tags of #${known.name}`, () => restoreTags(known));
+    if (!this.#wantsForum) return;
+    try {
+      const forum = known ?? (await findOrMakeForum(this.#guild, rules));
+      await conversations.attach((await conversations.board(FORUM)).id, forum.id);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      this.#forumRefusedAt = clock();
+      log.warn({ err: error }, "no forum could be made, so tasks get plain threads");
+    }
+    this.#wantsForum = false;
   }
 
   async #placeDashboard(rules: Rule[]): Promise<void> {
@@ -134,7 +167,7 @@ export class Layout {
     const { core } = this.#parts;
     const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
     const placed = new Map(await stored.get());
-    const channels = new Map((await core.conversations.all()).map(({ id, channel }) => [id, channel]));
+    const channels = new Map((await core.conversations.allButThreads()).map(({ id, channel }) => [id, channel]));
     for (const member of await core.team.everyone()) {
       const { name, archived } = member;
       const category = categoryOf(member);
@@ -171,9 +204,9 @@ export class Layout {
   }
 
   /** The bot's own channels, without those of people in which it has answered a mention. */
-  async #channels(): Promise<(Omit<Conversation, "channel"> & { channel: TextChannel })[]> {
-    return (await this.#parts.core.conversations.all()).flatMap((conversation) => {
-      const channel = conversation.kind === "thread" ? undefined : textChannel(this.#guild, conversation.channel);
+  async #channels(): Promise<(Omit<Conversation, "channel"> & { channel: TextChannel | ForumChannel })[]> {
+    return (await this.#parts.core.conversations.allButThreads()).flatMap((conversation) => {
+      const channel = textChannel(this.#guild, conversation.channel) ?? forumChannel(this.#guild, conversation.channel);
       return channel ? [{ ...conversation, channel }] : [];
     });
   }

@@ -1,4 +1,12 @@
-import { ChannelType, DiscordjsError, Events, type Message, type TextBasedChannel } from "discord.js";
+import {
+  type AnyThreadChannel,
+  ChannelType,
+  DiscordjsError,
+  Events,
+  type GuildBasedChannel,
+  type Message,
+  type TextBasedChannel,
+} from "discord.js";
 import type { Core } from "../../core/core.ts";
 import { onePerTick } from "../../lib/async.ts";
 import { Loops } from "../../lib/loops.ts";
@@ -97,11 +105,11 @@ export class Listener {
     ] as const) {
       client.on(event, () => this.#findRegained() && catchUpEverywhere());
     }
-    // A private thread is first heard of when the bot is added to it.
-    client.on(
-      Events.ThreadCreate,
-      (thread) => thread.type === ChannelType.PrivateThread && thread.guildId === guildId && this.#visit(thread),
-    );
+    // A private thread is first heard of when the bot is added to it, and a forum post's starter may have come first.
+    client.on(Events.ThreadCreate, (thread) => {
+      const mayHavePast = thread.type === ChannelType.PrivateThread || thread.parent?.isThreadOnly();
+      if (mayHavePast && thread.guildId === guildId) this.#visit(thread);
+    });
   }
 
   async start(parts: Parts): Promise<void> {
@@ -150,20 +158,32 @@ export class Listener {
     const channels = this.#membership.guild?.channels.cache.filter((channel) => !channel.isThread());
     if (!channels) return false;
     const hidden = new Set(channels.filter(isHidden).keys());
-    const regained = [...this.#hidden.difference(hidden)].filter((id) => channels.get(id)?.isTextBased());
+    const regained = [...this.#hidden.difference(hidden)].filter((id) => {
+      const channel = channels.get(id);
+      return channel?.isTextBased() || channel?.isThreadOnly();
+    });
     this.#hidden = hidden;
     for (const id of regained) this.#regained.add(id);
     return regained.length > 0;
   }
 
   async #visitAll(): Promise<void> {
-    const { unlisted, ownerId } = this.#parts;
+    const { unlisted, cursors, ownerId } = this.#parts;
     const { guild } = this.#membership;
     const regained = new Set(this.#regained);
     // Threads that were begun in a hidden channel are not listed yet.
     if (regained.size > 0) await guild?.channels.fetchActiveThreads().catch(absent);
     const visible = [...(guild?.channels.cache.values() ?? [])].filter((channel) => !isHidden(channel));
-    for (const channel of visible) if (channel.isTextBased()) this.#visit(channel);
+    // A forum may have a thousand open posts, of which few hold anything new.
+    const visit = async (channels: GuildBasedChannel[]): Promise<void> => {
+      const posts: AnyThreadChannel[] = [];
+      for (const channel of channels) {
+        if (channel.type === ChannelType.PublicThread) posts.push(channel);
+        else if (channel.isTextBased()) this.#visit(channel);
+      }
+      for (const post of await cursors.behind(posts)) this.#visit(post);
+    };
+    await visit(visible);
     const direct = async (): Promise<void> => {
       for await (const channel of unlisted.directChannels(ownerId)) if (channel.lastMessageId) this.#visit(channel);
     };
@@ -171,7 +191,8 @@ export class Listener {
     const archived = async (): Promise<void> => {
       for (const channel of visible) {
         const mayHaveThreads = !channel.isTextBased() || channel.lastMessageId || regained.has(channel.id);
-        if (mayHaveThreads) for await (const thread of unlisted.archivedThreads(channel)) this.#visit(thread);
+        if (mayHaveThreads) await visit(await Array.fromAsync(unlisted.archivedThreads(channel)));
+        if (!channel.isTextBased() && regained.has(channel.id)) this.#regained.delete(channel.id);
       }
     };
     for (const outcome of await Promise.allSettled([direct(), archived()])) {

@@ -15,6 +15,7 @@ type Row = APIActionRowComponent<APIButtonComponentWithCustomId>;
 const STYLES = { yes: ButtonStyle.Success, no: ButtonStyle.Danger, plain: ButtonStyle.Secondary } as const;
 const PER_ROW = 5;
 const LONGEST_MESSAGE = 2000;
+const LONGEST_LABEL = 110;
 
 export function rowsOf(buttons: Button[] = []): Row[] {
   const components = buttons.slice(0, PER_ROW * PER_ROW).map(
@@ -35,6 +36,18 @@ export function rowsOf(buttons: Button[] = []): Row[] {
 export function signed(page: Page, name: string): Page {
   const room = LONGEST_MESSAGE - contentOf(page).length - "****\n".length;
   return room < 2 ? page : { ...page, text: `**${cut(plain(name), room)}**\n${page.text}` };
+}
+
+/** For a task's message that stands among others. The title gives way where the page leaves little room. */
+export function labelled(page: Page, task: string | undefined): Page {
+  if (task === undefined) return page;
+  const room = Math.min(LONGEST_MESSAGE - contentOf(page).length - "-# \n".length, LONGEST_LABEL);
+  return room < 2 ? page : { ...page, text: `-# ${cut(`Task: ${plain(task)}`, room)}\n${page.text}` };
+}
+
+/** For comparing: Discord trims and tidies white space. */
+export function bare(text: string): string {
+  return text.replace(/[\s\p{C}]/gu, "");
 }
 
 /** The ping has a line of its own, so that a heading or a code fence after it still starts its line. */

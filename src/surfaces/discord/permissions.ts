@@ -19,7 +19,7 @@ export const IN_CHANNEL: PermissionsString[] = [
 export const NEEDED: PermissionsString[] = [...IN_CHANNEL, "ManageRoles"];
 
 /** Asked for, but the bot works without. */
-const WELCOME: PermissionsString[] = ["AddReactions"];
+const WELCOME: PermissionsString[] = ["AddReactions", "ManageThreads"];
 
 export function inviteLink(applicationId: string): string {
   const permissions = PermissionsBitField.resolve([...NEEDED, ...WELCOME]);

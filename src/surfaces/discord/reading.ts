@@ -113,7 +113,7 @@ export async function repliesToBot(message: Message): Promise<boolean> {
   return answered !== undefined && isOwnPost(answered, { application: application.id, bot: user.id });
 }
 
-function replyTarget({ type, reference }: Message): string | undefined {
+export function replyTarget({ type, reference }: Message): string | undefined {
   const isReply = type === MessageType.Reply && reference?.type !== MessageReferenceType.Forward;
   return isReply ? reference?.messageId : undefined;
 }

@@ -1,4 +1,4 @@
-import { LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
+import { type AnyThreadChannel, LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
@@ -14,9 +14,11 @@ import { atMost } from "../../lib/async.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { SECOND } from "../../lib/time.ts";
 import { answeredBefore } from "./answered-before.ts";
+import type { DiscordBoard } from "./board.ts";
+import { threadName } from "./channels.ts";
 import { Cursors } from "./cursors.ts";
-import { threadName } from "./destinations.ts";
 import { absent, hasCode } from "./errors.ts";
+import { forumId } from "./forum.ts";
 import type { Layout } from "./layout.ts";
 import {
   answeredBy,
@@ -28,6 +30,7 @@ import {
   quote,
   readMessage,
   repliesToBot,
+  replyTarget,
   revisionOf,
 } from "./reading.ts";
 import { noteStranger } from "./strangers.ts";
@@ -38,11 +41,17 @@ interface Parts {
   hooks: Hooks;
   surface: DiscordSurface;
   layout: Layout;
+  board(): Promise<DiscordBoard>;
 }
 
 const LAYOUT_PATIENCE = 30 * SECOND;
 const REFUSALS_REMEMBERED = 10_000;
 const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or an agent's, or mention the bot here.";
+const NEW_POST: Enclosure = {
+  kind: "note",
+  label: "task board",
+  text: "This is a new post on the task board. Plan it: as a project, or as a task of a project that is under way.",
+};
 
 /** Decides what one Discord message starts, if anything. Handling a message twice does no harm. */
 export class Receiver {
@@ -65,9 +74,12 @@ export class Receiver {
     if (message.author.bot || message.webhookId) await this.#overhear(message);
     if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
 
-    const known = await this.conversationAt(message.channel);
+    // A task without a thread of its own is spoken to by replying.
+    const answered = replyTarget(message);
+    const task = answered ? await this.taskBehind(answered) : undefined;
+    const known = task ?? (await this.conversationAt(message.channel));
     // In a channel of people's where the bot has answered in place, it still hears only what is said to it.
-    const isInPlace = known?.kind === "thread" && !message.channel.isThread();
+    const isInPlace = !task && known?.kind === "thread" && !message.channel.isThread();
     const goesOn = isInPlace ? await repliesToBot(message) : Boolean(known?.host);
     if (message.inGuild() && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
     const postedAt = await this.#answeredBefore(message);
@@ -134,6 +146,15 @@ export class Receiver {
       await atMost(LAYOUT_PATIENCE, layout.settled());
       return conversations.inChannel(channel.id);
     }
+    // A message that comes before its thread's own event brings only the thread's id.
+    if (!channel.parentId) await channel.fetch();
+    if (channel.ownerId === channel.client.user.id) {
+      const opening = await (await this.#parts.board()).openings.postOf(channel);
+      const post = await (opening ? conversations.get(opening) : conversations.inChannel(channel.id));
+      if (post) return post;
+    } else if (await this.#isPersonsPost(channel)) {
+      return conversations.thread(channel.id, { host: COORDINATOR, channel: channel.id });
+    }
     const parent = channel.parentId ? await conversations.inChannel(channel.parentId) : undefined;
     // A thread that the bot is opening gets its conversation from the sender.
     const opening = (await core.outbox.identify(channel.id))?.bundle.startsWith(anchorOf(""));
@@ -142,11 +163,20 @@ export class Receiver {
     return conversations.thread(channel.id, { host, channel: channel.id, parent: id, scope });
   }
 
+  /** The task that a message of the bot's belongs to, which may stand in another conversation's channel. */
+  taskBehind(message: string): Promise<Conversation | undefined> {
+    return this.#parts.core.board.behind(message);
+  }
+
   async openDirect(person: string, channel: string): Promise<Conversation> {
     const { conversations } = this.#parts.core;
     const direct = await conversations.direct(person, COORDINATOR);
     await conversations.attach(direct.id, channel);
     return { ...direct, channel };
+  }
+
+  async #isPersonsPost({ parentId, ownerId, client }: AnyThreadChannel): Promise<boolean> {
+    return ownerId !== client.user.id && parentId === (await forumId(this.#parts.core.conversations));
   }
 
   /** A webhook's message has the webhook's id as its author's. */
@@ -196,20 +226,21 @@ export class Receiver {
   /** For a thread's first message: what the thread hangs on, after any question that it answers, or else its title. */
   async #opening(
     { channel, id: first }: Message,
-    { id }: Conversation,
+    { id, channel: own }: Conversation,
   ): Promise<{ enclosures: Enclosure[]; quoted: Message[] }> {
-    if (!channel.isThread() || (await this.#hasBegun(id))) return { enclosures: [], quoted: [] };
+    if (!channel.isThread() || channel.id !== own || (await this.#hasBegun(id))) return { enclosures: [], quoted: [] };
+    const notes = (await this.#isPersonsPost(channel)) ? [NEW_POST] : [];
     const starter = await channel.fetchStarterMessage().catch(absent);
     // A post in a forum is its own thread's starter.
     if (!starter || starter.id === first) {
-      return { enclosures: [{ kind: "thread-start", label: "title", text: channel.name }], quoted: [] };
+      return { enclosures: [{ kind: "thread-start", label: "title", text: channel.name }, ...notes], quoted: [] };
     }
     const asked = await questionsBehind(this.#parts.core.store, starter.id);
     const questions = await Promise.all(
       asked.map((question) => starter.channel.messages.fetch(question).catch(absent)),
     );
     const quoted = [...questions.filter((question) => question !== undefined), starter];
-    return { enclosures: quoted.map((message) => quote("thread-start", message)), quoted };
+    return { enclosures: [...quoted.map((message) => quote("thread-start", message)), ...notes], quoted };
   }
 
   /** Asked in the order that a message passes through them, so that it cannot slip between two. */

@@ -4,14 +4,17 @@ import {
   type Collection,
   Events,
   type FetchMessagesOptions,
+  type GuildMember,
   LimitedCollection,
   type Message,
+  type PermissionsString,
   RESTJSONErrorCodes,
   Routes,
   type TextBasedChannel,
 } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
+import { postsAmong } from "../../core/chat/board.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
 import type { ChatMessage, Revision, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
@@ -25,9 +28,11 @@ import { evenIfArchived } from "./channels.ts";
 import { Cursors } from "./cursors.ts";
 import { Directory } from "./directory.ts";
 import { absent, hasCode } from "./errors.ts";
+import { forumId } from "./forum.ts";
 import { idAt, isAfter } from "./history.ts";
+import { channelAround, inPlace, originsOf } from "./origins.ts";
 import { botMay } from "./permissions.ts";
-import { asChatMessage, isFromPerson, isOwnPost, revisionOf } from "./reading.ts";
+import { asChatMessage, isFromPerson, isOwnPost, replyTarget, revisionOf } from "./reading.ts";
 import { type RetryParts, withRetries } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
 
@@ -40,6 +45,7 @@ const MOST_WATCHED = 10_000;
 /** How long a read is tried again: where a message or a go-ahead hangs on it, and where an agent can be told. */
 const TURN_PATIENCE = 10 * MINUTE;
 const TOOL_PATIENCE = 15 * SECOND;
+const READING: PermissionsString[] = ["ViewChannel", "ReadMessageHistory"];
 const HOURGLASS = encodeURIComponent("⏳");
 
 /** The server as turns see it. It needs only REST, so it also serves worker processes, which have no gateway. */
@@ -53,6 +59,7 @@ export class DiscordSurface implements Surface {
   readonly #server: ServerInfo;
   readonly #cursors: Cursors;
   readonly #conversations: Conversations;
+  readonly #stored: { store: Store; conversations: Conversations };
   readonly #retryParts: RetryParts;
   readonly #directory: Directory;
   /** The messages that were read during this login. The gateway tells of any change to those. */
@@ -68,6 +75,7 @@ export class DiscordSurface implements Surface {
     client.on(Events.GuildAvailable, () => this.#watched.clear());
     this.#cursors = new Cursors(store);
     this.#conversations = new Conversations(store, this.name);
+    this.#stored = { store, conversations: this.#conversations };
     this.#directory = new Directory(client, server.guild, this.#conversations, config.triggers);
   }
 
@@ -88,8 +96,14 @@ export class DiscordSurface implements Surface {
     return tier && { id: person.id, name: (tier === "owner" && owner.name) || person.name, tier };
   }
 
-  /** A channel that is not made yet will be as visible as the entry channel. */
+  /** A channel that is not made yet will be as visible as the entry channel. A task's post is as its origin is. */
   async canSee(person: Speaker, conversation: Conversation): Promise<boolean> {
+    const post = (await originsOf(this.#stored, [conversation])).get(conversation.id);
+    if (post?.origin.person) return post.origin.person === person.id;
+    if (post) {
+      const seesForum = () => this.#retry(TOOL_PATIENCE, () => this.#forumAllows(person, ["ViewChannel"]));
+      return (await this.canSee(person, post.origin)) && (!post.inForum || seesForum());
+    }
     const id = conversation.channel ?? (await this.#conversations.home(COORDINATOR)).channel;
     return this.#retry(TOOL_PATIENCE, async () => {
       const channel = id ? await this.#directory.channel(id) : undefined;
@@ -97,22 +111,38 @@ export class DiscordSurface implements Surface {
     });
   }
 
-  async searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]> {
+  /** A task's post counts as its origin, so that none is asked of Discord. */
+  async searchable(person: Speaker, conversations: Conversation[], asked: Conversation): Promise<Conversation[]> {
+    const posts = await originsOf(this.#stored, [...conversations, asked]);
+    const originOf = (conversation: Conversation): Conversation => posts.get(conversation.id)?.origin ?? conversation;
+    const here = originOf(asked);
     const member = lazy(() => this.#directory.member(person.id));
     const isOpen = async ({ id, kind, channel: channelId }: Conversation): Promise<boolean> => {
       if (kind === "direct") return id === here.id;
       const channel =
         channelId && this.#conversations.isOurs(id) ? await this.#directory.channel(channelId) : undefined;
       if (!channel || (channel.type === ChannelType.PrivateThread && id !== here.id)) return false;
-      return this.#directory.allows(person, channel, ["ViewChannel", "ReadMessageHistory"], member);
+      return this.#directory.allows(person, channel, READING, member);
     };
-    const open = await this.#retry(TOOL_PATIENCE, () => Promise.all(conversations.map(isOpen)));
-    return conversations.filter((_, index) => open[index]);
+    const places = [...new Map(conversations.map(originOf).map((place) => [place.id, place])).values()];
+    const inForum = ({ id }: Conversation): boolean => posts.get(id)?.inForum ?? false;
+    return this.#retry(TOOL_PATIENCE, async () => {
+      const verdicts = await Promise.all(places.map(isOpen));
+      const open = new Set(places.filter((_, index) => verdicts[index]).map(({ id }) => id));
+      const readsForum = conversations.some(inForum) && (await this.#forumAllows(person, READING, member));
+      return conversations.filter((each) => open.has(originOf(each).id) && (readsForum || !inForum(each)));
+    });
   }
 
-  async changeTo({ channel }: Conversation, id: string): Promise<{ text?: string } | undefined> {
-    const found = await this.#directory.textChannel(channel);
-    const changed = found && (await this.#changed(holderOf(found, id), id));
+  async changeTo(conversation: Conversation, id: string): Promise<{ text?: string } | undefined> {
+    const changeIn = async (channel: string | null | undefined): Promise<Message | "deleted" | undefined> => {
+      const found = await this.#directory.textChannel(channel);
+      return found && this.#changed(holderOf(found, id), id);
+    };
+    const { own, around } = await this.#channelsOf(conversation);
+    let changed = await changeIn(own ?? around);
+    // It may have been written while the post was locked.
+    if (changed === "deleted" && own && around) changed = await changeIn(around);
     if (changed === "deleted") return {};
     return changed && isFromPerson(changed) ? { text: changed.cleanContent } : undefined;
   }
@@ -134,7 +164,7 @@ export class DiscordSurface implements Surface {
     const messages = await this.#retry(TOOL_PATIENCE, async () => {
       const channel = await this.#directory.channelNamed(written);
       if (!channel?.isTextBased()) return undefined;
-      const isAllowed = await this.#directory.allows(person, channel, ["ViewChannel", "ReadMessageHistory"]);
+      const isAllowed = await this.#directory.allows(person, channel, READING);
       return isAllowed ? channel.messages.fetch({ ...range, cache: false }) : undefined;
     });
     if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
@@ -149,9 +179,17 @@ export class DiscordSurface implements Surface {
     return (await this.#cursors.get(channel))?.unheard ?? undefined;
   }
 
-  async writtenAfter({ channel }: Conversation, after: string, signal?: AbortSignal): Promise<ChatMessage[]> {
-    const messages = await this.#page(channel, { after }, signal);
-    return messages?.map(asChatMessage) ?? [];
+  /** For a task whose messages stand in place, that is all but the replies to other conversations' messages. */
+  async writtenAfter(conversation: Conversation, after: string, signal?: AbortSignal): Promise<ChatMessage[]> {
+    const { own, around } = await this.#channelsOf(conversation);
+    const messages = [...((await this.#page(own, { after }, signal))?.values() ?? [])];
+    const outside = around ? await this.#page(around, { after }, signal) : undefined;
+    const isInPlace = around && (await this.#isInPlace(own, signal));
+    for (const message of outside?.values() ?? []) {
+      const answered = await this.#conversationBehind(replyTarget(message));
+      if (answered ? answered === conversation.id : isInPlace) messages.push(message);
+    }
+    return messages.map(asChatMessage);
   }
 
   /** The receiver calls this for each message that it reads. */
@@ -204,8 +242,11 @@ export class DiscordSurface implements Surface {
     await (waiting ? rest.put(route) : evenIfArchived(rest, channel, () => rest.delete(route))).catch(absent);
   }
 
-  async typing({ id }: Conversation): Promise<void> {
-    const channel = (await this.#conversations.get(id))?.channel;
+  async typing(conversation: Conversation): Promise<void> {
+    const { own, around } = await this.#channelsOf(conversation);
+    const isInPlace =
+      around && (own ? await this.#isInPlace(own) : await inPlace(this.#stored.store, conversation.id).get());
+    const channel = isInPlace ? around : own;
     const { rest } = this.#client;
     // Near Discord's limit for the whole bot, typing would hold up requests that matter and show after its turn.
     const crowded = rest.globalRemaining < SPARE_REQUESTS && Date.now() < rest.globalReset;
@@ -219,6 +260,35 @@ export class DiscordSurface implements Surface {
 
   #retry<T>(patience: number, read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return withRetries(this.#retryParts, read, patience, signal);
+  }
+
+  /** A conversation's own channel as it is now, and for a task's post the one in which it would stand in place. */
+  async #channelsOf({ id, kind, parent, channel }: Conversation): Promise<{ own: string | null; around?: string }> {
+    const [post] = await postsAmong(this.#stored.store, "id", kind === "thread" && parent ? [id] : []);
+    if (post) return { own: post.channel, around: await channelAround(this.#stored, parent) };
+    return { own: (await this.#conversations.get(id))?.channel ?? channel };
+  }
+
+  async #isInPlace(own: string | null, signal?: AbortSignal): Promise<boolean> {
+    const thread = await this.#retry(TOOL_PATIENCE, () => this.#directory.textChannel(own), signal);
+    return !thread?.isThread() || thread.locked === true;
+  }
+
+  async #conversationBehind(message: string | undefined): Promise<string | undefined> {
+    if (!message) return undefined;
+    const rows = this.#stored.store.db.selectFrom("outbox").select("conversation").where("message", "=", message);
+    return (await rows.executeTakeFirst())?.conversation;
+  }
+
+  /** People may have closed the forum further than the channels in which its projects began. */
+  async #forumAllows(
+    person: Person,
+    needed: PermissionsString[],
+    member?: () => Promise<GuildMember | undefined>,
+  ): Promise<boolean> {
+    const id = await forumId(this.#conversations);
+    const forum = id ? await this.#directory.channel(id) : undefined;
+    return forum !== undefined && this.#directory.allows(person, forum, needed, member);
   }
 
   async #rolesOf(id: string, signal?: AbortSignal): Promise<string[] | undefined> {

@@ -12,20 +12,18 @@ import type { Core } from "../../core/core.ts";
 import { keepChatFile } from "../../core/inbox/chat-files.ts";
 import type { FileToSend, Page } from "../../core/outbox/outbox.ts";
 import { type Address, Refused, type Transport } from "../../core/outbox/transport.ts";
-import { MINUTE, SECOND } from "../../lib/time.ts";
+import { SECOND } from "../../lib/time.ts";
 import { evenIfArchived } from "./channels.ts";
 import { restOptions } from "./client.ts";
-import type { Destinations } from "./destinations.ts";
+import type { Destination, Destinations } from "./destinations.ts";
 import { absent, hasCode, isRefusal } from "./errors.ts";
-import { idAt, messagesAfter } from "./history.ts";
-import { bodyOf, contentOf, signed } from "./payload.ts";
+import { CLOCK_SLACK, idAt, messagesAfter } from "./history.ts";
+import { bare, bodyOf, contentOf, labelled, signed } from "./payload.ts";
 import { logLongWaits } from "./rate-limits.ts";
 import { holdsPostTooLong, WebhookTraffic } from "./webhook-traffic.ts";
 import { allowedName, Webhooks } from "./webhooks.ts";
 
 const { UnknownMessage, UnknownWebhook, InvalidWebhookToken } = RESTJSONErrorCodes;
-/** How far this machine's clock may run ahead of Discord's. */
-const CLOCK_SLACK = 10 * MINUTE;
 
 /** How to reach a speaker's messages in one channel: through its webhook, or as the bot. */
 interface Sender {
@@ -34,6 +32,8 @@ interface Sender {
   options: { auth: boolean; query?: URLSearchParams };
   webhook: boolean;
 }
+
+type Request<T> = (sender: Sender, destination: Destination) => Promise<T>;
 
 /**
  * Agents speak through webhooks. Where one cannot be had, keeps failing or has spent its limit, the bot speaks under
@@ -67,15 +67,19 @@ export class DiscordTransport implements Transport {
   async send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string> {
     const username = to.speaker && allowedName((await this.#core.team.agent(to.speaker)).displayName);
     const files = file && [{ name: file.name, data: Buffer.from(file.bytes) }];
-    const post = async ({ rest, route, options, webhook }: Sender): Promise<string> => {
+    const post = async ({ rest, route, options, webhook }: Sender, { task }: Destination): Promise<string> => {
+      const shown = labelled(page, task);
       const body = webhook
-        ? { ...bodyOf(page, true), username }
-        : { ...bodyOf(await this.#asBotSays(to, page), true), nonce, enforce_nonce: true };
+        ? { ...bodyOf(shown, true), username }
+        : { ...bodyOf(await this.#asBotSays(to, shown), true), nonce, enforce_nonce: true };
       const { id } = (await (files ? this.#uploadRest : rest).post(route(), { ...options, body, files })) as APIMessage;
       if (to.speaker && !webhook) this.#traffic.noteSentAsBot(id);
       return id;
     };
-    const id = await this.#through(to, post, (channel, speaker) => !this.#traffic.isSpent(channel, speaker));
+    const starter = async () => ({ page: await this.#asBotSays(to, page), files });
+    const id =
+      (await this.#destinations.begin(to.conversation, starter)) ??
+      (await this.#through(to, post, (channel, speaker) => !this.#traffic.isSpent(channel, speaker)));
     if (file) {
       const { config, log } = this.#core;
       await keepChatFile(config.dataDir, to.conversation.id, `${id}-0`, file).catch((error: unknown) =>
@@ -86,9 +90,13 @@ export class DiscordTransport implements Transport {
   }
 
   edit(to: Address, message: string, page: Page): Promise<boolean> {
-    return this.#change(to, message, async ({ rest, route, options, webhook }) =>
-      rest.patch(route(message), { ...options, body: bodyOf(webhook ? page : await this.#asBotSays(to, page)) }),
-    );
+    return this.#change(to, message, async ({ rest, route, options, webhook }, { task }) => {
+      const shown = labelled(page, task);
+      return rest.patch(route(message), {
+        ...options,
+        body: bodyOf(webhook ? shown : await this.#asBotSays(to, shown)),
+      });
+    });
   }
 
   async remove(to: Address, message: string): Promise<void> {
@@ -97,17 +105,17 @@ export class DiscordTransport implements Transport {
 
   differs(to: Address, message: string, page: Page): Promise<boolean> {
     return this.#refusing(to, async () => {
-      const { channel } = await this.#destinations.of(to.conversation);
+      const { channel, task } = await this.#destinations.of(to.conversation);
       const found = await this.#client.rest.get(Routes.channelMessage(channel, message)).catch(absent);
-      return found !== undefined && !(await this.#matcher(to, page))(found as APIMessage);
+      return found !== undefined && !(await this.#matcher(to, labelled(page, task)))(found as APIMessage);
     });
   }
 
   search(to: Address, page: Page, since: number): Promise<string[]> {
     const { rest, application, user } = this.#client;
     return this.#refusing(to, async () => {
-      const { channel } = await this.#destinations.of(to.conversation);
-      const saysPage = await this.#matcher(to, page);
+      const { channel, task } = await this.#destinations.of(to.conversation);
+      const saysPage = await this.#matcher(to, labelled(page, task));
       const history = messagesAfter(idAt(since - CLOCK_SLACK), async (query) => {
         return (await rest.get(Routes.channelMessages(channel), { query: makeURLSearchParams(query) })) as APIMessage[];
       });
@@ -122,8 +130,6 @@ export class DiscordTransport implements Transport {
   }
 
   async #matcher(to: Address, page: Page): Promise<(message: APIMessage) => boolean> {
-    // Discord trims and tidies white space.
-    const bare = (text: string): string => text.replace(/[\s\p{C}]/gu, "");
     const [asAgent, asBot] = [page, await this.#asBotSays(to, page)].map((each) => bare(contentOf(each)));
     return ({ content, webhook_id }) => bare(content) === (webhook_id ? asAgent : asBot);
   }
@@ -134,14 +140,14 @@ export class DiscordTransport implements Transport {
   }
 
   /** Resolves to false when the message is gone. */
-  #change(to: Address, message: string, request: (sender: Sender) => Promise<unknown>): Promise<boolean> {
+  #change(to: Address, message: string, request: Request<unknown>): Promise<boolean> {
     const { rest } = this.#client;
     const isBots = this.#traffic.wasSentAsBot(message);
-    const change = async (sender: Sender): Promise<boolean> => {
-      const { channel } = await this.#destinations.of(to.conversation);
+    const change = async (sender: Sender, destination: Destination): Promise<boolean> => {
+      const { channel } = destination;
       const isMade = async (by: Sender): Promise<boolean> => {
         try {
-          await evenIfArchived(rest, channel, () => request(by));
+          await evenIfArchived(rest, channel, () => request(by, destination));
           return true;
         } catch (error) {
           if (!hasCode(error, UnknownMessage)) throw error;
@@ -167,17 +173,19 @@ export class DiscordTransport implements Transport {
 
   #through<T>(
     to: Address,
-    request: (sender: Sender) => Promise<T>,
+    request: Request<T>,
     wantsWebhook: (channel: string, speaker: string) => boolean,
   ): Promise<T> {
-    return this.#refusing(to, async () => {
-      const { channel, webhookChannel } = await this.#destinations.of(to.conversation);
+    const attempt = async (): Promise<T> => {
+      const destination = await this.#destinations.of(to.conversation);
+      const { channel, webhookChannel } = destination;
       const { speaker } = to;
       const hasWebhook = speaker && webhookChannel && !this.#traffic.isSuspended(webhookChannel, speaker);
       return hasWebhook && wantsWebhook(webhookChannel, speaker)
-        ? this.#throughWebhook(speaker, channel, webhookChannel, request)
-        : request(this.#asBot(channel));
-    });
+        ? this.#throughWebhook(speaker, channel, webhookChannel, (sender) => request(sender, destination))
+        : request(this.#asBot(channel), destination);
+    };
+    return this.#refusing(to, attempt);
   }
 
   /** Falls back to the bot at once where Discord has surely not taken the request. */
@@ -238,7 +246,10 @@ export class DiscordTransport implements Transport {
 
   async #refusing<T>({ conversation }: Address, work: () => Promise<T>): Promise<T> {
     try {
-      return await work();
+      return await work().catch(async (error: unknown) => {
+        if (!isRefusal(error) || !(await this.#destinations.hasMoved(conversation))) throw error;
+        return work();
+      });
     } catch (cause) {
       if (!isRefusal(cause)) throw cause;
       const { person, channel, title, host } = conversation;

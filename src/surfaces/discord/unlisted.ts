@@ -26,7 +26,7 @@ export class UnlistedChannels {
     const { store, conversations, config, timers } = this.#core;
     const stored = new Setting<[person: string, channel: string][]>(store, "discord.direct");
     const opened = new Map(await stored.get());
-    const talking = new Map((await conversations.all()).map(({ person, channel }) => [person, channel]));
+    const talking = new Map((await conversations.allButThreads()).map(({ person, channel }) => [person, channel]));
     const { admins, members } = config.access;
     let openings = 0;
     for (const person of new Set([ownerId, ...talking.keys(), ...admins.users, ...members.users])) {
@@ -55,15 +55,23 @@ export class UnlistedChannels {
   async *archivedThreads(channel: GuildBasedChannel): AsyncGenerator<AnyThreadChannel> {
     if (!("threads" in channel)) return;
     const oldest = this.#core.clock() - DAY;
-    const hasPrivate = (await this.#privateParents.get())?.includes(channel.id);
-    for (const type of hasPrivate ? (["public", "private"] as const) : (["public"] as const)) {
-      let before: AnyThreadChannel | undefined;
-      do {
-        const page = await channel.threads.fetchArchived({ type, before, limit: 100 }).catch(absent);
-        yield* page?.threads.values() ?? [];
-        before = page?.hasMore ? page.threads.last() : undefined;
-        // Public threads come in the order of their archiving, and private ones in that of their making.
-      } while (before && (type === "private" || (before.archiveTimestamp ?? 0) > oldest));
-    }
+    yield* archivedSince(channel, oldest);
+    if ((await this.#privateParents.get())?.includes(channel.id)) yield* archivedSince(channel, oldest, "private");
   }
+}
+
+/** At least those of a channel's threads that were archived after `oldest`. */
+export async function* archivedSince(
+  channel: GuildBasedChannel,
+  oldest: number,
+  type: "public" | "private" = "public",
+): AsyncGenerator<AnyThreadChannel> {
+  if (!("threads" in channel)) return;
+  let before: AnyThreadChannel | undefined;
+  do {
+    const page = await channel.threads.fetchArchived({ type, before, limit: 100 }).catch(absent);
+    yield* page?.threads.values() ?? [];
+    before = page?.hasMore ? page.threads.last() : undefined;
+    // Public threads come in the order of their archiving, and private ones in that of their making.
+  } while (before && (type === "private" || (before.archiveTimestamp ?? 0) > oldest));
 }

@@ -34,7 +34,8 @@ interface Overwrite {
 
 const OBFUSCATED = 1 << 17;
 const { ViewChannel, SendMessages, SendMessagesInThreads, ReadMessageHistory } = PermissionFlagsBits;
-const TAKING_PART = ViewChannel | SendMessages | SendMessagesInThreads | ReadMessageHistory;
+const SEEING = ViewChannel | ReadMessageHistory;
+const TAKING_PART = SEEING | SendMessages | SendMessagesInThreads;
 
 /** Rules that let in those with access, and nobody else. */
 export function rulesForAccess(guild: Guild, ownerId: string, { admins, members }: Access): Rule[] {
@@ -51,8 +52,7 @@ export function rulesForAccess(guild: Guild, ownerId: string, { admins, members 
 }
 
 /** Who may see and write in a channel. A bot may set only permissions that it has, so the others are left out. */
-export function rulesOf(channel: NonThreadGuildBasedChannel): Rule[] {
-  const kept = TAKING_PART & heldBy(channel.guild);
+export function rulesOf(channel: NonThreadGuildBasedChannel, kept = TAKING_PART & heldBy(channel.guild)): Rule[] {
   const ofOthers = channel.permissionOverwrites.cache.filter(({ id }) => id !== channel.client.user.id);
   return tidy(
     ofOthers.map(({ id, type, allow, deny }) => ({
@@ -72,6 +72,11 @@ export function isOpenToAll(channel: NonThreadGuildBasedChannel, needed: Permiss
 
 export function sameRules(a: Rule[], b: Rule[]): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** Whether exactly the same people can see two channels and read their past. */
+export function sameViewers(a: NonThreadGuildBasedChannel, b: NonThreadGuildBasedChannel): boolean {
+  return sameRules(rulesOf(a, SEEING), rulesOf(b, SEEING));
 }
 
 /** Replaces the rules that differ between `before` and `after`. The others may have been set by hand, and stay. */

@@ -1,7 +1,7 @@
 import { type Loopback, listenOnLoopback } from "../common/loopback.ts";
 import { Person } from "./person.ts";
 import { type Fault, Rest, type RestRequest } from "./rest.ts";
-import { createChannel, deleteChannel, deleteWebhook, editChannel } from "./world/channels.ts";
+import { childrenOf, createChannel, deleteChannel, deleteWebhook, editChannel } from "./world/channels.ts";
 import { Gateway, guildCreated } from "./world/gateway.ts";
 import type { PermissionName } from "./world/permission-bits.ts";
 import { bitsOf, can } from "./world/permissions.ts";
@@ -137,6 +137,26 @@ export class LoopbackDiscord {
 
   archiveThread(thread: Channel): void {
     editChannel(this.#world, thread, { archived: true });
+  }
+
+  lockThread(thread: Channel, locked = true): void {
+    editChannel(this.#world, thread, { locked });
+  }
+
+  /** A channel's threads or a forum's posts, archived ones too, oldest first. */
+  threadsIn(channel: Channel): Channel[] {
+    return childrenOf(this.#world, channel);
+  }
+
+  /** The names of a forum post's tags. */
+  tagsOf({ parent, appliedTags = [] }: Channel): string[] {
+    return appliedTags.flatMap((id) => parent?.tags?.find((tag) => tag.id === id)?.name ?? []);
+  }
+
+  /** Has a forum offer exactly these tags. */
+  offerTags(forum: Channel, names: string[]): void {
+    const available_tags = names.map((name) => forum.tags?.find((tag) => tag.name === name) ?? { name });
+    editChannel(this.#world, forum, { available_tags });
   }
 
   deleteChannel(channel: Channel): void {

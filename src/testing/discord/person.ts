@@ -1,5 +1,5 @@
 import { commandData, interact, type OptionValues } from "./interactions.ts";
-import { createThread, directChannel } from "./world/channels.ts";
+import { createPost, createThread, directChannel, editChannel } from "./world/channels.ts";
 import { deleteMessage, editMessage, postMessage } from "./world/messages.ts";
 import {
   type Channel,
@@ -63,6 +63,27 @@ export class Person {
   openThread(channel: Channel, name: string, options: { from?: Message; private?: boolean } = {}): Channel {
     const type = options.private ? ChannelType.privateThread : ChannelType.thread;
     return createThread(this.#world, this.#user, channel, { name, type }, options.from);
+  }
+
+  /** A new post in a forum. Its starter is told of first, or else once `lag` has resolved. */
+  post(
+    forum: Channel,
+    name: string,
+    content: string,
+    options: { starterFirst?: boolean; lag?: Promise<unknown> } = {},
+  ) {
+    const { post, announce, start } = createPost(this.#world, this.#user, forum, { name });
+    if (!options.starterFirst) announce();
+    if (options.lag) void options.lag.then(() => start({ content }));
+    else start({ content });
+    if (options.starterFirst) announce();
+    return post;
+  }
+
+  /** Gives a forum post exactly these tags, and so opens it if it is archived. */
+  retag(post: Channel, ...names: string[]): void {
+    const applied_tags = names.map((name) => post.parent?.tags?.find((tag) => tag.name === name)?.id ?? "");
+    editChannel(this.#world, post, { applied_tags, archived: false });
   }
 
   /** With `stale`, the button may be one that an edit has since removed, as on a client that is behind. */

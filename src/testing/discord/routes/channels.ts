@@ -2,6 +2,7 @@ import { channelBody, overwriteBody, parse } from "../world/bodies.ts";
 import {
   childrenOf,
   createChannel,
+  createPost,
   createThread,
   deleteChannel,
   directChannel,
@@ -12,7 +13,7 @@ import { bitsOf, can, permissionsOf } from "../world/permissions.ts";
 import { type Channel, ChannelType, type Guild, isThread, type Overwrite } from "../world/records.ts";
 import { channelJson, madeAt } from "../world/wire.ts";
 import type { World } from "../world/world.ts";
-import type { Routes } from "./route.ts";
+import { draftOf, type Routes } from "./route.ts";
 
 export function channelRoutes(world: World): Routes {
   const { bot } = world;
@@ -43,6 +44,7 @@ export function channelRoutes(world: World): Routes {
       const wanted = parse(channelBody, body);
       if (!(permissionsOf(bot, guild) & bitsOf(["ManageChannels"]))) fail("missingPermissions");
       world.checkTwoFactor(["ManageChannels"]);
+      if (wanted.type === ChannelType.forum && world.options.forums === false) fail("forumsOff");
       checkGrantable(guild, wanted.permission_overwrites ?? []);
       return channelJson(createChannel(world, guild, wanted));
     },
@@ -53,6 +55,8 @@ export function channelRoutes(world: World): Routes {
       const [maker] = known.members;
       // Anyone may unarchive a thread, and its maker may change it.
       const channel = isThread(known) && (maker === bot || changes.archived === false) ? known : manageable(id);
+      if (channel.locked && !can(bot, "ManageThreads", channel)) fail("threadLocked");
+      if (channel.archivedAt && changes.archived !== false) fail("threadArchived");
       if (permission_overwrites) setOverwrites(id, permission_overwrites);
       return channelJson(editChannel(world, channel, changes));
     },
@@ -70,7 +74,20 @@ export function channelRoutes(world: World): Routes {
       return channelJson(directChannel(world, world.user(recipient_id)));
     },
 
-    "POST /channels/:channel/threads": ({ body }, id) => {
+    "POST /channels/:channel/threads": (call, id) => {
+      const { body } = call;
+      if (world.channel(id).type === ChannelType.forum) {
+        const draft = draftOf({ ...call, body: (body as { message?: object }).message });
+        const { post, announce, start } = createPost(
+          world,
+          bot,
+          world.channel(id, "SendMessages"),
+          parse(channelBody, body),
+        );
+        announce();
+        start(draft);
+        return channelJson(post);
+      }
       const wanted = { type: ChannelType.privateThread, ...parse(channelBody, body) };
       return channelJson(createThread(world, bot, world.channel(id, "CreatePublicThreads"), wanted));
     },

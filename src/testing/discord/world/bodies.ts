@@ -80,6 +80,13 @@ export const channelBody = z.object({
   parent_id: id.nullish(),
   permission_overwrites: z.array(overwriteBody.extend({ id })).nullish(),
   archived: z.boolean().optional(),
+  locked: z.boolean().optional(),
+  available_tags: z
+    .array(z.object({ id: id.optional(), name: z.string().min(1).max(20) }))
+    .max(20)
+    .refine((tags) => distinct(tags.map(({ name }) => name)), "tag names must be unique")
+    .optional(),
+  applied_tags: z.array(id).max(5).optional(),
 });
 
 export type ChannelBody = z.infer<typeof channelBody>;

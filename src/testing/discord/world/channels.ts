@@ -1,7 +1,7 @@
 // Changes to channels and threads, whoever makes them, with their gateway events.
 import type { ChannelBody } from "./bodies.ts";
 import { fail } from "./errors.ts";
-import { postMessage } from "./messages.ts";
+import { type Draft, postMessage } from "./messages.ts";
 import { can } from "./permissions.ts";
 import type { Channel, Guild, Message, User, Webhook } from "./records.ts";
 import { ChannelType, hasThreads, isThread, MessageType } from "./records.ts";
@@ -11,6 +11,7 @@ import { Intent, type World } from "./world.ts";
 export function createChannel(world: World, guild: Guild, body: ChannelBody): Channel {
   if (world.channelsOf(guild).filter((it) => !isThread(it)).length >= 500) fail("tooManyChannels");
   const channel = { ...blankChannel(world.nextId(), body.type ?? ChannelType.text), guild };
+  if (channel.type === ChannelType.forum) channel.tags = [];
   applyChanges(world, channel, body);
   channel.overwrites = body.permission_overwrites ?? channel.parent?.overwrites ?? [];
   world.channels.set(channel.id, channel);
@@ -53,6 +54,22 @@ export function createThread(world: World, maker: User, parent: Channel, body: C
   return thread;
 }
 
+/** A post's starter has the post's id. Discord tells of the two in either order, and the starter may lag. */
+export function createPost(world: World, maker: User, forum: Channel, body: ChannelBody) {
+  const post: Channel = { ...blankChannel(world.nextId(), ChannelType.thread), parent: forum, guild: forum.guild };
+  applyChanges(world, post, { applied_tags: [], ...body });
+  post.members.add(maker);
+  world.channels.set(post.id, post);
+  return {
+    post,
+    announce(): void {
+      if (!can(world.bot, "ViewChannel", post)) return;
+      world.dispatch("THREAD_CREATE", { ...channelJson(post), newly_created: true }, Intent.guilds);
+    },
+    start: (draft: Draft): Message => postMessage(world, post, { author: maker, id: post.id }, draft),
+  };
+}
+
 export function directChannel(world: World, user: User): Channel {
   const known = world.channels.values().find((it) => it.type === ChannelType.direct && it.members.has(user));
   const channel = known ?? { ...blankChannel(world.nextId(), ChannelType.direct), name: `@${user.name}` };
@@ -75,13 +92,26 @@ function blankChannel(id: string, type: number): Channel {
 }
 
 function applyChanges(world: World, channel: Channel, changes: Partial<ChannelBody>): void {
-  const { name, topic, parent_id, permission_overwrites, archived } = changes;
+  const { name, topic, parent_id, permission_overwrites, archived, locked, available_tags, applied_tags } = changes;
+  if (applied_tags?.some((id) => !channel.parent?.tags?.some((tag) => tag.id === id))) fail("unknownTag");
+  if (applied_tags) channel.appliedTags = applied_tags;
+  if (available_tags) offerTags(world, channel, available_tags);
+  if (locked !== undefined) channel.locked = locked;
   if (parent_id) channel.parent = categoryWithRoom(world, parent_id, channel);
   if (parent_id === null) channel.parent = undefined;
   if (name) channel.name = channel.type === ChannelType.text ? name.toLowerCase().replaceAll(/\s+/g, "-") : name;
   if (topic !== undefined) channel.topic = topic;
   if (permission_overwrites) channel.overwrites = permission_overwrites;
   if (archived !== undefined) channel.archivedAt = archived ? world.now() : undefined;
+}
+
+/** A tag that is sent without its id is a new one, and posts lose those that are gone. */
+function offerTags(world: World, forum: Channel, wanted: NonNullable<ChannelBody["available_tags"]>): void {
+  const tags = wanted.map(({ id = world.nextId(), name }) => ({ id, name }));
+  forum.tags = tags;
+  for (const post of childrenOf(world, forum)) {
+    post.appliedTags = post.appliedTags?.filter((id) => tags.some((tag) => tag.id === id));
+  }
 }
 
 function categoryWithRoom(world: World, id: string, newcomer: Channel): Channel {

@@ -8,6 +8,7 @@ const ERRORS = {
   unknownUser: [404, 10013, "Unknown User"],
   unknownWebhook: [404, 10015, "Unknown Webhook"],
   unknownInteraction: [404, 10062, "Unknown interaction"],
+  unknownTag: [400, 10087, "Unknown Tag"],
   tooManyWebhooks: [400, 30007, "Maximum number of webhooks reached (15)"],
   tooManyChannels: [400, 30013, "Maximum number of server channels reached (500)"],
   tooLarge: [413, 40005, "Request entity too large"],
@@ -18,11 +19,13 @@ const ERRORS = {
   directMessagesClosed: [403, 50007, "Cannot send messages to this user"],
   missingPermissions: [403, 50013, "Missing Permissions"],
   wrongChannelType: [400, 50024, "Cannot execute action on this channel type"],
+  forumsOff: [400, 50024, "Cannot execute action on this channel type"],
   invalidToken: [401, 50027, "Invalid Webhook Token"],
   invalidForm: [400, 50035, "Invalid Form Body"],
   threadArchived: [400, 50083, "Thread is archived"],
   twoFactorRequired: [403, 60003, "Two factor is required for this operation"],
   threadExists: [400, 160004, "A thread has already been created for this message"],
+  threadLocked: [403, 160005, "Thread is locked"],
 } as const;
 
 export class DiscordError extends Error {
@@ -37,7 +40,8 @@ export class DiscordError extends Error {
     this.status = status;
     this.code = code;
     this.isRefusal =
-      status === 400 || ["tooLarge", "unknownRoute", "unknownInteraction", "notTheAuthor"].includes(kind);
+      (status === 400 && kind !== "forumsOff") ||
+      ["tooLarge", "unknownRoute", "unknownInteraction", "notTheAuthor"].includes(kind);
   }
 }
 

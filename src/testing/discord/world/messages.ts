@@ -9,10 +9,11 @@ import { Intent, type World } from "./world.ts";
 
 export type Draft = MessageBody & { uploads?: Upload[] };
 type Origin = Pick<Message, "author"> &
-  Partial<Pick<Message, "type" | "webhookId" | "applicationId" | "avatar" | "replyTo" | "forwarded" | "extra">>;
+  Partial<Pick<Message, "id" | "type" | "webhookId" | "applicationId" | "avatar" | "replyTo" | "forwarded" | "extra">>;
 
 export function postMessage(world: World, channel: Channel, origin: Origin, draft: Draft): Message {
-  if (channel.type === ChannelType.category) fail("wrongChannelType");
+  if (channel.type === ChannelType.category || channel.type === ChannelType.forum) fail("wrongChannelType");
+  if (origin.author === world.bot || origin.webhookId) checkUnlocked(world, channel, origin);
   const type = origin.replyTo ? MessageType.reply : MessageType.plain;
   const message: Message = {
     ...{ id: world.nextId(), type, channel, createdAt: world.now(), nonce: draft.nonce, flags: draft.flags ?? 0 },
@@ -64,6 +65,12 @@ export function countBefore(messages: Message[], id: bigint): number {
 /** Without the Message Content intent, a bot reads only direct messages, its own and those that mention it. */
 export function isPrivileged({ bot }: World, { channel, author, mentions }: Message): boolean {
   return Boolean(channel.guild) && author !== bot && !mentions.includes(bot.id);
+}
+
+/** A reply to an interaction has the bot's id as its webhook's, and is let through. */
+function checkUnlocked({ bot }: World, channel: Channel, { webhookId }: Origin): void {
+  const mayWrite = webhookId ? webhookId === bot.id : can(bot, "ManageThreads", channel);
+  if (channel.locked && !mayWrite) fail("threadLocked");
 }
 
 /** Fields that the draft leaves out stay as they are. A refused draft changes nothing. */

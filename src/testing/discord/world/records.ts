@@ -12,6 +12,8 @@ export interface DiscordOptions {
   roles?: { owner?: string[]; alice?: string[]; bob?: string[] };
   /** The servers require two-factor authentication, which the application's owner lacks. */
   requiresTwoFactor?: boolean;
+  /** Whether the servers may have forums that the bot makes; they may by default. */
+  forums?: boolean;
   /** Further settings of the application in the developer portal, as the API names them. */
   portal?: { interactions_endpoint_url?: string; bot_require_code_grant?: boolean };
   heartbeatMs?: number;
@@ -74,6 +76,11 @@ export const ChannelType = {
   forum: 15,
 } as const;
 
+export interface ForumTag {
+  id: string;
+  name: string;
+}
+
 export interface Channel {
   id: string;
   type: number;
@@ -86,6 +93,11 @@ export interface Channel {
   /** Who is in a thread, its maker first; or the person in a direct message. */
   members: Set<User>;
   archivedAt?: number;
+  locked?: boolean;
+  /** The tags that a forum offers. */
+  tags?: ForumTag[];
+  /** The ids of a forum post's tags. */
+  appliedTags?: string[];
   /** Oldest first, without deleted and ephemeral messages. */
   messages: Message[];
   /** When the bot said that it was typing. */

@@ -58,12 +58,14 @@ export function channelJson(channel: Channel): object {
   if (!guild) return { ...common, recipients: [...members].map(userJson) };
   const placed = { ...common, name, guild_id: guild.id, parent_id: parent?.id ?? null };
   if (!isThread(channel)) {
-    return { ...placed, position: 0, topic: channel.topic ?? null, permission_overwrites: channel.overwrites };
+    const available_tags = channel.tags?.map((tag) => ({ ...tag, moderated: false, emoji_id: null, emoji_name: null }));
+    const { topic = null, overwrites: permission_overwrites } = channel;
+    return { ...placed, position: 0, topic, permission_overwrites, available_tags };
   }
   const archive = { archived: Boolean(archivedAt), archive_timestamp: archivedAt ? iso(archivedAt) : madeAt(id) };
-  const thread_metadata = { ...archive, auto_archive_duration: 1440, locked: false };
+  const thread_metadata = { ...archive, auto_archive_duration: 1440, locked: channel.locked ?? false };
   const counts = { member_count: members.size, message_count: messages.length, total_message_sent: messages.length };
-  return { ...placed, ...counts, thread_metadata, owner_id: [...members][0]?.id };
+  return { ...placed, ...counts, thread_metadata, applied_tags: channel.appliedTags, owner_id: [...members][0]?.id };
 }
 
 export function placeholderJson({ id, type, guild, parent }: Channel): object {
