@@ -9,7 +9,7 @@ const NOTHING = { calls: 0, usd: 0, tokensIn: 0, tokensOut: 0, cached: 0 };
 /** Costliest first. */
 export async function totalsBy(
   { store }: Core,
-  column: "day" | "agent" | "purpose",
+  column: "day" | "agent" | "purpose" | "account",
   since: string,
 ): Promise<Amounts[]> {
   const { rows } = await sql<Amounts>`
@@ -33,6 +33,7 @@ export async function usageView(core: Core, length: number): Promise<UsageView> 
     day: Array.from({ length }, (_, index) => amountsOn(dayBefore(length - 1 - index))),
     agent: await totalsBy(core, "agent", since),
     purpose: await totalsBy(core, "purpose", since),
+    project: (await totalsBy(core, "account", since)).filter(({ name }) => name),
     dailyUsd: config.budget.dailyUsd || undefined,
     caps: capsFor(
       config.budget,

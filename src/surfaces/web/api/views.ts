@@ -113,6 +113,7 @@ export interface UsageView {
   day: Amounts[];
   agent: Amounts[];
   purpose: Amounts[];
+  project: Amounts[];
   dailyUsd?: number;
   /** Today's. */
   caps: { key: string; of?: string; used: number; limit: number }[];

@@ -49,7 +49,7 @@ export function Usage({ days, by }: { days: string; by: string }): JSX.Element {
         />
       </Heading>
       <Show loaded={useView<UsageView>(apiPath("usage", { days }))}>
-        {({ day, agent, purpose, caps, dailyUsd }) => (
+        {({ day, agent, purpose, project, caps, dailyUsd }) => (
           <>
             <List look="grid" items={caps} empty="No budget is set. Set budget.dailyUsd in roundtable.config.ts.">
               {({ key, of, used, limit }) => {
@@ -79,6 +79,7 @@ export function Usage({ days, by }: { days: string; by: string }): JSX.Element {
                 <div class="halves">
                   <Ranking by="agent" rows={agent} measure={measure} />
                   <Ranking by="purpose" rows={purpose} measure={measure} />
+                  {project.length > 0 && <Ranking by="project" rows={project} measure={measure} />}
                 </div>
               </>
             )}

@@ -1,0 +1,150 @@
+import { expect } from "vitest";
+import { DAY } from "../../../src/lib/time.ts";
+import { test } from "../../support/concurrent.ts";
+import { privately } from "../../support/holds.ts";
+import { call, finish, inOrder, run, startCrew, task } from "../../support/projects.ts";
+import { everythingIn } from "../../support/tool-user.ts";
+import { inWorkspace, put, withButton } from "../../support/workspace.ts";
+
+test("one card shows the whole plan, and nothing runs before its go-ahead", async (context) => {
+  const crew = await startCrew(context);
+  const tasks = [task("a", { check: "touch checked", reviewer: "Ben" }), task("b", { agent: "cleo", after: ["a"] })];
+  const card = await crew.propose(tasks, { budget_usd: 3, domains: ["pypi.org"] });
+  await crew.stage.idle();
+  for (const words of ["Hold the regatta.", "$3.00", "`pypi.org`", "by ada, reviewed by ben, checked by `touch checked`", "by cleo, after `a`", "Do part b."])
+    expect(card.content).toContain(words);
+  expect(card.buttons.flat().map(({ label }) => label)).toEqual(["Approve", "Deny"]);
+  expect([crew.postOf("a"), crew.requests("a"), inWorkspace(crew.stage, "checked")]).toEqual([undefined, [], undefined]);
+
+  await Promise.all([crew.owner.press(card, "Approve"), crew.owner.press(card, "Approve", { stale: true })]);
+  await crew.reaches("b", "Done");
+  await crew.stage.idle();
+  expect(crew.discord.channels.filter(({ name }) => name === "Part a")).toHaveLength(1);
+  expect(crew.requests()).toHaveLength(2);
+  expect(everythingIn(crew.reports()[0])).toContain("The plan was approved");
+});
+
+test("a plan that is denied, replaced or left to expire never runs", async (context) => {
+  const crew = await startCrew(context);
+  await crew.owner.press(await crew.propose([task("a")]), "Deny");
+  const replaced = await crew.propose([task("b")]);
+  const expired = await crew.propose([task("c")]);
+  crew.stage.time.advance(DAY);
+  await crew.stage.idle();
+  for (const card of [replaced, expired]) await crew.owner.press(card, "Approve", { stale: true });
+  await crew.stage.idle();
+  expect([replaced, expired].map(({ content }) => content.split("\n").at(-1))).toEqual([
+    "A new plan takes its place.",
+    "⌛ This card expired after 24 hours, and nothing was done.",
+  ]);
+  expect(["a", "b", "c"].flatMap((id) => crew.postOf(id) ?? [])).toEqual([]);
+});
+
+test("a typed yes starts the project, and the agent is told not to do its work", async (context) => {
+  const crew = await startCrew(context);
+  await crew.propose([task("a")]);
+  await crew.stage.idle();
+  await crew.stage.ask("yes", "Noted.");
+  await crew.reaches("a", "Done");
+  expect(crew.requests()[1].text).toContain("the project regatta is running");
+});
+
+test.for([
+  ["a cycle", [task("a", { after: ["c"] }), task("b", { after: ["a"] }), task("c", { after: ["b"] })], "cycle: a → c → b → a"],
+  ["a task after itself", [task("a", { after: ["a"] })], "cycle: a → a"],
+  ["an unknown agent", [task("a", { agent: "zulu" })], 'Nobody is named "zulu"'],
+  ["an unknown dependency", [task("a", { after: ["z"] })], "comes after z"],
+  ["a self-review, however it is spelled", [task("a", { reviewer: "@Ada" })], "ada cannot review its own task"],
+  ["an id used twice", [task("a"), task("a")], "The id a is used twice"],
+  ["an unknown model", [task("a", { model: "scripted/fourth" })], "is not a known model"],
+  ["no tasks", [], "at least one task"],
+  ["51 tasks", Array.from({ length: 51 }, (_, index) => task(`t${index}`)), "at most 50 tasks"],
+])("a plan with %s goes back to its agent with no card", async ([, tasks, fault], context) => {
+  const crew = await startCrew(context);
+  expect((await crew.order("project_create", crew.planOf(tasks))).content).toContain(fault);
+  expect(crew.stage.posts().filter(withButton("Approve"))).toEqual([]);
+});
+
+test("fifty tasks have one card with the whole plan attached, and one status message", async (context) => {
+  const crew = await startCrew(context);
+  const tasks = Array.from({ length: 50 }, (_, index) => task(`task-number-${index}`, { check: `echo ${index}` }));
+  const card = await crew.propose(tasks);
+  expect(card.content).toContain("50 tasks, with a budget of $5.00");
+  expect(card.files[0].data.toString()).toMatch(/`echo 49`[^]*Do part task-number-49/);
+  await crew.owner.press(card, "Approve");
+  await crew.stage.until("the report", () => crew.reports()[0], 100_000);
+  await crew.stage.idle();
+  expect(crew.stage.posts().filter(({ content }) => content.includes("task-number-7,"))).toEqual([crew.status()]);
+  expect(crew.status().content).toContain("50 of 50 done");
+});
+
+test("a plan's words stay text on its card and on the board", async (context) => {
+  const crew = await startCrew(context);
+  const title = "@everyone **now** [x](https://example.com)";
+  const card = await crew.propose([task("a", { title, instructions: "```\n<@1>", check: "true\u202e # `x`" })], { title });
+  expect(card.content).toContain("true\\u{202e} # `x`");
+  await crew.owner.press(card, "Approve");
+  await crew.stage.until("the report", () => crew.reports()[0]);
+  await crew.stage.idle();
+  for (const { content } of [card, crew.status()]) expect(content).toContain("@\u200beveryone \\*\\*now\\*\\* [x]\\(https");
+});
+
+test("an admin's project runs at the admin's tier, so it can have no check and gets no shell", async (context) => {
+  const crew = await startCrew(context);
+  const as = crew.discord.alice;
+  const refused = await crew.order("project_create", crew.planOf([task("a", { check: "true" })]), "It says", { as });
+  expect(refused.content).toContain("needs the owner tier");
+
+  crew.scripts.a = inOrder(run("touch ran"), finish());
+  await crew.owner.press(await crew.propose([task("a")], {}, { as }), "Approve");
+  await crew.reaches("a", "Done");
+  expect(crew.requests("a")[1].toolResult).toContain("needs the owner tier");
+  expect(inWorkspace(crew.stage, "ran")).toBeUndefined();
+});
+
+test("only the owner's go-ahead allows a plan's hosts", async (context) => {
+  const crew = await startCrew(context);
+  const { alice } = crew.discord;
+  const card = await crew.propose([task("a")], { domains: ["pypi.org"] }, { as: alice });
+  expect((await privately(crew.stage, alice.press(card, "Approve"))).content).toContain("only the owner may allow a host");
+  await crew.owner.press(card, "Approve");
+  await crew.reaches("a", "Done");
+});
+
+test("a task adds tasks up to the project's count, and they keep its reviewer", async (context) => {
+  const crew = await startCrew(context);
+  const add = (...tasks) => call("task_add", { tasks });
+  const many = Array.from({ length: 49 }, (_, index) => task(`t${index}`));
+  crew.scripts.a = inOrder(add(task("b", { reviewer: "cleo" })), add(task("b", { after: ["a"] })), add(...many), finish());
+  await crew.begin([task("a", { reviewer: "ben" })]);
+  await crew.reaches("b", "Done");
+  expect(crew.requests("a").map(({ toolResult }) => toolResult)).toEqual([
+    undefined,
+    expect.stringContaining("b is reviewed by ben"),
+    "Added 1 task to regatta.",
+    expect.stringContaining("at most 50 tasks, and this would have 51"),
+  ]);
+  expect(crew.requests("b?")[0].system).toContain("You are ben");
+});
+
+test("an added task's check is held if the agent could not have run it unasked", async (context) => {
+  const crew = await startCrew(context);
+  put(crew.stage, "entries.txt", "Kittiwake");
+  const add = (id, check) => call("task_add", { tasks: [task(id, { check })] });
+  crew.scripts.a = inOrder(add("b", "test -f entries.txt"), add("c", "rm entries.txt"), finish());
+  await crew.begin([task("a")]);
+  await crew.reaches("b", "Done");
+  expect((await crew.button("Approve", crew.postOf("a"))).content).toContain("rm deletes files");
+  await crew.stage.idle();
+  expect([crew.postOf("c"), inWorkspace(crew.stage, "entries.txt")]).toEqual([undefined, "Kittiwake"]);
+});
+
+test("a task can neither plan a project, change one nor hand work out of its own", async (context) => {
+  const crew = await startCrew(context, { config: { agents: [{ name: "ada", displayName: "Ada", prompt: "You work.", tools: ["message_agent", "task_*", "project_*"] }, { name: "ben", displayName: "Ben", prompt: "You review.", tools: [] }] } });
+  crew.scripts.a = inOrder(call("message_agent", { to: "ben", text: "Do it for me." }), finish());
+  await crew.begin([task("a", { reviewer: "ben" })]);
+  await crew.reaches("a", "Done");
+  expect(crew.requests("a")[0].tools).toEqual(["message_agent", "task_finish", "task_block", "task_add", "task_list"]);
+  expect(crew.requests("a")[1].toolResult).toContain("Use task_add");
+  expect(crew.requests("a?")[0].tools).toEqual(["task_review"]);
+});
