@@ -15,15 +15,16 @@ test("free tasks of one agent run side by side, and a later one gets their resul
   await crew.begin([task("a"), task("b"), task("c", { after: ["a", "b"] }), task("d", { after: ["c"] })]);
   await crew.stage.until("both to be asked", () => crew.requests("a")[0] && crew.requests("b")[0]);
   await crew.reaches("a", "Working");
-  expect([crew.tagOf("c"), crew.requests("c")]).toEqual(["Waiting", []]);
+  await crew.reaches("c", "Waiting");
+  expect(crew.requests("c")).toEqual([]);
   both.open();
   await crew.reaches("d", "Done");
 
   const [c] = crew.requests("c");
-  expect(c.text).toMatch(/Do part c\.[^]*Twelve boats\.\nFiles changed: entries\.txt[^]*at noon\. ‹\/rt:result/);
+  expect(c.text).toMatch(/Do part c\.[\s\S]*Twelve boats\.\nFiles changed: entries\.txt[\s\S]*at noon\. ‹\/rt:result/);
   expect(c.system).toContain("Hold the regatta.");
   expect(c.system).toBe(crew.requests("a")[0].system);
-  expect(crew.requests("d")[0].text).toMatch(/Result of c[^]*Twelve boats/);
+  expect(crew.requests("d")[0].text).toMatch(/Result of c[\s\S]*Twelve boats/);
 });
 
 test("no more tasks are at work than the limit allows, and a person's message is answered meanwhile", async (context) => {
@@ -35,7 +36,8 @@ test("no more tasks are at work than the limit allows, and a person's message is
   await crew.reaches("c", "Working");
   await crew.stage.until("two requests", () => ids.flatMap((id) => crew.requests(id)).length === 2);
   await crew.stage.ask("Are you there?", "Noted.", { channel: crew.discord.channel("ada") });
-  expect([ids.flatMap((id) => crew.requests(id)).length, crew.tagOf("d")]).toEqual([2, "Waiting"]);
+  await crew.reaches("d", "Waiting");
+  expect(ids.flatMap((id) => crew.requests(id))).toHaveLength(2);
   all.open();
   await crew.reaches("d", "Done");
 });
@@ -52,7 +54,7 @@ test("a task goes on past the round limit and through a job and research, and sp
   await crew.begin([task("a")]);
   await crew.reaches("a", "Done");
   await crew.stage.idle();
-  expect(everythingIn(crew.requests("a").at(-1))).toMatch(/built[^]*Spring tides/);
+  expect(everythingIn(crew.requests("a").at(-1))).toMatch(/built[\s\S]*Spring tides/);
   expect(everythingIn(crew.requests("a").at(-1))).not.toContain("attempt");
   expect(crew.textsIn("a")).not.toMatch(/tool rounds|Go on from here|allowed 16/);
   expect(crew.pings().map(({ channel }) => channel.name)).toEqual(["roundtable"]);
@@ -61,17 +63,23 @@ test("a task goes on past the round limit and through a job and research, and sp
 test("a claim of success counts for nothing: the bot runs the check, and only accepted work releases a dependent", async (context) => {
   const crew = await startCrew(context);
   const mend = gate();
-  crew.scripts.a = inOrder(finish("The check passes."), mend.before(run("echo Kittiwake > entries.txt")), finish("Now."));
+  crew.scripts.a = inOrder(
+    finish("The check passes."),
+    mend.before(run("echo Kittiwake > entries.txt")),
+    finish("Now."),
+  );
   const review = gate();
   crew.scripts["a?"] = review.before(verdict(true));
   await crew.begin([task("a", { check: "cat entries.txt", reviewer: "ben" }), task("b", { after: ["a"] })]);
   const again = await crew.stage.until("the second try", () => crew.requests("a")[1]);
-  expect(again.text).toMatch(/check failed[^]*2 attempts left[^]*No such file/);
+  expect(again.text).toMatch(/check failed[\s\S]*2 attempts left[\s\S]*No such file/);
   expect(crew.requests("a?")).toEqual([]);
   mend.open();
 
   const { text } = await crew.stage.until("the review", () => crew.requests("a?")[0]);
-  expect(text).toMatch(/own words">\nNow\.[^]*Running `echo Kittiwake > entries.txt`: ran[^]*files that changed">\nentries.txt[^]*\$ cat entries.txt\nKittiwake/);
+  expect(text).toMatch(
+    /own words">\nNow\.[\s\S]*Running `echo Kittiwake > entries.txt`: ran[\s\S]*files that changed">\nentries.txt[\s\S]*\$ cat entries.txt\nKittiwake/,
+  );
   await crew.reaches("a", "Review");
   expect(crew.requests("b")).toEqual([]);
   review.open();
@@ -178,7 +186,7 @@ test("the coordinator is woken once and the person pinged once, with what was do
   crew.stage.time.advance(DAY);
   await crew.stage.idle();
   expect(crew.requests().map(({ text }) => text.includes("<rt:project"))).toEqual([false, true]);
-  expect(crew.reports()[0].text).toMatch(/- c "Part c" \(ada\): done\nSpent: \$0\.00\d+ of \$5\.00[^]*Twelve boats/);
+  expect(crew.reports()[0].text).toMatch(/- c "Part c" \(ada\): done\nSpent: \$0\.00\d+ of \$5\.00[\s\S]*Twelve boats/);
   expect(crew.pings().map(({ content }) => content)).toEqual([expect.stringContaining("Noted.")]);
   expect(["a", "b", "c", "a?"].map((role) => crew.requests(role).length)).toEqual([2, 1, 1, 1]);
   expect(crew.stage.posts().filter(({ content }) => content.includes("Part c ·"))).toEqual([crew.status()]);
@@ -201,7 +209,7 @@ test("a message steers a running task, is kept for one that has not begun, and t
   put(stage, "go");
   await crew.reaches("b", "Done");
   expect(crew.requests("b")).toHaveLength(1);
-  expect(crew.requests("b")[0].text).toMatch(/Bring oars[^]*North, at ten\./);
+  expect(crew.requests("b")[0].text).toMatch(/Bring oars[\s\S]*North, at ten\./);
 });
 
 test("someone below the creator's tier cannot tell a task what to do", async (context) => {
