@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout } from "../../../src/lib/git/checkout.ts";
 import { Repository } from "../../../src/lib/git/repository.ts";
@@ -23,7 +24,11 @@ export async function openCheckout({ project, repository }, name = "one", mode =
     workDir: join(project.dir, "data/workspaces", name),
     tmpDir: join(project.dir, "data/scopes", name, "tmp"),
   };
-  const { result } = await startShell(mode, { ...folders, readable: [repository.objects], seconds: 300 }, project);
+  const { result } = await startShell(
+    mode,
+    { ...folders, readable: [realpathSync(repository.objects)], seconds: 300 },
+    project,
+  );
   async function sh(command) {
     const { text, failed } = await result(`set -e; ${command}`);
     if (failed) throw new Error(text);

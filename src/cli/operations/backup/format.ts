@@ -34,6 +34,8 @@ export function foldersOf({ dataDir, workDir }: Config): Map<string, string> {
     ["attachments", join(dataDir, "attachments")],
     ["workspaces", join(dataDir, "workspaces")],
     ["work", workDir],
+    // After the checkouts, so that it has all that they borrow.
+    ["repositories", join(dataDir, "repositories")],
   ]);
 }
 

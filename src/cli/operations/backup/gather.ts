@@ -25,7 +25,10 @@ export async function* gather(options: Options, path = options.root): AsyncGener
     const stats = await lstat(path);
     if (stats.isDirectory()) {
       yield { header: { name, type: "directory", mode: stats.mode, mtime: stats.mtime } };
-      for (const child of (await readdir(path)).sort()) yield* gather(options, join(path, child));
+      const children = (await readdir(path)).sort();
+      // A repository's objects come last, so that a commit made meanwhile leaves no ref without its objects.
+      if (path.endsWith(".git")) children.sort((a, b) => Number(a === "objects") - Number(b === "objects"));
+      for (const child of children) yield* gather(options, join(path, child));
     } else if (stats.isFile()) {
       yield* fileEntry(path, name, note);
     } else if (stats.isSymbolicLink()) {
