@@ -14,8 +14,8 @@ const OPEN = `
 if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
 [ -e .git/config ] || { rm -f .git/*.lock; git init -q --template=; }
 mkdir -p .git/objects/info .git/refs .git/info
-rm -f .git/objects/info/alternates
-printf '%s\\n' "$objects" >.git/objects/info/alternates
+borrowed=.git/objects/info/alternates
+[ "$(cat $borrowed 2>/dev/null)" = "$objects" ] || { rm -f $borrowed; printf '%s\\n' "$objects" >$borrowed; }
 [ -e .git/info/exclude ] || ${EXCLUDE} >.git/info/exclude
 borrow
 ${EXCLUDE} >"$own/info/exclude"

@@ -15,6 +15,11 @@ export interface Folders {
   tmpDir: string;
 }
 
+export interface Confinement extends Pick<Folders, "tmpDir"> {
+  repository: Repository;
+  run: Run;
+}
+
 export interface Script {
   text: string;
   /** Exported to it. */
@@ -56,7 +61,7 @@ send() { printf '%s\\n' "$1" "^$2" | git pack-objects -q --revs --local --stdout
 
 /** Gives what the script wrote to `$io.out`. If it `sends`, that is a commit which the mirror now has. */
 export async function runConfined(
-  { repository, tmpDir, run }: { repository: Repository; tmpDir: string; run: Run },
+  { repository, tmpDir, run }: Confinement,
   { text, variables = {}, input = "", sends }: Script,
 ): Promise<string> {
   // At the top of the folder, so that no part of a path but the last can be a link.

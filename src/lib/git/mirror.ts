@@ -6,7 +6,7 @@ import { lazy } from "../async.ts";
 import { isWithin, realLocation } from "../paths.ts";
 import { Problem } from "../problem.ts";
 import { cutMiddle } from "../text/words.ts";
-import { type GitOptions, type GitResult, runGit } from "./run.ts";
+import { assertRecentGit, type GitOptions, type GitResult, runGit } from "./run.ts";
 
 /** Git holds a ref's lock for an instant. One that is older than this was left by a kill. */
 const STALE_MS = 10_000;
@@ -81,6 +81,7 @@ export class Mirror {
   /** It gets its name only when it is whole. */
   async #create(): Promise<void> {
     if (existsSync(join(this.folder, "HEAD"))) return;
+    await assertRecentGit();
     await mkdir(dirname(this.folder), { recursive: true, mode: 0o700 });
     await using aside = await mkdtempDisposable(`${this.folder}.new-`);
     const made = join(aside.path, "git");

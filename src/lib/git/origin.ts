@@ -12,7 +12,7 @@ const FIXES: [RegExp, string][] = [
     "That branch has commits that this one lacks, and nothing is ever forced. Merge them in, or use another branch.",
   ],
   [/\[remote rejected\]/, "Meet the server's rule, or change it there. Then push again."],
-  [/CONNECT|proxy|error: 407/i, "Check HTTPS_PROXY and NO_PROXY."],
+  [/CONNECT|[Pp]roxy|error: 407/, "Check HTTPS_PROXY and NO_PROXY."],
   [
     /could not read (Username|Password)|Authentication failed|error: 40[13]/,
     "The server wants a token that may do this. Set the repository's token to one that can read and write it and has not expired.",

@@ -44,6 +44,7 @@ const SETTINGS = {
   "http.lowSpeedTime": "120",
 };
 const INHERITED = /^(SSH_AUTH_SOCK|GIT_SSH_COMMAND|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/;
+const INSTALL = "Install git 2.38 or newer, and put it on the bot's PATH.";
 const LONGEST_COMPLAINT = 20_000;
 
 /** Gives a result whatever the exit code. Throws if git is missing, is stopped or runs out of time. */
@@ -54,7 +55,7 @@ export async function runGit(args: string[], options: GitOptions = {}): Promise<
   const child = spawn("git", args, { cwd: "/", env: environment(options), detached: true });
   await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
     if (cause.code !== "ENOENT") throw cause;
-    throw new Problem("git is not installed.", "Install git 2.38 or newer, and put it on the bot's PATH.", { cause });
+    throw new Problem("git is not installed.", INSTALL, { cause });
   });
   const end = (): void => {
     try {
@@ -92,6 +93,13 @@ export async function runGit(args: string[], options: GitOptions = {}): Promise<
     signal?.throwIfAborted();
     throw new Problem(`git ${args[0]} ran out of time.`, "Check the network and the disk, and try again.", { cause });
   }
+}
+
+/** Merging with no work tree came with 2.38. */
+export async function assertRecentGit(): Promise<void> {
+  const [version = "", major, minor] = /(\d+)\.(\d+)/.exec((await runGit(["version"])).output.toString()) ?? [];
+  if (Number(major) * 1000 + Number(minor) >= 2038) return;
+  throw new Problem(`git ${version} is too old.`, INSTALL);
 }
 
 function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
