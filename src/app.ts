@@ -29,6 +29,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/triggers/feature.ts"),
     import("./features/reload/feature.ts"),
     import("./features/workspace/feature.ts"),
+    import("./features/repositories/feature.ts"),
     import("./features/skills/feature.ts"),
     import("./features/attachments/feature.ts"),
     import("./features/voice/feature.ts"),

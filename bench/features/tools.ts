@@ -3,6 +3,7 @@ import { builtInTools } from "../../src/cli/doctor/built-in-tools.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { secretsOf } from "../../src/config/secrets.ts";
 import { outsideTools } from "./outside-tools.ts";
+import { repositoryTools } from "./repository-tools.ts";
 import { teamTools } from "./team-tools.ts";
 import type { Case, Group } from "./timing.ts";
 import { toolCase } from "./tool-case.ts";
@@ -24,7 +25,9 @@ const plainTurns: Case[] = [
 export const tools: Group = {
   cases: [
     ...plainTurns,
-    ...Object.entries({ ...teamTools, ...workspaceTools, ...outsideTools }).map(([name, how]) => toolCase(name, how)),
+    ...Object.entries({ ...teamTools, ...workspaceTools, ...repositoryTools, ...outsideTools }).map(([name, how]) =>
+      toolCase(name, how),
+    ),
   ],
   /** Some are offered only now and then. */
   async offered(site) {
