@@ -53,6 +53,10 @@ export class Conversations {
     return `${this.surface}:${name}`;
   }
 
+  boardId(title: string): string {
+    return `${this.surface}:!${title}`;
+  }
+
   /** Whether a conversation is one of this surface's. */
   isOurs(id: string): boolean {
     return id.startsWith(`${this.surface}:`);
@@ -72,7 +76,7 @@ export class Conversations {
   }
 
   board(title: string): Promise<Conversation> {
-    return this.#ensure({ id: `${this.surface}:!${title}`, kind: "board", title });
+    return this.#ensure({ id: this.boardId(title), kind: "board", title });
   }
 
   thread(
@@ -113,12 +117,21 @@ export class Conversations {
     return this.#list({ surface: this.surface });
   }
 
+  /** Threads may be many thousands, and these are few. */
+  allButThreads(): Promise<Conversation[]> {
+    return this.#list({ surface: this.surface }, ["subagent", "thread"]);
+  }
+
   onAnySurface(): Promise<Conversation[]> {
     return this.#list({});
   }
 
   async attach(id: string, channel: string | null): Promise<void> {
     await this.#store.db.updateTable("conversations").set({ channel }).where("id", "=", id).execute();
+  }
+
+  async rehost(id: string, host: string): Promise<void> {
+    await this.#store.db.updateTable("conversations").set({ host }).where("id", "=", id).execute();
   }
 
   async #ensure(fields: Partial<Conversation> & Pick<Conversation, "id" | "kind">): Promise<Conversation> {
@@ -132,8 +145,11 @@ export class Conversations {
     return this.#ensure(fields);
   }
 
-  async #list(fields: { channel?: string; host?: string; surface?: string }): Promise<Conversation[]> {
-    const all = this.#store.db.selectFrom("conversations").selectAll().where("kind", "!=", "subagent");
+  async #list(
+    fields: { channel?: string; host?: string; surface?: string },
+    leftOut = ["subagent"],
+  ): Promise<Conversation[]> {
+    const all = this.#store.db.selectFrom("conversations").selectAll().where("kind", "not in", leftOut);
     return (await all.where((row) => row.and(fields)).execute()).map(conversationIn);
   }
 }
