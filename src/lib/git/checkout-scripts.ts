@@ -87,6 +87,8 @@ if [ "$(git config -f .git/config --type=bool core.sparseCheckout 2>/dev/null ||
   refuse "The checkout is sparse, so the files that it leaves out would be deleted." "Run git sparse-checkout disable."
 fi
 ${TAKE_IN_NESTED}
+# Without this, add stores a copy of each unchanged file whose time it cannot trust.
+git update-index -q --unmerged --refresh >/dev/null || true
 git add --all
 tree=$(git write-tree)
 commit=$(git rev-parse HEAD)
