@@ -14,8 +14,8 @@ const OPEN = `
 if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
 [ -e .git/config ] || { rm -f .git/*.lock; git init -q --template=; }
 mkdir -p .git/objects/info .git/refs .git/info
-rm -f .git/objects/info/alternates
-printf '%s\\n' "$objects" >.git/objects/info/alternates
+borrowed=.git/objects/info/alternates
+[ "$(cat $borrowed 2>/dev/null)" = "$objects" ] || { rm -f $borrowed; printf '%s\\n' "$objects" >$borrowed; }
 [ -e .git/info/exclude ] || ${EXCLUDE} >.git/info/exclude
 borrow
 ${EXCLUDE} >"$own/info/exclude"
@@ -87,6 +87,8 @@ if [ "$(git config -f .git/config --type=bool core.sparseCheckout 2>/dev/null ||
   refuse "The checkout is sparse, so the files that it leaves out would be deleted." "Run git sparse-checkout disable."
 fi
 ${TAKE_IN_NESTED}
+# Without this, add stores a copy of each unchanged file whose time it cannot trust.
+git update-index -q --unmerged --refresh >/dev/null || true
 git add --all
 tree=$(git write-tree)
 commit=$(git rev-parse HEAD)
