@@ -33,6 +33,7 @@ export function boardOf(stage: Stage) {
     core,
     surface,
     conversation,
+    retagged,
     forum,
     posts: () => discord.channels.filter(({ parent }) => parent && parent === forum()),
     /** What features have been told, as "key: Tag". */

@@ -12,8 +12,9 @@ export interface BoardPost {
   parent: string;
   channel: string | null;
   tag: Tag;
-  /** Only where the chat shows tags: those that the post may have there. There are several while one is being changed. */
+  /** Only where the chat shows tags: those that the post had there when last seen, and one that it may have got since. */
   shown?: Tag[];
+  asked?: Tag;
 }
 
 type Parts = { store: Store; signals: Signals; conversations: Conversations };
@@ -55,8 +56,8 @@ export class TaskBoard {
     if (changed) await signals.emit("tag", conversation);
   }
 
-  async noteShown(conversation: string, tags: Tag[] | undefined): Promise<void> {
-    const shown = tags?.join(" ") ?? null;
+  async noteShown(conversation: string, tags: Tag[] | undefined, asked?: Tag): Promise<void> {
+    const shown = tags ? [tags.join(" "), ...(asked ? [asked] : [])].join(">") : null;
     await this.#parts.store.db.updateTable("tags").set({ shown }).where("conversation", "=", conversation).execute();
   }
 
@@ -109,7 +110,10 @@ export async function postsAmong(store: Store, by: "id" | "channel", values: str
       .select(["id", "parent", "channel", "tag", "shown"])
       .where(by, "in", values.slice(start, start + VALUES_PER_QUERY))
       .execute();
-    for (const row of rows) posts.push({ ...row, shown: row.shown?.split(" ").filter(Boolean) } as BoardPost);
+    for (const row of rows) {
+      const [shown, asked] = row.shown?.split(">") ?? [];
+      posts.push({ ...row, shown: shown?.split(" ").filter(Boolean), asked } as BoardPost);
+    }
   }
   return posts;
 }

@@ -6,6 +6,7 @@ import { Loops } from "../../lib/loops.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { sleep } from "../../lib/timers.ts";
 import { Setting } from "../../store/settings.ts";
+import type { Posts } from "./board-posts.ts";
 import { absent } from "./errors.ts";
 import { forumChannel, forumId, tagId, tagsAmong } from "./forum.ts";
 import { CLOCK_SLACK } from "./history.ts";
@@ -18,6 +19,7 @@ interface Parts {
   core: Core;
   hooks: Hooks;
   membership: Membership;
+  posts: Posts;
 }
 
 /** Changes that come within this time of the last are made as one. */
@@ -74,7 +76,9 @@ export class Tags {
     this.#refused.clear();
     const lastLook = new Setting<number>(core.store, "discord.tagsCompared");
     const now = core.clock();
-    const archived = await Array.fromAsync(archivedSince(forum, ((await lastLook.get()) ?? now) - CLOCK_SLACK));
+    const archived = await Array.fromAsync(
+      archivedSince(forum, ((await lastLook.get()) ?? forum.createdTimestamp) - CLOCK_SLACK),
+    );
     const threads = new Map([...forum.threads.cache.values(), ...archived].map((thread) => [thread.id, thread]));
     for (const { channel, shown } of await postsAmong(core.store, "channel", [...threads.keys()])) {
       const thread = threads.get(channel ?? "");
@@ -90,8 +94,8 @@ export class Tags {
     const sightings = this.#sightings.get(channel) ?? [];
     const post = await core.board.find("channel", channel);
     const forum = post?.shown && forumChannel(membership.require(), await forumId(core.conversations));
-    const isRight = (tags: Tag[] | undefined): boolean => String(tags) === post?.tag;
-    const agrees = !forum || (isRight(post.shown) && sightings.every((ids) => isRight(tagsAmong(forum, ids))));
+    const known = [post?.shown, ...sightings.map((ids) => forum && tagsAmong(forum, ids))];
+    const agrees = !post?.shown || (!post.asked && known.every((tags) => String(tags) === post.tag));
     if (!agrees) await this.#reconcile(forum, channel, post, sightings.flat());
     const later = this.#sightings.get(channel)?.slice(sightings.length);
     if (later?.length) this.#sightings.set(channel, later);
@@ -99,11 +103,16 @@ export class Tags {
     if (!agrees) await sleep(core.timers, GAP);
   }
 
-  async #reconcile(forum: ForumChannel, channel: string, post: BoardPost, seen: string[]): Promise<void> {
-    const { board } = this.#parts.core;
-    const { rest } = forum.client;
+  async #reconcile(forum: ForumChannel | undefined, channel: string, post: BoardPost, seen: string[]): Promise<void> {
+    const { core, membership, posts } = this.#parts;
+    const { board } = core;
+    const { rest } = membership.client;
     const thread = (await rest.get(Routes.channel(channel)).catch(absent)) as APIThreadChannel | undefined;
-    if (!thread) return void this.#refused.set(channel, post.tag);
+    if (!thread || !forum) {
+      this.#refused.set(channel, post.tag);
+      // One that has been deleted is due no more once that is noted.
+      return void (await posts.threadOf(post, true));
+    }
     const ids = thread.applied_tags ?? [];
     const present = tagsAmong(forum, ids);
     await this.#report(post, present, tagsAmong(forum, seen));
@@ -111,8 +120,8 @@ export class Tags {
     const { tag } = (await board.find("id", post.id)) ?? post;
     this.#refused.delete(channel);
     if (String(present) === tag) return board.noteShown(post.id, [tag]);
-    // After a crash the post may have any of these, and none of them is news.
-    await board.noteShown(post.id, [...present.filter((each) => each !== tag), tag]);
+    // Noted first, so that after a crash the tag is not taken for a person's.
+    await board.noteShown(post.id, present, tag);
     const id = tagId(forum, tag);
     const others = ids.filter((each) => tagsAmong(forum, [each]).length === 0);
     const body = { archived: false, applied_tags: [id, ...others].slice(0, TAGS_PER_POST) };
@@ -125,16 +134,16 @@ export class Tags {
   }
 
   /** `seen` holds what events showed, which the bot's own request may have overwritten since. */
-  async #report({ id, shown = [] }: BoardPost, present: Tag[], seen: Tag[]): Promise<void> {
+  async #report({ id, shown = [], asked }: BoardPost, present: Tag[], seen: Tag[]): Promise<void> {
     const { core, hooks } = this.#parts;
     const now = core.clock();
     const isIn = (recent: Map<string, number>, tag: Tag): boolean => (recent.get(`${id}/${tag}`) ?? 0) > now;
-    const asked = shown.length > 1 ? shown.at(-1) : undefined;
+    const known = asked ? [...shown, asked] : shown;
     if (asked && !present.includes(asked)) this.#unanswered.set(`${id}/${asked}`, now + LATEST);
     const candidates = new Set([...seen.filter((tag) => !isIn(this.#echoes, tag)), ...present]);
-    const added = [...candidates].filter((tag) => !shown.includes(tag) && !isIn(this.#unanswered, tag));
+    const added = [...candidates].filter((tag) => !known.includes(tag) && !isIn(this.#unanswered, tag));
     const post = added.length > 0 ? await core.conversations.get(id) : undefined;
     if (post) for (const tag of added) await hooks.retagged(post, tag);
-    for (const tag of [...shown, ...added]) this.#echoes.set(`${id}/${tag}`, now + LATEST);
+    for (const tag of [...known, ...added]) this.#echoes.set(`${id}/${tag}`, now + LATEST);
   }
 }

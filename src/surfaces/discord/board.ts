@@ -22,7 +22,7 @@ export class DiscordBoard {
     const { log, timers, signals } = core;
     const openings = new Openings(core, membership);
     const posts = new Posts({ core, membership, layout, openings });
-    const tags = new Tags({ core, hooks, membership });
+    const tags = new Tags({ core, hooks, membership, posts });
     const chores = { due: () => tags.showDue(), compare: () => tags.compareAll(), cards: () => posts.rescueCards() };
     this.openings = openings;
     this.posts = posts;

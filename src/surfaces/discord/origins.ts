@@ -44,3 +44,20 @@ export async function channelAround({ conversations }: Parts, parent: string | n
   }
   return undefined;
 }
+
+/** A conversation's own channel, which it may have got since it was read. For a post, also the one around it. */
+export async function channelsOf(
+  parts: Parts,
+  { id, kind, parent, channel }: Conversation,
+): Promise<{ own: string | null; around?: string }> {
+  const [post] = await postsAmong(parts.store, "id", kind === "thread" && parent ? [id] : []);
+  if (post) return { own: post.channel, around: await channelAround(parts, parent) };
+  return { own: channel ?? (await parts.conversations.get(id))?.channel ?? null };
+}
+
+/** For a message of the bot's or an agent's. */
+export async function conversationBehind({ store }: Parts, message: string | undefined): Promise<string | undefined> {
+  if (!message) return undefined;
+  const rows = store.db.selectFrom("outbox").select("conversation").where("message", "=", message);
+  return (await rows.executeTakeFirst())?.conversation;
+}

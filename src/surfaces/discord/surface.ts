@@ -14,7 +14,6 @@ import {
 } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
-import { postsAmong } from "../../core/chat/board.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
 import type { ChatMessage, Revision, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
@@ -30,7 +29,7 @@ import { Directory } from "./directory.ts";
 import { absent, hasCode } from "./errors.ts";
 import { forumId } from "./forum.ts";
 import { idAt, isAfter } from "./history.ts";
-import { channelAround, inPlace, originsOf } from "./origins.ts";
+import { channelsOf, conversationBehind, inPlace, originsOf } from "./origins.ts";
 import { botMay } from "./permissions.ts";
 import { asChatMessage, isFromPerson, isOwnPost, replyTarget, revisionOf } from "./reading.ts";
 import { type RetryParts, withRetries } from "./retry.ts";
@@ -139,7 +138,7 @@ export class DiscordSurface implements Surface {
       const found = await this.#directory.textChannel(channel);
       return found && this.#changed(holderOf(found, id), id);
     };
-    const { own, around } = await this.#channelsOf(conversation);
+    const { own, around } = await channelsOf(this.#stored, conversation);
     let changed = await changeIn(own ?? around);
     // It may have been written while the post was locked.
     if (changed === "deleted" && own && around) changed = await changeIn(around);
@@ -181,12 +180,12 @@ export class DiscordSurface implements Surface {
 
   /** For a task whose messages stand in place, that is all but the replies to other conversations' messages. */
   async writtenAfter(conversation: Conversation, after: string, signal?: AbortSignal): Promise<ChatMessage[]> {
-    const { own, around } = await this.#channelsOf(conversation);
+    const { own, around } = await channelsOf(this.#stored, conversation);
     const messages = [...((await this.#page(own, { after }, signal))?.values() ?? [])];
     const outside = around ? await this.#page(around, { after }, signal) : undefined;
     const isInPlace = around && (await this.#isInPlace(own, signal));
     for (const message of outside?.values() ?? []) {
-      const answered = await this.#conversationBehind(replyTarget(message));
+      const answered = await conversationBehind(this.#stored, replyTarget(message));
       if (answered ? answered === conversation.id : isInPlace) messages.push(message);
     }
     return messages.map(asChatMessage);
@@ -243,7 +242,7 @@ export class DiscordSurface implements Surface {
   }
 
   async typing(conversation: Conversation): Promise<void> {
-    const { own, around } = await this.#channelsOf(conversation);
+    const { own, around } = await channelsOf(this.#stored, conversation);
     const isInPlace =
       around && (own ? await this.#isInPlace(own) : await inPlace(this.#stored.store, conversation.id).get());
     const channel = isInPlace ? around : own;
@@ -262,22 +261,9 @@ export class DiscordSurface implements Surface {
     return withRetries(this.#retryParts, read, patience, signal);
   }
 
-  /** A conversation's own channel as it is now, and for a task's post the one in which it would stand in place. */
-  async #channelsOf({ id, kind, parent, channel }: Conversation): Promise<{ own: string | null; around?: string }> {
-    const [post] = await postsAmong(this.#stored.store, "id", kind === "thread" && parent ? [id] : []);
-    if (post) return { own: post.channel, around: await channelAround(this.#stored, parent) };
-    return { own: (await this.#conversations.get(id))?.channel ?? channel };
-  }
-
   async #isInPlace(own: string | null, signal?: AbortSignal): Promise<boolean> {
     const thread = await this.#retry(TOOL_PATIENCE, () => this.#directory.textChannel(own), signal);
     return !thread?.isThread() || thread.locked === true;
-  }
-
-  async #conversationBehind(message: string | undefined): Promise<string | undefined> {
-    if (!message) return undefined;
-    const rows = this.#stored.store.db.selectFrom("outbox").select("conversation").where("message", "=", message);
-    return (await rows.executeTakeFirst())?.conversation;
   }
 
   /** People may have closed the forum further than the channels in which its projects began. */
