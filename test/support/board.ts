@@ -24,7 +24,7 @@ export function boardOf(stage: Stage) {
   identify(client, server);
   const surface = new DiscordSurface(client, base.config, base.backend.store, server, base);
   const core = buildCore(base, surface);
-  const retagged = vi.spyOn(hooks, "retagged");
+  const retagged = vi.spyOn(hooks, "retagged").mockResolvedValue();
   const idOf = (key: string) => `discord:#${key}`;
   const conversation = async (key: string) => (await core.conversations.get(idOf(key))) ?? missing(key);
   const forum = () => discord.channels.findLast(({ name, tags }) => name === "tasks" && tags?.length);

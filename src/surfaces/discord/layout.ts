@@ -81,10 +81,14 @@ export class Layout {
   /** The task board's forum is made when a task needs it. Not every server may have one. */
   async makeForum(): Promise<ForumChannel | undefined> {
     const { conversations, clock } = this.#parts.core;
-    if (clock() < this.#forumRefusedAt + FORUM_PAUSE) return undefined;
+    const isRefused = (): boolean => clock() < this.#forumRefusedAt + FORUM_PAUSE;
+    if (isRefused()) return undefined;
     this.#wantsForum = true;
     await this.arranged();
-    return forumChannel(this.#guild, await forumId(conversations));
+    const forum = forumChannel(this.#guild, await forumId(conversations));
+    // As when the bot is stopping. The task must not settle for a plain thread.
+    if (!forum && !isRefused()) throw new Error("The forum has not been made yet.");
+    return forum;
   }
 
   close(): Promise<void> {

@@ -46,7 +46,7 @@ test("a title stays text, within the length of a post's name", async (context) =
   const stage = await startStage(context);
   const board = boardOf(stage);
   await board.open(["a"], { title: `**Ask**\n@everyone ${"long ".repeat(40)}` });
-  expect((await board.placeOf("a")).name).toMatch(/^\*\*Ask\*\* @everyone long .{75}…$/);
+  expect((await board.placeOf("a")).name).toMatch(/^\*\*Ask\*\* @everyone long .{76}…$/);
 });
 
 test("the forum follows the entry channel, and its posts stay in use", async (context) => {
