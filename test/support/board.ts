@@ -1,5 +1,4 @@
 // Drives the task board of a bot in this process, as a feature would.
-import { vi } from "vitest";
 import type { Tag } from "../../src/core/chat/board.ts";
 import { buildCore } from "../../src/core/core.ts";
 import { createClient, identify } from "../../src/surfaces/discord/client.ts";
@@ -24,8 +23,13 @@ export function boardOf(stage: Stage) {
   identify(client, server);
   const surface = new DiscordSurface(client, base.config, base.backend.store, server, base);
   const core = buildCore(base, surface);
-  const retagged = vi.spyOn(hooks, "retagged").mockResolvedValue();
   const idOf = (key: string) => `discord:#${key}`;
+  const retags: string[] = [];
+  let follows = false;
+  hooks.retagged = async ({ id }, tag) => {
+    retags.push(`${id.replace(idOf(""), "")}: ${tag}`);
+    if (follows) await core.board.retag(id, tag);
+  };
   const conversation = async (key: string) => (await core.conversations.get(idOf(key))) ?? missing(key);
   const forum = () => discord.channels.findLast(({ name, tags }) => name === "tasks" && tags?.length);
 
@@ -33,11 +37,14 @@ export function boardOf(stage: Stage) {
     core,
     surface,
     conversation,
-    retagged,
+    /** From now on a person's retag becomes the stored tag. */
+    followRetags: () => {
+      follows = true;
+    },
     forum,
     posts: () => discord.channels.filter(({ parent }) => parent && parent === forum()),
     /** What features have been told, as "key: Tag". */
-    retags: () => retagged.mock.calls.map(([post, tag]) => `${post.id.replace(idOf(""), "")}: ${tag}`),
+    retags: () => retags,
     retag: (key: string, tag: Tag) => core.board.retag(idOf(key), tag),
     say: (key: string, text: string, more = {}) =>
       core.outbox.say(crypto.randomUUID(), idOf(key), { text, speaker: "coordinator", ...more }),

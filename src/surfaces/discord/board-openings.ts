@@ -64,6 +64,8 @@ export class Openings {
   /** In the first of `places` that takes it, or else in place. Returns the starter's id, if it got one. */
   open(post: Conversation, places: (ForumChannel | TextChannel)[], starter: Starter): Promise<string | undefined> {
     return this.#inTurn(async () => {
+      // The message after a slow upload does not wait for it.
+      if ((await this.#core.conversations.get(post.id))?.channel) return undefined;
       const earlier = (await this.#pending()).find((attempt) => attempt.post === post.id);
       const found = earlier && (await this.#find(earlier));
       if (found) return this.#settle(earlier, found);

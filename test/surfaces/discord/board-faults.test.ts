@@ -78,3 +78,22 @@ test("a post that Discord makes only after the bot has made it again is removed"
   await stage.idle();
   expect(shown(stage)).toEqual(["Part: About a.", "Part: About b."]);
 });
+
+test("a message that overtakes a slow starter makes no second post", async (context) => {
+  const stage = await startStage(context);
+  const board = boardOf(stage);
+  const uploaded = Promise.withResolvers<void>();
+  stage.discord.inject({ on: OPENING, times: 1, heldUntil: uploaded.promise });
+  const parent = await board.core.conversations.home("coordinator");
+  await board.core.store.transaction(async () => {
+    await board.core.board.open("a", parent, { host: "coordinator", title: "Part a", opener: "test", scope: {} });
+    await board.say("a", "First.", { speaker: undefined, file: { name: "chart.txt", bytes: Buffer.from("x") } });
+    await board.say("a", "Second.");
+  });
+  await stage.until("the request", () => stage.discord.requests.some(({ line }) => OPENING.test(line)));
+  stage.time.advance(11_000);
+  await stage.heardAll();
+  uploaded.resolve();
+  await stage.idle();
+  expect([shown(stage), board.posts()[0].messages[0].files.length]).toEqual([["Part a: First.,Second."], 1]);
+});

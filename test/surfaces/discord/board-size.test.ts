@@ -58,7 +58,6 @@ test("10,000 finished posts add few queries and requests to a start, a message a
   discord.gateway.restore();
 
   const many = await measure();
-  console.log(few, many);
   expect(many.requests).toBeLessThan(few.requests + 20);
   expect(many.queries).toBeLessThan(few.queries + STILL_OPEN / 2);
 });

@@ -52,7 +52,7 @@ test("a person's retag is reported once, and then the stored tag is put back bes
 
 test("a retag that the feature takes up stays, with no request to change it", async (context) => {
   const { stage, discord, board, post, patches } = await withPost(context);
-  board.retagged.mockImplementation((_, tag) => board.retag("a", tag));
+  board.followRetags();
   discord.owner.retag(post, "Cancelled");
   await stage.idle();
   expect([discord.tagsOf(post), board.retags(), patches()]).toEqual([["Cancelled"], ["a: Cancelled"], []]);
