@@ -98,11 +98,16 @@ export function crewOn(stage: Stage) {
     reaches: (id: string, tag: string) => stage.until(`task ${id} to be ${tag}`, () => tagOf(id) === tag),
     requests: (role?: string) => stage.requests("agent").filter((request) => roleIn(request) === role),
     reports: () => stage.requests("agent").filter(({ text }) => text.includes("<rt:project from")),
-    status: (channel = stage.entry) => stage.posts(channel).findLast(({ content }) => / of \d+ done/.test(content)) as Message,
+    status: (channel = stage.entry) =>
+      stage.posts(channel).findLast(({ content }) => / of \d+ done/.test(content)) as Message,
     button: async (label: string, channel?: Channel) => stage.waitForPost(withButton(label), { channel }),
-    textsIn: (id: string) => stage.posts(postOf(id)).map(({ content }) => content).join("\n"),
-    pings: () =>
-      discord.channels.flatMap((channel) => stage.posts(channel).filter(({ pinged }) => pinged.length > 0)),
-    command: async (line: string, options = {}, as = owner, channel = stage.entry) => textOf(await as.run(channel, line, options)),
+    textsIn: (id: string) =>
+      stage
+        .posts(postOf(id))
+        .map(({ content }) => content)
+        .join("\n"),
+    pings: () => discord.channels.flatMap((channel) => stage.posts(channel).filter(({ pinged }) => pinged.length > 0)),
+    command: async (line: string, options = {}, as = owner, channel = stage.entry) =>
+      textOf(await as.run(channel, line, options)),
   };
 }

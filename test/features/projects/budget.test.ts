@@ -6,7 +6,8 @@ import { createCrew, finish, inOrder, run, startCrew, task } from "../../support
 import { zoneAtMidday } from "../../support/time.ts";
 
 const TEN_CENTS = { usage: { input: 0, output: 10_000 } };
-const rounds = (length: number, more = {}) => Array.from({ length }, (_, index) => ({ ...run(`echo ${index}`), ...more }));
+const rounds = (length: number, more = {}) =>
+  Array.from({ length }, (_, index) => ({ ...run(`echo ${index}`), ...more }));
 
 test("work waits when its budget is spent, and one press of Add budget adds it once and goes on", async (context) => {
   const crew = await startCrew(context);
@@ -15,7 +16,12 @@ test("work waits when its budget is spent, and one press of Add budget adds it o
   const asking = await crew.button("Add budget ($0.28)");
   await crew.stage.restart();
   await crew.stage.idle();
-  expect([crew.requests("a").length, crew.tagOf("a"), crew.reports(), crew.pings()]).toEqual([3, "Waiting", [], [asking]]);
+  expect([crew.requests("a").length, crew.tagOf("a"), crew.reports(), crew.pings()]).toEqual([
+    3,
+    "Waiting",
+    [],
+    [asking],
+  ]);
 
   const refusal = await privately(crew.stage, crew.discord.alice.press(asking, "Add budget ($0.28)"));
   expect(refusal.content).toContain("you may not");
@@ -38,10 +44,17 @@ test("a plan that names no budget gets the config's", async (context) => {
 test("a model with no price is bounded by calls, and those that fail in an outage do not count", async (context) => {
   const crew = await createCrew(context, { config: { model: "scripted/free", thinking: "off" } });
   const { stage } = crew;
-  stage.project.write("data/pi/models.json", stage.model.modelsJson([{ id: "free" }, { id: "judge", cost: { input: 0.01, output: 0, cacheRead: 0, cacheWrite: 0 } }]));
+  stage.project.write(
+    "data/pi/models.json",
+    stage.model.modelsJson([
+      { id: "free" },
+      { id: "judge", cost: { input: 0.01, output: 0, cacheRead: 0, cacheWrite: 0 } },
+    ]),
+  );
   await stage.start();
   const script = inOrder(...rounds(30));
-  crew.scripts.a = (request) => (crew.requests("a").length === 2 ? { error: { status: 503, message: "Down" } } : script(request));
+  crew.scripts.a = (request) =>
+    crew.requests("a").length === 2 ? { error: { status: 503, message: "Down" } } : script(request);
   await crew.begin([task("a")], { budget_usd: 0.05 });
   const asking = await stage.time.hurry(crew.button("Add budget ($0.05)"));
   expect(asking.content).toContain("5 of 5 calls that have no price");

@@ -17,12 +17,19 @@ test("the status message shows each task and the cost, and Pause stops all work 
   const atWork = hangsOnce(crew, "a");
   await crew.begin([task("a"), task("b", { after: ["a"] })]);
   const request = await atWork();
-  const status = await crew.stage.waitForPost(/Part a · ada is working\n.* Part b · waits for a\n-# 0 of 2 done · \$0\.\d+ of \$5\.00/);
+  const status = await crew.stage.waitForPost(
+    /Part a · ada is working\n.* Part b · waits for a\n-# 0 of 2 done · \$0\.\d+ of \$5\.00/,
+  );
   expect((await privately(crew.stage, crew.discord.bob.press(status, "Pause"))).content).toContain("you may not");
   await crew.discord.alice.press(status, "Pause");
   await crew.stage.restart();
   await crew.stage.idle();
-  expect([request.state, crew.requests("a").length, crew.tagOf("a"), crew.reports()]).toEqual(["aborted", 1, "Waiting", []]);
+  expect([request.state, crew.requests("a").length, crew.tagOf("a"), crew.reports()]).toEqual([
+    "aborted",
+    1,
+    "Waiting",
+    [],
+  ]);
   await crew.owner.press(status, "Resume");
   await crew.reaches("b", "Done");
   await crew.stage.idle();
@@ -84,7 +91,9 @@ test("Stop pauses a task in its post, and the projects of the channel where they
 test("task_update gives a task to another agent, but never to its reviewer, and passes a note on", async (context) => {
   const crew = await startCrew(context);
   crew.scripts.a = ({ system, text }) =>
-    system.includes("You are cleo") && text.includes("north quay") ? finish() : call("task_block", { reason: "Where?" });
+    system.includes("You are cleo") && text.includes("north quay")
+      ? finish()
+      : call("task_block", { reason: "Where?" });
   await crew.begin([task("a", { reviewer: "ben" })]);
   await crew.reaches("a", "Blocked");
   await crew.stage.idle();
@@ -106,11 +115,16 @@ test("the list puts what waits for the asker first, and shows nobody another's p
   await crew.stage.idle();
 
   const own = await crew.command("/roundtable tasks");
-  expect(own).toMatch(/^\*\*Waiting for you\*\*\n- A card in https.*rm deletes files.*\n- `regatta\/b` Part b in https.* is blocked: ada says: Which quay\?\n\*\*Regatta/);
+  expect(own).toMatch(
+    /^\*\*Waiting for you\*\*\n- A card in https.*rm deletes files.*\n- `regatta\/b` Part b in https.* is blocked: ada says: Which quay\?\n\*\*Regatta/,
+  );
   expect(await crew.command("/roundtable tasks", {}, bob)).toMatch(/^\*\*Regatta\*\*[^]*Part a · waits for an answer/);
   expect(await crew.command("/roundtable tasks", {}, alice)).toContain("Surprise party");
-  for (const text of [own, await crew.command("/roundtable usage")]) expect(text.toLowerCase()).not.toContain("surprise");
-  expect((await crew.order("task_list", { project: "surprise-party" })).content).toContain("There is no task or project");
+  for (const text of [own, await crew.command("/roundtable usage")])
+    expect(text.toLowerCase()).not.toContain("surprise");
+  expect((await crew.order("task_list", { project: "surprise-party" })).content).toContain(
+    "There is no task or project",
+  );
   expect((await crew.order("task_list", {})).content).toMatch(/Waiting for you[^]*A card[^]*Part c · done/);
   expect((await crew.order("task_list", { project: "regatta/c" })).content).toContain("Result of c.");
   expect(crew.postOf("d")).toBeUndefined();
@@ -129,7 +143,8 @@ test("an archived agent's task is blocked, and does not hold the others up", asy
 test("a project runs in the terminal, where a command answers a blocked task", async (context) => {
   const crew = await createCrew(context);
   crew.scripts.a = inOrder(call("task_block", { reason: "Which quay?" }), finish("North it is."));
-  crew.scripts.coordinator = ({ text }) => (text.includes("Plan it") ? call("project_create", crew.planOf([task("a"), task("b", { after: ["a"] })])) : "Noted.");
+  crew.scripts.coordinator = ({ text }) =>
+    text.includes("Plan it") ? call("project_create", crew.planOf([task("a"), task("b", { after: ["a"] })])) : "Noted.";
   const lines = ["Plan it", "/1", "/roundtable tasks", "/roundtable task a say The north quay.", "/roundtable tasks"];
   const { stdout } = await crew.stage.run(["chat"], { stdin: `${lines.join("\n")}\n` });
   expect(stdout).toMatch(/Waiting for you[^]*Which quay[^]*North it is[^]*2 of 2 done/);
@@ -141,13 +156,15 @@ test("a project runs in the console, which can also approve and pause one from D
   crew.scripts.a = held.before(finish());
   const card = await crew.propose([task("a")]);
   const client = await openConsole(crew.stage);
-  const press = (post, label) => client.post("press", { button: post.buttons.flat().find((each) => each.label === label).custom_id });
+  const press = (post, label) =>
+    client.post("press", { button: post.buttons.flat().find((each) => each.label === label).custom_id });
   await press(card, "Approve");
   await crew.reaches("a", "Working");
   await press(await crew.stage.waitForPost(withButton("Pause")), "Pause");
   await crew.stage.waitForPost("paused by");
 
-  crew.scripts.coordinator = ({ text }) => (text.includes("Plan it") ? call("project_create", crew.planOf([task("b")])) : "All done.");
+  crew.scripts.coordinator = ({ text }) =>
+    text.includes("Plan it") ? call("project_create", crew.planOf([task("b")])) : "All done.";
   await client.say("coordinator", "Plan it");
   await crew.stage.until("the card", async () => (await client.lines("coordinator")).join().includes("go-ahead"));
   await client.say("coordinator", "yes");

@@ -11,10 +11,21 @@ test("one card shows the whole plan, and nothing runs before its go-ahead", asyn
   const tasks = [task("a", { check: "touch checked", reviewer: "Ben" }), task("b", { agent: "cleo", after: ["a"] })];
   const card = await crew.propose(tasks, { budget_usd: 3, domains: ["pypi.org"] });
   await crew.stage.idle();
-  for (const words of ["Hold the regatta.", "$3.00", "`pypi.org`", "by ada, reviewed by ben, checked by `touch checked`", "by cleo, after `a`", "Do part b."])
+  for (const words of [
+    "Hold the regatta.",
+    "$3.00",
+    "`pypi.org`",
+    "by ada, reviewed by ben, checked by `touch checked`",
+    "by cleo, after `a`",
+    "Do part b.",
+  ])
     expect(card.content).toContain(words);
   expect(card.buttons.flat().map(({ label }) => label)).toEqual(["Approve", "Deny"]);
-  expect([crew.postOf("a"), crew.requests("a"), inWorkspace(crew.stage, "checked")]).toEqual([undefined, [], undefined]);
+  expect([crew.postOf("a"), crew.requests("a"), inWorkspace(crew.stage, "checked")]).toEqual([
+    undefined,
+    [],
+    undefined,
+  ]);
 
   await Promise.all([crew.owner.press(card, "Approve"), crew.owner.press(card, "Approve", { stale: true })]);
   await crew.reaches("b", "Done");
@@ -50,7 +61,11 @@ test("a typed yes starts the project, and the agent is told not to do its work",
 });
 
 test.for([
-  ["a cycle", [task("a", { after: ["c"] }), task("b", { after: ["a"] }), task("c", { after: ["b"] })], "cycle: a → c → b → a"],
+  [
+    "a cycle",
+    [task("a", { after: ["c"] }), task("b", { after: ["a"] }), task("c", { after: ["b"] })],
+    "cycle: a → c → b → a",
+  ],
   ["a task after itself", [task("a", { after: ["a"] })], "cycle: a → a"],
   ["an unknown agent", [task("a", { agent: "zulu" })], 'Nobody is named "zulu"'],
   ["an unknown dependency", [task("a", { after: ["z"] })], "comes after z"],
@@ -81,12 +96,15 @@ test("fifty tasks have one card with the whole plan attached, and one status mes
 test("a plan's words stay text on its card and on the board", async (context) => {
   const crew = await startCrew(context);
   const title = "@everyone **now** [x](https://example.com)";
-  const card = await crew.propose([task("a", { title, instructions: "```\n<@1>", check: "true\u202e # `x`" })], { title });
+  const card = await crew.propose([task("a", { title, instructions: "```\n<@1>", check: "true\u202e # `x`" })], {
+    title,
+  });
   expect(card.content).toContain("true\\u{202e} # `x`");
   await crew.owner.press(card, "Approve");
   await crew.stage.until("the report", () => crew.reports()[0]);
   await crew.stage.idle();
-  for (const { content } of [card, crew.status()]) expect(content).toContain("@\u200beveryone \\*\\*now\\*\\* [x]\\(https");
+  for (const { content } of [card, crew.status()])
+    expect(content).toContain("@\u200beveryone \\*\\*now\\*\\* [x]\\(https");
 });
 
 test("an admin's project runs at the admin's tier, so it can have no check and gets no shell", async (context) => {
@@ -106,7 +124,9 @@ test("only the owner's go-ahead allows a plan's hosts", async (context) => {
   const crew = await startCrew(context);
   const { alice } = crew.discord;
   const card = await crew.propose([task("a")], { domains: ["pypi.org"] }, { as: alice });
-  expect((await privately(crew.stage, alice.press(card, "Approve"))).content).toContain("only the owner may allow a host");
+  expect((await privately(crew.stage, alice.press(card, "Approve"))).content).toContain(
+    "only the owner may allow a host",
+  );
   await crew.owner.press(card, "Approve");
   await crew.reaches("a", "Done");
 });
@@ -115,7 +135,12 @@ test("a task adds tasks up to the project's count, and they keep its reviewer", 
   const crew = await startCrew(context);
   const add = (...tasks) => call("task_add", { tasks });
   const many = Array.from({ length: 49 }, (_, index) => task(`t${index}`));
-  crew.scripts.a = inOrder(add(task("b", { reviewer: "cleo" })), add(task("b", { after: ["a"] })), add(...many), finish());
+  crew.scripts.a = inOrder(
+    add(task("b", { reviewer: "cleo" })),
+    add(task("b", { after: ["a"] })),
+    add(...many),
+    finish(),
+  );
   await crew.begin([task("a", { reviewer: "ben" })]);
   await crew.reaches("b", "Done");
   expect(crew.requests("a").map(({ toolResult }) => toolResult)).toEqual([
@@ -140,7 +165,14 @@ test("an added task's check is held if the agent could not have run it unasked",
 });
 
 test("a task can neither plan a project, change one nor hand work out of its own", async (context) => {
-  const crew = await startCrew(context, { config: { agents: [{ name: "ada", displayName: "Ada", prompt: "You work.", tools: ["message_agent", "task_*", "project_*"] }, { name: "ben", displayName: "Ben", prompt: "You review.", tools: [] }] } });
+  const crew = await startCrew(context, {
+    config: {
+      agents: [
+        { name: "ada", displayName: "Ada", prompt: "You work.", tools: ["message_agent", "task_*", "project_*"] },
+        { name: "ben", displayName: "Ben", prompt: "You review.", tools: [] },
+      ],
+    },
+  });
   crew.scripts.a = inOrder(call("message_agent", { to: "ben", text: "Do it for me." }), finish());
   await crew.begin([task("a", { reviewer: "ben" })]);
   await crew.reaches("a", "Done");

@@ -10,7 +10,10 @@ const STATES = ["waiting", "working", "checking", "review", "merging", "done", "
 
 /** Each task comes after some of the earlier ones, so there is no cycle. */
 const graphs = fc
-  .array(fc.record({ picks: fc.array(fc.nat(), { maxLength: 3 }), state: fc.constantFrom(...STATES), isBusy: fc.boolean() }), { minLength: 1, maxLength: 50 })
+  .array(
+    fc.record({ picks: fc.array(fc.nat(), { maxLength: 3 }), state: fc.constantFrom(...STATES), isBusy: fc.boolean() }),
+    { minLength: 1, maxLength: 50 },
+  )
   .map((nodes) =>
     nodes.map(({ picks, ...rest }, index) => ({
       ...{ ...rest, id: `t${index}`, conversation: `c${index}`, agent: "ada", title: "" },
@@ -35,8 +38,10 @@ test("no task starts twice, before its dependencies, past the limit or beside an
     expect(started.length).toBeLessThanOrEqual(Math.max(0, atOnce - busy.size));
     for (const { state, isBusy, after } of started) {
       expect([isBusy, ["done", "blocked", "cancelled"].includes(state)]).toEqual([false, false]);
-      if (state === "waiting") expect(tasks.filter(({ id, state }) => after.includes(id) && state !== "done")).toEqual([]);
-      if (state === "merging") expect(tasks.filter((each) => each.state === state && (each.isBusy || started.includes(each)))).toHaveLength(1);
+      if (state === "waiting")
+        expect(tasks.filter(({ id, state }) => after.includes(id) && state !== "done")).toEqual([]);
+      if (state === "merging")
+        expect(tasks.filter((each) => each.state === state && (each.isBusy || started.includes(each)))).toHaveLength(1);
     }
   });
   fc.assert(property, SEED);

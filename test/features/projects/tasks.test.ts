@@ -61,7 +61,11 @@ test("a task goes on past the round limit and through a job and research, and sp
 test("a claim of success counts for nothing: the bot runs the check, and only accepted work releases a dependent", async (context) => {
   const crew = await startCrew(context);
   const mend = gate();
-  crew.scripts.a = inOrder(finish("The check passes."), mend.before(run("echo Kittiwake > entries.txt")), finish("Now."));
+  crew.scripts.a = inOrder(
+    finish("The check passes."),
+    mend.before(run("echo Kittiwake > entries.txt")),
+    finish("Now."),
+  );
   const review = gate();
   crew.scripts["a?"] = review.before(verdict(true));
   await crew.begin([task("a", { check: "cat entries.txt", reviewer: "ben" }), task("b", { after: ["a"] })]);
@@ -71,7 +75,9 @@ test("a claim of success counts for nothing: the bot runs the check, and only ac
   mend.open();
 
   const { text } = await crew.stage.until("the review", () => crew.requests("a?")[0]);
-  expect(text).toMatch(/own words">\nNow\.[^]*Running `echo Kittiwake > entries.txt`: ran[^]*files that changed">\nentries.txt[^]*\$ cat entries.txt\nKittiwake/);
+  expect(text).toMatch(
+    /own words">\nNow\.[^]*Running `echo Kittiwake > entries.txt`: ran[^]*files that changed">\nentries.txt[^]*\$ cat entries.txt\nKittiwake/,
+  );
   await crew.reaches("a", "Review");
   expect(crew.requests("b")).toEqual([]);
   review.open();

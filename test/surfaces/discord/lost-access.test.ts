@@ -149,7 +149,12 @@ test("an outage of all Discord does not cost an agent its webhook", async (conte
   const lift = stage.discord.inject({ on: /./, status: 503 });
   more.resolve("and whisk.");
   const edits = () => stage.discord.requests.filter(({ line }) => line.startsWith("PATCH /webhooks/"));
-  await stage.time.hurry(stage.until("five edits", () => edits().length >= 5));
+  // An outage that ended between an edit and the bot's look at the channel would seem to be the webhook's alone.
+  const hasLooked = () =>
+    stage.discord.requests
+      .slice(stage.discord.requests.indexOf(edits().at(-1)))
+      .some(({ line, status }) => line === `GET /channels/${stage.entry.id}` && status === 503);
+  await stage.time.hurry(stage.until("five edits", () => edits().length >= 5 && hasLooked()));
   lift();
   expect(await stage.time.hurry(stage.waitForPost("and whisk."))).toBe(draft);
 });
