@@ -24,6 +24,7 @@ export const newSchedule = (site: Site) => numbered(site, "schedule_create", sch
 export const teamTools: Record<string, ToolCase> = {
   agent_list: { gives: /agent-2/ },
   agent_get: { args: () => ({ name: "agent-1" }), gives: /Agent 1/ },
+  agent_stop: { args: () => ({ name: "agent-2" }), gives: /agent-2's/ },
   agent_create: { args: agent, gives: /^Created/, large: "20,000 characters" },
   agent_update: {
     args: (site) => ({ name: "agent-2", prompt: site.prose(200, 20_000) }),

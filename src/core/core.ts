@@ -104,8 +104,14 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
   const turns = new Turns(store, inbox, signals, clock);
   const sessions = new Sessions(store);
   const jobs = new Jobs(shared, backend.queue("jobs"));
-  const stops = new Stops({ store, turns, jobs });
   const outbox = new Outbox(store, signals, secrets, surface);
+  const cards = new Cards({ ...shared, inbox, outbox });
+  const inputKinds: Core["inputKinds"] = {
+    request: { followsUp: true },
+    lapse: { handle: (turn) => noteLapse(sessions, turn) },
+    note: { handle: (turn) => addNote(sessions, turn) },
+  };
+  const stops = new Stops({ ...shared, inbox, turns, jobs, cards, inputKinds });
   const alerts = new Alerts({ ...shared, outbox });
   const revisions = new Revisions(store);
   const workspaces = new Workspaces(config);
@@ -117,15 +123,11 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     ...shared,
     ...{ inbox, marks, turns, supervisor, sessions, jobs, stops, outbox, alerts, team, routes, ledger },
     attachments: new Attachments({ ...shared, inbox, outbox, workspaces }),
-    inputKinds: {
-      request: { followsUp: true },
-      lapse: { handle: (turn) => noteLapse(sessions, turn) },
-      note: { handle: (turn) => addNote(sessions, turn) },
-    },
     revisions,
     workspaces,
     board: new TaskBoard(shared),
-    cards: new Cards({ ...shared, inbox, outbox }),
+    cards,
+    inputKinds,
     hosts: new Hosts(shared),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(

@@ -49,6 +49,7 @@ function trimTurns({ store }: Basics, before: number): Promise<boolean> {
     await db.deleteFrom("calls").where("turn", "in", ids).execute();
     await db.deleteFrom("revisions").where("turn", "in", ids).execute();
     await db.deleteFrom("counters").where("key", "in", counters).execute();
+    await db.deleteFrom("settings").where("key", "in", counters).execute();
 
     // Posts have no time of their own, but each is older than the posts of any later turn.
     const trimmedUpTo = new Setting<number>(store, "housekeeping.outbox");

@@ -10,6 +10,7 @@ import type { Question, Verdict } from "./judge/question.ts";
 import type { Attempt, Halt, Outcome, Plan, Receipt, Turn } from "./records/turn.ts";
 import type { Stop, StoredTurn } from "./records/turns.ts";
 import type { ScopedShell } from "./shell.ts";
+import type { Unanswered } from "./stop-reach.ts";
 import type { Call, CheckedCall, TurnTool } from "./tool.ts";
 
 /** A feature's part of the plan. The planner adds up `notes` and `reasons`, and takes the rest as it is. */
@@ -110,6 +111,9 @@ export interface EndHooks {
   undone?(turn: StoredTurn, undo: number): Promise<string[] | undefined>;
   /** In the transaction that reverses an undo, with the turns that it took back. Returns the same. */
   redone?(undo: number, turns: StoredTurn[]): Promise<string[] | undefined>;
-  /** In the transaction that stops a conversation's work, with the inputs that were dropped. Returns what more it has ended, in sentences. */
-  stopped?(stop: Stop, dropped: Input[]): Promise<string[]>;
+  /**
+   * In the transaction that stops a conversation's work, with the inputs that were dropped there and elsewhere. Returns
+   * what more it has ended, in sentences.
+   */
+  stopped?(stop: Stop, dropped: Input[], unanswered: Unanswered[]): Promise<string[]>;
 }

@@ -7,6 +7,7 @@ import { LeaseLost } from "../../src/core/jobs/supervisor.ts";
 import { Outbox } from "../../src/core/outbox/outbox.ts";
 import { Sessions } from "../../src/core/records/sessions.ts";
 import { Turns } from "../../src/core/records/turns.ts";
+import { Stops } from "../../src/core/stops.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
 import { Cursors } from "../../src/surfaces/discord/cursors.ts";
 import { configFor, DIALECTS, open } from "./setup.ts";
@@ -76,19 +77,27 @@ describe.for(DIALECTS)("the queries of turns on %s", (dialect) => {
   });
 
   test("a stop marks the running turn and drops what waits, for one person if asked", async (context) => {
-    const { inbox, turns, id, take, say } = await setUp(context);
+    const { store, inbox, turns, id, take, say } = await setUp(context);
     await say("ann", "one");
     await take();
     await say("ann", "two");
     await say("bob", "three");
-    expect(await turns.stop({ conversation: id, by: "Bob", only: "bob" })).toMatchObject({
-      running: false,
-      dropped: [{ text: "three" }],
-    });
-    expect(await turns.stop({ conversation: id, by: "Owner" })).toMatchObject({
-      running: true,
-      dropped: [{ text: "two" }],
-    });
+    const none = async () => [];
+    const others = { cards: { openIn: none }, jobs: { unfinishedOnAnySurface: none }, inputKinds: {} };
+    const stops = new Stops({
+      store,
+      conversations: new Conversations(store, "discord"),
+      inbox,
+      turns,
+      ...others,
+    } as never);
+    expect((await stops.stop({ conversation: id, by: "Bob", only: "bob" })).own).toMatchObject([
+      { kind: "input", input: { text: "three" } },
+    ]);
+    expect((await stops.stop({ conversation: id, by: "Owner" })).own).toMatchObject([
+      { kind: "input", input: { text: "two" } },
+      { kind: "turn" },
+    ]);
     expect(await turns.running(id)).toMatchObject([{ stoppedBy: "Owner" }]);
     expect((await inbox.backlog()).size).toBe(0);
   });

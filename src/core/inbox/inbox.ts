@@ -102,6 +102,12 @@ export class Inbox {
     return rows.map(({ id, input }) => ({ ...JSON.parse(input), row: id }));
   }
 
+  async waitingAnywhere(): Promise<{ key: string; conversation: string; input: Input }[]> {
+    const all = this.#store.db.selectFrom("inbox").select(["key", "conversation", "input"]);
+    const rows = await all.where("turn", "is", null).orderBy("id").execute();
+    return rows.map((row) => ({ ...row, input: JSON.parse(row.input) }));
+  }
+
   /** The rows of the next turn: the first that waits, and with a message those that its writer sent straight after. An event comes with all from its source. */
   async next(conversation: string): Promise<Waiting[]> {
     const waiting = await this.waiting(conversation);
@@ -127,6 +133,12 @@ export class Inbox {
       .returning("key")
       .execute();
     for (const { key } of rows) await this.amend(key, { steers: true });
+  }
+
+  /** Lets the rows of a turn that was refused wait again, in their old places. */
+  async putBack(turn: number, conversation: string): Promise<void> {
+    await this.#store.db.updateTable("inbox").set({ turn: null }).where("turn", "=", turn).execute();
+    await this.#queue.wake(conversation);
   }
 
   /** The turn that has taken a row. */

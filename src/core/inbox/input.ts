@@ -5,6 +5,12 @@ import type { ImageFile } from "../../pi/tools.ts";
 import type { Revision } from "../chat/surface.ts";
 import type { Verdict } from "../judge/question.ts";
 
+/** An agent that has given work to another, and where it did so. */
+export interface Asker {
+  conversation: string;
+  agent: string;
+}
+
 /** A request is one message and all the work that follows from it. This travels with that work. Features add keys. */
 export interface RequestContext {
   /** Names the message that began it. Its turns share one allowance. */
@@ -17,7 +23,9 @@ export interface RequestContext {
   /** It has come through a session that holds untrusted text from some earlier time. */
   exposed?: boolean;
   /** Who is waiting for this turn's answer, the latest to ask last. */
-  askedBy?: { conversation: string; agent: string }[];
+  askedBy?: Asker[];
+  /** Who set the work going before those, and waits for no answer from it. */
+  startedBy?: Asker[];
   /** A further conversation whose links it may open. */
   linksFrom?: string;
   /** No person began it, so nobody is watching for what comes of it. */

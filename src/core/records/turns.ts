@@ -4,7 +4,7 @@ import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import { type Input, UNDO_KEY } from "../inbox/input.ts";
+import { type Asker, UNDO_KEY } from "../inbox/input.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Plan, Trace, Turn } from "./turn.ts";
 
@@ -27,10 +27,14 @@ export interface Stop {
   by: string;
   /** Leaves the work of other people alone. */
   only?: string;
-  /** Ends only this agent's work, and leaves what waits in place. */
+  /** Ends only this agent's work, and leaves people's messages waiting. */
   agent?: string;
   /** Also ends what the conversation has running in the background. */
   background?: boolean;
+  /** Also ends what the work has started in other conversations. */
+  onward?: boolean;
+  /** The turn in which one agent stops another. It goes on, and its agent is not woken for what it has ended. */
+  stopper?: Asker & { turn: number };
 }
 
 /** The right to write to a conversation, until another process claims it. */
@@ -101,26 +105,17 @@ export class Turns {
     await this.#update(id, { ended_at: this.#clock() });
   }
 
-  /** Ends the running turn and drops what waits. */
-  stop(stop: Stop): Promise<{ running: boolean; dropped: Input[] }> {
-    return this.#store.transaction(async () => {
-      await this.lock(stop.conversation);
-      return this.interrupt(stop);
-    });
-  }
-
-  /** The same without the conversation's lock, for a transaction that holds one which its turn takes second. */
-  async interrupt({ conversation, by, only, agent }: Stop): Promise<{ running: boolean; dropped: Input[] }> {
-    const dropped = agent ? [] : await this.#inbox.drop(conversation, { person: only, spare: UNDO_KEY });
-    const turn = (await this.running(conversation)).find(
-      ({ person, plan }) => (!only || person === only) && (!agent || plan?.agent === agent),
-    );
-    if (turn) await this.cutOff(turn, by);
-    return { running: turn !== undefined, dropped };
+  /**
+   * Ends the running turn and drops what waits, and tells no feature. It does not lock the conversation, so it suits a
+   * transaction that holds a lock which the turn takes second.
+   */
+  async interrupt({ conversation, by }: Pick<Stop, "conversation" | "by">): Promise<void> {
+    await this.#inbox.drop(conversation, { spare: UNDO_KEY });
+    for (const turn of await this.running(conversation)) await this.cutOff(turn, by);
   }
 
   /** Ends one running turn, and nothing else. */
-  async cutOff({ id, conversation }: StoredTurn, by: string): Promise<void> {
+  async cutOff({ id, conversation }: Pick<StoredTurn, "id" | "conversation">, by: string): Promise<void> {
     await this.#update(id, { stopped_by: by });
     await this.#signals.emit("stop", conversation);
   }

@@ -50,7 +50,7 @@ export class Planner {
       turn.adopt({ ...turn.plan, halt: ALLOWANCE_HALT });
       return sayAllowanceSpent(this.#core, turn);
     };
-    if (followsUp && !(await hasAllowance(store, draft.context))) return turn.commit(runDry);
+    if (followsUp && !(await hasAllowance(store, turn))) return turn.commit(runDry);
 
     const considerations: Consideration[] = [];
     for (const feature of this.#features) considerations.push((await feature.consider?.(turn, author)) ?? {});
@@ -61,7 +61,7 @@ export class Planner {
     const verdict = inputs[0].verdict ?? (await this.#askJudge(turn, considerations));
 
     await turn.commit(async () => {
-      if (followsUp && !(await chargeAllowance(store, draft.context))) return runDry();
+      if (followsUp && !(await chargeAllowance(store, turn))) return runDry();
       const plan = await this.#decide({ ...draft, verdict }, turn, author, considerations);
       const isVetted = !mayAnswerCard && plan.agent === (draft.agent ?? turn.conversation.host);
       turn.adopt({ ...plan, awaitsVeto: isVetted || plan.halt ? undefined : true });

@@ -105,7 +105,14 @@ export class TurnRun {
 
     const choices = await core.chooser.choose(turn, session, person, core.engine.warmCache(transcript));
     for (let choice = choices.first; ; ) {
-      const ending = await this.#attempt({ turn, agent, person, session, choice }, transcript, author);
+      const attempt = {
+        ...{ turn, agent, session, choice },
+        // A request that steers the turn may lower its ceiling.
+        get person() {
+          return capped(person, turn.plan.context.ceiling) ?? person;
+        },
+      };
+      const ending = await this.#attempt(attempt, transcript, author);
       const model = choice.model.ref;
       const next = ending.kind === "failed" && choices.after(choice, ending);
       if (!next) return outcomeOf(core, ending, { model, answer: this.#history.said(), repairs: this.#repairs });

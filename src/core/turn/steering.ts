@@ -1,10 +1,15 @@
-// A message from the person whom a turn works for joins that turn, before its next request.
+// A message from the person whom a turn works for joins that turn, before its next request. So does a further request
+// from the agent that waits for its answer.
+import { isDeepStrictEqual } from "node:util";
+import { reaches } from "../../lib/access.ts";
 import type { Opening } from "../../pi/run-options.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
 import type { Waiting } from "../inbox/inbox.ts";
+import { distrusted, type Input, type RequestContext } from "../inbox/input.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
+import { originsOf } from "../origins.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
 import { passageOf, withFilesRead } from "./briefing.ts";
 import type { History } from "./history.ts";
@@ -16,9 +21,28 @@ const NO_GO_AHEAD = "It is not a go-ahead and has answered no card. Open cards c
 export async function steeringOf({ config, inbox }: Core<"chat">, { conversation, plan }: Turn): Promise<Waiting[]> {
   if (!config.steering) return [];
   const waiting = await inbox.waiting(conversation.id);
-  const own = waiting.filter(({ kind, person, from }) => kind === "new" || (person.id === plan.person.id && !from));
-  const end = own.findIndex(({ kind }) => kind !== "message");
+  const isOwn = (input: Input): boolean =>
+    input.person.id === plan.person.id && (!input.from || isFromAsker(input, plan.context));
+  const own = waiting.filter((input) => input.kind === "new" || isOwn(input));
+  const end = own.findIndex(({ kind }) => kind !== "message" && kind !== "request");
   return (end < 0 ? own : own.slice(0, end)).filter(({ forOthers }) => !forOthers);
+}
+
+/** One answer will serve both requests, so both must have come the same way. */
+function isFromAsker({ kind, context }: Input, running: RequestContext): boolean {
+  if (kind !== "request" || !running.askedBy?.length || !context.askedBy?.length) return false;
+  return isDeepStrictEqual(originsOf(context), originsOf(running));
+}
+
+/** A turn is trusted no further than any request that has joined it. */
+function joinedBy(own: RequestContext, { context }: Input): RequestContext {
+  const { untrusted, onlyFrom, exposed, ceiling, maySkip } = context;
+  return {
+    ...(untrusted ? distrusted(own, onlyFrom) : own),
+    exposed: own.exposed || exposed,
+    ceiling: ceiling && (!own.ceiling || reaches(own.ceiling, ceiling)) ? ceiling : own.ceiling,
+    maySkip: own.maySkip && maySkip,
+  };
 }
 
 /** `add` puts the messages in the transcript. That is stored in one commit with the inbox, so each is handled once. */
@@ -30,17 +54,20 @@ export async function steer(
   window: number,
   add: (messages: Opening) => Promise<void>,
 ): Promise<void> {
-  const { turn, person } = attempt;
+  const { turn } = attempt;
   let waiting = await steeringOf(core, turn);
   if (await refreshMessages(core, waiting, turn.signal)) waiting = await steeringOf(core, turn);
   if (waiting.length === 0) return;
   const hasOpenCards = (await core.cards.openIn(turn.conversation.id)).length > 0;
   const hasBegun = history.texts().length > 0 || turn.plan.card?.approved === true;
   // With nothing to steer yet, a message only joins other messages, and not if it could answer a card.
-  if (!hasBegun && (hasOpenCards || turn.inputs[0].kind !== "message")) return;
+  const isHandOff = ({ kind }: Input): boolean => kind === "request";
+  if (!hasBegun && (hasOpenCards || turn.inputs[0].kind !== "message")) waiting = waiting.filter(isHandOff);
+  if (waiting.length === 0) return;
 
   const messages = await withFilesRead(core, features, turn, waiting);
-  const { text, images } = passageOf(core, messages, person, window);
+  turn.adopt({ ...turn.plan, context: messages.filter(isHandOff).reduce(joinedBy, turn.plan.context) });
+  const { text, images } = passageOf(core, messages, attempt.person, window);
   const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });
   await turn.commit(async () => {

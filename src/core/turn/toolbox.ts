@@ -33,7 +33,7 @@ const LAST_LINE = 150;
 const LONGEST_SUBJECT = 80;
 const WITHHELD = "The call was made, but its result is withheld.";
 const STEERED: ToolOutcome = {
-  text: "This call was not run, because the person has written again. Read their message, then decide anew.",
+  text: "This call was not run, because whoever asked has written again. Read their message, then decide anew.",
   failed: true,
   skipped: true,
 };
@@ -50,7 +50,6 @@ export class Toolbox {
   readonly #attempt: Attempt;
   /** With those that the person's tier does not reach. */
   readonly #all: TurnTool[];
-  readonly #usable: TurnTool[];
   readonly #journal: Journal;
   readonly #onStep: OnStep;
   /** Up to when the time of calls is booked, so that those which overlap count once. */
@@ -63,14 +62,10 @@ export class Toolbox {
     tools: TurnTool[],
     onStep: OnStep,
   ) {
-    const { turn, person } = attempt;
     this.#core = core;
     this.#features = features;
     this.#attempt = attempt;
     this.#all = tools;
-    this.#usable = tools.filter(
-      (tool) => turn.subagent || reaches(person.tier, tierOfTool(tool, core.config.toolTiers)),
-    );
     this.#onStep = onStep;
     this.#journal = new Journal(core.store);
   }
@@ -85,13 +80,20 @@ export class Toolbox {
     return new Toolbox(core, features, attempt, await toolsOf(features, attempt, agent), onStep);
   }
 
+  get #usable(): TurnTool[] {
+    const { turn, person } = this.#attempt;
+    const { toolTiers } = this.#core.config;
+    return this.#all.filter((tool) => turn.subagent || reaches(person.tier, tierOfTool(tool, toolTiers)));
+  }
+
   get declarations(): ToolSpec[] {
     return this.#usable.map(specOf);
   }
 
   /** The names of the agent's tools that the person's tier does not reach. */
   get hidden(): string[] {
-    return this.#all.flatMap((tool) => (this.#usable.includes(tool) ? [] : tool.name));
+    const usable = this.#usable;
+    return this.#all.flatMap((tool) => (usable.includes(tool) ? [] : tool.name));
   }
 
   /** A call of a tool that the agent lacks counts as private, since it may have been meant for one that is. */
@@ -103,7 +105,7 @@ export class Toolbox {
 
   /** A call that is `approved` passes the guards, and is checked in every other way. */
   async call(request: ToolRequest, approved = false): Promise<ToolOutcome> {
-    const { store, revisions } = this.#core;
+    const { store, revisions, turns } = this.#core;
     const { turn, choice } = this.#attempt;
     const key = callKey(turn.id, request.key);
     await turn.crashes.count();
@@ -122,6 +124,8 @@ export class Toolbox {
       turn.commit(async () => {
         // A tool that did not notice a Stop must not take effect after it.
         turn.signal.throwIfAborted();
+        // The signal comes a moment after the record.
+        if ((await turns.get(turn.id))?.stoppedBy) throw new Error("The turn was stopped before this took effect.");
         const returned = await revisions.during(turn.id, work);
         const result = outcomeFrom(returned);
         // A crash before the filters have run must not let the model read what they would have taken out.

@@ -28,7 +28,7 @@ export function continuing({ cards }: Core<"chat">): Pick<Feature, "cards" | "co
       };
     },
     async finish(turn, { unfinished }) {
-      if (!unfinished) return;
+      if (!unfinished || turn.conversation.scope.unattended) return;
       const choices = [{ label: "Continue", value: "yes", tone: "yes" as const }];
       await cards.open(turn, { kind: CONTINUE, text: "Go on from here?", choices, data: null });
     },

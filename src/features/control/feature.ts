@@ -1,4 +1,5 @@
 import type { Command } from "../../config/plugin.ts";
+import { RENEW } from "../../core/allowance.ts";
 import { conversationOf } from "../../core/commands.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
@@ -6,17 +7,17 @@ import { newContext } from "../../core/inbox/input.ts";
 import type { Job } from "../../core/jobs/job.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
-import type { Stop } from "../../core/records/turns.ts";
-import type { Stoppage } from "../../core/stops.ts";
+import { type Stoppage, stopBy } from "../../core/stops.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
 import { billingOf } from "../../core/turn/billing.ts";
 import type { InputKind } from "../../core/turn-hooks.ts";
-import { reaches, type Speaker } from "../../lib/access.ts";
+import { countWork } from "../../core/work.ts";
 import { explain } from "../../lib/problem.ts";
 import { code } from "../../lib/text/fence.ts";
 import { count } from "../../lib/text/words.ts";
 import { inShort } from "../../lib/time.ts";
 import { continuing } from "./continuing.ts";
+import { renewing } from "./renewing.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -29,9 +30,6 @@ const HOW_TO_STOP = "/roundtable stop ends those of the conversation that it is 
 /** Stop, Continue, the list of jobs, new and compact. */
 export default function control(core: Core<"chat" | "turns" | "models">): Feature<"plan" | "end" | "chat"> {
   const { inbox, turns, sessions, cards, engine, chooser, stops, clock } = core;
-  function stopBy(person: Speaker, conversation: string): Stop {
-    return { conversation, by: person.name, only: reaches(person.tier, "admin") ? undefined : person.id };
-  }
 
   /** Through the inbox, so that it happens between turns and in the order that people asked. */
   async function enqueue(kind: "new" | "compact", invocation: Invocation): Promise<void> {
@@ -74,24 +72,28 @@ export default function control(core: Core<"chat" | "turns" | "models">): Featur
     ...continuing(core),
     inputs: { new: saying(startAfresh), compact: saying(compactAll) },
     buttons: {
+      [RENEW]: renewing(core),
       async stop(turnId, person) {
         const turn = (await turns.running()).find(({ id }) => String(id) === turnId);
         if (!turn) return "That turn has ended already.";
         const stop = stopBy(person, turn.conversation);
         if (stop.only && stop.only !== turn.person) return "You may only stop your own work.";
         const stoppage = await stops.stop(stop);
-        return stoppage.dropped.length > 0 ? describeStop(stoppage) : undefined;
+        const { own, onward, more } = stoppage;
+        // The turn's own notice says that it was stopped.
+        const endedMore = own.some(({ kind }) => kind !== "turn") || onward.length + more.length > 0;
+        return endedMore ? describeStop(stoppage) : undefined;
       },
     },
     commands: [
       {
         name: "roundtable stop",
-        description: "Stop the running turn, what is queued and the jobs in this conversation",
+        description: "Stop this conversation's turn, queue and jobs, and what it has handed on",
         tier: "member",
         async run(_, invocation) {
           const stop = stopBy(invocation.person, conversationOf(invocation).id);
           const stoppage = await stops.stop({ ...stop, background: true });
-          const isIdle = !stoppage.running && stoppage.dropped.length + stoppage.jobs + stoppage.more.length === 0;
+          const isIdle = stoppage.own.length + stoppage.onward.length + stoppage.more.length === 0;
           return isIdle ? `Nothing${stop.only ? " of yours" : ""} is running here.` : describeStop(stoppage);
         },
       },
@@ -122,14 +124,17 @@ function saying(work: (turn: Turn) => Promise<string>): InputKind {
   return { handle: async (turn) => ({ kind: "answered", answer: "", notice: await work(turn) }) };
 }
 
-function describeStop({ dropped, jobs, more }: Stoppage): string {
+function describeStop({ own, onward, more }: Stoppage): string {
+  const dropped = own.flatMap((work) => (work.kind === "input" ? work.input : []));
   const messages = dropped.filter(({ kind }) => kind === "message").length;
   const others = dropped.length - messages;
+  const jobs = own.filter(({ kind }) => kind === "job").length;
   return [
     "Stopped.",
     messages > 0 && `Dropped ${count(messages, "waiting message")}: send again what still matters.`,
     others > 0 && `Dropped ${count(others, "waiting turn")}.`,
     jobs > 0 && `Ended ${count(jobs, "background job")}.`,
+    onward.length > 0 && `Ended what was started from here: ${countWork(onward)}.`,
     ...more,
   ]
     .filter(Boolean)

@@ -36,7 +36,7 @@ const WITHDRAWN = "remarks";
 export default function groups(
   core: Core<"chat" | "turns" | "team">,
 ): Feature<"plan" | "prompt" | "tools" | "end" | "process"> {
-  const { store, turns, sessions, calendar, team, revisions } = core;
+  const { store, stops, sessions, calendar, team, revisions } = core;
   const remarks = new Remarks(store);
   const rounds = new Rounds(core, remarks);
   const tools = groupTools(core);
@@ -63,13 +63,10 @@ export default function groups(
     );
   }
 
-  /**
-   * Read from the store, since a Stop that comes just as the answer ends does not show in the outcome. When the speaker
-   * was stopped by being archived, the others go on.
-   */
-  async function roundWasStopped({ conversation, plan }: Turn, group: Group): Promise<boolean> {
-    const [stored] = await turns.running(conversation.id);
-    return Boolean(stored?.stoppedBy) && group.members.includes(plan.agent ?? "");
+  /** When only the speaker was stopped, or archived, the others go on. */
+  async function roundWasStopped(turn: Turn): Promise<boolean> {
+    const stop = await stops.of(turn);
+    return stop !== undefined && !stop.alone;
   }
 
   return {
@@ -137,7 +134,7 @@ export default function groups(
       await rounds.closeIfOver(turn, group);
       await recordMessages(turn);
       if (answer) await recordReply(turn, answer);
-      if (plan.agent && !plan.halt && !(await roundWasStopped(turn, group))) await rounds.passOn(turn, group, answer);
+      if (plan.agent && !plan.halt && !(await roundWasStopped(turn))) await rounds.passOn(turn, group, answer);
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Core } from "../../core/core.ts";
-import type { Input, RequestContext } from "../../core/inbox/input.ts";
+import type { Input } from "../../core/inbox/input.ts";
+import { detached } from "../../core/origins.ts";
 import { counterOf, type Plan, type Turn, wordsOf } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
 import type { Consideration, Decision } from "../../core/turn-hooks.ts";
@@ -121,9 +122,8 @@ export class Rounds {
     await countUp(store, counterOf(roundOf(turn)));
     for (const agent of plan.next ?? []) await seat(agent, "It is your turn to answer.", "first");
     if (awaitsClosing(turn, group)) {
-      const { askedBy } = plan.context;
       const text = `${CLOSE} Your reply alone goes back to ${inputs[0].from}, so make it stand by itself.`;
-      await this.#seatHost(turn, group, text, askedBy);
+      await this.#seatHost(turn, group, text);
     }
     const seats = (await inbox.waiting(conversation.id)).filter(({ kind }) => kind === "seat");
     const served = [plan.agent, ...seats.map(({ agent }) => agent)];
@@ -133,15 +133,20 @@ export class Rounds {
   }
 
   /** A round has one closing seat. Only that one answers whoever asked the group. */
-  #seatHost(turn: Turn, group: Group, text: string, askedBy?: RequestContext["askedBy"]): Promise<void> {
+  #seatHost(turn: Turn, group: Group, text: string): Promise<void> {
     const seat = this.#seat(turn, group, group.host, text);
-    const closing = { ...seat, closes: true, answersFor: turn.id, context: { ...seat.context, askedBy } };
+    const closing = {
+      ...seat,
+      closes: true,
+      answersFor: turn.id,
+      context: { ...turn.plan.context, round: roundOf(turn) },
+    };
     return this.#core.inbox.add(`close/${roundOf(turn)}`, turn.conversation.id, closing, "after all");
   }
 
   #seat(turn: Turn, group: Group, agent: string, text: string): Input {
     const { person, verdict } = turn.plan;
-    const context = { ...turn.plan.context, round: roundOf(turn), askedBy: undefined };
+    const context = { ...detached(turn.plan.context), round: roundOf(turn) };
     return { kind: "seat", person, from: group.name, agent, text, at: this.#core.clock(), context, verdict };
   }
 

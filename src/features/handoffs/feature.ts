@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { requireAllowance } from "../../core/allowance.ts";
+import { ALLOWANCE_SPENT, offersContinue, requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
+import { handedOn } from "../../core/origins.ts";
 import { turnTool } from "../../core/tool.ts";
 
 declare module "../../core/inbox/input.ts" {
@@ -17,11 +18,13 @@ declare module "../../core/inbox/input.ts" {
 const MOST_READ = 100;
 const HOLDS_A_REPORT = "These messages include a research report or an outside event, which is untrusted text.";
 const NOTHING_TO_SAY = "(Nothing to report.)";
+const MAY_JOIN =
+  "If it is still working on an earlier request of yours, this one joins that, and one answer covers both.";
 const DO_NOT_INSIST = "Tell the person; do not ask again unasked.";
 
 /** Agents hand each other work, and read other channels, with no more reach than the person they work for. */
-export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | "tools" | "end"> {
-  const { team, surface, conversations, inbox, outbox, clock } = core;
+export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature<"plan" | "tools" | "end"> {
+  const { team, surface, conversations, inbox, outbox, stops, config, clock } = core;
 
   const messageAgent = turnTool({
     name: "message_agent",
@@ -48,18 +51,11 @@ export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | 
       }
       await requireAllowance(core, call.turn);
 
-      const askedBy = [...(plan.context.askedBy ?? []), { conversation: conversation.id, agent: call.agent }];
-      const request = {
-        person: plan.person,
-        from: call.agent,
-        text,
-        at: clock(),
-        context: { ...plan.context, askedBy },
-      };
+      const request = { person: plan.person, from: call.agent, text, at: clock(), context: handedOn(call) };
       return call.commit(async () => {
         await outbox.say(`request/${call.key}`, home.id, { speaker: call.agent, text });
         await inbox.add(`request/${call.key}`, home.id, { kind: "request", ...request });
-        return `Sent to ${name}. The answer will come as a new turn.`;
+        return `Sent to ${name}. The answer will come as a new turn.${config.steering ? ` ${MAY_JOIN}` : ""}`;
       });
     },
   });
@@ -105,8 +101,11 @@ export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | 
     name: "handoffs",
     inputs: { answer: { followsUp: true } },
     tools: [messageAgent, channelRead],
-    async finish({ id, plan, conversation }, { kind, answer, notice }) {
-      if (kind === "waiting" || !plan.context.askedBy?.length) return;
+    async finish(turn, { kind, answer, notice }) {
+      const { id, plan, conversation } = turn;
+      if (kind === "waiting" || !plan.context.askedBy?.length || (await stops.of(turn))?.quietly) return;
+      // Continue takes the input up again, and the answer follows then.
+      if (plan.halt?.reason === ALLOWANCE_SPENT && (await offersContinue(core, plan.context))) return;
       if ((await inbox.waiting(conversation.id)).some(({ answersFor }) => answersFor === id)) return;
       const text =
         kind === "answered"
@@ -114,10 +113,10 @@ export default function handoffs(core: Core<"chat" | "team">): Feature<"plan" | 
           : `${answer}\n(No full answer. ${notice} ${DO_NOT_INSIST})`.trim();
       await answerBack(String(id), plan, plan.agent ?? conversation.host ?? "", text);
     },
-    async stopped({ conversation, by }, dropped) {
+    async stopped({ conversation, by }, _, unanswered) {
       const host = (await conversations.get(conversation))?.host ?? "";
       const text = `(No answer: the request was stopped by ${by}. ${DO_NOT_INSIST})`;
-      for (const input of dropped) await answerBack(crypto.randomUUID(), input, host, text);
+      for (const request of unanswered) await answerBack(crypto.randomUUID(), request, host, text);
       return [];
     },
   };

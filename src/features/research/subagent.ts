@@ -28,7 +28,7 @@ export function researcher(core: Core<"chat" | "turns">, web: () => Promise<Web>
     thinking: config.delegation.thinking,
     minutes: 20,
     async veto(turn) {
-      const mayStart = await hasAllowance(store, (await jobOf(turn)).context);
+      const mayStart = await hasAllowance(store, turn);
       return mayStart ? undefined : { reason: NO_ALLOWANCE, shown: true };
     },
     prompt: () => [{ name: "agent", text: `${PROMPT}\nToday is ${calendar.day(clock())}.` }],

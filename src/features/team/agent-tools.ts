@@ -2,22 +2,29 @@ import { z } from "zod";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { agentChanges, newAgent, prepareCreation, prepareUpdate, UPDATE_TOOL } from "../../core/editing/agents.ts";
+import { detached, handedOn } from "../../core/origins.ts";
 import type { Agent } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
+import { doings } from "./doings.ts";
 
-export function readingTools({ config, team }: Core<"team">): TurnTool[] {
+export function readingTools(core: Core<"chat" | "turns" | "team">): TurnTool[] {
+  const { config, team } = core;
   const settingsOf = (agent: Agent): string => describeSettings(agent, config.model);
   return [
     turnTool({
       name: "agent_list",
-      description: "List the agents and groups.",
+      description: "List agents, their work, and groups.",
       parameters: z.object({}),
       readOnly: true,
       tier: "member",
-      async run() {
+      // The next speaker may have no right to see these places, or the cost.
+      private: true,
+      async run(_, call) {
+        const doingsOf = await doings(core, call);
         const agents = (await team.agents()).map(
-          (agent) => `${agent.name} (${agent.displayName}), ${settingsOf(agent)}: ${roleOf(agent)}`,
+          (agent) =>
+            `${agent.name} (${agent.displayName}), ${settingsOf(agent)} [${doingsOf(agent.name)}]: ${roleOf(agent)}`,
         );
         const groups = (await team.groups()).map(
           ({ name, members, host, archived }) =>
@@ -49,9 +56,9 @@ export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[
   const { outbox, inbox, conversations, config, clock } = core;
   async function startOn(task: string, agent: Agent, call: Call): Promise<void> {
     const home = await conversations.home(agent.name);
-    const { person, context } = call.turn.plan;
+    const { person } = call.turn.plan;
     await outbox.say(`task/${call.key}`, home.id, { speaker: call.agent, text: task });
-    const input = { person, text: task, at: clock(), from: call.agent, context: { ...context, askedBy: undefined } };
+    const input = { person, text: task, at: clock(), from: call.agent, context: detached(handedOn(call)) };
     await inbox.add(`task/${call.key}`, home.id, { kind: "request", ...input });
   }
 

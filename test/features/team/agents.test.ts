@@ -60,7 +60,11 @@ test("agent_update applies from the next turn, keeps the conversation and outran
   await stage.restart();
   const judged = stage.requests("judge").length;
   const moved = await nextTurn(stage, "researcher");
-  expect([moved.model, moved.effort, moved.tools]).toEqual(["second", "high", ["agent_list", "agent_get"]]);
+  expect([moved.model, moved.effort, moved.tools]).toEqual([
+    "second",
+    "high",
+    ["agent_list", "agent_get", "agent_stop"],
+  ]);
   expect(JSON.stringify(moved.body.messages)).toMatch(/You study lighthouses.*Fastnet/);
   expect(stage.requests("judge")).toHaveLength(judged);
   expect(stage.posts(stage.discord.channel("researcher")).at(-1)?.author.name).toMatch(/iscord Keeper$/);
