@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { z } from "zod";
 import { LEVELS } from "../lib/levels.ts";
+import { unlessThrown } from "../lib/problem.ts";
 
 // In every message here, the first line is the cause and the second is the fix.
 
@@ -68,16 +69,11 @@ export const botToken = z
 
 export const webUrl = z.url({ protocol: /^https?$/, error: "not a web address.\nStart it with http:// or https://." });
 
-export const timeZone = z.string().refine(
-  (name) => {
-    try {
-      return Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
-    } catch {
-      return false;
-    }
-  },
-  { error: (issue) => `${shown(issue.input)} is not a time zone.\nWrite it like Europe/Lisbon.` },
-);
+export const timeZone = z
+  .string()
+  .refine((name) => unlessThrown(() => new Intl.DateTimeFormat("en-US", { timeZone: name })) !== undefined, {
+    error: (issue) => `${shown(issue.input)} is not a time zone.\nWrite it like Europe/Lisbon.`,
+  });
 
 /** Intl may name none, or one that it refuses itself, as it does when TZ is set but empty. */
 export function machineTimeZone(): string {

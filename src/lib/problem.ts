@@ -14,6 +14,15 @@ export function explain(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Undefined if `work` throws. For a failure whose cause makes no difference. */
+export function unlessThrown<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 const THROWN_BY_CODE = [TypeError, RangeError, ReferenceError, SyntaxError, URIError];
 
 /** A programming error, which no wait will mend. `fetch` reports the network's failures as TypeErrors with a cause. */

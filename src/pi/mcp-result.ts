@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@earendil-works/pi-mcp";
-import { explain } from "../lib/problem.ts";
+import { explain, unlessThrown } from "../lib/problem.ts";
 
 const MOST_LINKS_READ = 8;
 
@@ -76,15 +76,8 @@ function structured(value: unknown, texts: string[], files: McpFile[]): string[]
   if (value === undefined || (value === null && texts.length > 0)) return [];
   const fields = Object.values(value ?? {});
   const isWrappedText = fields.length === 1 && texts.includes(fields[0] as string);
-  if (isWrappedText || texts.some((text) => isJsonOf(text, value))) return [];
+  const isItsJson = (text: string): unknown => unlessThrown(() => isDeepStrictEqual(JSON.parse(text), value));
+  if (isWrappedText || texts.some(isItsJson)) return [];
   const encoded = new Set(files.map(({ bytes }) => bytes.toString("base64")));
   return [JSON.stringify(value, (_, part) => (part && encoded.has(part) ? "[a file of this result]" : part))];
-}
-
-function isJsonOf(text: string, value: unknown): boolean {
-  try {
-    return isDeepStrictEqual(JSON.parse(text), value);
-  } catch {
-    return false;
-  }
 }

@@ -1,4 +1,4 @@
-import { Problem } from "../problem.ts";
+import { Problem, unlessThrown } from "../problem.ts";
 
 export interface Proxies {
   /** For http: and ws: addresses. */
@@ -71,10 +71,6 @@ function proxyIn(env: NodeJS.ProcessEnv, upper: string): URL | undefined {
 
 /** A path or a query is a password that ended the address early, or the address of a PAC file. */
 function isProxyAddress(url: URL): boolean {
-  try {
-    loginOf(url);
-  } catch {
-    return false;
-  }
+  if (!unlessThrown(() => loginOf(url))) return false;
   return /^https?:$/.test(url.protocol) && url.pathname + url.search + url.hash === "/";
 }

@@ -1,3 +1,5 @@
+import { unlessThrown } from "../problem.ts";
+
 /** What is at a path. A file's `id` is its hash, and `kept` says that there is a copy of it. */
 export type Entry =
   | null
@@ -89,7 +91,8 @@ export function linesOf(notes: Note[]): string {
 }
 
 export function changesIn(log: string): Change[] {
-  const notes = Map.groupBy(log.split("\n").flatMap(parsed), ({ path }) => path);
+  const whole = log.split("\n").flatMap((line): Note[] => unlessThrown(() => [JSON.parse(line)]) ?? []);
+  const notes = Map.groupBy(whole, ({ path }) => path);
   return [...notes.values()]
     .flatMap((own) => changeOf(own) ?? [])
     .filter(({ before, after, displaced }) => displaced || !isSame(before, after));
@@ -118,12 +121,4 @@ function changeOf(notes: Note[]): Change | undefined {
     if (change) change = { ...change, after, uncertain: change.uncertain || note.uncertain };
   }
   return change && isInDoubt ? { ...change, uncertain: true } : change;
-}
-
-function parsed(line: string): Note[] {
-  try {
-    return [JSON.parse(line)];
-  } catch {
-    return [];
-  }
 }

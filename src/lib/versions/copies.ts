@@ -1,7 +1,9 @@
 // Blocking calls are several times cheaper for many small files, so this file and its users run in worker threads.
+
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { unlessThrown } from "../problem.ts";
 import { ALL_COPIES, type Change, changesIn, type Entry, idOf, LARGEST_COPY, linesOf, type Note } from "./change.ts";
 import { chunksOf, listOf } from "./chunks.ts";
 
@@ -35,11 +37,7 @@ export class Copies {
 
   /** With `keep`, a file is copied if there is room. Pipes and sockets count as nothing. */
   entryAt(path: string, { keep }: { keep: Keep }): Entry {
-    try {
-      return atRealPath(path, (real) => this.#read(real, keep));
-    } catch {
-      return null;
-    }
+    return unlessThrown(() => atRealPath(path, (real) => this.#read(real, keep))) ?? null;
   }
 
   append(log: string, notes: Note[]): void {
@@ -170,13 +168,7 @@ export function atRealPath<T>(path: string, action: (real: string) => T): T {
 
 /** Visits all that is beneath a folder, and follows no link. */
 export function walk(folder: string, visit: (path: string, stats: fs.Stats) => void): void {
-  let names: string[];
-  try {
-    names = fs.readdirSync(folder);
-  } catch {
-    return;
-  }
-  for (const name of names) {
+  for (const name of unlessThrown(() => fs.readdirSync(folder)) ?? []) {
     const path = `${folder}/${name}`;
     const stats = statsOf(path);
     if (stats) visit(path, stats);
@@ -185,11 +177,7 @@ export function walk(folder: string, visit: (path: string, stats: fs.Stats) => v
 }
 
 export function statsOf(path: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(path);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => fs.lstatSync(path));
 }
 
 function bytesOf(path: string): Buffer | undefined {

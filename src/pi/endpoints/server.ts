@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { unlessThrown } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
 import { resending } from "./resend.ts";
 
@@ -51,9 +52,5 @@ export async function ask<Answer>(
   });
   const text = await response.text();
   if ([502, 503, 504].includes(response.status)) throw new Error(`${baseUrl} is not ready`);
-  try {
-    return response.ok ? shape.parse(JSON.parse(text)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return response.ok ? unlessThrown(() => shape.parse(JSON.parse(text))) : undefined;
 }

@@ -7,7 +7,7 @@ import type { Config } from "../../../config/schema.ts";
 import { TEST_RESULTS } from "../../../core/judge/standing.ts";
 import { noteRestore } from "../../../core/restored.ts";
 import type { Log } from "../../../lib/log.ts";
-import { explain, Problem } from "../../../lib/problem.ts";
+import { explain, Problem, unlessThrown } from "../../../lib/problem.ts";
 import type { Backend } from "../../../store/backend.ts";
 import { connect } from "../../../store/backends/open.ts";
 import { describeDatabase, peek } from "../../../store/backends/peek.ts";
@@ -75,13 +75,10 @@ async function fillTable(store: Store, table: Table, { manifest, tables }: Unpac
   const rowSchema = z.record(z.enum(table.columns), z.union([z.string(), z.number(), z.null()]));
   async function* rows(): AsyncGenerator<Row> {
     await using staged = await open(tables.get(entry) as string);
-    for await (const line of staged.readLines()) yield parseRow(line);
-  }
-  function parseRow(line: string): Row {
-    try {
-      return rowSchema.parse(JSON.parse(line));
-    } catch {
-      throw damaged(file, `a line of ${entry} is not a row of that table`);
+    for await (const line of staged.readLines()) {
+      const row = unlessThrown(() => rowSchema.parse(JSON.parse(line)));
+      if (!row) throw damaged(file, `a line of ${entry} is not a row of that table`);
+      yield row;
     }
   }
   const promised = manifest.tables[table.name];

@@ -1,5 +1,6 @@
 import { type JSX, render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { unlessThrown } from "../../../lib/problem.ts";
 import type { Session } from "../api/views.ts";
 import { AnswerPanel } from "./parts/answer-panel.tsx";
 import { Empty, Heading } from "./parts/basics.tsx";
@@ -28,6 +29,7 @@ const SECTIONS = {
 };
 
 function viewAt({ pathname, searchParams: query }: URL, session?: Session): JSX.Element {
+  const decoded = (part: string): string => unlessThrown(() => decodeURIComponent(part)) ?? part;
   const [section = "", name, ...rest] = pathname.split("/").filter(Boolean).map(decoded);
   const before = query.get("before");
   if (section === "") return <Team />;
@@ -49,14 +51,6 @@ function viewAt({ pathname, searchParams: query }: URL, session?: Session): JSX.
       </Empty>
     </>
   );
-}
-
-function decoded(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    return part;
-  }
 }
 
 async function signOut(): Promise<void> {

@@ -1,7 +1,9 @@
 // Markdown becomes elements and never HTML, so whatever a text holds stays text.
+
 import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { unlessThrown } from "../../../../lib/problem.ts";
 import { Table } from "./basics.tsx";
 
 const DEEPEST = 30;
@@ -29,13 +31,9 @@ export function Markdown({ text }: { text: string }): JSX.Element {
 
 /** Marks that are nested past reason can overflow the stack, and one message must not take the page with it. */
 function rendered(text: string): ComponentChildren {
-  const asItIs = <p class="lines">{text}</p>;
-  try {
-    const tokens = parser.lexer(text);
-    return depthOf(tokens) <= DEEPEST ? all(tokens) : asItIs;
-  } catch {
-    return asItIs;
-  }
+  const tokens = unlessThrown(() => parser.lexer(text));
+  const shown = tokens && unlessThrown(() => depthOf(tokens) <= DEEPEST && all(tokens));
+  return shown || <p class="lines">{text}</p>;
 }
 
 function depthOf(tokens: Tokens.Generic[] = []): number {
