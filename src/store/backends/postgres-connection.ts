@@ -1,4 +1,4 @@
-import { Kysely, PostgresDialect, type PostgresPool, PostgresQueryCompiler, type QueryCompiler } from "kysely";
+import { Kysely, PostgresDialect, type PostgresPool, PostgresQueryCompiler } from "kysely";
 import pg from "pg";
 import { isBug } from "../../lib/problem.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -52,7 +52,9 @@ export function openPostgresStore(url: string, { readOnly = false, admit = async
     connect: () => admit().then(() => clients.connect().catch(rethrowClassed)),
     end: () => clients.end(),
   };
-  return new Store("postgres", new Kysely({ dialect: new Dialect({ pool }) }));
+  const dialect = new PostgresDialect({ pool });
+  dialect.createQueryCompiler = () => new Compiler();
+  return new Store("postgres", new Kysely({ dialect }));
 }
 
 /** By SQLSTATE: 40 is a deadlock; 08, 53 and 57P are a lost connection, a lack of resources and a restart. */
@@ -65,12 +67,6 @@ function rethrowClassed(error: unknown): never {
 
 /** A broken connection leaves the pool, and the query that was using it fails with the same error. */
 function ignore(): void {}
-
-class Dialect extends PostgresDialect {
-  override createQueryCompiler(): QueryCompiler {
-    return new Compiler();
-  }
-}
 
 /** Postgres refuses a NUL in text, which a name or a title from a model may hold. In JSON it is escaped already. */
 class Compiler extends PostgresQueryCompiler {

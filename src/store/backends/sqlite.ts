@@ -1,14 +1,7 @@
 import { chmodSync, closeSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import {
-  Kysely,
-  type QueryCompiler,
-  type SqliteDatabase,
-  SqliteDialect,
-  SqliteQueryCompiler,
-  type SqliteStatement,
-} from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect, SqliteQueryCompiler, type SqliteStatement } from "kysely";
 import { lazy } from "../../lib/async.ts";
 import { Problem } from "../../lib/problem.ts";
 import { markPassing } from "../faults.ts";
@@ -35,7 +28,9 @@ export function openSqlite(path: string): Store {
 }
 
 export function storeOver(database: DatabaseSync, disk?: Disk): Store {
-  return new Store("sqlite", new Kysely({ dialect: new Dialect({ database: adapt(database) }) }), disk);
+  const dialect = new SqliteDialect({ database: adapt(database) });
+  dialect.createQueryCompiler = () => new Compiler();
+  return new Store("sqlite", new Kysely({ dialect }), disk);
 }
 
 /** Holds a lock that the system frees however this process ends. Gives undefined when another process has it. */
@@ -48,12 +43,6 @@ export function lockFile(path: string): { release(): void } | undefined {
     lock.close();
     if (resultCode(error) === SQLITE_BUSY) return undefined;
     throw error;
-  }
-}
-
-class Dialect extends SqliteDialect {
-  override createQueryCompiler(): QueryCompiler {
-    return new Compiler();
   }
 }
 
