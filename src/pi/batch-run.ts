@@ -18,6 +18,8 @@ const NEAR_THE_LIMIT = `You have ${WARNED_AT} rounds of tool calls left in this 
 const AT_THE_LIMIT =
   "This turn has no tool calls left. Say briefly what is done and what remains. You will have tools again if you are asked to go on.";
 
+type Run = RunOptions & { window: number; dataDir: string };
+
 /** A call's result, before it is in the transcript. */
 interface Result {
   text: string;
@@ -29,134 +31,122 @@ interface Result {
 }
 
 /** Gives each call of the newest answer that has no result yet its result, in order. Neighbours that only read overlap. */
-export class BatchRun {
-  readonly #options: RunOptions;
-  readonly #window: number;
-  readonly #dataDir: string;
-
-  constructor(options: RunOptions, window: number, dataDir: string) {
-    this.#options = options;
-    this.#window = window;
-    this.#dataDir = dataDir;
-  }
-
-  async toEnd(): Promise<void> {
-    const { transcript, signal } = this.#options;
-    const open = (): ToolCall[] => {
-      const { calls, results } = transcript.batch();
-      return calls.slice(results.length);
-    };
-    for (let calls = open(); calls.length > 0; calls = open()) {
-      // Nothing may outlast the batch, so a failure waits for the calls beside it.
-      const settled = await Promise.allSettled(await this.#begin(calls));
-      const failure = settled.find((each) => each.status === "rejected");
-      for (const [index, call] of calls.entries()) {
-        const each = settled[index];
-        if (each?.status === "fulfilled") this.#add(call, each.value);
-        else if (failure)
-          transcript.addResult(call, each && each.reason !== signal.reason ? OUTCOME_UNKNOWN : NOT_RUN, true);
-      }
-      if (failure) throw failure.reason;
-    }
-  }
-
-  /**
-   * Begins the first call, and if it only reads, those that follow and do likewise. Each begins only once the one before
-   * is running. So a hold or a steering message still keeps all later calls from running.
-   */
-  async #begin(calls: ToolCall[]): Promise<Promise<Result>[]> {
-    const first = this.#options.transcript.batch().results.length;
-    const begun: Promise<Result>[] = [];
-    for (const [offset, call] of calls.slice(0, MOST_AT_ONCE).entries()) {
-      const onlyReads = this.#onlyReads(call);
-      if (offset > 0 && !onlyReads) break;
-      const running = Promise.withResolvers<boolean>();
-      const beside = offset > 0 ? Promise.allSettled(begun) : undefined;
-      const result = this.#make(call, first + offset, { beside, onRunning: () => running.resolve(true) });
-      begun.push(result);
-      const mayGoOn = result.then(
-        ({ details, unmade }) => !unmade && !details?.ends,
-        () => false,
-      );
-      if (!(await Promise.race([running.promise, mayGoOn])) || !onlyReads) break;
-    }
-    return begun;
-  }
-
-  async #make(call: ToolCall, index: number, overlap: Pick<ToolRequest, "beside" | "onRunning">): Promise<Result> {
-    const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = this.#options;
-    const batch = transcript.batch();
-    const answers = transcript.answers();
-    const answer = answers.at(-1)?.message;
-    signal.throwIfAborted();
-    if (answers.length > maxRounds || batch.results.some(({ ends, stuck }) => ends || stuck))
-      return { text: NOT_RUN, failed: true, unmade: true };
-    if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
-    if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
-    if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) return this.#search(call);
-
-    await checkpoint?.();
-    const room = roomIn(this.#window, batch.calls.length);
-    const key = `${batch.answer}.${index}`;
-    const outcome = await callTool({ call, ...overlap, key, room, later: batch.calls.slice(index + 1) });
-    const details: ResultDetails = {
-      key,
-      ...(outcome.misfit && needsSearch(tools, this.#window) && { found: [call.name] }),
-      ...(outcome.ends && { ends: true }),
-      ...(outcome.skipped && { skipped: true }),
-      ...(outcome.waiting && { waiting: true }),
-      ...(outcome.reminder && { reminder: outcome.reminder }),
-      ...(outcome.private && { private: { reader, text: outcome.private } }),
-      ...(!outcome.misfit &&
-        tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
-    };
-    const images = await storedImages(this.#dataDir, outcome.images);
-    return {
-      text: outcome.text,
-      failed: outcome.failed === true,
-      details,
-      images,
-      unmade: outcome.skipped,
-    };
-  }
-
-  #search(call: ToolCall): Result {
-    try {
-      const { query } = readArguments(call, SEARCH_TOOL) as { query: string };
-      const { text, found } = searchTools(this.#options.tools, query);
-      return { text, failed: false, details: { found } };
-    } catch (error) {
-      return { text: explain(error), failed: true };
-    }
-  }
-
-  /** The bot's notes go with a result. A message of their own would look to many models like the start of a new turn. */
-  #add(call: ToolCall, { text, failed, details, images = [], unmade }: Result): void {
-    const { transcript, maxRounds } = this.#options;
+export async function runOpenCalls(run: Run): Promise<void> {
+  const { transcript, signal } = run;
+  const open = (): ToolCall[] => {
     const { calls, results } = transcript.batch();
-    const whole = [text, details?.private?.text, images.map(({ bytes }) => bytes)];
-    const fingerprint = unmade || details?.waiting ? undefined : fingerprintOf(call, whole);
-    const times = fingerprint ? timesSeen(transcript.ofThisTurn(), fingerprint) + 1 : 0;
-    // A turn is ended only after the model has had a warning to read, which those of this batch have not been.
-    const timesRead = times - 1 - results.filter((each) => each.fingerprint === fingerprint).length;
-    const stuck = times >= endedAtRepeat(text, details) && timesRead >= WARNED_AT_REPEAT;
-    const notes = [
-      times >= WARNED_AT_REPEAT && repeatWarning(times, stuck),
-      results.length === calls.length - 1 && roundsWarning(maxRounds - transcript.answers().length),
-    ].flatMap((note) => (note ? `\n${noteOf(note)}` : []));
-    const noted = (result: string): string => result + notes.join("");
-    const stored = {
-      ...details,
-      ...(details?.private && { private: { ...details.private, text: noted(details.private.text) } }),
-      ...(fingerprint && { fingerprint }),
-      ...(stuck && { stuck: times }),
-    };
-    transcript.addResult(call, noted(text), failed, stored, images);
+    return calls.slice(results.length);
+  };
+  for (let calls = open(); calls.length > 0; calls = open()) {
+    // Nothing may outlast the batch, so a failure waits for the calls beside it.
+    const settled = await Promise.allSettled(await beginCalls(run, calls));
+    const failure = settled.find((each) => each.status === "rejected");
+    for (const [index, call] of calls.entries()) {
+      const each = settled[index];
+      if (each?.status === "fulfilled") addResult(run, call, each.value);
+      else if (failure)
+        transcript.addResult(call, each && each.reason !== signal.reason ? OUTCOME_UNKNOWN : NOT_RUN, true);
+    }
+    if (failure) throw failure.reason;
   }
+}
 
-  #onlyReads(call: ToolCall): boolean {
-    return this.#options.tools.some(({ name, readOnly }) => name === call.name && readOnly);
+/**
+ * Begins the first call, and if it only reads, those that follow and do likewise. Each begins only once the one before
+ * is running. So a hold or a steering message still keeps all later calls from running.
+ */
+async function beginCalls(run: Run, calls: ToolCall[]): Promise<Promise<Result>[]> {
+  const first = run.transcript.batch().results.length;
+  const begun: Promise<Result>[] = [];
+  for (const [offset, call] of calls.slice(0, MOST_AT_ONCE).entries()) {
+    const onlyReads = run.tools.some(({ name, readOnly }) => name === call.name && readOnly);
+    if (offset > 0 && !onlyReads) break;
+    const running = Promise.withResolvers<boolean>();
+    const beside = offset > 0 ? Promise.allSettled(begun) : undefined;
+    const result = makeCall(run, call, first + offset, { beside, onRunning: () => running.resolve(true) });
+    begun.push(result);
+    const mayGoOn = result.then(
+      ({ details, unmade }) => !unmade && !details?.ends,
+      () => false,
+    );
+    if (!(await Promise.race([running.promise, mayGoOn])) || !onlyReads) break;
   }
+  return begun;
+}
+
+async function makeCall(
+  run: Run,
+  call: ToolCall,
+  index: number,
+  overlap: Pick<ToolRequest, "beside" | "onRunning">,
+): Promise<Result> {
+  const { transcript, tools, reader = "", signal, maxRounds, checkpoint, callTool } = run;
+  const batch = transcript.batch();
+  const answers = transcript.answers();
+  const answer = answers.at(-1)?.message;
+  signal.throwIfAborted();
+  if (answers.length > maxRounds || batch.results.some(({ ends, stuck }) => ends || stuck))
+    return { text: NOT_RUN, failed: true, unmade: true };
+  if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
+  if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
+  if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) return searchFor(run, call);
+
+  await checkpoint?.();
+  const room = roomIn(run.window, batch.calls.length);
+  const key = `${batch.answer}.${index}`;
+  const outcome = await callTool({ call, ...overlap, key, room, later: batch.calls.slice(index + 1) });
+  const details: ResultDetails = {
+    key,
+    ...(outcome.misfit && needsSearch(tools, run.window) && { found: [call.name] }),
+    ...(outcome.ends && { ends: true }),
+    ...(outcome.skipped && { skipped: true }),
+    ...(outcome.waiting && { waiting: true }),
+    ...(outcome.reminder && { reminder: outcome.reminder }),
+    ...(outcome.private && { private: { reader, text: outcome.private } }),
+    ...(!outcome.misfit && tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
+  };
+  const images = await storedImages(run.dataDir, outcome.images);
+  return {
+    text: outcome.text,
+    failed: outcome.failed === true,
+    details,
+    images,
+    unmade: outcome.skipped,
+  };
+}
+
+function searchFor(run: Run, call: ToolCall): Result {
+  try {
+    const { query } = readArguments(call, SEARCH_TOOL) as { query: string };
+    const { text, found } = searchTools(run.tools, query);
+    return { text, failed: false, details: { found } };
+  } catch (error) {
+    return { text: explain(error), failed: true };
+  }
+}
+
+/** The bot's notes go with a result. A message of their own would look to many models like the start of a new turn. */
+function addResult(run: Run, call: ToolCall, { text, failed, details, images = [], unmade }: Result): void {
+  const { transcript, maxRounds } = run;
+  const { calls, results } = transcript.batch();
+  const whole = [text, details?.private?.text, images.map(({ bytes }) => bytes)];
+  const fingerprint = unmade || details?.waiting ? undefined : fingerprintOf(call, whole);
+  const times = fingerprint ? timesSeen(transcript.ofThisTurn(), fingerprint) + 1 : 0;
+  // A turn is ended only after the model has had a warning to read, which those of this batch have not been.
+  const timesRead = times - 1 - results.filter((each) => each.fingerprint === fingerprint).length;
+  const stuck = times >= endedAtRepeat(text, details) && timesRead >= WARNED_AT_REPEAT;
+  const notes = [
+    times >= WARNED_AT_REPEAT && repeatWarning(times, stuck),
+    results.length === calls.length - 1 && roundsWarning(maxRounds - transcript.answers().length),
+  ].flatMap((note) => (note ? `\n${noteOf(note)}` : []));
+  const noted = (result: string): string => result + notes.join("");
+  const stored = {
+    ...details,
+    ...(details?.private && { private: { ...details.private, text: noted(details.private.text) } }),
+    ...(fingerprint && { fingerprint }),
+    ...(stuck && { stuck: times }),
+  };
+  transcript.addResult(call, noted(text), failed, stored, images);
 }
 
 function repeatWarning(times: number, stuck: boolean): string {

@@ -2,7 +2,7 @@ import { type Api, contentText, type Message, type Model } from "@earendil-works
 import type { Config } from "../config/schema.ts";
 import { causeOfMiss, lifetimeOf, type Retention, retentionFor } from "./cache.ts";
 import { carriedOver } from "./carried.ts";
-import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
+import { compactionSizes, cutPoint, excerptBefore, type Summariser, summarise } from "./compaction.ts";
 import { addPrivateTexts, contextOf, type ModelInput, promptTokensOf } from "./context.ts";
 import { flattened } from "./declarable.ts";
 import { ageImages, removeImages, shorten, withdrawThisTurn } from "./edits.ts";
@@ -13,19 +13,16 @@ import type { Models } from "./models.ts";
 import { tweakPayload } from "./payload.ts";
 import { type Failing, repair } from "./repairs.ts";
 import { cleaned, drafting, flawIn, thinkingOf } from "./reply-text.ts";
-import type { Billing, Reply, Request, Send } from "./request.ts";
+import type { Reply, Request } from "./request.ts";
 import type { RunOptions } from "./run-options.ts";
 import { withToolsNamed } from "./tool-names.ts";
 import { declare, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
 import { limitedTo, roomToAnswer, tokensIn, tokensOf } from "./window.ts";
 
-export interface DialogueParts {
+export interface DialogueParts extends Summariser {
   config: Config;
   models: Models;
-  send: Send;
-  model: Model<Api>;
-  billing: Billing;
   /** The names of the tools whose schemas this model's provider has refused. The dialogue adds to it. */
   refusedTools: Set<string>;
   /** A request has been answered, so its prompt is in the provider's cache. */
@@ -53,7 +50,6 @@ const GO_ON = "Carry on from the results above.";
 export class Dialogue {
   readonly #parts: DialogueParts;
   readonly #options: RunOptions;
-  readonly #compactor: Compactor;
   #window: number;
   #retention: Retention;
   #privateTexts: string[] = [];
@@ -64,7 +60,6 @@ export class Dialogue {
   constructor(parts: DialogueParts, options: RunOptions) {
     this.#parts = parts;
     this.#options = options;
-    this.#compactor = new Compactor(options.transcript, parts.send, parts.model, parts.billing);
     this.#window = parts.model.contextWindow;
     this.#refusedTools = new Set(parts.refusedTools);
     // A worker never pauses, so the dearer long retention would gain it nothing.
@@ -168,14 +163,14 @@ export class Dialogue {
     const carried = tokensIn(carriedOver(transcript.visible(), cutKeeping(keep), room).request.join(""));
     const cut = isWorthIt ? cutKeeping(Math.max(keep / 4, keep - carried)) : 0;
     if (cut === 0) return true;
-    const summary = await this.#compactor.summarise(cut, this.#window);
+    const summary = await summarise(this.#parts, transcript, cut, this.#window);
     if (typeof summary !== "string") {
       if (!mustShrink || !UNSUMMARISABLE.includes(summary.cause)) return false;
       onRepair?.("history");
     }
     transcript.replaceBefore(
       cut,
-      typeof summary === "string" ? summary : this.#compactor.excerpt(cut, this.#window),
+      typeof summary === "string" ? summary : excerptBefore(transcript, cut, this.#window),
       room,
     );
     const goesOn = transcript.batch().calls.length > 0 || transcript.answers().length === 0;
@@ -189,7 +184,7 @@ export class Dialogue {
       transcript,
       hasFallback,
       send: () => this.#send(this.#context(), { retries: false }),
-      summarise: (cut) => this.#compactor.summarise(cut, this.#window),
+      summarise: (cut) => summarise(this.#parts, transcript, cut, this.#window),
       shortenRetention: () => {
         const wasLong = this.#retention === "long";
         this.#retention = "short";

@@ -2,7 +2,7 @@ import { type Api, cleanupSessionResources, type Model } from "@earendil-works/p
 import type { Config } from "../config/schema.ts";
 import { type WarmCache, warmCacheOf } from "./cache.ts";
 import type { ModelCalls } from "./calls.ts";
-import { Compactor, compactionSizes, cutPoint } from "./compaction.ts";
+import { compactionSizes, cutPoint, summarise } from "./compaction.ts";
 import { promptTokensOf } from "./context.ts";
 import { Dialogue, type DialogueParts } from "./dialogue.ts";
 import { EarlyRequest } from "./early-request.ts";
@@ -10,10 +10,9 @@ import { whyUnusable } from "./logins.ts";
 import { runLoop } from "./loop.ts";
 import type { Answer } from "./messages.ts";
 import type { Models } from "./models.ts";
-import type { Billing, Request, Send } from "./request.ts";
+import type { Billing, Reply, Request, Send } from "./request.ts";
 import type { Ending, RunOptions } from "./run-options.ts";
-import type { Transcript } from "./transcript.ts";
-import { messagesOf } from "./transcript.ts";
+import { messagesOf, type Transcript } from "./transcript.ts";
 import { Warming } from "./warming.ts";
 import { tokensOf } from "./window.ts";
 
@@ -40,11 +39,16 @@ export class Engine {
     const { agent, account } = billing;
     const onCached = (request: Request, answer: Answer): void => {
       if (config.pi.cacheWarming === "off") return;
-      this.#warm(id, (warming) =>
-        warming.keep(request, promptTokensOf(answer), (refresh, signal) =>
-          this.#calls.sendOnce(refresh, { purpose: "cache", agent, account }, { config, signal }),
-        ),
-      );
+      const warming = new Warming();
+      this.#warming.get(id)?.end();
+      this.#warming.set(id, warming);
+      const send = (refresh: Request, signal: AbortSignal): Promise<Reply> =>
+        this.#calls.sendOnce(refresh, { purpose: "cache", agent, account }, { config, signal });
+      // A refresh that is refused or cut off ends the warming, and nothing else.
+      void warming
+        .keep(request, promptTokensOf(answer), send)
+        .catch(() => {})
+        .then(() => this.#warming.get(id) === warming && this.#warming.delete(id));
     };
     this.#warming.get(id)?.end();
     try {
@@ -82,8 +86,12 @@ export class Engine {
     const visible = transcript.visible();
     const cut = cutPoint(visible, compactionSizes(this.#config, model, model.contextWindow).keep);
     if (cut === 0) throw new Error("there is too little to summarise.");
-    const compactor = new Compactor(transcript, this.#sender(options), model, billing);
-    const summary = await compactor.summarise(cut, model.contextWindow);
+    const summary = await summarise(
+      { send: this.#sender(options), model, billing },
+      transcript,
+      cut,
+      model.contextWindow,
+    );
     if (typeof summary !== "string") throw new Error(`${options.model} did not answer: ${summary.error}`);
     this.#warming.get(transcript.id)?.end();
     transcript.replaceBefore(cut, summary);
@@ -112,15 +120,5 @@ export class Engine {
     const model = this.#models.chat(ref);
     if (problem || !model) throw problem;
     return model;
-  }
-
-  /** A refresh that is refused or cut off ends the warming, and nothing else. */
-  #warm(transcript: string, keep: (warming: Warming) => Promise<void>): void {
-    const warming = new Warming();
-    this.#warming.get(transcript)?.end();
-    this.#warming.set(transcript, warming);
-    void keep(warming)
-      .catch(() => {})
-      .then(() => this.#warming.get(transcript) === warming && this.#warming.delete(transcript));
   }
 }

@@ -1,4 +1,4 @@
-import { BatchRun } from "./batch-run.ts";
+import { runOpenCalls } from "./batch-run.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { storedImages } from "./images.ts";
 import { callsOf, isCutOff, textPart } from "./messages.ts";
@@ -20,7 +20,7 @@ export async function runLoop(dialogue: Dialogue, options: RunOptions, dataDir: 
   }
 
   async function runCalls(): Promise<Ending | undefined> {
-    await new BatchRun(options, dialogue.window, dataDir).toEnd();
+    await runOpenCalls({ ...options, window: dialogue.window, dataDir });
     return endingOf(options);
   }
 
