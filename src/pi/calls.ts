@@ -73,18 +73,13 @@ export class ModelCalls {
       const route = await this.#models.runtime.resolveModel(
         model,
         [{ role: "user", content: question.user, timestamp: 0 }],
-        {
-          ...{ reason: "direct", thinkingLevel: question.level },
-          signal: AbortSignal.any([timeUp.signal, call.signal ?? timeUp.signal]),
-        },
+        { reason: "direct", thinkingLevel: question.level, signal: either(timeUp.signal, call.signal) },
       );
       return await this.complete({ ...call, model: refOf(route.model) }, { ...question, level: route.thinkingLevel });
     }
     const answer = await this.#asker.ask(model, question, (asked, context, options) =>
-      this.#once(model, call, async (signal) =>
-        (
-          await this.#models.stream(asked, context, { ...options, signal, ...waitingFor(model, call.timeoutMs) })
-        ).result(),
+      this.#once(model, call, async (limits) =>
+        (await this.#models.stream(asked, context, { ...options, ...limits })).result(),
       ),
     );
     return contentText(answer.content, "");
@@ -94,8 +89,8 @@ export class ModelCalls {
     const { runtime } = this.#models;
     const model = runtime.getModelOfType("classifier", ...splitRef(call.model));
     if (!model) throw new Error(`${call.model} is not a classifier`);
-    const result = await this.#once(model, call, (signal) =>
-      runtime.classify(model, context, { signal, maxRetries: 0, ...waitingFor(model, call.timeoutMs) }),
+    const result = await this.#once(model, call, (limits) =>
+      runtime.classify(model, context, { ...limits, maxRetries: 0 }),
     );
     return result.answers;
   }
@@ -103,12 +98,8 @@ export class ModelCalls {
   async paint(call: OneCall, prompt: string): Promise<{ bytes: Buffer; mimeType: string }> {
     const { runtime } = this.#models;
     const model = imageModel(this.#models, call.model);
-    const { output } = await this.#once(model, call, (signal) =>
-      runtime.generateImages(
-        model,
-        { input: [textPart(prompt)] },
-        { signal, maxRetries: 0, ...waitingFor(model, call.timeoutMs) },
-      ),
+    const { output } = await this.#once(model, call, (limits) =>
+      runtime.generateImages(model, { input: [textPart(prompt)] }, { ...limits, maxRetries: 0 }),
     );
     const image = output.find((part) => part.type === "image");
     if (image) return { bytes: Buffer.from(image.data, "base64"), mimeType: image.mimeType };
@@ -129,8 +120,7 @@ export class ModelCalls {
     const began = performance.now();
     let spend = NO_SPEND;
     try {
-      const stop = AbortSignal.any([timeUp.signal, signal ?? timeUp.signal]);
-      const { text, usd } = await transcribe(to, recording, stop, patientFetch(timeoutMs));
+      const { text, usd } = await transcribe(to, recording, either(timeUp.signal, signal), patientFetch(timeoutMs));
       spend = { ...NO_SPEND, usd };
       return text;
     } finally {
@@ -208,13 +198,13 @@ export class ModelCalls {
   async #once<Result extends { stopReason: string; errorMessage?: string; usage?: Usage }>(
     model: AnyModel,
     call: OneCall,
-    send: (signal: AbortSignal) => Promise<Result>,
+    send: (limits: ReturnType<typeof waitingFor> & { signal: AbortSignal }) => Promise<Result>,
   ): Promise<Result> {
     const settle = await this.#admit(model, call.billing, call.signal);
     using timeUp = deadline(call.timeoutMs);
     let result: Result | undefined;
     try {
-      result = await send(call.signal ? AbortSignal.any([timeUp.signal, call.signal]) : timeUp.signal);
+      result = await send({ signal: either(timeUp.signal, call.signal), ...waitingFor(model, call.timeoutMs) });
     } finally {
       await settle(result?.usage ? spendOf(result.usage) : NO_SPEND);
     }
@@ -262,6 +252,10 @@ export class ModelCalls {
 function waitingFor({ api }: AnyModel, ms: number): { timeoutMs: number; fetch?: typeof fetch } {
   // Bedrock's client takes no fetch, and has no limit of its own.
   return { timeoutMs: ms + SECOND, fetch: api === "bedrock-converse-stream" ? undefined : patientFetch(ms) };
+}
+
+function either(timeUp: AbortSignal, stop?: AbortSignal): AbortSignal {
+  return stop ? AbortSignal.any([timeUp, stop]) : timeUp;
 }
 
 function spendOf({ input, output, cacheRead, cacheWrite, cost }: Usage): Spend {

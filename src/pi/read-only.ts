@@ -2,31 +2,29 @@ import { existsSync, readFileSync } from "node:fs";
 import { mkdtempDisposable, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Credential, type CredentialStore, InMemoryModelsStore } from "@earendil-works/pi-ai";
+import { type Credential, InMemoryModelsStore } from "@earendil-works/pi-ai";
 import { type CreateModelRuntimeOptions, ModelRuntime } from "@earendil-works/pi-coding-agent";
 
 type Logins = Record<string, Credential>;
 
 /** Storage for a Pi runtime that finds what the bot's would, and creates or changes nothing in `agentDir`. */
 export async function readOnlyStorage(agentDir: string, logins: Logins): Promise<CreateModelRuntimeOptions> {
+  const stored = { ...logins, ...(await resolveReferences(agentDir, logins)) };
+  const refuse = (): Promise<never> => Promise.reject(new Error("The logins are open for reading only."));
   return {
-    credentials: readOnlyCredentials({ ...logins, ...(await resolveReferences(agentDir, logins)) }),
+    credentials: {
+      read: async (provider) => stored[provider],
+      list: async () => Object.entries(stored).map(([providerId, { type }]) => ({ providerId, type })),
+      modify: refuse,
+      delete: refuse,
+    },
+
     modelsStore: await copyOfCatalogue(agentDir),
   };
 }
 
 export function readJson<Value>(path: string): Record<string, Value> {
   return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path)).trim() || "{}") : {};
-}
-
-function readOnlyCredentials(stored: Logins): CredentialStore {
-  const refuse = (): Promise<never> => Promise.reject(new Error("The logins are open for reading only."));
-  return {
-    read: async (provider) => stored[provider],
-    list: async () => Object.entries(stored).map(([providerId, { type }]) => ({ providerId, type })),
-    modify: refuse,
-    delete: refuse,
-  };
 }
 
 /**

@@ -25,16 +25,12 @@ export function replay(stored: string[]): { read: string[]; calls: PastCall[] } 
     if (entry.type !== "message") continue;
     const { message } = entry;
     if (message.role === "user") read.push(contentText(message.content, "\n"));
-    if (message.role === "assistant")
-      calls.push(
-        ...callsOf(message).map(({ id, name, arguments: args }, place) => ({
-          id,
-          name,
-          args,
-          reader: (message as Answer).reader,
-          private: privateCallsOf(message).includes(place),
-        })),
-      );
+    if (message.role === "assistant") {
+      const { reader }: Answer = message;
+      for (const [place, { id, name, arguments: args }] of callsOf(message).entries()) {
+        calls.push({ id, name, args, reader, private: privateCallsOf(message).includes(place) });
+      }
+    }
     if (message.role !== "toolResult") continue;
     const call = calls.findLast(({ id, result }) => id === message.toolCallId && result === undefined);
     const result = contentText(message.content, "\n");

@@ -39,7 +39,8 @@ interface Views {
 export class Transcript {
   /** Goes to providers as the key of their prompt cache. */
   readonly id: string;
-  #manager: SessionManager;
+  /** For src/pi only. */
+  manager: SessionManager;
   /** Entries before this index belong to earlier turns. */
   readonly #turnStart: number;
   #saved: number;
@@ -50,18 +51,13 @@ export class Transcript {
     // A transcript never branches. Linking it afresh means that a lost row cannot hide all that came before it.
     for (const [index, entry] of entries.entries()) entry.parentId = entries[index - 1]?.id ?? null;
     this.id = id;
-    this.#manager = SessionManager.inMemory("/", { id }, entries);
+    this.manager = SessionManager.inMemory("/", { id }, entries);
     this.#turnStart = earlier.length;
     this.#saved = entries.length;
   }
 
-  /** For src/pi only. */
-  get manager(): SessionManager {
-    return this.#manager;
-  }
-
   get length(): number {
-    return this.#manager.getEntryCount();
+    return this.manager.getEntryCount();
   }
 
   /** For src/pi only. */
@@ -95,10 +91,10 @@ export class Transcript {
   /** Takes back the entries after the first `length`, none of which may have been saved. Returns a way to undo that. */
   rollBack(length: number): () => void {
     const use = (manager: SessionManager): void => {
-      this.#manager = manager;
+      this.manager = manager;
       this.#views = undefined;
     };
-    const before = this.#manager;
+    const before = this.manager;
     use(SessionManager.inMemory("/", { id: this.id }, this.entries.slice(0, length)));
     return () => use(before);
   }
@@ -108,7 +104,7 @@ export class Transcript {
     const views = this.#current;
     if (views.visible) return views.visible;
     const recent = new Set(this.ofThisTurn());
-    views.visible = this.#manager.buildSessionProjection().entries.map(({ sourceEntry: entry, messages }) => ({
+    views.visible = this.manager.buildSessionProjection().entries.map(({ sourceEntry: entry, messages }) => ({
       entry,
       // Format 1 holds system messages that were never sent.
       message: convertToLlm(messages).find(({ role }) => role !== "system"),
@@ -151,7 +147,7 @@ export class Transcript {
     images: StoredImage[] = [],
   ): void {
     const result = resultOf(call, text, failed);
-    this.#manager.appendMessage({ ...result, content: [...result.content, ...images], details });
+    this.manager.appendMessage({ ...result, content: [...result.content, ...images], details });
   }
 
   /** Puts a summary in place of the visible entries before `cut`. Up to `room` tokens of the request in hand stay with it. */
@@ -159,7 +155,7 @@ export class Transcript {
     const visible = this.visible();
     const carried = carriedOver(visible, cut, room);
     const tokens = tokensOf(messagesOf(visible));
-    this.#manager.appendCompaction(withCarried(summary, carried), visible[cut]?.entry.id ?? null, tokens, {
+    this.manager.appendCompaction(withCarried(summary, carried), visible[cut]?.entry.id ?? null, tokens, {
       ...carried,
       summary,
     });
@@ -176,7 +172,7 @@ export class Transcript {
 
   /** Tells the model something with its next request. */
   addNote(text: string): void {
-    this.#manager.appendCustomMessageEntry("note", text, false);
+    this.manager.appendCustomMessageEntry("note", text, false);
   }
 
   /** For src/pi only. */
@@ -185,7 +181,7 @@ export class Transcript {
   }
 
   get #current(): Views {
-    if (this.#views?.length !== this.length) this.#views = { length: this.length, entries: this.#manager.getEntries() };
+    if (this.#views?.length !== this.length) this.#views = { length: this.length, entries: this.manager.getEntries() };
     return this.#views;
   }
 }

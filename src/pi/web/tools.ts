@@ -17,12 +17,6 @@ export interface WebStep {
   read: string[];
 }
 
-export interface WebTools {
-  tools: ToolSpec[];
-  /** Rejects only when `signal` aborts. Any other failure is a step that says why. */
-  call(name: string, args: unknown, signal: AbortSignal): Promise<WebStep>;
-}
-
 /** The characters of pages or search results in one answer, shared among those that were asked for. */
 export const RESULT_CHARS = 35_000;
 const AT_ONCE = 5;
@@ -44,8 +38,9 @@ const fetchArgs = z.object({
   offset: z.int().min(0).max(1_000_000).default(0).describe("The character to start at, to read on in a long page"),
 });
 
-export class TaskTools implements WebTools {
-  readonly tools = [
+/** The tools of one research task. */
+export class WebTools {
+  readonly tools: ToolSpec[] = [
     {
       name: "web_search",
       description: "Search the web. Gives titles, URLs and short extracts.",
@@ -68,6 +63,7 @@ export class TaskTools implements WebTools {
     this.#threads = threads;
   }
 
+  /** Rejects only when `signal` aborts. Any other failure is a step that says why. */
   async call(name: string, args: unknown, signal: AbortSignal): Promise<WebStep> {
     try {
       if (name === "web_search") return await this.#search(searchArgs.parse(args), signal);

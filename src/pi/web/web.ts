@@ -3,7 +3,7 @@ import { readPage } from "./requests.ts";
 import { Searches } from "./searches.ts";
 import { isKeyless } from "./settings.ts";
 import { Threads } from "./threads.ts";
-import { excerpt, RESULT_CHARS, TaskTools, type WebTools } from "./tools.ts";
+import { excerpt, RESULT_CHARS, WebTools } from "./tools.ts";
 
 /** Calls of one `scope`, such as a conversation, may share a thread. Any other call has one to itself. */
 export interface Web {
@@ -22,7 +22,7 @@ export async function openWeb(config: Config): Promise<Web> {
   const threads = new Threads(config.web);
   const searches = new Searches(isKeyless(config.web, process.env));
   return {
-    forTask: () => new TaskTools(threads, searches),
+    forTask: () => new WebTools(threads, searches),
     async read(url, signal, scope) {
       const page = await threads.run(scope, signal, (call) => readPage(call, url));
       return excerpt(page, 0, RESULT_CHARS).text;
