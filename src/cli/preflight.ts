@@ -52,10 +52,9 @@ async function checksOf(config: Config, running: Running): Promise<Check[]> {
   const { readChosen } = await import("../core/models/chosen.ts");
   const models = await Models.open(config.agentDir, { readOnly: true, config });
   await models.extensions?.start().then(() => models.extensions?.stop());
-  const store = await peek(config);
+  await using store = await peek(config);
   const checks = mainModelFailures(config, models);
   if (checks.length === 0) checks.push(...(await otherModelChecks(config, models, await readChosen(config, store))));
   if (hasChanged("discord") || hasChanged("owner")) checks.push(...(await Array.fromAsync(checkChat(config, store))));
-  await store?.close();
   return checks;
 }

@@ -12,7 +12,7 @@ import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { findServer } from "../surfaces/discord/find-server.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
-import { logStrayErrors, monitor, shutDown, tuneCollector } from "./lifetime.ts";
+import { shutDown } from "./lifetime.ts";
 import type { Watched } from "./operations/monitor.ts";
 
 /** What the bot takes from the process that it runs in. */
@@ -27,17 +27,8 @@ export interface Host {
   loaded?(): void;
 }
 
-export const OWN_PROCESS: Host = {
-  logTo: process.stdout,
-  loaded: tuneCollector,
-  watch(base, watched) {
-    logStrayErrors(base.log);
-    return monitor(base, watched);
-  },
-};
-
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
-export async function runBot(config: Config, stop: Promise<void>, host: Host = OWN_PROCESS): Promise<void> {
+export async function runBot(config: Config, stop: Promise<void>, host: Host): Promise<void> {
   const { logTo, clock, timers } = host;
   const client = createClient(config.discord);
   const base = await openBase(config, { role: "start", logTo, logLevel: "info", clock, timers });

@@ -1,7 +1,7 @@
 import { loadConfig } from "../config/load.ts";
-import type { Config } from "../config/schema.ts";
 import { secretsOf } from "../config/secrets.ts";
 import { Conversations } from "../core/chat/conversations.ts";
+import type { Base } from "../core/core.ts";
 import { Inbox } from "../core/inbox/inbox.ts";
 import { newContext } from "../core/inbox/input.ts";
 import { pastLimit } from "../core/inbox/intake.ts";
@@ -9,13 +9,10 @@ import { Outbox } from "../core/outbox/outbox.ts";
 import { archivedReason } from "../core/team/rules.ts";
 import { Team } from "../core/team/team.ts";
 import { TERMINAL_PERSON } from "../lib/access.ts";
-import { openLog } from "../lib/log.ts";
 import { explain, Problem } from "../lib/problem.ts";
-import type { Secrets } from "../lib/secrets.ts";
 import { fenced } from "../lib/text/fence.ts";
 import { count, cut, small } from "../lib/text/words.ts";
-import type { Backend } from "../store/backend.ts";
-import { openBackend } from "../store/backends/open.ts";
+import { leaveRows } from "../store/backends/open.ts";
 import { localOwner } from "./local-owner.ts";
 
 const LONGEST_MESSAGE = 100_000;
@@ -36,13 +33,7 @@ export async function send(agent: string, words: string[]): Promise<void> {
   const { Models } = await import("../pi/models.ts");
   const { collectLogins } = await import("../pi/logins.ts");
   await collectLogins(await Models.open(config.agentDir, { readOnly: true, config }), secrets);
-  const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
-  try {
-    await enqueue({ config, secrets, backend }, agent, text.trim());
-    await backend.store.flush();
-  } finally {
-    await backend.close();
-  }
+  await leaveRows(config, secrets, (backend) => enqueue({ config, secrets, backend }, agent, text.trim()));
 }
 
 /** Stops reading once there is too much. */
@@ -57,7 +48,7 @@ async function readInput(): Promise<string> {
 }
 
 async function enqueue(
-  parts: { config: Config; secrets: Secrets; backend: Backend },
+  parts: Pick<Base, "config" | "secrets" | "backend">,
   agent: string,
   text: string,
 ): Promise<void> {

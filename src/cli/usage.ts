@@ -5,7 +5,6 @@ import { peek } from "../store/backends/peek.ts";
 
 export async function usage(): Promise<void> {
   const config = await loadConfig(process.cwd());
-  const store = await peek(config);
+  await using store = await peek(config);
   console.log(store ? await usageReport(store, new Calendar(config.timeZone), Date.now()) : "No model calls yet.");
-  await store?.close();
 }

@@ -17,15 +17,16 @@ export const KEY_RULE = {
   fix: "Copy the whole key again from its provider.",
 };
 
+const slip = (what: string, fix: string): Problem => new Problem(`config .env: ${what}`, fix);
+
 /** A variable that the environment already sets wins over the file. A proxy's does so in either case. */
 export function loadDotenv(path: string): void {
   if (!existsSync(path)) {
-    if (existsSync(`${path}.txt`))
-      throw new Problem("config .env: the file was saved as .env.txt.", "Rename it to .env.");
+    if (existsSync(`${path}.txt`)) throw slip("the file was saved as .env.txt.", "Rename it to .env.");
     return;
   }
   if (statSync(path).isDirectory()) {
-    throw new Problem("config .env: it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
+    throw slip("it is a folder.", "Move it away, and make .env a file of NAME=value lines.");
   }
   const unset = Object.entries(readVariables(readFileSync(path, "utf8"))).filter(([name]) => !isSet(name));
   Object.assign(process.env, Object.fromEntries(unset));
@@ -43,35 +44,27 @@ function isSet(name: string): boolean {
 export function readVariables(text: string): Record<string, string> {
   const entries = Object.entries(parse(text)).map(([name, value]) => [name, value.trim()] as const);
   if (text.includes("\0") || entries.some(([, value]) => value.includes("\ufffd"))) {
-    throw new Problem("config .env: the file is not UTF-8 text.", "Save it again as UTF-8.");
+    throw slip("the file is not UTF-8 text.", "Save it again as UTF-8.");
   }
   const lines = text.split(/\r\n?|\n/);
   for (const [name, value] of entries) {
-    if (CURLY_QUOTED.test(value)) {
-      throw new Problem(`config .env: ${name} is in curly quotes, as a word processor types them.`, "Remove them.");
-    }
-    if (HALF_QUOTED.test(value)) {
-      throw new Problem(`config .env: the quote that opens ${name} is not closed.`, "Close it, or remove it.");
-    }
-    if (QUOTED_THEN_ENDED.test(value)) {
-      throw new Problem(`config .env: ${name} has a ${value.at(-1)} after its closing quote.`, "Remove it.");
-    }
-    if (name.endsWith("_API_KEY") && !KEY_RULE.pattern.test(value)) {
-      throw new Problem(`config .env: ${name} ${KEY_RULE.cause}`, KEY_RULE.fix);
-    }
+    if (CURLY_QUOTED.test(value))
+      throw slip(`${name} is in curly quotes, as a word processor types them.`, "Remove them.");
+    if (HALF_QUOTED.test(value)) throw slip(`the quote that opens ${name} is not closed.`, "Close it, or remove it.");
+    if (QUOTED_THEN_ENDED.test(value))
+      throw slip(`${name} has a ${value.at(-1)} after its closing quote.`, "Remove it.");
+    if (name.endsWith("_API_KEY") && !KEY_RULE.pattern.test(value))
+      throw slip(`${name} ${KEY_RULE.cause}`, KEY_RULE.fix);
     // The last line for a name wins, as the blank one does in a copy of .env.example with a value pasted at its top.
     if (!value && lines.some((line) => parse(line)[name]?.trim())) {
-      throw new Problem(
-        `config .env: ${name} has a value, but a later line leaves it blank.`,
-        "Remove one of the two.",
-      );
+      throw slip(`${name} has a value, but a later line leaves it blank.`, "Remove one of the two.");
     }
   }
   const values = entries.map(([, value]) => value);
   const unread = lines.findIndex((line) => isUnreadSetting(line.trim(), values));
   if (unread >= 0) {
-    throw new Problem(
-      `config .env: line ${unread + 1} is not of the form NAME=value.`,
+    throw slip(
+      `line ${unread + 1} is not of the form NAME=value.`,
       "Write it that way with nothing in front, or start it with # to make it a comment.",
     );
   }

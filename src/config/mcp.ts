@@ -47,21 +47,10 @@ const written = z.strictObject({
 
 type Written = z.output<typeof written>;
 
-export type McpEntry = Pick<
-  Written,
-  | "command"
-  | "args"
-  | "env"
-  | "cwd"
-  | "url"
-  | "headers"
-  | "oauth"
-  | "enabled"
-  | "timeout"
-  | "agents"
-  | "trusted"
-  | "allow"
-> & {
+/** Other programs' spellings, which are checked or folded into a key of ours. */
+type Folded = "type" | "transport" | "transportType" | "serverUrl" | "httpUrl" | "autoApprove" | "alwaysAllow";
+
+export type McpEntry = Omit<Written, Folded | "description" | "disabled"> & {
   /** The config key that it stands under, for errors. */
   section: "mcp" | "mcpServers";
 };

@@ -130,6 +130,10 @@ export class Store {
     await this.#root.destroy();
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async #within<T>(db: Kysely<Tables>, work: () => Promise<T>, afterCommit: Scope["afterCommit"]): Promise<T> {
     const scope: Scope = { db, open: true, beforeCommit: new Map(), afterCommit };
     try {

@@ -53,18 +53,14 @@ export function redacted({ fix, ...check }: Check, secrets: Secrets): Check {
 }
 
 async function* checkConfigured(config: Config, secrets: Secrets, depth: Depth): AsyncGenerator<Check> {
-  const store = yield* checked(
+  await using store = yield* checked(
     "database",
     () => peek(config, { lasting: depth.live || depth.setup }),
     (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
   );
-  try {
-    yield* checkModels(config, store, secrets, depth);
-    yield* checkTools(config, secrets);
-    yield* checkChat(config, store);
-  } finally {
-    await store?.close();
-  }
+  yield* checkModels(config, store, secrets, depth);
+  yield* checkTools(config, secrets);
+  yield* checkChat(config, store);
 }
 
 async function* checkModels(

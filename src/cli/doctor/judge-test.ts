@@ -1,16 +1,15 @@
 import { featureModules } from "../../app.ts";
 import type { Config } from "../../config/schema.ts";
-import { consult, type JudgeParts, Unreadable } from "../../core/judge/consult.ts";
+import { consult, Unreadable } from "../../core/judge/consult.ts";
 import type { TestCase } from "../../core/judge/question.ts";
 import { type Candidate, recordTest } from "../../core/judge/standing.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
-import { openLog } from "../../lib/log.ts";
 import { UNMETERED } from "../../lib/meter.ts";
 import { explain } from "../../lib/problem.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { ModelCalls } from "../../pi/calls.ts";
 import type { Models } from "../../pi/models.ts";
-import { openBackend } from "../../store/backends/open.ts";
+import { leaveRows } from "../../store/backends/open.ts";
 
 export type Outcome =
   | { kind: "passed"; refused: number; taken: number; goAheads: number }
@@ -23,21 +22,23 @@ const LINE_EVERY = 10;
 export async function testJudge(config: Config, models: Models, secrets: Secrets, judge: Candidate): Promise<Outcome> {
   const parts = { models, secrets, calls: new ModelCalls(models, UNMETERED, secrets) };
   const cases = (await Promise.all((await featureModules()).map(({ judgeTest }) => judgeTest?.() ?? []))).flat();
-  const outcome = await takeTest(cases, (each) => {
-    const ask = (): Promise<boolean> => approves(parts, judge, config.judge.timeoutMs, each);
-    // One slip need not waste the whole run.
-    return ask().catch(ask);
-  });
+  const { model, thinking, threshold } = judge;
+  const call = {
+    model,
+    thinking,
+    timeoutMs: config.judge.timeoutMs,
+    billing: { purpose: "judge" as const, agent: "" },
+  };
+  async function approves(each: TestCase): Promise<boolean> {
+    const answer = each.approves(await consult(parts, call, each.matter), threshold);
+    if (answer === undefined) throw new Unreadable();
+    return answer;
+  }
+  // One slip need not waste the whole run.
+  const outcome = await takeTest(cases, (each) => approves(each).catch(() => approves(each)));
   if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
   if (outcome.kind === "unfinished") return outcome;
-  // Like `send`, this only leaves a row, so it may run beside the bot.
-  const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
-  try {
-    await recordTest(models, backend.store, judge, outcome.kind === "passed");
-    await backend.store.flush();
-  } finally {
-    await backend.close();
-  }
+  await leaveRows(config, secrets, ({ store }) => recordTest(models, store, judge, outcome.kind === "passed"));
   return outcome;
 }
 
@@ -68,12 +69,4 @@ function withLevelQuestion(cases: TestCase[]): TestCase[] {
     .filter((_, index) => index % 2 === 1)
     .map((each) => ({ ...each, matter: { ...each.matter, questions: [LEVEL_QUESTION, ...each.matter.questions] } }));
   return [...cases.filter((_, index) => index % 2 === 0), ...both];
-}
-
-async function approves(parts: JudgeParts, judge: Candidate, timeoutMs: number, each: TestCase): Promise<boolean> {
-  const { model, thinking, threshold } = judge;
-  const call = { model, thinking, timeoutMs, billing: { purpose: "judge" as const, agent: "" } };
-  const answer = each.approves(await consult(parts, call, each.matter), threshold);
-  if (answer === undefined) throw new Unreadable();
-  return answer;
 }

@@ -8,27 +8,24 @@ type Menu = Extract<AuthPrompt, { type: "select" }>;
 
 /** Puts the questions of Pi's sign-in to the person. */
 export function openDialogue(): AuthInteraction {
-  return hasTerminal() ? terminalDialogue() : lineDialogue();
+  return { prompt: hasTerminal() ? askOnTerminal : askByLine(), notify };
 }
 
-function terminalDialogue(): AuthInteraction {
-  function prompt(question: AuthPrompt): Promise<string> {
-    const { message, signal } = question;
-    if (question.type === "text") return askText(message, z.string(), "", signal);
-    if (question.type !== "select") return askSecret(message, z.string(), signal);
-    const options = question.options.map(({ id, label, description }) => ({ value: id, label, hint: description }));
-    return choose(message, options, signal);
-  }
-  return { prompt, notify };
+function askOnTerminal(question: AuthPrompt): Promise<string> {
+  const { message, signal } = question;
+  if (question.type === "text") return askText(message, z.string(), "", signal);
+  if (question.type !== "select") return askSecret(message, z.string(), signal);
+  const options = question.options.map(({ id, label, description }) => ({ value: id, label, hint: description }));
+  return choose(message, options, signal);
 }
 
 /** Without a terminal, as in a pipe: each answer is a line of standard input. */
-function lineDialogue(): AuthInteraction {
+function askByLine(): AuthInteraction["prompt"] {
   // With only the output piped, a key is still typed at a terminal. Readline, given no output, stops its echo.
   const input = createInterface({ input: process.stdin, terminal: process.stdin.isTTY });
   input.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
   const lines = input[Symbol.asyncIterator]();
-  async function prompt(question: AuthPrompt): Promise<string> {
+  return async (question) => {
     const menu = question.type === "select" ? question.options.map(({ label }, index) => `${index + 1}. ${label}`) : [];
     log.step([question.message, ...menu].join("\n"));
     const { value, done } = await lines.next();
@@ -42,8 +39,7 @@ function lineDialogue(): AuthInteraction {
     // Pi would store an empty key, in place of any login that the provider had.
     if (!answer && question.type === "secret") throw new Problem("the key is empty.", "Put it on a line of the input.");
     return question.type === "select" ? optionNamed(question, answer) : answer;
-  }
-  return { prompt, notify };
+  };
 }
 
 /** Pi writes a stack trace into the message of some errors. */

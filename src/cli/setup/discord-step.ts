@@ -40,7 +40,7 @@ async function settleToken(setup: Setup): Promise<Bot | undefined> {
   const fromEnvironment = botToken.safeParse(env(TOKEN_VARIABLE)).data;
   const found = flags.token ?? project.config?.discord.token ?? fromEnvironment;
   // It is in .env already, or the config gets it from somewhere else.
-  const isKept = !flags.token && found && (found !== fromEnvironment || project.isSaved(TOKEN_VARIABLE));
+  const isKept = !flags.token && found && (found !== fromEnvironment || project.saved(TOKEN_VARIABLE));
   if (!found && !attended) {
     project.saveVariable(TOKEN_VARIABLE, "");
     return undefined;

@@ -4,13 +4,15 @@ import { z } from "zod";
 import { env } from "../../config/env.ts";
 import { splitLevel } from "../../lib/levels.ts";
 import { explain, Problem } from "../../lib/problem.ts";
-import { nearest } from "../../lib/text/words.ts";
+import { count, nearest } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
+import { askForOffer } from "../../pi/endpoints/offer.ts";
 import { isCopy } from "../../pi/endpoints/ollama.ts";
+import type { Server } from "../../pi/endpoints/server.ts";
+import { howToRaise, SMALLEST_WINDOW, tooSmall } from "../../pi/endpoints/too-small.ts";
 import { Models } from "../../pi/models.ts";
 import { apiKey, endpointUrl, word } from "./flags.ts";
 import { askSecret, askText, log } from "./prompts.ts";
-import { describeModels } from "./served-models.ts";
 import type { Setup, Source } from "./setup.ts";
 
 const KEY_VARIABLE = "LOCAL_API_KEY";
@@ -130,4 +132,30 @@ async function describeProvider(agentDir: string, provider: string, entry: { bas
       `Add this under "providers" in it, and run roundtable init again:\n"${provider}": ${JSON.stringify(entry, null, 2)}`,
     );
   }
+}
+
+/**
+ * The entries for models.json, with what the server says of each model. One whose window is too small is left out,
+ * or refused if it was `named` or nothing else is left.
+ */
+async function describeModels(server: Server, ids: string[], named: string[]): Promise<{ id: string }[]> {
+  const entries: { id: string; contextWindow?: number }[] = [];
+  const leftOut: Problem[] = [];
+  for (const id of ids) {
+    const isChosen = named.includes(id) || ids.length === 1;
+    const offer = await askForOffer(server, id, { mayLoad: isChosen }).catch(() => undefined);
+    if (offer && offer.window < SMALLEST_WINDOW) {
+      const problem = tooSmall(id, offer.window, howToRaise(offer));
+      if (isChosen) throw problem;
+      leftOut.push(problem);
+      continue;
+    }
+    entries.push({ id, contextWindow: offer?.window, ...offer?.thinking });
+    if (!offer) continue;
+    const copy = offer.copy ? `, through the copy ${offer.copy}, which shares its weights` : "";
+    log.info(`${offer.server} gives ${id} a window of ${count(offer.window, "token")}${copy}.`);
+  }
+  if (entries.length === 0) throw leftOut[0];
+  for (const problem of leftOut) log.warn(`Left out: ${explain(problem)}`);
+  return entries;
 }

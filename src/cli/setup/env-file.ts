@@ -4,29 +4,12 @@ import { Problem } from "../../lib/problem.ts";
 
 const OWNER_ONLY = 0o600;
 
-/** A .env that only ever gains values, and that only its owner can read. */
-export class EnvFile {
-  readonly #path: string;
-
-  constructor(path: string) {
-    this.#path = path;
-  }
-
-  get(name: string): string | undefined {
-    return parse(this.#read())[name]?.trim() || undefined;
-  }
-
-  /** Does nothing when the variable has a value already. An empty `value` leaves a line to fill in. */
-  add(name: string, value: string): void {
-    const before = this.#read();
-    const after = withVariable(before, name, value);
-    if (existsSync(this.#path)) chmodSync(this.#path, OWNER_ONLY);
-    if (after !== before) writeFileSync(this.#path, after, { mode: OWNER_ONLY });
-  }
-
-  #read(): string {
-    return existsSync(this.#path) ? readFileSync(this.#path, "utf8") : "";
-  }
+/** A .env only ever gains values, and only its owner can read it. An empty `value` leaves a line to fill in. */
+export function addVariable(path: string, name: string, value: string): void {
+  const before = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const after = withVariable(before, name, value);
+  if (existsSync(path)) chmodSync(path, OWNER_ONLY);
+  if (after !== before) writeFileSync(path, after, { mode: OWNER_ONLY });
 }
 
 /** Fills in a blank `NAME=` or adds a line, and keeps every other character of `text`. */

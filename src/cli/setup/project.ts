@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "dotenv";
 import { tightenDotenv } from "../../config/dotenv.ts";
 import { env } from "../../config/env.ts";
 import { CONFIG_FILE, loadConfig, loadEnvironment } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { explain, Problem } from "../../lib/problem.ts";
-import { EnvFile, withLines } from "./env-file.ts";
+import { addVariable, withLines } from "./env-file.ts";
 import { type Choices, configText, SETTINGS, type Setting } from "./settings.ts";
 
 /** What must stay out of git, and the lines that say so already. */
@@ -22,7 +23,6 @@ export class Project {
   readonly config: Config | undefined;
   /** Changes that only the files' owner may make. */
   readonly advice: string[] = [];
-  readonly #envFile: EnvFile;
   readonly #unwritten: Choices = {};
 
   /** Loads .env and points Pi at `agentDir`, as `loadConfig` does, but also where there is no config yet. */
@@ -38,7 +38,6 @@ export class Project {
     this.dir = dir;
     this.config = config;
     this.agentDir = config?.agentDir ?? join(dir, "data", "pi");
-    this.#envFile = new EnvFile(join(dir, ".env"));
   }
 
   /** Makes the folder, and keeps its secrets out of git before there are any. */
@@ -79,8 +78,8 @@ export class Project {
 
   /** An empty `value` leaves a line to fill in. */
   saveVariable(name: string, value: string): void {
-    this.#envFile.add(name, value);
-    const saved = this.#envFile.get(name);
+    addVariable(join(this.dir, ".env"), name, value);
+    const saved = this.saved(name);
     if (!value) return;
     if (saved !== value) {
       this.advice.push(`${name} in .env has another value, which was kept. Change it there.`);
@@ -90,8 +89,9 @@ export class Project {
     process.env[name] = value;
   }
 
-  isSaved(name: string): boolean {
-    return this.#envFile.get(name) !== undefined;
+  /** A variable's value in .env. */
+  saved(name: string): string | undefined {
+    return parse(this.#read(".env") ?? "")[name]?.trim() || undefined;
   }
 
   /** Does nothing when there is a config. */

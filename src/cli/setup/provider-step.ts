@@ -55,7 +55,7 @@ async function settleLogin(setup: Setup, models: Models, provider: ProviderInfo)
   if (flags.apiKey && !keyVariable) {
     throw new Problem(`--api-key: ${id} takes no key from .env.`, `Run roundtable login ${id}.`);
   }
-  const unsaved = keyVariable && !project.isSaved(keyVariable) ? env(keyVariable) : "";
+  const unsaved = keyVariable && !project.saved(keyVariable) ? env(keyVariable) : "";
   const given = flags.apiKey ?? unsaved;
   if (given ? await saveKeyIfAccepted(setup, models, provider, given) : provider.hasLogin) return;
   if (attended) await askForLogin(setup, models, provider);

@@ -1,7 +1,8 @@
 import { mkdirSync } from "node:fs";
 import type { Config } from "../../config/schema.ts";
-import type { Log } from "../../lib/log.ts";
+import { type Log, openLog } from "../../lib/log.ts";
 import { Problem } from "../../lib/problem.ts";
+import type { Secrets } from "../../lib/secrets.ts";
 import type { Backend } from "../backend.ts";
 import { FORMAT, migrate, storedFormat } from "../migrations.ts";
 import { openLocal } from "./local.ts";
@@ -38,6 +39,18 @@ export async function openBackend(config: Config, log: Log, role: Role): Promise
     await backend.close();
     throw unusable(config, cause);
   }
+}
+
+/** Only leaves rows, so it may run beside the bot. They are on the disk when it resolves. */
+export async function leaveRows(
+  config: Config,
+  secrets: Secrets,
+  write: (backend: Backend) => Promise<void>,
+): Promise<void> {
+  const backend = await openBackend(config, await openLog(secrets, process.stderr, "warn"), "send");
+  await write(backend)
+    .then(() => backend.store.flush())
+    .finally(() => backend.close());
 }
 
 async function keepFormatOfRunningBot({ store, claim }: Backend): Promise<void> {

@@ -23,7 +23,7 @@ export async function backUp(config: Config, file: string, note: (text: string) 
   // It refuses a workDir that holds the logins.
   await checkSetup(config);
   refuseExisting(file);
-  const store = await peek(config, { lasting: true });
+  await using store = await peek(config, { lasting: true });
   if (!store) {
     throw new Problem(
       `there is nothing to back up: ${describeDatabase(config)} holds no data.`,
@@ -42,8 +42,6 @@ export async function backUp(config: Config, file: string, note: (text: string) 
     if (cause instanceof Problem) throw cause;
     const fix = "Check that its folder exists and has room, and that this user can read dataDir and workDir.";
     throw new Problem(`${file} was not written: ${explain(cause)}.`, fix, { cause });
-  } finally {
-    await store.close();
   }
 }
 

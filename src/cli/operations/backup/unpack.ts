@@ -38,22 +38,16 @@ export function damaged(file: string, cause: unknown): Problem {
 }
 
 /** Reads and checks a whole backup. Its files wait in `scratch` under numbers, so no name in it is a path yet. */
-export async function unpack(file: string, folders: Map<string, string>, scratch: string): Promise<Unpacked> {
-  try {
-    return await stageEntries(readArchive(file), folders, scratch);
-  } catch (error) {
+export function unpack(file: string, folders: Map<string, string>, scratch: string): Promise<Unpacked> {
+  return stageEntries(file, folders, scratch).catch((error: NodeJS.ErrnoException) => {
     // A failed system call is this machine's fault, not the backup's.
-    throw error instanceof Problem || (error as NodeJS.ErrnoException).syscall ? error : damaged(file, error);
-  }
+    throw error instanceof Problem || error.syscall ? error : damaged(file, error);
+  });
 }
 
-async function stageEntries(
-  entries: ReturnType<typeof readArchive>,
-  folders: Map<string, string>,
-  scratch: string,
-): Promise<Unpacked> {
-  const first = await entries.next();
-  const manifest = await readManifest(first.value);
+async function stageEntries(file: string, folders: Map<string, string>, scratch: string): Promise<Unpacked> {
+  const entries = readArchive(file);
+  const manifest = await readManifest((await entries.next()).value);
   const expected = new Set(tablesOf(manifest.format).map(({ name }) => tableEntry(name)));
   const unpacked: Unpacked = { manifest, tables: new Map(), items: [] };
   const seen = new Map<string, Header["type"]>();
