@@ -23,16 +23,12 @@ class SharedTerminal extends TerminalSurface {
   }
 }
 
-export interface Bot extends App {
-  screen: Screen;
-}
-
 /** Starts the app in a temporary folder. Whatever it opens goes on `cleanup`, also when a later step fails. */
 export async function startBot(
   settings: Partial<RoundtableConfig>,
   agent: ModelScript,
   cleanup: AsyncDisposableStack,
-): Promise<Bot> {
+): Promise<App & { screen: Screen }> {
   const { path: dir } = cleanup.use(await mkdtempDisposable(join(tmpdir(), "roundtable-plugin-")));
   // The judge has no opinion, so every default stands.
   const model = await ScriptedModel.start((request) => (request.model === "judge" ? "{}" : agent(request)));
