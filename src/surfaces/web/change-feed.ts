@@ -9,29 +9,15 @@ const NEWEST_POSTS = 500;
  * Tells open pages that something has changed, and they read their view again: nothing can be missed or doubled.
  * It looks in the database, since on SQLite no signal comes from the bot's process.
  */
-export class ChangeFeed {
-  readonly #core: Core;
-  readonly #listeners = new Set<() => void>();
-  #cancel: Cancel | undefined;
-  #last = "";
-  #isPolling = false;
+export function changeFeed({ store, team, calendar, clock, timers, log }: Core): (listener: () => void) => Cancel {
+  const listeners = new Set<() => void>();
+  let cancel: Cancel | undefined;
+  let last = "";
+  let isPolling = false;
 
-  constructor(core: Core) {
-    this.#core = core;
-  }
-
-  listen(listener: () => void): Cancel {
-    if (this.#listeners.size === 0) this.#cancel = this.#core.timers.every(POLL_EVERY, () => void this.#poll());
-    this.#listeners.add(listener);
-    return () => {
-      if (this.#listeners.delete(listener) && this.#listeners.size === 0) this.#cancel?.();
-    };
-  }
-
-  async #poll(): Promise<void> {
-    if (this.#isPolling) return;
-    this.#isPolling = true;
-    const { store, team, calendar, clock, log } = this.#core;
+  async function poll(): Promise<void> {
+    if (isPolling) return;
+    isPolling = true;
     try {
       const { rows } = await sql`select
         (select max(id) from inbox) as inputs, (select max(id) from entries) as entries,
@@ -44,12 +30,20 @@ export class ChangeFeed {
           where id > (select max(id) from outbox) - ${NEWEST_POSTS}) as edits,
         (select sum(calls + usd) from ledger where day = ${calendar.day(clock())}) as spent`.execute(store.db);
       const state = JSON.stringify([rows, await team.version()]);
-      if (state !== this.#last) for (const listener of this.#listeners) listener();
-      this.#last = state;
+      if (state !== last) for (const listener of listeners) listener();
+      last = state;
     } catch (error) {
       log.debug({ err: error }, "the console could not look for changes");
     } finally {
-      this.#isPolling = false;
+      isPolling = false;
     }
   }
+
+  return (listener) => {
+    if (listeners.size === 0) cancel = timers.every(POLL_EVERY, () => void poll());
+    listeners.add(listener);
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) cancel?.();
+    };
+  };
 }

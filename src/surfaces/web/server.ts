@@ -14,7 +14,7 @@ import { SECOND } from "../../lib/time.ts";
 import { type Address, isOwnHost, originOf } from "./address.ts";
 import { apiRoutes } from "./api/routes.ts";
 import type { Parts } from "./api/viewer.ts";
-import { ChangeFeed } from "./change-feed.ts";
+import { changeFeed } from "./change-feed.ts";
 import { APP, POLICY, SIGN_IN } from "./html.ts";
 import { SESSION_LIFE, SignIn } from "./sign-in.ts";
 
@@ -45,7 +45,7 @@ export async function serveConsole(parts: Parts, wanted: Address): Promise<{ lin
 
 function site(parts: Parts, address: Address, signIn: SignIn): Hono {
   const { secrets, log, timers } = parts.core;
-  const changes = new ChangeFeed(parts.core);
+  const onChange = changeFeed(parts.core);
   // Browsers share a host's cookies among its ports.
   const cookie = `roundtable-${address.port}`;
   const app = new Hono();
@@ -74,7 +74,7 @@ function site(parts: Parts, address: Address, signIn: SignIn): Hono {
   app.get("/api/events", (c) =>
     streamSSE(c, async (stream) => {
       const tell = (): void => void stream.writeSSE({ data: "changed", retry: SECOND });
-      const cancels = [changes.listen(tell), timers.every(REFRESH_EVERY, tell)];
+      const cancels = [onChange(tell), timers.every(REFRESH_EVERY, tell)];
       tell();
       await new Promise<void>((resolve) => stream.onAbort(resolve));
       for (const cancel of cancels) cancel();
