@@ -10,7 +10,7 @@ const MOST_MODELS = 40;
 
 /** What an agent may look up about the bot itself. */
 export default function help({ config, models }: Core<"models">): Feature<"tools"> {
-  const docs = lazy(async () => (await import("./manual.ts")).Manual.read());
+  const docs = lazy(async () => (await import("./manual.ts")).readManual());
   const manual = turnTool({
     name: "manual",
     description: "Search this bot's manual for its settings, commands and limits.",

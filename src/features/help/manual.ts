@@ -17,40 +17,32 @@ const LONGEST_ANSWER = 6000;
 const LEFT_OUT = ["architecture.md", "feature-timings.md", "performance.md"];
 
 /** The shipped docs. */
-export class Manual {
-  readonly #passages: Passage[];
+export async function readManual(): Promise<{ lookUp(topic: string, room: number): string }> {
+  const folder = join(dirname(findPackageJSON(".", import.meta.url) ?? ""), "docs");
+  const names = (await readdir(folder)).filter((name) => name.endsWith(".md") && !LEFT_OUT.includes(name));
+  const pages = names.sort().map(async (name) => passagesIn(name, await readFile(join(folder, name), "utf8")));
+  const passages = (await Promise.all(pages)).flat();
+  return { lookUp: (topic, room) => lookUp(passages, topic, room) };
+}
 
-  private constructor(passages: Passage[]) {
-    this.#passages = passages;
+/** The passages that best fit a topic, or the contents if none does. */
+function lookUp(all: Passage[], topic: string, room: number): string {
+  const ranked = rank(all, queryTermsOf(splitCamelCase(topic)));
+  const sizeOf = ({ place, text }: Passage): number => `# ${place}\n${text}\n\n`.length;
+  const most = Math.min(room, LONGEST_ANSWER);
+  const chosen = takeWithin(
+    ranked.filter((passage) => sizeOf(passage) <= most),
+    most,
+    sizeOf,
+  );
+  if (chosen.length === 0) {
+    return cut(["Ask for one of these topics:", ...new Set(all.map(({ place }) => place))].join("\n"), room);
   }
-
-  static async read(): Promise<Manual> {
-    const folder = join(dirname(findPackageJSON(".", import.meta.url) ?? ""), "docs");
-    const names = (await readdir(folder)).filter((name) => name.endsWith(".md") && !LEFT_OUT.includes(name));
-    const pages = names.sort().map(async (name) => passagesIn(name, await readFile(join(folder, name), "utf8")));
-    return new Manual((await Promise.all(pages)).flat());
-  }
-
-  /** The passages that best fit a topic, or the contents if none does. */
-  lookUp(topic: string, room: number): string {
-    const all = this.#passages;
-    const ranked = rank(all, queryTermsOf(splitCamelCase(topic)));
-    const sizeOf = ({ place, text }: Passage): number => `# ${place}\n${text}\n\n`.length;
-    const most = Math.min(room, LONGEST_ANSWER);
-    const chosen = takeWithin(
-      ranked.filter((passage) => sizeOf(passage) <= most),
-      most,
-      sizeOf,
-    );
-    if (chosen.length === 0) {
-      return cut(["Ask for one of these topics:", ...new Set(all.map(({ place }) => place))].join("\n"), room);
-    }
-    const sections = [...Map.groupBy(chosen, ({ place }) => place)].map(([place, own]) => {
-      const inOrder = all.filter((passage) => own.includes(passage));
-      return [`# ${place}`, ...inOrder.map(({ text }) => text)].join("\n");
-    });
-    return sections.join("\n\n");
-  }
+  const sections = [...Map.groupBy(chosen, ({ place }) => place)].map(([place, own]) => {
+    const inOrder = all.filter((passage) => own.includes(passage));
+    return [`# ${place}`, ...inOrder.map(({ text }) => text)].join("\n");
+  });
+  return sections.join("\n\n");
 }
 
 function passagesIn(name: string, markdown: string): Passage[] {

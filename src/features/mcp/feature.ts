@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { McpEntry } from "../../config/mcp.ts";
 import type { Config } from "../../config/schema.ts";
+import { secretsOf } from "../../config/secrets.ts";
 import { outsideEffects } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
@@ -7,6 +9,7 @@ import type { Attempt } from "../../core/records/turn.ts";
 import { type TurnTool, turnTool } from "../../core/tool.ts";
 import { reaches } from "../../lib/access.ts";
 import { type Check, check } from "../../lib/check.ts";
+import { count } from "../../lib/text/words.ts";
 import type { McpTool } from "../../pi/mcp.ts";
 import { outcomeOf, sourceOf } from "./outcome.ts";
 import { couldReach, isAllowed, isContested, isListed, tierOfMcpTool } from "./rules.ts";
@@ -17,9 +20,7 @@ const anyArguments = z.record(z.string(), z.unknown());
 
 export async function* checks(config: Config): AsyncGenerator<Check> {
   for (const [name, entry] of Object.entries(config.mcp)) {
-    yield await check(`MCP server ${name}`, async () =>
-      (await import("./check.ts")).checkMcpServer(name, entry, config),
-    );
+    yield await check(`MCP server ${name}`, () => checkMcpServer(name, entry, config));
   }
 }
 
@@ -84,4 +85,16 @@ function troubleWith({ setup: { name }, status }: McpServer): string[] {
   if (status === "starting") return [`The MCP server ${name} is still starting, so its tools are not ready yet.`];
   if (status === "down") return [`The MCP server ${name} is down. The owner can run roundtable doctor to see why.`];
   return [];
+}
+
+/** Starts the server, says what it offers and ends it. Throws a Problem if it does not start. */
+export async function checkMcpServer(name: string, entry: McpEntry, config: Config): Promise<string> {
+  if (!entry.enabled) return "switched off";
+  const { projectDir, agentDir } = config;
+  const { McpConnection } = await import("../../pi/mcp.ts");
+  const connection = new McpConnection({ name, entry, projectDir, agentDir, secrets: secretsOf(config) });
+  const { tools, leftOut } = await connection.open();
+  await connection.close();
+  const note = leftOut.length > 0 ? `; left out, because providers refuse their parameters: ${leftOut.join(", ")}` : "";
+  return count(tools.length, "tool") + note;
 }

@@ -1,6 +1,5 @@
 import { Cron } from "croner";
-import { HOUR, MINUTE } from "../../lib/time.ts";
-import { WallClock } from "./wall-clock.ts";
+import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
 
 export interface When {
   in_minutes?: number;
@@ -43,7 +42,7 @@ export function nextRun(cron: string, after: number, timeZone: string): number |
   if (EVERY_HOUR.test(cron)) {
     return new Cron(cron, { timezone: timeZone, mode: "5-part" }).nextRun(new Date(after))?.getTime();
   }
-  const clock = new WallClock(timeZone);
+  const clock = wallClock(timeZone);
   // Around a change, readings on both sides of the present one may lie ahead, and not in their own order.
   const readings = readingsOf(cron, clock.readingAt(after) - LARGEST_CHANGE, (2 * LARGEST_CHANGE) / SHORTEST_GAP + 2);
   const ahead = readings.map((reading) => clock.momentOf(reading)).filter((moment) => moment > after);
@@ -81,7 +80,21 @@ function readMoment(at: string, now: number, timeZone: string): number {
   }
   const dueAt = offset
     ? Date.parse(local + offset.toUpperCase())
-    : new WallClock(timeZone).momentOf(Date.parse(`${local}Z`));
+    : wallClock(timeZone).momentOf(Date.parse(`${local}Z`));
   if (dueAt <= now) throw new Error(`${at} is in the past.`);
   return dueAt;
+}
+
+/** The clocks of a time zone. A reading is what they show, to the second, counted as if it were a moment in UTC. */
+function wallClock(timeZone: string): { readingAt(moment: number): number; momentOf(reading: number): number } {
+  // Swedish writes a moment as ISO 8601 does.
+  const format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  const readingAt = (moment: number): number => Date.parse(`${format.format(moment).replace(" ", "T")}Z`);
+  /** Of a reading that comes twice, the first. One that is skipped gets the moment it would have had but for the skip. */
+  function momentOf(reading: number): number {
+    const byOffsetAt = (moment: number): number => reading - (readingAt(moment) - moment);
+    const [before, after] = [byOffsetAt(reading - DAY), byOffsetAt(reading + DAY)];
+    return [before, after].find((moment) => readingAt(moment) === reading) ?? before;
+  }
+  return { readingAt, momentOf };
 }

@@ -17,40 +17,35 @@ export interface Subject {
   pinned?: Level;
 }
 
-/** Finds and changes the agent that a command is about. */
-export class Subjects {
-  readonly #core: Core<"team" | "models">;
+/** Works also for an agent whose model is not known any more. */
+export async function agentAt(core: Core<"team" | "models">, invocation: Invocation): Promise<Agent> {
+  const agent = await core.team.lookUp(conversationOf(invocation).host);
+  if (!isGroup(agent)) return agent;
+  throw new Problem("In a group, each member has its own settings.", "Use the command in that agent's channel.");
+}
 
-  constructor(core: Core<"team" | "models">) {
-    this.#core = core;
-  }
+export async function subjectAt(core: Core<"team" | "models">, invocation: Invocation): Promise<Subject> {
+  const { models, chooser } = core;
+  const agent = await agentAt(core, invocation);
+  const { ref, route } = await chooser.intended(agent, conversationOf(invocation).id);
+  const model = models.find(ref);
+  if (!model) throw whyUnusable(models, ref);
+  return { agent, model, route, pinned: await chooser.pinOf(ref) };
+}
 
-  /** Works also for an agent whose model is not known any more. */
-  async agentAt(invocation: Invocation): Promise<Agent> {
-    const agent = await this.#core.team.lookUp(conversationOf(invocation).host);
-    if (!isGroup(agent)) return agent;
-    throw new Problem("In a group, each member has its own settings.", "Use the command in that agent's channel.");
-  }
-
-  async at(invocation: Invocation): Promise<Subject> {
-    const { models, chooser } = this.#core;
-    const agent = await this.agentAt(invocation);
-    const { ref, route } = await chooser.intended(agent, conversationOf(invocation).id);
-    const model = models.find(ref);
-    if (!model) throw whyUnusable(models, ref);
-    return { agent, model, route, pinned: await chooser.pinOf(ref) };
-  }
-
-  /** `edit` must leave the agent's model alone. */
-  change(invocation: Invocation, edit: (subject: Subject) => Agent): Promise<Subject> {
-    const { team } = this.#core;
-    return team.edit(async () => {
-      const subject = await this.at(invocation);
-      const agent = edit(subject);
-      await team.save(agent);
-      return { ...subject, agent };
-    });
-  }
+/** `edit` must leave the agent's model alone. */
+export function changeSubject(
+  core: Core<"team" | "models">,
+  invocation: Invocation,
+  edit: (subject: Subject) => Agent,
+): Promise<Subject> {
+  const { team } = core;
+  return team.edit(async () => {
+    const subject = await subjectAt(core, invocation);
+    const agent = edit(subject);
+    await team.save(agent);
+    return { ...subject, agent };
+  });
 }
 
 export function describeEffort({ agent: { thinking }, model, route, pinned }: Subject): string {

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { Manual } from "../../../src/features/help/manual.ts";
+import { readManual } from "../../../src/features/help/manual.ts";
 import { discreet, resultOf } from "../../support/holds.ts";
 import { startStage } from "../../support/stage.ts";
 
-const manual = await Manual.read();
+const manual = await readManual();
 
 test.for([
   ["how do I give you a real shell?", 'shell: "sandbox"'],

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { parseConfig } from "../../../src/config/parse.ts";
-import { checkMcpServer } from "../../../src/features/mcp/check.ts";
+import { checkMcpServer } from "../../../src/features/mcp/feature.ts";
 import { explain, Problem } from "../../../src/lib/problem.ts";
 import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { freePort } from "../../support/ports.ts";
