@@ -32,7 +32,8 @@ export async function chat(options: RunSettings): Promise<void> {
   });
   try {
     if (effort) await checkEffort(base, session, effort);
-    await session.start();
+    await session.app.service.lead(session.screen);
+    await session.app.service.work();
     if (attended) prompt = new Prompt(() => interrupt(session));
     await Promise.race([stop, prompt ? converse(session, prompt) : answerPiped(session)]);
   } finally {

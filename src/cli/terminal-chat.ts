@@ -50,11 +50,6 @@ export class TerminalChat {
     return this.#conversation.host ?? "";
   }
 
-  async start(): Promise<void> {
-    await this.app.service.lead(this.screen);
-    await this.app.service.work();
-  }
-
   /** `id` says when the line was written, which may be earlier than when it is entered. */
   async enter(line: string, id = this.screen.nextId()): Promise<void> {
     const { core } = this.app;

@@ -3,7 +3,6 @@
 import type { Api, AssistantMessage, Message, Model, Tool } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { messageOf, recordIn } from "./instructions.ts";
-import type { Visible } from "./messages.ts";
 import {
   type Answer,
   detailsOf,
@@ -12,6 +11,7 @@ import {
   partsOf,
   type StoredImage,
   textPart,
+  type Visible,
   wellFormed,
 } from "./messages.ts";
 import { privateCallsOf, withoutPrivateCalls } from "./private-calls.ts";
@@ -91,7 +91,8 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
       messages.push(model.input.includes("image") ? message : withoutImages(message));
     }
   }
-  const reported = previous && !previous.rewrite && previous.answer.model === model.id ? usedBy(previous.answer) : 0;
+  const last = previous && !previous.rewrite && previous.answer.model === model.id ? previous.answer : undefined;
+  const reported = last && promptTokensOf(last) && promptTokensOf(last) + last.usage.output;
   // A server that has cut the prompt reports only what was left of it.
   const tokens = reported
     ? Math.max(reported + tokensOf(messages.slice(counted)), fewestTokensOf(messages))
@@ -113,10 +114,6 @@ function withoutImages(message: Message): Message {
     ...message,
     content: partsOf(message.content).map((part) => (part.type === "image" ? textPart(unseen(part)) : part)),
   };
-}
-
-function usedBy(answer: Answer): number {
-  return promptTokensOf(answer) && promptTokensOf(answer) + answer.usage.output;
 }
 
 function privateTextOf({ entry, message }: Visible): PrivateText | undefined {

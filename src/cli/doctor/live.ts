@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.ts";
-import { consult, type JudgeParts } from "../../core/judge/consult.ts";
-import { type JudgeModel, judgeInForce } from "../../core/judge/model.ts";
+import { consult } from "../../core/judge/consult.ts";
+import { judgeInForce } from "../../core/judge/model.ts";
 import { type Chosen, otherChatModels } from "../../core/models/checks.ts";
 import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { type Check, check } from "../../lib/check.ts";
@@ -44,25 +44,22 @@ export async function* liveChecks(
     yield await check(`live ${model.ref}`, () => timed("called a tool", () => askForToolCall(engine, model)));
   }
   if (!models.canJudge(chosen.judge)) return false;
-  const judge = { ...(await judgeInForce(config, store)), timeoutMs: config.judge.timeoutMs };
+  const billing = { purpose: "judge" as const, agent: "" };
+  const call = { ...(await judgeInForce(config, store)), timeoutMs: config.judge.timeoutMs, billing };
   const answered = `answered in its format, within the limit of ${config.judge.timeoutMs} ms,`;
+  const greeting = { message: "Good morning!", questions: [LEVEL_QUESTION] };
   const probe = await check(`live judge ${chosen.judge}`, () =>
-    timed(answered, () => askForVerdict({ models, calls, secrets }, judge)),
+    timed(answered, () => consult({ models, calls, secrets }, call, greeting).catch(blameJudge)),
   );
   yield probe;
   return probe.ok;
 }
 
-async function askForVerdict(parts: JudgeParts, judge: JudgeModel & { timeoutMs: number }): Promise<void> {
-  try {
-    const call = { ...judge, billing: { purpose: "judge" as const, agent: "" } };
-    await consult(parts, call, { message: "Good morning!", questions: [LEVEL_QUESTION] });
-  } catch (cause) {
-    throw new Problem(
-      `${brief(explain(cause), LONGEST_ERROR).replace(/\.$/, "")}.`,
-      "Check its login and endpoint, raise judge.timeoutMs if it is only slow, or choose another judge.model.",
-    );
-  }
+function blameJudge(cause: unknown): never {
+  throw new Problem(
+    `${brief(explain(cause), LONGEST_ERROR).replace(/\.$/, "")}.`,
+    "Check its login and endpoint, raise judge.timeoutMs if it is only slow, or choose another judge.model.",
+  );
 }
 
 async function timed(success: string, work: () => Promise<unknown>): Promise<string> {

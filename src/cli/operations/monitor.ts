@@ -55,11 +55,6 @@ export async function serveMonitor({ config, log, backend }: Base, watched: Watc
     };
   }
 
-  const pages = new Map([
-    ["/healthz", health],
-    ["/metrics", metrics],
-  ]);
-
   async function ofFeatures(request: IncomingMessage): Promise<HttpReply> {
     const hooks = watched.hooks?.();
     if (watched.hooks && !hooks && request.method === "POST") return STARTING;
@@ -68,8 +63,9 @@ export async function serveMonitor({ config, log, backend }: Base, watched: Watc
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, url = "" } = request;
-    const page = method === "GET" || method === "HEAD" ? pages.get(url.replace(/\?.*/, "")) : undefined;
-    const { status, headers, body } = await (page ? page() : ofFeatures(request));
+    const path = method === "GET" || method === "HEAD" ? url.replace(/\?.*/, "") : undefined;
+    const page = path === "/healthz" ? health : path === "/metrics" ? metrics : ofFeatures;
+    const { status, headers, body } = await page(request);
     response.writeHead(status, { "content-type": "text/plain", ...headers }).end(body);
     // What is left of a refused body is thrown away, so that its sender gets as far as reading the answer.
     request.resume();

@@ -37,18 +37,13 @@ export async function searchHistory(store: Store, { query, limit, only, readable
     for (;;) {
       const unknown = [...new Set(best().map(({ conversation }) => conversation))].filter((id) => !open.has(id));
       if (unknown.length === 0) break;
-      for (const conversation of await readable(await conversationsOf(store, unknown))) {
-        open.set(conversation.id, conversation);
-      }
+      const rows = await store.db.selectFrom("conversations").selectAll().where("id", "in", unknown).execute();
+      for (const conversation of await readable(rows.map(conversationIn))) open.set(conversation.id, conversation);
       for (const id of unknown) if (!open.has(id)) closed.add(id);
     }
     // Matches that the asker may not read can have crowded out others.
     if (closed.size === closedBefore) return (await hitsOf(store, best(), open, terms)).slice(0, limit);
   }
-}
-
-async function conversationsOf({ db }: Store, ids: string[]): Promise<Conversation[]> {
-  return (await db.selectFrom("conversations").selectAll().where("id", "in", ids).execute()).map(conversationIn);
 }
 
 async function hitsOf(

@@ -1,12 +1,12 @@
+import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import type { Input } from "../../core/inbox/input.ts";
-import { LEVEL_QUESTION } from "../../core/models/level-question.ts";
+import type { Evaluation } from "../../core/judge/question.ts";
+import { JUDGED_LEVELS, LEVEL_QUESTION } from "../../core/models/level-question.ts";
 import { cut } from "../../lib/text/words.ts";
 import { thinkingCommands } from "./commands.ts";
 import { visibleThinking } from "./visible.ts";
-
-export { evaluation } from "./evaluation.ts";
 
 const GO_ON = "continue|go on|carry on|keep going|keep on|proceed|resume|more|and then";
 const CONTINUATION = new RegExp(`^(?:(?:ok|okay|yes|please)[,.]? )*(?:${GO_ON})(?:,? please)?[.!…]*$`, "i");
@@ -42,3 +42,20 @@ export default function thinking(
 function isContinuation({ kind, text, enclosures = [] }: Pick<Input, "kind" | "text" | "enclosures">): boolean {
   return kind === "message" && enclosures.length === 0 && CONTINUATION.test(text.trim());
 }
+
+export const evaluation: Evaluation = {
+  form: "{message, expected}",
+  marks: [],
+  read(line) {
+    const levels = z.array(z.enum(Object.keys(JUDGED_LEVELS))).min(1);
+    const { message, expected } = z.object({ message: z.string(), expected: levels }).parse(line);
+    return {
+      kind: expected.join("/"),
+      matter: { message, questions: [LEVEL_QUESTION] },
+      score: ({ thinking }, threshold) => ({
+        settled: thinking !== undefined && thinking.confidence >= threshold,
+        right: expected.includes(thinking?.level ?? ""),
+      }),
+    };
+  },
+};

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { unlessThrown } from "../problem.ts";
 import type { Leftovers, RestoreOptions } from "./change.ts";
 import { Copies, statsOf, walk } from "./copies.ts";
 import { Marks } from "./marks.ts";
@@ -49,9 +50,7 @@ export class Tracker {
 
   /** Nothing needs to wait for this. If it fails, the next command's start tries again, and reports it. */
   saveSnapshot(): void {
-    try {
-      this.#loaded?.save();
-    } catch {}
+    unlessThrown(() => this.#loaded?.save());
   }
 
   /** Leaves it to a process that is running a command, whose changes a scan from here would make uncertain. */

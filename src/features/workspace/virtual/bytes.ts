@@ -39,7 +39,7 @@ export function toBytes(text: string): Buffer {
   return Buffer.from(bytes, "latin1");
 }
 
-type Writing = Parameters<MountableFs["writeFile"]>;
+export type Writing = Parameters<MountableFs["writeFile"]>;
 
 export function contentOf(...[, content, options]: Writing): Buffer {
   if (typeof content !== "string") return Buffer.from(content);

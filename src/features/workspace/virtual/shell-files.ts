@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { Bash, type ByteString, InMemoryFs, MountableFs, OverlayFs, unsafeBytesFromLatin1 } from "just-bash";
 import { isWithin } from "../../../lib/paths.ts";
 import { Bridge } from "./bridge.ts";
-import { contentOf } from "./bytes.ts";
+import { contentOf, type Writing } from "./bytes.ts";
 import { MAX_DATA_BYTES, WorkspaceFs } from "./files.ts";
 import { forEngine } from "./javascript-bootstrap.ts";
 import { STDERR, STDOUT, type Terminal } from "./terminal.ts";
@@ -15,8 +15,6 @@ export const ANSWER = "/dev/.answer";
 
 const KEPT_TEXTS = 20;
 const PAUSE_EVERY_MS = 50;
-
-type Writing = Parameters<MountableFs["writeFile"]>;
 
 interface Layout {
   command: string;
@@ -122,7 +120,7 @@ export class ShellFs extends MountableFs {
     if (Date.now() - this.#lastPause > PAUSE_EVERY_MS) this.#lastPause = await setImmediate(Date.now());
     const [path] = args;
     const bytes = contentOf(...args);
-    if (path === STDOUT || path === STDERR) this.#layout.terminal.write(path === STDOUT ? "stdout" : "stderr", bytes);
+    if (path === STDOUT || path === STDERR) this.terminal.write(path === STDOUT ? "stdout" : "stderr", bytes);
     else if (path === "/dev/stderr") this.#stderr += bytes.toString();
     else if (path === "/dev/stdout" && bytes.length > 0)
       this.#layout.refuse("/dev/stdout cannot be written as a file; use a pipe");

@@ -1,12 +1,8 @@
 export { count, dollars } from "../../../../lib/text/words.ts";
 
-const compactly = new Intl.NumberFormat("en-US", { notation: "compact" });
+export const { format: compact } = new Intl.NumberFormat("en-US", { notation: "compact" });
 const onlyTime = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-export function compact(amount: number): string {
-  return compactly.format(amount);
-}
 
 export function when(at: number): string {
   return (new Date(at).toDateString() === new Date().toDateString() ? onlyTime : dateAndTime).format(at);
