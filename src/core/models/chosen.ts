@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { judgeInForce } from "../judge/model.ts";
-import { storedAgents } from "../team/roster.ts";
+import { storedAgents } from "../team/team.ts";
 import type { Chosen } from "./checks.ts";
 import { storedRouting } from "./routes.ts";
 

@@ -8,10 +8,11 @@ import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { Revisions } from "../records/revisions.ts";
 import { type Agent, type Group, isGroup } from "./member.ts";
-import { type Roster, RosterCache, storedAgents, storedGroups, storedMember, VERSION } from "./roster.ts";
 
 /** The kind of the revisions that `save` records. */
 export const MEMBER = "member";
+/** The counter that every change to the team raises. */
+const VERSION = "team";
 
 interface EarlierPrompt {
   prompt: string;
@@ -31,15 +32,12 @@ export class Team {
   readonly #signals: Signals;
   readonly #revisions: Revisions;
   readonly #clock: Clock;
-  readonly #cache: RosterCache;
 
   constructor(store: Store, signals: Signals, revisions = new Revisions(store), clock: Clock = Date.now) {
     this.#clock = clock;
     this.#revisions = revisions;
     this.#store = store;
     this.#signals = signals;
-    this.#cache = new RosterCache(store);
-    signals.on("team", () => this.#cache.lookAgain());
   }
 
   /** The config's agents are created once. After that, chat is where they change. */
@@ -59,7 +57,7 @@ export class Team {
   }
 
   async save(member: Agent | Group): Promise<void> {
-    const before = await storedMember(this.#store, member.name);
+    const before = await this.find(member.name);
     await this.#revisions.record(MEMBER, () => ({ before, after: member }));
     if (before && !isGroup(before) && !isGroup(member) && before.prompt !== member.prompt) {
       const replaced = { prompt: before.prompt, replacedAt: this.#clock() };
@@ -71,7 +69,6 @@ export class Team {
       .values(row)
       .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
       .execute();
-    this.#store.afterCommit(() => this.#cache.lookAgain());
     await countUp(this.#store, VERSION);
     await this.#signals.emit("team", member.name);
   }
@@ -90,9 +87,8 @@ export class Team {
     return countOf(this.#store, VERSION);
   }
 
-  /** Cheap, but another process's change may take a moment to show. Call it outside a transaction. */
-  roster(): Promise<Roster> {
-    return this.#cache.get();
+  async roster(): Promise<{ agents: Agent[]; groups: Group[] }> {
+    return { agents: await this.agents(), groups: await this.groups() };
   }
 
   agents(): Promise<Agent[]> {
@@ -100,7 +96,7 @@ export class Team {
   }
 
   groups(): Promise<Group[]> {
-    return storedGroups(this.#store);
+    return readProfiles(this.#store, "groups");
   }
 
   async everyone(): Promise<(Agent | Group)[]> {
@@ -112,12 +108,9 @@ export class Team {
     return member && isGroup(member) ? member : undefined;
   }
 
-  /** A transaction always reads afresh, since it may go on to save what it has read. */
   async find(name: string): Promise<Agent | Group | undefined> {
-    if (this.#store.inTransaction) return storedMember(this.#store, name);
-    const { agents, groups } = await this.roster();
-    const named = (member: Agent | Group): boolean => member.name === name;
-    return agents.find(named) ?? groups.find(named) ?? storedMember(this.#store, name);
+    const [agent] = await readProfiles<Agent>(this.#store, "agents", name);
+    return agent ?? (await readProfiles<Group>(this.#store, "groups", name))[0];
   }
 
   /** By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. */
@@ -147,4 +140,14 @@ export class Team {
     const member = await this.lookUp(name);
     return isGroup(member) ? Promise.all(member.members.map((each) => this.agent(each))) : [member];
   }
+}
+
+export function storedAgents(store: Store): Promise<Agent[]> {
+  return readProfiles(store, "agents");
+}
+
+async function readProfiles<Profile>(store: Store, table: "agents" | "groups", name?: string): Promise<Profile[]> {
+  const all = store.db.selectFrom(table).select("profile");
+  const rows = await (name === undefined ? all.orderBy("name") : all.where("name", "=", name)).execute();
+  return rows.map((row) => JSON.parse(row.profile));
 }
