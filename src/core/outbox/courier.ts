@@ -143,7 +143,7 @@ export class Courier {
 
     if (message) await this.#parts.store.flush();
     if (message && !page) {
-      await this.#transport.remove(to, message);
+      await this.#transport.remove?.(to, message);
       message = null;
     }
     const upToDate = landed && JSON.stringify(attempt.page) === row.post;

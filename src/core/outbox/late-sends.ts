@@ -79,7 +79,7 @@ export class LateSends {
   /** What a send may have left in the chat. Equal text is not enough: an earlier reply with the same words has a row. */
   async find(to: Address, page: Page, sentAt: number): Promise<string[]> {
     const withoutRow: string[] = [];
-    for (const message of await this.#transport.search(to, page, sentAt)) {
+    for (const message of (await this.#transport.search?.(to, page, sentAt)) ?? []) {
       if (!(await this.#parts.outbox.identify(message))) withoutRow.push(message);
     }
     return withoutRow;
@@ -95,9 +95,9 @@ export class LateSends {
       if (page && (await this.#transport.differs?.(to, write.message, page))) await outbox.correct(write.message);
       return;
     }
-    for (const message of await this.#transport.search(to, write.page, write.sentAt)) {
+    for (const message of (await this.#transport.search?.(to, write.page, write.sentAt)) ?? []) {
       const isKnown = await outbox.identify(message);
-      await (isKnown ? outbox.correct(message, write.page) : this.#transport.remove(to, message));
+      await (isKnown ? outbox.correct(message, write.page) : this.#transport.remove?.(to, message));
     }
   }
 

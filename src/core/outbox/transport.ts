@@ -24,9 +24,10 @@ export interface Transport {
   send(to: Address, page: Page, file: FileToSend | undefined, nonce: string): Promise<string>;
   /** Returns false when the message is gone and has to be sent again. */
   edit(to: Address, message: string, page: Page): Promise<boolean>;
-  remove(to: Address, message: string): Promise<void>;
+  /** Only where the chat keeps messages of its own, as is `search`. */
+  remove?(to: Address, message: string): Promise<void>;
   /** Whether a message stands in the chat with other words than the page's. Only where an edit can land late. */
   differs?(to: Address, message: string, page: Page): Promise<boolean>;
   /** The ids of our messages that say what the page says and may be from a send begun at `since`. */
-  search(to: Address, page: Page, since: number): Promise<string[]>;
+  search?(to: Address, page: Page, since: number): Promise<string[]>;
 }

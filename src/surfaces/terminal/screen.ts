@@ -46,12 +46,6 @@ export class Screen implements Transport {
     return true;
   }
 
-  async remove(): Promise<void> {}
-
-  async search(): Promise<string[]> {
-    return [];
-  }
-
   show({ text, buttons = [] }: Page, to?: Address): void {
     const elsewhere = to && to.conversation.id !== this.current ? `[${to.conversation.host}] ` : "";
     const heading = `${elsewhere}${to?.speaker ? `${to.speaker}: ` : ""}`;

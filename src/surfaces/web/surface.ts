@@ -31,10 +31,4 @@ export class WebTransport implements Transport {
   async edit(): Promise<boolean> {
     return true;
   }
-
-  async remove(): Promise<void> {}
-
-  async search(): Promise<string[]> {
-    return [];
-  }
 }
