@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { writeWhole } from "../../lib/files/write-whole.ts";
+import { unlessThrown } from "../../lib/problem.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
 import { type Fault, findSkills, type Skill } from "../../pi/skills.ts";
 
@@ -19,7 +20,7 @@ const plainly: Around = (_, work) => work();
 export class SkillLibrary {
   readonly #dir: string;
   readonly #packaged: Skill[];
-  /** By folder. Parsing them all again would slow every turn of an agent that carries one. */
+  /** By folder, until its SKILL.md changes. Parsing all again would slow every turn of an agent that carries one. */
   readonly #parsed = new Map<string, { stamp: string; found: ReturnType<typeof findSkills> }>();
 
   /** `packaged` come with extensions. One in the folder outranks them. */
@@ -86,7 +87,8 @@ export class SkillLibrary {
   }
 
   #find(folder: string): ReturnType<typeof findSkills> {
-    const stamp = stampOf(folder);
+    const stats = unlessThrown(() => statSync(join(folder, "SKILL.md")));
+    const stamp = stats && `${stats.ino}/${stats.size}/${stats.ctimeMs}`;
     const known = this.#parsed.get(folder);
     if (known && known.stamp === stamp) return known.found;
     const found = findSkills(folder);
@@ -96,15 +98,5 @@ export class SkillLibrary {
 
   #show(path: string): string {
     return relative(dirname(this.#dir), path);
-  }
-}
-
-/** Changes whenever the folder's own SKILL.md does. Unset if it has none. */
-function stampOf(folder: string): string | undefined {
-  try {
-    const { ino, size, ctimeMs } = statSync(join(folder, "SKILL.md"));
-    return `${ino}/${size}/${ctimeMs}`;
-  } catch {
-    return undefined;
   }
 }

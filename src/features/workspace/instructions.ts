@@ -9,7 +9,7 @@ import { defuse } from "../../core/inbox/envelope.ts";
 import type { Attempt } from "../../core/records/turn.ts";
 import type { Scope } from "../../core/scope/scope.ts";
 import { Workspace } from "../../lib/files/confined.ts";
-import { explain } from "../../lib/problem.ts";
+import { explain, unlessThrown } from "../../lib/problem.ts";
 import { fenced, plain } from "../../lib/text/fence.ts";
 import { cut, small } from "../../lib/text/words.ts";
 import { Setting } from "../../store/settings.ts";
@@ -43,7 +43,9 @@ export function instructions({
 
   async function read(scope: Scope): Promise<Instructions> {
     const { workDir } = workspaces.of(scope);
-    const name = NAMES.find((each) => isFile(join(workDir, each)));
+    // A link that leads in a circle throws.
+    const statsOf = (name: string) => unlessThrown(() => statSync(join(workDir, name), { throwIfNoEntry: false }));
+    const name = NAMES.find((each) => statsOf(each)?.isFile());
     if (!name) return NONE;
     const text = new TextDecoder().decode(await new Workspace(workDir).bytes(name, MOST_BYTES));
     return {
@@ -114,13 +116,4 @@ export function instructions({
       },
     ],
   };
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() === true;
-  } catch {
-    // A link that leads in a circle.
-    return false;
-  }
 }

@@ -1,8 +1,10 @@
 // What a sandboxed command may read of the machine.
+
 import { type Dirent, existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../../../lib/paths.ts";
+import { unlessThrown } from "../../../lib/problem.ts";
 import { minimalEnv } from "../../../lib/programs.ts";
 import type { ShellOptions } from "../running/backend.ts";
 
@@ -97,24 +99,12 @@ function isInSystem(path: string): boolean {
 
 /** Every step of a chain of links, since the sandbox has to follow the same way. It ends where agents can write. */
 function targetsOf(link: string, workDir: string, left = MOST_LINKS): string[] {
-  try {
-    const target = resolve(dirname(link), readlinkSync(link));
-    if (
-      left === 0 ||
-      `${realpathSync.native(dirname(target))}/`.startsWith(`${workDir}/`) ||
-      target.startsWith(`${workDir}/`)
-    )
-      return [];
-    return [target, ...targetsOf(target, workDir, left - 1)];
-  } catch {
-    return [];
-  }
+  const target = unlessThrown(() => resolve(dirname(link), readlinkSync(link)));
+  const folder = target && unlessThrown(() => realpathSync.native(dirname(target)));
+  if (left === 0 || !folder || [`${folder}/`, target].some((path) => path.startsWith(`${workDir}/`))) return [];
+  return [target, ...targetsOf(target, workDir, left - 1)];
 }
 
 function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return unlessThrown(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
