@@ -8,7 +8,7 @@ import { type Clock, SECOND } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
 import { DiscordBot } from "../surfaces/discord/bot.ts";
 import { createClient } from "../surfaces/discord/client.ts";
-import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
+import { crashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { findServer } from "../surfaces/discord/find-server.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
@@ -36,7 +36,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host): P
   logLongWaits(client.rest, log);
   const tightened = tightenDotenv(config.projectDir);
   if (tightened) log.warn(tightened);
-  const guard = new CrashLoopGuard(backend.store, log, base.timers);
+  const guard = crashLoopGuard(backend.store, log, base.timers);
   let running: { app: App; bot: DiscordBot } | undefined;
   let ready = false;
 

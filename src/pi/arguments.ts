@@ -16,7 +16,7 @@ const NEVER_JSON = ["command", "cwd", "path", "file", "url"];
 export function readArguments(call: ToolCall, tool: ToolSpec): unknown {
   const meant = call.argumentsError
     ? call.arguments
-    : new Reader(tool).read(tool.prepare?.(structuredClone(call.arguments)) ?? call.arguments, tool.schema, []);
+    : read(tool, tool.prepare?.(structuredClone(call.arguments)) ?? call.arguments, tool.schema, []);
   const given = { ...call, type: "toolCall", id: "", arguments: meant as never } as const;
   try {
     const checked = validateToolArguments({ ...tool, parameters: tool.schema }, given);
@@ -29,107 +29,98 @@ export function readArguments(call: ToolCall, tool: ToolSpec): unknown {
 }
 
 /** Mends names, blanks and JSON text. Pi then converts single values, and checks the whole. */
-class Reader {
-  readonly #root: Schema;
-  readonly #aliases: [string, string][];
-  readonly #isOwn: boolean;
-
-  constructor({ schema, aliases = {} }: ToolSpec) {
-    this.#root = schema;
-    this.#aliases = Object.entries(aliases);
-    this.#isOwn = isOwnSchema(schema);
-  }
-
-  read(given: unknown, schema: Schema | undefined, path: Path): unknown {
-    const shapes = alternativesOf(schema, this.#root);
-    const value = reshaped(given, shapes, path);
-    if (typeof value !== "object" || value === null) return value;
-    const ofType = shapes.filter((shape) => allows(shape, Array.isArray(value) ? "array" : "object"));
-    const likely = isObject(value) ? ofType.filter((shape) => hasTagsOf(shape, value)) : ofType;
-    const readings: unknown[] = [];
-    const errors: unknown[] = [];
-    for (const shape of likely.length > 0 ? likely : ofType) {
-      try {
-        const reading = Array.isArray(value)
-          ? value.map((item, index) => this.read(item, itemAt(shape, index), [...path, index]))
-          : this.#fields(value as Fields, shape, path);
-        if ((shape.required ?? []).every((name) => Object.hasOwn(reading, name))) return reading;
-        readings.push(reading);
-      } catch (error) {
-        errors.push(error);
-      }
+function read(tool: ToolSpec, given: unknown, schema: Schema | undefined, path: Path): unknown {
+  const shapes = alternativesOf(schema, tool.schema);
+  const value = reshaped(given, shapes, path);
+  if (typeof value !== "object" || value === null) return value;
+  const ofType = shapes.filter((shape) => allows(shape, Array.isArray(value) ? "array" : "object"));
+  const likely = isObject(value) ? ofType.filter((shape) => hasTagsOf(shape, value)) : ofType;
+  const readings: unknown[] = [];
+  const errors: unknown[] = [];
+  for (const shape of likely.length > 0 ? likely : ofType) {
+    try {
+      const reading = Array.isArray(value)
+        ? value.map((item, index) => read(tool, item, itemAt(shape, index), [...path, index]))
+        : fieldsOf(tool, value as Fields, shape, path);
+      if ((shape.required ?? []).every((name) => Object.hasOwn(reading, name))) return reading;
+      readings.push(reading);
+    } catch (error) {
+      errors.push(error);
     }
-    if (readings.length === 0 && errors.length > 0) throw errors[0];
-    return readings[0] ?? value;
   }
+  if (readings.length === 0 && errors.length > 0) throw errors[0];
+  return readings[0] ?? value;
+}
 
-  #fields(given: Fields, shape: Schema, path: Path): Fields {
-    const { properties = {}, required = [] } = shape;
-    const names = Object.keys(properties);
-    const fields = new Map<string, { key: string; value: unknown }>();
-    const unknown: string[] = [];
-    // The tool's own names go first, and blanks last, so that a blank under another name gives way.
-    const rank = ([key, value]: [string, unknown]): number => (names.includes(key) ? 0 : isEmpty(value) ? 2 : 1);
-    for (const [key, raw] of Object.entries(given).sort((a, b) => rank(a) - rank(b))) {
-      const name = names.includes(key) ? key : this.#nameFor(key, names);
-      const extra = name === key ? undefined : this.#extra(key, shape, path);
-      if (extra && !(name && required.includes(name) && !fields.has(name))) {
-        fields.set(key, { key, value: this.read(raw, extra, [...path, key]) });
-        continue;
-      }
-      const earlier = name && fields.get(name);
-      if ((earlier || !name) && isEmpty(raw)) continue;
-      if (!name) unknown.push(key);
-      else if (required.includes(name) || !this.#isBlank(raw, properties[name])) {
-        const value = this.read(raw, properties[name], [...path, name]);
-        if (earlier && !isDeepStrictEqual(earlier.value, value)) {
-          throw refusal(path, `has ${earlier.key} and ${key}, which both mean ${name} but differ. Give only ${name}`);
-        }
-        fields.set(name, { key, value });
-      }
+function fieldsOf(tool: ToolSpec, given: Fields, shape: Schema, path: Path): Fields {
+  const { properties = {}, required = [] } = shape;
+  const names = Object.keys(properties);
+  const fields = new Map<string, { key: string; value: unknown }>();
+  const unknown: string[] = [];
+  // The tool's own names go first, and blanks last, so that a blank under another name gives way.
+  const rank = ([key, value]: [string, unknown]): number => (names.includes(key) ? 0 : isEmpty(value) ? 2 : 1);
+  for (const [key, raw] of Object.entries(given).sort((a, b) => rank(a) - rank(b))) {
+    const name = names.includes(key) ? key : nameFor(tool, key, names);
+    const extra = name === key ? undefined : extraOf(tool, key, shape, path);
+    if (extra && !(name && required.includes(name) && !fields.has(name))) {
+      fields.set(key, { key, value: read(tool, raw, extra, [...path, key]) });
+      continue;
     }
-    if (unknown.length > 0) {
-      throw refusal(path, `cannot have ${unknown.join(", ")}. It takes ${names.join(", ") || "no arguments"}`);
+    const earlier = name && fields.get(name);
+    if ((earlier || !name) && isEmpty(raw)) continue;
+    if (!name) unknown.push(key);
+    else if (required.includes(name) || !isBlank(tool, raw, properties[name])) {
+      const value = read(tool, raw, properties[name], [...path, name]);
+      if (earlier && !isDeepStrictEqual(earlier.value, value)) {
+        throw refusal(path, `has ${earlier.key} and ${key}, which both mean ${name} but differ. Give only ${name}`);
+      }
+      fields.set(name, { key, value });
     }
-    return Object.fromEntries([...fields].map(([name, { value }]) => [name, value]));
   }
+  if (unknown.length > 0) {
+    throw refusal(path, `cannot have ${unknown.join(", ")}. It takes ${names.join(", ") || "no arguments"}`);
+  }
+  return Object.fromEntries([...fields].map(([name, { value }]) => [name, value]));
+}
 
-  #nameFor(key: string, names: string[]): string | undefined {
-    const bare = (name: string): string => name.toLowerCase().replace(/(?<=.)[_-]/g, "");
-    const spelt = names.filter((name) => bare(name) === bare(key));
-    if (spelt.length > 0) return spelt.length === 1 ? spelt[0] : undefined;
-    return this.#aliases.find(([alias, name]) => bare(alias) === bare(key) && names.includes(name))?.[1];
-  }
+function nameFor(tool: ToolSpec, key: string, names: string[]): string | undefined {
+  const bare = (name: string): string => name.toLowerCase().replace(/(?<=.)[_-]/g, "");
+  const spelt = names.filter((name) => bare(name) === bare(key));
+  if (spelt.length > 0) return spelt.length === 1 ? spelt[0] : undefined;
+  return Object.entries(tool.aliases ?? {}).find(
+    ([alias, name]) => bare(alias) === bare(key) && names.includes(name),
+  )?.[1];
+}
 
-  /** The schema of a key that `properties` does not list. Silence is no permission: zod and most servers drop it. */
-  #extra(key: string, shape: Schema, path: Path): Schema | undefined {
-    const { properties, patternProperties, additionalProperties = shape.unevaluatedProperties } = shape;
-    const patterned = Object.entries(patternProperties ?? {}).find(([pattern]) => new RegExp(pattern, "u").test(key));
-    if (patterned) return patterned[1];
-    if (additionalProperties !== undefined)
-      return additionalProperties === true ? {} : additionalProperties || undefined;
-    // Servers write an object of any keys with empty `properties` too.
-    const listsNone = !properties || (!this.#isOwn && path.length > 0 && Object.keys(properties).length === 0);
-    return listsNone && !patternProperties ? {} : undefined;
-  }
+/** The schema of a key that `properties` does not list. Silence is no permission: zod and most servers drop it. */
+function extraOf(tool: ToolSpec, key: string, shape: Schema, path: Path): Schema | undefined {
+  const { properties, patternProperties, additionalProperties = shape.unevaluatedProperties } = shape;
+  const patterned = Object.entries(patternProperties ?? {}).find(([pattern]) => new RegExp(pattern, "u").test(key));
+  if (patterned) return patterned[1];
+  if (additionalProperties !== undefined) return additionalProperties === true ? {} : additionalProperties || undefined;
+  // Servers write an object of any keys with empty `properties` too.
+  const listsNone =
+    !properties || (!isOwnSchema(tool.schema) && path.length > 0 && Object.keys(properties).length === 0);
+  return listsNone && !patternProperties ? {} : undefined;
+}
 
-  /**
-   * Models fill in optional arguments with "", null or 0. Those count as left out, unless they are real values. In our
-   * own schemas "" is one only with `.min(0)`. In a server's it may clear a field, so it is one wherever it fits.
-   */
-  #isBlank(value: unknown, field: Schema | undefined): boolean {
-    if (!isEmpty(value) && value !== 0) return false;
-    return !alternativesOf(field, this.#root).some((shape) => {
-      const { minLength, pattern = "", format, minimum = 0, exclusiveMinimum = -1 } = shape;
-      const choices = choicesOf(shape);
-      if (choices) return choices.includes(value) || (value === 0 && choices.includes("0"));
-      if (value === null) return allows(shape, "null");
-      if (value === "" && this.#isOwn) return minLength === 0;
-      if (value === "") return allows(shape, "string") && !minLength && !format && new RegExp(pattern, "u").test("");
-      if (allows(shape, "boolean") || (!this.#isOwn && allows(shape, "string"))) return true;
-      return (allows(shape, "number") || allows(shape, "integer")) && minimum <= 0 && exclusiveMinimum < 0;
-    });
-  }
+/**
+ * Models fill in optional arguments with "", null or 0. Those count as left out, unless they are real values. In our
+ * own schemas "" is one only with `.min(0)`. In a server's it may clear a field, so it is one wherever it fits.
+ */
+function isBlank(tool: ToolSpec, value: unknown, field: Schema | undefined): boolean {
+  if (!isEmpty(value) && value !== 0) return false;
+  const isOwn = isOwnSchema(tool.schema);
+  return !alternativesOf(field, tool.schema).some((shape) => {
+    const { minLength, pattern = "", format, minimum = 0, exclusiveMinimum = -1 } = shape;
+    const choices = choicesOf(shape);
+    if (choices) return choices.includes(value) || (value === 0 && choices.includes("0"));
+    if (value === null) return allows(shape, "null");
+    if (value === "" && isOwn) return minLength === 0;
+    if (value === "") return allows(shape, "string") && !minLength && !format && new RegExp(pattern, "u").test("");
+    if (allows(shape, "boolean") || (!isOwn && allows(shape, "string"))) return true;
+    return (allows(shape, "number") || allows(shape, "integer")) && minimum <= 0 && exclusiveMinimum < 0;
+  });
 }
 
 /** Turns JSON text into the list or object that is wanted, or the reverse, and one item into a list of one. */

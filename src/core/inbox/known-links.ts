@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import { Backfill } from "../../store/backfill.ts";
+import { backfill } from "../../store/backfill.ts";
 import type { Store } from "../../store/store.ts";
 import type { Inbox } from "./inbox.ts";
 import type { RequestContext } from "./input.ts";
@@ -16,12 +16,12 @@ export function scopesOf(conversation: string, { askedBy = [] }: RequestContext)
 
 /** The pages that may be opened in each conversation, since no agent made their links up. They outlast the messages, which are trimmed. */
 export class KnownLinks {
-  readonly backfill: Backfill;
+  readonly backfill: () => Promise<boolean>;
   readonly #store: Store;
 
   constructor({ store, inbox }: { store: Store; inbox: Inbox }) {
     this.#store = store;
-    this.backfill = new Backfill(store, "links", "inbox", async (after, upTo) => {
+    this.backfill = backfill(store, "links", "inbox", async (after, upTo) => {
       for (const { conversation, text = "" } of await inbox.messagesBetween(after, upTo, "http"))
         await this.add([conversation], linksIn(text));
     });
@@ -45,7 +45,7 @@ export class KnownLinks {
         .where("url", "=", keyOf(page))
         .executeTakeFirst();
     while (!(await find())) {
-      if (!(await this.backfill.step())) return (await find()) !== undefined;
+      if (!(await this.backfill())) return (await find()) !== undefined;
       await setImmediate();
     }
     return true;

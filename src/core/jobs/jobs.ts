@@ -134,10 +134,8 @@ export class Jobs {
 
   /** Starts a job, or starts again one that was cut off. Gives undefined for one that is done or has to wait. */
   #claim(id: string): Promise<Job | undefined> {
-    return this.#parts.store.exclusively("jobs", async () => {
-      const job = await this.get(id);
-      if (!job || !this.#mayRun(await this.unfinished(job.conversation)).some((each) => each.id === id))
-        return undefined;
+    return this.#unlessDone(id, async (job) => {
+      if (!this.#mayRun(await this.unfinished(job.conversation)).some((each) => each.id === id)) return undefined;
       const claimed: Job = { ...job, state: "running", starts: job.starts + 1 };
       await this.#save(claimed);
       await this.#kinds.get(job.kind)?.begin?.(claimed);

@@ -62,13 +62,11 @@ export class Routes {
   readonly #config: Config;
   readonly #store: Store;
   readonly #sessions: Sessions;
-  readonly #overrides: Setting<Overrides>;
 
   constructor(config: Config, store: Store, sessions: Sessions) {
     this.#sessions = sessions;
     this.#config = config;
     this.#store = store;
-    this.#overrides = overridesIn(store);
   }
 
   current(): Promise<Routing> {
@@ -77,8 +75,8 @@ export class Routes {
 
   change({ on, tiers }: Overrides): Promise<void> {
     return this.#store.exclusively("routing", async () => {
-      const before = (await this.#overrides.get()) ?? {};
-      await this.#overrides.set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
+      const before = (await overridesIn(this.#store).get()) ?? {};
+      await overridesIn(this.#store).set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
     });
   }
 

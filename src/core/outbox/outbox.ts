@@ -54,6 +54,8 @@ interface Row {
   untrusted: number;
 }
 
+type Progress = { key: string; post: string | null; version: number; delivered: number; message: string | null };
+
 const MOST_PAGES = 5;
 const POLL = 25;
 
@@ -127,10 +129,10 @@ export class Outbox {
       .execute();
   }
 
-  rowsOf(bundle: string): Promise<{ key: string; post: string | null; delivered: number; message: string | null }[]> {
+  rowsOf(bundle: string): Promise<Progress[]> {
     return this.#store.db
       .selectFrom("outbox")
-      .select(["key", "post", "delivered", "message"])
+      .select(["key", "post", "version", "delivered", "message"])
       .where("bundle", "=", bundle)
       .orderBy("id")
       .execute();
@@ -147,13 +149,7 @@ export class Outbox {
 
   /** Whether the chat has yet to catch up with a bundle. */
   async isOnItsWay(bundle: string): Promise<boolean> {
-    const due = await this.#store.db
-      .selectFrom("outbox")
-      .select("id")
-      .where("bundle", "=", bundle)
-      .whereRef("version", ">", "delivered")
-      .executeTakeFirst();
-    return due !== undefined;
+    return (await this.rowsOf(bundle)).some(({ version, delivered }) => version > delivered);
   }
 
   /** Which of our posts a chat message is, if any. */

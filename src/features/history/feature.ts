@@ -34,7 +34,7 @@ export default function history(core: Core<"chat">): Feature<"tools" | "end" | "
       return [];
     },
     revised: (message, text) => indexer.revise(message, text),
-    tidy: () => indexer.backfill.step(),
+    tidy: () => indexer.backfill(),
     erase: (conversation) => indexer.forgetConversation(conversation),
   };
 }

@@ -8,7 +8,7 @@ import type { Secrets } from "../../lib/secrets.ts";
 import { termLine } from "../../lib/text/search.ts";
 import { withoutSmallPrint } from "../../lib/text/words.ts";
 import { Transcript } from "../../pi/transcript.ts";
-import { Backfill } from "../../store/backfill.ts";
+import { backfill } from "../../store/backfill.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 
@@ -32,14 +32,14 @@ const HIDDEN = "";
 
 /** Indexing a turn again changes nothing. */
 export class Indexer {
-  readonly backfill: Backfill;
+  readonly backfill: () => Promise<boolean>;
   readonly #store: Store;
   readonly #secrets: Secrets;
 
   constructor(store: Store, secrets: Secrets) {
     this.#store = store;
     this.#secrets = secrets;
-    this.backfill = new Backfill(store, "history", "turns", async (after, upTo) => {
+    this.backfill = backfill(store, "history", "turns", async (after, upTo) => {
       const turns = store.db.selectFrom("turns").select(["id", "ended_at"]).where("ended_at", "is not", null);
       const ended = await turns.where("id", ">", after).where("id", "<=", upTo).execute();
       if (ended.length > 0) await this.add(new Map(ended.map(({ id, ended_at }) => [id, ended_at])));

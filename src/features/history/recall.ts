@@ -20,7 +20,7 @@ export async function recall(
   { query, channel }: { query: string; channel?: string },
   { person, turn, room }: Call,
 ): Promise<string> {
-  const incomplete = (await indexer.backfill.step()) ? [INCOMPLETE] : [];
+  const incomplete = (await indexer.backfill()) ? [INCOMPLETE] : [];
   const hits = await verifiedHits(core, indexer, {
     query,
     limit: MOST_HITS,

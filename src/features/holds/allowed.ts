@@ -1,11 +1,9 @@
 import { hash } from "node:crypto";
 import type { Command, Menu } from "../../config/plugin.ts";
-import type { Hosts } from "../../core/hosts.ts";
+import type { Core } from "../../core/core.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
-import type { Secrets } from "../../lib/secrets.ts";
 import { code, fenced } from "../../lib/text/fence.ts";
 import { cut } from "../../lib/text/words.ts";
-import type { Store } from "../../store/store.ts";
 import { showArguments } from "./card.ts";
 
 interface ExactCall {
@@ -29,20 +27,16 @@ export function fingerprint(agent: string, { name, args }: ExactCall): string {
 
 /** The calls that the owner has said an agent may always make. */
 export class Allowed {
-  readonly #store: Store;
-  readonly #secrets: Secrets;
-  readonly #hosts: Hosts;
+  readonly #core: Core<"workspace">;
 
-  constructor({ store, secrets, hosts }: { store: Store; secrets: Secrets; hosts: Hosts }) {
-    this.#hosts = hosts;
-    this.#store = store;
-    this.#secrets = secrets;
+  constructor(core: Core<"workspace">) {
+    this.#core = core;
   }
 
   /** Of a private call's arguments, only the fingerprint is kept. */
   async add(agent: string, { name, args, private: isPrivate }: ExactCall): Promise<void> {
     const call = JSON.stringify(isPrivate ? { name, private: true } : { name, args });
-    await this.#store.db
+    await this.#core.store.db
       .insertInto("allowed")
       .values({ id: fingerprint(agent, { name, args }), agent, call })
       .onConflict((conflict) => conflict.column("id").doNothing())
@@ -50,7 +44,7 @@ export class Allowed {
   }
 
   async has(agent: string, call: ExactCall): Promise<boolean> {
-    const query = this.#store.db.selectFrom("allowed").select("id").where("id", "=", fingerprint(agent, call));
+    const query = this.#core.store.db.selectFrom("allowed").select("id").where("id", "=", fingerprint(agent, call));
     return (await query.executeTakeFirst()) !== undefined;
   }
 
@@ -70,10 +64,10 @@ export class Allowed {
       const may = `\`${shortId(id)}\` ${agent} may call \`${name}\` with`;
       if (isPrivate) return `${may} certain private arguments.`;
       // Masked before it is cut, which could leave half a secret.
-      const shown = cut(this.#secrets.redact(showArguments(args)), 200);
+      const shown = cut(this.#core.secrets.redact(showArguments(args)), 200);
       return `${may}\n${fenced(shown)}`;
     });
-    const hosts = await this.#hosts.forGood();
+    const hosts = await this.#core.hosts.forGood();
     if (hosts.length > 0) lines.push(`Commands may reach ${hosts.map((host) => code(host)).join(", ")}.`);
     const choices = [...rows.map(({ id }) => shortId(id)), ...hosts].map((name) => ({
       label: cut(`Revoke ${name}`, 80),
@@ -83,17 +77,17 @@ export class Allowed {
   }
 
   async #revoke(written: string): Promise<string> {
-    if ((await this.#hosts.forGood()).includes(written)) {
-      await this.#hosts.revoke(written);
+    if ((await this.#core.hosts.forGood()).includes(written)) {
+      await this.#core.hosts.revoke(written);
       return `Revoked ${code(written)}. That host needs a go-ahead again.`;
     }
     const row = (await this.#all()).find(({ id }) => shortId(id) === written);
     if (!row) throw new Error("No allowed call has that id. /roundtable allowed lists them.");
-    await this.#store.db.deleteFrom("allowed").where("id", "=", row.id).execute();
+    await this.#core.store.db.deleteFrom("allowed").where("id", "=", row.id).execute();
     return `Revoked ${written}. That call needs a go-ahead again.`;
   }
 
   #all(): Promise<{ id: string; agent: string; call: string }[]> {
-    return this.#store.db.selectFrom("allowed").selectAll().orderBy("agent").orderBy("id").execute();
+    return this.#core.store.db.selectFrom("allowed").selectAll().orderBy("agent").orderBy("id").execute();
   }
 }

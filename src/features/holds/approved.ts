@@ -15,6 +15,8 @@ const CUT_SHORT =
 
 const TRY_AGAIN = "Nothing was run for you: run again the part that failed without that.";
 
+type Parts = Core<"chat" | "turns">;
+
 interface ApprovedCall {
   name: string;
   /** Undefined for a call that has not begun. */
@@ -36,100 +38,90 @@ export function approvalOf({ card }: Readonly<Plan>): Decision {
   return { approved: card?.approved ? card.id : undefined };
 }
 
-/** Makes the calls that a turn has a go-ahead for, and tells the agent what came of them. */
-export class ApprovedCalls {
-  readonly #core: Core<"chat" | "turns">;
-  readonly #journal: Journal;
-
-  constructor(core: Core<"chat" | "turns">) {
-    this.#core = core;
-    this.#journal = new Journal(core.store);
-  }
-
-  /** In order, up to the first that fails. Returns what the agent reads of them. */
-  async make(turn: Turn, run: (request: ToolRequest) => Promise<ToolOutcome>): Promise<Passage> {
-    const { ran, hosts = [] } = (await this.#holdOf(turn)) ?? {};
-    if (ran) return { text: note(`Commands may now reach ${hosts.join(", ")}. ${TRY_AGAIN}`), images: [] };
-    const requests = await this.#requestsOf(turn);
-    const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
-    const images: Passage["images"] = [];
-    for (const [index, request] of requests.entries()) {
-      if (await this.#isOvertaken(turn, request)) {
-        turn.trace.overtaken = requests.length - index;
-        const left = `${count(turn.trace.overtaken, "approved call")} from ${request.call.name} on`;
-        parts.push(note(`${left}: not run, because the person has written again.`));
-        break;
-      }
-      const result = await run(request);
-      images.push(...(result.images ?? []));
-      const attributes = { tool: request.call.name, outcome: inAWord(result) };
-      parts.push(
-        result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
-      );
-      if ((result.failed || result.ends) && request !== requests.at(-1)) {
-        parts.push(note("The held calls after that one were not run."));
-        break;
-      }
+/** Makes the calls that have a go-ahead, up to the first that fails. Returns what the agent reads of them. */
+export async function makeApproved(
+  core: Parts,
+  turn: Turn,
+  run: (request: ToolRequest) => Promise<ToolOutcome>,
+): Promise<Passage> {
+  const { ran, hosts = [] } = (await holdOf(core, turn)) ?? {};
+  if (ran) return { text: note(`Commands may now reach ${hosts.join(", ")}. ${TRY_AGAIN}`), images: [] };
+  const requests = await requestsOf(core, turn);
+  const parts = [note("The held calls were approved. The bot has tried them for you: carry on from the results.")];
+  const images: Passage["images"] = [];
+  for (const [index, request] of requests.entries()) {
+    if (await isOvertaken(core, turn, request)) {
+      turn.trace.overtaken = requests.length - index;
+      const left = `${count(turn.trace.overtaken, "approved call")} from ${request.call.name} on`;
+      parts.push(note(`${left}: not run, because the person has written again.`));
+      break;
     }
-    return { text: parts.join("\n"), images };
-  }
-
-  /** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
-  async privateResults(turn: Turn): Promise<string> {
-    // A text that the reader has had before is not added again, so this one names its turn.
-    const results = (await this.#callsOf(turn)).flatMap(({ name, outcome }) =>
-      outcome?.private ? [tag("result", { tool: name, turn: String(turn.id) }, outcome.private)] : [],
+    const result = await run(request);
+    images.push(...(result.images ?? []));
+    const attributes = { tool: request.call.name, outcome: inAWord(result) };
+    parts.push(
+      result.enveloped ? tag("result", attributes, "", [result.text]) : tag("result", attributes, result.text),
     );
-    return results.join("\n");
-  }
-
-  /** Results reach the transcript with the turn's opening. Without one, its last word is that nothing has run. */
-  async accountFor(turn: Turn, card: string): Promise<void> {
-    const { sessions } = this.#core;
-    const opened = await sessions.open(turn, turn.plan.agent);
-    if (!opened || opened.transcript.opened) return;
-
-    const calls = await this.#callsOf(turn);
-    const lines = calls.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
-    await sessions.addNote(opened, turn.id, note([CUT_SHORT, ...lines].join("\n")));
-
-    const left = calls.filter(({ outcome }) => !outcome).length;
-    if (left === 0) return;
-    await this.#core.cards.amend(
-      card,
-      `⚠️ The turn ended, and ${count(left, "call")} of ${calls.length} did not start.`,
-    );
-  }
-
-  /** A further yes takes nothing back, and a call that has begun is past stopping. */
-  async #isOvertaken(turn: Turn, { key }: ToolRequest): Promise<boolean> {
-    const later = await steeringOf(this.#core, turn);
-    return !standsAfter(later) && !(await this.#journal.outcomeOf(callKey(turn.id, key)));
-  }
-
-  async #holdOf({ plan: { approved } }: Turn): Promise<Hold | undefined> {
-    return approved ? (await this.#core.cards.get<Hold>(approved))?.card.data : undefined;
-  }
-
-  async #requestsOf(turn: Turn): Promise<ToolRequest[]> {
-    const { approved } = turn.plan;
-    const calls = (await this.#holdOf(turn))?.calls;
-    return (
-      calls?.map(({ name, args }, index) => ({
-        key: `${approved}.${index}`,
-        call: { name, arguments: args },
-        later: [],
-      })) ?? []
-    );
-  }
-
-  async #callsOf(turn: Turn): Promise<ApprovedCall[]> {
-    const calls: ApprovedCall[] = [];
-    for (const { key, call } of await this.#requestsOf(turn)) {
-      calls.push({ name: call.name, outcome: await this.#journal.outcomeOf(callKey(turn.id, key)) });
+    if ((result.failed || result.ends) && request !== requests.at(-1)) {
+      parts.push(note("The held calls after that one were not run."));
+      break;
     }
-    return calls;
   }
+  return { text: parts.join("\n"), images };
+}
+
+/** The results that are private, which the opening cannot carry because every later speaker's turn reads that. */
+export async function privateResults(core: Parts, turn: Turn): Promise<string> {
+  // A text that the reader has had before is not added again, so this one names its turn.
+  const results = (await callsOf(core, turn)).flatMap(({ name, outcome }) =>
+    outcome?.private ? [tag("result", { tool: name, turn: String(turn.id) }, outcome.private)] : [],
+  );
+  return results.join("\n");
+}
+
+/** Results reach the transcript with the turn's opening. Without one, its last word is that nothing has run. */
+export async function accountFor(core: Parts, turn: Turn, card: string): Promise<void> {
+  const { sessions } = core;
+  const opened = await sessions.open(turn, turn.plan.agent);
+  if (!opened || opened.transcript.opened) return;
+
+  const calls = await callsOf(core, turn);
+  const lines = calls.map(({ name, outcome }) => `${name}: ${outcome ? inAWord(outcome) : "not run"}`);
+  await sessions.addNote(opened, turn.id, note([CUT_SHORT, ...lines].join("\n")));
+
+  const left = calls.filter(({ outcome }) => !outcome).length;
+  if (left === 0) return;
+  await core.cards.amend(card, `⚠️ The turn ended, and ${count(left, "call")} of ${calls.length} did not start.`);
+}
+
+/** A further yes takes nothing back, and a call that has begun is past stopping. */
+async function isOvertaken(core: Parts, turn: Turn, { key }: ToolRequest): Promise<boolean> {
+  const later = await steeringOf(core, turn);
+  return !standsAfter(later) && !(await new Journal(core.store).outcomeOf(callKey(turn.id, key)));
+}
+
+async function holdOf(core: Parts, { plan: { approved } }: Turn): Promise<Hold | undefined> {
+  return approved ? (await core.cards.get<Hold>(approved))?.card.data : undefined;
+}
+
+async function requestsOf(core: Parts, turn: Turn): Promise<ToolRequest[]> {
+  const { approved } = turn.plan;
+  const calls = (await holdOf(core, turn))?.calls;
+  return (
+    calls?.map(({ name, args }, index) => ({
+      key: `${approved}.${index}`,
+      call: { name, arguments: args },
+      later: [],
+    })) ?? []
+  );
+}
+
+async function callsOf(core: Parts, turn: Turn): Promise<ApprovedCall[]> {
+  const calls: ApprovedCall[] = [];
+  for (const { key, call } of await requestsOf(core, turn)) {
+    calls.push({ name: call.name, outcome: await new Journal(core.store).outcomeOf(callKey(turn.id, key)) });
+  }
+  return calls;
 }
 
 function inAWord({ text, failed }: ToolOutcome): string {

@@ -5,7 +5,7 @@ import { withHosts } from "../../core/hosts.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
 import { count } from "../../lib/text/words.ts";
 import { Allowed } from "./allowed.ts";
-import { ApprovedCalls, approvalOf } from "./approved.ts";
+import { accountFor, approvalOf, makeApproved, privateResults } from "./approved.ts";
 import { approvedBy, cancelled, deniedBy, HOLD, type Hold, SHOW, showPrivateCalls } from "./card.ts";
 import { holdGuard } from "./guard.ts";
 import { askForHosts } from "./hosts.ts";
@@ -24,7 +24,6 @@ export default function holds(
   const { cards } = core;
   const allowed = new Allowed(core);
   const typedAnswers = new TypedAnswers(core);
-  const approved = new ApprovedCalls(core);
 
   const hasCalls = async (card: string): Promise<boolean> => !(await cards.get<Hold>(card))?.card.data.ran;
 
@@ -68,9 +67,9 @@ export default function holds(
       turn.inputs[0].kind === "message" ? typedAnswers.consider(turn, author) : { decide: approvalOf },
     async open({ turn }, opening, run) {
       if (!turn.plan.approved) return opening;
-      return joinPassages([opening, await approved.make(turn, run)]);
+      return joinPassages([opening, await makeApproved(core, turn, run)]);
     },
-    privateText: ({ turn }) => approved.privateResults(turn),
+    privateText: ({ turn }) => privateResults(core, turn),
     guard: holdGuard(core, allowed),
     afterCall: askForHosts(core),
     // A card that says "Approved" must not leave people thinking that its call ran, when it never did.
@@ -81,7 +80,7 @@ export default function holds(
       const { tools, overtaken } = turn.trace;
       if (overtaken) await cards.amend(id, `⚠️ A new message came first, so ${count(overtaken, "call")} did not run.`);
       else if (tools.length === 0) await cards.amend(id, NEVER_RAN);
-      else if (kind !== "answered" && kind !== "waiting") await approved.accountFor(turn, id);
+      else if (kind !== "answered" && kind !== "waiting") await accountFor(core, turn, id);
     },
     async stopped(_, dropped) {
       for (const { approves, card } of dropped)

@@ -110,7 +110,7 @@ export default function research(
     steered: noteLinks,
     // A message that no agent took up may be referred to later.
     finish: async (turn) => (turn.trace.choice ? undefined : noteLinks(turn, turn.inputs)),
-    tidy: () => links.backfill.step(),
+    tidy: () => links.backfill(),
     erase: (conversation) => links.erase(conversation),
     buttons: {
       async [STOP_TASK](id, person) {

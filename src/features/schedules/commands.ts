@@ -1,11 +1,12 @@
 import type { Command } from "../../config/plugin.ts";
+import type { Core } from "../../core/core.ts";
 import type { Invocation, LibraryTab } from "../../core/surface-hooks.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { cut, matching } from "../../lib/text/words.ts";
-import type { Scheduler } from "./scheduler.ts";
+import { runNow } from "./scheduler.ts";
 import { nameOf, type Schedule, type Schedules } from "./schedules.ts";
 
-export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Command<Invocation>[] {
+export function scheduleCommands(core: Core<"chat">, schedules: Schedules): Command<Invocation>[] {
   function onOne(
     word: string,
     description: string,
@@ -43,7 +44,7 @@ export function scheduleCommands(schedules: Schedules, scheduler: Scheduler): Co
       },
     },
     onOne("run", "Run a schedule now, without moving its next run", async (schedule, name) => {
-      await scheduler.runNow(schedule);
+      await runNow(core, schedule);
       return `Running ${name} now.`;
     }),
     onOne("cancel", "Cancel a schedule", async ({ id }, name) => {

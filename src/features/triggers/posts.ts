@@ -2,8 +2,8 @@ import type { Trigger } from "../../config/schema.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
-import type { Enclosure } from "../../core/inbox/input.ts";
-import { messageKey } from "../../core/inbox/input.ts";
+import type { Feature } from "../../core/feature.ts";
+import { type Enclosure, messageKey } from "../../core/inbox/input.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
 import { count } from "../../lib/text/words.ts";
 import { MINUTE } from "../../lib/time.ts";
@@ -30,18 +30,13 @@ const MOST_ANSWERS = 8;
 const PAUSE_MINUTES = 10;
 
 /** Posts by listed bots and webhooks. A bot may answer the agent's answer, so a long exchange is broken off. */
-export class Posts {
-  readonly #core: Core<"chat" | "team">;
+export function botPosts(core: Core<"chat" | "team">): Pick<Feature, "overheard" | "finish"> {
+  const { config, store, inbox, alerts, clock } = core;
 
-  constructor(core: Core<"chat" | "team">) {
-    this.#core = core;
-  }
-
-  async overheard(conversation: Conversation, { id, author, text }: ChatMessage): Promise<void> {
-    const { inbox, alerts } = this.#core;
-    const [name, trigger] = this.#triggersIn(conversation).find(([, { from }]) => from.includes(author.id)) ?? [];
+  async function overheard(conversation: Conversation, { id, author, text }: ChatMessage): Promise<void> {
+    const [name, trigger] = triggersIn(conversation).find(([, { from }]) => from.includes(author.id)) ?? [];
     if (!name || !trigger || !text.trim()) return;
-    await this.#change(conversation.id, async (exchange) => {
+    await update(conversation.id, async (exchange) => {
       const key = messageKey(id);
       if (await inbox.find(key)) return exchange;
       const skipped = { ...exchange, skipped: exchange.skipped + 1 };
@@ -62,30 +57,31 @@ export class Posts {
         enclosures,
         context: { overheardIn: conversation.id },
       };
-      return (await takeEvent(this.#core, name, trigger, event)) ? skipped : { ...exchange, skipped: 0 };
+      return (await takeEvent(core, name, trigger, event)) ? skipped : { ...exchange, skipped: 0 };
     });
   }
 
-  /** Call it in the transaction that ends a turn. */
-  async count({ conversation, inputs, plan, trace }: Turn, { kind, answer, notice }: Outcome): Promise<void> {
+  async function countAnswer(
+    { conversation, inputs, plan, trace }: Turn,
+    { kind, answer, notice }: Outcome,
+  ): Promise<void> {
     const { overheardIn } = plan.context;
     // A tool may post too: a card, a file, a request to a teammate.
     const mayHavePosted = kind !== "skipped" && Boolean(answer || notice || trace.tools.length > 0);
-    if (inputs[0].kind === "message" && this.#triggersIn(conversation).length > 0) {
-      await this.#change(conversation.id, async (exchange) => ({ ...exchange, answers: 0 }));
+    if (inputs[0].kind === "message" && triggersIn(conversation).length > 0) {
+      await update(conversation.id, async (exchange) => ({ ...exchange, answers: 0 }));
     } else if (overheardIn && mayHavePosted) {
-      const lastAt = this.#core.clock();
-      await this.#change(overheardIn, async (exchange) => ({ ...exchange, answers: exchange.answers + 1, lastAt }));
+      const lastAt = clock();
+      await update(overheardIn, async (exchange) => ({ ...exchange, answers: exchange.answers + 1, lastAt }));
     }
   }
 
-  #triggersIn({ kind, host }: Conversation): [string, Trigger][] {
-    const all = kind === "home" ? Object.entries(this.#core.config.triggers) : [];
+  function triggersIn({ kind, host }: Conversation): [string, Trigger][] {
+    const all = kind === "home" ? Object.entries(config.triggers) : [];
     return all.filter(([, { agent, from }]) => agent === host && from.length > 0);
   }
 
-  #change(conversation: string, change: (exchange: Exchange) => Promise<Exchange>): Promise<void> {
-    const { store, clock } = this.#core;
+  function update(conversation: string, change: (exchange: Exchange) => Promise<Exchange>): Promise<void> {
     const key = `exchange/${conversation}`;
     const stored = new Setting<Exchange>(store, key);
     return store.exclusively(key, async () => {
@@ -94,4 +90,6 @@ export class Posts {
       await stored.set(await change(hasPaused ? { ...exchange, answers: 0 } : exchange));
     });
   }
+
+  return { overheard, finish: countAnswer };
 }

@@ -7,7 +7,7 @@ import type { Job, JobEnding, JobKind } from "../../core/jobs/job.ts";
 import type { Scope } from "../../core/scope/scope.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
 import { brief } from "../../lib/text/words.ts";
-import { JobLog } from "./job-log.ts";
+import { openLog, tailOf } from "./job-log.ts";
 import type { ShellCommand } from "./running/backend.ts";
 import type { Shell } from "./shell.ts";
 
@@ -36,6 +36,7 @@ const KEPT_FROM_HOSTS = "If it needs the hosts that it was kept from, run it aga
 const wakingOf = (job: string): string => `job/${job}`;
 
 export const logsOf = ({ config }: Basics): string => join(config.dataDir, "jobs");
+const logOf = (core: Basics, job: string): string => join(logsOf(core), `${job}.log`);
 
 export async function startJob(
   core: Core<"turns">,
@@ -82,7 +83,7 @@ export function commandJobs(
     name: COMMAND,
     atOnce: AT_ONCE,
     async run({ id, command, seconds, context, conversation, turn }, signal) {
-      using log = new JobLog(logsOf(core), id).open();
+      using log = openLog(logOf(core, id));
       const scope = await conversations.scopeOf(conversation);
       const hosts = await core.hosts.reachableIn(context, scope, command.offline);
       const { ending, refused } = await (await shellIn(scope)).run({ ...command, hosts }, signal, {
@@ -166,7 +167,7 @@ export async function runningIn({ jobs }: Core<"turns">, conversation: string): 
 }
 
 function outputOf(core: Basics, id: string, characters: number): Promise<string> {
-  return new JobLog(logsOf(core), id).tail(characters, (text) => core.secrets.redact(text));
+  return tailOf(logOf(core, id), characters, (text) => core.secrets.redact(text));
 }
 
 function describeEnding(ending: JobEnding): string {

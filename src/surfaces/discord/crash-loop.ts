@@ -15,36 +15,30 @@ export function backOff(uncleanStarts: number): number {
 }
 
 /** Counts a start as unclean until the run has lasted, or has shut down properly. */
-export class CrashLoopGuard {
-  readonly #count: Setting<number>;
-  readonly #log: Log;
-  readonly #timers: Timers;
-  #loggedIn = false;
+export function crashLoopGuard(store: Store, log: Log, timers: Timers) {
+  const count = new Setting<number>(store, "uncleanStarts");
+  let loggedIn = false;
 
-  constructor(store: Store, log: Log, timers: Timers) {
-    this.#count = new Setting(store, "uncleanStarts");
-    this.#log = log;
-    this.#timers = timers;
-  }
-
-  async beforeLogin(): Promise<void> {
-    const unclean = (await this.#count.get()) ?? 0;
+  async function beforeLogin(): Promise<void> {
+    const unclean = (await count.get()) ?? 0;
     const wait = backOff(unclean);
     if (wait > 0) {
-      this.#log.warn(
+      log.warn(
         `crash loop: ${unclean} quick unclean starts in a row. Backing off: waiting ${wait / SECOND} s to log in, since 1000 logins a day reset the token.`,
       );
-      await sleep(this.#timers, wait);
+      await sleep(timers, wait);
     }
-    await this.#count.set(unclean + 1);
-    this.#loggedIn = true;
-    this.#timers.after(STEADY_AFTER, () => void this.clear());
+    await count.set(unclean + 1);
+    loggedIn = true;
+    timers.after(STEADY_AFTER, () => void clear());
   }
 
   /** A database that is down or full neither holds up a shutdown nor fails it. The start then stays counted. */
-  async clear(): Promise<void> {
-    if (!this.#loggedIn) return;
-    const warn = (error: unknown): void => this.#log.warn({ err: error }, "the count of unclean starts was not reset");
-    await atMost(SECOND / 2, this.#count.set(0).catch(warn));
+  async function clear(): Promise<void> {
+    if (!loggedIn) return;
+    const warn = (error: unknown): void => log.warn({ err: error }, "the count of unclean starts was not reset");
+    await atMost(SECOND / 2, count.set(0).catch(warn));
   }
+
+  return { beforeLogin, clear };
 }

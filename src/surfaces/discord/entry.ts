@@ -34,11 +34,14 @@ export async function ensureEntry(core: Core, guild: Guild, ownerId: string): Pr
   if (configured && adopted !== configured) throw entryNotFound(configured);
 
   const rules = rulesForAccess(guild, ownerId, config.access);
+  const refused = (cause: unknown): never => {
+    if (!isRefusal(cause)) throw cause;
+    const fix = fixFor(cause, guild.client.application.id);
+    throw new Problem(`the bot could not make #roundtable: ${cause.message}.`, fix, { cause });
+  };
   const entry =
     textChannel(guild, home.channel) ??
-    (await withPermission(guild, "make #roundtable", () =>
-      findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules }),
-    ));
+    (await findOrMakeChannel(guild, { name: "roundtable", topic: TOPIC, rules }).catch(refused));
   if (home.channel !== entry.id) await conversations.attach(home.id, entry.id);
   return entry;
 }
@@ -60,16 +63,6 @@ function adopt({ store, conversations }: Core, home: string, channel: TextChanne
     await adoptedEntry(store).set(id);
     await new Cursors(store).advance(id, lastMessageId ?? id);
   });
-}
-
-async function withPermission<T>(guild: Guild, task: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (cause) {
-    if (!isRefusal(cause)) throw cause;
-    const fix = fixFor(cause, guild.client.application.id);
-    throw new Problem(`the bot could not ${task}: ${cause.message}.`, fix, { cause });
-  }
 }
 
 /** Applies only what `access` has changed, so that rules which were set by hand stay. A configured channel is left alone. */
