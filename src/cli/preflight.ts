@@ -48,8 +48,7 @@ async function checksOf(config: Config, running: Running): Promise<Check[]> {
     await listen(createServer(), { ...config.http, port });
   }
   const { Models } = await import("../pi/models.ts");
-  const { mainModelFailures, otherModelChecks } = await import("../core/models/checks.ts");
-  const { readChosen } = await import("../core/models/chosen.ts");
+  const { mainModelFailures, otherModelChecks, readChosen } = await import("../core/models/checks.ts");
   const models = await Models.open(config.agentDir, { readOnly: true, config });
   await models.extensions?.start().then(() => models.extensions?.stop());
   await using store = await peek(config);

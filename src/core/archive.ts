@@ -12,41 +12,39 @@ type Parts = { store: Store; conversations: Conversations; team: Team; stops: St
 /** Puts agents and groups away and brings them back. Nothing is deleted. */
 export class Archive {
   readonly #parts: Parts;
-  readonly #team: Team;
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#team = parts.team;
   }
 
   /** Resolves to what has changed, in words. `by` is shown on the work that it stops. */
   put(written: string, by: string): Promise<string> {
     return this.#parts.store.transaction(async () => {
-      const { name } = await this.#team.lookUp(written);
+      const { name } = await this.#parts.team.lookUp(written);
       if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
       // Conversations are locked before the team, as in a turn that edits it. The other order could deadlock.
       await this.#stopIn(name, { by });
-      for (const group of await this.#team.groups()) await this.#stopIn(group.name, { by, agent: name });
+      for (const group of await this.#parts.team.groups()) await this.#stopIn(group.name, { by, agent: name });
       const left = await this.#putAway(name);
       return left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
     });
   }
 
   bringBack(written: string): Promise<string> {
-    return this.#team.edit(async () => {
-      const member = await this.#team.lookUp(written);
+    return this.#parts.team.edit(async () => {
+      const member = await this.#parts.team.lookUp(written);
       if (!member.archived) throw new Error(`${member.name} is not archived.`);
       if (isGroup(member) && member.members.length === 0) {
         throw new Error(`${member.name} has no members left. Give it some with group_update first.`);
       }
-      await this.#team.save({ ...member, archived: undefined });
+      await this.#parts.team.save({ ...member, archived: undefined });
       return `unarchived ${member.name}`;
     });
   }
 
   /** Resolves to the groups that an agent has left. */
   #putAway(name: string): Promise<string[]> {
-    const team = this.#team;
+    const { team } = this.#parts;
     return team.edit(async () => {
       await team.save({ ...(await team.lookUp(name)), archived: true });
       const left = (await team.groups()).filter(({ members }) => members.includes(name));

@@ -42,7 +42,11 @@ export type Feature<Group extends keyof HookGroups = keyof HookGroups> = { name:
 export interface FeatureModule {
   default(core: Core): Feature | Feature[];
   /** For `roundtable doctor`, which starts no feature. */
-  checks?(config: Config, secrets: Secrets, builtInTools: () => Promise<string[]>): AsyncIterable<Check>;
+  checks?(
+    config: Config,
+    secrets: Secrets,
+    builtInTools: () => Promise<string[]>,
+  ): Iterable<Check> | AsyncIterable<Check>;
   /** For `roundtable judge eval`. */
   evaluation?: Evaluation;
   /** What a judge is tested on before it may give the feature's risky answer. */

@@ -20,11 +20,6 @@ export class Setting<Value> {
   }
 
   async set(value: Value): Promise<void> {
-    const row = { key: this.#key, value: JSON.stringify(value) };
-    await this.#store.db
-      .insertInto("settings")
-      .values(row)
-      .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
-      .execute();
+    await this.#store.upsert("settings", "key", { key: this.#key, value: JSON.stringify(value) });
   }
 }

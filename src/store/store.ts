@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Kysely, sql } from "kysely";
+import { type InsertObject, type Kysely, sql } from "kysely";
 import { isConflict } from "./faults.ts";
 import type { Tables } from "./tables.ts";
 
@@ -42,10 +42,6 @@ export class Store {
     return this.#scope?.db ?? this.#root;
   }
 
-  get inTransaction(): boolean {
-    return this.#scope !== undefined;
-  }
-
   /**
    * Joins the transaction that is open, if there is one. `work` must not wait on the network, and is run again if it
    * loses a deadlock.
@@ -79,6 +75,18 @@ export class Store {
         await sql`rollback`.execute(db);
       }
     });
+  }
+
+  /** Writes a row, over the one that has the same `key` if there is one. */
+  async upsert<Table extends keyof Tables>(table: Table, key: string, row: InsertObject<Tables, Table>): Promise<void> {
+    const insert = this.db.insertInto(table).values(row);
+    await insert.onConflict((conflict) => conflict.column(key as never).doUpdateSet(row as never)).execute();
+  }
+
+  /** Passes over each row whose key is taken. */
+  async insertNew<Table extends keyof Tables>(table: Table, rows: InsertObject<Tables, Table>[]): Promise<void> {
+    const insert = this.db.insertInto(table).values(rows);
+    await insert.onConflict((conflict) => conflict.doNothing()).execute();
   }
 
   /** Lets the open transaction wait on other things. Postgres would otherwise take its process for a paused one. */

@@ -71,8 +71,9 @@ async function* checkModels(
 ): AsyncGenerator<Check> {
   try {
     const { Models } = await import("../../pi/models.ts");
-    const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("../../core/models/checks.ts");
-    const chosen = await (await import("../../core/models/chosen.ts")).readChosen(config, store);
+    const modelChecks = await import("../../core/models/checks.ts");
+    const { loginChecks, mainModelFailures, otherModelChecks, readChosen, refsInUse } = modelChecks;
+    const chosen = await readChosen(config, store);
     const models = await Models.open(config.agentDir, { readOnly: true, config });
     const broken = mainModelFailures(config, models);
     yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];

@@ -23,11 +23,8 @@ export class Inbox {
   add(key: string, conversation: string, input: Input, place: keyof typeof RANKS = "in order"): Promise<void> {
     const { kind, person, at } = input;
     return this.#store.transaction(async () => {
-      await this.#store.db
-        .insertInto("inbox")
-        .values({ key, conversation, kind, person: person.id, at, rank: RANKS[place], input: JSON.stringify(input) })
-        .onConflict((conflict) => conflict.column("key").doNothing())
-        .execute();
+      const row = { key, conversation, kind, person: person.id, at, rank: RANKS[place], input: JSON.stringify(input) };
+      await this.#store.insertNew("inbox", [row]);
       await this.#queue.wake(conversation);
     });
   }

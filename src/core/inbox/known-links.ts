@@ -31,8 +31,8 @@ export class KnownLinks {
     const urls = [...new Set(pages)].slice(0, MOST_AT_ONCE).map(keyOf);
     if (urls.length === 0) return;
     for (const scope of scopes) {
-      const insert = this.#store.db.insertInto("links").values(urls.map((url) => ({ scope, url })));
-      await insert.onConflict((conflict) => conflict.doNothing()).execute();
+      const rows = urls.map((url) => ({ scope, url }));
+      await this.#store.insertNew("links", rows);
     }
   }
 

@@ -1,3 +1,5 @@
+import { unlessThrown } from "../../lib/problem.ts";
+
 export type Fields = Record<string, unknown>;
 
 export interface Found {
@@ -18,7 +20,7 @@ export function objectsIn(text: string): Found {
   const found: Found = { objects: [], rest: "", repeatsKey: false };
   let read = 0;
   for (const { start, end } of outermostBraces(said)) {
-    const parsed = parse(said.slice(start, end));
+    const parsed = unlessThrown(() => parse(said.slice(start, end)));
     if (!parsed) continue;
     found.objects.push(parsed.object);
     found.repeatsKey ||= parsed.repeatsKey;
@@ -41,13 +43,9 @@ function outermostBraces(text: string): { start: number; end: number }[] {
   return pairs;
 }
 
-function parse(json: string): { object: Fields; repeatsKey: boolean } | undefined {
-  try {
-    const object: Fields = JSON.parse(json.replace(TOKEN, (token) => (token === "," ? "" : token)));
-    return { object, repeatsKey: countKeys(json) > countKeys(JSON.stringify(object)) };
-  } catch {
-    return undefined;
-  }
+function parse(json: string): { object: Fields; repeatsKey: boolean } {
+  const object: Fields = JSON.parse(json.replace(TOKEN, (token) => (token === "," ? "" : token)));
+  return { object, repeatsKey: countKeys(json) > countKeys(JSON.stringify(object)) };
 }
 
 function countKeys(json: string): number {

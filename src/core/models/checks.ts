@@ -3,14 +3,30 @@ import { type Check, check, failure } from "../../lib/check.ts";
 import { splitRef } from "../../lib/model-ref.ts";
 import { loginSources, whyUnusable } from "../../pi/logins.ts";
 import type { Models } from "../../pi/models.ts";
+import type { Store } from "../../store/store.ts";
 import { judgeUnavailable } from "../judge/consult.ts";
+import { judgeInForce } from "../judge/model.ts";
 import type { Agent } from "../team/member.ts";
+import { storedAgents } from "../team/team.ts";
+import { storedRouting } from "./routes.ts";
 
 /** The models that are chosen in the config and can then be changed in chat. */
 export interface Chosen {
   agents: Pick<Agent, "name" | "model" | "archived">[];
   judge: string;
   routes: { size: string; model: string }[];
+}
+
+/** The models in use. What is stored outranks the config; before the first start there is no store. */
+export async function readChosen(config: Config, store: Store | undefined): Promise<Chosen> {
+  const stored = store ? await storedAgents(store) : [];
+  const yetToBeMade = config.agents.filter(({ name }) => !stored.some((agent) => agent.name === name));
+  const { on, routes } = await storedRouting(config, store);
+  return {
+    agents: [...stored, ...yetToBeMade],
+    judge: (await judgeInForce(config, store)).model,
+    routes: on ? routes : [],
+  };
 }
 
 /** Without these, nothing can answer. */

@@ -81,7 +81,7 @@ export class Routes {
   }
 
   /** Puts a conversation on a size, or with none on the default model. */
-  async assign(conversation: string, size: TaskSize | undefined): Promise<void> {
+  async assign(conversation: string, size?: TaskSize): Promise<undefined> {
     const stored = this.#sizeOf(conversation);
     if (size || (await stored.get())) await stored.set(size ?? null);
   }

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import { type Effort, type Level, splitLevel } from "../../lib/levels.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
-import type { ModelInfo, Models } from "../../pi/models.ts";
+import type { Models } from "../../pi/models.ts";
 import type { Agent } from "../team/member.ts";
 import { readEffort, recallEffort, withEffort } from "./effort.ts";
 
@@ -40,7 +40,9 @@ export class Tuner {
     return (before) => {
       const agent = wanted ? { ...before, model: wanted === "default" ? undefined : wanted } : before;
       if (!thinking && !wanted) return agent;
-      const info = this.#find(agent.model ?? this.#config.model);
+      const ref = agent.model ?? this.#config.model;
+      const info = this.#models.find(ref);
+      if (!info) throw new Error(`The agent's model ${ref} is not known any more. Give it another model first.`);
       if (!thinking) return recallEffort(agent, info);
       if (thinking === "provider") return withEffort(agent, info, readEffort(info, thinking));
       return withEffort(agent, info, thinking === "default" ? "auto" : thinking);
@@ -60,11 +62,5 @@ export class Tuner {
     if (this.#models.usable(ref)) return "is outside enabledModels";
     if (this.#models.find(ref)) return "has no login";
     return this.#models.fileError ? "is not known, and models.json has an error" : "is not a known model";
-  }
-
-  #find(ref: string): ModelInfo {
-    const model = this.#models.find(ref);
-    if (!model) throw new Error(`The agent's model ${ref} is not known any more. Give it another model first.`);
-    return model;
   }
 }

@@ -175,7 +175,12 @@ export class Courier {
   }
 
   async #findLanded(to: Address, attempt: PendingSend): Promise<string | undefined> {
-    const look = async (): Promise<string | undefined> => (await this.#lateSends.find(to, attempt.page, attempt.at))[0];
+    const look = async (): Promise<string | undefined> => {
+      // Equal text is not enough: an earlier reply with the same words has a row.
+      for (const message of (await this.#transport.search?.(to, attempt.page, attempt.at)) ?? []) {
+        if (!(await this.#parts.outbox.identify(message))) return message;
+      }
+    };
     const found = await look();
     const stillFlying = attempt.at + LANDING_TIME - this.#parts.clock();
     if (found || stillFlying <= 0) return found;

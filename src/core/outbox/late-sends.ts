@@ -3,7 +3,7 @@ import type { Basics } from "../../store/basics.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Conversations } from "../chat/conversations.ts";
 import type { Outbox, Page } from "./outbox.ts";
-import { type Address, isFinal, type Transport } from "./transport.ts";
+import { isFinal, type Transport } from "./transport.ts";
 
 export interface Parts extends Pick<Basics, "log" | "clock" | "store"> {
   conversations: Conversations;
@@ -74,15 +74,6 @@ export class LateSends {
       if (later.length === 0) this.#expected.delete(key);
       await this.#stored.set([...this.#expected]);
     }
-  }
-
-  /** What a send may have left in the chat. Equal text is not enough: an earlier reply with the same words has a row. */
-  async find(to: Address, page: Page, sentAt: number): Promise<string[]> {
-    const withoutRow: string[] = [];
-    for (const message of (await this.#transport.search?.(to, page, sentAt)) ?? []) {
-      if (!(await this.#parts.outbox.identify(message))) withoutRow.push(message);
-    }
-    return withoutRow;
   }
 
   async #undo({ conversation: id, speaker, write }: Expected): Promise<void> {

@@ -96,7 +96,7 @@ export class Outbox {
       const stale = [...stored].filter(([key, post]) => post !== null && !wanted.some((row) => row.key === key));
       for (const row of changed) {
         if (stored.has(row.key)) await this.#rewrite(row.key, row.post);
-        else await this.#insert({ ...row, bundle, conversation });
+        else await this.#store.insertNew("outbox", [{ ...row, bundle, conversation }]);
       }
       for (const [key] of stale) await this.#rewrite(key, null);
       if (changed.length + stale.length > 0) await this.#signals.emit("outbox", conversation);
@@ -211,11 +211,12 @@ export class Outbox {
     const forTrigger = triggerOf(post.ping ?? "") !== undefined;
     const ping = forTrigger ? post.buttons && (await this.#surface.owner())?.id : post.ping;
     if (post.receipt) await this.#addLine(pages, small(this.#secrets.redact(post.receipt)));
+    const masked = (button: Button): Button => ({ ...button, label: cut(this.#secrets.redact(button.label), 80) });
     return pages.map((body, index) => {
       const last = index === pages.length - 1;
       const page: Page = {
         text: last && footer ? `${body}\n${small(cut(footer, 110))}` : body,
-        buttons: last ? post.buttons?.map((button) => this.#masked(button)) : undefined,
+        buttons: last ? post.buttons?.map(masked) : undefined,
         ping: index === 0 ? ping : undefined,
         silent: index > 0 || post.silent || undefined,
         answers: triggerOf(post.answers ?? "") ? undefined : post.answers,
@@ -239,21 +240,9 @@ export class Outbox {
     else pages.splice(-1, 1, joined);
   }
 
-  #masked(button: Button): Button {
-    return { ...button, label: cut(this.#secrets.redact(button.label), 80) };
-  }
-
   #packed({ name, bytes }: FileToSend): string {
     const base64 = this.#secrets.redactBytes(bytes).toString("base64");
     return JSON.stringify({ name: this.#secrets.redact(name), base64 });
-  }
-
-  async #insert(row: Row & { bundle: string; conversation: string }): Promise<void> {
-    await this.#store.db
-      .insertInto("outbox")
-      .values(row)
-      .onConflict((conflict) => conflict.column("key").doNothing())
-      .execute();
   }
 
   async #rewrite(key: string, post: string | null): Promise<void> {

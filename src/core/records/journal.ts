@@ -39,12 +39,7 @@ export class Journal {
   }
 
   async end(key: string, outcome: ToolOutcome): Promise<void> {
-    const row = { key, turn: Number.parseInt(key, 10), result: JSON.stringify(outcome) };
-    await this.#store.db
-      .insertInto("calls")
-      .values(row)
-      .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
-      .execute();
+    await this.#store.upsert("calls", "key", { key, turn: Number.parseInt(key, 10), result: JSON.stringify(outcome) });
   }
 }
 

@@ -64,11 +64,7 @@ export class Team {
       await this.#prompts(member.name).set([replaced, ...(await this.earlierPrompts(member.name))]);
     }
     const row = { name: member.name, profile: JSON.stringify(member) };
-    await this.#store.db
-      .insertInto(isGroup(member) ? "groups" : "agents")
-      .values(row)
-      .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
-      .execute();
+    await this.#store.upsert(isGroup(member) ? "groups" : "agents", "name", row);
     await countUp(this.#store, VERSION);
     await this.#signals.emit("team", member.name);
   }

@@ -31,7 +31,6 @@ export default function history(core: Core<"chat">): Feature<"tools" | "end" | "
     undone: ({ id, endedAt }) => indexer.hideTurn(id, endedAt).then(() => []),
     async redone(_, turns) {
       for (const { id } of turns) await indexer.showTurn(id);
-      return [];
     },
     revised: (message, text) => indexer.revise(message, text),
     tidy: () => indexer.backfill(),

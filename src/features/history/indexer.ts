@@ -71,8 +71,7 @@ export class Indexer {
       rows.push(...this.#rowsOf(turn, IDS_PER_TURN / 2, answered));
     }
     for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-      const insert = db.insertInto("history").values(rows.slice(start, start + ROWS_AT_ONCE));
-      await insert.onConflict((conflict) => conflict.doNothing()).execute();
+      await this.#store.insertNew("history", rows.slice(start, start + ROWS_AT_ONCE));
     }
   }
 

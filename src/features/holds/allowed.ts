@@ -36,11 +36,7 @@ export class Allowed {
   /** Of a private call's arguments, only the fingerprint is kept. */
   async add(agent: string, { name, args, private: isPrivate }: ExactCall): Promise<void> {
     const call = JSON.stringify(isPrivate ? { name, private: true } : { name, args });
-    await this.#core.store.db
-      .insertInto("allowed")
-      .values({ id: fingerprint(agent, { name, args }), agent, call })
-      .onConflict((conflict) => conflict.column("id").doNothing())
-      .execute();
+    await this.#core.store.insertNew("allowed", [{ id: fingerprint(agent, { name, args }), agent, call }]);
   }
 
   async has(agent: string, call: ExactCall): Promise<boolean> {

@@ -106,14 +106,12 @@ async function holdOf(core: Parts, { plan: { approved } }: Turn): Promise<Hold |
 
 async function requestsOf(core: Parts, turn: Turn): Promise<ToolRequest[]> {
   const { approved } = turn.plan;
-  const calls = (await holdOf(core, turn))?.calls;
-  return (
-    calls?.map(({ name, args }, index) => ({
-      key: `${approved}.${index}`,
-      call: { name, arguments: args },
-      later: [],
-    })) ?? []
-  );
+  const { calls = [] } = (await holdOf(core, turn)) ?? {};
+  return calls.map(({ name, args }, index) => ({
+    key: `${approved}.${index}`,
+    call: { name, arguments: args },
+    later: [],
+  }));
 }
 
 async function callsOf(core: Parts, turn: Turn): Promise<ApprovedCall[]> {

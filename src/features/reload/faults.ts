@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { INHERITED_ENVIRONMENT } from "../../config/load.ts";
 import type { Core } from "../../core/core.ts";
-import { otherModelChecks } from "../../core/models/checks.ts";
-import { readChosen } from "../../core/models/chosen.ts";
+import { otherModelChecks, readChosen } from "../../core/models/checks.ts";
 import type { Check } from "../../lib/check.ts";
 import { spawnRoundtable } from "../../lib/programs.ts";
 import { SECOND } from "../../lib/time.ts";

@@ -1,7 +1,7 @@
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import type { Verdict } from "../../core/judge/question.ts";
-import { type Route, type Routing, routeFor } from "../../core/models/routes.ts";
+import { type Routing, routeFor } from "../../core/models/routes.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Decision } from "../../core/turn-hooks.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -17,7 +17,7 @@ export default function routing(core: Core<"chat" | "team" | "models">): Feature
   async function followJudge(turn: Turn, routing: Routing, verdict: Verdict): Promise<Decision | undefined> {
     const { tier: size, failure = "its answer named no tier" } = verdict;
     const route = size && routeFor(routing, size);
-    if (route && models.usable(route.model)) return assign(turn.conversation.id, route.size);
+    if (route && models.usable(route.model)) return routes.assign(turn.conversation.id, route.size);
     const trouble = route
       ? `the ${route.size} tier's model ${plain(route.model)} cannot run`
       : `the judge could not class it (${plain(cut(failure, 200))})`;
@@ -35,11 +35,7 @@ export default function routing(core: Core<"chat" | "team" | "models">): Feature
 
   /** Without a size the choice was Continue, which keeps any route that a later message was given meanwhile. */
   async function followCard(conversation: string, { tier: size }: Verdict): Promise<undefined> {
-    if (size || (await routes.isEmpty(conversation))) await assign(conversation, size);
-  }
-
-  async function assign(conversation: string, size?: Route["size"]): Promise<undefined> {
-    await routes.assign(conversation, size);
+    if (size || (await routes.isEmpty(conversation))) await routes.assign(conversation, size);
   }
 
   return {
@@ -53,7 +49,7 @@ export default function routing(core: Core<"chat" | "team" | "models">): Feature
 
       const routing = await routes.current();
       const routable = routing.on && (await team.agentsOf(turn.plan.agent ?? host)).some(({ model }) => !model);
-      if (!routable) return { decide: () => assign(id) };
+      if (!routable) return { decide: () => routes.assign(id) };
       // Someone may have signed in, or mended models.json, since they were last read.
       if (routing.routes.some(({ model }) => !models.usable(model))) await models.reload();
       return { questions: [SIZE_QUESTION], decide: ({ verdict }) => followJudge(turn, routing, verdict) };

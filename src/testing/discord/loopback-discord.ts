@@ -1,6 +1,6 @@
 import { type Loopback, listenOnLoopback } from "../common/loopback.ts";
 import { Person } from "./person.ts";
-import { type Fault, Rest, type RestRequest } from "./rest.ts";
+import { type Fault, type RestRequest, serveRest } from "./rest.ts";
 import { createChannel, deleteChannel, deleteWebhook, editChannel } from "./world/channels.ts";
 import { Gateway, guildCreated } from "./world/gateway.ts";
 import type { PermissionName } from "./world/permission-bits.ts";
@@ -38,7 +38,7 @@ export class LoopbackDiscord {
   /** Requests that were malformed, over a limit, too late or to an unknown route. Injected faults are not among them. */
   readonly refusals: string[];
   readonly #world: World;
-  readonly #rest: Rest;
+  readonly #rest: ReturnType<typeof serveRest>;
   readonly #loopback: Loopback;
 
   static async start(options: DiscordOptions = {}): Promise<LoopbackDiscord> {
@@ -49,7 +49,7 @@ export class LoopbackDiscord {
     const world = new World(loopback.origin, options);
     this.#world = world;
     this.#loopback = loopback;
-    this.#rest = new Rest(world, loopback.server);
+    this.#rest = serveRest(world, loopback.server);
     this.gateway = new Gateway(world, loopback.server);
     this.requests = this.#rest.requests;
     this.refusals = this.#rest.refusals;

@@ -5,7 +5,7 @@ import { accountRoutes } from "./routes/account.ts";
 import { channelRoutes } from "./routes/channels.ts";
 import { interactionRoutes } from "./routes/interactions.ts";
 import { messageRoutes } from "./routes/messages.ts";
-import type { Call, Handler } from "./routes/route.ts";
+import type { Call } from "./routes/route.ts";
 import { webhookRoutes } from "./routes/webhooks.ts";
 import { DiscordError, fail } from "./world/errors.ts";
 import type { Upload } from "./world/records.ts";
@@ -46,42 +46,36 @@ interface RestResponse {
 const NEEDS_NO_BOT_TOKEN = /^\w+ \/(attachments|interactions|webhooks\/\d+)\//;
 const ANSWERS_CREATED = /^POST \/(guilds\/\d+\/channels|.*\/threads)$/;
 
-export class Rest {
-  readonly requests: RestRequest[] = [];
-  readonly refusals: string[] = [];
-  readonly #world: World;
-  readonly #routes: { pattern: RegExp; handler: Handler }[];
+export function serveRest(world: World, server: Server) {
+  const requests: RestRequest[] = [];
+  const refusals: string[] = [];
   /** How many more requests each fault applies to. */
-  readonly #faults = new Map<Fault, number>();
-
-  constructor(world: World, server: Server) {
-    this.#world = world;
-    this.#routes = [accountRoutes, channelRoutes, messageRoutes, interactionRoutes, webhookRoutes]
-      .flatMap((routes) => Object.entries(routes(world)))
-      .map(([key, handler]) => ({ pattern: new RegExp(`^${key.replaceAll(/:\w+/g, "([^/]+)")}$`), handler }));
-    server.on("request", (incoming, response) => {
-      this.#serve(incoming, response).catch((error) => {
-        // A client that dies in mid-request has done nothing wrong.
-        if (incoming.complete) this.refusals.push(`${incoming.method} ${incoming.url}: ${error}`);
-        response.destroy();
-      });
+  const faults = new Map<Fault, number>();
+  const routes = [accountRoutes, channelRoutes, messageRoutes, interactionRoutes, webhookRoutes]
+    .flatMap((routesOf) => Object.entries(routesOf(world)))
+    .map(([key, handler]) => ({ pattern: new RegExp(`^${key.replaceAll(/:\w+/g, "([^/]+)")}$`), handler }));
+  server.on("request", (incoming, response) => {
+    serve(incoming, response).catch((error) => {
+      // A client that dies in mid-request has done nothing wrong.
+      if (incoming.complete) refusals.push(`${incoming.method} ${incoming.url}: ${error}`);
+      response.destroy();
     });
+  });
+
+  function inject(fault: Fault): () => void {
+    faults.set(fault, fault.times ?? Number.POSITIVE_INFINITY);
+    return () => void faults.delete(fault);
   }
 
-  inject(fault: Fault): () => void {
-    this.#faults.set(fault, fault.times ?? Number.POSITIVE_INFINITY);
-    return () => void this.#faults.delete(fault);
-  }
-
-  async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const url = new URL(incoming.url ?? "", this.#world.origin);
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(incoming.url ?? "", world.origin);
     const line = `${incoming.method} ${url.pathname.replace(/^\/api\/v10/, "").replaceAll("%40", "@")}`;
     const request: RestRequest = { line, query: url.searchParams, at: Date.now(), ...(await readBody(incoming)) };
-    this.requests.push(request);
-    const fault = this.#takeFault(request);
+    requests.push(request);
+    const fault = takeFault(request);
     if (fault?.delayMs) await sleep(fault.delayMs, undefined, { ref: false });
     if (fault?.heldUntil) await fault.heldUntil;
-    const { status, body, headers } = (fault && faultyAnswer(fault)) ?? this.#handle(request, incoming);
+    const { status, body, headers } = (fault && faultyAnswer(fault)) ?? handle(request, incoming);
     request.status = status;
     if (fault?.loseAnswer === "reset") incoming.socket.resetAndDestroy();
     if (fault?.loseAnswer) return;
@@ -89,29 +83,31 @@ export class Rest {
     else response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
   }
 
-  #takeFault(request: RestRequest): Fault | undefined {
-    for (const [fault, left] of this.#faults) {
+  function takeFault(request: RestRequest): Fault | undefined {
+    for (const [fault, left] of faults) {
       if (left > 0 && (fault.on instanceof RegExp ? fault.on.test(request.line) : fault.on(request))) {
-        this.#faults.set(fault, left - 1);
+        faults.set(fault, left - 1);
         return fault;
       }
     }
     return undefined;
   }
 
-  #handle(request: RestRequest, { headers }: IncomingMessage): RestResponse {
+  function handle(request: RestRequest, { headers }: IncomingMessage): RestResponse {
     const { line } = request;
     try {
-      const { pattern, handler } = this.#routes.find((route) => route.pattern.test(line)) ?? fail("unknownRoute");
-      if (!NEEDS_NO_BOT_TOKEN.test(line) && headers.authorization !== `Bot ${this.#world.token}`) fail("unauthorized");
+      const { pattern, handler } = routes.find((route) => route.pattern.test(line)) ?? fail("unknownRoute");
+      if (!NEEDS_NO_BOT_TOKEN.test(line) && headers.authorization !== `Bot ${world.token}`) fail("unauthorized");
       const body = handler(request, ...(pattern.exec(line)?.slice(1) ?? []));
       return body === undefined ? { status: 204 } : { status: ANSWERS_CREATED.test(line) ? 201 : 200, body };
     } catch (error) {
       if (!(error instanceof DiscordError)) throw error;
-      if (error.isRefusal) this.refusals.push(`${line}: ${error.code} ${error.message}`);
+      if (error.isRefusal) refusals.push(`${line}: ${error.code} ${error.message}`);
       return { status: error.status, body: { code: error.code, message: error.message } };
     }
   }
+
+  return { requests, refusals, inject };
 }
 
 function faultyAnswer({ status, code = 0, retryAfterMs }: Fault): RestResponse | undefined {

@@ -54,27 +54,29 @@ export const sqlite3: Tool = async (args, context) => {
     throw new Unsupported(`part of ${name} is in ${name}-wal, which cannot be read here`);
   }
   const before = await stored();
-  const session = new Session(new Database(Uint8Array.from(before)), style, context);
+  const database = new Database(Uint8Array.from(before));
+  const lines: string[] = [];
+  const run = sessionOn(database, style, context, lines);
   let stderr = "";
   try {
-    if (isReadOnly) session.database.run("pragma query_only = on");
-    for (const input of inputs) await session.run(input);
+    if (isReadOnly) database.run("pragma query_only = on");
+    for (const input of inputs) await run(input);
   } catch (error) {
     if (error instanceof Unsupported) {
-      session.database.close();
+      database.close();
       throw error;
     }
     stderr = `Error: ${(error as Error).message}\n`;
   }
   // This ends a transaction that was left open, and is no error if there is none.
-  session.database.run("savepoint last; rollback");
-  const after = session.database.export();
-  session.database.close();
+  database.run("savepoint last; rollback");
+  const after = database.export();
+  database.close();
   if (path && !before.equals(after)) {
     if (before.equals(await stored())) await fs.writeFile(path, after);
     else stderr += `Error: ${name} was changed by someone else meanwhile, so nothing was saved. Run it again.\n`;
   }
-  return { stdout: session.lines.map((line) => `${line}\n`).join(""), stderr, exitCode: Number(stderr !== "") };
+  return { stdout: lines.map((line) => `${line}\n`).join(""), stderr, exitCode: Number(stderr !== "") };
 };
 
 /** The work cannot be done in the lock's callback, where just-bash would deny it the files. */
@@ -84,77 +86,68 @@ function lock(name: string): Promise<Disposable> {
   );
 }
 
-class Session {
-  readonly database: Database;
-  readonly lines: string[] = [];
-  readonly #style: Style;
-  readonly #context: ResolvedCommandContext;
-  #hasQuit = false;
-
-  constructor(database: Database, style: Style, context: ResolvedCommandContext) {
-    this.database = database;
-    this.#style = style;
-    this.#context = context;
-  }
+/** Gives the function that runs one input, and adds what it prints to `lines`. */
+function sessionOn(database: Database, style: Style, context: ResolvedCommandContext, lines: string[]) {
+  let hasQuit = false;
 
   /** A line that starts with a dot is a command, unless it is within a statement. */
-  async run(input: string): Promise<void> {
+  async function run(input: string): Promise<void> {
     let sql = "";
     for (const line of input.split("\n")) {
-      if (this.#hasQuit) return;
+      if (hasQuit) return;
       if (line.startsWith(".") && /(^|;)\s*$/.test(sql.replace(/'[^']*'|--.*/g, ""))) {
-        this.#query(sql);
+        query(sql);
         sql = "";
-        await this.#command(
+        await command(
           ...(line.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) =>
             word.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\t", "\t"),
           ),
         );
       } else sql += `${line}\n`;
     }
-    this.#query(sql);
+    query(sql);
   }
 
-  #query(sql: string, style = this.#style): void {
-    for (const statement of this.database.iterateStatements(sql)) {
+  function query(sql: string, shownAs = style): void {
+    for (const statement of database.iterateStatements(sql)) {
       const [form] =
         /^\s*(attach|vacuum\s.*\binto)\b|'localtime'|'utc'/is.exec(statement.getSQL().replace(/--.*/g, "")) ?? [];
       if (form) throw new Unsupported(`${form.trim()} is not supported`);
       const rows: Value[][] = [];
       while (statement.step()) rows.push(statement.get(null, { useBigInt: true }));
-      for (const line of print(statement.getColumnNames(), rows, style)) this.lines.push(line);
+      for (const line of print(statement.getColumnNames(), rows, shownAs)) lines.push(line);
     }
   }
 
-  async #command(...[name, ...words]: string[]): Promise<void> {
+  async function command(...[name, ...words]: string[]): Promise<void> {
     const [value = ""] = words;
     const list = (column: string, rest: string): void =>
-      this.#query(
+      query(
         `select ${column} from sqlite_master where tbl_name like '${value.replaceAll("'", "''") || "%"}' and ${rest}`,
         { mode: "list", separator: "", nullText: "" },
       );
-    if (name === ".import") await this.#import(words);
+    if (name === ".import") await importCsv(words);
     else if (words.length > 1) throw new Unsupported(`${name} ${words.join(" ")} is not supported`);
-    else if (name === ".mode") setMode(this.#style, value);
-    else if (name === ".headers" || name === ".header") this.#style.headers = /^(on|yes|true|1)$/i.test(value);
-    else if (name === ".separator") this.#style.separator = value;
-    else if (name === ".nullvalue") this.#style.nullText = value;
-    else if (name === ".read") await this.run(await this.#read(value));
+    else if (name === ".mode") setMode(style, value);
+    else if (name === ".headers" || name === ".header") style.headers = /^(on|yes|true|1)$/i.test(value);
+    else if (name === ".separator") style.separator = value;
+    else if (name === ".nullvalue") style.nullText = value;
+    else if (name === ".read") await run(await read(value));
     else if (name === ".tables") list("name", "type in ('table', 'view') and name not like 'sqlite_%' order by 1");
     else if (name === ".schema") list("sql || ';'", "sql is not null");
-    else if (name === ".quit" || name === ".exit") this.#hasQuit = true;
+    else if (name === ".quit" || name === ".exit") hasQuit = true;
     else if (name !== ".timeout" && name !== ".bail") throw new Unsupported(`${name} is not supported`);
   }
 
-  async #import(given: string[]): Promise<void> {
+  async function importCsv(given: string[]): Promise<void> {
     const words = [...given];
     const skipAt = words.findIndex((word) => /^--?skip$/.test(word));
     const skipped = skipAt < 0 ? 0 : Number(words.splice(skipAt, 2)[1]);
     const [file, table, ...extra] = words.filter((word) => !/^--?csv$/.test(word));
     if (!file || !table || extra.length > 0) throw new Unsupported(".import takes [--csv] [--skip N] FILE TABLE");
     const { parse } = await import("csv-parse/sync");
-    const delimiter = words.length > 2 ? "," : this.#style.separator;
-    const rows: string[][] = parse(await this.#read(file), {
+    const delimiter = words.length > 2 ? "," : style.separator;
+    const rows: string[][] = parse(await read(file), {
       delimiter,
       from: skipped + 1,
       bom: true,
@@ -164,8 +157,8 @@ class Session {
       skip_empty_lines: true,
     });
     const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-    if (!this.database.prepare(`pragma table_info(${quote(table)})`).step()) {
-      this.database.run(
+    if (!database.prepare(`pragma table_info(${quote(table)})`).step()) {
+      database.run(
         `create table ${quote(table)}(${rows
           .shift()
           ?.map((name) => `${quote(name)} TEXT`)
@@ -176,16 +169,18 @@ class Session {
     if (uneven)
       throw new Unsupported(`the rows of ${file} differ in length, as at ${uneven.join(delimiter).slice(0, 80)}`);
     if (!rows[0]) return;
-    const insert = this.database.prepare(`insert into ${quote(table)} values (${rows[0].map(() => "?")})`);
+    const insert = database.prepare(`insert into ${quote(table)} values (${rows[0].map(() => "?")})`);
     // After a failure the savepoint stays open, so that no row is saved.
-    this.database.run("savepoint import");
+    database.run("savepoint import");
     for (const row of rows) insert.run(row);
-    this.database.run("release import");
+    database.run("release import");
   }
 
-  async #read(name: string): Promise<string> {
-    const { fs, cwd } = this.#context;
-    const bytes = name === "/dev/stdin" ? stdinOf(this.#context) : await fs.readFileBuffer(fs.resolvePath(cwd, name));
+  async function read(name: string): Promise<string> {
+    const { fs, cwd } = context;
+    const bytes = name === "/dev/stdin" ? stdinOf(context) : await fs.readFileBuffer(fs.resolvePath(cwd, name));
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   }
+
+  return run;
 }

@@ -29,8 +29,8 @@ const DEEPEST = 8;
 export async function make(input: Buffer): Promise<Product> {
   // XML cannot hold these, and Word would refuse the whole file.
   const markdown = input.toString().replace(/(?![\t\n\r])[\p{Cc}\ufeff\ufffe\uffff]/gu, "");
-  const writer = new Writer();
-  const children = writer.blocks(lexer(markdown), 0);
+  const numberings: Numberings = [];
+  const children = blocks(numberings, lexer(markdown), 0);
   const spacing = { before: 240, after: 120 };
   const headings = [36, 28, 24, 22, 22, 22].map((size, index) => [
     `heading${index + 1}`,
@@ -44,59 +44,57 @@ export async function make(input: Buffer): Promise<Product> {
         ...Object.fromEntries(headings),
       },
     },
-    numbering: { config: writer.numberings },
+    numbering: { config: numberings },
     sections: [{ children }],
   });
   return { kind: "product", bytes: await Packer.toBuffer(document) };
 }
 
-class Writer {
-  /** One for each numbered list, so that each counts by itself. */
-  readonly numberings: NonNullable<ConstructorParameters<typeof Document>[0]["numbering"]>["config"][number][] = [];
+/** One for each numbered list, so that each counts by itself. */
+type Numberings = NonNullable<ConstructorParameters<typeof Document>[0]["numbering"]>["config"][number][];
 
-  blocks(tokens: Token[], depth: number, style: IRunOptions = {}): Block[] {
-    const indent = { left: depth * INDENT };
-    return (tokens as MarkedToken[]).flatMap((token): Block[] => {
-      switch (token.type) {
-        case "space":
-        case "def":
-          return [];
-        case "heading":
-          return [new Paragraph({ heading: HEADINGS[token.depth - 1], children: runs(token.tokens) })];
-        case "code":
-          return [new Paragraph({ indent, shading: { fill: "F2F2F2" }, children: lines(token.text, CODE) })];
-        case "blockquote":
-          return this.blocks(token.tokens, depth + 1, { italics: true });
-        case "hr":
-          return [new Paragraph({ thematicBreak: true })];
-        case "list":
-          return this.#list(token, depth);
-        case "table":
-          return [tableOf(token), new Paragraph({})];
-        default:
-          return [new Paragraph({ indent, children: runs([token], style) })];
-      }
-    });
-  }
+function blocks(numberings: Numberings, tokens: Token[], depth: number, style: IRunOptions = {}): Block[] {
+  const indent = { left: depth * INDENT };
+  return (tokens as MarkedToken[]).flatMap((token): Block[] => {
+    switch (token.type) {
+      case "space":
+      case "def":
+        return [];
+      case "heading":
+        return [new Paragraph({ heading: HEADINGS[token.depth - 1], children: runs(token.tokens) })];
+      case "code":
+        return [new Paragraph({ indent, shading: { fill: "F2F2F2" }, children: lines(token.text, CODE) })];
+      case "blockquote":
+        return blocks(numberings, token.tokens, depth + 1, { italics: true });
+      case "hr":
+        return [new Paragraph({ thematicBreak: true })];
+      case "list":
+        return listOf(numberings, token, depth);
+      case "table":
+        return [tableOf(token), new Paragraph({})];
+      default:
+        return [new Paragraph({ indent, children: runs([token], style) })];
+    }
+  });
+}
 
-  #list({ ordered, start, items }: Tokens.List, depth: number): Block[] {
-    const level = Math.min(depth, DEEPEST);
-    const reference = `list-${this.numberings.length}`;
-    const levels = Array.from({ length: level + 1 }, (_, each) => ({
-      level: each,
-      format: ordered ? ("decimal" as const) : ("bullet" as const),
-      text: ordered ? `%${each + 1}.` : "•",
-      start: start === "" ? 1 : start,
-      style: { paragraph: { indent: { left: (each + 1) * INDENT, hanging: 360 } } },
-    }));
-    this.numberings.push({ reference, levels });
-    const marked: IParagraphOptions = { numbering: { reference, level }, spacing: { after: 60 } };
-    return items.flatMap(({ tokens }) => {
-      const end = tokens.findIndex(({ type }) => !["checkbox", "text", "paragraph"].includes(type));
-      const [first, rest] = end < 0 ? [tokens, []] : [tokens.slice(0, end), tokens.slice(end)];
-      return [new Paragraph({ ...marked, children: runs(first) }), ...this.blocks(rest, depth + 1)];
-    });
-  }
+function listOf(numberings: Numberings, { ordered, start, items }: Tokens.List, depth: number): Block[] {
+  const level = Math.min(depth, DEEPEST);
+  const reference = `list-${numberings.length}`;
+  const levels = Array.from({ length: level + 1 }, (_, each) => ({
+    level: each,
+    format: ordered ? ("decimal" as const) : ("bullet" as const),
+    text: ordered ? `%${each + 1}.` : "•",
+    start: start === "" ? 1 : start,
+    style: { paragraph: { indent: { left: (each + 1) * INDENT, hanging: 360 } } },
+  }));
+  numberings.push({ reference, levels });
+  const marked: IParagraphOptions = { numbering: { reference, level }, spacing: { after: 60 } };
+  return items.flatMap(({ tokens }) => {
+    const end = tokens.findIndex(({ type }) => !["checkbox", "text", "paragraph"].includes(type));
+    const [first, rest] = end < 0 ? [tokens, []] : [tokens.slice(0, end), tokens.slice(end)];
+    return [new Paragraph({ ...marked, children: runs(first) }), ...blocks(numberings, rest, depth + 1)];
+  });
 }
 
 function tableOf({ header, rows }: Tokens.Table): Table {
