@@ -8,11 +8,11 @@ import { type Clock, SECOND } from "../lib/time.ts";
 import type { Timers } from "../lib/timers.ts";
 import { DiscordBot } from "../surfaces/discord/bot.ts";
 import { createClient } from "../surfaces/discord/client.ts";
-import { CrashLoopGuard } from "../surfaces/discord/crash-loop.ts";
+import { crashLoopGuard } from "../surfaces/discord/crash-loop.ts";
 import { findServer } from "../surfaces/discord/find-server.ts";
 import { logLongWaits } from "../surfaces/discord/rate-limits.ts";
 import { DiscordSurface } from "../surfaces/discord/surface.ts";
-import { logStrayErrors, monitor, shutDown, tuneCollector } from "./lifetime.ts";
+import { shutDown } from "./lifetime.ts";
 import type { Watched } from "./operations/monitor.ts";
 
 /** What the bot takes from the process that it runs in. */
@@ -27,17 +27,8 @@ export interface Host {
   loaded?(): void;
 }
 
-export const OWN_PROCESS: Host = {
-  logTo: process.stdout,
-  loaded: tuneCollector,
-  watch(base, watched) {
-    logStrayErrors(base.log);
-    return monitor(base, watched);
-  },
-};
-
 /** Runs the bot until `stop` resolves. Throws when it cannot start, or Discord ends its connection for good. */
-export async function runBot(config: Config, stop: Promise<void>, host: Host = OWN_PROCESS): Promise<void> {
+export async function runBot(config: Config, stop: Promise<void>, host: Host): Promise<void> {
   const { logTo, clock, timers } = host;
   const client = createClient(config.discord);
   const base = await openBase(config, { role: "start", logTo, logLevel: "info", clock, timers });
@@ -45,7 +36,7 @@ export async function runBot(config: Config, stop: Promise<void>, host: Host = O
   logLongWaits(client.rest, log);
   const tightened = tightenDotenv(config.projectDir);
   if (tightened) log.warn(tightened);
-  const guard = new CrashLoopGuard(backend.store, log, base.timers);
+  const guard = crashLoopGuard(backend.store, log, base.timers);
   let running: { app: App; bot: DiscordBot } | undefined;
   let ready = false;
 

@@ -53,18 +53,14 @@ export function redacted({ fix, ...check }: Check, secrets: Secrets): Check {
 }
 
 async function* checkConfigured(config: Config, secrets: Secrets, depth: Depth): AsyncGenerator<Check> {
-  const store = yield* checked(
+  await using store = yield* checked(
     "database",
     () => peek(config, { lasting: depth.live || depth.setup }),
     (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
   );
-  try {
-    yield* checkModels(config, store, secrets, depth);
-    yield* checkTools(config, secrets);
-    yield* checkChat(config, store);
-  } finally {
-    await store?.close();
-  }
+  yield* checkModels(config, store, secrets, depth);
+  yield* checkTools(config, secrets);
+  yield* checkChat(config, store);
 }
 
 async function* checkModels(
@@ -75,8 +71,9 @@ async function* checkModels(
 ): AsyncGenerator<Check> {
   try {
     const { Models } = await import("../../pi/models.ts");
-    const { loginChecks, mainModelFailures, otherModelChecks, refsInUse } = await import("../../core/models/checks.ts");
-    const chosen = await (await import("../../core/models/chosen.ts")).readChosen(config, store);
+    const modelChecks = await import("../../core/models/checks.ts");
+    const { loginChecks, mainModelFailures, otherModelChecks, readChosen, refsInUse } = modelChecks;
+    const chosen = await readChosen(config, store);
     const models = await Models.open(config.agentDir, { readOnly: true, config });
     const broken = mainModelFailures(config, models);
     yield* broken.length > 0 ? broken : [{ name: "model", ok: true, detail: config.model }];

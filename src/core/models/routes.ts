@@ -62,13 +62,11 @@ export class Routes {
   readonly #config: Config;
   readonly #store: Store;
   readonly #sessions: Sessions;
-  readonly #overrides: Setting<Overrides>;
 
   constructor(config: Config, store: Store, sessions: Sessions) {
     this.#sessions = sessions;
     this.#config = config;
     this.#store = store;
-    this.#overrides = overridesIn(store);
   }
 
   current(): Promise<Routing> {
@@ -77,13 +75,13 @@ export class Routes {
 
   change({ on, tiers }: Overrides): Promise<void> {
     return this.#store.exclusively("routing", async () => {
-      const before = (await this.#overrides.get()) ?? {};
-      await this.#overrides.set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
+      const before = (await overridesIn(this.#store).get()) ?? {};
+      await overridesIn(this.#store).set({ on: on ?? before.on, tiers: { ...before.tiers, ...tiers } });
     });
   }
 
   /** Puts a conversation on a size, or with none on the default model. */
-  async assign(conversation: string, size: TaskSize | undefined): Promise<void> {
+  async assign(conversation: string, size?: TaskSize): Promise<undefined> {
     const stored = this.#sizeOf(conversation);
     if (size || (await stored.get())) await stored.set(size ?? null);
   }

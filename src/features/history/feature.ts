@@ -31,10 +31,9 @@ export default function history(core: Core<"chat">): Feature<"tools" | "end" | "
     undone: ({ id, endedAt }) => indexer.hideTurn(id, endedAt).then(() => []),
     async redone(_, turns) {
       for (const { id } of turns) await indexer.showTurn(id);
-      return [];
     },
     revised: (message, text) => indexer.revise(message, text),
-    tidy: () => indexer.backfill.step(),
+    tidy: () => indexer.backfill(),
     erase: (conversation) => indexer.forgetConversation(conversation),
   };
 }
