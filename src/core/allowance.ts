@@ -2,7 +2,6 @@ import { countOf, countUp } from "../store/counters.ts";
 import { Setting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { Core } from "./core.ts";
-import type { RequestContext } from "./inbox/input.ts";
 import { originsOf } from "./origins.ts";
 import type { Turn } from "./records/turn.ts";
 
@@ -47,20 +46,10 @@ export async function lockAllowance(
   return { used: await countUp(store, key, 0), cutOff: new Setting(store, key) };
 }
 
-/** Work that an unattended conversation has handed on waits for no button. It fails, and its asker is told. */
-export async function offersContinue({ conversations }: Core<"chat">, context: RequestContext): Promise<boolean> {
-  const [origin] = originsOf(context);
-  return !origin || !(await conversations.scopeOf(origin.conversation)).unattended;
-}
-
 /** Says so where the work stops and where it began: once in each, however many of the request's turns end there. */
 export async function sayAllowanceSpent(core: Core<"chat">, { id, plan, conversation }: Turn): Promise<void> {
   const { store, outbox } = core;
   const { context } = plan;
-  if (!(await offersContinue(core, context))) {
-    const key = `${allowanceKey(context.requestId)}/${conversation.id}`;
-    return outbox.sayOnce(key, conversation.id, { text: ALLOWANCE_SPENT });
-  }
   const { cutOff } = await lockAllowance(store, context.requestId);
   const { turns = [], told = [] } = (await cutOff.get()) ?? {};
   const [first = id] = turns;

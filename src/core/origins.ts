@@ -15,11 +15,10 @@ export function detached(context: RequestContext): RequestContext {
 }
 
 /** For work that a call gives to another agent. */
-export function handedOn({ turn, agent, key }: { turn: Turn; agent: string; key: string }): RequestContext {
-  const { plan, conversation } = turn;
-  // Nobody counts as having started unattended work, and it has no allowance to share.
-  const context = conversation.scope.unattended
-    ? { ...plan.context, requestId: `request/${key}`, askedBy: undefined, startedBy: undefined }
-    : plan.context;
+export function handedOn({ turn, agent }: { turn: Turn; agent: string }): RequestContext {
+  const { conversation } = turn;
+  const { context } = turn.plan;
+  if (conversation.scope.unattended)
+    throw new Error("Refused: that would leave the project and its budget. Add a task.");
   return { ...context, askedBy: [...(context.askedBy ?? []), { conversation: conversation.id, agent }] };
 }

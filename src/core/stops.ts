@@ -105,7 +105,7 @@ export class Stops {
   #hits(stop: Stop, work: Work): boolean {
     if (stop.only && work.person.id !== stop.only) return false;
     if (work.kind === "turn" && work.turn === stop.stopper?.turn) return false;
-    return this.#isOwn(stop, work) || (isStartedBy(stop, work) && !work.conversation.scope.unattended);
+    return this.#isOwn(stop, work) || isStartedBy(stop, work);
   }
 
   #isOwn(stop: Stop, work: Work): boolean {

@@ -76,7 +76,7 @@ test("doctor names the intent, the missing permissions and a token that is refus
   const invite = new URL(/https:\S+authorize\S+/.exec(failed)?.[0] ?? "").searchParams;
   expect(invite.get("client_id")).toBe(stage.discord.bot.id);
   expect(new PermissionsBitField(BigInt(invite.get("permissions"))).toArray().sort()).toEqual(
-    [...NEEDED, "AddReactions"].toSorted(),
+    [...NEEDED, "AddReactions", "ManageThreads"].toSorted(),
   );
 
   stage.project.write(".env", "DISCORD_TOKEN=not.the.token\n");

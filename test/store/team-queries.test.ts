@@ -1,5 +1,6 @@
 import { describe, expect, type TestContext, test } from "vitest";
 import { Archive } from "../../src/core/archive.ts";
+import { Cards } from "../../src/core/cards.ts";
 import { Conversations } from "../../src/core/chat/conversations.ts";
 import { Inbox } from "../../src/core/inbox/inbox.ts";
 import { Jobs } from "../../src/core/jobs/jobs.ts";
@@ -47,8 +48,17 @@ describe.for(DIALECTS)("the team on %s", (dialect) => {
 test("on Postgres, archiving an agent whose own turn is editing the team does not deadlock", async (context) => {
   const { config, store, signals, queue, team } = await setUp(context, "postgres");
   const conversations = new Conversations(store, "discord");
-  const turns = new Turns(store, new Inbox(store, queue("turns")), signals, Date.now);
-  const stops = new Stops({ store, turns, jobs: new Jobs({ store, conversations }, queue("jobs")) });
+  const inbox = new Inbox(store, queue("turns"));
+  const turns = new Turns(store, inbox, signals, Date.now);
+  const jobs = new Jobs({ store, conversations }, queue("jobs"));
+  const stops = new Stops({
+    store,
+    conversations,
+    inbox,
+    turns,
+    jobs,
+    cards: new Cards({ store, conversations, clock: Date.now }),
+  });
   const archive = new Archive({ store, conversations, team, stops });
   const lease = await turns.claim((await conversations.home("editor")).id);
 

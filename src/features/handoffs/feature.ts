@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ALLOWANCE_SPENT, offersContinue, requireAllowance } from "../../core/allowance.ts";
+import { ALLOWANCE_SPENT, requireAllowance } from "../../core/allowance.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
@@ -105,7 +105,7 @@ export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature
       const { id, plan, conversation } = turn;
       if (kind === "waiting" || !plan.context.askedBy?.length || (await stops.of(turn))?.quietly) return;
       // Continue takes the input up again, and the answer follows then.
-      if (plan.halt?.reason === ALLOWANCE_SPENT && (await offersContinue(core, plan.context))) return;
+      if (plan.halt?.reason === ALLOWANCE_SPENT) return;
       if ((await inbox.waiting(conversation.id)).some(({ answersFor }) => answersFor === id)) return;
       const text =
         kind === "answered"

@@ -1,22 +1,23 @@
 // The steps of a task in a repository. Each can be repeated after a kill, and none deletes work that is not merged.
 import type { Enclosure } from "../../core/inbox/input.ts";
+import { repositoryNamed } from "../../core/repositories.ts";
 import { Checkout } from "../../lib/git/checkout.ts";
+import { GIT_SECONDS } from "../../lib/git/confined.ts";
+import type { Repository } from "../../lib/git/repository.ts";
 import { Problem } from "../../lib/problem.ts";
 import { code } from "../../lib/text/fence.ts";
 import { abridge, cutMiddle, small } from "../../lib/text/words.ts";
-import { repositoryOf } from "./git.ts";
 import { branchOf } from "./model.ts";
 import { sayInPost } from "./posts.ts";
 import type { Step } from "./step.ts";
 import { complete } from "./transitions.ts";
 
 const DIFF_READ = 30_000;
-const GIT_SECONDS = 600;
 
 /** Makes the task's checkout from the project's branch as it is now. */
 export async function prepare(step: Step): Promise<void> {
   const { config } = step.board.core;
-  const repository = repositoryOf(step.board.core, step.project);
+  const repository = repositoryOf(step);
   let base = step.project.code?.base;
   if (!base) {
     const { commit } = await repository.fetch(step.turn.signal);
@@ -27,6 +28,7 @@ export async function prepare(step: Step): Promise<void> {
   }
   if (!base) return;
   await repository.move(branchOf(step.project), undefined, base);
+  if (step.project.code?.pushed) await bringInPushed(step);
   await (await checkoutOf(step)).create(await tipOf(step), ownBranchOf(step));
   const setup = config.repositories[step.project.code?.repository ?? ""]?.setup;
   const result = setup ? await step.run(setup) : undefined;
@@ -38,12 +40,29 @@ export async function prepare(step: Step): Promise<void> {
   await step.commit((_, task) => Object.assign(task, { state: "working", isPrepared: true }));
 }
 
+/** People may have added to the branch since it was pushed, and the next push could not go past that. */
+async function bringInPushed(step: Step): Promise<void> {
+  const repository = repositoryOf(step);
+  const branch = branchOf(step.project);
+  await repository.fetch(step.turn.signal);
+  const [ours, theirs] = [await tipOf(step), await repository.remoteTip(branch)];
+  if (!theirs) return;
+  const merged = await repository.merge(ours, theirs, { message: `Merge origin/${branch}`, author: step.task.agent });
+  if ("conflicts" in merged) {
+    throw new Problem(
+      `What was pushed to ${branch} conflicts with work that is not pushed yet, in ${cutMiddle(merged.conflicts.join(", "), 400)}.`,
+      "Revert it there, and resume the task.",
+    );
+  }
+  if (!(await repository.move(branch, ours, merged.commit))) await bringInPushed(step);
+}
+
 /** Commits what is in the checkout. Gives nothing if that has sent the task back. */
 export async function commitWork(
   step: Step,
 ): Promise<{ commit: string; files: string[]; diff: Enclosure } | undefined> {
   const { title, agent } = step.task;
-  const repository = repositoryOf(step.board.core, step.project);
+  const repository = repositoryOf(step);
   const message = step.board.core.secrets.redact(title);
   const commit = await (await checkoutOf(step)).commit({ message, author: agent });
   await keepOnBranch(step, commit);
@@ -58,7 +77,7 @@ export async function commitWork(
 
 /** Brings in the project's branch, checks again, and only then moves that branch. */
 export async function merge(step: Step): Promise<void> {
-  const repository = repositoryOf(step.board.core, step.project);
+  const repository = repositoryOf(step);
   const planned = step.task.merge ?? (await planMerge(step));
   if (!planned) return;
   const { from, to } = planned;
@@ -93,7 +112,7 @@ async function removeCheckout(step: Step): Promise<void> {
 
 async function planMerge(step: Step): Promise<{ from: string; to: string } | undefined> {
   const { commit = "", agent, id } = step.task;
-  const repository = repositoryOf(step.board.core, step.project);
+  const repository = repositoryOf(step);
   const from = await tipOf(step);
   let to = (await repository.contains(from, commit)) ? from : commit;
   if (!(await repository.contains(to, from))) {
@@ -126,7 +145,7 @@ export async function save(step: Step): Promise<void> {
   const { title, agent } = step.task;
   const message = `Unfinished: ${core.secrets.redact(title)}`;
   const commit = await (await checkoutOf(step)).snapshot({ message, author: agent });
-  const isNew = !(await repositoryOf(core, step.project).contains(await tipOf(step), commit));
+  const isNew = !(await repositoryOf(step).contains(await tipOf(step), commit));
   if (isNew) await keepOnBranch(step, commit);
   await step.commit(async (project, task) => {
     task.isUnsaved = false;
@@ -136,12 +155,17 @@ export async function save(step: Step): Promise<void> {
   });
 }
 
-async function checkoutOf({ board, project, task, turn }: Step): Promise<Checkout> {
+function repositoryOf({ board, project }: Step): Repository {
+  return repositoryNamed(board.core, project.code?.repository);
+}
+
+async function checkoutOf(step: Step): Promise<Checkout> {
+  const { board, task, turn } = step;
   const { shell, workspaces } = board.core;
   const { scope } = turn.conversation;
   if (!shell || (await shell.mode()) === "virtual")
     throw new Problem("A task in a repository needs a real shell.", "`roundtable doctor` says how to get the sandbox.");
-  return new Checkout(repositoryOf(board.core, project), workspaces.of(scope), async (text) => {
+  return new Checkout(repositoryOf(step), workspaces.of(scope), async (text) => {
     const result = await shell.run(scope, { text, agent: task.agent, seconds: GIT_SECONDS }, turn.signal);
     turn.signal.throwIfAborted();
     return result;
@@ -153,13 +177,14 @@ function ownBranchOf({ turn }: Step): string {
 }
 
 async function keepOnBranch(step: Step, commit: string): Promise<void> {
-  const repository = repositoryOf(step.board.core, step.project);
+  const repository = repositoryOf(step);
   const branch = ownBranchOf(step);
   await repository.move(branch, await repository.tip(branch), commit);
 }
 
-async function tipOf({ board, project }: Step): Promise<string> {
-  const tip = await repositoryOf(board.core, project).tip(branchOf(project));
+async function tipOf(step: Step): Promise<string> {
+  const { project } = step;
+  const tip = await repositoryOf(step).tip(branchOf(project));
   if (tip) return tip;
   throw new Problem(`The branch ${branchOf(project)} is gone from the bot's data folder.`, "Restore a backup.");
 }

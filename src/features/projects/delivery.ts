@@ -1,6 +1,7 @@
 // The end of a project in a repository: one card, and the push and the pull request that its go-ahead allows.
 import { APPROVE_OR_DENY, CARD_TEXT, type Card, goAheadHint, type Settlement } from "../../core/cards.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
+import { repositoryNamed } from "../../core/repositories.ts";
 import type { Speaker } from "../../lib/access.ts";
 import type { Repository } from "../../lib/git/repository.ts";
 import { explain } from "../../lib/problem.ts";
@@ -8,9 +9,7 @@ import { code, fenced, plain, visible } from "../../lib/text/fence.ts";
 import { abridge, count, cut, takeWithin } from "../../lib/text/words.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Board } from "./board.ts";
-import { repositoryOf } from "./git.ts";
 import { branchOf, type Code, type Offer, type Project, PUSH } from "./model.ts";
-import { pushCardsOf } from "./posts.ts";
 
 type Changes = Awaited<ReturnType<Repository["changes"]>>;
 
@@ -45,12 +44,14 @@ export async function deliver(board: Board, turn: Turn): Promise<Outcome> {
 /** Each of these two gives what is left to do in the transaction. */
 async function offer({ core }: Board, project: Project): Promise<(code: Code) => Promise<void>> {
   const { id, conversation, person, context, code: { base = "", tip = "", pushed } = {} } = project;
-  const changes = await repositoryOf(core, project).changes(pushed ?? base, tip);
+  const changes = await repositoryNamed(core, project.code?.repository).changes(pushed ?? base, tip);
   const lists = listsOf(project, changes).map((list) => `${list.join("\n")}\n\n`);
   return async (code) => {
     code.offered = tip;
-    for (const card of await pushCardsOf(core.cards, project))
-      await core.cards.settle(card, "A newer card takes its place.");
+    for (const card of await core.cards.openIn(conversation)) {
+      const isEarlier = card.kind === PUSH && (card.data as Offer).project === id;
+      if (isEarlier) await core.cards.settle(card, "A newer card takes its place.");
+    }
     await core.cards.open<Offer>(
       { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context } },
       {
@@ -69,7 +70,7 @@ async function push(
   due: { push: string; card: string },
   signal: AbortSignal,
 ): Promise<(code: Code) => Promise<void>> {
-  const repository = repositoryOf(core, project);
+  const repository = repositoryNamed(core, project.code?.repository);
   const branch = branchOf(project);
   const redact = (text: string): string => core.secrets.redact(text);
   await repository.push(due.push, branch, signal);

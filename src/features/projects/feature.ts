@@ -12,9 +12,7 @@ import type { TaskHooks } from "./task-turns.ts";
 import { projectTools } from "./tools.ts";
 
 /** Projects and their tasks. Until there is one, all that is loaded is this file, the tools' declarations and the records. */
-export default function projects(
-  core: Core,
-): Feature<"plan" | "prompt" | "tools" | "calls" | "end" | "chat" | "process"> {
+export default function projects(core: Core): Feature<"plan" | "prompt" | "tools" | "end" | "chat" | "process"> {
   const records = new Records(core.store);
   const board = lazy(async () => new (await import("./board.ts")).Board(core, records));
   const hooks = lazy(async () => (await import("./task-turns.ts")).taskHooks(await board()));
@@ -56,7 +54,6 @@ export default function projects(
     prompt: async (attempt) => (await inTask(attempt.turn))?.prompt(attempt),
     privateText: async (attempt) => (await inTask(attempt.turn))?.privateText(attempt),
     open: async (attempt, opening, run) => (await inTask(attempt.turn))?.open(attempt, opening, run) ?? opening,
-    guard: async (call, checked, later) => (await inTask(call.turn))?.guard(call, checked, later),
     finish: async (turn, outcome) => (await inTask(turn))?.finish(turn, outcome),
     stopped: async (stop) => ((await records.any()) ? (await manage()).stopped(await board(), stop) : []),
     retagged: async ({ id }, tag) => (await manage()).retagged(await board(), id, tag),

@@ -1,22 +1,10 @@
-// What people see of a project: its status message, and the posts that ask something of them.
-import type { Card, Cards } from "../../core/cards.ts";
 import type { Tag } from "../../core/chat/board.ts";
 import type { Core } from "../../core/core.ts";
 import type { Button, Post } from "../../core/outbox/outbox.ts";
 import { describeBalance } from "../../core/usage/accounts.ts";
 import { code, fenced, plain, visible } from "../../lib/text/fence.ts";
 import { cut, dollars, small } from "../../lib/text/words.ts";
-import {
-  dependenciesOf,
-  isAtRest,
-  isClosed,
-  type Offer,
-  PROJECT,
-  type Project,
-  PUSH,
-  type Task,
-  tagOf,
-} from "./model.ts";
+import { dependenciesOf, isAtRest, isClosed, PROJECT, type Project, type Task, tagOf } from "./model.ts";
 import type { PlannedTask } from "./plan.ts";
 import { type Activity, hasEnded } from "./schedule.ts";
 
@@ -38,18 +26,13 @@ function button(label: string, action: Action, { id }: Project, argument: number
 }
 
 export async function showStatus(
-  { outbox, ledger, cards }: Core<"chat" | "models">,
+  { outbox, ledger }: Core<"chat" | "models">,
   project: Project,
   { asking }: Activity,
 ): Promise<void> {
   const spent = describeBalance(await ledger.accounts.balanceOf(project.account));
-  const isAsking = project.code !== undefined && (await pushCardsOf(cards, project)).length > 0;
-  const post = { text: statusOf(project, spent, asking), buttons: buttonsOf(project, isAsking), silent: true };
+  const post = { text: statusOf(project, spent, asking), buttons: buttonsOf(project), silent: true };
   await outbox.say(`project/${project.id}`, project.conversation, post);
-}
-
-export async function pushCardsOf(cards: Cards, { id, conversation }: Project): Promise<Card[]> {
-  return (await cards.openIn(conversation)).filter(({ kind, data }) => kind === PUSH && (data as Offer).project === id);
 }
 
 /** One message, however many tasks there are: with many, their titles get shorter, and then they go by their ids. */
@@ -91,11 +74,10 @@ export function stateOf(project: Project, task: Task, asking: Set<string>): stri
   return awaited.length > 0 ? `waits for ${plain(cut(awaited.map(({ id }) => id).join(", "), 40))}` : state;
 }
 
-/** `isAsking`: a card for its push is open. */
-function buttonsOf(project: Project, isAsking: boolean): Button[] {
+function buttonsOf(project: Project): Button[] {
   const { tasks, pausedBy, code: work } = project;
   const isOver = hasEnded(project);
-  const mayOffer = isOver && work?.tip && work.tip !== work.pushed && !work.due && !isAsking;
+  const mayOffer = isOver && work?.tip && work.tip !== work.pushed && !work.due;
   return [
     ...(pausedBy ? [button("Resume", "resume", project)] : isOver ? [] : [button("Pause", "pause", project)]),
     ...(tasks.every(isClosed) ? [] : [button("Cancel", "cancel", project)]),

@@ -34,9 +34,7 @@ const KEPT: Halt = {
   byTask: "kept",
 };
 
-export type TaskHooks = Required<
-  Pick<Feature, "consider" | "veto" | "prompt" | "privateText" | "open" | "guard" | "finish">
->;
+export type TaskHooks = Required<Pick<Feature, "consider" | "veto" | "prompt" | "privateText" | "open" | "finish">>;
 
 export function taskHooks(board: Board): TaskHooks {
   const { core, records } = board;
@@ -73,10 +71,6 @@ export function taskHooks(board: Board): TaskHooks {
       turn.trace.heard = heard.length;
       // The judge has read the instructions in the input. The agent has them in its private text.
       return joinPassages([turn.inputs[0].startsTask ? { text: BEGIN, images: [] } : opening, ...heard]);
-    },
-    async guard(_, { tool }) {
-      if (!tool.effects?.handsOff) return undefined;
-      return { text: "Refused: that would leave the project and its budget. Use task_add.", failed: true };
     },
     finish: (turn, outcome) =>
       board.changeTask(turn.conversation.id, (project, task) => conclude(board, project, task, turn, outcome), turn.id),

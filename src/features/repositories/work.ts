@@ -1,11 +1,12 @@
 // What the tools do. It is loaded on first use.
 import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
+import { repositoryNamed } from "../../core/repositories.ts";
 import type { Call } from "../../core/tool.ts";
 import type { Changes } from "../../lib/git/changes.ts";
 import { Clone, type Updated } from "../../lib/git/clone.ts";
-import type { Run } from "../../lib/git/confined.ts";
-import { Repository } from "../../lib/git/repository.ts";
+import { GIT_SECONDS, type Run } from "../../lib/git/confined.ts";
+import type { Repository } from "../../lib/git/repository.ts";
 import { realLocation } from "../../lib/paths.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { count } from "../../lib/text/words.ts";
@@ -25,7 +26,6 @@ interface Push extends Place {
   body?: string;
 }
 
-const GIT_SECONDS = 600;
 const MOST_LISTED = 1000;
 
 export async function checkOut(core: Parts, place: Place, call: Call): Promise<string> {
@@ -80,7 +80,7 @@ export async function push(
   { signal }: Call,
 ): Promise<string> {
   const { secrets } = core;
-  const repository = repositoryOf(core, args.repository);
+  const repository = repositoryNamed(core, args.repository);
   const commit = await received(repository, args.commit);
   await repository.push(commit, branch, signal);
   const pushed = `Pushed ${commit.slice(0, 12)} to ${branch}.`;
@@ -91,12 +91,6 @@ export async function push(
       `${pushed} ${link ? `Pull request: ${link}` : "No pull request was opened: that needs GitHub and a token."}`,
     (error: unknown) => `${pushed} But its pull request failed. ${explain(error)}`,
   );
-}
-
-function repositoryOf({ config, workspaces }: Parts, name: string): Repository {
-  const entry = config.repositories[name];
-  if (!entry) throw new TypeError(`There is no repository ${name}.`);
-  return new Repository(entry, workspaces.mirrorOf(name));
 }
 
 async function open(
@@ -113,7 +107,7 @@ async function open(
     );
   }
   const { scope } = turn.conversation;
-  const repository = repositoryOf(core, name);
+  const repository = repositoryNamed(core, name);
   const readable = [await realLocation(repository.objects)];
   const run: Run = (text) => shell.run(scope, { text, readable, author, offline: true, seconds: GIT_SECONDS }, signal);
   const clone = new Clone({ repository, tmpDir: workspaces.of(scope).tmpDir, run }, { name, folder });

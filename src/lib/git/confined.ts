@@ -30,6 +30,8 @@ export interface Script {
   sends?: boolean;
 }
 
+/** The time that one script may take. */
+export const GIT_SECONDS = 600;
 const MAX_ANSWER_BYTES = 10_000_000;
 
 /**

@@ -58,13 +58,9 @@ export class Repository {
     return (await this.mirror.find(["merge-base", "--is-ancestor", commitId(ancestor), commitId(commit)])) === "";
   }
 
-  /** As of the last fetch, like the next two. */
+  /** As of the last fetch, like the next. */
   async remoteTip(branch: string): Promise<string | undefined> {
     return this.mirror.read(branchRef(branch, FETCHED));
-  }
-
-  async hasRemoteBranch(branch: string): Promise<boolean> {
-    return (await this.remoteTip(branch)) !== undefined;
   }
 
   remoteTips(): Promise<Map<string, string>> {

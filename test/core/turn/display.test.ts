@@ -14,7 +14,7 @@ async function draftTimes(words: string[]): Promise<number[]> {
   const show = async (_bundle, _conversation, posts) => posts.text0 && times.push(now);
   const surface = { can: { edit: true }, async typing() {} };
   const core = { clock: () => now, timers: { after }, surface, outbox: { show }, config: { display: {} } };
-  const turn = { plan: {}, conversation: {}, inputs: [{}], trace: { tools: [] }, commit: (work) => work() };
+  const turn = { plan: {}, conversation: { scope: {} }, inputs: [{}], trace: { tools: [] }, commit: (work) => work() };
   const display = new Display({ ...core, log: { debug: (error) => expect.unreachable(error.err) } }, turn, () => []);
   const onText = drafting((draft) => display.stream(draft));
   for (let count = 1; count <= words.length; count++) {

@@ -11,7 +11,8 @@ test("a call is refused exactly when a cap that counts it is reached", async () 
   const reached = (used, limit) => limit !== false && used >= limit;
   const holds = (budget, used, billed) => {
     const outOfMoney = reached(used.usd, budget.dailyUsd) || reached(used.agentUsd, budget.agentDailyUsd);
-    const refusal = refusalOf(capsFor(budget, used, { agent: "scout", billed }), "UTC");
+    const call = { agent: "scout", billed };
+    const refusal = refusalOf(call, capsFor(budget, used, call), "UTC");
     return (refusal !== undefined) === (reached(used.calls, budget.dailyCalls) || (billed && outOfMoney));
   };
   await fc.assert(fc.property(anyBudget, anyUse, fc.boolean(), holds), { seed: 5, numRuns: 500 });

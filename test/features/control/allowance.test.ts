@@ -1,11 +1,9 @@
-import { DatabaseSync } from "node:sqlite";
 import { expect } from "vitest";
 import { test } from "../../support/concurrent.ts";
 import { asking, DIALECTS, startCrew } from "../../support/crew.ts";
 import { privately } from "../../support/holds.ts";
 import { call } from "../../support/orders.ts";
-import type { Stage } from "../../support/stage.ts";
-import { channelNamed, postsWith, use } from "../../support/team.ts";
+import { channelNamed, use } from "../../support/team.ts";
 import { withButton } from "../../support/workspace.ts";
 
 /** Asks again after each answer, until it has had `times` of them. */
@@ -16,12 +14,6 @@ function insisting(to: string, times: number) {
     if (text.includes("<rt:answer")) answers++;
     return answers < times ? call("message_agent", asking(to, "@editor @researcher Next.").args) : "All done.";
   };
-}
-
-/** For what only a project would otherwise set up. */
-function makeUnattended(stage: Stage, name: string): void {
-  using db = new DatabaseSync(stage.project.path("data/roundtable.db"), { timeout: 10_000 });
-  db.prepare(`update conversations set scope = '{"unattended":true}' where id = ?`).run(`discord:${name}`);
 }
 
 test.for(DIALECTS)("on %s, Continue takes up a refused call, once, after a restart too", async (dialect, context) => {
@@ -63,29 +55,4 @@ test("Continue takes up the seats and answers whose turns were refused, wherever
   await stage.idle();
   expect(answersTo("coordinator").map(({ text }) => text.includes("Concluded."))).toEqual(Array(6).fill(true));
   expect(stage.posts().filter(withButton("Continue"))).toEqual([]);
-});
-
-test("an unattended conversation has no allowance, and no Continue at the limit of tool rounds", async (context) => {
-  const { stage, plays, requestsOf } = await startCrew(context, { config: { limits: { toolRounds: 3 } } });
-  makeUnattended(stage, "coordinator");
-  plays.coordinator = insisting("editor", 18);
-  await stage.ask("Begin", "All done.");
-  expect([requestsOf("editor").length, postsWith(stage, "The work stops here")]).toEqual([18, []]);
-
-  plays.coordinator = () => call("agent_list");
-  await stage.ask("Loop", "tool rounds");
-  await stage.idle();
-  expect(stage.posts().filter(withButton("Continue"))).toEqual([]);
-});
-
-test("Stop leaves an unattended conversation's work alone, and what that has handed on", async (context) => {
-  const { stage, plays, open, hanging } = await startCrew(context);
-  makeUnattended(stage, "editor");
-  plays.editor = ({ toolResult }) =>
-    toolResult ? { hang: true } : call("message_agent", asking("researcher", "HANG").args);
-  await use(stage, "message_agent", asking("editor", "Go.").args);
-  await hanging("researcher");
-  await stage.until("the editor too", () => open().length === 2);
-  const { replies } = await stage.discord.owner.run(stage.entry, "/roundtable stop");
-  expect([replies[0].content, open().length]).toEqual(["Nothing is running here.", 2]);
 });

@@ -178,6 +178,16 @@ test("a task can neither plan a project, change one nor hand work out of its own
   await crew.begin([task("a", { reviewer: "ben" })]);
   await crew.reaches("a", "Done");
   expect(crew.requests("a")[0].tools).toEqual(["message_agent", "task_finish", "task_block", "task_add", "task_list"]);
-  expect(crew.requests("a")[1].toolResult).toContain("Use task_add");
+  expect(crew.requests("a")[1].toolResult).toContain("would leave the project");
   expect(crew.requests("a?")[0].tools).toEqual(["task_review"]);
+});
+
+test("a task cannot get round its budget with a new agent's first job", async (context) => {
+  const crew = await startCrew(context);
+  const hire = call("agent_create", { name: "dan", display_name: "Dan", prompt: "You work.", task: "Do it for me." });
+  crew.scripts.a = inOrder(hire, finish());
+  await crew.begin([task("a", { agent: "coordinator" })]);
+  await crew.reaches("a", "Done");
+  expect(crew.requests("a")[1].toolResult).toContain("would leave the project");
+  expect(crew.discord.channels.map(({ name }) => name)).not.toContain("dan");
 });

@@ -41,10 +41,10 @@ it("fetches the default branch or the configured one, and follows the remote's b
   const next = await on("next", { a: "" });
   expect(await repository.fetch(signal)).toEqual({ branch: "main", commit: base });
   expect(await another({ branch: "next" }).fetch(signal)).toEqual({ branch: "next", commit: next });
-  expect([await repository.hasRemoteBranch("next"), await repository.tip("next")]).toEqual([true, undefined]);
+  expect([await repository.remoteTip("next"), await repository.tip("next")]).toEqual([expect.any(String), undefined]);
   git(remote.bare, "branch", "-D", "next");
   await repository.fetch(signal);
-  expect(await repository.hasRemoteBranch("next")).toBe(false);
+  expect(await repository.remoteTip("next")).toBeUndefined();
   await expect(another({ branch: "next" }).fetch(signal)).rejects.toThrow("has no branch next");
 });
 
@@ -143,7 +143,7 @@ it("clears the locks that a kill left, and leaves a fresh one to its owner", asy
   };
   for (const name of ["refs/remotes/origin/main", "packed-refs"]) lock(name, 60);
   const next = await on("main", { b: "" });
-  expect([await repository.remoteTip("main"), await repository.hasRemoteBranch("gone")]).toEqual([next, false]);
+  expect([await repository.remoteTip("main"), await repository.remoteTip("gone")]).toEqual([next, undefined]);
   const began = Date.now();
   const fresh = lock("refs/heads/work", 9);
   expect(await repository.move("work", undefined, base)).toBe(true);
