@@ -2,6 +2,7 @@
 import type { OptionValues } from "../../src/testing/discord/interactions.ts";
 import type { Command } from "../../src/testing/discord/world/records.ts";
 import { textOf } from "../../test/support/talk.ts";
+import { pausedProject } from "./project-tools.ts";
 import type { Site } from "./site.ts";
 import { newSchedule } from "./team-tools.ts";
 import { type Case, demand, type Group } from "./timing.ts";
@@ -46,6 +47,16 @@ const CASES: Record<string, CommandCase> = {
   "/roundtable schedule list": { gives: /repeats/, large: "500 schedules" },
   "/roundtable schedule run": { options: scheduleId, gives: /^Running/ },
   "/roundtable schedule cancel": { options: scheduleId, gives: /^Cancelled/ },
+  "/roundtable tasks": {
+    options: (site) => pausedProject(site).then(() => undefined),
+    gives: /Waiting for you/,
+    large: "40 tasks",
+  },
+  "/roundtable task": {
+    options: async (site) => ({ id: await pausedProject(site), action: "cancel" }),
+    gives: /^Cancelled/,
+    large: "40 tasks",
+  },
   "/model": { options: () => ({ model: "scripted/main" }), gives: /scripted\/main/ },
   "/effort": { options: () => ({ level: "auto" }), gives: /auto/ },
   "/fast": { options: () => ({ state: "off" }), gives: /off/ },

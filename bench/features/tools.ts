@@ -3,6 +3,7 @@ import { builtInTools } from "../../src/cli/doctor/built-in-tools.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { secretsOf } from "../../src/config/secrets.ts";
 import { outsideTools } from "./outside-tools.ts";
+import { projectTools } from "./project-tools.ts";
 import { repositoryTools } from "./repository-tools.ts";
 import { teamTools } from "./team-tools.ts";
 import type { Case, Group } from "./timing.ts";
@@ -28,6 +29,7 @@ export const tools: Group = {
     ...Object.entries({ ...teamTools, ...workspaceTools, ...repositoryTools, ...outsideTools }).map(([name, how]) =>
       toolCase(name, how),
     ),
+    ...projectTools,
   ],
   /** Some are offered only now and then. */
   async offered(site) {

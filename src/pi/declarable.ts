@@ -22,7 +22,9 @@ const isBound = (value: unknown): boolean =>
 /** The keywords that hold no schema, each with a test of its value. Any that is not named in this file is left out. */
 const PLAIN = new Map<string, (value: unknown) => boolean>([
   ...["title", "description", "format"].map((key) => [key, isText] as const),
-  ...["minLength", "maxLength", "minItems", "maxItems"].map((key) => [key, isBound] as const),
+  // That a text must not be empty goes without saying.
+  ["minLength", (value) => isBound(value) && Number(value) > 1],
+  ...["maxLength", "minItems", "maxItems"].map((key) => [key, isBound] as const),
   ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"].map((key) => [key, Number.isFinite] as const),
   ...["const", "default"].map((key) => [key, () => true] as const),
   ["multipleOf", (value) => typeof value === "number" && value > 0],

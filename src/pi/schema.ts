@@ -27,12 +27,9 @@ export interface Schema {
   format?: string;
 }
 
-/** For a small window: without the arguments that are marked `seldom`, or bounds that say little. */
+/** For a small window: without the arguments that are marked `seldom`. */
 export const briefly = memoize((schema: object): object =>
-  JSON.parse(JSON.stringify(schema), (key, value) => {
-    if (isObject(value) && value.seldom === true) return undefined;
-    return key === "minLength" && value <= 1 ? undefined : value;
-  }),
+  JSON.parse(JSON.stringify(schema), (_, value) => (isObject(value) && value.seldom === true ? undefined : value)),
 );
 
 /** The shapes that a value may have, each with its references followed and its `allOf` merged. */

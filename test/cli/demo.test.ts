@@ -41,10 +41,14 @@ describe("the demo", () => {
       "1 search made, 1 page read",
       "created the group outing",
       "Planner: ",
-      "[Approve]",
+      "with a budget of $1.00",
+      "#tasks > Write the plan",
+      "check failed",
+      "2 of 2 done",
+      "rm deletes files",
       "SIGKILL",
-      "Approved by Olivia",
     ];
+    expect(stdout).toMatch(/SIGKILL.*Approved by Olivia/s);
     expect(story.filter((line) => !stdout.includes(line))).toEqual([]);
     expect(story.toSorted((a, b) => stdout.indexOf(a) - stdout.indexOf(b))).toEqual(story);
     expect(stdout.match(/Welcome/g)).toHaveLength(1);

@@ -35,7 +35,7 @@ test.each([
     { type: "array", prefixItems: [text, text], items: false },
     { type: "array", items: text, description: "In order: string, string" },
   ],
-  ["a reference with a keyword beside it", { $ref: "#/$defs/text", minLength: 1 }, { ...text, minLength: 1 }],
+  ["a reference with a keyword beside it", { $ref: "#/$defs/text", minLength: 2 }, { ...text, minLength: 2 }],
   ["a reference to nothing", { $ref: "#/$defs/%gone", description: "Any" }, { description: "Any" }],
   [
     "a reference to itself",

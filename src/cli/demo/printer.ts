@@ -59,7 +59,7 @@ function placeOf(channel: Channel): string {
 
 /** Discord's Markdown as a terminal can show it. */
 function bodyOf({ content, buttons }: Message): string {
-  const lines = content.split("\n").filter((line) => line.trim() && !line.startsWith("```"));
+  const lines = content.split("\n").filter((line) => line.trim() && !/^(```|<@\d+>$)/.test(line));
   const styled = lines.map((line) =>
     line.startsWith("-# ")
       ? styleText("dim", line.slice(3))

@@ -17,18 +17,49 @@ export const LINES = {
   research: "When is the best time to look at rock pools?",
   group: "Put the two of them in a group called outing.",
   round: "Shall we go this weekend?",
+  project: "Have them work the outing out while I am away. Spend at most a dollar.",
   tidy: "Delete the old drafts.",
 };
+
+const PROJECT = {
+  title: "Sunday's outing",
+  goal: "A plan for a Sunday at the rock pools.",
+  budget_usd: 1,
+  tasks: [
+    { id: "tide", title: "Find low water", instructions: "Say when the tide is lowest.", agent: "scout" },
+    {
+      ...{ id: "plan", title: "Write the plan", instructions: "Put the times in plan.md.", agent: "planner" },
+      ...{ after: ["tide"], check: "grep Arrive plan.md", reviewer: "scout" },
+    },
+  ],
+};
+
+/** The planner first claims too much, and the bot's check finds that out. */
+const TASK_SCENES: Scene[] = [
+  { cue: "task_review", calls: [{ name: "task_review", args: { accept: true, comment: "The times agree." } }] },
+  {
+    cue: "check failed",
+    calls: [
+      { name: "write", args: { path: "plan.md", content: "Arrive at 10:40, and leave by 13:00.\n" } },
+      { name: "task_finish", args: { result: "Now it is saved: arrive at 10:40." } },
+    ],
+  },
+  { cue: 'id="plan"', calls: [{ name: "task_finish", args: { result: "The plan is written." } }] },
+  { cue: 'id="tide"', calls: [{ name: "task_finish", args: { result: "Low water is at 11:40." } }] },
+];
 
 interface Scene {
   /** Words in the agent's turn that start the scene. */
   cue: string;
   calls?: ModelReply["toolCalls"];
   /** What the agent says once its calls have returned. */
-  answer: string | ((request: ModelRequest) => string);
+  answer?: string | ((request: ModelRequest) => string);
 }
 
 const SCENES: Scene[] = [
+  { cue: "<rt:project from", answer: "Both tasks are done and checked. Arrive at 10:40; the rest is in plan.md." },
+  { cue: LINES.project, calls: [{ name: "project_create", args: PROJECT }] },
+  ...TASK_SCENES,
   {
     cue: LINES.create,
     calls: [
@@ -75,7 +106,7 @@ export function script(request: ModelRequest): ModelReply | string {
   if (!scene) return `I am a scripted model, and have no line for that. Try: "${LINES.research}"`;
   const justCalled = request.body.messages.at(-1)?.role === "tool";
   if (scene.calls && !justCalled) return { toolCalls: scene.calls };
-  return typeof scene.answer === "string" ? scene.answer : scene.answer(request);
+  return typeof scene.answer === "function" ? scene.answer(request) : (scene.answer ?? "");
 }
 
 function judge({ text }: ModelRequest): string {

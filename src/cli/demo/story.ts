@@ -38,6 +38,13 @@ export class Story {
     await this.#say("roundtable", LINES.group, "are waiting");
     await this.#say("outing", LINES.round, "bring boots");
 
+    await printer.chapter("A project");
+    await this.#approve(await this.#say("roundtable", LINES.project, "Waiting for a go-ahead"));
+    await this.#waitFor("Find low water", "Low water is");
+    await this.#waitFor("Write the plan", "Accepted");
+    await this.#waitFor("roundtable", "2 of 2 done");
+    await this.#waitFor("roundtable", "done and checked");
+
     await printer.chapter("A held action");
     return this.#say("roundtable", LINES.tidy, "rm -r drafts");
   }
@@ -53,10 +60,14 @@ export class Story {
     await printer.narrate("It has started again.");
 
     await printer.chapter("The go-ahead");
-    const { owner } = this.#stage.discord;
-    await printer.narrate(`${owner.name} presses Approve.`);
-    await owner.press(card, "Approve");
+    await this.#approve(card);
     await this.#waitFor("roundtable", "drafts are gone");
+  }
+
+  async #approve(card: Message): Promise<void> {
+    const { owner } = this.#stage.discord;
+    await this.#printer.narrate(`${owner.name} presses Approve.`);
+    await owner.press(card, "Approve");
   }
 
   async #say(channel: string, line: string, expected: string): Promise<Message> {

@@ -131,7 +131,7 @@ export interface Crashes {
   /** Call it before anything that could bring the process down. */
   count(): Promise<void>;
   uncount(): Promise<void>;
-  /** The turn has made progress, so earlier crashes were not its doing. */
+  /** Call it in a commit in which the turn makes progress: earlier crashes were not its doing. */
   forgive(): Promise<void>;
 }
 

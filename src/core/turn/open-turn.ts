@@ -39,7 +39,7 @@ export function openTurn(
       async forgive() {
         if (turn.crashes.before === 0) return;
         turn.crashes.before = 0;
-        await setCrashes(1);
+        await turns.setCrashes(id, 1);
       },
     },
     commit: (step) =>

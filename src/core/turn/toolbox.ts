@@ -116,7 +116,8 @@ export class Toolbox {
 
     const room = request.room ?? roomIn(choice.model.contextWindow);
     let isPrivate = await this.isPrivate(request.call);
-    const record = (result: ToolOutcome): Promise<ToolOutcome> => this.#record(key, result, room, isPrivate);
+    const record = (result: ToolOutcome): Promise<ToolOutcome> =>
+      turn.crashes.forgive().then(() => this.#record(key, result, room, isPrivate));
     let committed: { outcome: ToolOutcome; result: ToolOutcome } | undefined;
     /** Set once the tool runs, if a feature is to see its result before the model does. */
     let unfiltered: CheckedCall | undefined;
@@ -146,9 +147,7 @@ export class Toolbox {
     turn.trace.ms.tools += ended - Math.max(began, this.#bookedUntil);
     this.#bookedUntil = ended;
     const stored = unfiltered ? undefined : committed?.outcome;
-    const outcome = stored ?? (await turn.commit(() => record(result)));
-    await turn.crashes.forgive();
-    return outcome;
+    return stored ?? turn.commit(() => record(result));
   }
 
   async #run(call: Call, request: ToolRequest, onRun: (checked: CheckedCall) => void): Promise<ToolOutcome> {

@@ -119,7 +119,11 @@ export async function press(board: Board, argument: string, person: Speaker): Pr
     if (action === "push") return undefined;
     // The button names the limit that it was shown for, so a second press adds nothing.
     if (number !== project.shortAt || !number) return "That has been dealt with already.";
-    await board.core.ledger.accounts.setLimit(project.account, number + project.budgetUsd);
+    const { accounts } = board.core.ledger;
+    const { usd } = await accounts.balanceOf(project.account);
+    // Requests that were under way may have cost more than a small budget, and the work must still go on.
+    const amounts = 1 + Math.max(0, Math.floor((usd - number) / project.budgetUsd));
+    await accounts.setLimit(project.account, number + amounts * project.budgetUsd);
     return undefined;
   });
 }

@@ -85,7 +85,10 @@ function cycleIn(tasks: Node[]): string[] | undefined {
 
 /** Safe in a path and in a branch's name. */
 export function slugOf(words: string, otherwise: string): string {
-  const letters = words.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const letters = words
+    .normalize("NFKD")
+    .replace(/[\p{M}'’]/gu, "")
+    .toLowerCase();
   return (
     letters
       .replace(/[^a-z\d]+/g, "-")

@@ -39,6 +39,7 @@ export class Step {
       this.board.changeTask(conversation, async (project, task) => {
         const isCurrent = task.state === state;
         if (isCurrent) await work(project, task);
+        await this.turn.crashes.forgive();
         return isCurrent;
       }),
     );

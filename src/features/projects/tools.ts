@@ -17,7 +17,7 @@ export function projectTools(
     create: turnTool({
       name: "project_create",
       description:
-        "Plan work of several parts, which agents then do alone after one card. check: a command that must pass. domains: hosts that commands need.",
+        "Plan work of several parts, which agents then do alone after one card. Instructions must stand alone. after: ids of tasks that come first. check: a shell command that must pass. repository: gives each task a checkout, and ends in a pull request. domains: hosts that commands need.",
       parameters: projectPlan,
       tier: "admin",
       effects: { counted: false, irreversible: "A project, if its plan was approved. Cancel it on its own message" },

@@ -9,7 +9,7 @@ import { postgresDatabase } from "../../support/databases.ts";
 import { type Crew, call, createCrew, finish, run, task, verdict } from "../../support/projects.ts";
 import { code } from "../../support/stage.ts";
 import { byWorker, startWorker, TAKEOVER_MS } from "../../support/workers.ts";
-import { inWorkspace, withButton } from "../../support/workspace.ts";
+import { inWorkspace } from "../../support/workspace.ts";
 
 const LONG = { timeout: 600_000 };
 const KILLING = {
@@ -48,7 +48,7 @@ function surviving({ stage, owner }: Crew) {
       db.exec("delete from settings where key = 'uncleanStarts'");
       stage.spawnBot();
     };
-    return stage.until(what, orRestart, 200_000);
+    return stage.until(what, orRestart, 120_000);
   }
   const post = (words: string, channel = () => stage.entry) =>
     until(words, () => channel() && stage.posts(channel()).findLast(({ content }) => content.includes(words)));
@@ -153,55 +153,58 @@ test(
   },
 );
 
-test("a kill before and after a budget runs out asks for more once", LONG, async (context) => {
+test("a kill before and after a budget runs out, or is added to, asks for more once", LONG, async (context) => {
   const crew = await createCrew(context, KILLING);
   const { stage, owner } = crew;
   const { until, post, approve, changes } = surviving(crew);
-  crew.scripts.a = working({ Begin: "echo A >> a.txt" }, () => finish());
+  crew.scripts.a = ({ body }) =>
+    body.messages.some(({ role }) => role === "tool") ? finish() : run("echo A >> a.txt");
   await until("a start", () => true);
-  await crew.propose([task("a")], { budget_usd: 0.000001 });
+  await crew.propose([task("a")], { budget_usd: 0.0001 });
   await approve("1 task");
-  // A press is stored by the commit that it brings about, so one that a kill cuts off is made again.
-  for (let presses = 0; crew.tagOf("a") !== "Done" && presses < 10; presses++) {
-    await until("a question or the end", async () => (await stage.metric("roundtable_idle")) === 1);
-    const question = stage.posts().findLast(({ buttons }) => buttons.flat()[0]?.label.startsWith("Add budget"));
+  const questions = () => stage.posts().filter(({ content }) => content.includes("has spent its budget"));
+  // A press is stored by the commit that it brings about, so one that a kill cuts off must be made again.
+  await until("the task to be done", async () => {
+    const question = (await stage.metric("roundtable_idle")) === 1 && questions().find(({ buttons }) => buttons[0]);
+    const { bot } = stage;
     if (question) void owner.press(question, question.buttons[0][0].label).catch(() => {});
-    await until("its effect", () => !question || question.buttons.length === 0 || changes().length > 0);
-  }
+    if (question) await stage.until("its effect", () => !bot.running || !question.buttons[0]);
+    return crew.tagOf("a") === "Done";
+  });
   await post("1 of 1 done");
   expect(changes()).toEqual(expect.arrayContaining(["working > working+wait", "working+wait > working"]));
   expect(inWorkspace(stage, "a.txt")).toBe("A\n");
+  // The budget is less than one request costs, so each of them after the judge's needs a press.
+  expect(questions()).toHaveLength(crew.requests("a").length);
 });
 
 test("on Postgres, workers share a project's tasks, and one that is killed is taken over", LONG, async (context) => {
   const config = {
     database: { url: await postgresDatabase(context) },
     model: code('env("AGENTS_MODEL") || "scripted/main"'),
-    limits: { tasksAtOnce: 8 },
+    limits: { tasksAtOnce: 4 },
   };
   const crew = await createCodeCrew(context, { child: true, config });
   const { stage, scripts, pushed } = crew;
   await stage.start();
   const worker = await startWorker(stage);
-  const ids = [..."abcdefgh"];
+  const ids = [..."abcd"];
   let isKilled = false;
   for (const id of ids) {
-    // Whoever takes a task, its turns go on until one is a worker's.
-    scripts[id] = working({ Begin: `echo ${id} >> ${id}.txt` }, (request) =>
-      isKilled
-        ? finish()
-        : byWorker(request)
-          ? { hang: true }
-          : { ...run(`sleep 0.2 # ${request.body.messages.length}`) },
-    );
+    const work = working({ Begin: `echo ${id} >> ${id}.txt` }, () => (isKilled ? finish() : { hang: true }));
+    scripts[id] = (request) => (byWorker(request) ? work(request) : { hang: true });
   }
   await crew.begin([...ids.map((id) => task(id, { reviewer: "ben" })), task("last", { after: ids })]);
-  const isHanging = (request: ModelRequest) => byWorker(request) && request.toolResult && request.state === "open";
-  await stage.until("a task on the worker", () => stage.requests("agent").some(isHanging), TAKEOVER_MS);
+  await stage.until("all to start", () => ids.every((id) => crew.requests(id)[0]));
+  // The leader hands its turns back as it stops, so all the rest is done by workers.
+  await stage.stop();
+  const hasWritten = (id: string) => crew.requests(id).some(({ toolResult }) => toolResult);
+  await stage.until("the worker to write", () => ids.every(hasWritten), TAKEOVER_MS);
   await worker.end("SIGKILL");
   isKilled = true;
-  await startWorker(stage);
-  await stage.until("the end", () => crew.pushCards().some(withButton("Approve")), 3 * TAKEOVER_MS);
+  await Promise.all([startWorker(stage), startWorker(stage)]);
+  await stage.until("the report", () => crew.reports()[0], 3 * TAKEOVER_MS);
+  await stage.start();
   await crew.owner.press(await crew.pushCard(), "Approve");
   await stage.waitForPost("Pull request");
   await stage.idle();
