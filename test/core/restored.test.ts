@@ -4,6 +4,7 @@ import { MINUTE } from "../../src/lib/time.ts";
 import { test } from "../support/concurrent.ts";
 import { bash, cardSays, discreet, heardAfter, raise, resultOf, risky, runs, tell } from "../support/holds.ts";
 import { order } from "../support/orders.ts";
+import { call, finish, startCrew, task } from "../support/projects.ts";
 import { type Stage, startStage } from "../support/stage.ts";
 
 async function backUp(stage: Stage): Promise<void> {
@@ -61,4 +62,28 @@ test("where it has not, a restore carries on exactly", async (context) => {
   await tell(stage, "yes");
   expect(runs(stage)).toEqual(["a"]);
   expect(stage.posts().filter(({ content }) => content.includes("restored"))).toEqual([]);
+});
+
+test("a project that has gone on since the backup is paused by a restore, until a person resumes it", async (context) => {
+  const crew = await startCrew(context);
+  const { stage, owner } = crew;
+  crew.scripts.a = ({ text }) => (text.includes("Sunday") ? finish() : call("task_block", { reason: "When?" }));
+  crew.scripts.b = () => call("bash", { command: "rm notes" });
+  await crew.begin([task("a"), task("b")]);
+  await crew.reaches("a", "Blocked");
+  await backUp(stage);
+  owner.say(crew.postOf("a"), "Sunday.");
+  await crew.reaches("a", "Done");
+  await owner.press(await crew.button("Deny", crew.postOf("b")), "Deny");
+  await stage.idle();
+  await stage.stop();
+
+  const before = stage.requests("agent").length;
+  await restore(stage);
+  await stage.waitForPost("paused by a restore");
+  await stage.idle();
+  expect(stage.requests("agent")).toHaveLength(before);
+  crew.scripts.b = () => finish();
+  await owner.press(crew.status(), "Resume");
+  await crew.reaches("b", "Done");
 });

@@ -1,10 +1,12 @@
 import { expect } from "vitest";
 import { DAY } from "../../../src/lib/time.ts";
 import { test } from "../../support/concurrent.ts";
+import { startGitServer } from "../../support/git-server.ts";
 import { privately } from "../../support/holds.ts";
 import { call, finish, inOrder, run, startCrew, task } from "../../support/projects.ts";
 import { everythingIn } from "../../support/tool-user.ts";
 import { inWorkspace, put, withButton } from "../../support/workspace.ts";
+import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
 
 test("one card shows the whole plan, and nothing runs before its go-ahead", async (context) => {
   const crew = await startCrew(context);
@@ -190,4 +192,25 @@ test("a task cannot get round its budget with a new agent's first job", async (c
   await crew.reaches("a", "Done");
   expect(crew.requests("a")[1].toolResult).toContain("would leave the project");
   expect(crew.discord.channels.map(({ name }) => name)).not.toContain("dan");
+});
+
+test("the plan's hosts are reached by commands and checks with no card, after web text too, and no other host is", async (context) => {
+  context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
+  // 127.0.0.1 is the sandbox's own loopback.
+  const serve = (address: string) => startGitServer("/nowhere", "a:b", address, context.onTestFinished);
+  const [listed, other] = [await serve("127.0.0.2"), await serve("127.0.0.3")];
+  const crew = await startCrew(context, { config: { shell: "sandbox" } });
+  crew.scripts.a = inOrder(
+    call("delegate_task", { title: "Tides", task: "When?" }),
+    "Asked.",
+    run(`curl -s http://${listed.host}/command`),
+    finish(),
+  );
+  crew.scripts.b = inOrder(run(`curl -s http://${other.host}/`), finish());
+  const tasks = [task("a", { check: `curl -s http://${listed.host}/check` }), task("b", { after: ["a"] })];
+  await crew.begin(tasks, { domains: [listed.host] });
+  await crew.reaches("a", "Done");
+  await crew.stage.until("a card", () => crew.postOf("b") && crew.textsIn("b").includes(`reach \`${other.host}\``));
+  expect([listed.requests, other.requests]).toEqual([["/command", "/check"], []]);
+  expect(crew.textsIn("a")).not.toContain("go-ahead");
 });
