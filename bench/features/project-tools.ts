@@ -20,8 +20,10 @@ async function begin(site: Site, play: Site["stage"]["agent"]): Promise<string> 
   const plan = planOf(site);
   const { answer } = await site.use("project_create", plan, { until: "Waiting for a go-ahead" });
   site.stage.agent = play;
+  const posts = () => site.stage.discord.channels.filter(({ parent }) => parent?.name === "tasks").length;
+  const expected = posts() + plan.tasks.length;
   await site.stage.discord.owner.press(answer, "Approve");
-  await site.stage.until("the board", () => postOf(site, plan.title));
+  await site.stage.until("the board", () => posts() >= expected);
   return plan.title;
 }
 
@@ -34,7 +36,7 @@ const act = ({ stage }: Site, id: string, action: string) =>
 export async function pausedProject(site: Site): Promise<string> {
   const name = await begin(site, () => ({ hang: true }));
   await act(site, name, "pause");
-  await site.stage.idle();
+  await site.stage.waitForPost(new RegExp(`${name}\\*\\* · paused`));
   return name;
 }
 
@@ -59,7 +61,6 @@ function inTask(name: string, calls: object[], until?: string): Case {
           ? (await stage.waitForPost(until, { channel: postOf(site, project) })).createdAt
           : await stage.until("the next request", () => askedAt[calls.length]);
         await act(site, project, "cancel");
-        await stage.idle();
         return ended - began;
       };
     },

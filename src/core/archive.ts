@@ -23,10 +23,11 @@ export class Archive {
       const { name } = await this.#parts.team.lookUp(written);
       if (name === COORDINATOR) throw new Error("The coordinator cannot be archived.");
       // Conversations are locked before the team, as in a turn that edits it. The other order could deadlock.
-      await this.#stopIn(name, { by });
+      const more = await this.#stopIn(name, { by });
       for (const group of await this.#parts.team.groups()) await this.#stopIn(group.name, { by, agent: name });
       const left = await this.#putAway(name);
-      return left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
+      const done = left.length === 0 ? `archived ${name}` : `archived ${name} and took it out of ${left.join(", ")}`;
+      return more.length > 0 ? `${done} (${more.join(" ")})` : done;
     });
   }
 
@@ -53,10 +54,13 @@ export class Archive {
     });
   }
 
-  async #stopIn(host: string, stop: Pick<Stop, "by" | "agent">): Promise<void> {
+  /** Resolves to what features have ended, in sentences. */
+  async #stopIn(host: string, stop: Pick<Stop, "by" | "agent">): Promise<string[]> {
+    const more: string[] = [];
     for (const { id } of await this.#parts.conversations.hostedBy(host)) {
-      await this.#parts.stops.stop({ ...stop, conversation: id, background: true });
+      more.push(...(await this.#parts.stops.stop({ ...stop, conversation: id, background: true })).more);
     }
+    return more;
   }
 }
 

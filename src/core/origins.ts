@@ -16,9 +16,6 @@ export function detached(context: RequestContext): RequestContext {
 
 /** For work that a call gives to another agent. */
 export function handedOn({ turn, agent }: { turn: Turn; agent: string }): RequestContext {
-  const { conversation } = turn;
   const { context } = turn.plan;
-  if (conversation.scope.unattended)
-    throw new Error("Refused: that would leave the project and its budget. Add a task.");
-  return { ...context, askedBy: [...(context.askedBy ?? []), { conversation: conversation.id, agent }] };
+  return { ...context, askedBy: [...(context.askedBy ?? []), { conversation: turn.conversation.id, agent }] };
 }

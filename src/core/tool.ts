@@ -11,6 +11,8 @@ export interface Call extends Attempt {
   key: string;
   /** A person has given this very call a go-ahead. */
   approved: boolean;
+  /** An earlier call of the same answer has failed, and the model has not read that yet. */
+  followsFailure: boolean;
   /** Stores the call's effects together with its result, so that after a crash it has either both or neither. */
   commit<Result extends string | ToolOutcome>(work: () => Promise<Result>): Promise<Result>;
 }
@@ -51,6 +53,11 @@ export interface TurnTool<Args = unknown>
 
 export function turnTool<Args>(tool: TurnTool<Args>): TurnTool {
   return tool as TurnTool;
+}
+
+/** Work there stays within its own budget, and disturbs nobody. So it gets no tool that starts or stops other work. */
+export function isUnattended(attempt?: Attempt): boolean {
+  return attempt?.turn.conversation.scope.unattended === true;
 }
 
 /** A call whose tool exists, is within the person's tier and accepts the arguments. */

@@ -94,7 +94,8 @@ async function makeCall(
   await checkpoint?.();
   const room = roomIn(run.window, batch.calls.length);
   const key = `${batch.answer}.${index}`;
-  const outcome = await callTool({ call, ...overlap, key, room, later: batch.calls.slice(index + 1) });
+  const followsFailure = batch.results.some(({ failed }) => failed);
+  const outcome = await callTool({ call, ...overlap, key, room, followsFailure, later: batch.calls.slice(index + 1) });
   const details: ResultDetails = {
     key,
     ...(outcome.misfit && needsSearch(tools, run.window) && { found: [call.name] }),

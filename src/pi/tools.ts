@@ -29,6 +29,8 @@ export interface ToolCall {
 }
 
 export interface ToolRequest {
+  /** An earlier call of its batch has failed. */
+  followsFailure?: boolean;
   call: ToolCall;
   /** Names this call for good, whatever ids the provider gives out. */
   key: string;

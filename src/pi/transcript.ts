@@ -128,13 +128,15 @@ export class Transcript {
   }
 
   /** The calls of the turn's newest answer, and the results so far. */
-  batch(): { answer: string; calls: ToolCall[]; results: ResultDetails[] } {
+  batch(): { answer: string; calls: ToolCall[]; results: (ResultDetails & { failed: boolean })[] } {
     const answer = this.answers().at(-1);
     if (!answer) return { answer: "", calls: [], results: [] };
     const entries = this.ofThisTurn();
     const since = entries.slice(entries.findIndex(({ id }) => id === answer.id));
     const results = since.flatMap((entry) =>
-      entry.type === "message" && entry.message.role === "toolResult" ? [detailsOf(entry.message)] : [],
+      entry.type === "message" && entry.message.role === "toolResult"
+        ? [{ ...detailsOf(entry.message), failed: entry.message.isError }]
+        : [],
     );
     return { answer: answer.id, calls: callsOf(answer.message), results };
   }

@@ -137,7 +137,8 @@ export class Toolbox {
         return returned;
       });
     const began = performance.now();
-    const call = { ...this.#attempt, key, approved, room: room - LAST_LINE, signal: turn.signal, commit };
+    const facts = { key, approved, followsFailure: request.followsFailure === true, room: room - LAST_LINE };
+    const call = { ...this.#attempt, ...facts, signal: turn.signal, commit };
     let result = await this.#run(call, request, (checked) => {
       isPrivate ||= checked.isPrivate;
       if (this.#features.some(({ filterResult }) => filterResult)) unfiltered = checked;

@@ -25,6 +25,11 @@ export class Accounts {
     return this.#limit(account).set(usd);
   }
 
+  /** The conversation that it was opened in. Only those who can see that may learn its name. */
+  placeOf(account: string): Setting<string> {
+    return new Setting(this.#store, `account-place/${account}`);
+  }
+
   async balanceOf(account: string): Promise<Balance> {
     const { usd } = await this.#store.db
       .selectFrom("ledger")

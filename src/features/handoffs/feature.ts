@@ -6,7 +6,7 @@ import type { Feature } from "../../core/feature.ts";
 import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 import { handedOn } from "../../core/origins.ts";
-import { turnTool } from "../../core/tool.ts";
+import { isUnattended, turnTool } from "../../core/tool.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -100,7 +100,7 @@ export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature
   return {
     name: "handoffs",
     inputs: { answer: { followsUp: true } },
-    tools: [messageAgent, channelRead],
+    tools: (attempt) => (isUnattended(attempt) ? [channelRead] : [messageAgent, channelRead]),
     async finish(turn, { kind, answer, notice }) {
       const { id, plan, conversation } = turn;
       if (kind === "waiting" || !plan.context.askedBy?.length || (await stops.of(turn))?.quietly) return;

@@ -118,7 +118,14 @@ export class Board {
       if (code?.tip && code.tip !== code.offered) code.due ??= "offer";
       const report = reportOf(project, describeBalance(await ledger.accounts.balanceOf(project.account)));
       const context = { ...report.context, ...newContext(`project/${crypto.randomUUID()}`, clock()) };
-      await this.#add(project, conversation, { kind: "project", ...report, context, agent, ping: true });
+      await this.#add(project, conversation, {
+        kind: "project",
+        ...report,
+        project: project.id,
+        context,
+        agent,
+        ping: true,
+      });
     }
     const asking = code?.due && (await conversations.get(conversation));
     if (!asking) return;

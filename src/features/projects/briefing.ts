@@ -1,5 +1,5 @@
 // What agents read about a project. Other agents' words come in tags of their own, so they cannot pass for the bot's.
-import { note, tag } from "../../core/inbox/envelope.ts";
+import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
 import { distrusted, type Enclosure, type Input, type RequestContext } from "../../core/inbox/input.ts";
 import { abridge, count } from "../../lib/text/words.ts";
 import { ATTEMPTS, actorOf, branchOf, dependenciesOf, type Project, type Task } from "./model.ts";
@@ -8,7 +8,7 @@ const RESULTS_REPORTED = 24_000;
 const FILES_NAMED = 40;
 
 const AS_AUTHOR = `Work on your task until you call task_finish, or task_block if only a person can help. Nobody is watching, so do not stop to ask or to report progress. The bot runs the task's check itself. Later tasks get only your result and your files.`;
-const AS_REVIEWER = `You review one task. Judge it by the bot's record and by the files, not by its author's word. Do not mend it yourself: end with task_review.`;
+const AS_REVIEWER = `You review one task. Judge it by the bot's record and by the files, not by its author's word. Nobody is watching. Do not mend it yourself: end with task_review.`;
 const IN_A_CHECKOUT = `The workspace is this task's own checkout. The bot commits, merges and pushes.`;
 
 /** The same for all of a project's tasks, so that they share the start of their prompts. */
@@ -44,17 +44,30 @@ export function inputFor(
 ): Pick<Input, "kind" | "text" | "agent" | "enclosures" | "verdict" | "startsTask"> | undefined {
   const agent = actorOf(task);
   if (!agent) return undefined;
-  const { instructions, feedback, result = "", record = [] } = task;
+  const { instructions, result = "", record = [] } = task;
   if (!task.hasBegun) return { kind: "task", agent, text: instructions, startsTask: true };
   if (task.state === "review") {
     const enclosures: Enclosure[] = [{ kind: "result", label: `${task.agent}'s own words`, text: result }, ...record];
     return { kind: "task", agent, text: "Review this work, and call task_review.", enclosures };
   }
   // With no verdict it thinks as hard as before.
-  return { kind: "task", agent, verdict: {}, text: "Go on with the task.", ...feedback };
+  return { kind: "task", agent, verdict: {}, text: "Go on with the task." };
 }
 
 export const BEGIN = note("Begin your task.");
+
+const FOR_THE_AUTHOR = note(
+  "These were written to the task's agent. Where they differ from its instructions, they stand.",
+);
+
+/** Why the task came back, and what people have written, as far as this agent has yet to read them. */
+export function newsFor({ agent: author, feedback, heard }: Task, agent: string): Passage[] {
+  const unread = heard.filter(({ readBy }) => !readBy.includes(agent));
+  const said = (text: string): Passage => ({ text, images: [] });
+  if (agent !== author) return unread.length > 0 ? [said(FOR_THE_AUTHOR), ...unread] : [];
+  const details = feedback?.enclosures?.map(({ kind, label, text }) => tag(kind, { label }, text));
+  return feedback ? [said(tag("note", {}, feedback.text, details)), ...unread] : unread;
+}
 
 export function attemptsLeft({ attempts }: Task): string {
   return `${count(ATTEMPTS - attempts, "attempt")} left.`;
@@ -64,12 +77,20 @@ export function reportOf(project: Project, spent: string): Pick<Input, "text" | 
   const { tasks, code } = project;
   const done = tasks.filter(({ state }) => state === "done");
   const text = [
-    `Nothing more can run in the project ${project.name}. Tell the person what is done, what is blocked and why, and what it cost. Only they can set a blocked task going again.`,
+    `Nothing more can run in the project ${project.name}. Tell the person what is done, what is blocked and why, and what it cost. Only they can set a blocked task going again, by writing in its post.`,
     ...tasks.map((task) => lineOf(project, task)),
     `Spent: ${spent}.`,
     ...(code?.due === "offer" ? [`A card asks them whether to push ${branchOf(project)}.`] : []),
   ].join("\n");
-  const enclosures = done.map((task) => resultOf(task, RESULTS_REPORTED / done.length));
+  const room = RESULTS_REPORTED / tasks.length;
+  const setbacks = tasks.flatMap(({ id, state, feedback }) =>
+    (state === "blocked" ? (feedback?.enclosures ?? []) : []).map((each) => ({
+      ...each,
+      label: `task ${id}: ${each.label}`,
+      text: abridge(each.text, Math.floor(room)),
+    })),
+  );
+  const enclosures = [...done.map((task) => resultOf(task, room)), ...setbacks];
   return {
     text,
     enclosures,

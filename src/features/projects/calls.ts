@@ -1,7 +1,7 @@
 // What the tools of projects do. Their declarations are in tools.ts, which a plain chat loads without this.
 import { tag } from "../../core/inbox/envelope.ts";
 import { mayUse } from "../../core/team/rules.ts";
-import type { Call } from "../../core/tool.ts";
+import { type Call, isUnattended } from "../../core/tool.ts";
 import { count, fits } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import { addTasks, agentFor, checkTasks, refusal } from "./add.ts";
@@ -9,12 +9,14 @@ import type { Board } from "./board.ts";
 import { resultOf } from "./briefing.ts";
 import { listProjects, projectNamed, targetOf, visibleProjects } from "./listing.ts";
 import { type Update, update } from "./manage.ts";
-import { actorOf, maySteer, type Project, type State, type Task } from "./model.ts";
+import { actorOf, isForPerson, maySteer, type Project, type State, type Task, UNASKED } from "./model.ts";
 import { faultsIn, type PlannedTask } from "./plan.ts";
 import { sayInPost } from "./posts.ts";
 import { accept, block, setBack, windUp } from "./transitions.ts";
 
 export { propose } from "./plan-card.ts";
+
+const UNREAD_FAILURE = "Refused for now: an earlier call of this answer failed. Read its result, and then decide.";
 
 export interface Addition {
   project?: string;
@@ -22,6 +24,7 @@ export interface Addition {
 }
 
 export function finishTask(board: Board, result: string, call: Call): Promise<ToolOutcome> {
+  if (call.followsFailure) throw new Error(UNREAD_FAILURE);
   return inOwnTask(board, call, "working", async (_, task) => {
     Object.assign(task, { state: "checking", result: board.core.secrets.redact(result), feedback: undefined });
     await windUp(board.core, task, "The task was submitted.");
@@ -48,13 +51,16 @@ export function reviewTask(
 ): Promise<ToolOutcome> {
   const { core } = board;
   if (!accepts && !comment) throw new Error("Say in comment what its author must change.");
+  if (accepts && call.followsFailure) throw new Error(UNREAD_FAILURE);
   return inOwnTask(board, call, "review", async (project, task) => {
     const verdict = accepts ? "Accepted." : "Returned.";
     const untrusted = call.turn.plan.context.untrusted;
     await sayInPost(core, task, { speaker: call.agent, text: `**${verdict}** ${comment ?? ""}`, untrusted });
     await windUp(core, task, "The review is over.");
     const why = `${call.agent} has reviewed the work, and returned it.`;
-    if (accepts) await accept(core, project, task);
+    // What a person has written meanwhile is for the author.
+    if (accepts && call.turn.steering.length > 0) task.state = "working";
+    else if (accepts) await accept(core, project, task);
     else
       await setBack(core, project, task, why, [
         { kind: "forward", label: `${call.agent}'s comment`, text: comment ?? "" },
@@ -87,6 +93,7 @@ export async function whyAdditionHeld(
 ): Promise<string | boolean | undefined> {
   const { shell, config, team } = board.core;
   const { project, tasks } = await checkAddition(board, addition, call);
+  if (!isUnattended(call) && !isForPerson(call)) return UNASKED;
   const known = project.tasks.map(({ check }) => check);
   for (const { check } of tasks) {
     if (!check || !shell || known.includes(check)) continue;

@@ -10,7 +10,7 @@ import { abridge, cutMiddle, small } from "../../lib/text/words.ts";
 import { branchOf } from "./model.ts";
 import { sayInPost } from "./posts.ts";
 import type { Step } from "./step.ts";
-import { complete } from "./transitions.ts";
+import { complete, hasMessage } from "./transitions.ts";
 
 const DIFF_READ = 30_000;
 
@@ -133,8 +133,9 @@ async function planMerge(step: Step): Promise<{ from: string; to: string } | und
     if (!(await step.check(", once the work that was merged meanwhile had been brought in"))) return undefined;
   }
   let planned: { from: string; to: string } | undefined;
-  await step.commit((project, task) => {
-    if (!project.pausedBy && !task.pausedBy) planned = task.merge = { from, to };
+  await step.commit(async (project, task) => {
+    if (!project.pausedBy && !task.pausedBy && !(await hasMessage(step.board.core, task)))
+      planned = task.merge = { from, to };
   });
   return planned;
 }

@@ -54,7 +54,14 @@ export default function projects(core: Core): Feature<"plan" | "prompt" | "tools
     prompt: async (attempt) => (await inTask(attempt.turn))?.prompt(attempt),
     privateText: async (attempt) => (await inTask(attempt.turn))?.privateText(attempt),
     open: async (attempt, opening, run) => (await inTask(attempt.turn))?.open(attempt, opening, run) ?? opening,
-    finish: async (turn, outcome) => (await inTask(turn))?.finish(turn, outcome),
+    async finish(turn, outcome) {
+      await (await inTask(turn))?.finish(turn, outcome);
+      const [{ project: id }] = turn.inputs;
+      const isUntold = id && !outcome.answer && outcome.kind !== "waiting" && outcome.kind !== "stopped";
+      const project = isUntold && (await records.get(id));
+      if (project)
+        await (await import("./posts.ts")).reportInstead(core, project, !outcome.notice || outcome.kind === "skipped");
+    },
     stopped: async (stop) => ((await records.any()) ? (await manage()).stopped(await board(), stop) : []),
     retagged: async ({ id }, tag) => (await manage()).retagged(await board(), id, tag),
     async setAside(conversation) {

@@ -31,7 +31,7 @@ export async function projectNamed(board: Board, person: Speaker, written: strin
   throw new Error(`There is no project ${cut(written, 80)}. Projects: ${names.slice(0, 10).join(", ") || "none"}.`);
 }
 
-/** A task by `id` or `project/id`, or else a project. */
+/** A project by its name, a task by `id` or `project/id`, or else a project by its title. */
 export async function targetOf(
   board: Board,
   person: Speaker,
@@ -39,6 +39,8 @@ export async function targetOf(
 ): Promise<{ project: Project; task?: Task }> {
   const [id = "", within] = written.trim().split("/").reverse();
   const projects = within ? [await projectNamed(board, person, within)] : await visibleProjects(board, person);
+  const named = within ? undefined : projects.find(({ name }) => name === id);
+  if (named) return { project: named };
   const all = projects.flatMap((project) => project.tasks.flatMap((task) => (task.id === id ? { project, task } : [])));
   const open = all.filter(({ task }) => !isClosed(task));
   if (open.length > 1)

@@ -78,7 +78,12 @@ async function actOnProject(
 async function reassign({ core }: Board, project: Project, task: Task, agent: string, by: Speaker): Promise<string> {
   if (agent === task.reviewer) throw new Error(`${agent} reviews that task, and cannot also do it.`);
   if (task.state === "working") await interrupt(core, task, by.name);
-  task.agent = agent;
+  if (task.hasBegun) {
+    const why = task.reason ? ` It was blocked: ${JSON.stringify(task.reason)}` : "";
+    const text = `You take this task over from ${task.agent}, whose files are in the workspace.${why}`;
+    task.feedback = { ...task.feedback, text };
+  }
+  Object.assign(task, { agent, awaitsReview: false });
   resume(project, task);
   await core.conversations.rehost(task.conversation, agent);
   await sayInPost(core, task, { text: small(`${plain(by.name)} has given this task to ${agent}.`) });
@@ -137,17 +142,22 @@ export function retagged(board: Board, conversation: string, tag: Tag): Promise<
 }
 
 /** Stop pauses the task in whose post it is given, and with `background` the projects that began in its conversation. */
-export async function stopped(board: Board, { conversation, by, only, agent, background }: Stop): Promise<string[]> {
+export async function stopped(board: Board, stop: Stop): Promise<string[]> {
+  const { conversation, by, only, agent, background, onward, stopper } = stop;
   const { core, records } = board;
   const isTheirs = ({ person }: Project): boolean => !only || only === person.id;
   const said: string[] = [];
   if (await records.ofTask(conversation)) {
     await board.changeTask(conversation, async (project, task) => {
       const applies = isTheirs(project) && (!agent || agent === (actorOf(task) ?? task.agent));
-      if (applies && (await pause(core, project, task, by))) said.push(`Paused the task ${plain(task.title)}.`);
+      if (applies && (await pause(core, project, task, by, stopper !== undefined)))
+        said.push(`Paused the task ${plain(task.title)}.`);
     });
   }
-  for (const { id } of background && !agent ? await records.openIn(conversation) : []) {
+  const open = background && !agent ? await records.open("%") : [];
+  const beganHere = (project: Project): boolean =>
+    project.conversation === conversation || (onward === true && project.origins.includes(conversation));
+  for (const { id } of open.filter(beganHere)) {
     await board.changeProject(id, async (project) => {
       if (isTheirs(project) && (await pauseProject(core, project, by)))
         said.push(`Paused the project ${plain(project.title)}.`);

@@ -2,6 +2,7 @@
 import type { Tag } from "../../core/chat/board.ts";
 import type { Passage } from "../../core/inbox/envelope.ts";
 import type { Enclosure, RequestContext } from "../../core/inbox/input.ts";
+import type { Call } from "../../core/tool.ts";
 import type { BudgetedCall } from "../../core/usage/budget.ts";
 import { type Person, reaches, type Speaker, type Tier } from "../../lib/access.ts";
 import type { PlannedTask } from "./plan.ts";
@@ -20,6 +21,8 @@ declare module "../../core/inbox/input.ts" {
   interface Input {
     /** It is a task's first, and its text is the task's instructions. */
     startsTask?: boolean;
+    /** The project that it reports on. */
+    project?: number;
   }
 }
 
@@ -33,7 +36,7 @@ export const ATTEMPTS = 3;
 
 /**
  * waiting → preparing → working → checking → review → merging → done, less the steps that a task has no need of.
- * From checking, review or merging it may go back to working.
+ * From checking, review or merging it may go back to working. Outside a repository, merging only lets a message go first.
  */
 export type State =
   "waiting" | "preparing" | "working" | "checking" | "review" | "merging" | "done" | "blocked" | "cancelled";
@@ -54,6 +57,8 @@ export interface Task extends PlannedTask {
   pausedBy?: string;
   /** Why it is blocked. */
   reason?: string;
+  /** It was blocked in review, and its work stands. */
+  awaitsReview?: boolean;
   /** Its turn was cut off by a budget, or by an outage. */
   wait?: { budget: BudgetedCall } | { until: number };
   /** When its provider first failed, while no turn has got through since. */
@@ -62,8 +67,8 @@ export interface Task extends PlannedTask {
   tag?: Tag;
   /** Why it went back to its agent, until the agent has read that. */
   feedback?: { text: string; enclosures?: Enclosure[] };
-  /** What people wrote while no agent could read it. */
-  heard: Passage[];
+  /** What people have written to it, and which agents have read that. */
+  heard: (Passage & { readBy: string[] })[];
   /** What its agent submitted, and the bot's own account of that work. */
   result?: string;
   record?: Enclosure[];
@@ -102,6 +107,8 @@ export interface Project {
   /** Where it was asked for, and the agent that planned it. */
   conversation: string;
   agent: string;
+  /** The conversations from which that agent had been given the work. */
+  origins: string[];
   person: Person;
   tier: Tier;
   context: RequestContext;
@@ -164,6 +171,13 @@ export function maySteer(project: Project, person: Speaker): boolean {
 
 export function mayStop(project: Project, person: Speaker): boolean {
   return person.id === project.person.id || reaches(person.tier, "admin");
+}
+
+export const UNASKED = "no person has asked for this change.";
+
+/** Whether the turn answers a person, and not a report, a schedule or another agent. */
+export function isForPerson({ turn }: Call): boolean {
+  return [...turn.inputs, ...turn.steering].some(({ kind }) => kind === "message" || kind === "choice");
 }
 
 export function branchOf({ name }: Project): string {

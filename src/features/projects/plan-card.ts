@@ -2,6 +2,7 @@
 import { APPROVE_OR_DENY, CARD_TEXT, type Card, goAheadHint, type Settlement } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import { newContext } from "../../core/inbox/input.ts";
+import { originsOf } from "../../core/origins.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import type { Call } from "../../core/tool.ts";
 import type { Speaker, Tier } from "../../lib/access.ts";
@@ -132,10 +133,12 @@ async function create({ core, records }: Board, card: Card<Proposal>): Promise<P
   const project = await records.add({
     ...{ name, conversation, agent, person, tier, title, goal, budgetUsd, domains, account: name },
     context: withDistrustOf(fresh, card.context),
+    origins: originsOf(card.context).map((origin) => origin.conversation),
     code: repository ? { repository } : undefined,
   });
-  // Admins read the ledger, and must not learn from it what someone does in a direct message.
+  // The owner reads the whole ledger, and must not learn from it what someone does in a direct message.
   if ((await core.conversations.get(conversation))?.person) project.account = `private ${project.id}`;
   await core.ledger.accounts.setLimit(project.account, budgetUsd);
+  await core.ledger.accounts.placeOf(project.account).set(conversation);
   return project;
 }

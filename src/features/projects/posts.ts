@@ -35,6 +35,15 @@ export async function showStatus(
   await outbox.say(`project/${project.id}`, project.conversation, post);
 }
 
+/** The person must hear of the end, also when the agent that was to tell them could not. */
+export async function reportInstead(core: Core<"chat" | "models">, project: Project, pings: boolean): Promise<void> {
+  const spent = describeBalance(await core.ledger.accounts.balanceOf(project.account));
+  await core.outbox.say(`project/${crypto.randomUUID()}`, project.conversation, {
+    text: `Nothing more can run in this project.\n${statusOf(project, spent, new Set())}`,
+    ping: pings ? project.person.id : undefined,
+  });
+}
+
 /** One message, however many tasks there are: with many, their titles get shorter, and then they go by their ids. */
 export function statusOf(project: Project, spent: string, asking: Set<string>): string {
   const { tasks, name, code: work } = project;
@@ -113,7 +122,7 @@ export function sayInPost({ outbox }: Core<"chat">, { conversation }: Task, post
 
 export function blockedPost(project: Project, task: Task, pings: boolean): Post {
   return {
-    text: `⛔ **Blocked:** ${plain(cut(task.reason ?? "", 800))}\n${small("Write here to set it going again.")}`,
+    text: `⛔ **Blocked:** ${plain(cut(task.reason ?? "", 800))}\n${small("To set it going again, reply to this message or use `/roundtable task`.")}`,
     buttons: taskButtons(project, task),
     ping: pings ? project.person.id : undefined,
   };

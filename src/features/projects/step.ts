@@ -97,10 +97,10 @@ export class Step {
     const own = (await turns.recent(id, TURNS_RECORDED))
       .filter(({ plan }) => plan?.agent && plan.agent !== this.task.reviewer)
       .reverse();
-    const steps = own.flatMap(({ trace }) => trace?.tools ?? []).filter(({ counted }) => counted !== false);
+    const steps = own.flatMap(({ trace }) => trace?.tools ?? []).filter(({ ownNotes }) => !ownNotes);
     const lines = steps.slice(-CALLS_RECORDED).map(({ name, words, result }) => `${words ?? name}: ${result}`);
     const earlier = steps.length > lines.length ? [`${steps.length - lines.length} earlier calls are left out.`] : [];
-    const text = [...earlier, ...lines].join("\n") || "It made no calls.";
+    const text = [...earlier, ...lines].join("\n");
 
     const { versions, workDir } = workspaces.of(scope);
     const root = await realLocation(workDir);

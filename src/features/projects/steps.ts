@@ -11,9 +11,14 @@ import { sayInPost } from "./posts.ts";
 import { Step } from "./step.ts";
 import { accept } from "./transitions.ts";
 
-type Work = (step: Step) => Promise<void>;
+type Work = (step: Step) => Promise<unknown>;
 
-const WORK: Partial<Record<State, Work>> = { preparing: prepare, checking: checkSubmission, merging: merge };
+const WORK: Partial<Record<State, Work>> = {
+  preparing: prepare,
+  checking: checkSubmission,
+  merging: (step) =>
+    step.project.code ? merge(step) : step.commit((project, task) => accept(step.board.core, project, task)),
+};
 const FILES_KEPT = 500;
 
 export async function runStep(board: Board, turn: Turn): Promise<Outcome> {

@@ -1,4 +1,5 @@
 // What a task adds to the turns in its conversation, and what their ends do to it.
+import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { joinPassages } from "../../core/inbox/envelope.ts";
 import type { Halt, Outcome, Turn } from "../../core/records/turn.ts";
@@ -9,7 +10,7 @@ import { small } from "../../lib/text/words.ts";
 import { DAY, MINUTE, SECOND } from "../../lib/time.ts";
 import { roomIn, SMALL_WINDOW } from "../../pi/window.ts";
 import type { Board } from "./board.ts";
-import { BEGIN, briefOf, promptOf, withDistrustOf } from "./briefing.ts";
+import { BEGIN, briefOf, newsFor, promptOf, withDistrustOf } from "./briefing.ts";
 import { actorOf, isAtRest, isClosed, maySteer, type Project, type Task } from "./model.ts";
 import { block, resume, setBack } from "./transitions.ts";
 
@@ -19,7 +20,7 @@ declare module "../../core/records/turn.ts" {
     byTask?: "refused" | "kept";
   }
   interface Trace {
-    /** How many of the messages that its task had kept were given to the agent. */
+    /** Its agent was given the news of its task, with this many of the messages. */
     heard?: number;
   }
 }
@@ -28,11 +29,11 @@ const FIRST_RETRY = 5 * SECOND;
 const LONGEST_RETRY = 15 * MINUTE;
 const LONGEST_OUTAGE = DAY;
 const NOT_NOW: Halt = { reason: "The task is paused, or has moved on.", shown: false, byTask: "refused" };
-const KEPT: Halt = {
-  reason: small("Noted. The task has not begun, and its agent will read this first."),
+const kept = (why: string): Halt => ({
+  reason: small(`Noted. ${why}, and its agent will read this first.`),
   shown: true,
   byTask: "kept",
-};
+});
 
 export type TaskHooks = Required<Pick<Feature, "consider" | "veto" | "prompt" | "privateText" | "open" | "finish">>;
 
@@ -48,6 +49,7 @@ export function taskHooks(board: Board): TaskHooks {
         decide: (plan) =>
           board.changeTask(turn.conversation.id, async (project, task) => {
             const wakes = isMessage && maySteer(project, author) && !turn.inputs.every(({ forOthers }) => forOthers);
+            // With a card open, the message may be about that.
             if (wakes && task.hasBegun && !task.merge) takeUp(project, task, asker !== undefined);
             return decisionFor(project, task, plan.agent ?? asker ?? task.agent);
           }),
@@ -67,21 +69,22 @@ export function taskHooks(board: Board): TaskHooks {
     },
     async open({ turn, agent }, opening) {
       const { task } = (await find(turn)) ?? {};
-      const heard = task?.agent === agent ? task.heard : [];
-      turn.trace.heard = heard.length;
+      turn.trace.heard = task?.heard.length;
+      const news = task && !isClosed(task) ? newsFor(task, agent) : [];
+      if (turn.inputs[0].kind === "message") return joinPassages([...news, opening]);
       // The judge has read the instructions in the input. The agent has them in its private text.
-      return joinPassages([turn.inputs[0].startsTask ? { text: BEGIN, images: [] } : opening, ...heard]);
+      return joinPassages([turn.inputs[0].startsTask ? { text: BEGIN, images: [] } : opening, ...news]);
     },
     finish: (turn, outcome) =>
       board.changeTask(turn.conversation.id, (project, task) => conclude(board, project, task, turn, outcome), turn.id),
   };
 }
 
-/** A person's message sets a task going, and takes back what it had submitted, unless it may be about a card. */
-function takeUp(project: Project, task: Task, hasCard: boolean): void {
+/** A person's message sets a task going, and takes back what it had submitted unless that `stands`. */
+function takeUp(project: Project, task: Task, stands: boolean): void {
   if (isClosed(task)) return;
   resume(project, task);
-  if (!hasCard) task.state = "working";
+  if (!stands) task.state = "working";
 }
 
 function decisionFor({ code }: Project, task: Task, agent: string): Decision {
@@ -98,7 +101,11 @@ function vetoOf(project: Project, task: Task, { inputs, author, plan }: Turn): H
   const [{ kind }] = inputs;
   if (kind === "message" && author) {
     if (inputs.every(({ forOthers }) => forOthers)) return { ...NOT_NOW, reason: "It was written to someone else." };
-    if (maySteer(project, author)) return task.hasBegun || isClosed(task) ? undefined : KEPT;
+    if (maySteer(project, author)) {
+      if (isClosed(task) || plan.card) return undefined;
+      if (project.pausedBy) return kept("The project is paused");
+      return task.hasBegun ? undefined : kept("The task has not begun");
+    }
     const who = `${plain(project.person.name)}${project.tier === "owner" ? "" : ", an admin or the owner"}`;
     return { reason: `Only ${who} may steer this task, since it runs at that tier.`, shown: true, byTask: "refused" };
   }
@@ -109,25 +116,18 @@ function vetoOf(project: Project, task: Task, { inputs, author, plan }: Turn): H
 
 async function conclude(board: Board, project: Project, task: Task, turn: Turn, outcome: Outcome): Promise<void> {
   const { core } = board;
-  const { plan, inputs, trace, author } = turn;
+  const { plan, inputs, trace } = turn;
   const [{ kind }] = inputs;
   const notice = outcome.notice?.replace(/^⚠️ |\\/g, "") ?? "";
   const isByPerson = kind === "message";
   // What people have allowed for the task's work stays allowed. Nothing washes out distrust.
-  const own = isByPerson || !trace.choice ? task.context : plan.context;
+  const own = (isByPerson && !plan.card) || !trace.choice ? task.context : plan.context;
   task.context = withDistrustOf(
     withDistrustOf({ ...own, requestId: task.context.requestId }, task.context),
     plan.context,
   );
-  if (trace.choice && outcome.kind !== "stopped") {
-    task.heard.splice(0, trace.heard);
-    if (kind === "task" && task.feedback?.text === inputs[0].text) task.feedback = undefined;
-  }
-
-  if (plan.halt?.byTask === "kept" && author) {
-    task.heard.push(passageOf(core, inputs, author, SMALL_WINDOW));
-    resume(project, task);
-  }
+  noteHeard(core, task, turn, outcome);
+  if (plan.halt?.byTask === "kept") takeUp(project, task, !task.hasBegun || task.merge !== undefined);
   if (kind === "step" && outcome.kind === "failed") return stepFailed(board, project, task, notice);
   if (isAtRest(task) || task.pausedBy || plan.halt?.byTask || outcome.kind === "stopped") return;
   if (plan.halt) return block(core, project, task, plan.halt.reason);
@@ -148,6 +148,17 @@ async function conclude(board: Board, project: Project, task: Task, turn: Turn, 
       task,
       `The turn ended with no call to ${task.state === "review" ? "task_review" : "task_finish or task_block"}.`,
     );
+}
+
+/** Keeps people's messages for the agents that have not read them: a reviewer, a successor, or one that has yet to start. */
+function noteHeard(core: Core, task: Task, { plan, inputs, steering, trace, author }: Turn, outcome: Outcome): void {
+  const reader = trace.heard !== undefined && outcome.kind !== "stopped" ? plan.agent : undefined;
+  if (reader) for (const { readBy } of task.heard.slice(0, trace.heard)) readBy.includes(reader) || readBy.push(reader);
+  if (reader === task.agent) task.feedback = undefined;
+  if (!author || isClosed(task) || outcome.withdrawn || (plan.halt && plan.halt.byTask !== "kept")) return;
+  const messages = [...(plan.card?.approved ? [] : inputs), ...steering].filter(({ kind }) => kind === "message");
+  if (messages.length > 0)
+    task.heard.push({ ...passageOf(core, messages, author, SMALL_WINDOW), readBy: reader ? [reader] : [] });
 }
 
 /** Each wait is as long as the outage has lasted. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
+import { type TurnTool, turnTool } from "../../core/tool.ts";
 import type { Board } from "./board.ts";
+import { isForPerson, UNASKED } from "./model.ts";
 import { plannedTasks, projectPlan } from "./plan.ts";
 
 export const ACTIONS = ["pause", "resume", "cancel"] as const;
@@ -56,10 +57,7 @@ export function projectTools(
       tier: "admin",
       consequential: true,
       effects: { irreversible: "A change to a project" },
-      hold: ({ action, note, agent }, call) =>
-        isForPerson(call) || (action === "pause" && !note && !agent)
-          ? undefined
-          : "no person has asked for this change.",
+      hold: (_, call) => (isForPerson(call) ? undefined : UNASKED),
       run: async (args, call) => (await calls()).updateTask(await board(), args, call),
     }),
     finish: turnTool({
@@ -85,9 +83,4 @@ export function projectTools(
       run: async (args, call) => (await calls()).reviewTask(await board(), args, call),
     }),
   };
-}
-
-/** Whether the turn answers a person, and not a report, a schedule or another agent. */
-function isForPerson({ turn }: Call): boolean {
-  return [...turn.inputs, ...turn.steering].some(({ kind }) => kind === "message" || kind === "choice");
 }

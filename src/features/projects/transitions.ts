@@ -33,17 +33,26 @@ export async function setBack(
 }
 
 export async function block(core: Parts, project: Project, task: Task, reason: string, pings = true): Promise<void> {
-  Object.assign(task, { state: "blocked", reason, isUnsaved: task.isPrepared, ...NO_WAIT });
+  Object.assign(task, {
+    state: "blocked",
+    reason,
+    awaitsReview: task.state === "review",
+    isUnsaved: task.isPrepared,
+    ...NO_WAIT,
+  });
   await windUp(core, task, "The task is blocked.");
   await sayInPost(core, task, blockedPost(project, task, pings));
 }
 
 /** Its check has passed, and its reviewer, if it has one, has agreed. */
 export async function accept(core: Parts, project: Project, task: Task): Promise<void> {
-  const isSteered = (await core.inbox.waiting(task.conversation)).some(({ kind }) => kind === "message");
-  if (isSteered) task.state = "working";
-  else if (project.code) task.state = "merging";
+  if (project.code || (await hasMessage(core, task))) task.state = "merging";
   else complete(project, task);
+}
+
+/** A message that waits may take the work back, so the task must not close before its turn. */
+export async function hasMessage({ inbox }: Parts, { conversation }: Task): Promise<boolean> {
+  return (await inbox.waiting(conversation)).some(({ kind }) => kind === "message");
 }
 
 export function complete(project: Project, task: Task): void {
@@ -52,12 +61,13 @@ export function complete(project: Project, task: Task): void {
     if (later.after.includes(task.id)) later.context = withDistrustOf(later.context, task.context);
 }
 
-export async function pause(core: Parts, project: Project, task: Task, by: string): Promise<boolean> {
+export async function pause(core: Parts, project: Project, task: Task, by: string, pings = false): Promise<boolean> {
   if (isAtRest(task) || task.pausedBy || task.merge) return false;
   task.pausedBy = by;
   await interrupt(core, task, by);
   await sayInPost(core, task, {
-    text: small(`⏸ Paused by ${plain(by)}. Write here to go on.`),
+    text: small(`⏸ Paused by ${plain(by)}. A reply to this message sets it going again.`),
+    ping: pings ? project.person.id : undefined,
     buttons: taskButtons(project, task),
   });
   return true;
@@ -68,7 +78,7 @@ export function resume(project: Project, task: Task): boolean {
   if (isClosed(task) || !(task.pausedBy || task.wait || task.state === "blocked")) return false;
   if (task.state === "blocked") {
     const after = dependenciesOf(project, task).flatMap(({ id, state }) => (state === "cancelled" ? [] : id));
-    Object.assign(task, { state: "waiting", attempts: 0, reason: undefined, after });
+    Object.assign(task, { state: task.awaitsReview ? "review" : "waiting", attempts: 0, reason: undefined, after });
   }
   Object.assign(task, NO_WAIT);
   return true;

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import { isUnattended } from "../../core/tool.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { repositoryTools } from "./tools.ts";
 
@@ -13,5 +14,5 @@ export async function* checks({ repositories }: Config): AsyncGenerator<Check> {
 /** Checkouts and pushes in ordinary chat. The bot fetches and pushes, so no shell needs a token. */
 export default function repositories(core: Core<"chat" | "workspace">): Feature<"tools"> {
   const tools = Object.keys(core.config.repositories).length > 0 ? repositoryTools(core) : [];
-  return { name: "repositories", tools: (attempt) => (attempt?.turn.conversation.scope.unattended ? [] : tools) };
+  return { name: "repositories", tools: (attempt) => (isUnattended(attempt) ? [] : tools) };
 }

@@ -18,6 +18,8 @@ export default function routing(core: Core<"chat" | "team" | "models">): Feature
     const { tier: size, failure = "its answer named no tier" } = verdict;
     const route = size && routeFor(routing, size);
     if (route && models.usable(route.model)) return routes.assign(turn.conversation.id, route.size);
+    // A task must outlast a judge that is down, and nobody is there to choose.
+    if (turn.conversation.scope.unattended) return routes.assign(turn.conversation.id);
     const trouble = route
       ? `the ${route.size} tier's model ${plain(route.model)} cannot run`
       : `the judge could not class it (${plain(cut(failure, 200))})`;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { type TurnTool, turnTool } from "../../core/tool.ts";
+import { isUnattended, type TurnTool, turnTool } from "../../core/tool.ts";
 import { scheduleCommands, scheduleTab } from "./commands.ts";
 import { scheduler } from "./scheduler.ts";
 import { Schedules } from "./schedules.ts";
@@ -25,9 +25,10 @@ export default function scheduling(
   core: Core<"chat" | "turns">,
 ): Feature<"plan" | "tools" | "end" | "chat" | "console" | "process"> {
   const schedules = new Schedules(core);
+  const tools = [...scheduleTools(core, schedules), notifyOwner(core)];
   return {
     name: "schedules",
-    tools: [...scheduleTools(core, schedules), notifyOwner(core)],
+    tools: (attempt) => (isUnattended(attempt) ? [] : tools),
     commands: scheduleCommands(core, schedules),
     libraryTabs: [scheduleTab(schedules)],
     ...scheduler(core, schedules),

@@ -3,18 +3,20 @@ import { COORDINATOR } from "../../config/names.ts";
 import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { type TurnTool, turnTool } from "../../core/tool.ts";
+import { isUnattended, type TurnTool, turnTool } from "../../core/tool.ts";
 import { changingTools, readingTools } from "./agent-tools.ts";
 import { stopTool } from "./stop-tool.ts";
 import { undoTeamChanges } from "./undo.ts";
 
 /** The tools with which the coordinator sets the team up, and any agent looks it up or stops a teammate. */
 export default function team(core: Core<"chat" | "turns" | "team" | "models">): Feature<"tools" | "end"> {
-  const forAll = [...readingTools(core), stopTool(core)];
+  const reading = readingTools(core);
+  const forAll = [...reading, stopTool(core)];
   const forCoordinator = [...forAll, ...changingTools(core), ...archiveTools(core)];
   return {
     name: "team tools",
-    tools: (attempt) => (!attempt || attempt.agent === COORDINATOR ? forCoordinator : forAll),
+    tools: (attempt) =>
+      isUnattended(attempt) ? reading : !attempt || attempt.agent === COORDINATOR ? forCoordinator : forAll,
     undone: ({ id }) => undoTeamChanges(core, id),
     redone: (undo) => undoTeamChanges(core, undo),
   };

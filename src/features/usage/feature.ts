@@ -1,13 +1,14 @@
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { lastWeek, usageReport } from "../../core/usage/report.ts";
+import type { Speaker } from "../../lib/access.ts";
 import { explain, type Problem } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
 import type { Tables } from "../../store/tables.ts";
 
 const MOST_AGENTS = 5;
 
-export default function usage(core: Core<"team" | "models">): Feature<"plan" | "chat"> {
+export default function usage(core: Core<"chat" | "team" | "models">): Feature<"plan" | "chat"> {
   const { team, models, chooser, ledger, store, calendar, clock } = core;
 
   /** The budget's refusal, if it leaves no agent of that name or group a model to answer on. */
@@ -23,6 +24,12 @@ export default function usage(core: Core<"team" | "models">): Feature<"plan" | "
     return refusal;
   }
 
+  async function maySee(person: Speaker, account: string): Promise<boolean> {
+    const { conversations, surface } = core;
+    const place = await conversations.get((await ledger.accounts.placeOf(account).get()) ?? "");
+    return surface.ownerOnly || (!!place && conversations.isOurs(place.id) && surface.canSee(person, place));
+  }
+
   async function picture(): Promise<Uint8Array | undefined> {
     const rows = await lastWeek(store, calendar, clock());
     if (rows.length === 0) return undefined;
@@ -35,10 +42,10 @@ export default function usage(core: Core<"team" | "models">): Feature<"plan" | "
     commands: [
       {
         name: "roundtable usage",
-        description: "Show tokens, cache hits and cost by day, agent and purpose",
+        description: "Show tokens, cache hits and cost by day, agent, purpose and project",
         tier: "admin",
-        async run() {
-          const text = fenced(await usageReport(store, calendar, clock()));
+        async run(_, { person }) {
+          const text = fenced(await usageReport(store, calendar, clock(), (account) => maySee(person, account)));
           return { text, choices: [], picture };
         },
       },
