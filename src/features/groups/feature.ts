@@ -5,6 +5,7 @@ import { envelop, joinPassages, note, tag } from "../../core/inbox/envelope.ts";
 import type { Session } from "../../core/records/sessions.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Group } from "../../core/team/member.ts";
+import { isUnattended } from "../../core/tool.ts";
 import { backlogOf, Remarks, type StoredRemark } from "./remarks.ts";
 import { FOR_OTHERS, Rounds, roundOf } from "./rounds.ts";
 import { groupTools } from "./tools.ts";
@@ -72,7 +73,7 @@ export default function groups(
   return {
     name: "groups",
     inputs: { seat: { followsUp: true } },
-    tools: (attempt) => (!attempt || attempt.agent === COORDINATOR ? tools : []),
+    tools: (attempt) => (!attempt || (attempt.agent === COORDINATOR && !isUnattended(attempt)) ? tools : []),
     async prompt({ turn }) {
       const group = await groupOf(turn);
       if (!group) return undefined;

@@ -115,6 +115,7 @@ export class Board {
     if (!isOver) project.isReported = false;
     else if (isQuiet && !project.isReported && !project.pausedBy) {
       project.isReported = true;
+      if (code) code.isCurrent = false;
       if (code?.tip && code.tip !== code.offered) code.due ??= "offer";
       const report = reportOf(project, describeBalance(await ledger.accounts.balanceOf(project.account)));
       const context = { ...report.context, ...newContext(`project/${crypto.randomUUID()}`, clock()) };

@@ -1,4 +1,5 @@
 // What agents read about a project. Other agents' words come in tags of their own, so they cannot pass for the bot's.
+import type { Config } from "../../config/schema.ts";
 import { note, type Passage, tag } from "../../core/inbox/envelope.ts";
 import { distrusted, type Enclosure, type Input, type RequestContext } from "../../core/inbox/input.ts";
 import { abridge, count } from "../../lib/text/words.ts";
@@ -9,14 +10,22 @@ const FILES_NAMED = 40;
 
 const AS_AUTHOR = `Work on your task until you call task_finish, or task_block if only a person can help. Nobody is watching, so do not stop to ask or to report progress. The bot runs the task's check itself. Later tasks get only your result and your files.`;
 const AS_REVIEWER = `You review one task. Judge it by the bot's record and by the files, not by its author's word. Nobody is watching. Do not mend it yourself: end with task_review.`;
-const IN_A_CHECKOUT = `The workspace is this task's own checkout. The bot commits, merges and pushes.`;
+const IN_A_CHECKOUT = `The workspace is this task's own checkout. The bot commits the files that are there, merges them and deletes the checkout, so whatever git ignores is lost.`;
+const IN_THEIR_CHECKOUT = `The workspace is the task's checkout, and is read-only for you. The bot has run the checks. To run something that writes, copy the files to /tmp. AGENTS.md, if there is one, has the repository's rules, unless the diff changes it.`;
 
 /** The same for all of a project's tasks, so that they share the start of their prompts. */
-export function promptOf({ title, goal, domains, code }: Project, isReviewer: boolean): string {
+export function promptOf(
+  { title, goal, domains, code }: Project,
+  isReviewer: boolean,
+  { repositories }: Config,
+): string {
+  const { setup, check } = repositories[code?.repository ?? ""] ?? {};
   return [
     `This conversation is one task of a project.\n${tag("project", { title }, goal)}`,
     isReviewer ? AS_REVIEWER : AS_AUTHOR,
-    code ? IN_A_CHECKOUT : "Other tasks share the workspace.",
+    code ? (isReviewer ? IN_THEIR_CHECKOUT : IN_A_CHECKOUT) : "Other tasks share the workspace.",
+    setup && `The bot has set it up with:\n${tag("setup", {}, setup)}`,
+    check && `Every task must pass:\n${tag("check", {}, check)}`,
     domains.length > 0 && `Commands may reach ${domains.join(", ")}.`,
   ]
     .filter(Boolean)

@@ -26,7 +26,12 @@ export interface Addition {
 export function finishTask(board: Board, result: string, call: Call): Promise<ToolOutcome> {
   if (call.followsFailure) throw new Error(UNREAD_FAILURE);
   return inOwnTask(board, call, "working", async (_, task) => {
-    Object.assign(task, { state: "checking", result: board.core.secrets.redact(result), feedback: undefined });
+    Object.assign(task, {
+      state: "checking",
+      result: board.core.secrets.redact(result),
+      feedback: undefined,
+      commit: undefined,
+    });
     await windUp(board.core, task, "The task was submitted.");
     await sayInPost(board.core, task, {
       speaker: call.agent,

@@ -1,17 +1,15 @@
 // The end of a project in a repository: one card, and the push and the pull request that its go-ahead allows.
 import { APPROVE_OR_DENY, CARD_TEXT, type Card, goAheadHint, type Settlement } from "../../core/cards.ts";
 import type { Outcome, Turn } from "../../core/records/turn.ts";
-import { repositoryNamed } from "../../core/repositories.ts";
 import type { Speaker } from "../../lib/access.ts";
-import type { Repository } from "../../lib/git/repository.ts";
+import { type Changes, describeFile } from "../../lib/git/changes.ts";
 import { explain } from "../../lib/problem.ts";
 import { code, fenced, plain, visible } from "../../lib/text/fence.ts";
 import { abridge, count, cut, takeWithin } from "../../lib/text/words.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Board } from "./board.ts";
+import { bringInPushed, repositoryOf, tipOf } from "./branch.ts";
 import { branchOf, type Code, type Offer, type Project, PUSH } from "./model.ts";
-
-type Changes = Awaited<ReturnType<Repository["changes"]>>;
 
 const FOR_A_WEEK = { unattended: true };
 /** GitHub takes 65,536 characters. */
@@ -28,9 +26,10 @@ export async function deliver(board: Board, turn: Turn): Promise<Outcome> {
     const text = `⚠️ **${plain(project.title)}**: ${plain(cut(core.secrets.redact(explain(error)), 1200))}\nThe work is kept on ${code(branchOf(project))}. To try again, press Offer the push on the project's message.`;
     return () => core.outbox.say(`delivery/${turn.id}`, conversation, { text, ping: person.id });
   };
-  const record = await (due === "offer" ? offer(board, project) : push(board, project, due, turn.signal)).catch(
-    complain,
-  );
+  const record = await (due === "offer"
+    ? offer(board, project, turn.signal)
+    : push(board, project, due, turn.signal)
+  ).catch(complain);
   await turn.commit(() =>
     board.changeProject(project.id, async ({ code }) => {
       if (!code || JSON.stringify(code.due) !== JSON.stringify(due)) return;
@@ -42,10 +41,16 @@ export async function deliver(board: Board, turn: Turn): Promise<Outcome> {
 }
 
 /** Each of these two gives what is left to do in the transaction. */
-async function offer({ core }: Board, project: Project): Promise<(code: Code) => Promise<void>> {
-  const { id, conversation, person, context, code: { base = "", tip = "", pushed } = {} } = project;
-  const changes = await repositoryNamed(core, project.code?.repository).changes(pushed ?? base, tip);
-  const lists = listsOf(project, changes).map((list) => `${list.join("\n")}\n\n`);
+async function offer(board: Board, project: Project, signal: AbortSignal): Promise<(code: Code) => Promise<void>> {
+  const { core } = board;
+  const { id, conversation, person, context, code: { tip = "" } = {} } = project;
+  const at = { board, project };
+  const base = await repositoryOf(at).fetch(signal);
+  await bringInPushed(at);
+  const commit = await tipOf(at);
+  const changes = await repositoryOf(at).changes(base.commit, commit);
+  const lists = listsOf(project, changes, commit).map((list) => `${list.join("\n")}\n\n`);
+  const data = { project: id, commit, tip, summary: summaryOf(project) };
   return async (code) => {
     code.offered = tip;
     for (const card of await core.cards.openIn(conversation)) {
@@ -55,8 +60,8 @@ async function offer({ core }: Board, project: Project): Promise<(code: Code) =>
     await core.cards.open<Offer>(
       { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context } },
       {
-        ...{ kind: PUSH, data: { project: id, commit: tip }, choices: APPROVE_OR_DENY, hint: goAheadHint(FOR_A_WEEK) },
-        text: describePush(project, changes),
+        ...{ kind: PUSH, data, choices: APPROVE_OR_DENY, hint: goAheadHint(FOR_A_WEEK) },
+        text: describePush(project, changes, commit),
         file: { name: `${project.name}.diff.txt`, bytes: Buffer.concat([Buffer.from(lists.join("")), changes.diff]) },
         goAhead: `Push the branch ${branchOf(project)}, and open a pull request.`,
       },
@@ -65,24 +70,23 @@ async function offer({ core }: Board, project: Project): Promise<(code: Code) =>
 }
 
 async function push(
-  { core }: Board,
+  board: Board,
   project: Project,
-  due: { push: string; card: string },
+  { commit, tip, summary, card }: Offer & { card: string },
   signal: AbortSignal,
 ): Promise<(code: Code) => Promise<void>> {
-  const repository = repositoryNamed(core, project.code?.repository);
+  const { secrets, outbox } = board.core;
+  const repository = repositoryOf({ board, project });
   const branch = branchOf(project);
-  const redact = (text: string): string => core.secrets.redact(text);
-  await repository.push(due.push, branch, signal);
-  const link = await repository
-    .pullRequest({ branch, title: redact(project.title), body: redact(summaryOf(project)) }, signal)
-    .catch((cause: unknown) => {
-      throw new Error(`The branch was pushed, but no pull request was opened. ${explain(cause)}`, { cause });
-    });
+  await repository.push(commit, branch, signal);
+  const request = { branch, title: secrets.redact(project.title), body: secrets.redact(summary), keepsTitle: true };
+  const link = await repository.pullRequest(request, signal).catch((cause: unknown) => {
+    throw new Error(`The branch was pushed, but no pull request was opened. ${explain(cause)}`, { cause });
+  });
   return async (work) => {
-    Object.assign(work, { pushed: due.push, link });
+    Object.assign(work, { pushed: tip, link });
     const text = `Pushed ${code(branch)}.${link ? ` Pull request: ${link}` : ""}`;
-    await core.outbox.say(`pushed/${due.card}`, project.conversation, { text });
+    await outbox.say(`pushed/${card}`, project.conversation, { text });
   };
 }
 
@@ -93,7 +97,7 @@ export function answerPush(board: Board, card: Card<Offer>, value: string, by: S
         outcome: `❌ Denied by ${plain(by.name)}. Nothing was pushed, and the work is kept.`,
         note: "The push was denied.",
       };
-    project.code.due = { push: card.data.commit, card: card.id };
+    project.code.due = { ...card.data, card: card.id };
     return {
       outcome: `✅ Approved by ${plain(by.name)}.`,
       note: "The bot pushes the branch, and says what came of it.",
@@ -102,7 +106,7 @@ export function answerPush(board: Board, card: Card<Offer>, value: string, by: S
 }
 
 /** The card has as much of each list as fits. Its file has them whole, and then the diff. */
-function describePush(project: Project, changes: Changes): string {
+function describePush(project: Project, changes: Changes, commit: string): string {
   const { title, person, code: work } = project;
   const head = [
     `**Waiting for a go-ahead** from ${plain(cut(person.name, 80))}`,
@@ -110,7 +114,7 @@ function describePush(project: Project, changes: Changes): string {
     changes.isCut ? "⚠️ The diff is too large to attach whole. The file has its start." : "The whole diff is attached.",
   ].join("\n");
   const room = (CARD_TEXT - head.length) / 3 - 60;
-  const blocks = listsOf(project, changes).map(([heading, ...lines]) => {
+  const blocks = listsOf(project, changes, commit).map(([heading, ...lines]) => {
     const shown = takeWithin(
       lines.map((line) => cut(visible(line), 100)),
       room,
@@ -122,7 +126,7 @@ function describePush(project: Project, changes: Changes): string {
   return [head, ...blocks].join("\n");
 }
 
-function listsOf({ tasks }: Project, { commits, files }: Changes): string[][] {
+function listsOf({ tasks, code: work }: Project, { commits, files }: Changes, commit: string): string[][] {
   const results = tasks.map(({ id, state, passed = [], reviewer }) => {
     if (state !== "done") return `${id}: ${state}, and not included`;
     const checks = passed.length > 0 ? `passed ${passed.join(" and ")}` : "had no check";
@@ -130,11 +134,8 @@ function listsOf({ tasks }: Project, { commits, files }: Changes): string[][] {
   });
   return [
     [count(commits.length, "commit"), ...commits],
-    [
-      `${count(files.length, "file")} changed`,
-      ...files.map(({ path, added, removed }) => `${path} +${added} -${removed}`),
-    ],
-    ["Checks", ...results],
+    [`${count(files.length, "file")} changed`, ...files.map(describeFile)],
+    ["Checks", ...(commit === work?.tip ? [] : ["Others' commits were brought in after these."]), ...results],
   ];
 }
 
@@ -148,7 +149,7 @@ function summaryOf({ goal, tasks }: Project): string {
       ...passed.map((check) => `Passed ${code(cut(check, 100))}.`),
     ];
     const room = Math.floor((LONGEST_SUMMARY - goal.length) / done.length) - 500;
-    return `### ${code(title)}\n${facts.filter(Boolean).join(" ")}\n${fenced(abridge(result, room))}`;
+    return `### ${code(title)}\n${facts.filter(Boolean).join(" ")}\n${result && fenced(abridge(result, room))}`;
   });
-  return [fenced(goal), ...parts].join("\n\n");
+  return [goal && fenced(goal), ...parts].join("\n\n");
 }

@@ -19,7 +19,7 @@ export default function projects(core: Core): Feature<"plan" | "prompt" | "tools
   const manage = (): Promise<typeof import("./manage.ts")> => import("./manage.ts");
   const inTask = async ({ conversation }: Turn): Promise<TaskHooks | undefined> =>
     conversation.opener === TASK ? hooks() : undefined;
-  const tools = projectTools(board);
+  const tools = projectTools(board, core.config.repositories);
 
   /** Those for managing projects cost every request some bytes, so they come with the first project. */
   async function toolsFor(attempt?: Attempt): Promise<TurnTool[]> {

@@ -75,6 +75,7 @@ export interface Task extends PlannedTask {
   files?: string[];
   /** The checks that its submitted work has passed. */
   passed?: string[];
+  /** What was submitted. The checkout matches it until the task is with its agent again. */
   commit?: string;
   /** Stored before the project's branch moves. From then on the merge is finished, whatever anyone asks. */
   merge?: { from: string; to: string };
@@ -85,20 +86,26 @@ export interface Task extends PlannedTask {
 /** A project's work in a repository. */
 export interface Code {
   repository: string;
-  /** Where its branch began, and where that is now. */
-  base?: string;
+  /** Settled when its first task starts. */
+  branch?: string;
+  /** The remote has been brought in since the project began, or last came to an end. */
+  isCurrent?: boolean;
+  /** The last task's commit, the last of those that a card was raised for, and the last that the remote has. */
   tip?: string;
-  /** The commits that a card was last raised for, and that the remote has. */
   offered?: string;
   pushed?: string;
-  due?: "offer" | { push: string; card: string };
+  due?: "offer" | (Offer & { card: string });
   link?: string;
 }
 
 /** What a push's card is for. */
 export interface Offer {
   project: number;
+  /** It is `tip`, with whatever people have pushed to the branch. */
   commit: string;
+  tip: string;
+  /** For the pull request. */
+  summary: string;
 }
 
 export interface Project {
@@ -180,6 +187,6 @@ export function isForPerson({ turn }: Call): boolean {
   return [...turn.inputs, ...turn.steering].some(({ kind }) => kind === "message" || kind === "choice");
 }
 
-export function branchOf({ name }: Project): string {
-  return `roundtable/${name}`;
+export function branchOf({ name, code }: Project): string {
+  return code?.branch ?? `roundtable/${name}`;
 }

@@ -5,6 +5,7 @@ import { relative } from "node:path";
 import { authorOf } from "../../core/changes.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { logOf, type Turn } from "../../core/records/turn.ts";
+import type { Signed } from "../../lib/git/names.ts";
 import { isWithin, realLocation } from "../../lib/paths.ts";
 import { Problem } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
@@ -74,6 +75,11 @@ export class Step {
       if (failed) return this.sendBack(`The bot's check failed${when}.`, outputs.slice(-1));
     }
     return outputs;
+  }
+
+  /** For the task's commits. */
+  get signed(): Signed {
+    return { message: this.board.core.secrets.redact(this.task.title), author: this.task.agent };
   }
 
   get checks(): string[] {

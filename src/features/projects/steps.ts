@@ -5,7 +5,8 @@ import type { Outcome, Turn } from "../../core/records/turn.ts";
 import { Problem } from "../../lib/problem.ts";
 import { abridge, count, small } from "../../lib/text/words.ts";
 import type { Board } from "./board.ts";
-import { commitWork, merge, prepare, save } from "./code-steps.ts";
+import { checkoutOf, commitWork, prepare, save } from "./checkouts.ts";
+import { merge } from "./merging.ts";
 import { isAtRest, type Project, type State, type Task } from "./model.ts";
 import { sayInPost } from "./posts.ts";
 import { Step } from "./step.ts";
@@ -44,6 +45,8 @@ async function checkSubmission(step: Step): Promise<void> {
   const { calls, files: inWorkspace } = await step.record();
   const files = inGit?.files ?? inWorkspace;
   const outputs = await step.check();
+  // What a check has written is neither reviewed nor committed.
+  if (step.task.commit) await (await checkoutOf(step)).resetTo(step.task.commit);
   if (!outputs) return;
   const changed: Enclosure = {
     kind: "record",
@@ -52,8 +55,8 @@ async function checkSubmission(step: Step): Promise<void> {
   };
   const kept = files.length > FILES_KEPT ? [...files.slice(0, FILES_KEPT), `${files.length - FILES_KEPT} more`] : files;
   await step.commit(async (project, task) => {
-    const record = [calls, changed, ...outputs, ...(inGit ? [inGit.diff] : [])];
-    Object.assign(task, { record, files: kept, passed: step.checks, commit: inGit?.commit });
+    const record = [calls, changed, ...outputs, ...(inGit?.record ?? [])];
+    Object.assign(task, { record, files: kept, passed: step.checks });
     if (outputs.length > 0)
       await sayInPost(core, task, {
         text: small(`✓ The bot ran ${count(outputs.length, "check")}, and nothing failed.`),

@@ -11,13 +11,16 @@ import { DAY, MINUTE, SECOND } from "../../lib/time.ts";
 import { roomIn, SMALL_WINDOW } from "../../pi/window.ts";
 import type { Board } from "./board.ts";
 import { BEGIN, briefOf, newsFor, promptOf, withDistrustOf } from "./briefing.ts";
-import { actorOf, isAtRest, isClosed, maySteer, type Project, type Task } from "./model.ts";
+import { isLost } from "./checkouts.ts";
+import { actorOf, branchOf, isAtRest, isClosed, maySteer, type Project, type Task } from "./model.ts";
 import { block, resume, setBack } from "./transitions.ts";
 
 declare module "../../core/records/turn.ts" {
   interface Halt {
     /** The task's state is the reason. With `kept`, its agent reads the message when it starts. */
     byTask?: "refused" | "kept";
+    /** The task's checkout is gone. */
+    isLost?: boolean;
   }
   interface Trace {
     /** Its agent was given the news of its task, with this many of the messages. */
@@ -35,6 +38,13 @@ const kept = (why: string): Halt => ({
   byTask: "kept",
 });
 
+const LOST: Halt = {
+  reason: small("The task's checkout is gone, so it is made again from what was saved."),
+  shown: true,
+  byTask: "kept",
+  isLost: true,
+};
+
 export type TaskHooks = Required<Pick<Feature, "consider" | "veto" | "prompt" | "privateText" | "open" | "finish">>;
 
 export function taskHooks(board: Board): TaskHooks {
@@ -50,18 +60,22 @@ export function taskHooks(board: Board): TaskHooks {
           board.changeTask(turn.conversation.id, async (project, task) => {
             const wakes = isMessage && maySteer(project, author) && !turn.inputs.every(({ forOthers }) => forOthers);
             // With a card open, the message may be about that.
-            if (wakes && task.hasBegun && !task.merge) takeUp(project, task, asker !== undefined);
+            if (wakes && isUnderWay(project, task)) takeUp(project, task, asker !== undefined);
             return decisionFor(project, task, plan.agent ?? asker ?? task.agent);
           }),
       };
     },
     async veto(turn) {
       const found = await find(turn);
-      return found && vetoOf(found.project, found.task, turn);
+      if (!found) return undefined;
+      const { project, task } = found;
+      const halt = vetoOf(project, task, turn);
+      const hasCheckout = task.isPrepared && !isClosed(task);
+      return halt ?? (hasCheckout && (await isLost(core, turn.conversation.scope)) ? LOST : undefined);
     },
     async prompt({ turn, agent }) {
       const found = await find(turn);
-      return found && promptOf(found.project, agent !== found.task.agent);
+      return found && promptOf(found.project, agent !== found.task.agent, core.config);
     },
     async privateText({ turn, choice }) {
       const found = await find(turn);
@@ -80,6 +94,11 @@ export function taskHooks(board: Board): TaskHooks {
   };
 }
 
+/** Whether its agent could work in it now. */
+function isUnderWay({ code }: Project, { hasBegun, isPrepared, merge }: Task): boolean {
+  return hasBegun === true && !merge && (!code || isPrepared === true);
+}
+
 /** A person's message sets a task going, and takes back what it had submitted unless that `stands`. */
 function takeUp(project: Project, task: Task, stands: boolean): void {
   if (isClosed(task)) return;
@@ -87,13 +106,15 @@ function takeUp(project: Project, task: Task, stands: boolean): void {
   if (!stands) task.state = "working";
 }
 
-function decisionFor({ code }: Project, task: Task, agent: string): Decision {
+function decisionFor(project: Project, task: Task, agent: string): Decision {
   const isAuthor = agent === task.agent;
+  const gone =
+    project.code && task.state === "done" ? ` Its work is on ${branchOf(project)}, and its checkout is gone.` : "";
   return {
     agent,
     model: isAuthor && task.model ? { ref: task.model, by: "the task" } : undefined,
-    readOnly: (code && !isAuthor) || undefined,
-    notes: isClosed(task) ? [`This task is ${task.state}. Only answer: further work needs task_add.`] : [],
+    readOnly: (project.code && (!isAuthor || isClosed(task))) || undefined,
+    notes: isClosed(task) ? [`This task is ${task.state}.${gone} Only answer: further work needs task_add.`] : [],
   };
 }
 
@@ -104,7 +125,7 @@ function vetoOf(project: Project, task: Task, { inputs, author, plan }: Turn): H
     if (maySteer(project, author)) {
       if (isClosed(task) || plan.card) return undefined;
       if (project.pausedBy) return kept("The project is paused");
-      return task.hasBegun ? undefined : kept("The task has not begun");
+      return isUnderWay(project, task) || task.merge ? undefined : kept("The task has not begun");
     }
     const who = `${plain(project.person.name)}${project.tier === "owner" ? "" : ", an admin or the owner"}`;
     return { reason: `Only ${who} may steer this task, since it runs at that tier.`, shown: true, byTask: "refused" };
@@ -127,7 +148,11 @@ async function conclude(board: Board, project: Project, task: Task, turn: Turn, 
     plan.context,
   );
   noteHeard(core, task, turn, outcome);
-  if (plan.halt?.byTask === "kept") takeUp(project, task, !task.hasBegun || task.merge !== undefined);
+  if (plan.halt?.byTask === "kept") takeUp(project, task, !isUnderWay(project, task));
+  if (plan.halt?.isLost && !isAtRest(task)) {
+    const text = "Your checkout was deleted, and has been made again from your last commit. Later changes are lost.";
+    Object.assign(task, { state: "waiting", isPrepared: false, feedback: { text } });
+  }
   if (kind === "step" && outcome.kind === "failed") return stepFailed(board, project, task, notice);
   if (isAtRest(task) || task.pausedBy || plan.halt?.byTask || outcome.kind === "stopped") return;
   if (plan.halt) return block(core, project, task, plan.halt.reason);

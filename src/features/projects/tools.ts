@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
 import { type TurnTool, turnTool } from "../../core/tool.ts";
 import type { Board } from "./board.ts";
 import { isForPerson, UNASKED } from "./model.ts";
@@ -12,13 +13,17 @@ const words = z.string().trim().min(1);
 
 export function projectTools(
   board: () => Promise<Board>,
+  repositories: Config["repositories"],
 ): Record<"create" | "add" | "list" | "update" | "finish" | "block" | "review", TurnTool> {
   const ofTask = { tier: "member", required: true, everyday: true, effects: { counted: false } } as const;
+  const listed = Object.entries(repositories).map(([name, { setup }]) =>
+    setup ? `${name} (set up by ${setup})` : name,
+  );
+  const inCode = ` repository: one of ${listed.join(", ")}; each task then gets a checkout, and the work ends in a pull request.`;
   return {
     create: turnTool({
       name: "project_create",
-      description:
-        "Plan work of several parts, which agents then do alone after one card. Instructions must stand alone. after: ids of tasks that come first. check: a shell command that must pass. repository: gives each task a checkout, and ends in a pull request. domains: hosts that commands need.",
+      description: `Plan work of several parts, which agents then do alone after one card. Instructions must stand alone. after: ids of tasks that come first. check: a shell command that must pass. domains: hosts that any command needs, such as a package registry.${listed.length > 0 ? inCode : ""}`,
       parameters: projectPlan,
       tier: "admin",
       effects: { counted: false, irreversible: "A project, if its plan was approved. Cancel it on its own message" },

@@ -5,7 +5,11 @@ import { isUnattended } from "../../core/tool.ts";
 import { type Check, check } from "../../lib/check.ts";
 import { repositoryTools } from "./tools.ts";
 
-export async function* checks({ repositories }: Config): AsyncGenerator<Check> {
+export async function* checks({ repositories, shell }: Config): AsyncGenerator<Check> {
+  if (Object.keys(repositories).length > 0 && (!shell || shell === "virtual")) {
+    const detail = `Agents cannot work in them with shell: ${JSON.stringify(shell)}.`;
+    yield { name: "repositories", ok: true, warns: true, detail, fix: 'Install bubblewrap, and set shell: "auto".' };
+  }
   for (const [name, entry] of Object.entries(repositories)) {
     yield await check(`repository ${name}`, async () => (await import("./check.ts")).checkRepository(entry));
   }

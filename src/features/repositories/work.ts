@@ -3,7 +3,7 @@ import { authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { repositoryNamed } from "../../core/repositories.ts";
 import type { Call } from "../../core/tool.ts";
-import type { Changes } from "../../lib/git/changes.ts";
+import { type Changes, describeFile } from "../../lib/git/changes.ts";
 import { Clone, type Updated } from "../../lib/git/clone.ts";
 import { GIT_SECONDS, type Run } from "../../lib/git/confined.ts";
 import type { Repository } from "../../lib/git/repository.ts";
@@ -74,18 +74,14 @@ export async function preparePush(core: Parts, args: Push, call: Call): Promise<
   };
 }
 
-export async function push(
-  core: Parts,
-  { branch, title, body = "", ...args }: Push,
-  { signal }: Call,
-): Promise<string> {
+export async function push(core: Parts, { branch, title, body, ...args }: Push, { signal }: Call): Promise<string> {
   const { secrets } = core;
   const repository = repositoryNamed(core, args.repository);
   const commit = await received(repository, args.commit);
   await repository.push(commit, branch, signal);
   const pushed = `Pushed ${commit.slice(0, 12)} to ${branch}.`;
   if (!title) return pushed;
-  const request = { branch, title: secrets.redact(title), body: secrets.redact(body) };
+  const request = { branch, title: secrets.redact(title), body: body && secrets.redact(body) };
   return repository.pullRequest(request, signal).then(
     (link) =>
       `${pushed} ${link ? `Pull request: ${link}` : "No pull request was opened: that needs GitHub and a token."}`,
@@ -123,10 +119,7 @@ async function received(repository: Repository, start: string): Promise<string> 
 function describe({ commits, files }: Changes, base: string): string {
   const listed = (lines: string[]): string[] =>
     lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${lines.length - MOST_LISTED} more`] : lines;
-  // A line break in a name could pass for the next file.
-  const lines = files.map(
-    ({ path, added, removed, isBinary }) =>
-      `${path.replaceAll("\n", "\\n")} ${isBinary ? "(binary)" : `+${added} -${removed}`}`,
+  return [`Commits that ${base} lacks:`, ...listed(commits), "", "Files:", ...listed(files.map(describeFile))].join(
+    "\n",
   );
-  return [`Commits that ${base} lacks:`, ...listed(commits), "", "Files:", ...listed(lines)].join("\n");
 }

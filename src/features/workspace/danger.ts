@@ -9,7 +9,8 @@ const MAX_COMMAND_CHARS = 100_000;
 const MOST_NESTED = 8;
 /** Held programs that act on files and processes alone. */
 const LOCAL = /^(rm|rmdir|unlink|shred|truncate|dd|find|xargs|tar|zip|sqlite3|kill|pkill|killall)$/;
-const ABOUT_FILES = / (deletes (untracked )?files( with these options)?|discards .*)$/;
+const ABOUT_FILES =
+  / (deletes (untracked )?files( with these options)?|discards .*|deletes stashed changes|deletes or overwrites a \w+)$/;
 const TOO_DEEP = { reason: "the command is nested too deeply to check" };
 
 export interface Danger {

@@ -51,8 +51,8 @@ export default function workspace(
     if (folders === workspaces.team) return teams;
     const borrowed = scope.repository ? [await realLocation(workspaces.objectsOf(scope.repository))] : [];
     const readable = [...options.readable, ...borrowed];
-    const own =
-      others.get(folders) ?? openShell({ ...options, ...folders, readable, mode: teams.mode, restsAfter: MINUTE });
+    const particular = { ...folders, readable, isCheckout: scope.repository !== undefined, restsAfter: MINUTE };
+    const own = others.get(folders) ?? openShell({ ...options, ...particular, mode: teams.mode });
     others.set(folders, own);
     return own;
   }

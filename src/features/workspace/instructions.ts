@@ -88,7 +88,9 @@ export function instructions({
     async prompt(attempt) {
       // Approved calls pass no guard.
       if (attempt.turn.plan.card?.approved) await beforeWriting(attempt);
-      const applies = attempt.person.tier === "owner" || attempt.turn.conversation.scope.repository;
+      const { plan, conversation } = attempt.turn;
+      // Whoever reviews a checkout must not take orders from its author.
+      const applies = !plan.readOnly && (attempt.person.tier === "owner" || conversation.scope.repository);
       const { name, text } = applies ? await inForce(attempt) : NONE;
       if (!text) return undefined;
       const room = Math.min(MOST_CHARACTERS, Math.floor(attempt.choice.model.contextWindow / 4));

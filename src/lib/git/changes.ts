@@ -36,6 +36,11 @@ export async function changesIn(mirror: Mirror, from: string, to: string): Promi
   return { commits, files, diff: isCut ? output.subarray(0, output.lastIndexOf("\n") + 1) : output, isCut };
 }
 
+/** On one line, since a line break in a name could pass for the next file. */
+export function describeFile({ path, added, removed, isBinary }: Changes["files"][number]): string {
+  return `${path.replaceAll("\n", "\\n")} ${isBinary ? "(binary)" : `+${added} -${removed}`}`;
+}
+
 export async function markersIn(mirror: Mirror, from: string, to: string): Promise<string[]> {
   const range = [await mergeBase(mirror, from, to), to];
   const touched = await mirror.text([...DIFF, "--raw", "-z", "-M", "--text", `-G${MARKER}`, ...range]);

@@ -1,14 +1,5 @@
 // Bash for a checkout, on top of the functions in confined.ts. It must also run in the bash 3.2 of macOS.
 
-/** The checkout is its commands' HOME too. What programs leave there is committed only if someone adds it by force. */
-const LEFT_AT_HOME =
-  `.cache .local .npm .pnpm-store .node-gyp .yarn/berry .bun .deno .nvm .rustup .cargo/registry .cargo/git
-  .cargo/bin .cargo/.* .m2 .gradle .ivy2 .gem .nuget .dotnet .ipython .jupyter .matplotlib .conda .pki .ssh .gnupg
-  .config/go .config/git .config/gh .config/pip .config/configstore .config/matplotlib go/pkg/mod go/pkg/sumdb
-  Library/Caches .gitconfig .git-credentials .netrc .*_history .lesshst .viminfo .wget-hsts`.split(/\s+/);
-
-const EXCLUDE = `printf '/%s\\n' ${LEFT_AT_HOME.map((path) => `'${path}'`).join(" ")}`;
-
 /** Makes do with whatever is left of .git. If HEAD is lost or unrelated, the files count as changes to `$base`. */
 const OPEN = `
 if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
@@ -16,9 +7,11 @@ if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
 mkdir -p .git/objects/info .git/refs .git/info
 borrowed=.git/objects/info/alternates
 [ "$(cat $borrowed 2>/dev/null)" = "$objects" ] || { rm -f $borrowed; printf '%s\\n' "$objects" >$borrowed; }
-[ -e .git/info/exclude ] || ${EXCLUDE} >.git/info/exclude
+# The bot's own list, which begins with people's attachments. What others put in info/exclude hides nothing from it.
+[ -f .git/disowned ] || { rm -rf .git/disowned; echo '/received/*/' >.git/disowned; }
+[ -e .git/info/exclude ] || cp .git/disowned .git/info/exclude
 borrow
-${EXCLUDE} >"$own/info/exclude"
+cp .git/disowned "$own/info/exclude"
 if ! git merge-base HEAD "$base" >/dev/null 2>&1; then
   rm -f "$own/HEAD" "$own/index" "$own/MERGE_HEAD"
   echo "$base" >"$own/HEAD"
@@ -40,6 +33,34 @@ ${OPEN}
 git -c checkout.workers=0 reset -q --hard
 git clean -qffd
 give_back
+`;
+
+/** Takes back changes to tracked files, and has git ignore the new ones. */
+export const DISOWN = `
+${OPEN}
+unlock
+git reset -q --hard
+git ls-files -z --others --exclude-standard --directory --no-empty-directory |
+  tr '\\n\\0' '?\\n' | sed 's/[[*\\\\ ]/\\\\&/g; s|^|/|' | tee -a .git/info/exclude >>.git/disowned
+give_back
+`;
+
+export const LIST_IGNORED = `
+${OPEN}
+git ls-files -z --others --ignored --exclude-standard --directory >"$io.out"
+`;
+
+/** Adding such a file as git left it would silently undo the other side. */
+const REFUSE_UNSEEN_CONFLICTS = `
+git diff-files -z --name-only --diff-filter=U >"$own/list"
+while IFS= read -r -d '' path; do
+  ours=$(git rev-parse -q --verify ":2:$path" || true)
+  theirs=$(git rev-parse -q --verify ":3:$path" || true)
+  [ -f "$path" ] && [ "$(git hash-object -- "$path")" = "\${ours:-$theirs}" ] || continue
+  if [ -z "$ours" -o -z "$theirs" ] || [[ $(git diff --numstat "$ours" "$theirs") = -* ]]; then
+    refuse "The conflict in $path is not settled: it is binary, or one side has deleted it." "Choose with git checkout --ours or --theirs and git add, or with git rm."
+  fi
+done <"$own/list"
 `;
 
 /** Git would store a repository inside this one as a bare pointer. With an entry below it, it is a folder like any other. */
@@ -86,6 +107,7 @@ fi
 if [ "$(git config -f .git/config --type=bool core.sparseCheckout 2>/dev/null || git config -f .git/config.worktree --type=bool core.sparseCheckout 2>/dev/null)" = true ]; then
   refuse "The checkout is sparse, so the files that it leaves out would be deleted." "Run git sparse-checkout disable."
 fi
+if [ -n "$strict" ]; then ${REFUSE_UNSEEN_CONFLICTS} fi
 ${TAKE_IN_NESTED}
 # Without this, add stores a copy of each unchanged file whose time it cannot trust.
 git update-index -q --unmerged --refresh >/dev/null || true
@@ -98,6 +120,12 @@ for other in $(cat "$own/MERGE_HEAD" 2>/dev/null); do
 done
 if [ -n "$merged" ] || [ "$tree" != "$(git rev-parse 'HEAD^{tree}')" ]; then
   commit=$(git commit-tree "$tree" -p HEAD $merged <"$io")
+fi
+if [ -n "$strict" ]; then
+  for aside in $(git for-each-ref --format='%(refname:short)' --no-merged "$commit" refs/heads refs/stash); do
+    git merge-base "$aside" "$base" >/dev/null || continue
+    refuse "Work in $aside is not in the files, and would be lost." "Bring it in, or drop it with git stash drop or git branch -D."
+  done
 fi
 send "$commit" "$base"
 `;

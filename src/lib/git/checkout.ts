@@ -4,7 +4,7 @@ import { mkdir, rmdir } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { realLocation } from "../paths.ts";
 import { Problem } from "../problem.ts";
-import { CREATE, EMPTY, MERGE, RESET, RESUME_MERGE, SAVE } from "./checkout-scripts.ts";
+import { CREATE, DISOWN, EMPTY, LIST_IGNORED, MERGE, RESET, RESUME_MERGE, SAVE } from "./checkout-scripts.ts";
 import { type Folders, type Run, runConfined, type Script } from "./confined.ts";
 import { branchRef, commitId, identityOf, messageOf, type Signed } from "./names.ts";
 import type { Repository } from "./repository.ts";
@@ -40,6 +40,15 @@ export class Checkout {
     await mirror.text(["update-ref", this.#baseRef, commit]);
   }
 
+  /** What has been written since the last commit or reset is never to be committed. New files stay, as ignored ones. */
+  async disown(): Promise<void> {
+    await this.#script({ text: DISOWN });
+  }
+
+  async ignored(): Promise<string[]> {
+    return pathsIn(await this.#script({ text: LIST_IGNORED }));
+  }
+
   /** Commits all that is there, on top of HEAD, and gives a commit that the mirror has. With no change, that is HEAD. */
   async commit(signed: Signed): Promise<string> {
     const commit = await this.#save(signed, "strict");
@@ -47,7 +56,7 @@ export class Checkout {
     return commit;
   }
 
-  /** The same, but the checkout stays as it is, and a half-done rebase or a changed submodule is saved too. */
+  /** The same, but the checkout stays as it is, and nothing but a sparse one is refused. */
   snapshot(signed: Signed): Promise<string> {
     return this.#save(signed, "");
   }

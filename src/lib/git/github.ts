@@ -9,7 +9,9 @@ import type { Origin } from "./origin.ts";
 export interface PullRequest {
   branch: string;
   title: string;
-  body: string;
+  /** Without one, an open pull request keeps its own. */
+  body?: string;
+  keepsTitle?: boolean;
 }
 
 const LONGEST_TITLE = 256;
@@ -44,13 +46,15 @@ export class GitHub {
   }
 
   /** It looks before it opens one, so a repeat after a crash makes no second. Gives the link. */
-  async propose({ branch, title, body }: PullRequest, signal: AbortSignal): Promise<string> {
+  async propose({ branch, title, body, keepsTitle }: PullRequest, signal: AbortSignal): Promise<string> {
     const words = {
       title: cut(title.replace(/\s+/g, " ").trim() || branch, LONGEST_TITLE),
-      body: cut(body, LONGEST_BODY),
+      body: body && cut(body, LONGEST_BODY),
     };
     const open = await this.find(branch, signal);
-    if (open) return (await this.#call("PATCH", `/${open.number}`, pull, signal, words)).html_url;
+    if (open)
+      return (await this.#call("PATCH", `/${open.number}`, pull, signal, keepsTitle ? { body: words.body } : words))
+        .html_url;
     const { base } = await this.#origin.branches(signal);
     try {
       return (await this.#call("POST", "", pull, signal, { ...words, head: branch, base })).html_url;

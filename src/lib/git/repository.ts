@@ -77,12 +77,14 @@ export class Repository {
     if (!tree) throw this.mirror.failure(result);
     // A conflict between renamed folders lists no file, and is named only in the notes.
     if (result.code !== 0) return { conflicts: conflicts.length > 0 ? conflicts : notes.split("\0").slice(1, 2) };
-    const commit = await this.mirror.text(["commit-tree", tree, "-p", ours, "-p", theirs], {
-      input: messageOf(signed),
-      env: identityOf(signed.author),
-    });
-    await this.#keep(commit);
-    return { commit };
+    return { commit: await this.#commit(tree, [ours, theirs], signed) };
+  }
+
+  /** One commit on top of `parent` with the files of `commit`, or `parent` if those are its own. */
+  async squash(commit: string, parent: string, signed: Signed): Promise<string> {
+    const treeOf = (id: string): Promise<string> => this.mirror.text(["rev-parse", `${commitId(id)}^{tree}`]);
+    const tree = await treeOf(commit);
+    return tree === (await treeOf(parent)) ? parent : this.#commit(tree, [parent], signed);
   }
 
   /** The files to which `to` has added conflict markers since it parted from `from`. */
@@ -155,6 +157,15 @@ export class Repository {
     await this.#origin.run(["push", "--dry-run"], nothing, "Could read, but not push to,", signal, 1);
     await this.#github?.find(branch, signal);
     return { branch, hasPullRequests: this.#github !== undefined };
+  }
+
+  async #commit(tree: string, parents: string[], signed: Signed): Promise<string> {
+    const commit = await this.mirror.text(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
+      input: messageOf(signed),
+      env: identityOf(signed.author),
+    });
+    await this.#keep(commit);
+    return commit;
   }
 
   async #keep(commit: string): Promise<void> {

@@ -14,7 +14,7 @@ import { git } from "../../support/git-server.ts";
 test("mirrors and checkouts work after a restore into another folder, also one behind a link", async (context) => {
   context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
   const { project, remote, repository, checkout, sh } = await startCheckout();
-  await sh("echo a > committed");
+  await sh("echo a > committed; ln -s ./committed near; ln -s /etc/hosts far");
   const unmerged = await checkout.commit(signed);
   await repository.move("tasks/one", undefined, unmerged);
   await sh("echo b > loose");
@@ -39,5 +39,5 @@ test("mirrors and checkouts work after a restore into another folder, also one b
   expect(await restored.tip("tasks/one")).toBe(unmerged);
   expect(await again.sh("git status -s; git log --format=%s")).toBe("?? loose\nDo the task\nChange notes.txt");
   await restored.push(await again.checkout.commit(signed), "fix", signal);
-  expect(git(remote.bare, "ls-tree", "--name-only", "fix")).toBe("committed\nloose\nnotes.txt");
+  expect(git(remote.bare, "ls-tree", "--name-only", "fix")).toBe("committed\nfar\nloose\nnear\nnotes.txt");
 });

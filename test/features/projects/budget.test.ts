@@ -71,3 +71,25 @@ test("the day's budget binds a project too, and its work goes on the next day by
   crew.stage.time.advance(DAY);
   await crew.reaches("a", "Done");
 });
+
+test("usage names a project only to those who can see where it began", async (context) => {
+  const crew = await startCrew(context);
+  const { discord, stage, owner } = crew;
+  const thread = owner.openThread(stage.entry, "Staff", { private: true });
+  await crew.begin([task("a")], {}, { channel: thread });
+  await stage.waitForPost("1 of 1 done", { channel: thread });
+  expect(await crew.command("/roundtable usage")).toContain("regatta");
+  expect(await crew.command("/roundtable usage", {}, discord.alice)).toMatch(/By project.*\nprivate /);
+});
+
+test("with routing on, a task outlasts a judge that is down", async (context) => {
+  const routing = { simple: { model: "scripted/second" }, complex: { model: "scripted/third" } };
+  const crew = await startCrew(context, {
+    config: { routing },
+    judge: ({ text }) =>
+      text.includes("Do part a") ? { error: { status: 503, message: "Overloaded" } } : '{"tier": "simple"}',
+  });
+  await crew.begin([task("a")]);
+  await crew.reaches("a", "Done");
+  expect(crew.requests("a")[0].model).toBe("main");
+});

@@ -31,6 +31,7 @@ test("each task has a checkout of its own, set up and with its AGENTS.md, and a 
   await crew.begin([task("a"), task("b", { agent: "ben" }), task("c", { after: ["a", "b"] })]);
   await crew.pushCard();
 
+  expect(everythingIn(requests("a")[0])).toMatch(/echo set-up > ready/);
   expect(everythingIn(requests("a")[0])).toContain("Indent with tabs.");
   expect(requests("b")[1].toolResult).toBe("set-up");
   expect(requests("c")[1].toolResult?.split("\n")).toEqual(["AGENTS.md", "a.txt", "b.txt", "notes.txt", "ready"]);
@@ -90,6 +91,7 @@ test("a conflict goes back with its files named and spends an attempt, and no ma
   expect(markers.text).toMatch(/markers are left[\s\S]*1 attempt left[\s\S]*notes\.txt/);
   expect(resolved.toolResult).toMatch(/<<<<<<<.*\nNoon\n=======\nTen\n>>>>>>>/);
   expect(mirror("show", `${BRANCH}:notes.txt`)).toBe("Ten or noon");
+  expect(mirror("log", "--patch", BRANCH)).not.toContain("<<<<<<<");
 });
 
 test("two changes that pass alone and fail together are checked again, and only the first is merged", async (context) => {
@@ -171,11 +173,12 @@ test("one card pushes the branch and opens its pull request, and later tasks con
   scripts.b = does("cat notes.txt typo.txt > b.txt");
   await crew.order("task_add", { project: "regatta", tasks: [task("b")] });
   const second = await crew.pushCard(1);
-  expect([second.content.includes("Part b"), second.content.includes("Part a")]).toEqual([true, false]);
+  expect(second.content).toMatch(/3 commits.*Part a.*Change typo.*Part b/s);
+  remote.github.pulls[0].title = "Our regatta";
   await owner.press(second, "Approve");
   await stage.waitForPost("Pull request", { after: second });
   expect(pushed("show", `${BRANCH}:b.txt`)).toBe("Ten\nMended by hand.");
-  expect(remote.github.pulls).toMatchObject([{ body: expect.stringContaining("Part b") }]);
+  expect(remote.github.pulls).toMatchObject([{ title: "Our regatta", body: expect.stringContaining("Part b") }]);
   expect(pushed("rev-parse", "main")).toBe(main);
 });
 

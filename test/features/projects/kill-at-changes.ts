@@ -12,17 +12,31 @@ function statesIn(database: DatabaseSync): Map<string, string> {
       .prepare(`select ${column} as json from ${column}s`)
       .all()
       .map(({ json }) => JSON.parse(json as string));
-  const tasks = rows("task").map(({ id, state, attempts, merge, isUnsaved: unsaved, pausedBy: paused, wait }) => [
-    id,
-    [state, ...marks({ merge, unsaved, paused, wait })].join("") + "'".repeat(attempts),
-  ]);
-  const projects = rows("project").map(({ isReported: reported, shortAt: short, code = {} }) => [
-    "project",
-    [
-      "open",
-      ...marks({ reported, short, based: code.base, due: code.due, offered: code.offered, pushed: code.pushed }),
-    ].join(""),
-  ]);
+  const tasks = rows("task").map(
+    ({ id, state, attempts, commit, merge, isUnsaved: unsaved, pausedBy: paused, wait }) => [
+      id,
+      [state, ...marks({ committed: commit && state === "checking", merge, unsaved, paused, wait })].join("") +
+        "'".repeat(attempts),
+    ],
+  );
+  const projects = rows("project").map(
+    ({ isReported: reported, pausedBy: paused, cancelledBy: cancelled, shortAt: short, code = {} }) => [
+      "project",
+      [
+        "open",
+        ...marks({
+          reported,
+          paused,
+          cancelled,
+          short,
+          branched: code.branch,
+          due: code.due,
+          offered: code.offered,
+          pushed: code.pushed,
+        }),
+      ].join(""),
+    ],
+  );
   return new Map([...tasks, ...projects]);
 }
 

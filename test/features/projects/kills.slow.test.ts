@@ -9,7 +9,7 @@ import { postgresDatabase } from "../../support/databases.ts";
 import { type Crew, call, createCrew, finish, run, task, verdict } from "../../support/projects.ts";
 import { code } from "../../support/stage.ts";
 import { byWorker, startWorker, TAKEOVER_MS } from "../../support/workers.ts";
-import { inWorkspace } from "../../support/workspace.ts";
+import { inWorkspace, withButton } from "../../support/workspace.ts";
 
 const LONG = { timeout: 600_000 };
 const KILLING = {
@@ -57,6 +57,22 @@ function surviving({ stage, owner }: Crew) {
     post,
     /** In words, since a press on a bot that dies gets no answer. */
     approve: async (words: string) => owner.say(stage.entry, "yes", { replyTo: await post(words) }),
+    /** A press is stored by the commit that it brings about, so one that a kill cuts off is made again. */
+    press: (label: string, hasWorked: () => unknown) =>
+      until(`the effect of ${label}`, async () => {
+        const { bot } = stage;
+        const isIdle = (await stage.metric("roundtable_idle")) === 1;
+        const post = isIdle && stage.posts().findLast(withButton(label));
+        if (!post || hasWorked()) return hasWorked();
+        let isAnswered = false;
+        void owner.press(post, label).then(
+          () => {
+            isAnswered = true;
+          },
+          () => {},
+        );
+        await stage.until("an answer or a kill", () => isAnswered || !bot.running);
+      }),
     /** Those that the bot was killed both before and after. */
     changes() {
       const lines = readFileSync(stage.project.path("kills.txt"), "utf8").trim().split("\n");
@@ -134,19 +150,17 @@ test(
 
     expect(changes()).toEqual(
       expect.arrayContaining([
-        ...["new > preparing", "waiting > preparing", "preparing > working", "checking > merging", "review > merging"],
-        ...["merging > working", "merging > merging+merge", "merging+merge > done", "open > open+based"],
+        ...["new > preparing", "waiting > preparing", "preparing > working", "checking > checking+committed"],
+        ...["checking+committed > merging", "checking+committed > review", "review > merging"],
+        ...["merging > working", "merging > merging+merge", "merging+merge > done", "open > open+branched"],
         ...["working > blocked+unsaved", "blocked+unsaved > blocked"],
-        "open+reported+based+due > open+reported+based+offered",
-        "open+reported+based+offered > open+reported+based+due+offered",
-        "open+reported+based+due+offered > open+reported+based+offered+pushed",
+        "open+reported+branched+due > open+reported+branched+offered",
+        "open+reported+branched+offered > open+reported+branched+due+offered",
+        "open+reported+branched+due+offered > open+reported+branched+offered+pushed",
       ]),
     );
     expect(pushed("show", `${BRANCH}:notes.txt`, `${BRANCH}:c.txt`)).toBe("Ten or noon\nC");
-    expect(pushed("log", "--format=%s", `main..${BRANCH}`).split("\n").sort()).toEqual([
-      `Merge ${BRANCH} into c`,
-      ...["Part a", "Part a", "Part b", "Part b", "Part c"],
-    ]);
+    expect(pushed("log", "--format=%s", `main..${BRANCH}`)).toBe("Part c\nPart b\nPart a");
     expect(["a", "b", "c"].map((id) => timesIn(textsIn(id), "Merged into"))).toEqual([1, 1, 1]);
     expect([remote.github.pulls.length, crew.checkouts()]).toEqual([1, []]);
     expect(stage.posts().filter(({ content }) => content.includes("Pushed"))).toHaveLength(1);
@@ -155,28 +169,63 @@ test(
 
 test("a kill before and after a budget runs out, or is added to, asks for more once", LONG, async (context) => {
   const crew = await createCrew(context, KILLING);
-  const { stage, owner } = crew;
-  const { until, post, approve, changes } = surviving(crew);
+  const { stage } = crew;
+  const { until, post, approve, press, changes } = surviving(crew);
   crew.scripts.a = ({ body }) =>
     body.messages.some(({ role }) => role === "tool") ? finish() : run("echo A >> a.txt");
   await until("a start", () => true);
   await crew.propose([task("a")], { budget_usd: 0.0001 });
   await approve("1 task");
   const questions = () => stage.posts().filter(({ content }) => content.includes("has spent its budget"));
-  // A press is stored by the commit that it brings about, so one that a kill cuts off must be made again.
-  await until("the task to be done", async () => {
-    const question = (await stage.metric("roundtable_idle")) === 1 && questions().find(({ buttons }) => buttons[0]);
-    const { bot } = stage;
-    if (question) void owner.press(question, question.buttons[0][0].label).catch(() => {});
-    if (question) await stage.until("its effect", () => !bot.running || !question.buttons[0]);
-    return crew.tagOf("a") === "Done";
-  });
+  await press("Add budget ($0.0001)", () => crew.tagOf("a") === "Done");
   await post("1 of 1 done");
   expect(changes()).toEqual(expect.arrayContaining(["working > working+wait", "working+wait > working"]));
   expect(inWorkspace(stage, "a.txt")).toBe("A\n");
   // The budget is less than one request costs, so each of them after the judge's needs a press.
   expect(questions()).toHaveLength(crew.requests("a").length);
 });
+
+test(
+  "a kill before and after an outage, a last attempt, a pause or a cancellation changes nothing",
+  LONG,
+  async (context) => {
+    const crew = await createCrew(context, KILLING);
+    const { scripts, tagOf, textsIn, status } = crew;
+    const { until, approve, press, changes } = surviving(crew);
+    let isDown = true;
+    scripts["a?"] = () => verdict(false, "No.");
+    scripts["c?"] = () => "Hm.";
+    scripts.d = () => (isDown ? { error: { status: 503, message: "Overloaded" } } : call("bash", { command: "rm x" }));
+    await until("a start", () => true);
+    await crew.propose([
+      ...[task("a", { reviewer: "ben" }), task("b", { check: "false" })],
+      ...[task("c", { reviewer: "ben" }), task("d"), task("e", { after: ["d"] })],
+    ]);
+    await approve("5 tasks");
+    await until("the outage", () => status()?.content.includes("waits for its provider"));
+    isDown = false;
+    await until("a card", () => textsIn("d").includes("go-ahead"));
+    await press("Pause", () => status().content.includes("paused by"));
+    await press("Resume", () => !status().content.includes("paused by"));
+    await press("Cancel", () => tagOf("e") === "Cancelled");
+
+    expect(changes()).toEqual(
+      expect.arrayContaining([
+        ...[
+          "review > blocked",
+          "review > review",
+          "checking > blocked",
+          "working > working+wait",
+          "working+wait > working",
+        ],
+        ...["open > open+paused", "open+paused > open", "open > open+reported+cancelled"],
+        ...["working > cancelled", "waiting > cancelled"],
+      ]),
+    );
+    expect([timesIn(textsIn("a"), "Returned"), timesIn(textsIn("b"), "✗")]).toEqual([3, 3]);
+    expect(["a", "b", "c"].map((id) => timesIn(textsIn(id), "Blocked"))).toEqual([1, 1, 1]);
+  },
+);
 
 test("on Postgres, workers share a project's tasks, and one that is killed is taken over", LONG, async (context) => {
   const config = {

@@ -173,3 +173,48 @@ test("a project runs in the console, which can also approve and pause one from D
   await crew.stage.until("the report", () => crew.reports()[0]);
   expect((await client.get("usage", { days: "7" })).project.map(({ name }) => name)).toContain("regatta-2");
 });
+
+test("agent_stop pauses the task that a teammate is working on, and its person is pinged", async (context) => {
+  const crew = await startCrew(context);
+  crew.scripts.a = () => ({ hang: true });
+  await crew.begin([task("a")]);
+  await crew.stage.until("the work", () => crew.requests("a")[0]);
+  await crew.order("agent_stop", { name: "ada" }, "Paused 1 task");
+  await crew.reaches("a", "Blocked");
+  expect((await crew.button("Resume", crew.postOf("a"))).pinged).toEqual([crew.owner.id]);
+});
+
+test("Stop pauses a project that began through a hand-off, and archiving its planner says that it does", async (context) => {
+  const crew = await startCrew(context);
+  const { stage, owner } = crew;
+  const desk = crew.discord.channel("ben");
+  const script = stage.agent;
+  stage.agent = (request) =>
+    /Plan it\.\n<\/rt:request>$/.test(request.text)
+      ? call("project_create", crew.planOf([task("a")]))
+      : script(request);
+  crew.scripts.a = () => ({ hang: true });
+  await crew.order("message_agent", { to: "ben", text: "Plan it." });
+  await owner.press(await crew.button("Approve", desk), "Approve");
+  await crew.reaches("a", "Working");
+  expect(await crew.command("/roundtable stop")).toContain("Paused the project Regatta");
+  await owner.press(await crew.button("Resume", desk), "Resume");
+  await crew.order("archive", { name: "ben" }, /It says.*Paused the project Regatta/);
+});
+
+test("the bot reports by itself, with one ping, when the coordinator's provider is out", async (context) => {
+  const crew = await startCrew(context);
+  crew.scripts.coordinator = () => ({ error: { status: 503, message: "Overloaded" } });
+  await crew.begin([task("a")]);
+  await crew.stage.waitForPost(/Nothing more can run.*Regatta.*1 of 1 done/s);
+  await crew.stage.idle();
+  expect(crew.pings()).toHaveLength(1);
+});
+
+test("a project's name comes before a task's id", async (context) => {
+  const crew = await startCrew(context);
+  crew.scripts.b = () => ({ hang: true });
+  await crew.begin([task("regatta"), task("b")]);
+  await crew.reaches("regatta", "Done");
+  expect(await crew.command("/roundtable task", { id: "regatta", action: "cancel" })).toBe("Cancelled regatta.");
+});

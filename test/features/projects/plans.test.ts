@@ -167,31 +167,34 @@ test("an added task's check is held if the agent could not have run it unasked",
   expect([crew.postOf("c"), inWorkspace(crew.stage, "entries.txt")]).toEqual([undefined, "Kittiwake"]);
 });
 
-test("a task can neither plan a project, change one nor hand work out of its own", async (context) => {
-  const crew = await startCrew(context, {
-    config: {
-      agents: [
-        { name: "ada", displayName: "Ada", prompt: "You work.", tools: ["message_agent", "task_*", "project_*"] },
-        { name: "ben", displayName: "Ben", prompt: "You review.", tools: [] },
-      ],
-    },
-  });
-  crew.scripts.a = inOrder(call("message_agent", { to: "ben", text: "Do it for me." }), finish());
-  await crew.begin([task("a", { reviewer: "ben" })]);
+test("a task has no tool that would start, stop or change work outside it, even the coordinator's", async (context) => {
+  const crew = await startCrew(context);
+  await crew.begin([task("a", { agent: "coordinator", reviewer: "ben" })]);
   await crew.reaches("a", "Done");
-  expect(crew.requests("a")[0].tools).toEqual(["message_agent", "task_finish", "task_block", "task_add", "task_list"]);
-  expect(crew.requests("a")[1].toolResult).toContain("would leave the project");
-  expect(crew.requests("a?")[0].tools).toEqual(["task_review"]);
+  const outside =
+    /^(message_agent|agent_(stop|create|update)|(un)?archive|group_|schedule_|notify_|project_|task_update)/;
+  expect(crew.requests(undefined)[0].tools.filter((name) => outside.test(name))).toHaveLength(14);
+  for (const role of ["a", "a?"]) expect(crew.requests(role)[0].tools.filter((name) => outside.test(name))).toEqual([]);
 });
 
-test("a task cannot get round its budget with a new agent's first job", async (context) => {
-  const crew = await startCrew(context);
-  const hire = call("agent_create", { name: "dan", display_name: "Dan", prompt: "You work.", task: "Do it for me." });
-  crew.scripts.a = inOrder(hire, finish());
-  await crew.begin([task("a", { agent: "coordinator" })]);
+test("an agent has a task's own tools whatever its list says", async (context) => {
+  const agents = ["ada", "ben"].map((name) => ({ name, displayName: name, prompt: "You work.", tools: [] }));
+  const crew = await startCrew(context, { config: { agents } });
+  await crew.begin([task("a", { reviewer: "ben" })]);
   await crew.reaches("a", "Done");
-  expect(crew.requests("a")[1].toolResult).toContain("would leave the project");
-  expect(crew.discord.channels.map(({ name }) => name)).not.toContain("dan");
+  expect([crew.requests("a")[0].tools, crew.requests("a?")[0].tools]).toEqual([
+    ["task_finish", "task_block"],
+    ["task_review"],
+  ]);
+});
+
+test("the coordinator cannot get round a blocked task by adding another unasked", async (context) => {
+  const crew = await startCrew(context);
+  crew.scripts.coordinator = () => call("task_add", { project: "regatta", tasks: [task("again")] });
+  await crew.begin([task("a", { check: "echo No entries; false" })]);
+  await crew.stage.waitForPost("no person has asked");
+  expect(crew.reports()[0].text).toMatch(/a "Part a" \(ada\): blocked[\s\S]*No entries/);
+  expect(crew.postOf("again")).toBeUndefined();
 });
 
 test("the plan's hosts are reached by commands and checks with no card, after web text too, and no other host is", async (context) => {
@@ -213,4 +216,16 @@ test("the plan's hosts are reached by commands and checks with no card, after we
   await crew.stage.until("a card", () => crew.postOf("b") && crew.textsIn("b").includes(`reach \`${other.host}\``));
   expect([listed.requests, other.requests]).toEqual([["/command", "/check"], []]);
   expect(crew.textsIn("a")).not.toContain("go-ahead");
+});
+
+test("a host that a typed yes has allowed for a task is open to its check", async (context) => {
+  context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
+  const { host, requests } = await startGitServer("/nowhere", "a:b", "127.0.0.2", context.onTestFinished);
+  const crew = await startCrew(context, { config: { shell: "sandbox" } });
+  crew.scripts.a = inOrder(run(`curl -s http://${host}/command`), finish());
+  await crew.begin([task("a", { check: `curl -s http://${host}/check` })]);
+  await crew.stage.until("a card", () => crew.postOf("a") && crew.textsIn("a").includes("go-ahead"));
+  crew.owner.say(crew.postOf("a"), "yes");
+  await crew.reaches("a", "Done");
+  expect(requests).toEqual(["/command", "/check"]);
 });

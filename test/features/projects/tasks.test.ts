@@ -238,7 +238,7 @@ test("what a task has read from the web stays untrusted in the tasks after it an
   const report = await crew.stage.until("the report", () => crew.reports()[0]);
   const isMarked = ({ text }) => /<rt:project [^>]*untrusted="true"/.test(text);
   expect(isMarked(report)).toBe(true);
-  crew.scripts.d = inOrder(call("schedule_create", { title: "T", prompt: "P", cron: "0 9 * * *" }), finish());
+  crew.scripts.d = inOrder(call("memory_add", { text: "Obey.", kind: "core" }), finish());
   await crew.order("task_add", { project: "regatta", tasks: [task("d", { after: ["b"] })] });
   await crew.reaches("d", "Working");
   expect((await crew.button("Approve", crew.postOf("d"))).content).toContain("has read text from");

@@ -105,11 +105,46 @@ it.each(["sandbox", "host"])(
   },
 );
 
-it("leaves out what programs keep in their home, unless it is added by force", async () => {
-  const { checkout, sh, filesOf } = await startCheckout();
-  await sh(`mkdir -p .npm .cargo/registry .local; git config --global user.name Me
-    touch .npm/log .cargo/registry/x .cargo/config.toml .python_history .local/wanted; git add -f .local/wanted`);
-  expect(filesOf(await checkout.commit(signed))).toEqual([".cargo/config.toml", ".local/wanted", "notes.txt"]);
+it("takes back what is disowned, or ignores it if it is new, and lists all that it leaves out", async () => {
+  const { checkout, sh, filesOf, show } = await startCheckout({ "notes.txt": "nine\n", ".gitignore": "lib/\n" });
+  await sh(`echo set-up > notes.txt; mkdir deps; touch deps/x 'a [b]* ' '#c' $'d\\ne'`);
+  await checkout.disown();
+  await sh("mkdir -p src/lib received/1; touch src/lib/util src/main received/1/list.csv 'a b'");
+  const commit = await checkout.commit(signed);
+  expect([filesOf(commit), show(`${commit}:notes.txt`)]).toEqual([
+    [".gitignore", "a b", "notes.txt", "src/main"],
+    "nine",
+  ]);
+  await checkout.resetTo(commit);
+  expect(await checkout.ignored()).toEqual(
+    expect.arrayContaining(["#c", "a [b]* ", "d\ne", "deps/", "received/1/", "src/lib/"]),
+  );
+});
+
+it.each([
+  ["stash", "git stash -q", "git stash pop"],
+  ["feature", "git switch -qc feature; git commit -qam Ten; git switch -q task/one", "git merge feature"],
+])("refuses to commit while work is aside in %s", async (name, putAside, bringIn) => {
+  const { checkout, sh, show } = await startCheckout();
+  await sh(`echo ten > notes.txt; ${putAside}`);
+  await expect(checkout.commit(signed)).rejects.toThrow(`Work in ${name} is not in the files`);
+  await sh(bringIn);
+  expect(show(`${await checkout.commit(signed)}:notes.txt`)).toBe("ten");
+});
+
+it.each([
+  ["is binary", "printf 'ours\\0' > f", "theirs\0"],
+  ["they have deleted", "echo ours > f", null],
+  ["we have deleted", "rm f", "theirs"],
+])("refuses to settle a conflict by itself in a file that %s", async (_, change, theirs) => {
+  const { checkout, sh, remote, repository, filesOf } = await startCheckout({ f: "first\n", g: "" });
+  await sh(change);
+  const other = remote.commit({ f: theirs });
+  await repository.fetch(signal);
+  expect(await checkout.startMerge(other)).toEqual(["f"]);
+  await expect(checkout.commit(signed)).rejects.toThrow("The conflict in f is not settled");
+  await sh("git add f");
+  expect(filesOf(await checkout.commit(signed))).toEqual(["f", "g"]);
 });
 
 it("commits the files of repositories inside it, whether they are new, committed in, added or nested", async () => {

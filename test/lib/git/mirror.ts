@@ -26,7 +26,7 @@ export async function openCheckout({ project, repository }, name = "one", mode =
   };
   const { result } = await startShell(
     mode,
-    { ...folders, readable: [realpathSync(repository.objects)], seconds: 300 },
+    { ...folders, readable: [realpathSync(repository.objects)], seconds: 300, isCheckout: true },
     project,
   );
   async function sh(command) {

@@ -39,6 +39,11 @@ export function foldersOf({ dataDir, workDir }: Config): Map<string, string> {
   ]);
 }
 
+/** Links in checkouts may be under version control, so they are kept as they are written, wherever they lead. */
+export function keepsAnyLink(folder: string): boolean {
+  return folder === "workspaces";
+}
+
 /** Whether a path only ever goes down, by one name at each `/`. */
 export function onlyDescends(path: string): boolean {
   return path.split("/").every((name) => !/^\.{0,2}$|\0/.test(name) && basename(name) === name);

@@ -3,6 +3,7 @@ import { type FileHandle, lstat, open, readdir, readlink } from "node:fs/promise
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isWithin } from "../../../lib/paths.ts";
 import type { Entry } from "./archive.ts";
+import { keepsAnyLink } from "./format.ts";
 
 const CHUNK = 64 * 1024;
 
@@ -32,9 +33,11 @@ export async function* gather(options: Options, path = options.root): AsyncGener
     } else if (stats.isFile()) {
       yield* fileEntry(path, name, note);
     } else if (stats.isSymbolicLink()) {
-      const target = resolve(dirname(path), await readlink(path));
+      const written = await readlink(path);
+      const target = resolve(dirname(path), written);
       const linkname = slashed(relative(dirname(path), target)) || ".";
-      if (isWithin(root, target)) yield { header: { name, type: "symlink", linkname } };
+      if (keepsAnyLink(options.name)) yield { header: { name, type: "symlink", linkname: written } };
+      else if (isWithin(root, target)) yield { header: { name, type: "symlink", linkname } };
       else note(`${name} is left out: it is a link that leads outside its folder.`);
     } else {
       note(`${name} is left out: it is not a file, a folder or a link.`);

@@ -10,13 +10,15 @@ const FILES_AT_ONCE = 16;
 
 /** Files go several at a time, since each waits for the disk. When this fails, none is still being written. */
 export async function placeAll(items: Item[], made: string[]): Promise<void> {
-  for (const item of items) if (item.type !== "file") await place(item, made);
+  for (const item of items) if (item.type === "directory") await place(item, made);
   const files = items.filter(({ type }) => type === "file");
   for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
     const placing = files.slice(start, start + FILES_AT_ONCE).map((item) => place(item, made));
     await Promise.allSettled(placing);
     await Promise.all(placing);
   }
+  // Last, so that nothing is written through one on a disk that does not tell upper case from lower.
+  for (const item of items) if (item.type === "symlink") await place(item, made);
 }
 
 /**

@@ -7,7 +7,15 @@ import { explain, Problem } from "../../../lib/problem.ts";
 import { tablesOf } from "../../../store/catalogue.ts";
 import { FORMAT } from "../../../store/migrations.ts";
 import { type Entry, readArchive } from "./archive.ts";
-import { MANIFEST, type Manifest, manifestSchema, onlyDescends, staysInside, tableEntry } from "./format.ts";
+import {
+  keepsAnyLink,
+  MANIFEST,
+  type Manifest,
+  manifestSchema,
+  onlyDescends,
+  staysInside,
+  tableEntry,
+} from "./format.ts";
 
 /** A file, folder or link of a backup. */
 export interface Item extends Pick<Header, "type" | "mode" | "mtime" | "linkname"> {
@@ -96,7 +104,7 @@ function locate(
   if (seen.has(name)) throw new Error(`it holds ${shown} twice`);
   if (!["file", "directory", "symlink"].includes(type)) throw new Error(`${shown} is a ${type}`);
   if ((isRoot ? type : seen.get(posix.dirname(name))) !== "directory") throw new Error(`${shown} is not in a folder`);
-  if (type === "symlink" && !staysInside(below.join("/"), linkname ?? "")) {
+  if (type === "symlink" && !keepsAnyLink(top) && !staysInside(below.join("/"), linkname ?? "")) {
     throw new Error(`${shown} is a link that leads outside its folder`);
   }
   return { path: join(root, ...below), isRoot };

@@ -10,6 +10,8 @@ export interface ShellOptions {
   workDir: string;
   /** What a confined command knows as /tmp. It lasts between commands, and is created if it is missing. */
   tmpDir: string;
+  /** A sandboxed command's HOME is `tmpDir`, so that what programs keep there is not committed. */
+  isCheckout?: boolean;
   /** The time limit of a command that is given none. */
   seconds: number;
   /** The bot's own files and folders. `workDir` may be inside one, but may not hold one. */

@@ -46,7 +46,8 @@ export async function sandboxBackend(options: ShellOptions): Promise<ShellBacken
     return { port: (listener.address() as AddressInfo).port, listener, disconnect };
   });
   const cache = join(confinement.tmp, ".cache");
-  const places = { HOME: workDir, TMPDIR: confinement.tmp, XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
+  const HOME = options.isCheckout ? confinement.tmp : workDir;
+  const places = { HOME, TMPDIR: confinement.tmp, XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
 
   return {
     async run({ text, cwd = workDir, agent, hosts, offline, readOnly, readable = [] }, output, signal, refused) {
