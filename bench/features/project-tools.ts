@@ -1,5 +1,5 @@
 // The tools of projects. Those of a task are timed from the model's call until the bot's next step shows.
-import { call, task } from "../../test/support/projects.ts";
+import { call, roleIn, task } from "../../test/support/projects.ts";
 import type { Site } from "./site.ts";
 import type { Case } from "./timing.ts";
 import { toolCase } from "./tool-case.ts";
@@ -48,12 +48,13 @@ function inTask(name: string, calls: object[], until?: string): Case {
       const { stage } = site;
       const { promise: go, resolve } = Promise.withResolvers<void>();
       const askedAt: number[] = [];
-      const project = await begin(site, async () => {
+      const project = await begin(site, async (request) => {
+        if (!roleIn(request)) return "Noted.";
         const count = askedAt.push(Date.now());
         if (count === calls.length) await go;
         return calls[count - 1] ?? (until ? "Noted." : { hang: true });
       });
-      await stage.until("the call", () => askedAt.length === calls.length);
+      await stage.until("the call", () => askedAt.length >= calls.length);
       return async () => {
         const began = Date.now();
         resolve();

@@ -37,7 +37,7 @@ const SETBACKS = task("a", { check: "grep Ten notes.txt", reviewer: "ben" });
 const blocks = () => call("task_block", { reason: "Which day?" });
 
 /** Each of these waits starts the bot again whenever it has been killed. */
-function surviving({ stage, owner }: Crew) {
+function surviving({ stage, owner }: Crew, beforeStart = "") {
   stage.project.write("kills.txt", "");
   stage.spawnBot();
   function until<T>(what: string, probe: () => T) {
@@ -45,7 +45,7 @@ function surviving({ stage, owner }: Crew) {
       if (stage.bot.running) return stage.bot.ready && probe();
       // Each life is short, and the bot would otherwise wait longer before each login.
       using db = new DatabaseSync(stage.project.path("data/roundtable.db"));
-      db.exec("delete from settings where key = 'uncleanStarts'");
+      db.exec(`delete from settings where key = 'uncleanStarts'; ${beforeStart}`);
       stage.spawnBot();
     };
     return stage.until(what, orRestart, 120_000);
@@ -131,7 +131,8 @@ test(
   async (context) => {
     const crew = await createCodeCrew(context, KILLING);
     const { stage, scripts, owner, postOf, tagOf, textsIn, pushed, remote } = crew;
-    const { until, post, approve, changes } = surviving(crew);
+    // A save runs beside the next task, so each would be blamed for the kills that are meant for the other.
+    const { until, post, approve, changes } = surviving(crew, "update turns set crashes = 0");
     const blocksAtFirst = ({ text }: ModelRequest) => (text.includes("Begin your task") ? blocks() : finish());
     scriptSetbacks(crew);
     scripts.b = working({ Begin: "echo Noon > notes.txt", conflicts: "echo Ten or noon > notes.txt" }, blocksAtFirst);

@@ -71,7 +71,7 @@ it.each([
   ["has forgotten the mirror", "rm .git/objects/info/alternates"],
   ["overlooks a file", "git update-index --assume-unchanged notes.txt; echo added > .git/info/exclude"],
   ["skips a file", "git update-index --skip-worktree notes.txt"],
-  ["has settings that break git", "git config commit.gpgSign true; git config core.bare true; echo '[' > .gitconfig"],
+  ["has settings that break git", "git config commit.gpgSign true; git config core.bare true; echo '[' > ~/.gitconfig"],
 ])("commits the files of a checkout that %s", async (_, damage) => {
   const { checkout, sh, base, repository, filesOf, show } = await startCheckout();
   await sh(`${damage}; echo ten > notes.txt; echo new > added`);
