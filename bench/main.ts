@@ -1,10 +1,11 @@
-// `npm run bench [-- bare waits load scale history year search versions kills takeover features]` prints the figures in docs/performance.md.
+// `npm run bench [-- bare waits projects load scale history year search versions kills takeover features]` prints the figures in docs/performance.md.
 // What follows `features` narrows it to some groups or cases.
 import { cpus } from "node:os";
 import { bare } from "./bare.ts";
 import { features } from "./features/main.ts";
 import { history } from "./history.ts";
 import { kills, load, scale } from "./load.ts";
+import { projects } from "./projects.ts";
 import { search } from "./search.ts";
 import { takeover } from "./takeover.ts";
 import { versions } from "./versions.ts";
@@ -16,6 +17,7 @@ const wanted = args.slice(0, args.indexOf("features") + 1 || args.length);
 const parts = {
   bare,
   waits,
+  projects,
   load,
   scale,
   history,

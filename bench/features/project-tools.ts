@@ -1,4 +1,5 @@
 // The tools of projects. Those of a task are timed from the model's call until the bot's next step shows.
+import { setTimeout as sleep } from "node:timers/promises";
 import { call, roleIn, task } from "../../test/support/projects.ts";
 import type { Site } from "./site.ts";
 import type { Case } from "./timing.ts";
@@ -18,12 +19,15 @@ function planOf(site: Site) {
 /** `play` answers each request of a task. Gives the project's name. */
 async function begin(site: Site, play: Site["stage"]["agent"]): Promise<string> {
   const plan = planOf(site);
+  await site.startAfresh();
   const { answer } = await site.use("project_create", plan, { until: "Waiting for a go-ahead" });
   site.stage.agent = play;
   const posts = () => site.stage.discord.channels.filter(({ parent }) => parent?.name === "tasks").length;
   const expected = posts() + plan.tasks.length;
   await site.stage.discord.owner.press(answer, "Approve");
   await site.stage.until("the board", () => posts() >= expected);
+  // Forty posts use up Discord's 50 requests for that second.
+  await sleep(site.pick(0, 1000));
   return plan.title;
 }
 

@@ -104,7 +104,7 @@ export async function startRemote(files = { "notes.txt": "Start at nine\n" }, on
       else writeFileSync(join(seed, path), content);
     }
     git(seed, "add", "--all", "--force");
-    git(seed, "commit", "-m", `Change ${Object.keys(changed)[0]}`);
+    git(seed, "commit", "-qm", `Change ${Object.keys(changed)[0]}`);
     git(seed, "push", bare, `HEAD:refs/heads/${branch}`);
     return git(seed, "rev-parse", "HEAD");
   }

@@ -41,6 +41,8 @@ export class Courier {
   readonly #loops: Loops;
   readonly #lateSends: LateSends;
   readonly #lastEdit = new Map<string, number>();
+  /** By conversation: the waits after which a live post is edited. */
+  readonly #returns = new Map<string, Promise<void>>();
   /** By row: the slow uploads that later posts have stopped waiting for. */
   readonly #uploads = new Map<number, { conversation: string; done: Promise<void> }>();
 
@@ -76,11 +78,14 @@ export class Courier {
   }
 
   get busy(): boolean {
-    return this.#loops.busy || this.#uploads.size > 0;
+    return this.#loops.busy || this.#uploads.size + this.#returns.size > 0;
   }
 
   async idle(): Promise<void> {
-    while (this.busy) await Promise.all([this.#loops.idle(), ...this.#uploads.values().map(({ done }) => done)]);
+    while (this.busy) {
+      const uploads = this.#uploads.values().map(({ done }) => done);
+      await Promise.all([this.#loops.idle(), ...uploads, ...this.#returns.values()]);
+    }
   }
 
   close(): Promise<void> {
@@ -103,7 +108,14 @@ export class Courier {
     for (const [index, seen] of removingFromTheEnd(due).entries()) {
       if (uploading.has(seen.id)) continue;
       const edits = seen.message !== null && seen.post !== null;
-      if (edits) await this.#pace(id);
+      const isLive = edits && (JSON.parse(seen.post ?? "") as Page).live;
+      const paced = isLive ? `${id}/live` : id;
+      const wait = edits ? (this.#lastEdit.get(paced) ?? -Infinity) + this.#transport.editGapMs - performance.now() : 0;
+      if (wait > 0 && isLive) {
+        this.#comeBack(id, wait);
+        continue;
+      }
+      if (wait > 0) await sleep(this.#parts.timers, wait);
       const row = edits || index > 0 ? await this.#reread(seen) : seen;
       const to = { conversation, speaker: row.speaker };
       const delivery = this.#deliver(to, row).catch((error: unknown) => {
@@ -112,7 +124,7 @@ export class Courier {
         return this.#giveUp(to, row, error);
       });
       await (row.file === null ? delivery : this.#waitForUpload(row, delivery));
-      if (edits) this.#lastEdit.set(id, performance.now());
+      if (edits) this.#lastEdit.set(paced, performance.now());
     }
   }
 
@@ -209,9 +221,13 @@ export class Courier {
     });
   }
 
-  async #pace(conversation: string): Promise<void> {
-    const wait = (this.#lastEdit.get(conversation) ?? -Infinity) + this.#transport.editGapMs - performance.now();
-    if (wait > 0) await sleep(this.#parts.timers, wait);
+  #comeBack(conversation: string, ms: number): void {
+    if (this.#returns.has(conversation)) return;
+    const done = sleep(this.#parts.timers, ms).then(() => {
+      this.#returns.delete(conversation);
+      this.#loops.wake(conversation);
+    });
+    this.#returns.set(conversation, done);
   }
 
   #reread(row: Row): Promise<Row> {

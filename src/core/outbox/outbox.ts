@@ -26,6 +26,8 @@ export interface Page {
   ping?: string;
   /** It notifies nobody. That is settled when it is first sent. */
   silent?: boolean;
+  /** It shows a state that keeps changing, so no other post waits for the gap between its edits. */
+  live?: boolean;
   /** The person whom it answers. They get it directly if its conversation refuses it. */
   answers?: string;
   /** Where it goes instead, with a ping, if its conversation refuses it. */
@@ -219,6 +221,7 @@ export class Outbox {
         buttons: last ? post.buttons?.map(masked) : undefined,
         ping: index === 0 ? ping : undefined,
         silent: index > 0 || post.silent || undefined,
+        live: post.live,
         answers: triggerOf(post.answers ?? "") ? undefined : post.answers,
         fallback: post.fallback,
       };

@@ -31,7 +31,7 @@ export async function showStatus(
   { asking }: Activity,
 ): Promise<void> {
   const spent = describeBalance(await ledger.accounts.balanceOf(project.account));
-  const post = { text: statusOf(project, spent, asking), buttons: buttonsOf(project), silent: true };
+  const post = { text: statusOf(project, spent, asking), buttons: buttonsOf(project), silent: true, live: true };
   await outbox.say(`project/${project.id}`, project.conversation, post);
 }
 

@@ -89,7 +89,8 @@ export async function cancel(core: Parts, project: Project, task: Task, by: stri
   Object.assign(task, { state: "cancelled", isUnsaved: task.isPrepared, ...NO_WAIT });
   await interrupt(core, task, by);
   await windUp(core, task, "The task was cancelled.");
-  await sayInPost(core, task, { text: small(`✖ Cancelled by ${plain(by)}.`) });
+  if (task.hasBegun || !project.cancelledBy)
+    await sayInPost(core, task, { text: small(`✖ Cancelled by ${plain(by)}.`) });
   if (project.cancelledBy) return true;
   for (const later of project.tasks) if (later.after.includes(task.id)) await blockIfOrphaned(core, project, later);
   return true;

@@ -1,4 +1,5 @@
 import { type APIThreadChannel, type ForumChannel, LimitedCollection, Routes } from "discord.js";
+import pLimit from "p-limit";
 import { type BoardPost, postsAmong, type Tag } from "../../core/chat/board.ts";
 import type { Core } from "../../core/core.ts";
 import type { Hooks } from "../../core/hooks.ts";
@@ -36,6 +37,8 @@ const TAGS_PER_POST = 5;
 export class Tags {
   readonly #parts: Parts;
   readonly #loops: Loops;
+  /** A whole project's tags may change at once, and replies share Discord's 50 requests a second with them. */
+  readonly #fewAtOnce = pLimit(2);
   /** The lists of tag ids that each post has been seen with since it was last dealt with. */
   readonly #sightings = new Map<string, string[][]>();
   /** The tag that a post could not be given. It is tried again when the post or the forum changes. */
@@ -96,7 +99,7 @@ export class Tags {
     const forum = post?.shown && forumChannel(membership.require(), await forumId(core.conversations));
     const known = [post?.shown, ...sightings.map((ids) => forum && tagsAmong(forum, ids))];
     const agrees = !post?.shown || (!post.asked && known.every((tags) => String(tags) === post.tag));
-    if (!agrees) await this.#reconcile(forum, channel, post, sightings.flat());
+    if (!agrees) await this.#fewAtOnce(() => this.#reconcile(forum, channel, post, sightings.flat()));
     const later = this.#sightings.get(channel)?.slice(sightings.length);
     if (later?.length) this.#sightings.set(channel, later);
     else this.#sightings.delete(channel);
