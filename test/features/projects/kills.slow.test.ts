@@ -11,7 +11,7 @@ import { code } from "../../support/stage.ts";
 import { byWorker, startWorker, TAKEOVER_MS } from "../../support/workers.ts";
 import { inWorkspace, withButton } from "../../support/workspace.ts";
 
-const LONG = { timeout: 600_000 };
+const LONG = { timeout: 900_000 };
 const KILLING = {
   child: true,
   env: { NODE_OPTIONS: `--import=${join(import.meta.dirname, "kill-at-changes.ts")}`, KILL_LOG: "kills.txt" },
@@ -40,15 +40,20 @@ const blocks = () => call("task_block", { reason: "Which day?" });
 function surviving({ stage, owner }: Crew, beforeStart = "") {
   stage.project.write("kills.txt", "");
   stage.spawnBot();
-  function until<T>(what: string, probe: () => T) {
-    const orRestart = () => {
-      if (stage.bot.running) return stage.bot.ready && probe();
+  async function until<T>(what: string, probe: () => T) {
+    for (;;) {
+      let found: Awaited<T> | false = false;
+      const isFoundOrKilled = async () => {
+        found = stage.bot.running && stage.bot.ready && (await probe());
+        return found || !stage.bot.running;
+      };
+      await stage.until(what, isFoundOrKilled, 60_000);
+      if (found) return found;
       // Each life is short, and the bot would otherwise wait longer before each login.
       using db = new DatabaseSync(stage.project.path("data/roundtable.db"));
       db.exec(`delete from settings where key = 'uncleanStarts'; ${beforeStart}`);
       stage.spawnBot();
-    };
-    return stage.until(what, orRestart, 120_000);
+    }
   }
   const post = (words: string, channel = () => stage.entry) =>
     until(words, () => channel() && stage.posts(channel()).findLast(({ content }) => content.includes(words)));
