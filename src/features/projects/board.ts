@@ -1,9 +1,10 @@
 import type { Core } from "../../core/core.ts";
 import { type Input, newContext } from "../../core/inbox/input.ts";
+import type { Outcome } from "../../core/records/turn.ts";
 import { describeBalance } from "../../core/usage/accounts.ts";
 import { inputFor, reportOf } from "./briefing.ts";
 import { isAtRest, type Project, type Task, tagOf } from "./model.ts";
-import { askForBudget, showStatus } from "./posts.ts";
+import { askForBudget, reportInstead, showStatus } from "./posts.ts";
 import type { Records } from "./records.ts";
 import { type Activity, hasEnded, nextUp } from "./schedule.ts";
 
@@ -47,6 +48,14 @@ export class Board {
     return this.change(find, (project) => work(project, taskIn(project)), ending);
   }
 
+  /** The turn that was to report on a project has ended. */
+  reported(id: number, turn: number, { kind, answer, notice }: Outcome): Promise<void> {
+    const isTold = answer || kind === "waiting" || kind === "stopped";
+    const work = async (project: Project): Promise<void> =>
+      isTold ? undefined : reportInstead(this.core, project, !notice || kind === "skipped");
+    return this.changeProject(id, work, turn);
+  }
+
   /** For what time brings, and for changes that a process of another surface has made. */
   tick(): Promise<void> {
     return this.#locked(() => this.#advance());
@@ -79,7 +88,7 @@ export class Board {
         if (starting.includes(task)) await this.#start(project, task, activity);
         else if (task.isUnsaved && isAtRest(task)) await this.#ask(project, task.conversation, "step", activity);
       }
-      await this.#conclude(project, activity);
+      await this.#conclude(project, activity, ending);
       await this.#show(project, activity);
       await this.records.save(project, isOpen(project, activity));
     }
@@ -100,14 +109,15 @@ export class Board {
   }
 
   async #start(project: Project, task: Task, activity: Activity): Promise<void> {
-    if (task.state === "waiting") task.state = project.code && !task.isPrepared ? "preparing" : "working";
+    if (task.state === "waiting")
+      task.state = project.code && (!task.isPrepared || task.isDirty) ? "preparing" : "working";
     const input = inputFor(task);
     task.hasBegun ||= input !== undefined;
     await this.#add(project, task.conversation, { kind: "step", text: "", context: task.context, ...input });
     activity.busy.add(task.conversation);
   }
 
-  async #conclude(project: Project, activity: Activity): Promise<void> {
+  async #conclude(project: Project, activity: Activity, ending?: number): Promise<void> {
     const { conversations, ledger, clock } = this.core;
     const { code, tasks, conversation, agent, title } = project;
     const isOver = hasEnded(project);
@@ -128,11 +138,19 @@ export class Board {
         ping: true,
       });
     }
+    if (code?.due === "offer" && (await this.#isAnswering(project, ending))) return;
     const asking = code?.due && (await conversations.get(conversation));
     if (!asking) return;
     // In a conversation of its own, since a push may be slow and people's messages must not wait for it.
     const own = await conversations.subagent(`project-${project.id}`, asking, { host: agent, title });
     await this.#ask(project, own.id, "delivery", activity);
+  }
+
+  /** A push's card waits for the report, since a plain yes counts only under the card. */
+  async #isAnswering({ id, conversation }: Project, ending?: number): Promise<boolean> {
+    const { inbox, turns } = this.core;
+    if ((await inbox.waiting(conversation)).some(({ project }) => project === id)) return true;
+    return (await turns.running(conversation)).some((turn) => turn.id !== ending);
   }
 
   async #ask(project: Project, conversation: string, kind: "step" | "delivery", { busy }: Activity): Promise<void> {

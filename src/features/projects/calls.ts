@@ -9,7 +9,7 @@ import type { Board } from "./board.ts";
 import { resultOf } from "./briefing.ts";
 import { listProjects, projectNamed, targetOf, visibleProjects } from "./listing.ts";
 import { type Update, update } from "./manage.ts";
-import { actorOf, isForPerson, maySteer, type Project, type State, type Task, UNASKED } from "./model.ts";
+import { actorOf, isForPerson, maySteer, messagesIn, type Project, type State, type Task, UNASKED } from "./model.ts";
 import { faultsIn, type PlannedTask } from "./plan.ts";
 import { sayInPost } from "./posts.ts";
 import { accept, block, setBack, windUp } from "./transitions.ts";
@@ -64,7 +64,8 @@ export function reviewTask(
     await windUp(core, task, "The review is over.");
     const why = `${call.agent} has reviewed the work, and returned it.`;
     // What a person has written meanwhile is for the author.
-    if (accepts && call.turn.steering.length > 0) task.state = "working";
+    const isUnread = messagesIn(call.turn).length > 0 || task.heard.some(({ readBy }) => !readBy.includes(task.agent));
+    if (accepts && isUnread) task.state = "working";
     else if (accepts) await accept(core, project, task);
     else
       await setBack(core, project, task, why, [

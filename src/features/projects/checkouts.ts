@@ -1,5 +1,6 @@
 // The steps that make, commit and save a task's checkout. Each can be repeated after a kill, and none deletes work.
 import { readdir } from "node:fs/promises";
+import { basename } from "node:path";
 import type { Core } from "../../core/core.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Scope } from "../../core/scope/scope.ts";
@@ -17,11 +18,15 @@ const MARKERS = "Conflict markers are left in these files. Any that is meant as 
 
 /** Makes the task's checkout from the project's branch as it is now, or else from what was saved of a lost one. */
 export async function prepare(step: Step): Promise<void> {
+  if (step.task.isPrepared && !(await isLost(step.board.core, step.turn.conversation.scope))) {
+    await clean(step);
+    return void (await step.commit((_, task) => Object.assign(task, { state: "working", isDirty: false })));
+  }
   if (!step.project.code?.isCurrent && !(await catchUp(step))) return;
   const saved = await repositoryOf(step).tip(ownBranchOf(step));
   await (await checkoutOf(step)).create(saved ?? (await tipOf(step)), ownBranchOf(step));
   const failure = await setUp(step);
-  if (failure && !step.project.code?.tip) {
+  if (failure && !saved && !step.project.code?.tip) {
     // The mend may be a commit on the remote.
     await step.commit(({ code }) => Object.assign(code ?? {}, { isCurrent: false }));
     throw new Problem(
@@ -30,10 +35,15 @@ export async function prepare(step: Step): Promise<void> {
     );
   }
   await step.commit((_, task) => {
-    Object.assign(task, { state: "working", isPrepared: true });
+    Object.assign(task, { state: "working", isPrepared: true, isDirty: false });
     // Merged work may have broken it, and only a task can mend that.
     if (failure) task.feedback = { text: "The repository's setup failed in your checkout.", enclosures: [failure] };
   });
+}
+
+async function clean(step: Step): Promise<void> {
+  const { isDirty, commit } = step.task;
+  if (isDirty && commit) await (await checkoutOf(step)).resetTo(commit);
 }
 
 /** Runs the repository's setup, and gives its output if it fails. What it writes is not the agent's work. */
@@ -66,12 +76,14 @@ export async function commitWork(step: Step): Promise<Submission | undefined> {
   const tip = await tipOf(step);
   const marked = await repository.markers(tip, commit);
   if (marked.length > 0) return step.sendBack(MARKERS, [listOf(marked)]);
+  const failure = step.task.needsSetup && (await setUp(step));
+  if (failure) return step.sendBack("The repository's setup failed.", [failure]);
   const { files, diff } = await repository.changes(tip, commit);
   const label = `the diff of ${commit.slice(0, 12)}; all of it is in git diff ${tip.slice(0, 12)}...HEAD`;
   const record: Enclosure[] = [
     { kind: "record", label, text: abridge(diff.toString(), DIFF_READ) || "Nothing has changed." },
   ];
-  const ignored = await (await checkoutOf(step)).ignored();
+  const ignored = byName(await (await checkoutOf(step)).ignored());
   if (ignored.length > 0) record.push(listOf(ignored, "in the checkout, but ignored by git and so not in the commit"));
   return { files: files.map(({ path }) => path), record };
 }
@@ -87,10 +99,10 @@ async function commitAfresh(step: Step): Promise<string | undefined> {
   });
   if (!commit) return undefined;
   await keepOnBranch(step, commit);
-  const ignored = await checkout.ignored();
+  const ignored = byName(await checkout.ignored());
   const isCurrent = await step.commit(async (_, task) => {
     task.commit = commit;
-    const text = small(`Ignored by git, and so left out: ${plain(cut(ignored.join(", "), 300))}`);
+    const text = small(`Ignored by git, and so left out: ${plain(cut(ignored.join(", "), 1500))}`);
     if (ignored.length > 0) await sayInPost(core, task, { text });
   });
   step.task.commit = commit;
@@ -100,11 +112,12 @@ async function commitAfresh(step: Step): Promise<string | undefined> {
 /** Puts what a blocked or cancelled task has changed on its branch, and leaves its checkout as it is. */
 export async function save(step: Step): Promise<void> {
   const { message, author } = step.signed;
+  await clean(step);
   const commit = await (await checkoutOf(step)).snapshot({ message: `Unfinished: ${message}`, author });
   const isNew = !(await repositoryOf(step).contains(await tipOf(step), commit));
   if (isNew) await keepOnBranch(step, commit);
   await step.commit(async (project, task) => {
-    task.isUnsaved = false;
+    Object.assign(task, { isUnsaved: false, isDirty: false });
     const mirror = `repositories/${project.code?.repository}.git`;
     const text = `Its changes are kept on the branch ${code(ownBranchOf(step))}, in ${code(mirror)} of the bot's data folder.`;
     if (isNew) await sayInPost(step.board.core, task, { text: small(text) });
@@ -132,6 +145,14 @@ export async function keepOnBranch(step: Step, commit: string): Promise<void> {
   const repository = repositoryOf(step);
   const branch = ownBranchOf(step);
   await repository.move(branch, await repository.tip(branch), commit);
+}
+
+/** Paths that end alike become one, so that caches in every folder do not hide what matters. */
+function byName(paths: string[]): string[] {
+  const groups = Map.groupBy(paths, (path) => basename(path)).values();
+  return [...groups].map(([first = "", ...rest]) =>
+    rest.length > 0 ? `${first} and ${rest.length} of that name` : first,
+  );
 }
 
 export function listOf(files: string[], label = "files"): Enclosure {

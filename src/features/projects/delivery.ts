@@ -31,10 +31,13 @@ export async function deliver(board: Board, turn: Turn): Promise<Outcome> {
     : push(board, project, due, turn.signal)
   ).catch(complain);
   await turn.commit(() =>
-    board.changeProject(project.id, async ({ code }) => {
+    board.changeProject(project.id, async ({ code, isReported }) => {
       if (!code || JSON.stringify(code.due) !== JSON.stringify(due)) return;
       code.due = undefined;
       await record(code);
+      // More work may have ended meanwhile. An offer that has failed is not repeated unasked.
+      const hasMore = code.tip !== (due === "offer" ? project.code?.tip : code.offered);
+      if (isReported && hasMore) code.due = "offer";
     }),
   );
   return { kind: "answered", answer: "" };
@@ -58,7 +61,7 @@ async function offer(board: Board, project: Project, signal: AbortSignal): Promi
       if (isEarlier) await core.cards.settle(card, "A newer card takes its place.");
     }
     await core.cards.open<Offer>(
-      { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context } },
+      { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context, agent: project.agent } },
       {
         ...{ kind: PUSH, data, choices: APPROVE_OR_DENY, hint: goAheadHint(FOR_A_WEEK) },
         text: describePush(project, changes, commit),

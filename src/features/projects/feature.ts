@@ -57,10 +57,7 @@ export default function projects(core: Core): Feature<"plan" | "prompt" | "tools
     async finish(turn, outcome) {
       await (await inTask(turn))?.finish(turn, outcome);
       const [{ project: id }] = turn.inputs;
-      const isUntold = id && !outcome.answer && outcome.kind !== "waiting" && outcome.kind !== "stopped";
-      const project = isUntold && (await records.get(id));
-      if (project)
-        await (await import("./posts.ts")).reportInstead(core, project, !outcome.notice || outcome.kind === "skipped");
+      if (id) await (await board()).reported(id, turn.id, outcome);
     },
     stopped: async (stop) => ((await records.any()) ? (await manage()).stopped(await board(), stop) : []),
     retagged: async ({ id }, tag) => (await manage()).retagged(await board(), id, tag),

@@ -59,6 +59,7 @@ async function bringIn(step: Step, tip: string): Promise<string | undefined> {
   await checkout.resetTo("commit" in merged ? merged.commit : commit);
   if ("conflicts" in merged) {
     await checkout.startMerge(tip);
+    await step.commit((_, task) => Object.assign(task, { needsSetup: true }));
     return step.sendBack(CONFLICT, [listOf(merged.conflicts)]);
   }
   await keepOnBranch(step, merged.commit);

@@ -1,7 +1,8 @@
 // A project and its tasks as they are stored, and what follows from that alone.
 import type { Tag } from "../../core/chat/board.ts";
 import type { Passage } from "../../core/inbox/envelope.ts";
-import type { Enclosure, RequestContext } from "../../core/inbox/input.ts";
+import type { Enclosure, Input, RequestContext } from "../../core/inbox/input.ts";
+import type { Turn } from "../../core/records/turn.ts";
 import type { Call } from "../../core/tool.ts";
 import type { BudgetedCall } from "../../core/usage/budget.ts";
 import { type Person, reaches, type Speaker, type Tier } from "../../lib/access.ts";
@@ -77,6 +78,10 @@ export interface Task extends PlannedTask {
   passed?: string[];
   /** What was submitted. The checkout matches it until the task is with its agent again. */
   commit?: string;
+  /** A check was cut off, and what it wrote is still in the checkout. */
+  isDirty?: boolean;
+  /** Other work has come into its checkout since the setup last ran. */
+  needsSetup?: boolean;
   /** Stored before the project's branch moves. From then on the merge is finished, whatever anyone asks. */
   merge?: { from: string; to: string };
   /** Its checkout may hold work that is on no branch. */
@@ -167,6 +172,11 @@ export function actorOf({ state, agent, reviewer }: Task): string | undefined {
   return state === "working" ? agent : state === "review" ? reviewer : undefined;
 }
 
+/** Whether its checkout must be put back to its commit before anyone works in it or saves it. */
+export function mayBeDirty({ isDirty, commit, merge, state }: Task): boolean {
+  return isDirty === true || (commit !== undefined && !merge && (state === "checking" || state === "merging"));
+}
+
 export function dependenciesOf({ tasks }: Project, { after }: Task): Task[] {
   return tasks.filter(({ id }) => after.includes(id));
 }
@@ -178,6 +188,11 @@ export function maySteer(project: Project, person: Speaker): boolean {
 
 export function mayStop(project: Project, person: Speaker): boolean {
   return person.id === project.person.id || reaches(person.tier, "admin");
+}
+
+/** What people have written to a turn, but for a go-ahead. */
+export function messagesIn({ plan, inputs, steering }: Turn): Input[] {
+  return [...(plan.card?.approved ? [] : inputs), ...steering].filter(({ kind }) => kind === "message");
 }
 
 export const UNASKED = "no person has asked for this change.";

@@ -56,7 +56,7 @@ async function checkSubmission(step: Step): Promise<void> {
   const kept = files.length > FILES_KEPT ? [...files.slice(0, FILES_KEPT), `${files.length - FILES_KEPT} more`] : files;
   await step.commit(async (project, task) => {
     const record = [calls, changed, ...outputs, ...(inGit?.record ?? [])];
-    Object.assign(task, { record, files: kept, passed: step.checks });
+    Object.assign(task, { record, files: kept, passed: step.checks, needsSetup: false });
     if (outputs.length > 0)
       await sayInPost(core, task, {
         text: small(`✓ The bot ran ${count(outputs.length, "check")}, and nothing failed.`),

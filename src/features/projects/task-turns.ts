@@ -12,7 +12,17 @@ import { roomIn, SMALL_WINDOW } from "../../pi/window.ts";
 import type { Board } from "./board.ts";
 import { BEGIN, briefOf, newsFor, promptOf, withDistrustOf } from "./briefing.ts";
 import { isLost } from "./checkouts.ts";
-import { actorOf, branchOf, isAtRest, isClosed, maySteer, type Project, type Task } from "./model.ts";
+import {
+  actorOf,
+  branchOf,
+  isAtRest,
+  isClosed,
+  mayBeDirty,
+  maySteer,
+  messagesIn,
+  type Project,
+  type Task,
+} from "./model.ts";
 import { block, resume, setBack } from "./transitions.ts";
 
 declare module "../../core/records/turn.ts" {
@@ -103,7 +113,9 @@ function isUnderWay({ code }: Project, { hasBegun, isPrepared, merge }: Task): b
 function takeUp(project: Project, task: Task, stands: boolean): void {
   if (isClosed(task)) return;
   resume(project, task);
-  if (!stands) task.state = "working";
+  if (stands) return;
+  task.isDirty = mayBeDirty(task);
+  task.state = task.isDirty ? "preparing" : "working";
 }
 
 function decisionFor(project: Project, task: Task, agent: string): Decision {
@@ -125,7 +137,9 @@ function vetoOf(project: Project, task: Task, { inputs, author, plan }: Turn): H
     if (maySteer(project, author)) {
       if (isClosed(task) || plan.card) return undefined;
       if (project.pausedBy) return kept("The project is paused");
-      return isUnderWay(project, task) || task.merge ? undefined : kept("The task has not begun");
+      if (mayBeDirty(task)) return kept("The work is taken back");
+      if (isUnderWay(project, task) || task.merge) return undefined;
+      return kept(task.hasBegun ? "Its checkout is being made" : "The task has not begun");
     }
     const who = `${plain(project.person.name)}${project.tier === "owner" ? "" : ", an admin or the owner"}`;
     return { reason: `Only ${who} may steer this task, since it runs at that tier.`, shown: true, byTask: "refused" };
@@ -151,7 +165,7 @@ async function conclude(board: Board, project: Project, task: Task, turn: Turn, 
   if (plan.halt?.byTask === "kept") takeUp(project, task, !isUnderWay(project, task));
   if (plan.halt?.isLost && !isAtRest(task)) {
     const text = "Your checkout was deleted, and has been made again from your last commit. Later changes are lost.";
-    Object.assign(task, { state: "waiting", isPrepared: false, feedback: { text } });
+    Object.assign(task, { state: "waiting", isPrepared: false, feedback: { ...task.feedback, text } });
   }
   if (kind === "step" && outcome.kind === "failed") return stepFailed(board, project, task, notice);
   if (isAtRest(task) || task.pausedBy || plan.halt?.byTask || outcome.kind === "stopped") return;
@@ -176,12 +190,13 @@ async function conclude(board: Board, project: Project, task: Task, turn: Turn, 
 }
 
 /** Keeps people's messages for the agents that have not read them: a reviewer, a successor, or one that has yet to start. */
-function noteHeard(core: Core, task: Task, { plan, inputs, steering, trace, author }: Turn, outcome: Outcome): void {
-  const reader = trace.heard !== undefined && outcome.kind !== "stopped" ? plan.agent : undefined;
+function noteHeard(core: Core, task: Task, turn: Turn, outcome: Outcome): void {
+  const { plan, trace, author } = turn;
+  const reader = trace.heard === undefined ? undefined : plan.agent;
   if (reader) for (const { readBy } of task.heard.slice(0, trace.heard)) readBy.includes(reader) || readBy.push(reader);
   if (reader === task.agent) task.feedback = undefined;
   if (!author || isClosed(task) || outcome.withdrawn || (plan.halt && plan.halt.byTask !== "kept")) return;
-  const messages = [...(plan.card?.approved ? [] : inputs), ...steering].filter(({ kind }) => kind === "message");
+  const messages = messagesIn(turn);
   if (messages.length > 0)
     task.heard.push({ ...passageOf(core, messages, author, SMALL_WINDOW), readBy: reader ? [reader] : [] });
 }

@@ -6,7 +6,7 @@ import { leaveNote } from "../../core/notes.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { small } from "../../lib/text/words.ts";
 import { attemptsLeft, withDistrustOf } from "./briefing.ts";
-import { ATTEMPTS, dependenciesOf, isAtRest, isClosed, type Project, type Task } from "./model.ts";
+import { ATTEMPTS, dependenciesOf, isAtRest, isClosed, mayBeDirty, type Project, type Task } from "./model.ts";
 import { blockedPost, sayInPost, taskButtons } from "./posts.ts";
 
 type Parts = Core<"chat" | "turns">;
@@ -35,6 +35,7 @@ export async function setBack(
 export async function block(core: Parts, project: Project, task: Task, reason: string, pings = true): Promise<void> {
   Object.assign(task, {
     state: "blocked",
+    isDirty: mayBeDirty(task),
     reason,
     awaitsReview: task.state === "review",
     isUnsaved: task.isPrepared,
@@ -78,7 +79,13 @@ export function resume(project: Project, task: Task): boolean {
   if (isClosed(task) || !(task.pausedBy || task.wait || task.state === "blocked")) return false;
   if (task.state === "blocked") {
     const after = dependenciesOf(project, task).flatMap(({ id, state }) => (state === "cancelled" ? [] : id));
-    Object.assign(task, { state: task.awaitsReview ? "review" : "waiting", attempts: 0, reason: undefined, after });
+    Object.assign(task, {
+      state: task.awaitsReview ? "review" : "waiting",
+      attempts: 0,
+      isUnsaved: false,
+      reason: undefined,
+      after,
+    });
   }
   Object.assign(task, NO_WAIT);
   return true;
@@ -86,7 +93,7 @@ export function resume(project: Project, task: Task): boolean {
 
 export async function cancel(core: Parts, project: Project, task: Task, by: string): Promise<boolean> {
   if (isClosed(task) || task.merge) return false;
-  Object.assign(task, { state: "cancelled", isUnsaved: task.isPrepared, ...NO_WAIT });
+  Object.assign(task, { state: "cancelled", isDirty: mayBeDirty(task), isUnsaved: task.isPrepared, ...NO_WAIT });
   await interrupt(core, task, by);
   await windUp(core, task, "The task was cancelled.");
   if (task.hasBegun || !project.cancelledBy)

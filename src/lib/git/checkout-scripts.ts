@@ -7,11 +7,10 @@ if [ -L .git ] || [ ! -d .git ]; then rm -f .git; fi
 mkdir -p .git/objects/info .git/refs .git/info
 borrowed=.git/objects/info/alternates
 [ "$(cat $borrowed 2>/dev/null)" = "$objects" ] || { rm -f $borrowed; printf '%s\\n' "$objects" >$borrowed; }
-# The bot's own list, which begins with people's attachments. What others put in info/exclude hides nothing from it.
-[ -f .git/disowned ] || { rm -rf .git/disowned; echo '/received/*/' >.git/disowned; }
-[ -e .git/info/exclude ] || cp .git/disowned .git/info/exclude
+# People's attachments are put in received/.
+[ -f .git/info/exclude ] || { rm -rf .git/info/exclude; echo '/received/*/' >.git/info/exclude; }
 borrow
-cp .git/disowned "$own/info/exclude"
+cp .git/info/exclude "$own/info"
 if ! git merge-base HEAD "$base" >/dev/null 2>&1; then
   rm -f "$own/HEAD" "$own/index" "$own/MERGE_HEAD"
   echo "$base" >"$own/HEAD"
@@ -40,8 +39,11 @@ export const DISOWN = `
 ${OPEN}
 unlock
 git reset -q --hard
-git ls-files -z --others --exclude-standard --directory --no-empty-directory |
-  tr '\\n\\0' '?\\n' | sed 's/[[*\\\\ ]/\\\\&/g; s|^|/|' | tee -a .git/info/exclude >>.git/disowned
+# File by file, so that work in the same folders still counts. Git is slow with very many patterns.
+whole=
+[ $(git ls-files --others --exclude-standard | wc -l) -le 1000 ] || whole='--directory --no-empty-directory'
+git ls-files -z --others --exclude-standard $whole |
+  tr '\\n\\0' '?\\n' | sed 's/[[*\\\\ ]/\\\\&/g; s|^|/|' >>.git/info/exclude
 give_back
 `;
 
@@ -108,6 +110,8 @@ if [ "$(git config -f .git/config --type=bool core.sparseCheckout 2>/dev/null ||
   refuse "The checkout is sparse, so the files that it leaves out would be deleted." "Run git sparse-checkout disable."
 fi
 if [ -n "$strict" ]; then ${REFUSE_UNSEEN_CONFLICTS} fi
+# A merge that is not settled must not pass for one, or its conflicts would never come up again.
+[ -n "$strict" ] || [ -z "$(git ls-files --unmerged)" ] || rm -f "$own/MERGE_HEAD"
 ${TAKE_IN_NESTED}
 # Without this, add stores a copy of each unchanged file whose time it cannot trust.
 git update-index -q --unmerged --refresh >/dev/null || true
@@ -115,7 +119,8 @@ git add --all
 tree=$(git write-tree)
 commit=$(git rev-parse HEAD)
 merged=
-for other in $(cat "$own/MERGE_HEAD" 2>/dev/null); do
+# With $base as a parent, whatever a reset or an amend took away counts as deleted.
+for other in "$base" $(cat "$own/MERGE_HEAD" 2>/dev/null); do
   git merge-base --is-ancestor "$other" HEAD || merged="$merged -p $other"
 done
 if [ -n "$merged" ] || [ "$tree" != "$(git rev-parse 'HEAD^{tree}')" ]; then
@@ -124,7 +129,7 @@ fi
 if [ -n "$strict" ]; then
   for aside in $(git for-each-ref --format='%(refname:short)' --no-merged "$commit" refs/heads refs/stash); do
     git merge-base "$aside" "$base" >/dev/null || continue
-    refuse "Work in $aside is not in the files, and would be lost." "Bring it in, or drop it with git stash drop or git branch -D."
+    refuse "Any work that is only in $aside would be lost." "Bring it in, or drop it with git stash drop or git branch -D."
   done
 fi
 send "$commit" "$base"

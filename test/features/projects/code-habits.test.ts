@@ -52,7 +52,7 @@ test("work that is left in a stash goes back to its agent, which needs no card t
   );
   await crew.begin([task("a")]);
   await crew.pushCard();
-  expect(crew.requests("a")[2].text).toMatch(/could not commit[\s\S]*Work in stash is not in the files/);
+  expect(crew.requests("a")[2].text).toMatch(/could not commit[\s\S]*only in stash would be lost/);
   expect(crew.mirror("show", `${BRANCH}:notes.txt`)).toBe("Ten");
 });
 
@@ -148,4 +148,35 @@ test("two projects in one repository keep to their own branches", async (context
   await crew.begin([task("b")]);
   await crew.pushCard(1);
   expect(crew.mirror("show", `${BRANCH}:notes.txt`, `${BRANCH}-2:notes.txt`)).toBe("A\nB");
+});
+
+test("what an interrupted check has written is not committed, and a plain yes under the card pushes", async (context) => {
+  const check = `test -e /tmp/once || { echo Spoilt > notes.txt; touch log /tmp/once; sleep 600; }`;
+  const crew = await startCodeCrew(context, { repository: { check } });
+  const { scripts, stage, owner } = crew;
+  scripts.a = does("touch a");
+  await crew.begin([task("a")]);
+  const tmp = `data/scopes/${await stage.until("a checkout", () => crew.checkouts()[0])}/shell/tmp`;
+  await stage.until("the check", () => existsSync(stage.project.path(`${tmp}/once`)) && crew.postOf("a"));
+  await crew.command("/roundtable task", { id: "a", action: "pause" });
+  owner.say(crew.postOf("a"), "Go on.");
+  await crew.pushCard();
+  await stage.idle();
+  await stage.ask("yes", "Pull request");
+  expect(crew.pushed("diff", "--name-only", "main", BRANCH)).toBe("a");
+});
+
+test("setup runs again once a conflict is resolved", async (context) => {
+  const repository = { setup: "! test -e needs || touch installed", check: "! test -e needs || test -e installed" };
+  const crew = await startCodeCrew(context, { files: { ".gitignore": "installed\n", notes: "" }, repository });
+  const { scripts, stage, requests } = crew;
+  const merged = gate();
+  const whenBStarts = () => stage.until("b", () => requests("b")[0]).then(() => finish());
+  scripts.a = inOrder(run("touch needs installed; echo A > notes"), whenBStarts);
+  scripts.b = inOrder(run("echo B > notes"), merged.before(finish()), run("echo AB > notes"), finish());
+  await crew.begin([task("a"), task("b")]);
+  await crew.reaches("a", "Done");
+  merged.open();
+  await crew.reaches("b", "Done");
+  expect(requests("b")).toHaveLength(4);
 });

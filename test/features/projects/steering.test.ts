@@ -86,3 +86,14 @@ test("work is not submitted beside a call that failed, and the reviewer sees wha
   expect(crew.requests("a")[1].toolResult).toContain("an earlier call of this answer failed");
   expect(crew.requests("a?")[0].text).toMatch(/calls that it made[\s\S]*Writing `a\.txt`: ran/);
 });
+
+test("a message that only the reviewer has read, while its card was open, still reaches the author", async (context) => {
+  const crew = await startCrew(context, { config: { hold: ["bash"] } });
+  crew.scripts["a?"] = inOrder(run("ls"), "Understood.", verdict(true));
+  await crew.begin([task("a", { reviewer: "ben" })]);
+  await crew.stage.until("the card", () => crew.postOf("a") && crew.textsIn("a").includes("go-ahead"));
+  await crew.stage.ask("Has the date been changed to Sunday?", "Understood.", { channel: crew.postOf("a") });
+  await crew.owner.press(await crew.button("Deny", crew.postOf("a")), "Deny");
+  await crew.reaches("a", "Done");
+  expect(crew.requests("a").map(({ text }) => text.includes("Sunday"))).toEqual([false, true]);
+});

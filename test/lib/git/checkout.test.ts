@@ -69,7 +69,7 @@ it.each([
   ["has a split index", "git update-index --split-index"],
   ["has been packed", "git commit -qm Empty --allow-empty; git gc -q"],
   ["has forgotten the mirror", "rm .git/objects/info/alternates"],
-  ["overlooks a file", "git update-index --assume-unchanged notes.txt; echo added > .git/info/exclude"],
+  ["overlooks a file", "git update-index --assume-unchanged notes.txt"],
   ["skips a file", "git update-index --skip-worktree notes.txt"],
   ["has settings that break git", "git config commit.gpgSign true; git config core.bare true; echo '[' > ~/.gitconfig"],
 ])("commits the files of a checkout that %s", async (_, damage) => {
@@ -109,15 +109,16 @@ it("takes back what is disowned, or ignores it if it is new, and lists all that 
   const { checkout, sh, filesOf, show } = await startCheckout({ "notes.txt": "nine\n", ".gitignore": "lib/\n" });
   await sh(`echo set-up > notes.txt; mkdir deps; touch deps/x 'a [b]* ' '#c' $'d\\ne'`);
   await checkout.disown();
-  await sh("mkdir -p src/lib received/1; touch src/lib/util src/main received/1/list.csv 'a b'");
+  await sh("touch local.env; echo local.env >> .git/info/exclude");
+  await sh("mkdir -p src/lib received/1; touch deps/mine src/lib/util src/main received/1/list.csv 'a b'");
   const commit = await checkout.commit(signed);
   expect([filesOf(commit), show(`${commit}:notes.txt`)]).toEqual([
-    [".gitignore", "a b", "notes.txt", "src/main"],
+    [".gitignore", "a b", "deps/mine", "notes.txt", "src/main"],
     "nine",
   ]);
   await checkout.resetTo(commit);
   expect(await checkout.ignored()).toEqual(
-    expect.arrayContaining(["#c", "a [b]* ", "d\ne", "deps/", "received/1/", "src/lib/"]),
+    expect.arrayContaining(["#c", "a [b]* ", "d\ne", "deps/x", "local.env", "received/1/", "src/lib/"]),
   );
 });
 
@@ -127,7 +128,7 @@ it.each([
 ])("refuses to commit while work is aside in %s", async (name, putAside, bringIn) => {
   const { checkout, sh, show } = await startCheckout();
   await sh(`echo ten > notes.txt; ${putAside}`);
-  await expect(checkout.commit(signed)).rejects.toThrow(`Work in ${name} is not in the files`);
+  await expect(checkout.commit(signed)).rejects.toThrow(`only in ${name} would be lost`);
   await sh(bringIn);
   expect(show(`${await checkout.commit(signed)}:notes.txt`)).toBe("ten");
 });
@@ -143,9 +144,22 @@ it.each([
   await repository.fetch(signal);
   expect(await checkout.startMerge(other)).toEqual(["f"]);
   await expect(checkout.commit(signed)).rejects.toThrow("The conflict in f is not settled");
+  expect(await repository.contains(await checkout.snapshot(signed), other)).toBe(false);
   await sh("git add f");
   expect(filesOf(await checkout.commit(signed))).toEqual(["f", "g"]);
 });
+
+it.each(["git reset -q --hard HEAD~1", "git rm -q later; git commit -q --amend --allow-empty -m Other"])(
+  "counts what `%s` takes away as deleted",
+  async (command) => {
+    const { checkout, sh, repository } = await startCheckout();
+    await sh("touch later");
+    const base = await checkout.commit(signed);
+    await sh(command);
+    const { files } = await repository.changes(base, await checkout.commit(signed));
+    expect(files).toMatchObject([{ path: "later" }]);
+  },
+);
 
 it("commits the files of repositories inside it, whether they are new, committed in, added or nested", async () => {
   const { checkout, sh, filesOf } = await startCheckout();
