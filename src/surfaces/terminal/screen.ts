@@ -47,7 +47,9 @@ export class Screen implements Transport {
   }
 
   show({ text, buttons = [] }: Page, to?: Address): void {
-    const elsewhere = to && to.conversation.id !== this.current ? `[${to.conversation.host}] ` : "";
+    const { id = this.current, host, title, scope } = to?.conversation ?? {};
+    // One agent may have several tasks at once.
+    const elsewhere = id === this.current ? "" : `[${scope?.unattended ? title : host}] `;
     const heading = `${elsewhere}${to?.speaker ? `${to.speaker}: ` : ""}`;
     const numbered = buttons.map((button) => `/${this.buttons.push(button)} ${button.label}`).join("   ");
     const body = forTerminal(`${text}\n${numbered}`.trim());

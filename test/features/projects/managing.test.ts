@@ -149,7 +149,7 @@ test("a project runs in the terminal, where a command answers a blocked task", a
     text.includes("Plan it") ? call("project_create", crew.planOf([task("a"), task("b", { after: ["a"] })])) : "Noted.";
   const lines = ["Plan it", "/1", "/roundtable tasks", "/roundtable task a say The north quay.", "/roundtable tasks"];
   const { stdout } = await crew.stage.run(["chat"], { stdin: `${lines.join("\n")}\n` });
-  expect(stdout).toMatch(/Waiting for you[\s\S]*Which quay[\s\S]*North it is[\s\S]*2 of 2 done/);
+  expect(stdout).toMatch(/Waiting for you[\s\S]*Which quay[\s\S]*\[Part a\] ada: North it is[\s\S]*2 of 2 done/);
 });
 
 test("a project runs in the console, which can also approve and pause one from Discord", async (context) => {
