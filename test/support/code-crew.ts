@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import type { TestContext } from "vitest";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../features/workspace/project.ts";
 import { git, startRemote } from "./git-server.ts";
-import { createCrew } from "./projects.ts";
+import { createCrew, PROJECT_MS } from "./projects.ts";
 import type { StageOptions } from "./stage.ts";
 
 export const BRANCH = "roundtable/regatta";
@@ -24,7 +24,7 @@ export async function createCodeCrew(context: TestContext, { files, repository, 
     mirror: (...args: string[]) => git(stage.project.path("data/repositories/app.git"), ...args),
     pushed: (...args: string[]) => git(remote.bare, ...args),
     checkouts: () => (existsSync(workspaces) ? readdirSync(workspaces) : []),
-    pushCard: (index = 0) => stage.until("the push's card", () => pushCards()[index]),
+    pushCard: (index = 0) => stage.until("the push's card", () => pushCards()[index], PROJECT_MS),
   };
 }
 

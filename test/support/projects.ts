@@ -6,6 +6,9 @@ import { textOf } from "./talk.ts";
 import { everythingIn } from "./tool-user.ts";
 import { withButton } from "./workspace.ts";
 
+/** Room for a busy machine: one wait may span several tasks, and each runs many programs. */
+export const PROJECT_MS = 100_000;
+
 export const call = (name: string, args: object = {}) => ({ toolCalls: [{ name, args }] });
 export const run = (command: string, more = {}) => call("bash", { command, ...more });
 export const finish = (result = "It is done.") => call("task_finish", { result });
@@ -95,7 +98,7 @@ export function crewOn(stage: Stage) {
     async begin(tasks: object[], more = {}, where: Where = {}) {
       await (where.as ?? owner).press(await propose(tasks, more, where), "Approve");
     },
-    reaches: (id: string, tag: string) => stage.until(`task ${id} to be ${tag}`, () => tagOf(id) === tag),
+    reaches: (id: string, tag: string) => stage.until(`task ${id} to be ${tag}`, () => tagOf(id) === tag, PROJECT_MS),
     requests: (role?: string) => stage.requests("agent").filter((request) => roleIn(request) === role),
     reports: () => stage.requests("agent").filter(({ text }) => text.includes("<rt:project from")),
     status: (channel = stage.entry) =>

@@ -61,7 +61,11 @@ function surviving({ stage, owner }: Crew, beforeStart = "") {
     until,
     post,
     /** In words, since a press on a bot that dies gets no answer. */
-    approve: async (words: string) => owner.say(stage.entry, "yes", { replyTo: await post(words) }),
+    async approve(words: string) {
+      const replyTo = await post(words);
+      await until("rest", () => stage.metric("roundtable_idle"));
+      owner.say(stage.entry, "yes", { replyTo });
+    },
     /** A press is stored by the commit that it brings about, so one that a kill cuts off is made again. */
     press: (label: string, hasWorked: () => unknown) =>
       until(`the effect of ${label}`, async () => {

@@ -225,6 +225,7 @@ test("a host that a typed yes has allowed for a task is open to its check", asyn
   crew.scripts.a = inOrder(run(`curl -s http://${host}/command`), finish());
   await crew.begin([task("a", { check: `curl -s http://${host}/check` })]);
   await crew.stage.until("a card", () => crew.postOf("a") && crew.textsIn("a").includes("go-ahead"));
+  await crew.stage.idle();
   crew.owner.say(crew.postOf("a"), "yes");
   await crew.reaches("a", "Done");
   expect(requests).toEqual(["/command", "/check"]);

@@ -98,9 +98,11 @@ test.for(["direct message", "private thread", "voice channel's chat"])(
     const cards = [];
     for (const key of ["a", "b"]) {
       const replyTo = await stage.waitForPost(`-# Task: Part ${key}\nAbout ${key}.`, { channel });
+      await stage.idle();
       cards.push(await stage.ask(order(risky(key)), "Waiting for a go-ahead", { channel, replyTo }));
     }
     expect(cards[0].content).toContain("-# Task: Part a\n");
+    await stage.idle();
     await stage.ask("yes", "-# Task: Part a\nHeard", { channel, replyTo: cards[0] });
     expect(runs(stage)).toEqual(["a"]);
     await discord.owner.press(cards[1], "Approve");
@@ -170,6 +172,7 @@ test("for a post in place, typing, edits and later messages are those of the cha
   const channel = await talkIn(stage, owner.dm);
   await board.open(["a", "b"], { from: channel });
   const [a, b] = await Promise.all(["a", "b"].map((key) => stage.waitForPost(`About ${key}.`, { channel })));
+  await stage.idle();
   const first = owner.say(channel, "first", { replyTo: a });
   owner.say(channel, "for b", { replyTo: b });
   owner.say(channel, "for a", { replyTo: a });

@@ -99,6 +99,8 @@ test.for(["deleted", "locked", "deleted with its forum", "deleted while the bot 
     if (fate.endsWith("down")) await stage.start();
 
     const card = await stage.waitForPost(/-# Task: Part a\n.*Waiting for a go-ahead/s);
+    // No person replies before the bot has heard which message it has sent.
+    await stage.idle();
     await stage.ask("yes", /-# Task: Part a\nHeard/, { replyTo: card });
     await stage.idle();
     expect(runs(stage)).toEqual(["one"]);
