@@ -57,7 +57,11 @@ export async function setUp(step: Step): Promise<Enclosure | undefined> {
 
 /** Someone has deleted its folder. A shell would make an empty one, which would be committed as the deletion of all. */
 export async function isLost({ workspaces }: Core<"workspace">, scope: Scope): Promise<boolean> {
-  const entries = await readdir(workspaces.of(scope).workDir).catch(() => []);
+  // Any other error must not pass for a loss, since the checkout would then be reset.
+  const entries = await readdir(workspaces.of(scope).workDir).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+    return [];
+  });
   return entries.every((name) => name === "received");
 }
 
