@@ -36,7 +36,7 @@ export async function catchUp(step: Step): Promise<boolean> {
   if (!mayGoOn) return false;
   if (!step.project.code?.tip) await repository.move(branchOf(step.project), undefined, base.commit);
   await bringInPushed(step);
-  const conflicts = await bringIn(step, base.branch);
+  const conflicts = await mergeRemote(step, base.branch);
   return step.commit(async ({ code: work }, task) => {
     if (work) work.isCurrent = true;
     const text = small(`${code(base.branch)} conflicts with the project's branch, and was not brought in.`);
@@ -46,7 +46,7 @@ export async function catchUp(step: Step): Promise<boolean> {
 
 /** People may have added to the branch on the remote, and no push could go past that. Call it after a fetch. */
 export async function bringInPushed(at: InProject): Promise<void> {
-  const conflicts = await bringIn(at, branchOf(at.project));
+  const conflicts = await mergeRemote(at, branchOf(at.project));
   if (!conflicts) return;
   throw new Problem(
     `What was pushed to ${branchOf(at.project)} conflicts with work that is not pushed yet, in ${cutMiddle(conflicts.join(", "), 400)}.`,
@@ -55,13 +55,13 @@ export async function bringInPushed(at: InProject): Promise<void> {
 }
 
 /** Gives the files that conflict, if any do. */
-async function bringIn(at: InProject, remote: string): Promise<string[] | undefined> {
+async function mergeRemote(at: InProject, remote: string): Promise<string[] | undefined> {
   const repository = repositoryOf(at);
   const [ours, theirs] = [await tipOf(at), await repository.remoteTip(remote)];
   if (!theirs) return undefined;
   const merged = await repository.merge(ours, theirs, { message: `Merge origin/${remote}`, author: at.project.agent });
   if ("conflicts" in merged) return merged.conflicts;
-  return (await repository.move(branchOf(at.project), ours, merged.commit)) ? undefined : bringIn(at, remote);
+  return (await repository.move(branchOf(at.project), ours, merged.commit)) ? undefined : mergeRemote(at, remote);
 }
 
 /** Another bot, or an earlier data folder, may have used the name. */

@@ -52,7 +52,8 @@ async function offer(board: Board, project: Project, signal: AbortSignal): Promi
   await bringInPushed(at);
   const commit = await tipOf(at);
   const changes = await repositoryOf(at).changes(base.commit, commit);
-  const lists = listsOf(project, changes, commit).map((list) => `${list.join("\n")}\n\n`);
+  const lists = listsOf(project, changes, commit);
+  const whole = Buffer.from(lists.map((list) => `${list.join("\n")}\n\n`).join(""));
   const data = { project: id, commit, tip, summary: summaryOf(project) };
   return async (code) => {
     code.offered = tip;
@@ -64,8 +65,8 @@ async function offer(board: Board, project: Project, signal: AbortSignal): Promi
       { conversation: { id: conversation, scope: FOR_A_WEEK }, plan: { person, context, agent: project.agent } },
       {
         ...{ kind: PUSH, data, choices: APPROVE_OR_DENY, hint: goAheadHint(FOR_A_WEEK) },
-        text: describePush(project, changes, commit),
-        file: { name: `${project.name}.diff.txt`, bytes: Buffer.concat([Buffer.from(lists.join("")), changes.diff]) },
+        text: describePush(project, lists, changes.isCut),
+        file: { name: `${project.name}.diff.txt`, bytes: Buffer.concat([whole, changes.diff]) },
         goAhead: `Push the branch ${branchOf(project)}, and open a pull request.`,
       },
     );
@@ -109,15 +110,15 @@ export function answerPush(board: Board, card: Card<Offer>, value: string, by: S
 }
 
 /** The card has as much of each list as fits. Its file has them whole, and then the diff. */
-function describePush(project: Project, changes: Changes, commit: string): string {
+function describePush(project: Project, lists: string[][], isCut: boolean): string {
   const { title, person, code: work } = project;
   const head = [
     `**Waiting for a go-ahead** from ${plain(cut(person.name, 80))}`,
     `Push **${plain(title)}** to ${code(branchOf(project))} in ${code(work?.repository ?? "")}?`,
-    changes.isCut ? "⚠️ The diff is too large to attach whole. The file has its start." : "The whole diff is attached.",
+    isCut ? "⚠️ The diff is too large to attach whole. The file has its start." : "The whole diff is attached.",
   ].join("\n");
   const room = (CARD_TEXT - head.length) / 3 - 60;
-  const blocks = listsOf(project, changes, commit).map(([heading, ...lines]) => {
+  const blocks = lists.map(([heading, ...lines]) => {
     const shown = takeWithin(
       lines.map((line) => cut(visible(line), 100)),
       room,

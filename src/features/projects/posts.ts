@@ -1,3 +1,4 @@
+// What people see of a project: its status message, and the posts that ask something of them.
 import type { Tag } from "../../core/chat/board.ts";
 import type { Core } from "../../core/core.ts";
 import type { Button, Post } from "../../core/outbox/outbox.ts";

@@ -74,13 +74,8 @@ export class Records {
       await db.updateTable("projects").set(row).where("id", "=", id).execute();
     for (const task of tasks) {
       const { conversation, position, state } = task;
-      const change = { state, task: JSON.stringify(task) };
-      if (!this.#hasChanged(task, change.task)) continue;
-      await db
-        .insertInto("tasks")
-        .values({ conversation, project: id, position, ...change })
-        .onConflict((conflict) => conflict.column("conversation").doUpdateSet(change))
-        .execute();
+      const row = { conversation, project: id, position, state, task: JSON.stringify(task) };
+      if (this.#hasChanged(task, row.task)) await this.#store.upsert("tasks", "conversation", row);
     }
   }
 

@@ -193,7 +193,9 @@ async function conclude(board: Board, project: Project, task: Task, turn: Turn, 
 function noteHeard(core: Core, task: Task, turn: Turn, outcome: Outcome): void {
   const { plan, trace, author } = turn;
   const reader = trace.heard === undefined ? undefined : plan.agent;
-  if (reader) for (const { readBy } of task.heard.slice(0, trace.heard)) readBy.includes(reader) || readBy.push(reader);
+  for (const { readBy } of task.heard.slice(0, trace.heard)) {
+    if (reader && !readBy.includes(reader)) readBy.push(reader);
+  }
   if (reader === task.agent) task.feedback = undefined;
   if (!author || isClosed(task) || outcome.withdrawn || (plan.halt && plan.halt.byTask !== "kept")) return;
   const messages = messagesIn(turn);
