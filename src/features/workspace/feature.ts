@@ -20,6 +20,7 @@ import { fileTools } from "./file-tools.ts";
 import { instructions } from "./instructions.ts";
 import { deleteOlder } from "./leftovers.ts";
 import type { ShellOptions } from "./running/backend.ts";
+import { sendFileTool } from "./send-file.ts";
 import { openShell, type Shell } from "./shell.ts";
 
 const LOGS_KEPT = 7 * DAY;
@@ -57,7 +58,7 @@ export default function workspace(
     return own;
   }
 
-  const files = fileTools(core);
+  const files = [...fileTools(core), sendFileTool(core)];
   const toolsWith = memoize((shell: Shell) => [bashTool(core, shell), ...jobTools(core), ...files]);
   const forFeatures: ScopedShell = {
     tool: { name: BASH },
