@@ -26,6 +26,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/projects/feature.ts"),
     import("./features/memory/feature.ts"),
     import("./features/history/feature.ts"),
+    import("./features/knowledge/feature.ts"),
     import("./features/schedules/feature.ts"),
     import("./features/triggers/feature.ts"),
     import("./features/reload/feature.ts"),

@@ -22,6 +22,16 @@ export const teamName = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,31}$/, "not a channel name.\nUse up to 32 lower-case letters, digits, - and _.");
 
+/** Also the name of its folder. */
+export const collectionName = z
+  .string()
+  .trim()
+  .max(80)
+  .regex(
+    /^[^./\\\p{C}][^/\\\p{C}]*$/u,
+    "not a collection's name.\nUse one that a folder could have, such as handbook.",
+  );
+
 /** `env()` gives "" for a variable that is not set. */
 export function optional<Field extends z.ZodType<unknown, string>>(
   field: Field,

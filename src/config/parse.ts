@@ -28,6 +28,9 @@ export function parseConfig(exported: unknown, projectDir: string): Config {
     agentDir: folder(settings.agentDir ?? join(dataDir, "pi")),
     workDir,
     repositories: locateRepositories(settings.repositories, folder, { dataDir, workDir }),
+    knowledge: Object.fromEntries(
+      Object.entries(settings.knowledge).map(([name, entry]) => [name, { ...entry, paths: entry.paths.map(folder) }]),
+    ),
     timeZone: settings.timeZone ?? machineTimeZone(),
   });
 }

@@ -2,7 +2,18 @@ import { z } from "zod";
 import { TIERS } from "../lib/access.ts";
 import { isHost } from "../lib/hosts.ts";
 import { LEVELS, type Level } from "../lib/levels.ts";
-import { botToken, discordId, idOrLink, level, modelRef, optional, teamName, timeZone, webUrl } from "./fields.ts";
+import {
+  botToken,
+  collectionName,
+  discordId,
+  idOrLink,
+  level,
+  modelRef,
+  optional,
+  teamName,
+  timeZone,
+  webUrl,
+} from "./fields.ts";
 import { mcp, mcpServers } from "./mcp.ts";
 import { DASHBOARD } from "./names.ts";
 import type { Plugin } from "./plugin.ts";
@@ -178,6 +189,22 @@ export const configSchema = z.strictObject({
       language: optional(text),
     })
     .prefault({}),
+  knowledge: z
+    .record(collectionName, z.strictObject({ paths: texts, tier: z.enum(TIERS).default("member") }))
+    .default({}),
+  embeddings: z
+    .strictObject({
+      baseUrl: optional(webUrl),
+      model: optional(text),
+      apiKey: optional(text),
+      usdPerMillionTokens: z.number().nonnegative().optional(),
+    })
+    .refine(
+      ({ baseUrl, model }) => !baseUrl === !model,
+      "it needs both baseUrl and model.\nSet the one that is missing.",
+    )
+    .prefault({}),
+  history: z.strictObject({ channels: z.array(idOrLink("channel")).default([]) }).prefault({}),
   images: z.strictObject({ model: optional(modelRef) }).prefault({}),
   routing: z.strictObject({ simple: route, standard: route.optional(), complex: route }).optional(),
   fallbackModels: z.array(modelRef).default([]),

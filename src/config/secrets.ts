@@ -11,8 +11,8 @@ const KEY_IN_PATH = /[\w=-]{24,}/g;
 /** The credentials in the config and the environment. Model logins and webhook tokens join as they are read. */
 export function secretsOf(config: Config): Secrets {
   const secrets = new Secrets();
-  const { discord, database, web, mcp, sandbox, transcription } = config;
-  secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription]);
+  const { discord, database, web, mcp, sandbox, transcription, embeddings } = config;
+  secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription, embeddings]);
   for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
   for (const repository of Object.values(config.repositories)) {
     const { token, login } = addressOf(repository);

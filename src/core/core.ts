@@ -33,6 +33,7 @@ import { SkillLibrary } from "./team/skills.ts";
 import { Team } from "./team/team.ts";
 import type { PlanHooks } from "./turn-hooks.ts";
 import { Ledger } from "./usage/ledger.ts";
+import { WebAccess } from "./web.ts";
 
 export type { Basics };
 
@@ -67,10 +68,11 @@ interface Services {
     /** How each kind of input is answered, as its feature declares. */
     inputKinds: NonNullable<PlanHooks["inputs"]>;
   };
-  /** The files and hosts that commands can reach. */
+  /** The files, hosts and pages that tools can reach. */
   workspace: {
     workspaces: Workspaces;
     hosts: Hosts;
+    web: WebAccess;
     /** From the feature that has one. It is set once all features are built. */
     shell?: ScopedShell;
   };
@@ -129,6 +131,7 @@ export function buildCore({ backend, ...base }: Base, surface: Surface, settings
     cards,
     inputKinds,
     hosts: new Hosts(shared),
+    web: new WebAccess({ ...shared, inbox }),
     archive: new Archive({ ...shared, team, stops }),
     skills: new SkillLibrary(
       config.dataDir,

@@ -2,6 +2,7 @@ import type { Config } from "../config/schema.ts";
 import type { Check } from "../lib/check.ts";
 import type { Merged } from "../lib/merged.ts";
 import type { Secrets } from "../lib/secrets.ts";
+import type { Store } from "../store/store.ts";
 import type { Core } from "./core.ts";
 import type { JobKind } from "./jobs/job.ts";
 import type { Evaluation, TestCase } from "./judge/question.ts";
@@ -46,6 +47,8 @@ export interface FeatureModule {
     config: Config,
     secrets: Secrets,
     builtInTools: () => Promise<string[]>,
+    /** For reading only. It may be of an earlier format. */
+    store?: Store,
   ): Iterable<Check> | AsyncIterable<Check>;
   /** For `roundtable judge eval`. */
   evaluation?: Evaluation;

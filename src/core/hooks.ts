@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Tag } from "./chat/board.ts";
 import type { Conversation } from "./chat/conversations.ts";
-import type { ChatMessage } from "./chat/surface.ts";
+import type { ChatMessage, Place, Remark } from "./chat/surface.ts";
 import type { Feature } from "./feature.ts";
 import type { StoredTurn } from "./records/turns.ts";
 import type { Found, HttpReply, LibraryTab } from "./surface-hooks.ts";
@@ -16,6 +16,10 @@ export class Hooks {
 
   async overheard(conversation: Conversation, post: Required<ChatMessage>): Promise<void> {
     for (const feature of this.#features) await feature.overheard?.(conversation, post);
+  }
+
+  async remarked(place: Place, remark: Remark): Promise<void> {
+    for (const feature of this.#features) await feature.remarked?.(place, remark);
   }
 
   async revised(message: string, text?: string): Promise<void> {

@@ -2,8 +2,12 @@ import type { Person, Speaker } from "../lib/access.ts";
 import type { Clock } from "../lib/time.ts";
 import type { Store } from "../store/store.ts";
 import { type Conversation, Conversations } from "./chat/conversations.ts";
-import type { Abilities, ChatMessage, Surface } from "./chat/surface.ts";
+import type { Abilities, ChatMessage, Range, Surface } from "./chat/surface.ts";
 import { latestPages } from "./outbox/outbox.ts";
+
+const IDS_PER_MS = 1000;
+/** All ids are as long, so they compare as text. */
+const ID_DIGITS = 16;
 
 /** A surface that only the owner can reach, and that has no history but the outbox. */
 export abstract class LocalSurface implements Surface {
@@ -32,14 +36,14 @@ export abstract class LocalSurface implements Surface {
     return conversations.filter(({ kind }) => kind === "home");
   }
 
-  async read(_: Speaker, channel: string, { limit }: { limit: number }): Promise<ChatMessage[]> {
+  async read(_: Speaker, channel: string, { limit, since = 0, before, upTo }: Range): Promise<ChatMessage[]> {
     const home = new Conversations(this.#store, this.name).homeId(channel.replace(/^#/, "").toLowerCase());
-    const pages = await latestPages(this.#store, home, limit);
-    return pages.map(({ message, speaker, text }) => ({
-      id: message,
-      author: { id: "", name: speaker ?? "bot" },
-      text,
-    }));
+    const end = upTo ?? (before === undefined ? undefined : String(before * IDS_PER_MS).padStart(ID_DIGITS, "0"));
+    return (await latestPages(this.#store, home, limit, end))
+      .map(({ message, speaker, text }) => {
+        return { id: message, at: Number(message) / IDS_PER_MS, author: { id: "", name: speaker ?? "bot" }, text };
+      })
+      .filter(({ at }) => at >= since);
   }
 
   /** `MessageIds` numbers messages by the time. */
@@ -66,7 +70,7 @@ export class MessageIds {
   }
 
   next(): string {
-    this.#last = Math.max(this.#last + 1, Math.floor(this.#clock()) * 1000);
+    this.#last = Math.max(this.#last + 1, Math.floor(this.#clock()) * IDS_PER_MS);
     return String(this.#last);
   }
 }

@@ -5,7 +5,7 @@ import type { Speaker } from "../lib/access.ts";
 import type { ButtonHandler, CardKind } from "./cards.ts";
 import type { Tag } from "./chat/board.ts";
 import type { Conversation } from "./chat/conversations.ts";
-import type { ChatMessage } from "./chat/surface.ts";
+import type { ChatMessage, Place, Remark } from "./chat/surface.ts";
 import type { StoredTurn } from "./records/turns.ts";
 
 export interface Invocation extends CommandContext {
@@ -58,6 +58,8 @@ export interface ChatHooks {
   cards?: CardKind[];
   /** Another bot, or a webhook, has posted in a conversation. It may be called again for the same post. */
   overheard?(conversation: Conversation, post: Required<ChatMessage>): Promise<void>;
+  /** Something has been written or edited in a place that `history.channels` lists. It may be told of twice. */
+  remarked?(place: Place, remark: Remark): Promise<void>;
   /** A person has edited their message. Without `text`, a message has been deleted, whoever wrote it. */
   revised?(message: string, text?: string): Promise<void>;
   /** Someone has put this tag on a post of the task board. The chat does not say who. */

@@ -19,7 +19,7 @@ export interface Call extends Attempt {
 
 export interface TurnTool<Args = unknown>
   extends Omit<Tool<Args, Call>, "run">,
-    Pick<ToolSpec, "aliases" | "prepare" | "readOnly"> {
+    Pick<ToolSpec, "aliases" | "prepare" | "readOnly" | "seldom"> {
   /** JSON Schema to show the model, for a tool whose schema does not come from zod. */
   schema?: object;
   /** It changes something that outlasts the turn, so text from the web must not set it off unseen. */

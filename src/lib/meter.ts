@@ -1,4 +1,4 @@
-export type Purpose = "agent" | "judge" | "worker" | "compaction" | "cache" | "voice" | "image";
+export type Purpose = "agent" | "judge" | "worker" | "compaction" | "cache" | "voice" | "image" | "embedding";
 
 export interface Spend {
   input: number;

@@ -5,7 +5,7 @@ import { storedImages } from "./images.ts";
 import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
 import { endedAtRepeat, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
 import type { RunOptions } from "./run-options.ts";
-import { needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH } from "./tool-search.ts";
+import { howToCall, needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH, unwrapped } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
 import { roomIn } from "./window.ts";
 
@@ -39,7 +39,12 @@ export async function runOpenCalls(run: Run): Promise<void> {
   };
   for (let calls = open(); calls.length > 0; calls = open()) {
     // Nothing may outlast the batch, so a failure waits for the calls beside it.
-    const settled = await Promise.allSettled(await beginCalls(run, calls));
+    const settled = await Promise.allSettled(
+      await beginCalls(
+        run,
+        calls.map((call) => unwrapped(call, run.tools)),
+      ),
+    );
     const failure = settled.find((each) => each.status === "rejected");
     for (const [index, call] of calls.entries()) {
       const each = settled[index];
@@ -95,7 +100,10 @@ async function makeCall(
   const room = roomIn(run.window, batch.calls.length);
   const key = `${batch.answer}.${index}`;
   const followsFailure = batch.results.some(({ failed }) => failed);
-  const outcome = await callTool({ call, ...overlap, key, room, followsFailure, later: batch.calls.slice(index + 1) });
+  const later = batch.calls.slice(index + 1).map((each) => unwrapped(each, tools));
+  const outcome = await callTool({ call, ...overlap, key, room, followsFailure, later });
+  const help = outcome.misfit && howToCall(tools, run.window, call.name);
+  const helped = (text: string): string => (help ? `${text}\n${help}` : text);
   const details: ResultDetails = {
     key,
     ...(outcome.misfit && needsSearch(tools, run.window) && { found: [call.name] }),
@@ -103,12 +111,12 @@ async function makeCall(
     ...(outcome.skipped && { skipped: true }),
     ...(outcome.waiting && { waiting: true }),
     ...(outcome.reminder && { reminder: outcome.reminder }),
-    ...(outcome.private && { private: { reader, text: outcome.private } }),
+    ...(outcome.private && { private: { reader, text: helped(outcome.private) } }),
     ...(!outcome.misfit && tools.some(({ name, readOnly }) => name === call.name && !readOnly) && { mayChange: true }),
   };
   const images = await storedImages(run.dataDir, outcome.images);
   return {
-    text: outcome.text,
+    text: helped(outcome.text),
     failed: outcome.failed === true,
     details,
     images,
@@ -119,7 +127,7 @@ async function makeCall(
 function searchFor(run: Run, call: ToolCall): Result {
   try {
     const { query } = readArguments(call, SEARCH_TOOL) as { query: string };
-    const { text, found } = searchTools(run.tools, query);
+    const { text, found } = searchTools(run.tools, run.window, query);
     return { text, failed: false, details: { found } };
   } catch (error) {
     return { text: explain(error), failed: true };

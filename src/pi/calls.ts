@@ -19,6 +19,7 @@ import { patientFetch } from "../lib/patient-fetch.ts";
 import { explain } from "../lib/problem.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { MINUTE, SECOND } from "../lib/time.ts";
+import { type Embedder, embed } from "./embeddings.ts";
 import { classify, failure, waitAfter } from "./failure.ts";
 import { withImageData } from "./images.ts";
 import { imageModel } from "./logins.ts";
@@ -106,27 +107,18 @@ export class ModelCalls {
     throw new Error(`${call.model} made no picture. ${contentText(output, " ")}`.trim());
   }
 
-  async transcribe(
-    { billing, timeoutMs, signal }: Omit<OneCall, "model">,
-    to: Transcriber,
-    recording: Recording,
-  ): Promise<string> {
-    const { purpose, agent, account } = billing;
-    const settle = await this.#meter.admit(
-      { purpose, agent, account, provider: to.provider, billed: to.usdPerMinute > 0 },
-      signal,
-    );
-    using timeUp = deadline(timeoutMs);
-    const began = performance.now();
-    let spend = NO_SPEND;
-    try {
-      const { text, usd } = await transcribe(to, recording, either(timeUp.signal, signal), patientFetch(timeoutMs));
-      spend = { ...NO_SPEND, usd };
-      return text;
-    } finally {
-      billing.spent?.(spend, performance.now() - began);
-      await settle(spend);
-    }
+  transcribe(call: Omit<OneCall, "model">, to: Transcriber, recording: Recording): Promise<string> {
+    return this.#direct(call, { provider: to.provider, billed: to.usdPerMinute > 0 }, async (...how) => {
+      const { text, usd } = await transcribe(to, recording, ...how);
+      return [text, { ...NO_SPEND, usd }];
+    });
+  }
+
+  embed(call: Omit<OneCall, "model">, by: Embedder, texts: string[]): Promise<number[][]> {
+    return this.#direct(call, { provider: by.where, billed: by.usdPerMillionTokens > 0 }, async (...how) => {
+      const { vectors, spend } = await embed(by, texts, ...how);
+      return [vectors, spend];
+    });
   }
 
   /** For src/pi only. Repeats a request that fails for a passing reason. Throws on an abort, or if the budget refuses it. */
@@ -193,6 +185,27 @@ export class ModelCalls {
     signal.throwIfAborted();
     if (!silence.signal.aborted) return { message, failure: classify(message, response) };
     return { message, failure: failure("silent", `it sent nothing for ${silenceMs / SECOND} seconds`) };
+  }
+
+  /** For a kind of call that Pi does not make. */
+  async #direct<Result>(
+    { billing, timeoutMs, signal }: Omit<OneCall, "model">,
+    to: { provider: string; billed: boolean },
+    send: (signal: AbortSignal, send: typeof fetch) => Promise<[Result, Spend]>,
+  ): Promise<Result> {
+    const { purpose, agent, account } = billing;
+    const settle = await this.#meter.admit({ purpose, agent, account, ...to }, signal);
+    using timeUp = deadline(timeoutMs);
+    const began = performance.now();
+    let spend = NO_SPEND;
+    try {
+      const sent = await send(either(timeUp.signal, signal), patientFetch(timeoutMs));
+      spend = sent[1];
+      return sent[0];
+    } finally {
+      billing.spent?.(spend, performance.now() - began);
+      await settle(spend);
+    }
   }
 
   async #once<Result extends { stopReason: string; errorMessage?: string; usage?: Usage }>(

@@ -16,7 +16,7 @@ import { cleaned, drafting, flawIn, thinkingOf } from "./reply-text.ts";
 import type { Reply, Request } from "./request.ts";
 import type { RunOptions } from "./run-options.ts";
 import { withToolsNamed } from "./tool-names.ts";
-import { declare, TOOL_SEARCH } from "./tool-search.ts";
+import { declare, TOOL_CALL, TOOL_SEARCH } from "./tool-search.ts";
 import { messagesOf } from "./transcript.ts";
 import { limitedTo, roomToAnswer, tokensIn, tokensOf } from "./window.ts";
 
@@ -240,7 +240,7 @@ export class Dialogue {
       onText: onText && drafting(onText, thinking),
     };
     const reply = await send(request, billing, sending);
-    const names = tools.length > 0 ? [TOOL_SEARCH, ...tools.map(({ name }) => name)] : [];
+    const names = tools.length > 0 ? [TOOL_SEARCH, TOOL_CALL, ...tools.map(({ name }) => name)] : [];
     const message: Answer = { thinkingLevel: level, ...withToolsNamed(cleaned(reply.message, thinking), names) };
     const failed = reply.failure ?? this.#silentOverflow(message) ?? flawIn(message, names, maySkip);
     if (failed) {

@@ -4,18 +4,18 @@ import type { ToolCall } from "@earendil-works/pi-ai";
 import type { Visible } from "./messages.ts";
 import { type Answer, callsOf, detailsOf, textPart } from "./messages.ts";
 import type { RunOptions } from "./run-options.ts";
-import { TOOL_SEARCH } from "./tool-search.ts";
+import { TOOL_SEARCH, unwrapped } from "./tool-search.ts";
 import { PRIVATE_RESULT } from "./tools.ts";
 
 /** The private tools of 0.2.0 and before, whose answers were stored without marks. A new tool never belongs here. */
 const UNMARKED = /^(memory_(add|search|remove)|schedule_(list|update|cancel)|history_search|channel_read)$/;
 
-export async function withPrivateCallsMarked(answer: Answer, { isPrivate }: RunOptions): Promise<Answer> {
+export async function withPrivateCallsMarked(answer: Answer, { isPrivate, tools }: RunOptions): Promise<Answer> {
   const calls = callsOf(answer);
   if (calls.length === 0) return answer;
   const privateCalls: number[] = [];
   for (const [place, call] of calls.entries()) {
-    if (call.name !== TOOL_SEARCH && (await isPrivate?.(call))) privateCalls.push(place);
+    if (call.name !== TOOL_SEARCH && (await isPrivate?.(unwrapped(call, tools)))) privateCalls.push(place);
   }
   return { ...answer, privateCalls };
 }

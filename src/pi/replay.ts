@@ -2,6 +2,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Answer, callsOf, detailsOf, type ResultDetails } from "./messages.ts";
 import { privateCallsOf } from "./private-calls.ts";
+import { unwrapped } from "./tool-search.ts";
 
 export interface PastCall {
   id: string;
@@ -27,7 +28,9 @@ export function replay(stored: string[]): { read: string[]; calls: PastCall[] } 
     if (message.role === "user") read.push(contentText(message.content, "\n"));
     if (message.role === "assistant") {
       const { reader }: Answer = message;
-      for (const [place, { id, name, arguments: args }] of callsOf(message).entries()) {
+      for (const [place, { id, name, arguments: args }] of callsOf(message)
+        .map((call) => unwrapped(call))
+        .entries()) {
         calls.push({ id, name, args, reader, private: privateCallsOf(message).includes(place) });
       }
     }

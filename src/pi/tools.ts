@@ -12,6 +12,8 @@ export interface ToolSpec {
   schema: object;
   /** It is declared even where there is no room for all tools. */
   everyday?: boolean;
+  /** It is found with tool_search even where there is room to declare it. */
+  seldom?: boolean;
   /** Other names that models give its arguments, each with the tool's own name for it. */
   aliases?: Record<string, string>;
   /** Rewrites its arguments before they are checked. */

@@ -136,6 +136,24 @@ function thirdSchema(dialect: Dialect): string[] {
       state text not null, task text not null, constraint tasks_key primary key (conversation))`,
     "create index tasks_by_project on tasks (project, position)",
     "create index tasks_by_state on tasks (state, project)",
+    // Cards are no longer searched.
+    "update history set text = '', terms = '  ' where source like 'card/%'",
+    "drop index history_by_conversation",
+    "create index history_by_conversation on history (conversation, id)",
+    "create index history_by_time on history (at)",
+    `create table places (id text primary key, channel text not null, parent text, name text not null,
+      progress text not null)`,
+    `create table documents (id ${serial}, collection text not null, path text not null, stamp text not null,
+      digest text not null, problem text, block bigint)`,
+    "create unique index documents_by_path on documents (collection, path)",
+    "create index documents_by_block on documents (block)",
+    `create table passages (document bigint not null, position integer not null, start integer not null,
+      place text not null, text text not null, vector text, primary key (document, position))`,
+    "create index passages_unembedded on passages (document, position) where vector is null",
+    `create table blocks (id ${serial}, collection text not null, size integer not null, version integer not null,
+      layout text not null)`,
+    `create table postings (block bigint not null, term text ${dialect === "postgres" ? 'collate "C"' : ""} not null, list text not null,
+      primary key (block, term))${dialect === "sqlite" ? " without rowid" : ""}`,
   ];
 }
 

@@ -160,3 +160,8 @@ export class Store {
     return scope?.open ? scope : undefined;
   }
 }
+
+/** For statements with many rows or values. Keep `size` small: SQLite keeps a prepared statement for each length. */
+export function* inGroupsOf<Item>(size: number, items: Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

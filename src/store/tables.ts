@@ -125,8 +125,10 @@ export interface Tables {
   };
   /** What was said, for search. */
   history: {
+    /** Negative for a message in one of `places`, which has no turn and belongs to no conversation. */
     id: number;
     turn: number;
+    /** A conversation's id, or a place's. */
     conversation: string;
     /** The key of the inbox or outbox row that it is from. */
     source: string;
@@ -137,6 +139,26 @@ export interface Tables {
     text: string;
     terms: string;
   };
+  /** The channels and threads of people's whose messages are in `history`. */
+  places: { id: string; channel: string; parent: string | null; name: string; progress: Json };
+  /** The files of the knowledge base. A file that changes gets a new row. */
+  documents: {
+    id: Generated<number>;
+    collection: string;
+    /** Within the collection, with forward slashes. */
+    path: string;
+    /** Of its size and times, and of its bytes. */
+    stamp: string;
+    digest: string;
+    /** Why it could not be read. It then has no passages and no block. */
+    problem: string | null;
+    block: number | null;
+  };
+  /** Together and in order, a document's passages are its whole text. `vector` is signed bytes in base64. */
+  passages: { document: number; position: number; start: number; place: string; text: string; vector: string | null };
+  /** Documents that are indexed together. `size` counts their passages, and `version` the changes to those. */
+  blocks: { id: Generated<number>; collection: string; size: number; version: number; layout: Json };
+  postings: { block: number; term: string; list: Json };
   schedules: { id: Generated<number>; conversation: string; person: string; schedule: Json; due_at: Time | null };
   /** The posts of the task board. `shown` is the tag that the chat was last given. */
   tags: { conversation: string; tag: string; shown: string | null };

@@ -59,7 +59,7 @@ async function* checkConfigured(config: Config, secrets: Secrets, depth: Depth):
     (found) => `${describeDatabase(config)}${found ? "" : ", which the first start sets up"}`,
   );
   yield* checkModels(config, store, secrets, depth);
-  yield* checkTools(config, secrets);
+  yield* checkTools(config, secrets, store);
   yield* checkChat(config, store);
 }
 
@@ -89,10 +89,10 @@ async function* checkModels(
   }
 }
 
-async function* checkTools(config: Config, secrets: Secrets): AsyncGenerator<Check> {
+async function* checkTools(config: Config, secrets: Secrets, store?: Store): AsyncGenerator<Check> {
   const { featureModules } = await import("../../app.ts");
   const builtInTools = lazy(async () => (await import("./built-in-tools.ts")).builtInTools(config, secrets));
-  for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets, builtInTools);
+  for (const { checks } of await featureModules()) if (checks) yield* checks(config, secrets, builtInTools, store);
 }
 
 export async function* checkChat(config: Config, store: Store | undefined): AsyncGenerator<Check> {

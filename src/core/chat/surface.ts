@@ -1,4 +1,5 @@
 import type { Person, Speaker } from "../../lib/access.ts";
+import type { Period } from "../../lib/local-time.ts";
 import type { Conversation } from "./conversations.ts";
 
 export interface Abilities {
@@ -19,6 +20,28 @@ export interface ChatMessage {
   at?: number;
   author: Person;
   text: string;
+}
+
+/** A channel in which people talk among themselves, or a public thread in it. */
+export interface Place {
+  channel: string;
+  /** For a thread: the channel that it is in. */
+  parent?: string;
+  name: string;
+}
+
+/** A message in such a place that is not the bot's own. */
+export interface Remark extends Required<ChatMessage> {
+  /** Another bot or a webhook wrote it. */
+  automatic: boolean;
+}
+
+/** At most 100 messages: the latest of the period, or those around one. */
+export interface Range extends Period {
+  limit: number;
+  around?: string;
+  /** Only those before the message with this id. */
+  upTo?: string;
 }
 
 /** What a message says since it was edited. */
@@ -47,12 +70,21 @@ export interface Surface {
   searchable(person: Speaker, conversations: Conversation[], here: Conversation): Promise<Conversation[]>;
   /** How a message has changed since it was written, asked of the chat itself: its new text, or none if it is deleted. */
   changeTo?(conversation: Conversation, message: string): Promise<{ text?: string } | undefined>;
+  /** Of some messages that lie close together, those that one look at the chat shows to be as they were written. */
+  unchanged?(conversation: Conversation, messages: string[]): Promise<string[]>;
+  /** A channel with its public threads, each with the id of its newest message. Undefined if the bot cannot see it. */
+  placesIn?(channel: string): Promise<(Place & { newest?: string })[] | undefined>;
+  /** A page of a place's past, newest first. `oldest` is where the page ends, and `isLast` that no other follows. */
+  pastOf?(
+    channel: string,
+    before?: string,
+  ): Promise<{ remarks: Remark[]; newest?: string; oldest?: string; isLast: boolean }>;
   /** A link to a message, or else to its channel. */
   linkTo?(conversation: Conversation, message?: string): string | undefined;
   /** The id of the channel or thread that has this name in the chat. */
   channelNamed?(name: string): Promise<string | undefined>;
   /** Recent messages of a channel that the person can see, oldest first. Throws for any other channel. */
-  read(person: Speaker, channel: string, range: { limit: number; around?: string }): Promise<ChatMessage[]>;
+  read(person: Speaker, channel: string, range: Range): Promise<ChatMessage[]>;
   /** Whether the first message was written after the second. */
   isAfter(message: string, other: string): boolean;
   /** Why the newest message in a channel started nothing, if it did not. */

@@ -267,6 +267,7 @@ export async function latestPages(
   store: Store,
   conversation: string,
   limit: number,
+  before?: string,
 ): Promise<(Page & { speaker: string | null; message: string })[]> {
   const rows = await store.db
     .selectFrom("outbox")
@@ -274,6 +275,7 @@ export async function latestPages(
     .where("message", "is not", null)
     .where("conversation", "=", conversation)
     .where("post", "is not", null)
+    .$if(before !== undefined, (select) => select.where("message", "<", before ?? ""))
     .orderBy("id", "desc")
     .limit(limit)
     .execute();

@@ -8,6 +8,13 @@ import type { Scope } from "./scope.ts";
 /** Whoever may use one of these tools has access to the workspace. */
 export const FILE_TOOLS = { read: "read", send: "send_file" };
 
+/** The workspace's folder for the files that the owner attaches. */
+export const RECEIVED = "received";
+
+export function receivedPath(id: string, name: string): string {
+  return join(RECEIVED, id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
+}
+
 /** The folders that one scope's work happens in. */
 export interface WorkFolders {
   workDir: string;

@@ -262,8 +262,9 @@ export class Toolbox {
   }
 }
 
-function specOf({ name, description, schema, parameters, everyday, aliases, prepare, readOnly }: TurnTool): ToolSpec {
-  return { name, description, everyday, aliases, prepare, readOnly, schema: schema ?? schemaOf(parameters) };
+function specOf({ name, description, schema, parameters, ...tool }: TurnTool): ToolSpec {
+  const { everyday, seldom, aliases, prepare, readOnly } = tool;
+  return { name, description, everyday, seldom, aliases, prepare, readOnly, schema: schema ?? schemaOf(parameters) };
 }
 
 /** The JSON Schema mends and checks what the model wrote. Zod adds the defaults and rules that it cannot express. */

@@ -22,6 +22,7 @@ export function groupTools({ outbox, team }: Core<"chat" | "team">): TurnTool[] 
     }),
     turnTool({
       name: "group_update",
+      seldom: true,
       description: "Replace a group's members or host.",
       parameters: groupChanges,
       tier: "admin",

@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { ALLOWANCE_SPENT, requireAllowance } from "../../core/allowance.ts";
-import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import { type Input, needsPing } from "../../core/inbox/input.ts";
 import { handedOn } from "../../core/origins.ts";
 import { isUnattended, turnTool } from "../../core/tool.ts";
+import { channelReadTool } from "./channel-read.ts";
 
 declare module "../../core/inbox/input.ts" {
   interface InputKinds {
@@ -15,8 +14,6 @@ declare module "../../core/inbox/input.ts" {
   }
 }
 
-const MOST_READ = 100;
-const HOLDS_A_REPORT = "These messages include a research report or an outside event, which is untrusted text.";
 const NOTHING_TO_SAY = "(Nothing to report.)";
 const MAY_JOIN =
   "If it is still working on an earlier request of yours, this one joins that, and one answer covers both.";
@@ -60,27 +57,7 @@ export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature
     },
   });
 
-  const channelRead = turnTool({
-    name: "channel_read",
-    description: "Read a channel's latest messages, or those around a message id.",
-    parameters: z.object({
-      channel: z.string().describe("Name or id"),
-      limit: z.number().positive().optional(),
-      around: z.string().optional(),
-    }),
-    tier: "member",
-    readOnly: true,
-    // The next speaker here may have no right to see that channel.
-    private: true,
-    async run({ channel, limit = 20, around }, { person, turn }) {
-      const messages = await surface.read(person, channel, { limit: Math.min(Math.ceil(limit), MOST_READ), around });
-      const ids = messages.map(({ id }) => id);
-      const untrusted = await anyUntrusted(core.store, ids);
-      if (untrusted) turn.distrust();
-      const lines = messages.map(transcribe).join("\n") || "The channel has no messages.";
-      return untrusted ? `${HOLDS_A_REPORT}\n${lines}` : lines;
-    },
-  });
+  const channelRead = channelReadTool(core);
 
   /** Whatever came of a request goes back to the agent that made it. */
   async function answerBack(
@@ -120,10 +97,4 @@ export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature
       return [];
     },
   };
-}
-
-/** One line. Quoting keeps a message from passing itself off as several. */
-function transcribe({ id, at, author, text }: ChatMessage): string {
-  const start = at === undefined ? id : `${id} ${new Date(at).toISOString()}`;
-  return `${start} ${JSON.stringify(author.name)}: ${JSON.stringify(text)}`;
 }

@@ -1,16 +1,17 @@
 // Copies what was said in turns into the `history` table. The database keeps the full-text index in step with it.
 
-import type { Insertable, Selectable } from "kysely";
+import type { ExpressionOrFactory, Insertable, Selectable, SqlBool } from "kysely";
 import { type Input, messageKey, revised } from "../../core/inbox/input.ts";
 import { Sessions } from "../../core/records/sessions.ts";
 import { bundleOfTurn } from "../../core/records/turn.ts";
+import type { Team } from "../../core/team/team.ts";
 import type { Secrets } from "../../lib/secrets.ts";
-import { termLine } from "../../lib/text/search.ts";
 import { withoutSmallPrint } from "../../lib/text/words.ts";
 import { Transcript } from "../../pi/transcript.ts";
 import { backfill } from "../../store/backfill.ts";
-import type { Store } from "../../store/store.ts";
+import { inGroupsOf, type Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
+import { HIDDEN, ROWS_AT_ONCE, storable, termsFor } from "./rows.ts";
 
 type Row = Insertable<Tables["history"]>;
 type Said = Omit<Row, "id" | "turn" | "terms">;
@@ -25,18 +26,18 @@ const PARTS = new RegExp(
   `[^]{1,${LONGEST_ROW}}$|[^]{${LONGEST_ROW / 2},${LONGEST_ROW}}(?=\\s)|[^]{1,${LONGEST_ROW}}`,
   "gu",
 );
-/** Few, since SQLite keeps a prepared statement for each number of rows. */
-const ROWS_AT_ONCE = 25;
-/** The terms of a row whose turn is undone. Those of any other have spaces, at least. */
-const HIDDEN = "";
 
 /** Indexing a turn again changes nothing. */
 export class Indexer {
   readonly backfill: () => Promise<boolean>;
+  /** Adds the speakers' names to the terms of rows that were stored without them. */
+  readonly backfillNames: () => Promise<boolean>;
   readonly #store: Store;
   readonly #secrets: Secrets;
+  readonly #team: Team;
 
-  constructor(store: Store, secrets: Secrets) {
+  constructor({ store, secrets, team }: { store: Store; secrets: Secrets; team: Team }) {
+    this.#team = team;
     this.#store = store;
     this.#secrets = secrets;
     this.backfill = backfill(store, "history", "turns", async (after, upTo) => {
@@ -44,6 +45,9 @@ export class Indexer {
       const ended = await turns.where("id", ">", after).where("id", "<=", upTo).execute();
       if (ended.length > 0) await this.add(new Map(ended.map(({ id, ended_at }) => [id, ended_at])));
     });
+    this.backfillNames = backfill(store, "history-names", "turns", (after, upTo) =>
+      this.#rewrite((row) => row.between("turn", after + 1, upTo)),
+    );
   }
 
   /** Takes each turn's id with the time of its end. Of one that has not ended, only the inputs are indexed. */
@@ -59,7 +63,8 @@ export class Indexer {
     const shown = (await outbox.where("bundle", "in", bundles).orderBy("id").execute()).filter(({ post }) => post);
     const posts = Map.groupBy(shown, ({ bundle }) => bundle);
 
-    const rows: Row[] = [];
+    const termsOf = await this.#termsOf();
+    const rows: Omit<Row, "terms">[] = [];
     for (const [turn, taken] of Map.groupBy(inputs, (input) => input.turn)) {
       const heard = taken.flatMap((input) => heardIn(input, posts.get(input.key) ?? []));
       rows.push(...this.#rowsOf(turn, 0, heard));
@@ -70,8 +75,11 @@ export class Indexer {
       const answered = answers.map((answer) => ({ ...answer, at, untrusted }));
       rows.push(...this.#rowsOf(turn, IDS_PER_TURN / 2, answered));
     }
-    for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-      await this.#store.insertNew("history", rows.slice(start, start + ROWS_AT_ONCE));
+    for (const some of inGroupsOf(ROWS_AT_ONCE, rows)) {
+      await this.#store.insertNew(
+        "history",
+        some.map((row) => ({ ...row, terms: termsOf(row) })),
+      );
     }
   }
 
@@ -85,15 +93,8 @@ export class Indexer {
       if (heard?.turn) await this.add(new Map([[heard.turn, null]]));
       const posts =
         text === undefined ? await db.selectFrom("outbox").select("key").where("message", "=", message).execute() : [];
-      const masked = this.#secrets.redact(text ?? "");
-      await db
-        .updateTable("history")
-        .set((row) => ({
-          text: masked,
-          terms: row.case().when("terms", "=", HIDDEN).then(HIDDEN).else(termLine(masked)).end(),
-        }))
-        .where("source", "in", [key, ...posts.map((post) => post.key)])
-        .execute();
+      const sources = [key, ...posts.map((post) => post.key)];
+      await this.#rewrite((row) => row("source", "in", sources), { text: storable(this.#secrets.redact(text ?? "")) });
     });
   }
 
@@ -103,16 +104,8 @@ export class Indexer {
     await this.#store.db.updateTable("history").set({ terms: HIDDEN }).where("turn", "=", turn).execute();
   }
 
-  async showTurn(turn: number): Promise<void> {
-    const { db } = this.#store;
-    const rows = db.selectFrom("history").select(["id", "text"]).where("turn", "=", turn);
-    for (const { id, text } of await rows.$if(this.#store.dialect === "postgres", (all) => all.forUpdate()).execute()) {
-      await db
-        .updateTable("history")
-        .set({ terms: termLine(text) })
-        .where("id", "=", id)
-        .execute();
-    }
+  showTurn(turn: number): Promise<void> {
+    return this.#rewrite((row) => row("turn", "=", turn), { show: true });
   }
 
   /** With the reports that its turns took, which are shown in threads of their own. */
@@ -121,6 +114,32 @@ export class Indexer {
     const turns = db.selectFrom("turns").select("id").where("conversation", "=", conversation);
     await db.deleteFrom("history").where("conversation", "=", conversation).execute();
     await db.deleteFrom("history").where("turn", "in", turns).execute();
+  }
+
+  /** Gives rows their terms anew, and any new text. Hidden ones stay so, unless they are to be shown. */
+  async #rewrite(
+    where: ExpressionOrFactory<Tables, "history", SqlBool>,
+    change: { text?: string; show?: true } = {},
+  ): Promise<void> {
+    const { db, dialect } = this.#store;
+    const select = db.selectFrom("history").select(["id", "speaker", "text", "terms"]).where(where);
+    const rows = await select.$if(dialect === "postgres", (all) => all.forUpdate()).execute();
+    const termsOf = await this.#termsOf();
+    for (const row of rows) {
+      const { text = row.text, show } = change;
+      const terms = row.terms === HIDDEN && !show ? HIDDEN : termsOf({ ...row, text });
+      if (text === row.text && terms === row.terms) continue;
+      await db.updateTable("history").set({ text, terms }).where("id", "=", row.id).execute();
+    }
+  }
+
+  /** An agent is known by its display name too. */
+  async #termsOf(): Promise<(said: Pick<Row, "speaker" | "text">) => string> {
+    const agents = await this.#team.agents();
+    return ({ speaker, text }) => {
+      const shown = agents.find(({ name }) => name === speaker)?.displayName ?? speaker;
+      return termsFor(shown.toLowerCase() === speaker.toLowerCase() ? speaker : `${speaker} ${shown}`, text);
+    };
   }
 
   /** A retry's copy follows its message. The lock makes a change that comes meanwhile wait for the copy's rows. */
@@ -136,14 +155,14 @@ export class Indexer {
     return now === "deleted" ? { ...input, text: "", enclosures: [] } : revised(input, now);
   }
 
-  #rowsOf(turn: number, offset: number, said: Said[]): Row[] {
+  #rowsOf(turn: number, offset: number, said: Said[]): Omit<Row, "terms">[] {
     const parts = said.flatMap((each) => {
-      const whole = this.#secrets.redact(each.text).replaceAll("\0", " ").toWellFormed();
+      const whole = storable(this.#secrets.redact(each.text));
       return (whole.match(PARTS) ?? []).map((text) => ({ ...each, text }));
     });
     return parts
       .slice(0, IDS_PER_TURN / 2)
-      .map((part, place) => ({ ...part, id: turn * IDS_PER_TURN + offset + place, turn, terms: termLine(part.text) }));
+      .map((part, place) => ({ ...part, id: turn * IDS_PER_TURN + offset + place, turn }));
   }
 
   async #answersIn(turn: number, posts: Post[]): Promise<Omit<Said, "at" | "untrusted">[]> {

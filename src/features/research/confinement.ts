@@ -1,13 +1,9 @@
-// Untrusted text can ask an agent to put private text in a URL. So a URL must have been there before, to be opened.
-
 import { type KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
 import { linksFound, linksIn, pageOf, pagesOf } from "../../core/inbox/links.ts";
 import type { Turn } from "../../core/records/turn.ts";
+import { NOT_KNOWN } from "../../core/web.ts";
 import type { WebStep, WebTools } from "../../pi/web/tools.ts";
 import type { Research } from "./job.ts";
-
-export const NOT_KNOWN =
-  "Refused: open only a URL that a person wrote in this conversation, or that a search result, a page, an event or an approved schedule gave, exactly as written.";
 
 /** A worker's tools. It may open any URL only until it, or the session that started it, has read untrusted text. */
 export function confined(tools: WebTools, links: KnownLinks, job: Research, turn: Turn): WebTools["call"] {

@@ -5,14 +5,12 @@ import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import type { Input } from "../../core/inbox/input.ts";
-import { KnownLinks, scopesOf } from "../../core/inbox/known-links.ts";
-import { linksFound, linksIn, linksWritten, pageOf, pagesOf } from "../../core/inbox/links.ts";
+import { scopesOf } from "../../core/inbox/known-links.ts";
+import { linksFound, linksIn, linksWritten, pagesOf } from "../../core/inbox/links.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import { turnTool } from "../../core/tool.ts";
-import { lazy } from "../../lib/async.ts";
 import type { Check } from "../../lib/check.ts";
 import { abridge, cut } from "../../lib/text/words.ts";
-import { NOT_KNOWN } from "./confinement.ts";
 import { RESEARCH, researchJobs, STOP_TASK, startResearch } from "./job.ts";
 import { researcher } from "./subagent.ts";
 
@@ -23,11 +21,10 @@ export async function* checks({ web }: Config): AsyncGenerator<Check> {
 
 /** Quick searches, background research, and the reading of links. */
 export default function research(
-  core: Core<"chat" | "turns">,
+  core: Core<"chat" | "turns" | "workspace">,
 ): Feature<"plan" | "prompt" | "tools" | "end" | "chat" | "process"> {
-  const { config, jobs, secrets } = core;
-  const links = new KnownLinks(core);
-  const web = lazy(async () => (await import("../../pi/web/web.ts")).openWeb(config));
+  const { jobs, secrets } = core;
+  const { links, client: web } = core.web;
 
   const linksOf = (inputs: Input[]): string[] =>
     inputs.flatMap(({ kind, text }) => (kind === "message" ? linksWritten(text) : []));
@@ -79,15 +76,13 @@ export default function research(
     readOnly: true,
     effects: { counted: ["read", "page"] },
     step: ({ url }) => ["Reading", url],
-    async run({ url }, { turn, signal, commit }) {
-      const scopes = scopesOf(turn.conversation.id, turn.plan.context);
-      const page = pageOf(/^[a-z]+:\/\//i.test(url.trim()) ? url : `https://${url.trim()}`);
-      if (!page || !(await links.has(scopes, page))) throw new Error(NOT_KNOWN);
-      // Before the reading, since a failure quotes the server too.
-      turn.distrust();
-      const text = await (await web()).read(page, signal, turn.conversation.id);
-      return commit(async () => {
-        await links.add(scopes, [page, ...linksIn(text)]);
+    async run({ url }, call) {
+      const { conversation, plan } = call.turn;
+      const page = await core.web.read(url, call);
+      const { excerpt, RESULT_CHARS } = await import("../../pi/web/tools.ts");
+      const { text } = excerpt(page.text, 0, RESULT_CHARS);
+      return call.commit(async () => {
+        await links.add(scopesOf(conversation.id, plan.context), [page.url, ...linksIn(text)]);
         return { text: tag("page", { untrusted: "true" }, text), enveloped: true };
       });
     },
@@ -121,6 +116,6 @@ export default function research(
         return undefined;
       },
     },
-    close: async () => (await web.loaded())?.close(),
+    close: () => core.web.close(),
   };
 }

@@ -1,5 +1,6 @@
 import { Cron } from "croner";
-import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
+import { momentIn, wallClock } from "../../lib/local-time.ts";
+import { HOUR, MINUTE } from "../../lib/time.ts";
 
 export interface When {
   in_minutes?: number;
@@ -19,7 +20,6 @@ const RUNS_CHECKED = 300;
 const LARGEST_CHANGE = 2 * HOUR;
 const EVERY_HOUR = /^(@hourly|\S+\s+(\*|\*\/1|0-23)\s)/;
 const LONGEST_WAIT_MINUTES = 10 * 366 * 24 * 60;
-const MOMENT = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)?(Z|[+-][01]\d:?[0-5]\d)?$/i;
 
 /** Throws, naming the fix, unless exactly one way of saying when is given and it lies ahead. */
 export function readWhen({ in_minutes, at, cron }: When, now: number, timeZone: string): Timing {
@@ -72,29 +72,8 @@ function readCron(cron: string, now: number, timeZone: string): Timing {
 }
 
 function readMoment(at: string, now: number, timeZone: string): number {
-  const [, day = "", time, seconds = ":00", offset] = MOMENT.exec(at) ?? [];
-  const local = `${day}T${time}${seconds}`;
-  // Date.parse moves 30 February into March, so the date has to survive the round trip.
-  if (new Date(`${local}Z`).toJSON()?.slice(0, 10) !== day) {
-    throw new Error('Write at like "2027-03-28T09:00", with a real date.');
-  }
-  const dueAt = offset
-    ? Date.parse(local + offset.toUpperCase())
-    : wallClock(timeZone).momentOf(Date.parse(`${local}Z`));
+  const dueAt = at.includes(":") ? momentIn(at, timeZone) : undefined;
+  if (dueAt === undefined) throw new Error('Write at like "2027-03-28T09:00", with a real date.');
   if (dueAt <= now) throw new Error(`${at} is in the past.`);
   return dueAt;
-}
-
-/** The clocks of a time zone. A reading is what they show, to the second, counted as if it were a moment in UTC. */
-function wallClock(timeZone: string): { readingAt(moment: number): number; momentOf(reading: number): number } {
-  // Swedish writes a moment as ISO 8601 does.
-  const format = new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
-  const readingAt = (moment: number): number => Date.parse(`${format.format(moment).replace(" ", "T")}Z`);
-  /** Of a reading that comes twice, the first. One that is skipped gets the moment it would have had but for the skip. */
-  function momentOf(reading: number): number {
-    const byOffsetAt = (moment: number): number => reading - (readingAt(moment) - moment);
-    const [before, after] = [byOffsetAt(reading - DAY), byOffsetAt(reading + DAY)];
-    return [before, after].find((moment) => readingAt(moment) === reading) ?? before;
-  }
-  return { readingAt, momentOf };
 }

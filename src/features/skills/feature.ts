@@ -82,6 +82,7 @@ export default function skills({
     description: "Delete a skill, for all agents.",
     parameters: z.object({ name: z.string() }),
     tier: "admin",
+    seldom: true,
     consequential: true,
     run: ({ name }, call) =>
       call.commit(() =>

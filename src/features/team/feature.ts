@@ -29,6 +29,7 @@ function archiveTools({ archive, outbox }: Core<"chat" | "team">): TurnTool[] {
       description,
       parameters: z.object({ name: z.string() }),
       tier: "admin",
+      seldom: true,
       consequential: true,
       run: (args, call) =>
         call.commit(async () => {

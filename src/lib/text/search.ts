@@ -1,5 +1,5 @@
-// How text is matched, in memories, history and the manual. Terms are stored in the history's index, so a change to
-// `termsOf` needs a migration that rebuilds it.
+// How text is matched, in memories, history, knowledge and the manual. Terms are stored in the indexes of history and
+// knowledge, so a change to `termsOf` needs a migration that rebuilds those.
 import { stemmer } from "stemmer";
 import { oneLine } from "./words.ts";
 
@@ -40,10 +40,10 @@ export function termsOf(text: string): string[] {
 }
 
 /** The terms to look for. Words such as "the" count only in a query that has no others. */
-export function queryTermsOf(query: string): string[] {
+export function queryTermsOf(query: string, most = MOST_QUERY_TERMS): string[] {
   const words = wordsOf(query, (characters, pairs) => (pairs.length > 0 ? pairs : characters));
   const telling = words.filter((word) => !STOP_WORDS.has(word));
-  return [...new Set((telling.length > 0 ? telling : words).map(stemOf))].slice(0, MOST_QUERY_TERMS);
+  return [...new Set((telling.length > 0 ? telling : words).map(stemOf))].slice(0, most);
 }
 
 /** A text's terms as one string, with a space on both sides of each. */
@@ -56,23 +56,40 @@ export function isPrefix(term: string): boolean {
   return term.length >= SHORTEST_PREFIX;
 }
 
-/** The items that hold any of the terms, best first: by BM25, times how many they hold. Equals keep their order. */
-export function rank<Item extends { terms: string }>(items: Item[], terms: string[]): Item[] {
+/** BM25's weight of a term that `holders` of `all` texts have. */
+export function rarity(holders: number, all: number): number {
+  return Math.log(1 + (all - holders + 0.5) / (holders + 0.5));
+}
+
+/** How much it tells that a text has a term so many times, if the text is `length` times as long as most. */
+export function saturation(times: number, length: number, { k = 1.2, b = 0.5 } = {}): number {
+  return (times * (k + 1)) / (times + k * (1 - b + b * length));
+}
+
+/** Gives a text's BM25 score for each of the terms, as rare as those are among `items`. */
+export function scorerAmong(items: { terms: string }[], terms: string[]): (item: { terms: string }) => number[] {
   const usualLength = items.reduce((sum, item) => sum + item.terms.length, 0) / items.length;
-  const scored = items.map((item) => ({ item, score: 0, held: 0 }));
-  for (const term of terms) {
-    const matches = scored
-      .map((each) => ({ each, times: frequency(each.item.terms, term) }))
-      .filter(({ times }) => times);
-    const rarity = Math.log(1 + items.length / matches.length);
-    for (const { each, times } of matches) {
-      each.score += (rarity * times) / (times + 0.6 + (0.6 * each.item.terms.length) / usualLength);
-      each.held++;
-    }
-  }
-  return scored
-    .filter(({ held }) => held > 0)
-    .sort((a, b) => b.score * b.held - a.score * a.held)
+  const weighted = terms.map((term) => {
+    const holders = items.filter((item) => frequency(item.terms, term) > 0).length;
+    return { term, weight: Math.log(1 + items.length / Math.max(1, holders)) };
+  });
+  return ({ terms: line }) =>
+    weighted.map(({ term, weight }) => weight * saturation(frequency(line, term), line.length / usualLength));
+}
+
+/** The items that hold any of the terms, best first: by BM25, times how many they hold. Equals keep their order. */
+export function rank<Item extends { terms: string }>(
+  items: Item[],
+  terms: string[],
+  scorer = scorerAmong(items, terms),
+): Item[] {
+  return items
+    .map((item) => {
+      const held = scorer(item).filter((score) => score > 0);
+      return { item, score: held.length * held.reduce((sum, score) => sum + score, 0) };
+    })
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
     .map(({ item }) => item);
 }
 

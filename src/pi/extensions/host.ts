@@ -109,7 +109,7 @@ export class ExtensionHost {
 
 /** Whether every provider takes the tool, under a name that the bot does not read in its own way. */
 export function isDeclarable({ name, parameters }: { name: string; parameters: object }): boolean {
-  return /^(?!tool_search$|mcp__)[\w-]{1,64}$/.test(name) && (parameters as { type?: string }).type === "object";
+  return /^(?!tool_(search|call)$|mcp__)[\w-]{1,64}$/.test(name) && (parameters as { type?: string }).type === "object";
 }
 
 async function load(runtime: ModelRuntime, config: Config): Promise<ExtensionHost> {

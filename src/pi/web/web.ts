@@ -3,13 +3,13 @@ import { readPage } from "./requests.ts";
 import { Searches } from "./searches.ts";
 import { isKeyless } from "./settings.ts";
 import { Threads } from "./threads.ts";
-import { excerpt, RESULT_CHARS, WebTools } from "./tools.ts";
+import { WebTools } from "./tools.ts";
 
 /** Calls of one `scope`, such as a conversation, may share a thread. Any other call has one to itself. */
 export interface Web {
   /** Tools for one research task, which shares nothing with any other. */
   forTask(): WebTools;
-  /** The readable text of one page, or the start of a long one. Throws if it cannot be read. */
+  /** The readable text of one page. Throws if it cannot be read. */
   read(url: string, signal: AbortSignal, scope?: string): Promise<string>;
   /** Titles and extracts, and the URLs that they are from. Throws if the search fails. */
   search(query: string, signal: AbortSignal, scope?: string): Promise<{ text: string; urls: string[] }>;
@@ -23,10 +23,7 @@ export async function openWeb(config: Config): Promise<Web> {
   const searches = new Searches(isKeyless(config.web, process.env));
   return {
     forTask: () => new WebTools(threads, searches),
-    async read(url, signal, scope) {
-      const page = await threads.run(scope, signal, (call) => readPage(call, url));
-      return excerpt(page, 0, RESULT_CHARS).text;
-    },
+    read: (url, signal, scope) => threads.run(scope, signal, (call) => readPage(call, url)),
     async search(query, signal, scope) {
       const text = await threads.run(scope, signal, (call) => searches.run(call, query, {}, signal));
       // The package ends with a list of sources, in which each URL has a line of its own.

@@ -46,6 +46,8 @@ export async function* checkDiscord(config: Config, store: Store | undefined): A
   if (guild) {
     yield await check("owner", () => checkOwner(guild, ownerOf(application, config.owner).id));
     yield await check("permissions", () => checkPermissions(guild, application, config, store));
+    const { channels } = config.history;
+    if (channels.length > 0) yield await check("history.channels", () => checkListed(guild, channels));
   }
   const ignored = store && (await strangers(store).get());
   if (ignored) {
@@ -76,6 +78,25 @@ async function checkOwner(guild: Guild, id: string): Promise<string> {
     `the owner, ${id}, is not in the server, so the bot cannot reach them.`,
     "Join the server with that account, or set owner.id to your own user id.",
   );
+}
+
+async function checkListed(guild: Guild, ids: string[]): Promise<string> {
+  const bot = await guild.members.fetchMe();
+  await guild.channels.fetch();
+  const names: string[] = [];
+  for (const id of ids) {
+    const channel = await guild.channels.fetch(id).catch(absent);
+    if (
+      !channel?.permissionsFor(bot)?.has(["ViewChannel", "ReadMessageHistory"]) ||
+      channel.type === ChannelType.GuildCategory
+    ) {
+      const fix =
+        "Give the id of a text channel or a forum, and let the bot View Channel and Read Message History there.";
+      throw new Problem(`${id} is no channel of this server that the bot can read.`, fix);
+    }
+    names.push(`#${channel.name}`);
+  }
+  return names.join(", ");
 }
 
 async function signIn(config: Config): Promise<{ client: Client; application: APIApplication }> {

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Store } from "../../store/store.ts";
+import { inGroupsOf, type Store } from "../../store/store.ts";
 import { isAfter } from "./history.ts";
 
 interface Cursor {
@@ -26,8 +26,8 @@ export class Cursors {
   /** Those of the channels that hold a message which has not been handled. */
   async behind<Channel extends { id: string; lastMessageId: string | null }>(channels: Channel[]): Promise<Channel[]> {
     const read = new Map<string, string>();
-    for (let start = 0; start < channels.length; start += CHANNELS_PER_QUERY) {
-      const ids = channels.slice(start, start + CHANNELS_PER_QUERY).map(({ id }) => id);
+    for (const some of inGroupsOf(CHANNELS_PER_QUERY, channels)) {
+      const ids = some.map(({ id }) => id);
       const rows = await this.#store.db.selectFrom("cursors").selectAll().where("channel", "in", ids).execute();
       for (const { channel, message } of rows) read.set(channel, message);
     }

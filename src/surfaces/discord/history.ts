@@ -2,12 +2,15 @@ import { SnowflakeUtil } from "discord.js";
 import { MINUTE } from "../../lib/time.ts";
 
 const PAGE = 100;
+/** Discord takes no id past 63 bits, of which 41 count milliseconds. */
+const LAST_MOMENT = 2 ** 41 - 1;
 /** How far this machine's clock may run ahead of Discord's. */
 export const CLOCK_SLACK = 10 * MINUTE;
 
 /** The lowest id that a message written at that moment can have. */
 export function idAt(timestamp: number): string {
-  return String(SnowflakeUtil.generate({ timestamp, increment: 0n, workerId: 0n, processId: 0n }));
+  const sinceEpoch = Math.min(Math.max(0, Math.floor(timestamp) - SnowflakeUtil.epochNumber), LAST_MOMENT);
+  return String(BigInt(sinceEpoch) << 22n);
 }
 
 export function isAfter(id: string, other: string): boolean {
@@ -16,6 +19,10 @@ export function isAfter(id: string, other: string): boolean {
 
 export function latest(...ids: string[]): string {
   return ids.reduce((a, b) => (isAfter(a, b) ? a : b));
+}
+
+export function earliest(...ids: string[]): string {
+  return ids.reduce((a, b) => (isAfter(a, b) ? b : a));
 }
 
 /** Every message after an id, oldest first. Discord gives the oldest page, and lists it newest first. */

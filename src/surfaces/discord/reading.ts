@@ -8,7 +8,7 @@ import {
   type MessageSnapshot,
   MessageType,
 } from "discord.js";
-import type { ChatMessage, Revision } from "../../core/chat/surface.ts";
+import type { ChatMessage, Remark, Revision } from "../../core/chat/surface.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Written } from "../../core/inbox/intake.ts";
 import { cut } from "../../lib/text/words.ts";
@@ -100,6 +100,10 @@ export function quote(kind: Enclosure["kind"], message: Message): Enclosure {
 export function asChatMessage(message: Message): Required<ChatMessage> {
   const { id, createdTimestamp: at, author } = message;
   return { id, at, author: { id: author.id, name: author.displayName }, text: allSaidIn(message) };
+}
+
+export function asRemark(message: Message): Remark {
+  return { ...asChatMessage(message), automatic: message.author.bot || message.webhookId !== null };
 }
 
 /** The message that this one replies to, unless it has been deleted. */

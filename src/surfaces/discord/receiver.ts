@@ -1,4 +1,4 @@
-import { type AnyThreadChannel, LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
+import { type AnyThreadChannel, ChannelType, LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
@@ -20,9 +20,11 @@ import { Cursors } from "./cursors.ts";
 import { absent, hasCode } from "./errors.ts";
 import { forumId } from "./forum.ts";
 import type { Layout } from "./layout.ts";
+import { placeOf } from "./places.ts";
 import {
   answeredBy,
   asChatMessage,
+  asRemark,
   attachmentsOf,
   isEmpty,
   isFromPerson,
@@ -71,6 +73,7 @@ export class Receiver {
     const { core } = this.#parts;
     const { channelId, id } = message;
     const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
+    await this.#remark(message);
     if (message.author.bot || message.webhookId) await this.#overhear(message);
     if (!isFromPerson(message) || this.#refused.has(id) || (await core.inbox.find(messageKey(id)))) return pass();
 
@@ -114,6 +117,7 @@ export class Receiver {
   async edited(message: Message): Promise<void> {
     const { core, hooks } = this.#parts;
     const { inbox } = core;
+    await this.#remark(message);
     const key = messageKey(message.id);
     const queued = message.editedTimestamp && isFromPerson(message) ? await inbox.find(key) : undefined;
     if (!queued) return;
@@ -177,6 +181,17 @@ export class Receiver {
 
   async #isPersonsPost({ parentId, ownerId, client }: AnyThreadChannel): Promise<boolean> {
     return ownerId !== client.user.id && parentId === (await forumId(this.#parts.core.conversations));
+  }
+
+  async #remark(message: Message): Promise<void> {
+    const { core, hooks, surface } = this.#parts;
+    const { channels } = core.config.history;
+    if (channels.length === 0 || !message.inGuild() || message.system || surface.isOwn(message)) return;
+    const { channel } = message;
+    if (channel.isThread() && !channel.parentId) await channel.fetch().catch(absent);
+    const place = placeOf(channel);
+    const isListed = channels.includes(place.channel) || channels.includes(place.parent ?? "");
+    if (isListed && channel.type !== ChannelType.PrivateThread) await hooks.remarked(place, asRemark(message));
   }
 
   /** A webhook's message has the webhook's id as its author's. */

@@ -1,4 +1,5 @@
 import {
+  type APIMessage,
   ChannelType,
   type Client,
   type Collection,
@@ -15,7 +16,7 @@ import {
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
-import type { ChatMessage, Revision, Surface } from "../../core/chat/surface.ts";
+import type { ChatMessage, Range, Revision, Surface } from "../../core/chat/surface.ts";
 import { type Person, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
 import { simplifyMarkdown } from "../../lib/text/markdown.ts";
@@ -28,10 +29,11 @@ import { Cursors } from "./cursors.ts";
 import { Directory } from "./directory.ts";
 import { absent, hasCode } from "./errors.ts";
 import { forumId } from "./forum.ts";
-import { idAt, isAfter } from "./history.ts";
+import { earliest, idAt, isAfter } from "./history.ts";
 import { channelsOf, conversationBehind, inPlace, originsOf } from "./origins.ts";
 import { botMay } from "./permissions.ts";
-import { asChatMessage, isFromPerson, isOwnPost, replyTarget, revisionOf } from "./reading.ts";
+import { placesIn } from "./places.ts";
+import { asChatMessage, asRemark, isFromPerson, isOwnPost, replyTarget, revisionOf } from "./reading.ts";
 import { type RetryParts, withRetries } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
 
@@ -146,6 +148,32 @@ export class DiscordSurface implements Surface {
     return changed && isFromPerson(changed) ? { text: changed.cleanContent } : undefined;
   }
 
+  async unchanged({ channel }: Conversation, messages: string[]): Promise<string[]> {
+    if (!channel) return [];
+    // Cards and notices lie among them.
+    const limit = String(Math.min(100, 4 * messages.length));
+    const query = new URLSearchParams({ after: String(BigInt(earliest(...messages)) - 1n), limit });
+    const page = await this.#client.rest.get(Routes.channelMessages(channel), { query }).catch(absent);
+    return ((page ?? []) as APIMessage[]).flatMap(({ id, author, edited_timestamp }) =>
+      messages.includes(id) && (author.bot || !edited_timestamp) ? id : [],
+    );
+  }
+
+  placesIn(id: string): ReturnType<NonNullable<Surface["placesIn"]>> {
+    return this.#retry(TOOL_PATIENCE, async () => {
+      const channel = await this.#directory.channel(id);
+      return channel && READING.every((needed) => botMay(channel, needed)) ? placesIn(channel) : undefined;
+    });
+  }
+
+  async pastOf(channel: string, before?: string): ReturnType<NonNullable<Surface["pastOf"]>> {
+    const page = await this.#page(channel, { before, cache: false });
+    // An empty page would pass for the channel's beginning.
+    if (!page) throw new Error(`The channel ${channel} cannot be read.`);
+    const remarks = [...page.values()].filter((each) => !each.system && !this.isOwn(each)).map(asRemark);
+    return { remarks, newest: page.firstKey(), oldest: page.lastKey(), isLast: page.size < 100 };
+  }
+
   linkTo({ kind, channel }: Conversation, message?: string): string | undefined {
     if (!channel) return undefined;
     // A mention that opened a thread has the thread's id, and is shown at its top.
@@ -157,17 +185,21 @@ export class DiscordSurface implements Surface {
     return (await this.#retry(TOOL_PATIENCE, () => this.#directory.channelNamed(name)))?.id;
   }
 
-  async read(person: Speaker, written: string, range: { limit: number; around?: string }): Promise<ChatMessage[]> {
-    if (range.around && !/^\d+$/.test(range.around))
-      throw new Error("around is the id of a message, which is a number.");
+  async read(person: Speaker, written: string, range: Range): Promise<ChatMessage[]> {
+    const { limit, around, since = 0, before, upTo } = range;
+    if (around && !/^\d+$/.test(around)) throw new Error("around is the id of a message, which is a number.");
+    const query = around ? { around } : { before: upTo ?? (before === undefined ? undefined : idAt(before)) };
     const messages = await this.#retry(TOOL_PATIENCE, async () => {
       const channel = await this.#directory.channelNamed(written);
       if (!channel?.isTextBased()) return undefined;
       const isAllowed = await this.#directory.allows(person, channel, READING);
-      return isAllowed ? channel.messages.fetch({ ...range, cache: false }) : undefined;
+      return isAllowed ? channel.messages.fetch({ ...query, limit, cache: false }) : undefined;
     });
     if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
-    return [...messages.values()].reverse().map(asChatMessage);
+    return [...messages.values()]
+      .reverse()
+      .map(asChatMessage)
+      .filter(({ at }) => at >= since);
   }
 
   isOwn(message: Message): boolean {

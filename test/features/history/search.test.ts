@@ -21,7 +21,7 @@ test.for(DIALECTS)(
       .values([row(1, quiet.id, "The invoices go to Marlinspike"), ...rows])
       .execute();
     const find = async (query: string, readable = async (all) => all) =>
-      (await searchHistory(store, { query, limit: 2, readable })).map(({ message }) => message);
+      (await searchHistory(store, { query, limit: 2, readable })).hits.map(({ message }) => message);
 
     expect(await find("invoice")).toEqual(["3501", "3500"]);
     expect(await find("invoice marlinspike unicorn")).toEqual(["1", "3501"]);

@@ -20,7 +20,7 @@ export type Manifest = z.output<typeof manifestSchema>;
 
 export function describeContents({ tables }: Manifest): string {
   const amounts = [count(tables.agents?.rows ?? 0, "agent"), count(tables.turns?.rows ?? 0, "turn")];
-  return `${amounts.join(" and ")}, with the skills, attachments and workspace`;
+  return `${amounts.join(" and ")}, with the skills, knowledge, attachments and workspace`;
 }
 
 export function tableEntry(table: string): string {
@@ -31,6 +31,7 @@ export function tableEntry(table: string): string {
 export function foldersOf({ dataDir, workDir }: Config): Map<string, string> {
   return new Map([
     ["skills", join(dataDir, "skills")],
+    ["knowledge", join(dataDir, "knowledge")],
     ["attachments", join(dataDir, "attachments")],
     ["workspaces", join(dataDir, "workspaces")],
     ["work", workDir],
