@@ -1,9 +1,10 @@
-// `npm run bench [-- bare waits projects load scale history year search versions kills takeover features]` prints the figures in docs/performance.md.
+// `npm run bench [-- bare waits projects load scale history year search knowledge versions kills takeover features]` prints the figures in docs/performance.md.
 // What follows `features` narrows it to some groups or cases.
 import { cpus } from "node:os";
 import { bare } from "./bare.ts";
 import { features } from "./features/main.ts";
 import { history } from "./history.ts";
+import { knowledge } from "./knowledge.ts";
 import { kills, load, scale } from "./load.ts";
 import { projects } from "./projects.ts";
 import { search } from "./search.ts";
@@ -23,6 +24,7 @@ const parts = {
   history,
   year,
   search,
+  knowledge,
   versions,
   kills,
   takeover,

@@ -42,6 +42,7 @@ const CASES: Record<string, CommandCase> = {
   "/roundtable why": { gives: /main/, large: OLD },
   "/roundtable usage": { gives: /\$/, hasPicture: true, large: "A year" },
   "/roundtable skills": { gives: /skill-1/, large: "200 skills" },
+  "/roundtable knowledge": { gives: /handbook/, large: "10,000 documents" },
   "/roundtable allowed": { gives: /may call/, large: "200 calls" },
   "/roundtable instructions": { gives: /AGENTS\.md/ },
   "/roundtable schedule list": { gives: /repeats/, large: "500 schedules" },

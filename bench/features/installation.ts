@@ -18,6 +18,7 @@ const AMOUNTS = {
   allowedCalls: [3, 200],
   skills: [3, 200],
   files: [10, 5000],
+  documents: [10, 10_000],
   daysOfUse: [1, 365],
 };
 
@@ -39,6 +40,7 @@ export async function populate(site: Site): Promise<void> {
   await site.restart();
   const last = agentsOf(site).at(-1).name;
   await stage.until("the agents' channels", () => stage.discord.channels.some(({ name }) => name === last));
+  await stage.until("the documents to be read", () => stage.bot.output.includes("knowledge: up to date"), 600_000);
   await converse(site);
   await stage.stop();
   writeRows(site);
@@ -48,6 +50,9 @@ export async function populate(site: Site): Promise<void> {
 function writeFiles(site: Site): void {
   const { stage, texts } = site;
   times(site, "files", (n) => stage.project.write(`data/work/notes/${n % 5}/${n}.md`, texts.prose(2000)));
+  times(site, "documents", (n) =>
+    stage.project.write(`data/knowledge/handbook/${n % 20}/${n}.md`, texts.markdown(2000)),
+  );
   times(site, "skills", (n) => {
     const skill = `---\nname: skill-${n}\ndescription: ${texts.sentence()}\n---\n\n${texts.markdown(site.pick(1, 15_000))}`;
     stage.project.write(`data/skills/skill-${n}/SKILL.md`, skill);
@@ -92,7 +97,7 @@ function writeRows(site: Site): void {
   };
   const message = (n: number) => {
     const text = texts.words(n % 2 ? 15 : 60);
-    const place = { id: -1 - n, turn: 1, conversation, source: `old/${n}` };
+    const place = { id: 2 ** 45 + n, turn: 1, conversation, source: `old/${n}` };
     return { ...place, speaker: person.name, at: Date.now() - DAY, untrusted: 0, text, terms: termLine(text) };
   };
   const dayOfUse = (n: number) => {

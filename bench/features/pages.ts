@@ -26,6 +26,7 @@ const PAGES = {
   "/library/files/notes/0/0.md": ["pre"],
   "/library/memories": [".entry", "4,900 memories"],
   "/library/team-memories": [".entry", "500 memories"],
+  "/library/knowledge": [".entry", "10,000 documents"],
   "/library/schedules": [".entry", "500 schedules"],
   "/library/triggers": [".entry"],
   "/library/skills": [".entry", "200 skills"],

@@ -83,6 +83,22 @@ export const teamTools: Record<string, ToolCase> = {
     gives: /agent-0/,
     large: "50,000 messages",
   },
+  knowledge_search: {
+    args: (site) => ({ query: `mi ${site.texts.words(site.pick(4, 30))}` }),
+    gives: /source "handbook/,
+    large: "10,000 documents",
+  },
+  knowledge_read: { args: () => ({ source: "handbook/1/1.md" }), gives: /.{1000}/s, large: "10,000 documents" },
+  knowledge_add: {
+    args(site) {
+      const source = `${site.newName()}.md`;
+      site.stage.project.write(`data/work/${source}`, site.texts.markdown(site.pick(2000, 1e6)));
+      return { collection: "handbook", source };
+    },
+    gives: /find it now/,
+    large: "1 MB, beside 10,000 documents",
+  },
+  tool_call: { args: () => ({ name: "agent_list", arguments: "{}" }), gives: /agent-2/ },
   schedule_create: { args: schedule, gives: /^Schedule created/ },
   schedule_list: { gives: /#\d+/, large: "500 schedules" },
   schedule_update: {

@@ -19,6 +19,8 @@ const FILES = [
   "tokenizer_config.json",
   "special_tokens_map.json",
 ];
+const EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2";
+const EMBEDDER_FILES = [...FILES, "modules.json", "1_Pooling/config.json"];
 const BUILD = process.platform === "linux" ? "=cpu*" : "";
 /** Threads that wait for each other crawl when one of them has to share its core with the bot. */
 const THREADS = Math.max(1, Math.min(8, availableParallelism() - 1));
@@ -60,6 +62,23 @@ export async function startLlamaCpp(): Promise<ModelServer> {
   return { ...daemon, origin, model: "smol", forcing, talking };
 }
 
+/** With its defaults, under which it refuses a text of over 512 tokens. */
+export async function startEmbedder(): Promise<Daemon & { baseUrl: string }> {
+  const path = await program("llama-server", `llama.cpp=9222${BUILD}`);
+  const port = await freePort();
+  const args = [
+    "--model",
+    await gguf(EMBEDDER, EMBEDDER_FILES, "f16"),
+    "--port",
+    `${port}`,
+    "--threads",
+    `${THREADS}`,
+    "--embeddings",
+  ];
+  const daemon = await startDaemon(path, args, `http://127.0.0.1:${port}/health`, { MKL_NUM_THREADS: String(THREADS) });
+  return { ...daemon, baseUrl: `http://127.0.0.1:${port}/v1` };
+}
+
 export async function startOllama(): Promise<ModelServer> {
   const template = await readFile(join(import.meta.dirname, "tools.gotmpl"), "utf8");
   const modelfile = [`FROM ${await gguf()}`, `TEMPLATE """${template}"""`, `PARAMETER num_thread ${THREADS}`];
@@ -80,10 +99,11 @@ function inForm(schema: object): Rewrite {
 }
 
 /** Ollama converts the weights, which spares an installation of Python and PyTorch. */
-async function gguf(): Promise<string> {
-  const path = join(CACHE, `${MODEL}.q8_0.gguf`);
+async function gguf(model = MODEL, files = FILES, precision = "q8_0"): Promise<string> {
+  const path = join(CACHE, `${model}.${precision}.gguf`);
   if (existsSync(path)) return path;
-  await using ollama = await ollamaWith(`FROM ${await weights(MODEL, FILES)}`, "--quantize", "q8_0");
+  const flags = precision === "f16" ? [] : ["--quantize", precision];
+  await using ollama = await ollamaWith(`FROM ${await weights(model, files)}`, ...flags);
   const { stdout } = await ollama.command("show", "smol", "--modelfile");
   await copyFile(/^FROM (.*)$/m.exec(stdout)[1], `${path}.part`);
   await rename(`${path}.part`, path);

@@ -47,7 +47,7 @@ export async function* checkDiscord(config: Config, store: Store | undefined): A
     yield await check("owner", () => checkOwner(guild, ownerOf(application, config.owner).id));
     yield await check("permissions", () => checkPermissions(guild, application, config, store));
     const { channels } = config.history;
-    if (channels.length > 0) yield await check("history.channels", () => checkListed(guild, channels));
+    if (channels.length > 0) yield await check("history.channels", () => checkListed(guild, application, channels));
   }
   const ignored = store && (await strangers(store).get());
   if (ignored) {
@@ -80,8 +80,8 @@ async function checkOwner(guild: Guild, id: string): Promise<string> {
   );
 }
 
-async function checkListed(guild: Guild, ids: string[]): Promise<string> {
-  const bot = await guild.members.fetchMe();
+async function checkListed(guild: Guild, application: APIApplication, ids: string[]): Promise<string> {
+  const bot = await guild.members.fetch(application.bot?.id ?? application.id);
   await guild.channels.fetch();
   const names: string[] = [];
   for (const id of ids) {

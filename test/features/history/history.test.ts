@@ -52,10 +52,12 @@ describe.for(DIALECTS)("on %s", (dialect) => {
     stage.time.advance(31 * DAY);
     await stage.idle();
 
-    const [best, second] = (await find("What did we decide about payments?")).split("\n");
+    const [first, second] = (await find("What did we decide about payments?")).split("\n\n");
+    const [best, beside] = first.split("\n");
     expect(best).toMatch(
       new RegExp(`${day} .*"alice" in #editor \\S+/${guild.id}/${editor.id}/${said.id} .*Quillpay`, "i"),
     );
+    expect(beside).toBe('  "editor" "Chandlers is cheapest."');
     expect(second).toContain("is late");
     expect(await find("chandler")).toContain(`/${answer.id} "Chandlers is cheapest."`);
     expect(await find("landfall", {}, "#editor")).toMatch(/a thread with editor.*on\. Landfall at Ushant\."$/);
