@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 
@@ -27,8 +27,8 @@ export async function program(name: string, spec: string): Promise<string> {
 /** A folder with these files of a model on Hugging Face. */
 export async function weights(model: string, files: string[]): Promise<string> {
   const dir = join(CACHE, model);
+  await mkdir(dir, { recursive: true });
   for (const file of files.filter((each) => !existsSync(join(dir, each)))) {
-    await mkdir(dirname(join(dir, file)), { recursive: true });
     const url = `https://huggingface.co/${model}/resolve/main/${file}`;
     const response = await fetch(url);
     if (!response.ok) throw new Error(`${url} answered ${response.status}. Try again, or put that file in ${dir}.`);

@@ -20,7 +20,6 @@ const FILES = [
   "special_tokens_map.json",
 ];
 const EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2";
-const EMBEDDER_FILES = [...FILES, "modules.json", "1_Pooling/config.json"];
 const BUILD = process.platform === "linux" ? "=cpu*" : "";
 /** Threads that wait for each other crawl when one of them has to share its core with the bot. */
 const THREADS = Math.max(1, Math.min(8, availableParallelism() - 1));
@@ -66,14 +65,18 @@ export async function startLlamaCpp(): Promise<ModelServer> {
 export async function startEmbedder(): Promise<Daemon & { baseUrl: string }> {
   const path = await program("llama-server", `llama.cpp=9222${BUILD}`);
   const port = await freePort();
+  // Ollama's converter wants this list, and cannot open the folders that the real one names.
+  await writeFile(join(await weights(EMBEDDER, FILES), "modules.json"), "[]");
   const args = [
     "--model",
-    await gguf(EMBEDDER, EMBEDDER_FILES, "f16"),
+    await gguf(EMBEDDER, "f16"),
     "--port",
     `${port}`,
     "--threads",
     `${THREADS}`,
     "--embeddings",
+    "--pooling",
+    "mean",
   ];
   const daemon = await startDaemon(path, args, `http://127.0.0.1:${port}/health`, { MKL_NUM_THREADS: String(THREADS) });
   return { ...daemon, baseUrl: `http://127.0.0.1:${port}/v1` };
@@ -99,11 +102,11 @@ function inForm(schema: object): Rewrite {
 }
 
 /** Ollama converts the weights, which spares an installation of Python and PyTorch. */
-async function gguf(model = MODEL, files = FILES, precision = "q8_0"): Promise<string> {
+async function gguf(model = MODEL, precision = "q8_0"): Promise<string> {
   const path = join(CACHE, `${model}.${precision}.gguf`);
   if (existsSync(path)) return path;
   const flags = precision === "f16" ? [] : ["--quantize", precision];
-  await using ollama = await ollamaWith(`FROM ${await weights(model, files)}`, ...flags);
+  await using ollama = await ollamaWith(`FROM ${await weights(model, FILES)}`, ...flags);
   const { stdout } = await ollama.command("show", "smol", "--modelfile");
   await copyFile(/^FROM (.*)$/m.exec(stdout)[1], `${path}.part`);
   await rename(`${path}.part`, path);

@@ -100,7 +100,7 @@ test("what cannot be read is named by doctor and the command, and the bot's own 
   stage.project.write("plain.txt", "A plain model of a token");
   symlinkSync(stage.project.path(".env"), stage.project.path("data/knowledge/handbook/link.txt"));
   const status = await until(
-    /handbook: 1 document for the member tier, 3 files not read[\s\S]*wide: 1 document.*2 files not read/,
+    /handbook: 1 document for the member tier, 3 files not read[\s\S]*wide: 2 documents.*2 files not read/,
   );
   const { output } = await stage.run(["doctor"]);
   for (const text of [status.replaceAll("\\", ""), output]) {
