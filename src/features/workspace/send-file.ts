@@ -4,6 +4,7 @@ import type { Core } from "../../core/core.ts";
 import type { FileToSend } from "../../core/outbox/outbox.ts";
 import { FILE_TOOLS } from "../../core/scope/workspaces.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
+import type { Material, Product } from "../../lib/contents/products/product.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { small } from "../../lib/text/words.ts";
@@ -12,40 +13,64 @@ import { contentsIn, isPlainText, path, readingFor, workspaceOf } from "./file-a
 /** What Discord lets a bot upload. */
 const LARGEST_UPLOAD = 10 * 2 ** 20;
 
-const officeFormat = z.enum(["docx", "xlsx"]);
+/** Other formats that hold more than their text. */
+const DOCUMENT = /^\.(doc|ppt|xls|od[tps]|rtf|epub|eml|msg)$/i;
+
+const reportFormat = z.enum(["docx", "pdf", "pptx", "xlsx"]);
+type Format = z.output<typeof reportFormat>;
 
 export function sendFileTool(core: Core<"chat" | "workspace">): TurnTool {
   const { secrets, outbox } = core;
 
-  async function toSend(path: string, as: z.output<typeof officeFormat> | undefined, call: Call): Promise<FileToSend> {
+  async function toSend(path: string, as: Format | undefined, call: Call): Promise<{ file: FileToSend; said: string }> {
     const bytes = await workspaceOf(core, call).bytes(path, LARGEST_UPLOAD);
     const { name, ext } = parse(path);
-    const named = officeFormat.safeParse(ext.slice(1).toLowerCase()).data;
+    const named = reportFormat.safeParse(ext.slice(1).toLowerCase()).data;
     // Models write Markdown straight into report.docx, which Word could not open.
-    const format = named && isPlainText(bytes) ? named : as;
-    if (!format || (format === named && !isPlainText(bytes))) return { name: basename(path), bytes };
+    const isReal = named !== undefined && !isPlainText(bytes);
+    const format = as ?? named;
+    if (!format || (isReal && format === named)) return { file: { name: basename(path), bytes }, said: "Sent." };
     const contents = await contentsIn(path, bytes, call);
-    if (contents.kind !== "text") throw new Error(`${path} is not text. Write Markdown for docx, or CSV for xlsx.`);
-    const { make } = await import("../../lib/contents/contents.ts");
+    if (contents.kind !== "text") throw new Error(`${path} is not text. Write Markdown, or CSV for xlsx.`);
+    const isData = contents.isData || /^\.[ct]sv$/i.test(ext);
     // Masked first, since a secret cannot be seen inside a zip.
-    const made = await make(format, secrets.redact(contents.text), readingFor(call)).catch((cause: unknown) => {
-      throw new Error(`${path} was not converted, because ${explain(cause)}.`, { cause });
-    });
-    return { name: `${name}.${format}`, bytes: made.bytes };
+    const made = await convert(path, format, { text: secrets.redact(contents.text), isData }, call).catch(
+      (cause: unknown) => {
+        throw new Error(`${path} was not converted, because ${explain(cause).replace(/\.$/, "")}.`, { cause });
+      },
+    );
+    const { resultOf } = await import("../../lib/contents/products/product.ts");
+    const lost =
+      isReal || DOCUMENT.test(ext) ? [`Only the text of ${path} was converted, not its pictures or layout.`] : [];
+    const said = resultOf("Sent.", { warnings: [...lost, ...(made.warnings ?? [])] });
+    return { file: { name: `${name}.${format}`, bytes: made.bytes }, said };
+  }
+
+  async function convert(path: string, format: Format, material: Material, call: Call): Promise<Product> {
+    const [{ make }, { pack }, { picturesOf }] = await Promise.all([
+      import("../../lib/contents/contents.ts"),
+      import("../../lib/contents/products/product.ts"),
+      import("./report-pictures.ts"),
+    ]);
+    const means = { workspace: workspaceOf(core, call), secrets, reading: readingFor(call) };
+    const files = format === "xlsx" || material.isData ? undefined : await picturesOf(material.text, path, means);
+    const made = await make(format, pack({ ...material, files }), means.reading);
+    if (made.bytes.length <= LARGEST_UPLOAD) return made;
+    throw new Error(`it would be larger than the ${LARGEST_UPLOAD / 2 ** 20} MB that can be posted; send it in parts`);
   }
 
   return turnTool({
     name: FILE_TOOLS.send,
-    description: "Post a workspace file here. `as` turns Markdown into docx, CSV into xlsx.",
-    parameters: z.object({ path, as: officeFormat.optional() }),
+    description: "Post a workspace file. `as` converts Markdown with images, or CSV.",
+    parameters: z.object({ path, as: reportFormat.optional() }),
     aliases: { file_path: "path", file: "path", format: "as" },
     effects: { counted: ["sent", "file"], irreversible: "A file that was posted" },
     step: ({ path }) => ["Sending", path],
     async run({ path, as }, call) {
-      const file = await toSend(path, as, call);
+      const { file, said } = await toSend(path, as, call);
       const caption = path.replace(/[^/]*$/, () => file.name);
       const post = { speaker: call.agent, text: small(plain(secrets.redact(caption))), file };
-      return call.commit(() => outbox.say(`file/${call.key}`, call.turn.conversation.id, post).then(() => "Sent."));
+      return call.commit(() => outbox.say(`file/${call.key}`, call.turn.conversation.id, post).then(() => said));
     },
   });
 }

@@ -1,21 +1,23 @@
-import { readFile } from "node:fs/promises";
-import { initWasm, Resvg } from "@resvg/resvg-wasm";
 import * as vega from "vega";
 import { type Loader, logger, parse, View, Warn } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
 import { type Config, compile, type TopLevelSpec } from "vega-lite";
-import { lazy } from "../../async.ts";
 import { explain } from "../../problem.ts";
+import { count } from "../../text/words.ts";
 import { mendData } from "./chart-data.ts";
-import { checkSpec, type Spec } from "./chart-spec.ts";
-import { FONT, fontsFor } from "./fonts.ts";
-import type { Product } from "./product.ts";
+import { loadData } from "./chart-files.ts";
+import { checkSpec, partsOf, type Spec } from "./chart-spec.ts";
+import { describe } from "./chart-summary.ts";
+import { FONT } from "./fonts.ts";
+import { type Product, unpack } from "./product.ts";
+import { LONGEST_SIDE, rasterise } from "./svg.ts";
 
 /** A phone shows a picture about 350 points wide, so a wider chart only has smaller letters. */
 const SIZE = { width: 400, height: 260 };
-const LONGEST_SIDE = 2400;
 /** Chinese, Japanese and Korean letters are as wide as they are high. */
 const SQUARE = /[\u2e80-\ud7af\uff01-\uff60]/g;
+/** Logged once for each row that a filter of the spec leaves out. */
+const FILTERED = "Filtered by step";
 const COMPOSITES = ["facet", "repeat", "concat", "hconcat", "vconcat"];
 
 /** Vega-Lite's errors for the commonest slips name neither the place nor the choices. */
@@ -28,12 +30,19 @@ const NO_LOADING: Loader = { load: refuse, sanitize: refuse, http: refuse, file:
 
 /** A Vega-Lite spec, as JSON, drawn as a PNG. */
 export async function make(input: Buffer): Promise<Product> {
-  const spec: Spec = JSON.parse(input.toString());
+  const { text, files = new Map() } = unpack(input);
+  const spec: Spec = JSON.parse(text);
+  const warnings = new Set<string>();
+  const read = loadData(spec, files, warnings);
   checkSpec(spec);
   narrowLetters();
-  const warnings = new Set(mendData(spec));
-  const svg = await draw(spec, warnings);
-  return { kind: "product", bytes: await rasterise(svg), warnings: [...warnings] };
+  for (const note of mendData(spec)) warnings.add(note);
+  const { svg, fields } = await draw(spec, warnings);
+  const side = Math.max(...["width", "height"].map((name) => Number(new RegExp(` ${name}="([\\d.]+)`).exec(svg)?.[1])));
+  if (!(side <= 2 * LONGEST_SIDE))
+    throw new Error("it would be too large to read; show fewer categories, or set a smaller size");
+  const summary = [`Plotted from ${read.join(" and ") || "the spec"}:`, ...fields].join("\n- ");
+  return { kind: "product", bytes: await rasterise(svg), summary, warnings: [...warnings] };
 }
 
 /** Without a canvas Vega takes each letter for 0.8 of its height, which leaves wide gaps. */
@@ -46,20 +55,26 @@ function narrowLetters(): void {
   };
 }
 
-async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
+async function draw(spec: Spec, warnings: Set<string>): Promise<{ svg: string; fields: string[] }> {
   const errors: string[] = [];
+  const filtered = new Map<string, number>();
   const log = logger(Warn, undefined, (_method, level, said) => {
     const text = said
       .map(explain)
       .join(" ")
       .replace(/^EXPRESSION /, "");
     if (level === "ERROR") errors.push(text);
+    else if (text.startsWith(FILTERED)) filtered.set(text, (filtered.get(text) ?? 0) + 1);
     else warnings.add(text);
   });
+  let compiled: vega.Spec;
   let view: View;
   try {
-    const compiled = compile(sized(spec), { config: theme(spec), logger: log }).spec;
-    warnOfDroppedRows(compiled);
+    compiled = compile(sized(spec), { config: theme(spec), logger: log }).spec;
+    warnOfDroppedRows(
+      compiled,
+      partsOf(spec).some((part) => "filter" in part),
+    );
     // Expressions are interpreted, so a spec never becomes JavaScript.
     const options = { renderer: "none", loader: NO_LOADING, logger: log, expr: expressionInterpreter } as const;
     view = await new View(parse(compiled, undefined, { ast: true }), options).runAsync();
@@ -67,20 +82,24 @@ async function draw(spec: Spec, warnings: Set<string>): Promise<string> {
     throw new Error(`it is not valid Vega-Lite (${[explain(cause), ...warnings].join(" ")}); ${BASICS}`, { cause });
   }
   const svg = await view.toSVG();
+  for (const rows of filtered.values()) warnings.add(`A filter left out ${count(rows, "row")}.`);
   if (errors.length > 0) throw new Error(errors.join(" "));
   if (!/role-mark[^>]*><(path|text|line)\b/.test(svg)) {
     throw new Error(
       `it draws nothing; check that the values suit each field's type. ${[...warnings].join(" ")}`.trim(),
     );
   }
-  return svg;
+  return { svg, fields: describe(spec, compiled, view) };
 }
 
 /** Vega-Lite filters out rows that have no valid number or date, those that a transform made among them. */
-function warnOfDroppedRows({ data = [] }: vega.Spec): void {
-  for (const step of data.flatMap(({ transform = [] }) => transform)) {
-    if (step.type !== "filter" || !/isValid\(datum\[.*isFinite\(\+datum\[/.test(step.expr)) continue;
-    step.expr = `(${step.expr}) || !warn("Rows with no valid number or date are not drawn.")`;
+function warnOfDroppedRows({ data = [] }: vega.Spec, hasOwnFilter: boolean): void {
+  for (const [index, step] of data.flatMap(({ transform = [] }) => transform).entries()) {
+    // A box plot's filters only part the outliers from the rest.
+    if (step.type !== "filter" || step.expr.includes("_box_")) continue;
+    const isCheck = /isValid\(datum\[.*isFinite\(\+datum\[/.test(step.expr);
+    const warning = isCheck ? "Rows with no valid number or date are not drawn." : `${FILTERED} ${index}`;
+    if (isCheck || hasOwnFilter) step.expr = `(${step.expr}) || !warn("${warning}")`;
   }
 }
 
@@ -120,24 +139,4 @@ function theme({ width }: Spec): Config {
     line: { strokeWidth: size / 5 },
     point: { size: 70, filled: true },
   };
-}
-
-const loadResvg = lazy(() => initWasm(readFile(new URL(import.meta.resolve("@resvg/resvg-wasm/index_bg.wasm")))));
-
-async function rasterise(svg: string): Promise<Uint8Array> {
-  const [fontBuffers] = await Promise.all([fontsFor(svg.replace(/<[^>]*>/g, "")), loadResvg()]);
-  const side = Math.max(...["width", "height"].map((name) => Number(new RegExp(` ${name}="([\\d.]+)`).exec(svg)?.[1])));
-  if (!(side <= 2 * LONGEST_SIDE))
-    throw new Error("it would be too large to read; show fewer categories, or set a smaller size");
-  // A font that the spec names is not there, and its text would be left out.
-  const inOurFont = svg.replace(/ font-family="[^"]*"/g, ` font-family="${FONT}"`);
-  // resvg draws the next letter over the Thai vowel am, unless it is written in its two parts.
-  const drawable = inOurFont.replace(/([\u0e48-\u0e4b]?)\u0e33/g, "\u0e4d$1\u0e32");
-  const fitTo = { mode: "zoom", value: Math.min(2, LONGEST_SIDE / side) } as const;
-  const drawing = new Resvg(drawable, { fitTo, font: { fontBuffers, defaultFontFamily: FONT } });
-  const picture = drawing.render();
-  const png = picture.asPng();
-  picture.free();
-  drawing.free();
-  return png;
 }

@@ -1,10 +1,13 @@
 import {
   Document,
   ExternalHyperlink,
+  Footer,
   HeadingLevel,
+  ImageRun,
+  type INumberingOptions,
   type IParagraphOptions,
-  type IRunOptions,
   Packer,
+  PageNumber,
   Paragraph,
   type ParagraphChild,
   Table,
@@ -12,142 +15,149 @@ import {
   TableRow,
   TextRun,
 } from "docx";
-import { decodeHTMLStrict } from "entities";
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { type Block, RTL_LETTER, type Run, type Text } from "./markdown.ts";
+import { type Fitted, fitTable, PADDING } from "./measure.ts";
 import type { Product } from "./product.ts";
-
-type Block = Paragraph | Table;
+import { COLOURS, fit, type Report, reportOf } from "./report.ts";
 
 const HEADINGS = [1, 2, 3, 4, 5, 6].map((level) => HeadingLevel[`HEADING_${level}` as keyof typeof HeadingLevel]);
-const CODE = { font: "Consolas", size: 19 };
-/** In twentieths of a point. */
-const INDENT = 480;
-const PAGE_WIDTH = 9020;
+/** In points. Word counts lengths in twentieths of one, letters in halves and pictures in pixels. */
+const PAGE = { width: 451, height: 620 };
+const INDENT = 24;
+const TWIPS = 20;
+const PIXELS = 96 / 72;
 const DEEPEST = 8;
+const LINE = { style: "single", size: 4, color: COLOURS.line } as const;
+/** From one right-to-left letter to the last before a letter of another script. */
+const RTL_STRETCH = new RegExp(`(${RTL_LETTER.source}(?:${RTL_LETTER.source}|[^\\p{L}\\d])*)`, "u");
 
-/** Markdown as a Word document. HTML stays text, and a picture becomes its description: nothing is fetched. */
+/** One numbering for each list, so that each counts by itself. */
+type Numberings = Map<object, INumberingOptions["config"][number]>;
+
+/** Markdown as a Word document. */
 export async function make(input: Buffer): Promise<Product> {
-  // XML cannot hold these, and Word would refuse the whole file.
-  const markdown = input.toString().replace(/(?![\t\n\r])[\p{Cc}\ufeff\ufffe\uffff]/gu, "");
-  const numberings: Numberings = [];
-  const children = blocks(numberings, lexer(markdown), 0);
+  const report = reportOf(input);
+  const numberings: Numberings = new Map();
+  const children = report.blocks.flatMap((block) => contentOf(block, report, numberings));
   const spacing = { before: 240, after: 120 };
   const headings = [36, 28, 24, 22, 22, 22].map((size, index) => [
     `heading${index + 1}`,
-    { run: { size, bold: true, color: "1F3864" }, paragraph: { spacing, keepNext: true, outlineLevel: index } },
+    { run: { size, bold: true, color: COLOURS.heading }, paragraph: { spacing, keepNext: true, outlineLevel: index } },
   ]);
+  const run = { font: "Calibri", size: 22, language: report.language ? { eastAsia: report.language } : undefined };
+  const pageNumber = new TextRun({ children: [PageNumber.CURRENT], size: 18, color: COLOURS.dim });
+  const footer = new Footer({ children: [new Paragraph({ alignment: "center", children: [pageNumber] })] });
   const document = new Document({
     creator: "Roundtable",
-    styles: {
-      default: {
-        document: { run: { font: "Calibri", size: 22 }, paragraph: { spacing: { after: 120 } } },
-        ...Object.fromEntries(headings),
-      },
-    },
-    numbering: { config: numberings },
-    sections: [{ children }],
+    title: report.title,
+    styles: { default: { document: { run, paragraph: { spacing: { after: 120 } } }, ...Object.fromEntries(headings) } },
+    numbering: { config: [...numberings.values()] },
+    sections: [{ children, footers: { default: footer } }],
   });
-  return { kind: "product", bytes: await Packer.toBuffer(document) };
+  return { kind: "product", bytes: await Packer.toBuffer(document), warnings: report.warnings };
 }
 
-/** One for each numbered list, so that each counts by itself. */
-type Numberings = NonNullable<ConstructorParameters<typeof Document>[0]["numbering"]>["config"][number][];
-
-function blocks(numberings: Numberings, tokens: Token[], depth: number, style: IRunOptions = {}): Block[] {
-  const indent = { left: depth * INDENT };
-  return (tokens as MarkedToken[]).flatMap((token): Block[] => {
-    switch (token.type) {
-      case "space":
-      case "def":
-        return [];
-      case "heading":
-        return [new Paragraph({ heading: HEADINGS[token.depth - 1], children: runs(token.tokens) })];
-      case "code":
-        return [new Paragraph({ indent, shading: { fill: "F2F2F2" }, children: lines(token.text, CODE) })];
-      case "blockquote":
-        return blocks(numberings, token.tokens, depth + 1, { italics: true });
-      case "hr":
-        return [new Paragraph({ thematicBreak: true })];
-      case "list":
-        return listOf(numberings, token, depth);
-      case "table":
-        return [tableOf(token), new Paragraph({})];
-      default:
-        return [new Paragraph({ indent, children: runs([token], style) })];
-    }
-  });
-}
-
-function listOf(numberings: Numberings, { ordered, start, items }: Tokens.List, depth: number): Block[] {
-  const level = Math.min(depth, DEEPEST);
-  const reference = `list-${numberings.length}`;
-  const levels = Array.from({ length: level + 1 }, (_, each) => ({
-    level: each,
-    format: ordered ? ("decimal" as const) : ("bullet" as const),
-    text: ordered ? `%${each + 1}.` : "•",
-    start: start === "" ? 1 : start,
-    style: { paragraph: { indent: { left: (each + 1) * INDENT, hanging: 360 } } },
-  }));
-  numberings.push({ reference, levels });
-  const marked: IParagraphOptions = { numbering: { reference, level }, spacing: { after: 60 } };
-  return items.flatMap(({ tokens }) => {
-    const end = tokens.findIndex(({ type }) => !["checkbox", "text", "paragraph"].includes(type));
-    const [first, rest] = end < 0 ? [tokens, []] : [tokens.slice(0, end), tokens.slice(end)];
-    return [new Paragraph({ ...marked, children: runs(first) }), ...blocks(numberings, rest, depth + 1)];
-  });
-}
-
-function tableOf({ header, rows }: Tokens.Table): Table {
-  const row = (cells: Tokens.TableCell[], isHeader: boolean): TableRow => {
-    const children = cells.map(({ tokens, align }) => {
-      const content = {
-        alignment: align ?? undefined,
-        spacing: { after: 0 },
-        children: runs(tokens, { bold: isHeader }),
-      };
-      return new TableCell({ children: [new Paragraph(content)], shading: isHeader ? { fill: "E7ECF4" } : undefined });
+function contentOf(block: Block, report: Report, numberings: Numberings): (Paragraph | Table)[] {
+  if (block.kind === "rule") return [new Paragraph({ thematicBreak: true })];
+  if (block.kind === "table")
+    return fitTable(block, PAGE.width, [11, 10, 9, 8]).flatMap((part) => [tableOf(part, report), new Paragraph({})]);
+  const { kind, runs, depth, isQuote, rtl, level = 1 } = block;
+  const indent = Math.min(depth, DEEPEST) * INDENT;
+  const children = childrenOf(runs, report, PAGE.width - indent);
+  const paragraph = (options: IParagraphOptions): Paragraph =>
+    new Paragraph({
+      children,
+      bidirectional: rtl || undefined,
+      indent: block.item ? undefined : { left: indent * TWIPS },
+      border: isQuote ? { [rtl ? "right" : "left"]: { ...LINE, size: 18, space: 8 } } : undefined,
+      ...options,
     });
-    return new TableRow({ children, tableHeader: isHeader || undefined });
+  if (kind === "heading") return [paragraph({ heading: HEADINGS[level - 1] })];
+  if (kind === "code") return [paragraph({ shading: { fill: COLOURS.code } })];
+  if (kind === "text") return [paragraph(numberingOf(block, numberings))];
+  const text = runs[0]?.text;
+  const figure = paragraph({ alignment: "center", keepNext: Boolean(text) });
+  if (!text) return [figure];
+  return [figure, paragraph({ alignment: "center", children: childrenOf([{ text, italic: true }], report, 0, 9) })];
+}
+
+function numberingOf({ item, depth }: Text, numberings: Numberings): IParagraphOptions {
+  if (!item) return {};
+  const level = Math.min(depth - 1, DEEPEST);
+  const numbering = numberings.get(item.list) ?? {
+    reference: `list-${numberings.size}`,
+    levels: Array.from({ length: level + 1 }, (_, each) => ({
+      level: each,
+      format: item.number === undefined ? ("bullet" as const) : ("decimal" as const),
+      text: item.number === undefined ? "•" : `%${each + 1}.`,
+      start: item.number ?? 1,
+      style: { paragraph: { indent: { left: (each + 1) * INDENT * TWIPS, hanging: 360 } } },
+    })),
+  };
+  numberings.set(item.list, numbering);
+  return { numbering: { reference: numbering.reference, level }, spacing: { after: 60 } };
+}
+
+function tableOf({ rows, aligns, widths, size, rtl }: Fitted, report: Report): Table {
+  const columnWidths = widths.map((width) => Math.floor(width * TWIPS));
+  const cellOf = (runs: Run[], column: number, isHeader: boolean): TableCell => {
+    const align = aligns[column] ?? undefined;
+    // In a right-to-left paragraph, Word's left is the page's right.
+    const alignment = rtl && align && align !== "center" ? ({ left: "right", right: "left" } as const)[align] : align;
+    const children = childrenOf(runs, report, (widths[column] ?? 0) - 2 * PADDING, size);
+    return new TableCell({
+      children: [new Paragraph({ alignment, bidirectional: rtl || undefined, spacing: { after: 0 }, children })],
+      shading: isHeader ? { fill: COLOURS.header } : undefined,
+    });
   };
   return new Table({
-    width: { size: PAGE_WIDTH, type: "dxa" },
-    columnWidths: header.map(() => Math.floor(PAGE_WIDTH / header.length)),
-    margins: { top: 50, bottom: 50, left: 100, right: 100 },
-    rows: [row(header, true), ...rows.map((cells) => row(cells, false))],
+    width: { size: columnWidths.reduce((sum, width) => sum + width), type: "dxa" },
+    columnWidths,
+    layout: "fixed",
+    visuallyRightToLeft: rtl || undefined,
+    borders: { top: LINE, bottom: LINE, left: LINE, right: LINE, insideHorizontal: LINE, insideVertical: LINE },
+    margins: { top: 50, bottom: 50, left: PADDING * TWIPS, right: PADDING * TWIPS },
+    rows: rows.map((cells, index) => {
+      const children = cells.map((runs, column) => cellOf(runs, column, index === 0));
+      return new TableRow({ children, tableHeader: index === 0 || undefined });
+    }),
   });
 }
 
-function runs(tokens: Token[], style: IRunOptions = {}): ParagraphChild[] {
-  return (tokens as MarkedToken[]).flatMap((token): ParagraphChild[] => {
-    switch (token.type) {
-      case "strong":
-        return runs(token.tokens, { ...style, bold: true });
-      case "em":
-        return runs(token.tokens, { ...style, italics: true });
-      case "del":
-        return runs(token.tokens, { ...style, strike: true });
-      case "codespan":
-        return lines(token.text, { ...style, ...CODE });
-      case "br":
-        return [new TextRun({ break: 1 })];
-      case "checkbox":
-        return lines(token.checked ? "☑ " : "☐ ", style);
-      case "link":
-        if (!/^(https?|mailto):/i.test(token.href)) return runs(token.tokens, style);
-        return [
-          new ExternalHyperlink({ link: token.href, children: runs(token.tokens, { ...style, style: "Hyperlink" }) }),
-        ];
-      case "image":
-        return lines(`[${token.text || token.href}]`, style);
-      case "html":
-        return lines(/^<br\s*\/?>$/i.test(token.text) ? "\n" : token.text, style);
-      default:
-        if ("tokens" in token && token.tokens) return runs(token.tokens, style);
-        return lines(decodeHTMLStrict("text" in token ? token.text : token.raw), style);
-    }
+function childrenOf(runs: Run[], report: Report, width: number, size?: number): ParagraphChild[] {
+  return runs.flatMap((run): ParagraphChild[] => {
+    const children = run.picture ? [imageOf(run.picture, run.text, report, width)] : textRunsOf(run, size);
+    return run.link ? [new ExternalHyperlink({ link: run.link, children })] : children;
   });
 }
 
-function lines(text: string, style: IRunOptions): TextRun[] {
-  return text.split("\n").map((line, index) => new TextRun({ ...style, text: line, break: index > 0 ? 1 : 0 }));
+function imageOf(source: string, description: string, report: Report, room: number): ImageRun {
+  const picture = report.pictureAt(source);
+  const { width, height } = fit(picture, { ...PAGE, width: room });
+  const transformation = { width: width * PIXELS, height: height * PIXELS };
+  return new ImageRun({
+    type: picture.type,
+    data: picture.bytes,
+    transformation,
+    altText: { name: picture.name, description },
+  });
+}
+
+function textRunsOf({ text, bold, italic, struck, code, link }: Run, size = code ? 9.5 : undefined): TextRun[] {
+  const style = {
+    ...{ bold, italics: italic, strike: struck, size: size && 2 * size },
+    ...(code && { font: "Consolas" }),
+    ...(link && { style: "Hyperlink" }),
+  };
+  // Word orders words from right to left only in a run that is marked so.
+  return text
+    .split("\n")
+    .flatMap((line, index) => [
+      ...(index > 0 ? [new TextRun({ break: 1 })] : []),
+      ...line
+        .split(RTL_STRETCH)
+        .flatMap((part, at) =>
+          part ? new TextRun({ ...style, text: part, rightToLeft: at % 2 === 1 || undefined }) : [],
+        ),
+    ]);
 }
