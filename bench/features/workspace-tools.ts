@@ -1,5 +1,6 @@
 // The tools that work on files.
 import { pdf } from "./documents.ts";
+import { photo } from "./media.ts";
 import type { Site } from "./site.ts";
 import type { ToolCase } from "./tool-case.ts";
 
@@ -10,6 +11,13 @@ function saved(site: Site, ending: string, content: string | Buffer) {
 }
 
 const orders = (site: Site) => saved(site, "csv", site.texts.csv(site.pick(50, 50_000)));
+
+const report = (as: string): ToolCase => ({
+  args: (site) => ({ ...saved(site, "md", site.texts.markdown(site.pick(3000, 300_000))), as }),
+  gives: /^Sent/,
+  large: "100 pages",
+  restart: {},
+});
 
 async function job(site: Site, command: string) {
   return { id: /job (\w+)/.exec((await site.use("bash", { command, background: true })).result)[1] };
@@ -39,15 +47,31 @@ export const workspaceTools: Record<string, ToolCase> = {
     large: "5 MB",
   },
   send_file: { args: (site) => saved(site, "md", site.prose(500, 5e6)), gives: /^Sent/, large: "5 MB", restart: {} },
-  "send_file, as docx": {
-    args: (site) => ({ ...saved(site, "md", site.texts.markdown(site.pick(3000, 300_000))), as: "docx" }),
+  "send_file, as docx": report("docx"),
+  "send_file, as pdf": report("pdf"),
+  "send_file, as pptx": report("pptx"),
+  "send_file, with pictures": {
+    async args(site) {
+      const bytes = await photo(site.pick(400, 4000), ".jpg");
+      const figures = Array.from({ length: site.pick(1, 10) }, () => `![A photo](${saved(site, "jpg", bytes).path})`);
+      return { ...saved(site, "md", figures.join("\n\n")), as: "pdf" };
+    },
     gives: /^Sent/,
-    large: "100 pages",
+    large: "A PDF of 10 photos",
     restart: {},
   },
   "send_file, as xlsx": {
     args: (site) => ({ ...orders(site), as: "xlsx" }),
     gives: /^Sent/,
+    large: "50,000 rows of 7",
+    restart: {},
+  },
+  "chart, of a file": {
+    args(site) {
+      const encoding = { x: { field: "region" }, y: { field: "units", aggregate: "sum" } };
+      return { spec: JSON.stringify({ data: { url: orders(site).path }, mark: "bar", encoding }), path: "units.png" };
+    },
+    gives: /^Posted, and saved/,
     large: "50,000 rows of 7",
     restart: {},
   },

@@ -17,7 +17,9 @@ test("a member's chart is posted as an opaque PNG, and /roundtable usage has one
   const stage = await startStage(context, { child: true, config: { access: { members: { everyone: true } } } });
   const { use } = toolUser(stage);
   const spec = { ...bars, background: "transparent" };
-  expect(await use("chart", { spec }, { as: stage.discord.alice })).toBe("Posted.");
+  expect(await use("chart", { spec }, { as: stage.discord.alice })).toBe(
+    'Posted.\nPlotted from 2 rows in the spec:\n- berth: "North", "Южный"\n- fee: 412 to 525',
+  );
   const { files } = await stage.waitForPost("-# Fees");
   const { width, data } = decode(files[0].data);
   const shareOf = (colour: number[]) =>
@@ -36,7 +38,7 @@ test("a member's chart is posted as an opaque PNG, and /roundtable usage has one
 });
 
 test.each([
-  [{ data: { url: "rows.json" } }, "loads nothing from a url"],
+  [{ mark: { type: "image", url: "logo.png" } }, "loads no pictures"],
   [{ mark: "column" }, "a mark is bar, line"],
   [{ encoding: { ...encoding, y: { field: "fees" } } }, "no field fees; it has berth, fee"],
   [{ encoding: { ...encoding, x: { field: "berth", type: "quantitative" } } }, "draws nothing"],
@@ -66,11 +68,14 @@ test("amounts that are written as text are read as numbers, and the model is tol
 });
 
 test.each([
-  [chartOf(["a", "b"], [1, "1,5"]), 'y has "1,5"'],
+  [chartOf(["a", "b"], [1, "1,5,2"]), 'y has "1,5,2"'],
   [chartOf(["a", "b"], [1, "n/a"]), 'y has "n/a"'],
-  [chartOf(["a", "b"], ["1,200", "1.200"]), 'y has "1.200"'],
+  [chartOf(["a", "b"], ["1,200", "1.200"]), "could be two amounts"],
   [chartOf(["a", "b"], ["$1", "€2"]), "mixes $ and €"],
-  ...["Week 1", "03/04/2027", "Jan", 7].map((x) => [chartOf([x], [1], "temporal"), "no clear date"]),
+  ...["Week 1", "03/04/2027", "Jan", 7, "2010/11", "2024-Q1"].map((x) => [
+    chartOf([x], [1], "temporal"),
+    "no clear date",
+  ]),
 ])("a value whose meaning is not plain is refused: %#", (spec, error) => {
   expect(() => mendData(spec)).toThrow(error);
 });

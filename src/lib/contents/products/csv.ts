@@ -3,6 +3,11 @@ import { parse } from "csv-parse/sync";
 import { explain } from "../../problem.ts";
 import { isAmount, type Mark, markOf } from "./amounts.ts";
 
+export interface Section {
+  name?: string;
+  text: string;
+}
+
 export interface Sheet<Cell = string> {
   name?: string;
   rows: Cell[][];
@@ -18,7 +23,7 @@ const OPTIONS = { record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: tr
 const CELL_OR_HEADING = /(?<=^|[,;\t])"[^"]*(?:""[^"]*)*"(?=$|[,;\t])|^#{1,3} ?Sheet: *(.*)(?:\r\n?|\n)?/gim;
 
 /** Cuts a text at each `## Sheet: name`, which is how a workbook is read. */
-export function sectionsOf(whole: string): { name?: string; text: string }[] {
+export function sectionsOf(whole: string): Section[] {
   const text = whole.replace(/^\ufeff/, "");
   const headings = [...text.matchAll(CELL_OR_HEADING).filter(([, name]) => name !== undefined)];
   const first = text.slice(0, headings[0]?.index);
@@ -29,7 +34,7 @@ export function sectionsOf(whole: string): { name?: string; text: string }[] {
   return named.length > 0 && !first.trim() ? named : [{ text: first }, ...named];
 }
 
-export function sheetOf({ name, text }: { name?: string; text: string }, given?: string): Sheet {
+export function sheetOf({ name, text }: Section, given?: string): Sheet {
   const [hint = "", named] = /^sep=(.)\r?\n/i.exec(text) ?? [];
   const body = text.slice(hint.length);
   const delimiter = given ?? named ?? delimiterOf(body);

@@ -134,7 +134,7 @@ function listOf(list: Tokens.List, outer: Place, warnings: Set<string>): Block[]
     const [first] = blocks;
     const opening: Text = first?.kind === "text" && !first.item ? first : { kind: "text", runs: [], ...place };
     opening.item = { list, number: list.ordered ? Number(list.start) + index : undefined };
-    if (task) opening.runs.unshift({ text: checked ? "☑ " : "☐ " });
+    if (task) opening.runs.unshift({ text: checked ? "☒ " : "☐ " });
     return opening === first ? blocks : [opening, ...blocks];
   });
 }

@@ -86,11 +86,12 @@ function placed(block: Block, report: Report): string {
   const item = block.kind === "text" && block.item;
   if (item) {
     const marker = string(item.number === undefined ? "•" : `${item.number}.`);
-    const width = Math.max(INDENT, 7 * marker.length - 10);
-    const columns = `columns: (${width}pt, 1fr), inset: (x, _) => if x == 0 { (x: 3pt) } else { 0pt }, align: (end, start)`;
+    const width = Math.max(INDENT, 7 * marker.length - 11);
+    const columns = `columns: (${width - 6}pt, 1fr), column-gutter: 6pt, align: (end, start)`;
     content = `block(above: 0.85em, inset: (${side}: ${indent - INDENT}pt), grid(${columns}, ${marker}, ${content}))`;
   } else if (indent > 0) content = `block(width: 100%, inset: (${side}: ${indent}pt), ${content})`;
-  if (block.isQuote) content = `block(width: 100%, stroke: (${side}: bar), outset: (y: 0.6em), ${content})`;
+  if (block.isQuote)
+    content = `block(width: 100%, stroke: (${side}: bar), above: 1.2em, inset: (y: 0.2em), ${content})`;
   return block.rtl ? `{ set text(dir: rtl); ${content} }` : content;
 }
 

@@ -125,7 +125,7 @@ function runOf(run: Run, size: number, colour: string | undefined, { language, r
   ];
   const looks = [
     colour && fillOf(colour),
-    code && '<a:latin typeface="Courier New"/>',
+    `<a:latin typeface="${code ? "Courier New" : "+mn-lt"}"/>`,
     link && `<a:hlinkClick r:id="${relate("hyperlink", link)}"/>`,
   ];
   const style = `<a:rPr ${attributes.filter(Boolean).join(" ")}>${looks.filter(Boolean).join("")}</a:rPr>`;

@@ -35,7 +35,7 @@ export const COLOURS = {
   code: "F2F2F2",
 };
 /** A chart is drawn at twice the size at which its letters match the text's. */
-const POINTS_A_PIXEL = 0.42;
+const POINTS_A_PIXEL = 0.38;
 const LANGUAGES = { "ja-JP": /[\p{sc=Hiragana}\p{sc=Katakana}]/u, "ko-KR": /\p{sc=Hangul}/u, "zh-CN": /\p{sc=Han}/u };
 
 /** Its pictures come as PNG or JPEG. */

@@ -2,7 +2,7 @@ import { type CellObject, utils, type WorkSheet, write } from "@e965/xlsx";
 import { unzipSync, zipSync } from "fflate";
 import { count, cut } from "../../text/words.ts";
 import { type Amount, amountsIn, isAmbiguous, markOf } from "./amounts.ts";
-import { headerIn, type Sheet, sectionsOf, sheetOf, widthOf } from "./csv.ts";
+import { headerIn, type Section, type Sheet, sectionsOf, sheetOf, widthOf } from "./csv.ts";
 import { type Product, quote, unpack } from "./product.ts";
 
 const MOST = { rows: 1_048_576, columns: 16_384, characters: 32_767, name: 31 };
@@ -16,7 +16,9 @@ export async function make(input: Buffer): Promise<Product> {
   const warnings: string[] = [];
   const book = utils.book_new();
   for (const section of sectionsOf(unpack(input).text)) {
-    for (const sheet of TABLE_RULE.test(section.text) ? await tablesIn(section, warnings) : [sheetOf(section)]) {
+    for (const sheet of TABLE_RULE.test(section.text)
+      ? await tablesIn(section, warnings)
+      : [csvIn(section, warnings)]) {
       const name = freeName(sheet.name, book.SheetNames);
       if (sheet.name && name !== sheet.name) warnings.push(`Excel needs the sheet ${sheet.name} to be named ${name}.`);
       utils.book_append_sheet(book, worksheetOf({ ...sheet, name }, warnings), name);
@@ -27,8 +29,16 @@ export async function make(input: Buffer): Promise<Product> {
   return { kind: "product", bytes: zipSync(unzipSync(stored), { level: 1 }), warnings };
 }
 
+function csvIn(section: Section, warnings: string[]): Sheet {
+  const sheet = sheetOf(section);
+  const start = headerIn(sheet.rows);
+  const long = sheet.rows.slice(start).find((row) => widthOf(row) > (sheet.rows[start]?.length ?? 0));
+  if (long) warnings.push(`The row ${quote(long)} has more cells than the header. Does a cell lack its quotes?`);
+  return sheet;
+}
+
 /** A sheet for each table, named by the heading above it. The text around a table keeps its place, in rows of its own. */
-async function tablesIn({ name, text }: { name?: string; text: string }, warnings: string[]): Promise<Sheet[]> {
+async function tablesIn({ name, text }: Section, warnings: string[]): Promise<Sheet[]> {
   const { parseMarkdown, picturesIn, textOf } = await import("./markdown.ts");
   const { blocks } = parseMarkdown(text);
   for (const source of picturesIn(blocks)) warnings.push(`A workbook takes no pictures, so ${source} was left out.`);
@@ -49,7 +59,7 @@ async function tablesIn({ name, text }: { name?: string; text: string }, warning
       ((isAfter && sheets.at(-1)) || next).rows.push([cell(block.runs)]);
     }
   }
-  return sheets.length > 0 ? sheets : [sheetOf({ name, text })];
+  return sheets.length > 0 ? sheets : [csvIn({ name, text }, warnings)];
 }
 
 function freeName(wanted: string | undefined, taken: string[]): string {
@@ -72,8 +82,7 @@ function worksheetOf({ name, rows, mark }: Sheet, warnings: string[]): WorkSheet
       `a sheet holds ${MOST.rows} rows, ${MOST.columns} columns and ${MOST.characters} characters a cell`,
     );
   }
-  const start = headerIn(rows);
-  const header = rows[start] ?? [];
+  const header = rows[headerIn(rows)] ?? [];
   const columns = widths.map((_, column) => {
     const texts = rows.map((row) => row[column] ?? "");
     const amounts = amountsIn(texts, mark);
@@ -86,9 +95,6 @@ function worksheetOf({ name, rows, mark }: Sheet, warnings: string[]): WorkSheet
     }
     return amounts;
   });
-  const long = rows.findIndex((row, index) => index > start && widthOf(row) > header.length);
-  if (long >= 0)
-    warnings.push(`Row ${long + 1} of ${name} has more cells than the header. Is a cell's quoting missing?`);
   const cells = rows.map((row, index) => row.map((text, column) => cellOf(text, columns[column]?.[index])));
   const sheet = utils.aoa_to_sheet(cells, { dense: true });
   sheet["!cols"] = widths.map((width) => ({ wch: Math.min(60, Math.max(8, width + 2)) }));

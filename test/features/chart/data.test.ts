@@ -1,0 +1,82 @@
+import { utils, write } from "@e965/xlsx";
+import { expect, test } from "vitest";
+import { make as cellsOf } from "../../../src/lib/contents/products/cells.ts";
+import { make } from "../../../src/lib/contents/products/chart.ts";
+import { pack, resultOf } from "../../../src/lib/contents/products/product.ts";
+
+const amount = { field: "fee", type: "quantitative" };
+const over = (field: string, type = "nominal", y: object = amount) => ({ encoding: { x: { field, type }, y } });
+
+/** What the model is told of a bar chart of the first file. */
+async function told(texts: Record<string, string | Uint8Array>, change: object = {}): Promise<string> {
+  const files = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
+  const spec = { data: { url: Object.keys(texts)[0] }, mark: "bar", ...over("berth"), ...change };
+  return resultOf("", await make(Buffer.from(pack({ text: JSON.stringify(spec), files }))));
+}
+
+test.each([
+  ["a.csv", '\ufeffberth,fee\r\nNorth,"$1,200"\r\n\r\nSouth,412.5\r\n'],
+  ["a.csv", "Fees, May;\n\nberth; fee\nNorth;1.200\nSouth;412,50 €"],
+  ["a.tsv", "berth\tfee\nNorth\t1200 kg\nSouth\t412.5 kg"],
+  ["a.json", '{"count": 2, "rows": [{"berth": "North", "fee": "1,200"}, {"berth": "South", "fee": 412.5}]}'],
+  ["a.jsonl", '{"berth": "North", "fee": 1200}\n{"berth": "South", "fee": 412.5}\n'],
+])("%s is plotted whole: %j", async (path, text) => {
+  expect(await told({ [path]: text })).toContain(`2 rows of ${path}:\n- berth: "North", "South"\n- fee: 412.5 to 1200`);
+});
+
+test("a workbook gives the sheet that has the fields, with its dates and full values", async () => {
+  const book = utils.book_new(utils.aoa_to_sheet([["Notes"], ["None"]]), "Cover");
+  const row = (day: number, fee: number) => [
+    { t: "n", v: day, z: "d/m/yy" },
+    { t: "n", v: fee, z: '"€"0' },
+  ];
+  utils.book_append_sheet(
+    book,
+    utils.aoa_to_sheet([["Fees"], [], ["day", "fee"], row(46_023, 1.234), row(46_054, 9)]),
+    "May",
+  );
+  const files = { "a.xlsx": (await cellsOf(write(book, { type: "buffer", bookType: "xlsx" }))).bytes };
+  expect(await told(files, over("day", "temporal"))).toMatch(
+    /2 rows of a.xlsx#May:\n- day: 2026-01-01 to 2026-02-01\n- fee: 1.234 to 9\n.*another sheet.*Cover/,
+  );
+  await expect(told(files, { data: { url: "a.xlsx#June" } })).rejects.toThrow("no sheet June; it has Cover, May");
+});
+
+test("layers and lookups read files too, and sums are told as they were drawn", async () => {
+  const files = { "a.csv": "berth,id\nNorth,1\nNorth,2\nSouth,2", "b.csv": "id;fee\n1;1.200,50\n2;4" };
+  const transform = [{ lookup: "id", from: { data: { url: "b.csv" }, key: "id", fields: ["fee"] } }];
+  const layer = [{ mark: "bar", transform, ...over("berth", "nominal", { ...amount, aggregate: "sum" }) }];
+  expect(await told(files, { layer, mark: undefined, encoding: undefined })).toMatch(
+    /3 rows of a.csv and 2 rows of b.csv.*sum_fee: 4 to 1204.5/s,
+  );
+});
+
+test.each([
+  ["berth,fee\nNorth,4\nSouth,", {}, "want of a value in fee: 1 row of 2"],
+  ["berth,fee\nNorth,4\nTotal,4", {}, 'has a row "Total"'],
+  ["berth,fee\nNorth,4\nSouth,n/a", { transform: [{ filter: "datum.berth != 'South'" }] }, "filter left out 1 row"],
+  [
+    "berth,fee\nNorth,4\nSouth,9",
+    over("berth", "nominal", { ...amount, scale: { domain: [0, 5] } }),
+    "1 row, such as 9",
+  ],
+  ["berth,fee\nNorth,12%", over("berth", "nominal", { ...amount, axis: { format: ".0%" } }), '"12%" as 0.12'],
+  ["day,fee\n03/04/2027,4\n28/04/2027,9", over("day", "temporal"), "day: 2027-04-03 to 2027-04-28"],
+  ["FY,fee\n2025,4\n2026,9", over("FY", "quantitative"), "FY were read as years"],
+  ["y,fee\n2025,4\n2026,9", { ...over("y", "temporal"), transform: [{ filter: "datum.y > 2025" }] }, "- y: 2026\n"],
+])("the model is told what became of %j", async (text, change, said) => {
+  expect(await told({ "a.csv": text }, change)).toContain(said);
+});
+
+test.each([
+  ["berth,fee\nNorth,1,200\nSouth,4\nEast,5", {}, "row 2 of a.csv has more cells than the header"],
+  ["berth;fee\nNorth;1.200", {}, "set data.format.decimal"],
+  ["berth,fee\n", {}, "no rows under a header"],
+  [
+    "n,fee\n25,4",
+    { ...over("y", "temporal"), transform: [{ calculate: "datum.n + 2000", as: "y" }] },
+    "moments in 1970",
+  ],
+])("%j is refused with the reason", async (text, change, error) => {
+  await expect(told({ "a.csv": text }, change)).rejects.toThrow(error);
+});
