@@ -62,6 +62,10 @@ test.each([
   ],
   ["berth,fee\nNorth,12%", over("berth", "nominal", { ...amount, axis: { format: ".0%" } }), '"12%" as 0.12'],
   ["day,fee\n03/04/2027,4\n28/04/2027,9", over("day", "temporal"), "day: 2027-04-03 to 2027-04-28"],
+  ["berth,fee\nNorth,$4\nSouth,$9", over("berth", "nominal", { field: "fee" }), "fee: 4 to 9"],
+  ["No.,fee\nA1,4\n,9", over("No."), 'No.: "A1", and rows with none'],
+  ['[{"berth": "North", "a": {"b": "1,200"}}]', over("berth", "nominal", { ...amount, field: "a.b" }), "a.b: 1200"],
+  ["y,fee\n2025,4\n2026,9", over("y", "temporal"), "- y: 2025 to 2026\n- fee: 4 to 9\nWarning"],
   ["FY,fee\n2025,4\n2026,9", over("FY", "quantitative"), "FY were read as years"],
   ["y,fee\n2025,4\n2026,9", { ...over("y", "temporal"), transform: [{ filter: "datum.y > 2025" }] }, "- y: 2026\n"],
 ])("the model is told what became of %j", async (text, change, said) => {
@@ -71,6 +75,7 @@ test.each([
 test.each([
   ["berth,fee\nNorth,1,200\nSouth,4\nEast,5", {}, "row 2 of a.csv has more cells than the header"],
   ["berth;fee\nNorth;1.200", {}, "set data.format.decimal"],
+  ["quay,fee\nNorth,4", { transform: [{ calculate: "1", as: "one" }] }, "no field berth; it has quay, fee, one"],
   ["berth,fee\n", {}, "no rows under a header"],
   [
     "n,fee\n25,4",

@@ -66,11 +66,11 @@ export function isAmount(text: string): boolean {
 
 /** Such as 1.200, which is a thousand times more in Berlin than in London. */
 export function isAmbiguous(text: string): boolean {
-  return /^\D*[1-9]\d{0,2}[.,]\d{3}\D*$/.test(text) && isAmount(text);
+  return /^\D*[1-9]\d{0,2}[.,]\d{3}\D*$/.test(narrowed(text)) && isAmount(text);
 }
 
 function read(text: string, mark: "." | ","): Amount | undefined {
-  const parts = text.length <= LONGEST && PARTS.exec(text.trim().replace(/\s/g, " "));
+  const parts = text.length <= LONGEST && PARTS.exec(narrowed(text.trim()));
   if (!parts) return undefined;
   const [, early, before = "", late, digits = "", closing, after = "", last] = parts;
   const [, whole, , fraction = ""] = DIGITS[mark].exec(digits) ?? [];
@@ -86,4 +86,9 @@ function read(text: string, mark: "." | ","): Amount | undefined {
   const shown = unit === "%" ? `${number}%` : `${before && `"${before}"`}${number}${after && `"${after}"`}`;
   const format = { "()": `${shown};(${shown})`, "+": `+${shown};-${shown}` }[sign] ?? shown;
   return { value: sign === "-" || sign === "()" ? 0 - size : size, unit, format };
+}
+
+/** Any space becomes a plain one, and so do the wide digits and signs of East Asian keyboards. */
+function narrowed(text: string): string {
+  return text.replace(/\s/g, " ").replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"));
 }

@@ -15,7 +15,9 @@ export function mendData(spec: Spec): string[] {
   const parts = partsOf(spec);
   const hasBars = parts.some(({ mark, type }) => mark === "bar" || type === "bar");
   const wantsShares = parts.some(({ format }) => typeof format === "string" && format.endsWith("%"));
-  const notes = usesIn(spec).flatMap((use) => {
+  const uses = usesIn(spec);
+  for (const channel of ["theta", "radius", "y", "x"]) typeAmounts(channel, uses);
+  const notes = uses.flatMap((use) => {
     // An earlier use may have mended the field.
     use.values = valuesOf(use.rows, use.field);
     const { type, timeUnit, aggregate, bin } = use.definition;
@@ -25,10 +27,29 @@ export function mendData(spec: Spec): string[] {
       return [...readAmounts(use, wantsShares), ...gapsIn(use), ...outsideScale(use)];
     if (use.channel !== "") return [...putInOrder(use), ...outsideScale(use)];
     // What a transform or a repeat makes of a field is not known, so it is read only if it looks like amounts.
-    const amounts = use.values.filter((value) => typeof value === "number" || isAmount(String(value)));
+    const amounts = use.values.filter(looksLikeAmount);
     return amounts.length >= use.values.length / 2 ? [...readAmounts(use, wantsShares), ...gapsIn(use)] : [];
   });
+  if (parts.some((part) => "sample" in part)) notes.push("Only a sample of the rows is drawn.");
   return [...new Set(notes)];
+}
+
+/** Vega-Lite takes a field with no type for labels, so a pie of amounts would have equal slices. */
+function typeAmounts(channel: string, uses: Use[]): void {
+  const across = { x: "y", y: "x" }[channel];
+  const isMeasured = ({ definition }: Use): boolean =>
+    definition.type === "quantitative" || Boolean(definition.aggregate);
+  // With amounts on the other axis or in the colour, as in a heat map, these may well be labels.
+  if (across && uses.some((use) => [across, "color"].includes(use.channel) && isMeasured(use))) return;
+  for (const { definition, rows, field } of uses.filter((use) => use.channel === channel)) {
+    const values = valuesOf(rows, field);
+    const isUntyped = !definition.type && !definition.timeUnit && values.length > 0;
+    if (isUntyped && values.every(looksLikeAmount)) definition.type = "quantitative";
+  }
+}
+
+function looksLikeAmount(value: unknown): boolean {
+  return typeof value === "number" || isAmount(String(value));
 }
 
 /** `wantsShares`: the spec formats numbers as percentages, so 12% must be 0.12. */
@@ -82,9 +103,10 @@ function outsideScale({ channel, definition, field, rows }: Use): string[] {
   ];
 }
 
-function gapsIn({ field, rows }: Use): string[] {
+function gapsIn({ channel, field, rows }: Use): string[] {
   const gaps = rows.filter((row) => isBlank(row[field])).length;
-  return gaps > 0 ? [`Left out, for want of a value in ${field}: ${count(gaps, "row")} of ${rows.length}.`] : [];
+  const fate = channel ? "Left out" : "Left out or taken for 0";
+  return gaps > 0 ? [`${fate}, for want of a value in ${field}: ${count(gaps, "row")} of ${rows.length}.`] : [];
 }
 
 /** Months and weekdays go by the calendar, and other labels as the rows have them. */

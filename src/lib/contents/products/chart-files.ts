@@ -3,7 +3,7 @@ import { explain } from "../../problem.ts";
 import { count, cut } from "../../text/words.ts";
 import { isAmbiguous } from "./amounts.ts";
 import type { Cell } from "./cells.ts";
-import { isObject, isWorkbook, partsOf, type Spec, sourcesOf, splitUrl } from "./chart-spec.ts";
+import { fieldOf, isWorkbook, partsOf, type Spec, sourcesOf, splitUrl, valueAt } from "./chart-spec.ts";
 import { headerIn, isBlank, type Sheet, sheetsOf, widthOf } from "./csv.ts";
 import { quote } from "./product.ts";
 
@@ -13,7 +13,7 @@ const TOTAL = /^(grand |sub-?)?totals?:?$|^(sum|summe|gesamt|totaal|totale|ит�
 
 /** `files` holds text by path, and a workbook as its sheets in JSON. Says what was read, and how. */
 export function loadData(spec: Spec, files: Map<string, Uint8Array>, warnings: Set<string>): string[] {
-  const fields = partsOf(spec).flatMap(({ field }) => (typeof field === "string" ? field.replace(/\\(.)/g, "$1") : []));
+  const fields = partsOf(spec).flatMap((part) => fieldOf(part) ?? []);
   const read = sourcesOf(spec).flatMap((data) => {
     const { type, property, delimiter, ...format } = (data.format ?? {}) as Spec;
     const url = typeof data.url === "string" ? data.url : undefined;
@@ -51,8 +51,7 @@ function jsonOf(text: string, path: string): unknown {
 }
 
 function rowsInJson(json: unknown, property: unknown, path: string): unknown[] {
-  const steps = typeof property === "string" ? property.split(/[.[\]]+/).filter(Boolean) : [];
-  const inner = steps.reduce((outer, step) => (isObject(outer) ? outer[step] : undefined), json);
+  const inner = valueAt(json, String(property ?? ""));
   const [only, second] = Array.isArray(inner) ? [inner] : Object.values(inner ?? {}).filter(Array.isArray);
   if (only && !second) return only;
   const keys = cut(Object.keys(json ?? {}).join(", "), 200);

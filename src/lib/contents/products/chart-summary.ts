@@ -1,7 +1,7 @@
 // A model cannot see its chart, so it is told what Vega really drew, after every transform.
 import type * as vega from "vega";
 import { count } from "../../text/words.ts";
-import { partsOf, type Spec } from "./chart-spec.ts";
+import { fieldOf, isObject, partsOf, type Spec } from "./chart-spec.ts";
 import { isBlank } from "./csv.ts";
 import { quote } from "./product.ts";
 
@@ -24,10 +24,16 @@ export function describe(spec: Spec, compiled: vega.Spec, view: vega.View): stri
     .join();
   const named = (pattern: RegExp): string[] => [...spoken.matchAll(pattern)].map(([, field = ""]) => field);
   const dates = named(/(?:time|utc)Format\(datum\["(.*?)"\]/g);
-  const own = partsOf(spec).flatMap(({ field }) => (typeof field === "string" ? field.replace(/\\(.)/g, "$1") : []));
-  const lines = [...new Set([...named(/datum\["(.*?)"\]/g), ...own])].flatMap((field) => {
-    const values = [...new Set(drawn.map((row) => row[field]))].filter((value) => !isBlank(value));
-    return values.length > 0 ? `${field.replace(/^__/, "")}: ${rangeOf(field, values, dates.includes(field))}` : [];
+  const facets = partsOf(spec)
+    .flatMap(({ row, column, facet }) => [row, column, facet])
+    .filter(isObject)
+    .flatMap((part) => (part.timeUnit ? [] : (fieldOf(part) ?? [])));
+  const lines = [...new Set([...named(/datum\["(.*?)"\]/g), ...facets])].flatMap((field) => {
+    const all = [...new Set(drawn.map((row) => row[field]))];
+    const values = all.filter((value) => !isBlank(value));
+    if (values.length === 0) return [];
+    const blanks = all.includes(null) ? ", and rows with none" : "";
+    return `${field.replace(/^(__|year_)/, "")}: ${rangeOf(field, values, dates.includes(field))}${blanks}`;
   });
   return lines.slice(0, MOST_FIELDS);
 }
@@ -50,7 +56,7 @@ function rangeOf(field: string, values: unknown[], isDate: boolean): string {
       new Date(time)
         .toISOString()
         .replace(/(T00:00:00)?\.\d+Z$/, "")
-        .slice(from);
+        .slice(from, field.startsWith("year_") ? 4 : undefined);
     return `${shown(least)} to ${shown(most)}`;
   }
   if (values.every((value) => typeof value === "number"))

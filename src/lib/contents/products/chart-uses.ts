@@ -1,6 +1,6 @@
 // Where a spec uses which fields of its data, through layers, facets and lookups.
 import type { Mark } from "./amounts.ts";
-import { isObject, partsOf, type Spec } from "./chart-spec.ts";
+import { fieldOf, isObject, partsOf, type Spec } from "./chart-spec.ts";
 import { isBlank } from "./csv.ts";
 import { quote } from "./product.ts";
 
@@ -56,12 +56,13 @@ export function usesIn(view: Spec, root = view, outer: Outer = { tables: [], enc
   const encoded = Object.entries(encoding).flatMap(([channel, definition]) => {
     if (!isObject(definition) || channel === "tooltip") return [];
     // A layer's channel adds to the one that all layers share.
-    const { field, type } = { ...(outer.encoding[channel] as Spec), ...definition } as Spec;
-    if (typeof field !== "string") return [];
-    if (type) definition.type = type;
+    const whole = { ...(outer.encoding[channel] as Spec), ...definition };
+    const field = fieldOf(whole);
+    if (field === undefined) return [];
+    if (whole.type) definition.type = whole.type;
     // The far end of a range has the type of the near one.
     const meant = channel.endsWith("2") ? { type: (all[channel.slice(0, -1)] as Spec | undefined)?.type } : definition;
-    return [use(channel, meant, field.replace(/\\(.)/g, "$1"))];
+    return [use(channel, meant, field)];
   });
   // A lookup matches its keys as they are written, and only hands its fields on.
   const computing = own.filter((step) => !step.lookup);
