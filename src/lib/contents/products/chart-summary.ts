@@ -22,7 +22,8 @@ export function describe(spec: Spec, compiled: vega.Spec, view: vega.View): stri
   const spoken = partsOf(compiled.marks)
     .map(({ description }) => (description as Spec | undefined)?.signal)
     .join();
-  const named = (pattern: RegExp): string[] => [...spoken.matchAll(pattern)].map(([, field = ""]) => field);
+  const named = (pattern: RegExp): string[] =>
+    [...spoken.matchAll(pattern)].flatMap(([, field]) => fieldOf({ field }) ?? []);
   const dates = named(/(?:time|utc)Format\(datum\["(.*?)"\]/g);
   const facets = partsOf(spec)
     .flatMap(({ row, column, facet }) => [row, column, facet])

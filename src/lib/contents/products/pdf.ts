@@ -90,8 +90,7 @@ function placed(block: Block, report: Report): string {
     const columns = `columns: (${width - 6}pt, 1fr), column-gutter: 6pt, align: (end, start)`;
     content = `block(above: 0.85em, inset: (${side}: ${indent - INDENT}pt), grid(${columns}, ${marker}, ${content}))`;
   } else if (indent > 0) content = `block(width: 100%, inset: (${side}: ${indent}pt), ${content})`;
-  if (block.isQuote)
-    content = `block(width: 100%, stroke: (${side}: bar), above: 1.2em, inset: (y: 0.2em), ${content})`;
+  if (block.isQuote) content = `block(width: 100%, stroke: (${side}: bar), outset: (y: 0.6em), ${content})`;
   return block.rtl ? `{ set text(dir: rtl); ${content} }` : content;
 }
 
