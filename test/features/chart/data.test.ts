@@ -1,7 +1,7 @@
 import { utils, write } from "@e965/xlsx";
 import { expect, test } from "vitest";
+import { make } from "../../../src/lib/contents/contents.ts";
 import { make as cellsOf } from "../../../src/lib/contents/products/cells.ts";
-import { make } from "../../../src/lib/contents/products/chart.ts";
 import { pack, resultOf } from "../../../src/lib/contents/products/product.ts";
 
 const amount = { field: "fee", type: "quantitative" };
@@ -11,7 +11,8 @@ const over = (field: string, type = "nominal", y: object = amount) => ({ encodin
 async function told(texts: Record<string, string | Uint8Array>, change: object = {}): Promise<string> {
   const files = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
   const spec = { data: { url: Object.keys(texts)[0] }, mark: "bar", ...over("berth"), ...change };
-  return resultOf("", await make(Buffer.from(pack({ text: JSON.stringify(spec), files }))));
+  // In a helper: Vega-Lite patches Set, after which discord.js cannot load in the process that test files share.
+  return resultOf("", await make("chart", pack({ text: JSON.stringify(spec), files }), { scope: "charts of files" }));
 }
 
 test.each([

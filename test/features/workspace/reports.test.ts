@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { utils, write } from "@e965/xlsx";
-import { extractImages, extractText, getDocumentProxy } from "unpdf";
 import { expect, test } from "vitest";
 import { Archive } from "../../../src/lib/files/archive.ts";
+import { firstPageOf } from "../../support/pdf-page.ts";
 import { png } from "../../support/samples.ts";
 import { type Stage, startStage } from "../../support/stage.ts";
 import { toolUser } from "../../support/tool-user.ts";
@@ -28,12 +28,9 @@ test("with default settings, a spreadsheet comes back as a PDF report with a cor
   await use("write", { path: "out/report.md", content: "# May\n\n![By berth](fees.png)\n\nSouth is dearest." });
   expect(await use("send_file", { path: "out/report.md", as: "pdf" })).toBe("Sent.");
 
-  const pdf = await getDocumentProxy(new Uint8Array(sent(stage, "report.pdf")));
-  expect((await extractText(pdf, { mergePages: true })).text).toMatch(/May\s+By berth\s+South is dearest/);
-  const [{ data: pixels, width, channels }] = await extractImages(pdf, 1);
-  const heights = new Array(width).fill(0);
-  for (let at = 0; at < pixels.length; at += channels)
-    if (pixels[at] === 0x4c && pixels[at + 2] === 0xa8) heights[(at / channels) % width]++;
+  const isBar = (colour: Uint8Array) => colour.includes(0x4c) && colour.includes(0xa8);
+  const { text: words, columns: heights } = await firstPageOf(sent(stage, "report.pdf"), isBar);
+  expect(words).toMatch(/May\s+By berth\s+South is dearest/);
   const bars = heights.filter((height, x) => height > 20 && heights[x - 5] > 20 && !(heights[x - 6] > 20));
   expect(bars.map((height) => Math.round((12 * height) / Math.max(...bars)))).toEqual([3, 12, 6]);
 });

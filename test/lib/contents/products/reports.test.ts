@@ -1,4 +1,3 @@
-import { extractText, getDocumentProxy } from "unpdf";
 import { expect, test } from "vitest";
 import { textOf } from "../../../../src/lib/contents/products/markdown.ts";
 import { pack } from "../../../../src/lib/contents/products/product.ts";
@@ -6,10 +5,11 @@ import { reportOf } from "../../../../src/lib/contents/products/report.ts";
 import { BODY, layOut } from "../../../../src/lib/contents/products/slides.ts";
 import { PRODUCTS } from "../../../../src/lib/contents/products/table.ts";
 import { Archive } from "../../../../src/lib/files/archive.ts";
+import { firstPageOf } from "../../../support/pdf-page.ts";
 import { png } from "../../../support/samples.ts";
 
 const FORMATS = ["docx", "pdf", "pptx"] as const;
-const files = new Map([["a.png", png(900, 700)]]);
+const files = new Map([["a.png", png(300, 240)]]);
 const made = async (format: (typeof FORMATS)[number], text: string, isData = false) =>
   (await PRODUCTS[format]()).make(Buffer.from(pack({ text, files, isData })));
 const numbered = (length: number, each: (n: number) => string) => Array.from({ length }, (_, n) => each(n));
@@ -23,7 +23,7 @@ function xmlIn(bytes: Uint8Array): string {
 async function wordsIn(format: string, bytes: Uint8Array): Promise<string> {
   const text =
     format === "pdf"
-      ? (await extractText(await getDocumentProxy(new Uint8Array(bytes)), { mergePages: true })).text
+      ? (await firstPageOf(bytes)).text
       : xmlIn(bytes)
           .replace(/<[^>]*>/g, "")
           .replace(/&(\w+);/g, (_, name) => ({ lt: "<", gt: ">", quot: '"', amp: "&" })[name]);
@@ -70,9 +70,8 @@ test("Hebrew and Arabic run from right to left", async () => {
   const text = "שלום Roundtable עולם\n\n| الاسم |\n| - |\n| شمال |";
   expect(xmlIn((await made("docx", text)).bytes)).toMatch(/<w:bidi\/>.*<w:rtl\/>.*שלום.*<w:bidiVisual\/>/);
   expect(xmlIn((await made("pptx", text)).bytes)).toMatch(/algn="r" rtl="1".*שלום.*<a:tblPr firstRow="1" rtl="1"/);
-  const page = await (await getDocumentProxy(new Uint8Array((await made("pdf", "שלום")).bytes))).getPage(1);
-  const [word] = (await page.getTextContent()).items;
-  expect("transform" in word && word.transform[4]).toBeGreaterThan(450);
+  const { columns } = await firstPageOf((await made("pdf", "שלום")).bytes);
+  expect(columns.findLastIndex(Boolean)).toBeGreaterThan(0.85 * columns.length);
 });
 
 test("what would be lost is refused or reported", async () => {
