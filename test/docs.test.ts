@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { configSchema } from "../src/config/schema.ts";
 import { startStage } from "./support/stage.ts";
+import { offeredIn } from "./support/tool-user.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const PAGES = globSync("docs/*.md", { cwd: ROOT });
@@ -42,7 +43,7 @@ test("the docs name every tool, chat command and command of the command line", a
   const stage = await startStage(context);
   await stage.discord.owner.run(stage.entry, "/external-thinking on", { mode: "soft" });
   await stage.ask("Hello", "Done.");
-  const { tools } = stage.requests("agent")[0];
+  const tools = offeredIn(stage.requests("agent")[0]);
   const registered = stage.discord.requests.find(({ line }) => /^PUT .*\/commands$/.test(line));
   const chatCommands = registered.body.flatMap((command) => commandsOf(command));
   const { stdout } = await stage.run(["--help"]);

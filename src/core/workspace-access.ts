@@ -10,11 +10,12 @@ import { mayUse } from "./team/rules.ts";
 export async function workspaceFor(
   { config, team, workspaces }: Core<"workspace" | "team">,
   { person, agent, turn }: Attempt,
+  fix?: string,
 ): Promise<Workspace> {
   const tools = Object.values(FILE_TOOLS).filter((name) =>
     reaches(person.tier, tierOfTool({ name }, config.toolTiers)),
   );
   const own = await team.agent(agent);
   if (tools.some((name) => mayUse(own, name))) return new Workspace(workspaces.of(turn.conversation.scope).workDir);
-  throw new Error(`${tools.length > 0 ? agent : person.name} has no access to the workspace`);
+  throw new Error(`${tools.length > 0 ? agent : person.name} has no access to the workspace${fix ? `; ${fix}` : ""}`);
 }

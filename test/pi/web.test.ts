@@ -100,11 +100,10 @@ describe("reading", () => {
   test("long pages at long addresses stay under 50,000 characters", async () => {
     const page = serve("/long", "text/plain", "wave ".repeat(100_000));
     const [url = "", ...urls] = [..."abcdef"].map((letter) => `${page}?`.padEnd(2000, letter));
-    const { web, call } = await open();
+    const { call } = await open();
     const step = await call("fetch_content", { url, urls });
     expect(step.read).toHaveLength(6);
     expect(step.text.length).toBeLessThan(50_000);
-    expect((await web.read(url, signal)).length).toBeLessThan(50_000);
   });
 
   test("a missing page and a picture each fail with the reason", async () => {

@@ -19,7 +19,7 @@ const fixture = (format: number, file: string) =>
 const configOf = (stage: Stage, url?: string) =>
   parseConfig({ model: "scripted/main", database: { url } }, stage.project.dir);
 
-/** Format 3 renamed a table, two columns and some keys. */
+/** Format 3 renamed a table, two columns and some keys, and took cards out of the search. */
 function asInFormat3({ tasks, turns, counters, ...tables }) {
   const withContext = (json: string) =>
     JSON.stringify(JSON.parse(json), (key, value) => {
@@ -31,6 +31,9 @@ function asInFormat3({ tasks, turns, counters, ...tables }) {
     });
   return {
     ...tables,
+    ...(tables.history && {
+      history: tables.history.map((row) => (row.source.startsWith("card/") ? { ...row, text: "", terms: "  " } : row)),
+    }),
     inbox: tables.inbox.map((row) => ({ ...row, input: withContext(row.input) })),
     cards: tables.cards.map((row) => ({ ...row, card: withContext(row.card) })),
     jobs: tasks.map(({ task, ...row }) => ({ ...row, job: withContext(task) })),

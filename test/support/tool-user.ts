@@ -6,6 +6,12 @@ type Where = { channel?: Channel; as?: Person };
 /** All that a request carries, to search in. */
 export const everythingIn = (request: ModelRequest) => JSON.stringify(request.body);
 
+/** The tools that a request declares, and those that it names for tool_search. */
+export function offeredIn({ tools, body }: ModelRequest): string[] {
+  const search = body.tools?.find((tool) => tool.function?.name === "tool_search");
+  return [...tools, ...(search?.function.description.replace(/.*: /, "").split(", ") ?? [])];
+}
+
 /** Takes the agents' script over, so that a test can have tools called. Other turns go to `otherwise`. */
 export function toolUser(stage: Stage, otherwise: ModelScript = () => "Done.") {
   const calls: ({ name: string; args: object } | undefined)[] = [];

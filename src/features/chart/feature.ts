@@ -3,6 +3,7 @@ import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import { turnTool } from "../../core/tool.ts";
+import { workspaceFor } from "../../core/workspace-access.ts";
 import { explain } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { brief, small } from "../../lib/text/words.ts";
@@ -22,7 +23,7 @@ export default function chart(core: Core<"chat" | "workspace" | "team">): Featur
     async run({ spec, path }, call) {
       const { agent, turn, key, signal, commit } = call;
       const text = secrets.redact(spec);
-      const [{ make }, { pack, resultOf }, { dataFiles, workspaceFor }] = await Promise.all([
+      const [{ make }, { pack, resultOf }, { dataFiles }] = await Promise.all([
         import("../../lib/contents/contents.ts"),
         import("../../lib/contents/products/product.ts"),
         import("./files.ts"),
@@ -32,7 +33,7 @@ export default function chart(core: Core<"chat" | "workspace" | "team">): Featur
           throw new Error(`it has over ${LONGEST_SPEC} characters; put the rows in a file, or sum them up first`);
         if (path && !/\.png$/i.test(path)) throw new Error("its picture is a PNG, so path must end in .png");
         const parsed = specIn(text);
-        const target = path && (await workspaceFor(core, call));
+        const target = path && (await workspaceFor(core, call, "give no path"));
         const reading = { signal, scope: turn.conversation.id };
         const made = await make("chart", pack({ text, files: await dataFiles(core, call, parsed, reading) }), reading);
         const { bytes } = made;

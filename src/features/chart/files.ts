@@ -1,31 +1,15 @@
-// Any member may draw a chart, so this is what keeps the workspace from those who have no access to it.
-import { tierOfTool } from "../../config/tool-tiers.ts";
 import type { Core } from "../../core/core.ts";
-import { FILE_TOOLS } from "../../core/scope/workspaces.ts";
-import { mayUse } from "../../core/team/rules.ts";
 import type { Call } from "../../core/tool.ts";
-import { reaches } from "../../lib/access.ts";
+import { workspaceFor } from "../../core/workspace-access.ts";
 import { contentsOfBytes, make } from "../../lib/contents/contents.ts";
 import type { Reading } from "../../lib/contents/helpers.ts";
 import { LARGEST_FILE } from "../../lib/contents/limits.ts";
 import { isWorkbook, type Spec, sourcesOf, splitUrl } from "../../lib/contents/products/chart-spec.ts";
-import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
 
 type Services = Core<"chat" | "workspace" | "team">;
 
 const INLINE = 'put the rows in the spec, as "data": {"values": [...]}';
-
-export async function workspaceFor({ config, team, workspaces }: Services, call: Call): Promise<Workspace> {
-  const { person, turn } = call;
-  const tools = Object.values(FILE_TOOLS).filter((name) =>
-    reaches(person.tier, tierOfTool({ name }, config.toolTiers)),
-  );
-  const agent = await team.agent(call.agent);
-  if (tools.some((name) => mayUse(agent, name))) return new Workspace(workspaces.of(turn.conversation.scope).workDir);
-  const who = tools.length > 0 ? call.agent : person.name;
-  throw new Error(`${who} has no access to the workspace; give no path, and ${INLINE}`);
-}
 
 /** The text of each file that the spec names, by its path and with secrets masked. */
 export async function dataFiles(
@@ -41,7 +25,7 @@ export async function dataFiles(
       throw new Error(`a chart loads nothing from a web address; give the path of a workspace file, or ${INLINE}`);
     const { path } = splitUrl(url);
     if (files.has(path)) continue;
-    const bytes = await (await workspaceFor(core, call)).bytes(path, LARGEST_FILE);
+    const bytes = await (await workspaceFor(core, call, `give no path, and ${INLINE}`)).bytes(path, LARGEST_FILE);
     const text = await textOf(path, bytes, reading).catch((cause: unknown) => {
       throw new Error(`${path} was not read: ${explain(cause)}`, { cause });
     });

@@ -24,7 +24,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
   }
 }
 
-export default function mcp(core: Core<"chat" | "workspace">): Feature<"prompt" | "tools" | "process"> {
+export default function mcp(core: Core<"chat" | "workspace" | "team">): Feature<"prompt" | "tools" | "process"> {
   const { config, log, secrets } = core;
   const { projectDir, agentDir } = config;
   const entries = Object.entries(config.mcp).filter(([, entry]) => entry.enabled);
@@ -58,7 +58,7 @@ export default function mcp(core: Core<"chat" | "workspace">): Feature<"prompt" 
   };
 }
 
-function offer(server: McpServer, tool: McpTool, core: Core<"chat" | "workspace">): TurnTool {
+function offer(server: McpServer, tool: McpTool, core: Core<"chat" | "workspace" | "team">): TurnTool {
   const { config } = core;
   const { name, entry } = server.setup;
   return turnTool({

@@ -2,12 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { tierOfTool } from "../../config/tool-tiers.ts";
 import { changeFile } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
-import { FILE_TOOLS } from "../../core/scope/workspaces.ts";
 import type { Call } from "../../core/tool.ts";
-import { reaches } from "../../lib/access.ts";
+import { workspaceFor } from "../../core/workspace-access.ts";
 import { contentsOfBytes } from "../../lib/contents/contents.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
@@ -19,7 +17,7 @@ const MOST_IMAGES = 8;
 
 /** Saves a result's files, and reads them as attached ones are. What fails is named, and the call still counts. */
 export async function receiveFiles(
-  core: Core<"chat" | "workspace">,
+  core: Core<"chat" | "workspace" | "team">,
   call: Call,
   files: McpFile[],
 ): Promise<{ lines: string[]; images: ImageFile[] }> {
@@ -68,15 +66,10 @@ async function folderFor(files: Map<string, Buffer>, workDir: string, seed: stri
 }
 
 /** Says what became of the file. */
-async function save(core: Core<"workspace">, call: Call, path: string, bytes: Buffer): Promise<string> {
-  const { toolTiers } = core.config;
-  const { workDir } = core.workspaces.of(call.turn.conversation.scope);
+async function save(core: Core<"workspace" | "team">, call: Call, path: string, bytes: Buffer): Promise<string> {
   try {
-    const mayUseFiles = Object.values(FILE_TOOLS).some((name) =>
-      reaches(call.person.tier, tierOfTool({ name }, toolTiers)),
-    );
-    if (!mayUseFiles) throw new Error(`${call.person.name} has no access to the workspace`);
-    await changeFile(core, call, path, () => new Workspace(workDir).write(path, bytes));
+    const workspace = await workspaceFor(core, call);
+    await changeFile(core, call, path, () => workspace.write(path, bytes));
     return `Saved in the workspace as ${path}`;
   } catch (error) {
     return `${basename(path)} was not saved, because ${explain(error)}`;

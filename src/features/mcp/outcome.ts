@@ -14,7 +14,7 @@ export function sourceOf({ setup }: McpServer): string {
 
 /** Makes a call, and gives its result as the model is to read it. */
 export async function outcomeOf(
-  core: Core<"chat" | "workspace">,
+  core: Core<"chat" | "workspace" | "team">,
   server: McpServer,
   tool: string,
   args: Record<string, unknown>,

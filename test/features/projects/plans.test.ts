@@ -4,7 +4,7 @@ import { test } from "../../support/concurrent.ts";
 import { startGitServer } from "../../support/git-server.ts";
 import { privately } from "../../support/holds.ts";
 import { call, finish, inOrder, run, startCrew, task } from "../../support/projects.ts";
-import { everythingIn } from "../../support/tool-user.ts";
+import { everythingIn, offeredIn } from "../../support/tool-user.ts";
 import { inWorkspace, put, withButton } from "../../support/workspace.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
 
@@ -173,8 +173,9 @@ test("a task has no tool that would start, stop or change work outside it, even 
   await crew.reaches("a", "Done");
   const outside =
     /^(message_agent|agent_(stop|create|update)|(un)?archive|group_|schedule_|notify_|project_|task_update)/;
-  expect(crew.requests(undefined)[0].tools.filter((name) => outside.test(name))).toHaveLength(14);
-  for (const role of ["a", "a?"]) expect(crew.requests(role)[0].tools.filter((name) => outside.test(name))).toEqual([]);
+  expect(offeredIn(crew.requests(undefined)[0]).filter((name) => outside.test(name))).toHaveLength(14);
+  for (const role of ["a", "a?"])
+    expect(offeredIn(crew.requests(role)[0]).filter((name) => outside.test(name))).toEqual([]);
 });
 
 test("an agent has a task's own tools whatever its list says", async (context) => {
