@@ -22,8 +22,15 @@ const PAGE = "src/surfaces/web/page";
 
 /** Native add-ons that bundled libraries try to load and do without. */
 const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", "pg-native"];
-/** Pi's image library. Nothing here has Pi resize an image. */
-const UNUSED = ["@silvia-odwyer/photon-node"];
+/** Pi's image library, and what officeparser needs to recognise text in pictures and to draw or write PDFs. */
+const UNUSED = [
+  "@silvia-odwyer/photon-node",
+  "tesseract.js",
+  "puppeteer",
+  "pdf-lib",
+  "@pdf-lib/fontkit",
+  "@napi-rs/canvas",
+];
 
 /** Pi's entry re-exports its whole terminal app, and does not say that loading it has no effect. */
 const ONLY_IF_USED =
