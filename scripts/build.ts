@@ -69,6 +69,17 @@ function piBundleApart(): Plugin {
   };
 }
 
+/** officeparser prefers a pdf.js that it finds installed, of whatever version, to the one in the bundle. */
+function bundledPdfJs(): Plugin {
+  return {
+    name: "bundled-pdf-js",
+    transform: {
+      filter: { id: /node_modules[\\/]officeparser[\\/]/, code: "require.resolve" },
+      handler: (code) => code.replaceAll("require.resolve", "undefined"),
+    },
+  };
+}
+
 /** Each worker is an entry of its own. */
 function workerEntries(): Record<string, string> {
   return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
@@ -102,7 +113,7 @@ function codeOptions(input: Record<string, string>): InputOptions {
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
     preserveEntrySignatures: "allow-extension",
-    plugins: [oneUndiciForDiscord(), piBundleApart()],
+    plugins: [oneUndiciForDiscord(), piBundleApart(), bundledPdfJs()],
     checks: { pluginTimings: false, eval: false },
     onLog,
   };

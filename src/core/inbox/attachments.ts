@@ -1,7 +1,7 @@
 // A message is stored with links to its files. They are downloaded at once, since links expire, and read by its turn.
 
 import { hash } from "node:crypto";
-import { open } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { untilAborted } from "../../lib/async.ts";
 import type { Contents } from "../../lib/contents/formats/format.ts";
@@ -17,6 +17,7 @@ import type { Outbox } from "../outbox/outbox.ts";
 import type { Scope } from "../scope/scope.ts";
 import type { Workspaces } from "../scope/workspaces.ts";
 import { Downloads } from "./downloads.ts";
+import { READ_ON_TOOL } from "./envelope.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Attachment, type Enclosure, type Input, messageKey } from "./input.ts";
 
@@ -52,6 +53,11 @@ export const PORTION = 20_000;
 /** Relative to `dataDir`. The conversation is part of it, so no other conversation can name the file. */
 export function attachmentPath(conversation: string, id: string): string {
   return join("attachments", hash("sha256", conversation).slice(0, 16), id);
+}
+
+/** Relative to `dataDir`. It holds one file: a document with pictures, as it was sent. */
+export function originalFolder(conversation: string, id: string): string {
+  return `${attachmentPath(conversation, id)}.sent`;
 }
 
 /** Two messages can carry the same file, by quoting it, and each has a download of its own to remove. */
@@ -175,9 +181,12 @@ export class Attachments {
       if (contents.kind === "image") received.images.push(await this.keepImage(conversation.id, name, contents));
       else if (contents.kind === "text") {
         received.enclosures.push(await this.#keepText(conversation.id, file, contents.text));
-        if (copy && contents.isData) {
-          await versions.receive(`${copy}.txt`, contents.text);
-          tell(`For programs, this text is in the workspace: ${copy}.txt`);
+        if (contents.caveat) tell(contents.caveat);
+        if (contents.pictures) tell(await this.#keepOriginal(conversation.id, file, path));
+        if (copy && contents.data) {
+          await versions.receive(`${copy}.txt`, contents.data);
+          const bare = contents.data === contents.text ? "" : " (bare values, without the units and notes)";
+          tell(`For programs, this text is in the workspace: ${copy}.txt${bare}`);
         }
       } else {
         const words = this.#parts.secrets.redact(oneLine(await hear({ path, format: contents.format })));
@@ -197,7 +206,19 @@ export class Attachments {
     return received;
   }
 
-  /** The only place where the file stays as it was sent. Agents may change it, so no transcript depends on it. */
+  /** For its pictures, which are drawn only when they are asked for. Gives the way to ask. */
+  async #keepOriginal(conversation: string, { id, name }: Attachment, from: string): Promise<string> {
+    // An e-mail is known by its ending.
+    const path = join(
+      this.#parts.config.dataDir,
+      originalFolder(conversation, id),
+      `file${/\.\w{1,8}$/.exec(name) ?? ""}`,
+    );
+    await writeWhole(path, await readFile(from));
+    return `To see a picture, call ${READ_ON_TOOL} {"id": "${id}", "picture": 1} with its number.`;
+  }
+
+  /** Agents may change it, so no transcript depends on it. */
   async #copyToWorkspace(versions: Versions, { id, name }: Attachment, from: string): Promise<string> {
     const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
     await using original = await open(from);

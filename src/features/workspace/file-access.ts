@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { Core } from "../../core/core.ts";
 import type { Call } from "../../core/tool.ts";
-import type { Contents } from "../../lib/contents/formats/format.ts";
+import type { Contents, View } from "../../lib/contents/formats/format.ts";
 import type { Reading } from "../../lib/contents/helpers.ts";
 import { Workspace } from "../../lib/files/confined.ts";
 import { explain } from "../../lib/problem.ts";
@@ -23,10 +23,11 @@ export function readingFor({ signal, turn }: Call): Reading {
   return { signal, scope: turn.conversation.id };
 }
 
-export async function contentsIn(path: string, bytes: Buffer, call: Call): Promise<Contents> {
-  if (isPlainText(bytes)) return { kind: "text", text: bytes.toString() };
+export async function contentsIn(path: string, bytes: Buffer, call: Call, view?: View): Promise<Contents> {
+  const { hasFormat } = await import("../../lib/contents/formats/table.ts");
+  if (!view && isPlainText(bytes) && !hasFormat(path, bytes)) return { kind: "text", text: bytes.toString() };
   const { contentsOfBytes } = await import("../../lib/contents/contents.ts");
-  return contentsOfBytes(path, bytes, readingFor(call)).catch((cause: unknown) => {
+  return contentsOfBytes(path, bytes, readingFor(call), view).catch((cause: unknown) => {
     throw new Error(`${path} was not read, because ${explain(cause)}.`, { cause });
   });
 }

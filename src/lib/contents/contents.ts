@@ -1,12 +1,13 @@
 import { mkdtempDisposable, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Contents, Source } from "./formats/format.ts";
+import type { Contents, Source, View } from "./formats/format.ts";
 import { formatOf } from "./formats/table.ts";
 import { type Reading, readInHelper } from "./helpers.ts";
 import { checkSize } from "./limits.ts";
 import type { Product } from "./products/product.ts";
 import type { PRODUCTS } from "./products/table.ts";
+import { readHere } from "./read.ts";
 
 /**
  * What a model can be given of a file on disk. Whatever the file holds, this process stays quick and small.
@@ -15,12 +16,12 @@ import type { PRODUCTS } from "./products/table.ts";
 export async function contentsOf(source: Source, reading: Reading = {}): Promise<Contents> {
   const { size } = await stat(source.path);
   checkSize(size);
-  const { load, isLight } = await formatOf(source);
-  return (await isLight?.(source.path, size)) ? (await load()).read(source) : readInHelper(source, reading);
+  const { isLight } = await formatOf(source);
+  return (await isLight?.(source.path, size)) ? readHere(source) : readInHelper(source, reading);
 }
 
-export function contentsOfBytes(name: string, bytes: Uint8Array, reading: Reading): Promise<Contents> {
-  return onDisk(bytes, (path) => contentsOf({ path, name }, reading));
+export function contentsOfBytes(name: string, bytes: Uint8Array, reading: Reading, view?: View): Promise<Contents> {
+  return onDisk(bytes, (path) => contentsOf({ path, name, ...view }, reading));
 }
 
 /** Makes a file in a helper, under the limits of reading one. The error completes "It was not made because". */

@@ -4,10 +4,10 @@ import { flushCompileCache } from "node:module";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
 import { explain } from "../problem.ts";
 import type { Contents, Source } from "./formats/format.ts";
-import { formatOf } from "./formats/table.ts";
 import { MOST_MEMORY } from "./limits.ts";
 import type { Product } from "./products/product.ts";
 import { PRODUCTS } from "./products/table.ts";
+import { readHere } from "./read.ts";
 
 /** A file to read, or with `make`, to make something of. */
 export type Job = Source & { make?: keyof typeof PRODUCTS };
@@ -48,8 +48,7 @@ function watch(thread: Worker, job: Job): void {
 async function resultOf(job: Job): Promise<Result> {
   try {
     if (job.make) return await (await PRODUCTS[job.make]()).make(await readFile(job.path));
-    const format = await (await formatOf(job)).load();
-    return await format.read(job);
+    return await readHere(job);
   } catch (error) {
     return { kind: "failed", reason: explain(error) };
   }

@@ -28,10 +28,14 @@ export class Archive {
     return this.#names.has(name);
   }
 
-  /** Blank for an entry that is not there. */
+  /** Empty for an entry that is not there. */
+  bytes(name: string): Uint8Array {
+    if (!this.has(name)) return new Uint8Array();
+    return this.#preloaded[name] ?? this.unpack((entry) => entry.name === name)[name] ?? new Uint8Array();
+  }
+
   text(name: string): string {
-    if (!this.has(name)) return "";
-    return strFromU8(this.#preloaded[name] ?? this.unpack((entry) => entry.name === name)[name] ?? new Uint8Array());
+    return strFromU8(this.bytes(name));
   }
 
   /** For reading many entries: each unpacking goes through the whole directory. */

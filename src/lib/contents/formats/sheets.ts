@@ -1,65 +1,97 @@
-// Each sheet becomes CSV, which a model can read and a program can sum.
-import { readFile } from "node:fs/promises";
-import { type CellObject, read as readWorkbook, SSF, type WorkBook } from "@e965/xlsx";
-import type { Contents, Source } from "./format.ts";
+// Each sheet becomes CSV twice: with its units and notes for a model, and bare for a program.
+import { type CellObject, read as readWorkbook, type WorkBook, type WorkSheet } from "@e965/xlsx";
+import { Archive } from "../../files/archive.ts";
+import { bytesOf, type Contents, damaged, locked, type Pictures, type Source } from "./format.ts";
+import { comment, link, note, styled } from "./markup/marks.ts";
+import { Cells } from "./sheets/cell.ts";
+import { cellName, Extras } from "./sheets/extras.ts";
+import { odsExtras } from "./sheets/ods-extras.ts";
+import { RICH, richText, xlsxExtras } from "./sheets/xlsx-extras.ts";
 
-export async function read({ path }: Source): Promise<Contents> {
-  const book = open(await readFile(path));
-  const date1904 = book.Workbook?.WBProps?.date1904 === true;
+/** In an .xls, how the record of a rectangle, oval, chart, text box, picture, tick box or other shape begins. */
+const DRAWING_RECORDS = [2, 3, 5, 6, 8, 11, 30].map((kind) => Buffer.of(0x15, 0, 0x12, 0, kind, 0));
+const NO_DRAWINGS = "This workbook's text boxes, charts and pictures are not read. For those, save it as .xlsx";
+
+export async function read(source: Source, pictures: Pictures): Promise<Contents> {
+  const bytes = await bytesOf(source);
+  const archive = bytes.toString("latin1", 0, 2) === "PK" ? new Archive(bytes) : undefined;
+  archive?.checkSize();
+  const extrasOf = archive?.has("xl/workbook.xml") ? xlsxExtras : archive?.has("content.xml") ? odsExtras : undefined;
+  const extras = archive && extrasOf?.(archive, pictures);
+  const book = open(bytes, !extras);
+  const cells = new Cells(book.Workbook?.WBProps?.date1904 === true);
   const sheets = book.SheetNames.map((name, index) => {
-    const rows = (book.Sheets[name]?.["!data"] ?? []).flatMap((cells) => {
-      const texts = Array.from(cells ?? [], (cell) => (cell ? textOf(cell, date1904) : ""));
-      return texts.some(Boolean)
-        ? texts
-            .slice(0, texts.findLastIndex(Boolean) + 1)
-            .map(quoted)
-            .join()
-        : [];
-    });
-    const hidden = book.Workbook?.Sheets?.[index]?.Hidden ? " (hidden)" : "";
-    return `## Sheet: ${name}${hidden}\n${rows.join("\n") || "[Empty]"}\n`;
+    const sheet = book.Sheets[name] ?? {};
+    const own = extras?.get(name) ?? hiddenIn(sheet);
+    const heading = `## Sheet: ${name}${own.isHidden || book.Workbook?.Sheets?.[index]?.Hidden ? " (hidden)" : ""}`;
+    const { text, data } = linesOf(sheet, own, cells);
+    const whole = (lines: string[]): string => `${heading}\n${lines.join("\n") || "[Empty]"}\n`;
+    return { text: whole(text.concat(own.drawings.map(quoted))), data: whole(data) };
   });
-  return { kind: "text", text: sheets.join("\n"), isData: true };
+  const isPartial = archive
+    ? !extras && archive.entries.some(({ name }) => name.startsWith("xl/drawings/drawing"))
+    : DRAWING_RECORDS.some((record) => bytes.includes(record));
+  const text = [...sheets.map((sheet) => sheet.text), ...(isPartial ? [note(NO_DRAWINGS)] : [])].join("\n");
+  return { kind: "text", text, data: sheets.map((sheet) => sheet.data).join("\n") };
 }
 
-function open(bytes: Buffer): WorkBook {
+/** Hidden rows come only with the styles, which are slow to read. */
+function open(bytes: Buffer, cellStyles: boolean): WorkBook {
   try {
-    return readWorkbook(bytes, { dense: true, cellNF: true, cellText: false, cellHTML: false, sheetStubs: true });
+    return readWorkbook(bytes, {
+      dense: true,
+      cellNF: true,
+      cellText: false,
+      cellHTML: false,
+      sheetStubs: true,
+      cellStyles,
+    });
   } catch (cause) {
-    const reason = "it is damaged, needs a password, or is in an old Office format";
-    throw new Error(`${reason}; save it as .docx, .xlsx or .pptx, with no password`, { cause });
+    throw /password|encrypt/i.test(String(cause)) ? locked(cause) : damaged(cause);
   }
 }
 
-/** Numbers keep their full value, whatever the sheet rounds them to. */
-function textOf({ t: type, v: value, f: formula, z, w: shown }: CellObject, date1904: boolean): string {
-  // A program that writes formulas need not have worked them out.
-  if (type === "z" || value === undefined) return formula ? `=${formula}` : "";
-  if (type === "e") return shown ?? ERRORS[Number(value)] ?? "#ERROR";
-  if (typeof value !== "number") return type === "b" ? String(value).toUpperCase() : String(value);
-  const format = typeof z === "string" ? z.replace(/"[^"]*"|\\./g, "") : "";
-  if (value >= 0 && SSF.is_date(format)) return SSF.format(isoFormat(value, format), value, { date1904 }) || `${value}`;
-  if (format.includes("%")) return `${Number((value * 100).toPrecision(15))}%`;
-  return /^00+$/.test(format) && Number.isInteger(value)
-    ? SSF.format(format, value)
-    : `${Number(value.toPrecision(15))}`;
+function hiddenIn(sheet: WorkSheet): Extras {
+  const extras = new Extras();
+  sheet["!rows"]?.forEach((row, index) => void (row?.hidden && extras.hiddenRows.add(index)));
+  sheet["!cols"]?.forEach((column, index) => void (column?.hidden && extras.hiddenColumns.add(index)));
+  return extras;
 }
 
-const ERRORS: Record<number, string> = {
-  0: "#NULL!",
-  7: "#DIV/0!",
-  15: "#VALUE!",
-  23: "#REF!",
-  29: "#NAME?",
-  36: "#NUM!",
-  42: "#N/A",
-};
+function linesOf(sheet: WorkSheet, extras: Extras, cells: Cells): { text: string[]; data: string[] } {
+  const lines = { text: [] as string[], data: [] as string[] };
+  const unmarked = new Set(extras.hiddenColumns);
+  const hasLooks = extras.struck.size + extras.texts.size > 0;
 
-/** 03/04/25 means two days, so dates are given in ISO order. */
-function isoFormat(serial: number, format: string): string {
-  const bare = format.replace(/\[(?![hms]+\])[^\]]*\]/gi, "");
-  if (!/[yd]/i.test(bare) && /[hs]/i.test(bare)) return "[hh]:mm:ss";
-  return Number.isInteger(serial) ? "yyyy-mm-dd" : "yyyy-mm-dd hh:mm:ss";
+  function shown(cell: CellObject, value: string, row: number, column: number): string {
+    const name = hasLooks ? cellName(row, column) : "";
+    const rich =
+      extras.texts.get(name) ?? (typeof cell.r === "string" && RICH.test(cell.r) ? richText(cell.r) : undefined);
+    let text = rich ?? cells.withUnit(cell, value);
+    if (!rich && extras.struck.has(name)) text = styled(text, { strikethrough: true });
+    if (cell.l || cell.f) text = link(text, cell.l?.Target ?? /^HYPERLINK\("([^"]+)"[,;)]/i.exec(cell.f ?? "")?.[1]);
+    if (cell.c)
+      text = [text, ...cell.c.map(({ a, t }) => comment(t?.startsWith(`${a}:`) ? "" : a, t))].join(" ").trim();
+    return text && unmarked.delete(column) ? `${note("Hidden column")} ${text}` : text;
+  }
+
+  sheet["!data"]?.forEach((row: (CellObject | undefined)[] | undefined, index: number) => {
+    const values = Array.from(row ?? [], (cell) => (cell ? cells.value(cell) : ""));
+    const texts = values.map((value, column) => (row?.[column] ? shown(row[column], value, index, column) : ""));
+    const first = texts.findIndex(Boolean);
+    if (first >= 0 && extras.hiddenRows.has(index)) texts[first] = `${note("Hidden row")} ${texts[first]}`;
+    const data = lineOf(values);
+    if (data) lines.data.push(data);
+    if (first >= 0) lines.text.push(texts.every((text, column) => text === values[column]) ? data : lineOf(texts));
+  });
+  return lines;
+}
+
+function lineOf(texts: string[]): string {
+  return texts
+    .slice(0, texts.findLastIndex(Boolean) + 1)
+    .map(quoted)
+    .join();
 }
 
 function quoted(text: string): string {

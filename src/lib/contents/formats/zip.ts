@@ -1,26 +1,44 @@
 // Office files are zips, so what is inside tells them apart.
-import { readFile } from "node:fs/promises";
 import { Archive } from "../../files/archive.ts";
 import { count } from "../../text/words.ts";
-import type { Contents, Source } from "./format.ts";
+import {
+  bytesOf,
+  type Contents,
+  type Format,
+  locked,
+  type Pictures,
+  type ReadInner,
+  type Source,
+  unreadable,
+} from "./format.ts";
 
 const MOST_LISTED = 5000;
+const APPLE = /^([^/]+\.(key|pages|numbers)\/)?(Index\/Document\.iwa|Index\.zip|index\.apxl)$/;
 
-export async function read(source: Source): Promise<Contents> {
-  const archive = new Archive(await readFile(source.path));
-  const openDocument = /opendocument\.(\w+)/.exec(archive.text("mimetype"))?.[1];
-  if (archive.has("xl/workbook.xml") || archive.has("xl/workbook.bin") || openDocument === "spreadsheet") {
-    archive.checkSize();
-    return (await import("./sheets.ts")).read(source);
+export async function read(source: Source, pictures: Pictures, readInner: ReadInner): Promise<Contents> {
+  const archive = new Archive(await bytesOf(source));
+  const format = await formatIn(archive, source.name);
+  return format ? format.read(source, pictures, readInner) : { kind: "text", text: listing(archive) };
+}
+
+async function formatIn(archive: Archive, name: string): Promise<Format | undefined> {
+  const has = (pattern: RegExp): boolean => archive.entries.some((entry) => pattern.test(entry.name));
+  const type = archive.text("mimetype");
+  if (type && archive.text("META-INF/manifest.xml").includes("encryption-data")) throw locked();
+  if (has(/^xl\/workbook\.(xml|bin)$/) || type.includes("opendocument.spreadsheet")) return import("./sheets.ts");
+  if (archive.has("ppt/presentation.xml")) return import("./pptx.ts");
+  if (has(/^word\/document\d*\.xml$/)) return import("./docx.ts");
+  if (/opendocument\.(text|presentation|graphics)/.test(type)) return import("./odf.ts");
+  if (type.includes("epub") || (/\.epub$/i.test(name) && archive.has("META-INF/container.xml")))
+    return import("./epub.ts");
+  if (/\.(key|pages|numbers)$/i.test(name) || (has(APPLE) && !/\.zip$/i.test(name))) {
+    throw new Error(
+      "Apple's formats cannot be read; in Pages, Numbers or Keynote, choose File > Export To, then PDF, Word, Excel or PowerPoint",
+    );
   }
-  let text: string;
-  if (archive.has("ppt/presentation.xml")) text = (await import("./office/slides.ts")).slidesText(archive);
-  else if (archive.entries.some(({ name }) => /^word\/document\d*\.xml$/.test(name))) {
-    text = (await import("./office/word.ts")).wordText(archive);
-  } else if (openDocument) text = (await import("./office/open-document.ts")).openDocumentText(archive);
-  else return { kind: "text", text: listing(archive) };
-  if (!text.trim()) throw new Error("the document holds no text; send its pictures as images");
-  return { kind: "text", text };
+  if (type.includes("opendocument") || has(/^visio\/document\.xml$|^[^/]+\.fdseq$/))
+    throw unreadable("this kind of document");
+  return undefined;
 }
 
 function listing({ entries }: Archive): string {

@@ -1,0 +1,60 @@
+// .doc and .ppt. anydoc must be given nothing else: on PDFs it grows until the process aborts.
+import { readFile } from "node:fs/promises";
+import { type Block, type Document, type Inline, initSync, toDocument } from "@firecrawl/anydoc-wasm";
+import { lazy } from "../../async.ts";
+import { oneLine } from "../../text/words.ts";
+import type { Pictures } from "./format.ts";
+import { type Contents, damaged, locked } from "./format.ts";
+import { bounded, item, joined, link, note, styled, table } from "./markup/marks.ts";
+import { numeral } from "./markup/numbering.ts";
+
+/** anydoc does not tell where these stood, so they are named first. */
+const LEFT_OUT = {
+  doc: "This old format is read without comments, text boxes, form fields, headers and marks for raised or hidden text, so 10⁶ reads as 106. For those, save it as .docx",
+  ppt: "This old format is read without slide numbers, pictures, charts, comments and marks for raised text or hidden slides, so 10⁶ reads as 106. For those, save it as .pptx",
+};
+
+const load = lazy(async () => {
+  initSync({ module: await readFile(new URL("anydoc_wasm_bg.wasm", import.meta.resolve("@firecrawl/anydoc-wasm"))) });
+});
+
+export async function binaryText(bytes: Uint8Array, format: "doc" | "ppt", pictures: Pictures): Promise<Contents> {
+  await load();
+  const { blocks, notes, assets } = open(bytes, format);
+
+  function inline(parts: Inline[] = []): string {
+    const texts = parts.map(({ kind, text = "", style, content, target, alt, source, noteId, checked }) => {
+      if (kind === "link") return link(inline(content), target?.kind === "anchor" ? undefined : target?.value);
+      if (kind === "image") return pictures.mark(alt, () => assets.find(({ id }) => id === source?.assetId)?.data);
+      if (kind === "lineBreak") return "\n";
+      if (kind === "checkbox") return checked ? "☒" : "☐";
+      if (kind !== "noteRef") return styled(text, { strikethrough: style?.strike });
+      const found = notes.find(({ id }) => id === noteId);
+      return ` ${note(found?.kind === "endnote" ? "Endnote" : "Footnote", all(found?.blocks))}`;
+    });
+    return texts.join("");
+  }
+
+  function one({ kind, level, content, list, table: grid, blocks, text }: Block, depth: number): string {
+    if (kind === "heading") return `${"#".repeat(bounded(level, 1, 6))} ${oneLine(inline(content))}`;
+    if (grid) return table(grid.grid.map((row) => row.map(({ cell }) => all(cell?.blocks))));
+    if (blocks) return `${format === "ppt" ? "Speaker notes: " : ""}${all(blocks)}`;
+    if (!list) return text ?? inline(content);
+    const items = list.items.map(({ blocks, markerLabel }, index) => {
+      const counted = `${numeral(list.start + index, list.marker.replace("Alpha", "Letter"))}.`;
+      return item(depth, list.marker === "bullet" ? "-" : (markerLabel ?? counted), all(blocks, depth + 1));
+    });
+    return joined(items);
+  }
+
+  const all = (list: Block[] = [], depth = 0): string => joined(list.map((block) => one(block, depth)));
+  return { kind: "text", text: joined([note(LEFT_OUT[format]), all(blocks)]) };
+}
+
+function open(bytes: Uint8Array, format: "doc" | "ppt"): Document {
+  try {
+    return toDocument(bytes, format);
+  } catch (cause) {
+    throw Object(cause).code === "encrypted" ? locked(cause) : damaged(cause);
+  }
+}
