@@ -151,10 +151,7 @@ function symbolOf({ attributes }: Element): string {
   const greek = GREEK[Number.parseInt(code, 16) - "A".charCodeAt(0)];
   const known = font === "Wingdings" ? TICKS[code] : font === "Symbol" ? (SIGNS[code] ?? greek) : undefined;
   return (
-    known ??
-    (/^[1-9a-d][\da-f]{3}$/i.test(char)
-      ? String.fromCharCode(Number.parseInt(char, 16))
-      : note("Symbol", `${font} ${char}`))
+    known ?? (/^[1-9a-d][\da-f]{3}$/i.test(char) ? String.fromCharCode(Number.parseInt(char, 16)) : note("Symbol"))
   );
 }
 

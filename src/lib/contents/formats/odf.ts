@@ -29,6 +29,9 @@ const NUMERALS: Record<string, string> = {
   "": "none",
 };
 
+const SHAPE = /^draw:(custom-shape|rect|caption|line|connector|measure|poly(gon|line)|path|ellipse|circle)$/;
+const BLOCKS = ["text:p", "text:h", "text:list", "table:table"];
+
 export async function read(source: Source, pictures: Pictures): Promise<Contents> {
   const archive = new Archive(await bytesOf(source));
   const content = partOf(archive, "content.xml");
@@ -122,7 +125,15 @@ function mender(parts: Element, archive: Archive): (element: Element) => Node[] 
     label(heading, item(0, nextLabel(outline.levels, outline.counts, depth)));
   }
 
+  const membersOf = (shape: Element): Element[] =>
+    shape.name === "draw:g"
+      ? childrenOf(shape).flatMap(membersOf)
+      : SHAPE.test(shape.name)
+        ? [box(...childrenOf(shape, ...BLOCKS))]
+        : [shape];
+
   return (each) => {
+    if (each.name === "draw:g" || SHAPE.test(each.name)) return membersOf(each);
     switch (each.name) {
       case "text:list":
         return mendList(each);
@@ -148,6 +159,8 @@ function mender(parts: Element, archive: Archive): (element: Element) => Node[] 
   };
 }
 
-function box(text: string): Element {
-  return element("draw:frame", {}, element("draw:text-box", {}, element("text:p", {}, text)));
+/** officeparser reads a text box wherever it stands, and other shapes only on a slide. */
+function box(...blocks: Node[]): Element {
+  const content = blocks.map((block) => (typeof block === "string" ? element("text:p", {}, block) : block));
+  return element("draw:frame", {}, element("draw:text-box", {}, ...content));
 }

@@ -10,8 +10,8 @@ import { numeral } from "./markup/numbering.ts";
 
 /** anydoc does not tell where these stood, so they are named first. */
 const LEFT_OUT = {
-  doc: "This old format is read without comments, text boxes, form fields, headers and marks for raised or hidden text, so 10⁶ reads as 106. For those, save it as .docx",
-  ppt: "This old format is read without slide numbers, pictures, charts, comments and marks for raised text or hidden slides, so 10⁶ reads as 106. For those, save it as .pptx",
+  doc: "This old format is read without comments, text boxes, form fields, headers or ruby. Hidden text is not marked, and a raised digit joins the number before it. For those, save it as .docx",
+  ppt: "This old format is read without slide numbers, pictures, charts or comments. Hidden slides are not marked, and a raised digit joins the number before it. For those, save it as .pptx",
 };
 
 const load = lazy(async () => {

@@ -104,6 +104,8 @@ async function layOut(bytes: Uint8Array, pages: Page[]): Promise<OfficeParserAST
       keepHeadersAndFootersInPages: true,
       mergeHyphenatedWords: false,
       extractTextColor: false,
+      // Any less, and raised words become a line of their own.
+      lineToleranceFactor: 0.5,
     },
   }).catch(() => undefined);
 }
@@ -154,11 +156,21 @@ function strikeIn(runs: Node[], { top, text }: Finding): boolean {
 /** officeparser joins a paragraph's lines, which would run an address or a column of figures together. */
 function withLines(node: Node): Node {
   const children = node.children?.flatMap((child, index, all): Node[] => {
-    const [above, own] = [all[index - 1]?.bounds, child.bounds];
-    const isBelow = child.type === "text" && above && own && own.y > above.y + 0.7 * above.height;
     const before = all[index - 1];
-    if (isBelow && before?.text) before.text = before.text.trimEnd();
-    return isBelow ? [{ type: "break" }, child] : [withLines(child)];
+    if (child.type !== "text" || before?.type !== "text") return [withLines(child)];
+    const [above, own] = [before.bounds, child.bounds];
+    if (above && own && own.y > above.y + 0.7 * above.height) {
+      before.text = before.text?.trimEnd();
+      return [{ type: "break" }, child];
+    }
+    // It only estimates where a link begins and ends, so a word that this cuts goes into the link whole.
+    const [, start = "", end = ""] = /([a-z\d]+)\0([a-z\d]+)/i.exec(`${before.text?.slice(-40)}\0${child.text}`) ?? [];
+    if (start && child.metadata?.link && !before.metadata?.link) {
+      [before.text, child.text] = [before.text?.slice(0, -start.length), start + child.text];
+    } else if (start && before.metadata?.link && !child.metadata?.link) {
+      [before.text, child.text] = [before.text + end, child.text?.slice(end.length)];
+    }
+    return [child];
   });
   return children ? { ...node, children } : node;
 }

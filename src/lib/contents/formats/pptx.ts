@@ -1,7 +1,8 @@
 import { Archive } from "../../files/archive.ts";
 import type { Pictures } from "./format.ts";
 import { bytesOf, type Contents, type Source } from "./format.ts";
-import { bounded, item, link, note, styled } from "./markup/marks.ts";
+import { RUNS, runOf } from "./markup/drawing-text.ts";
+import { bounded, item, note, type Run, runsText } from "./markup/marks.ts";
 import { numeral } from "./markup/numbering.ts";
 import {
   child,
@@ -48,8 +49,8 @@ function shape(text: string): Element {
 /** `seen` holds the furniture of the slides so far. */
 function mender(archive: Archive, path: string, seen: Set<string>): (element: Element) => Node[] | undefined {
   const relations = relationsOf(archive, path);
-  const addressOf = (owner: Element | undefined): string | undefined => {
-    const target = relations.get(child(owner, "a:hlinkClick")?.attributes["r:id"]);
+  const addressOf = (id: string | undefined): string | undefined => {
+    const target = relations.get(id);
     return target && !archive.has(target) ? target : undefined;
   };
 
@@ -59,7 +60,7 @@ function mender(archive: Archive, path: string, seen: Set<string>): (element: El
     if (role === "sldNum" || (FURNITURE.includes(role) && (seen.has(text) || path.includes("/notes")))) return [];
     if (FURNITURE.includes(role)) seen.add(text);
     const about = find(own, "p:cNvPr");
-    const address = own.name !== "p:pic" && addressOf(about);
+    const address = own.name !== "p:pic" && addressOf(child(about, "a:hlinkClick")?.attributes["r:id"]);
     const fill = own.name !== "p:pic" && find(own, "a:blip");
     const isRead = own.name !== "p:graphicFrame" || find(own, "a:tbl", "c:chart", "dgm:relIds");
     const notes = [
@@ -77,16 +78,16 @@ function mender(archive: Archive, path: string, seen: Set<string>): (element: El
 
   /** In a table, officeparser takes nothing but the text of plain runs. */
   function mendParagraph(paragraph: Element, label: string): void {
-    const inner = childrenOf(paragraph).flatMap((each): Element[] => {
-      if (each.name === "a:br") return [run("\n")];
-      if (each.name === "a:pPr") return [];
-      if (each.name !== "a:r" && each.name !== "a:fld") return [each];
-      const look = child(each, "a:rPr");
-      const { baseline = "0", strike = "noStrike" } = look?.attributes ?? {};
-      const shift = Number.parseInt(baseline, 10);
-      const marks = { superscript: shift > 0, subscript: shift < 0, strikethrough: strike !== "noStrike" };
-      return [run(link(styled(textOf(child(each, "a:t")), marks), addressOf(look)))];
-    });
+    const inner: Element[] = [];
+    let runs: Run[] = [];
+    for (const each of childrenOf(paragraph)) {
+      if (RUNS.includes(each.name)) runs.push(runOf(each, addressOf));
+      else if (!each.name.endsWith("Pr")) {
+        inner.push(run(runsText(runs)), each);
+        runs = [];
+      }
+    }
+    inner.push(run(runsText(runs)));
     paragraph.children = label ? [run(label), ...inner] : inner;
   }
 

@@ -56,7 +56,7 @@ export function rolesIn(archive: Archive): (properties: Element | undefined) => 
         level && {
           format: setting(level, "w:numFmt") ?? "decimal",
           pattern: setting(level, "w:lvlText") ?? "",
-          start: Number(setting(override, "w:startOverride") ?? setting(level, "w:start") ?? 1),
+          start: Number(setting(override, "w:startOverride") ?? setting(level, "w:start") ?? 0),
           restartsAbove: restart ? Number(restart) : undefined,
           isLegal: isOn(child(level, "w:isLgl")),
         }

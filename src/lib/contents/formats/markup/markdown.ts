@@ -2,12 +2,12 @@
 import type { OfficeAttachment, OfficeContentNode, OfficeParserAST } from "officeparser";
 import { oneLine } from "../../../text/words.ts";
 import type { PictureMarks } from "./marks.ts";
-import { bounded, comment, item, joined, link, note, styled, table } from "./marks.ts";
+import { bounded, comment, item, joined, note, type Run, runsText, table } from "./marks.ts";
 
 export type Node = OfficeContentNode;
 type Of<Type> = Extract<Node, { type: Type }>;
 
-const INLINE = ["text", "break", "code"];
+const INLINE = ["break", "code", "image"];
 /** Warnings that mean something was not read. */
 const LOSSES = /NOT_READ|LIMIT_EXCEEDED|EXTRACTION_FAILED/;
 
@@ -106,32 +106,25 @@ export class Markdown {
     return [...notes, ...comments].map((aside) => this.#node(aside));
   }
 
-  /** Editors cut text into runs anywhere, even inside a number, so neighbours that look alike are marked as one. */
   #inline(nodes: Node[]): string {
-    const runs = nodes.map((node) => {
-      const { link: address, linkType, placeholder } = node.type === "text" ? (node.metadata ?? {}) : {};
-      const { superscript, subscript, strikethrough } = (node.type === "text" && node.formatting) || {};
-      const isOwnBlock = !INLINE.includes(node.type) && node.type !== "image";
+    const runs = nodes.map((node): Run => {
+      const after = this.#asides(node)
+        .map((aside) => ` ${aside}`)
+        .join("");
+      if (node.type !== "text") {
+        return { text: INLINE.includes(node.type) ? this.#own(node) : `\n${this.#own(node).trim()}\n`, after };
+      }
+      const { link, linkType, placeholder } = node.metadata ?? {};
+      const isInternal = linkType === "internal" || /^[^:]*\.x?html?(#|$)/.test(link ?? "");
       return {
-        text: isOwnBlock ? `\n${this.#own(node).trim()}\n` : this.#own(node),
-        after: this.#asides(node)
-          .map((aside) => ` ${aside}`)
-          .join(""),
-        address: linkType === "internal" || /^[^:]*\.x?html?(#|$)/.test(address ?? "") ? undefined : address,
-        look: { superscript: !!superscript, subscript: !!subscript, strikethrough: !!strikethrough, placeholder },
+        ...node.formatting,
+        text: node.text ?? "",
+        address: isInternal ? undefined : link,
+        isPrompt: placeholder,
+        after,
       };
     });
-    const write = (alike: typeof runs): string => {
-      const text = alike.map((run) => run.text).join("");
-      const { look, after = "" } = alike.at(-1) ?? {};
-      return (look?.placeholder ? note("Not filled in", text) : styled(text, look ?? {})) + after;
-    };
-    return stretches(runs, (a, b) => a.address === b.address)
-      .map((linked) => {
-        const alike = stretches(linked, (a, b) => !a.after && JSON.stringify(a.look) === JSON.stringify(b.look));
-        return link(alike.map(write).join(""), linked[0]?.address);
-      })
-      .join("");
+    return runsText(runs);
   }
 
   #slide(slide: Of<"slide">): string {
@@ -178,16 +171,6 @@ export class Markdown {
 
 function labelled(label: string, text: string): string {
   return text.trim() && `${label}: ${text.trim()}`;
-}
-
-function stretches<Item>(items: Item[], belongTogether: (a: Item, b: Item) => boolean): Item[][] {
-  const groups: Item[][] = [];
-  for (const each of items) {
-    const last = groups.at(-1);
-    if (last?.[0] && belongTogether(last.at(-1) ?? last[0], each)) last.push(each);
-    else groups.push([each]);
-  }
-  return groups;
 }
 
 /** A chart lists only the points that have a value, each with its place. */

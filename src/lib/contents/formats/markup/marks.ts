@@ -38,6 +38,39 @@ export function styled(text: string, { superscript, subscript, strikethrough }: 
   });
 }
 
+export interface Run extends Look {
+  text: string;
+  address?: string;
+  /** It is a form's prompt, and no answer. */
+  isPrompt?: boolean;
+  /** Notes that hang on it. */
+  after?: string;
+}
+
+/** Editors cut text into runs anywhere, even inside a number, so neighbours that look alike are marked as one. */
+export function runsText(runs: Run[]): string {
+  const looks = ["superscript", "subscript", "strikethrough", "isPrompt"] as const;
+  const write = (alike: Run[]): string => {
+    const [text, last] = [alike.map((run) => run.text).join(""), alike.at(-1)];
+    return (last?.isPrompt ? note("Not filled in", text) : styled(text, last ?? {})) + (last?.after ?? "");
+  };
+  const texts = stretches(runs, (a, b) => a.address === b.address).map((linked) => {
+    const alike = stretches(linked, (a, b) => !a.after && looks.every((look) => !a[look] === !b[look]));
+    return link(alike.map(write).join(""), linked[0]?.address);
+  });
+  return texts.join("");
+}
+
+function stretches(runs: Run[], belongTogether: (a: Run, b: Run) => boolean): Run[][] {
+  const groups: Run[][] = [];
+  for (const [index, run] of runs.entries()) {
+    const before = runs[index - 1];
+    if (before && belongTogether(before, run)) groups.at(-1)?.push(run);
+    else groups.push([run]);
+  }
+  return groups;
+}
+
 function shifted(words: string, signs: string, operator: string): string {
   if (ORNAMENT.test(words)) return words;
   const moved = Array.from(words, (sign) => signs[LEVEL.indexOf(sign)]);

@@ -38,7 +38,7 @@ const ORDINALS: Record<string, string> = { one: "st", two: "nd", few: "rd" };
 /** Any other way of counting is given in digits. */
 export function numeral(number: number, format: string): string {
   if (format === "none" || format === "bullet") return "";
-  if (!(number >= 1 && number < 4000)) return `${number}`;
+  if (!(number >= (format === "ordinal" || format === "decimalZero" ? 0 : 1) && number < 4000)) return `${number}`;
   const letters = Object.hasOwn(ALPHABETS, format) && ALPHABETS[format];
   if (letters) return letters.charAt((number - 1) % letters.length).repeat(Math.ceil(number / letters.length));
   if (format === "decimalZero") return `${number}`.padStart(2, "0");

@@ -123,7 +123,7 @@ export function relationsOf(archive: Archive, path: string): Map<string | undefi
   return new Map(
     relations.map(({ attributes: { Id, Target = "", TargetMode } }) => [
       Id,
-      TargetMode === "External" ? Target : posix.resolve("/", folder, Target).slice(1),
+      TargetMode === "External" || Target.startsWith("#") ? Target : posix.resolve("/", folder, Target).slice(1),
     ]),
   );
 }

@@ -76,9 +76,11 @@ export function odsExtras(archive: Archive, pictures: PictureMarks): Map<string,
         const isRich = findAll(cell, "text:span").some((span) =>
           Object.values(lookOf(span.attributes["text:style-name"])).includes(true),
         );
-        if (isRich && text) extras.texts.set(name, text);
+        const drawings = drawingsOf(cell, ` at ${name}`);
+        // SheetJS takes a text box's words for the cell's.
+        if ((isRich || drawings.length > 0) && !cell.attributes["office:value"]) extras.texts.set(name, text);
         if (lookOf(cell.attributes["table:style-name"]).strikethrough) extras.struck.add(name);
-        extras.drawings.push(...drawingsOf(cell, ` at ${name}`));
+        extras.drawings.push(...drawings);
       }
     }
     return extras;

@@ -1,6 +1,7 @@
 import type { Archive } from "../../../files/archive.ts";
+import { RUNS, runOf } from "../markup/drawing-text.ts";
 import type { PictureMarks } from "../markup/marks.ts";
-import { bounded, link, note, styled } from "../markup/marks.ts";
+import { bounded, note, runsText } from "../markup/marks.ts";
 import {
   byAttribute,
   child,
@@ -67,28 +68,21 @@ export function richText(xml: string): string {
   const runs = childrenOf(parseXml(xml.replace(/(<\/?)\w+:/g, "$1")), "r", "t").map((run) => {
     const shift = child(run, "rPr", "vertAlign")?.attributes.val;
     const strikethrough = isOn(child(run, "rPr", "strike"));
-    return styled(textOf(child(run, "t") ?? run), {
+    return {
+      text: textOf(child(run, "t") ?? run),
       superscript: shift === "superscript",
       subscript: shift === "subscript",
       strikethrough,
-    });
+    };
   });
-  return runs.join("");
+  return runsText(runs);
 }
 
-function wordsOf(shape: Element | undefined): string {
+function wordsOf(shape: Element, relations?: Map<string | undefined, string>): string {
   const paragraphs = findAll(shape, "a:p").map((paragraph) =>
-    findAll(paragraph, "a:r", "a:fld", "a:br").map((run) => {
-      const { baseline = "0", strike = "noStrike" } = child(run, "a:rPr")?.attributes ?? {};
-      const shift = Number.parseInt(baseline, 10);
-      const look = { superscript: shift > 0, subscript: shift < 0, strikethrough: strike !== "noStrike" };
-      return run.name === "a:br" ? " " : styled(textOf(child(run, "a:t")), look);
-    }),
+    runsText(findAll(paragraph, ...RUNS).map((run) => runOf(run, (id) => relations?.get(id)))),
   );
-  return paragraphs
-    .map((runs) => runs.join(""))
-    .join(" ")
-    .trim();
+  return paragraphs.join(" ").trim();
 }
 
 function drawingsOf(archive: Archive, path: string, pictures: PictureMarks): string[] {
@@ -106,8 +100,11 @@ function drawingsOf(archive: Archive, path: string, pictures: PictureMarks): str
       if (find(shape, "c:chart")) return note(`Chart ${at}`, chartOf(partOf(archive, target("c:chart"))));
       // The old drawing holds the same control, with its value.
       if (find(shape, "a14:compatExt")) return [];
-      const words = wordsOf(find(shape, "dgm:relIds") ? partOf(archive, target("dgm:relIds", "r:dm")) : shape);
-      if (words) return note(`Text box ${at}`, link(words, target("a:hlinkClick")));
+      const words = wordsOf(
+        find(shape, "dgm:relIds") ? partOf(archive, target("dgm:relIds", "r:dm")) : shape,
+        relations,
+      );
+      if (words) return note(`Text box ${at}`, words);
       return shape.name === "xdr:sp" ? [] : note(`Object ${at}, not read`, name);
     });
   });
@@ -130,7 +127,7 @@ function chartOf(chart: Element): string {
     const name = textOf(find(child(one, "c:tx"), "c:v"));
     return [name, range && `(${range})`, isInCells ? "" : points.join(", ")].filter(Boolean).join(" ");
   });
-  return [...findAll(chart, "c:title").map(wordsOf), ...series].filter(Boolean).join("; ");
+  return [...findAll(chart, "c:title").map((title) => wordsOf(title)), ...series].filter(Boolean).join("; ");
 }
 
 function ticksOf(drawing: Element): string[] {
