@@ -2,7 +2,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { parse } from "node:path";
 import { lazy } from "../../src/lib/async.ts";
-import { docx, odp, odt, pdf, pptx, sheet, zip } from "./documents.ts";
+import { docx, eml, epub, fixture, msg, odp, odt, pdf, pptx, rtf, sheet, zip } from "./documents.ts";
 import { mp3, photo, screenshot, voiceMessage } from "./media.ts";
 import type { Site } from "./site.ts";
 import { type Case, demand, type Group } from "./timing.ts";
@@ -37,10 +37,16 @@ export const attachments: Group = {
   cases: [
     file("txt", "text", "20 MB", (site) => site.prose(5000, 20e6)),
     file("pdf", "pdf", "500 pages", (site) => pdf(site.texts, site.pick(2, 500))),
-    file("docx", "word", "500 pages", (site) => docx(site.texts, site.pick(2, 500))),
-    file("odt", "open-document", "500 pages", (site) => odt(site.texts, site.pick(2, 500))),
-    file("pptx", "slides", "300 slides", (site) => pptx(site.texts, site.pick(5, 300))),
-    file("odp", "open-document", "300 slides", (site) => odp(site.texts, site.pick(5, 300))),
+    file("docx", "docx", "500 pages", (site) => docx(site.texts, site.pick(2, 500))),
+    file("odt", "odf", "500 pages", (site) => odt(site.texts, site.pick(2, 500))),
+    file("pptx", "pptx", "300 slides", (site) => pptx(site.texts, site.pick(5, 300))),
+    file("odp", "odf", "300 slides", (site) => odp(site.texts, site.pick(5, 300))),
+    file("rtf", "rtf", "500 pages", (site) => rtf(site.texts, site.pick(2, 500))),
+    file("epub", "epub", "50 chapters", (site) => epub(site.texts, site.pick(1, 50))),
+    file("doc", "compound", "The same page", () => fixture("survey.doc")),
+    file("ppt", "old-office", "The same two slides", () => fixture("launch.ppt")),
+    file("eml", "eml", "With a .docx of 500 pages", (site) => eml(site.texts, site.pick(2, 500))),
+    file("msg", "msg", "With a .docx of 500 pages", (site) => msg(site.texts, site.pick(2, 500))),
     file("xlsx", "sheets", "50,000 rows of 7", (site) => sheet(site.texts, site.pick(50, 50_000), "xlsx")),
     file("xls", "sheets", "10,000 rows of 7", (site) => sheet(site.texts, site.pick(50, 10_000), "xls")),
     file("ods", "sheets", "10,000 rows of 7", (site) => sheet(site.texts, site.pick(50, 10_000), "ods")),
@@ -56,6 +62,6 @@ export const attachments: Group = {
   /** The modules that turn a file into what a model gets. */
   offered: () =>
     globSync(`${import.meta.dirname}/../../src/lib/contents/formats/**/*.ts`)
-      .filter((path) => /^export (async )?function (read|\w+Text|\w+Format)\(/m.test(readFileSync(path, "utf8")))
+      .filter((path) => /^export (async )?function (read|binaryText|\w+Format)\(/m.test(readFileSync(path, "utf8")))
       .map((path) => parse(path).name),
 };

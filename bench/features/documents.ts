@@ -2,10 +2,13 @@
 import { readFileSync } from "node:fs";
 import { type BookType, utils, write } from "@e965/xlsx";
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
+import { book, outlookMessage } from "../../test/support/documents.ts";
 import { pdf as pdfOfLines } from "../../test/support/samples.ts";
 import type { Texts } from "./texts.ts";
 
 export const fixture = (name: string) => readFileSync(new URL(`../../test/fixtures/office/${name}`, import.meta.url));
+
+const SLIDE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/slide";
 
 const many = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, n) => make(n));
 
@@ -54,10 +57,31 @@ export function pptx(texts: Texts, slides: number): Buffer {
     parts[`ppt/slides/slide${n}.xml`] = slide;
     parts[`ppt/slides/_rels/slide${n}.xml.rels`] = parts["ppt/slides/_rels/slide1.xml.rels"];
     add("ppt/presentation.xml", "</p:sldIdLst>", `<p:sldId id="${n}" r:id="rId${n}"/>`);
-    const relation = `<Relationship Id="rId${n}" Target="slides/slide${n}.xml"/>`;
+    const relation = `<Relationship Id="rId${n}" Type="${SLIDE}" Target="slides/slide${n}.xml"/>`;
     add("ppt/_rels/presentation.xml.rels", "</Relationships>", relation);
   }
   return zipped(parts);
+}
+
+export function rtf(texts: Texts, pages: number): string {
+  return `{\\rtf1\\ansi ${many(8 * pages, () => `\\pard{\\fs22 ${texts.prose(375)}}\\par\n`).join("")}}`;
+}
+
+export function epub(texts: Texts, chapters: number): Buffer {
+  return book(...many(chapters, () => many(80, () => `<p>${texts.prose(375)}</p>`).join("")));
+}
+
+export function eml(texts: Texts, pages: number): string {
+  const attached = docx(texts, pages).toString("base64").replace(/.{76}/g, "$&\n");
+  return [
+    "Subject: Survey\nContent-Type: multipart/mixed; boundary=part\n",
+    `Content-Type: text/html\n\n<p>${texts.prose(2000)}</p>`,
+    `Content-Disposition: attachment; filename=survey.docx\nContent-Type: application/zip\nContent-Transfer-Encoding: base64\n\n${attached}\n--part--\n`,
+  ].join("\n--part\n");
+}
+
+export function msg(texts: Texts, pages: number): Buffer {
+  return outlookMessage({ subject: "Survey", body: texts.prose(2000), name: "survey.docx", data: docx(texts, pages) });
 }
 
 function partsOf(name: string): Record<string, string> {

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { strToU8, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { Archive } from "../../../src/lib/files/archive.ts";
-import { pdf, png } from "../../support/samples.ts";
+import { pdfOf, SCAN } from "../../support/documents.ts";
+import { png } from "../../support/samples.ts";
 import { startStage } from "../../support/stage.ts";
 import { everythingIn, toolUser } from "../../support/tool-user.ts";
 import { startShell } from "./project.ts";
@@ -36,11 +37,11 @@ test("read gives a document's text and shows an image, which outlasts its file",
   const { turn, use } = toolUser(stage);
   stage.project.write("data/work/survey.docx", sample("survey.docx"));
   stage.project.write("data/work/windows.txt", Buffer.from("\ufeffGröße", "utf16le"));
-  stage.project.write("data/work/scan.pdf", pdf(""));
+  stage.project.write("data/work/note.rtf", "{\\rtf1\\ansi Geb\\'fchr}");
   stage.project.write("data/work/photo.png", png(40, 30));
   expect(await use("read", { path: "survey.docx", limit: 1 })).toMatch(/^# Hull survey\n\[Lines 1-1 of/);
   expect(await use("read", { path: "windows.txt" })).toBe("Größe");
-  expect(await use("read", { path: "scan.pdf" })).toContain("scan.pdf was not read, because the PDF holds no text");
+  expect(await use("read", { path: "note.rtf" })).toMatch(/^Gebühr\n\[This is the decoded text\. edit works on/);
 
   const photo = { toolCalls: [{ name: "read", args: { path: "photo.png" } }] };
   const answers = [photo, "Seen."];
@@ -49,6 +50,27 @@ test("read gives a document's text and shows an image, which outlasts its file",
   await stage.ask("Look", "Seen.");
   stage.project.write("data/work/photo.png", "gone");
   expect(everythingIn(await turn())).toContain("data:image/png");
+});
+
+test("a scan says how to look at it, and is then shown, from the workspace or from a message", async (context) => {
+  const stage = await startStage(context);
+  const { turn, use } = toolUser(stage);
+  const data = pdfOf({ drawing: SCAN });
+  const images = async () => everythingIn(await turn()).split("data:image/").length - 1;
+  const look = async (name: string, args: object) => {
+    const [script, answers] = [stage.agent, [{ toolCalls: [{ name, args }] }, `Seen with ${name}.`]];
+    stage.agent = (request) => answers.shift() ?? script(request);
+    await stage.ask("Look", `Seen with ${name}.`);
+  };
+  stage.project.write("data/work/scan.pdf", data);
+  expect(await use("read", { path: "scan.pdf" })).toMatch(/is a scan.*read \{"path":"scan.pdf","picture":1\}.*"page"/s);
+  expect(await use("read", { path: "scan.pdf", page: 2 })).toContain("its last page is 1");
+  await look("read", { path: "scan.pdf", page: 1 });
+  expect(await images()).toBe(1);
+
+  const { text } = await turn("", { files: [{ name: "scan.pdf", data }] });
+  await look("attachment_read", JSON.parse(/attachment_read (\{.*\})/.exec(text)[1]));
+  expect(await images()).toBe(2);
 });
 
 test("unzip unpacks inside its folder only, and replaces nothing unless told to", async () => {

@@ -27,8 +27,6 @@ test.each([
   ["UTF-8 under a wrong label", PRICE, "windows-1251", PRICE],
   ["UTF-16", utf16(), "ascii", PRICE],
   ["big-endian UTF-16", utf16().swap16(), "", PRICE],
-  ["Windows-1252 labelled as UTF-8", cp1252, "utf-8", PRICE],
-  ["Windows-1252 under an unknown label", cp1252, "MacRoman", PRICE],
   ["Shift_JIS that is labelled so", Buffer.from("938c8b9e", "hex"), "SHIFT_JIS", "東京"],
   ["a text that speaks of PDFs", "They start with %PDF-1.4", "", "They start with %PDF-1.4"],
   ["a log with a hole", `${"up\n".repeat(3000)}\0\0down`, "", `${"up\n".repeat(3000)}down`],
@@ -36,6 +34,14 @@ test.each([
 ])("reads %s", async (_, data, charset, text) => {
   expect(await read(data, `text/plain; charset=${charset}`)).toEqual({ kind: "text", text });
 });
+
+test.each(["utf-8", "MacRoman"])(
+  "reads other text labelled %s as Windows-1252, and says that it guessed",
+  async (charset) => {
+    const caveat = expect.stringMatching(/encoding.*Windows-1252/);
+    expect(await read(cp1252, `text/plain; charset=${charset}`)).toEqual({ kind: "text", text: PRICE, caveat });
+  },
+);
 
 test.each([
   ["ID3\x04\0\0", "", "mp3"],
@@ -58,10 +64,13 @@ test.each([
   ["an archive that breaks off", () => "PK\x03\x04\0\0", /damaged/],
   ["an image that breaks off", () => png(900, 900).subarray(0, 500), /damaged/],
   ["a damaged PDF", () => "%PDF-1.4 no more", /damaged/],
-  ["a scanned PDF", () => pdf(""), /holds no text/],
   ["too many pixels", () => blankPng(20_000), /400 megapixels, and the limit is 250/],
   ["too many pages", () => pdf(...Array(5001).fill("")), /5,001 pages, and the limit is 5,000/],
-  ["an endless page", () => pdf("a", "the tide rises and falls) ' (".repeat(30_000)), /page 2 .* 500,000 characters/],
+  [
+    "an endless page",
+    () => pdf("a", Array.from({ length: 30_000 }, (_, n) => `the tide rises to ${n}) ' (`).join("")),
+    /page 2 .* 500,000 characters/,
+  ],
   ["what needs too much memory", () => blankPng(15_000, { interlaced: true }), /limit of \d+ MB of memory/],
 ])("says why it cannot read %s", async (_, data, reason) => {
   await expect(read(data())).rejects.toThrow(reason);
@@ -88,7 +97,7 @@ test.each([
 test("a slow file keeps no other waiting, and can be stopped", async () => {
   const stop = new AbortController();
   const slow = read(pdf(...Array(5000).fill("the tide) ' (".repeat(100))), "", { signal: stop.signal });
-  expect(await read(pdf("Low water"))).toEqual({ kind: "text", text: "Low water" });
+  expect(await read(pdf("Low water"))).toEqual({ kind: "text", text: "[Page 1]\nLow water" });
   stop.abort(new Error("Stopped"));
   await expect(slow).rejects.toThrow("Stopped");
 });
@@ -98,7 +107,8 @@ test("a helper is used again only for its own scope, and not after a failure or 
   onTestFinished(() => spawn.mockRestore());
   onTestFinished(dismissHelpers);
   const helpersAfter = async (text: string, scope?: string) => {
-    expect(await read(pdf(text), "", { scope }).catch(() => ({ text: "" }))).toMatchObject({ text });
+    const contents = await read(text ? pdf(text) : "%PDF-1.4 no more", "", { scope }).catch(() => ({ text: "" }));
+    expect(contents).toMatchObject({ text: text && `[Page 1]\n${text}` });
     return spawn.mock.contexts.length;
   };
   expect([await helpersAfter("One", "a"), await helpersAfter("Two", "a")]).toEqual([1, 1]);

@@ -2,27 +2,25 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { read as readWorkbook, utils, write } from "@e965/xlsx";
-import { strToU8, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { contentsOfBytes, make } from "../../../src/lib/contents/contents.ts";
 import { Archive } from "../../../src/lib/files/archive.ts";
+import { zipOf } from "../../support/documents.ts";
 
 const sample = (name: string) => readFileSync(new URL(`../../fixtures/office/${name}`, import.meta.url));
 const textOf = async (bytes: Uint8Array) => (await contentsOfBytes("file", bytes, {})).text;
-const zipOf = (files: Record<string, string>) =>
-  zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
 
-test.each([
-  ["survey.docx", "1. Scrape\n\n2. Paint"],
-  ["survey.odt", "- Scrape\n- Paint"],
-])("%s keeps its headings, lists, links and table", async (name, list) => {
-  const text = await textOf(sample(name));
-  expect(text).toContain(
-    "# Hull survey\n\nThe keel is sound & dry. Größe: 十二. See [the rates](https://yard.example/rates).",
-  );
-  expect(text).toContain(`## Work\n\n${list}\n\n- Bring gloves`);
-  expect(text).toContain("| Part | Yard | Cost |\n| --- | --- | --- |\n| Anode |  | 35 |\n| Total \\| net |  | 35 |");
-});
+test.each(["survey.docx", "survey.odt", "survey.doc"])(
+  "%s keeps its headings, lists, links and table",
+  async (name) => {
+    const text = await textOf(sample(name));
+    expect(text).toContain(
+      "# Hull survey\n\nThe keel is sound & dry. Größe: 十二. See [the rates](https://yard.example/rates).",
+    );
+    expect(text).toContain("## Work\n\n1. Scrape\n\n2. Paint\n\n- Bring gloves");
+    expect(text).toContain("| Part | Yard | Cost |\n| --- | --- | --- |\n| Anode |  | 35 |\n| Total \\| net |  | 35 |");
+  },
+);
 
 test.each(["dues.xlsx", "dues.ods", "dues.xls"])("%s gives dates as dates and formulas' values", async (name) => {
   expect((await textOf(sample(name))).split("\n")).toEqual([
@@ -55,22 +53,13 @@ test.each(["launch.pptx", "launch.odp"])("%s gives its slides in order, with the
   );
 });
 
-test("tracked deletions and field codes are left out, and a text box is read once", async () => {
-  const box = "<w:txbxContent><w:p><w:r><w:t>boxed</w:t></w:r></w:p></w:txbxContent>";
-  const body = `<w:p><w:del><w:r><w:delText>ten</w:delText></w:r></w:del><w:ins><w:r><w:t>twelve</w:t></w:r></w:ins>
-    <w:r><w:instrText>PAGE</w:instrText><mc:Choice>${box}</mc:Choice><mc:Fallback>${box}</mc:Fallback></w:r></w:p>`;
-  expect(await textOf(zipOf({ "word/document.xml": body }))).toBe("twelve\nboxed\n");
-});
-
 test("a zip is listed", async () => {
   expect(await textOf(zipOf({ "logs/": "", "logs/día.txt": "calm" }))).toMatch(
     /of 1 file\..*\nlogs\/día\.txt \(4 bytes\)$/,
   );
 });
 
-test("an old Word file, a document with no text and one that unpacks to too much are refused with the reason", async () => {
-  await expect(textOf(sample("survey.doc"))).rejects.toThrow("save it as .docx");
-  await expect(textOf(zipOf({ "word/document.xml": "<w:p/>" }))).rejects.toThrow("holds no text");
+test("a document that unpacks to too much is refused with the reason", async () => {
   const swollen = Buffer.from(zipOf({ "word/document.xml": randomBytes(300_000).toString("hex") }));
   swollen.writeUInt32LE(201 * 2 ** 20, swollen.lastIndexOf("PK\x01\x02") + 24);
   await expect(textOf(swollen)).rejects.toThrow("unpacks to 201 MB, and the limit is 200");

@@ -3,7 +3,7 @@ import { strToU8, zipSync } from "fflate";
 import { type OfficeParserAST, type OfficeParserConfig, parseOffice, type SupportedFileType } from "officeparser";
 import type { Archive } from "../../files/archive.ts";
 import type { Pictures } from "./format.ts";
-import { type Contents, damaged, locked } from "./format.ts";
+import { damaged, locked, type Text } from "./format.ts";
 import { Markdown } from "./markup/markdown.ts";
 import { joined } from "./markup/marks.ts";
 import { childrenOf, type Element, type Node, xmlOf } from "./markup/xml.ts";
@@ -41,7 +41,7 @@ export async function parse(
   }
 }
 
-export function asContents(text: string): Contents {
+export function asContents(text: string): Text {
   if (!text.trim()) throw new Error("the document is empty; check that it is the right file");
   return { kind: "text", text };
 }
@@ -55,7 +55,7 @@ export async function readParts(
   fileType: SupportedFileType,
   pictures: Pictures,
   { mended, main }: { mended: Map<string, Element>; main?: string },
-): Promise<Contents> {
+): Promise<Text> {
   const isRead = (name: string): boolean => !NOT_XML.test(name) || EMBEDDED_TEXT.test(name);
   const files = archive.unpack(({ name }) => isRead(name) && !mended.has(name));
   for (const { name } of archive.entries) files[name] ??= new Uint8Array();

@@ -5,14 +5,17 @@ import { lazy } from "../../async.ts";
 import { oneLine } from "../../text/words.ts";
 import type { Pictures } from "./format.ts";
 import { type Contents, damaged, locked } from "./format.ts";
-import { bounded, item, joined, link, note, styled, table } from "./markup/marks.ts";
+import { bounded, item, joined, link, note, type Run, runsText, table } from "./markup/marks.ts";
 import { numeral } from "./markup/numbering.ts";
 
 /** anydoc does not tell where these stood, so they are named first. */
 const LEFT_OUT = {
-  doc: "This old format is read without comments, text boxes, form fields, headers or ruby. Hidden text is not marked, and a raised digit joins the number before it. For those, save it as .docx",
+  doc: "This old format is read without comments, text boxes, form fields, headers or ruby. Hidden text is not marked. For those, save it as .docx",
   ppt: "This old format is read without slide numbers, pictures, charts or comments. Hidden slides are not marked, and a raised digit joins the number before it. For those, save it as .pptx",
 };
+
+/** Word's codes for these settings of a run. */
+const [RAISED, LOWERED, STRUCK] = ["\x48\x2a\x01", "\x48\x2a\x02", "\x37\x08\x01"];
 
 const load = lazy(async () => {
   initSync({ module: await readFile(new URL("anydoc_wasm_bg.wasm", import.meta.resolve("@firecrawl/anydoc-wasm"))) });
@@ -21,14 +24,16 @@ const load = lazy(async () => {
 export async function binaryText(bytes: Uint8Array, format: "doc" | "ppt", pictures: Pictures): Promise<Contents> {
   await load();
   const { blocks, notes, assets } = open(bytes, format);
+  const runs = runsOf({ blocks, notes }, format === "doc" ? bytes : undefined);
 
   function inline(parts: Inline[] = []): string {
-    const texts = parts.map(({ kind, text = "", style, content, target, alt, source, noteId, checked }) => {
+    const texts = parts.map((part) => {
+      const { kind, text = "", content, target, alt, source, noteId, checked } = part;
       if (kind === "link") return link(inline(content), target?.kind === "anchor" ? undefined : target?.value);
       if (kind === "image") return pictures.mark(alt, () => assets.find(({ id }) => id === source?.assetId)?.data);
       if (kind === "lineBreak") return "\n";
       if (kind === "checkbox") return checked ? "☒" : "☐";
-      if (kind !== "noteRef") return styled(text, { strikethrough: style?.strike });
+      if (kind !== "noteRef") return runsText(runs.get(part) ?? [{ text }]);
       const found = notes.find(({ id }) => id === noteId);
       return ` ${note(found?.kind === "endnote" ? "Endnote" : "Footnote", all(found?.blocks))}`;
     });
@@ -49,6 +54,42 @@ export async function binaryText(bytes: Uint8Array, format: "doc" | "ppt", pictu
 
   const all = (list: Block[] = [], depth = 0): string => joined(list.map((block) => one(block, depth)));
   return { kind: "text", text: joined([note(LEFT_OUT[format]), all(blocks)]) };
+}
+
+function textsIn(tree: unknown): Inline[] {
+  if (typeof tree !== "object" || !tree) return [];
+  return "kind" in tree && tree.kind === "text" ? [tree as Inline] : Object.values(tree).flatMap(textsIn);
+}
+
+/**
+ * anydoc reports struck text, but not raised or lowered text. So a .doc is read again with each of those settings
+ * changed to "struck", and the letters that this strikes are the ones that had it.
+ */
+function runsOf(tree: Pick<Document, "blocks" | "notes">, doc?: Uint8Array): Map<Inline, Run[]> {
+  const texts = textsIn(tree);
+  const whole = (parts: Inline[]): string => parts.map(({ text }) => text).join("");
+  const [raised, lowered] = [RAISED, LOWERED].map((setting) => {
+    const source = doc ? Buffer.from(doc).toString("latin1") : "";
+    if (!source.includes(setting)) return "";
+    const { blocks, notes } = open(Buffer.from(source.replaceAll(setting, STRUCK), "latin1"), "doc");
+    const probed = textsIn({ blocks, notes });
+    if (whole(probed) !== whole(texts)) return "";
+    return probed.map(({ text = "", style }) => (style?.strike ? "1" : "0").repeat(text.length)).join("");
+  });
+  let at = 0;
+  const split = ({ text = "", style }: Inline): Run[] => {
+    const start = at;
+    at += text.length;
+    if (style?.strike || ![raised, lowered].some((flags) => flags?.slice(start, at).includes("1"))) {
+      return [{ text, strikethrough: style?.strike }];
+    }
+    return text.split("").map((letter, index) => ({
+      text: letter,
+      superscript: raised?.[start + index] === "1",
+      subscript: lowered?.[start + index] === "1",
+    }));
+  };
+  return new Map(texts.map((part) => [part, split(part)]));
 }
 
 function open(bytes: Uint8Array, format: "doc" | "ppt"): Document {

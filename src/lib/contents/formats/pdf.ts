@@ -104,8 +104,6 @@ async function layOut(bytes: Uint8Array, pages: Page[]): Promise<OfficeParserAST
       keepHeadersAndFootersInPages: true,
       mergeHyphenatedWords: false,
       extractTextColor: false,
-      // Any less, and raised words become a line of their own.
-      lineToleranceFactor: 0.5,
     },
   }).catch(() => undefined);
 }
@@ -126,9 +124,14 @@ function bare({ text, findings }: Page): string {
 function laidOut(page: Page, blocks: Node[], markdown: Markdown): string {
   const runs = blocks.flatMap(runsOf);
   // officeparser lacks the tables for some fonts that a file only names, and gives up at limits of its own.
-  const size = (text: string): number => text.replace(/[^\p{L}\p{N}]/gu, "").length;
-  if (size(markdown.blocks(blocks)) < 0.9 * size(page.text))
+  if (signsOf(markdown.blocks(blocks)).length < 0.9 * signsOf(page.text).length)
     return joined([note(`This page is given as ${WITHOUT_LAYOUT}`), bare(page)]);
+  // Text that is printed over itself, to look bold, comes once for each time.
+  for (const run of runs) {
+    run.text = run.text?.replace(/^(.{8,200}?)\1+$/, (all, once: string) =>
+      signsOf(page.text).includes(signsOf(all)) ? all : once,
+    );
+  }
   const placed = [...blocks];
   for (const finding of page.findings) {
     if (finding.kind === "struck" && strikeIn(runs, finding)) continue;
@@ -136,6 +139,10 @@ function laidOut(page: Page, blocks: Node[], markdown: Markdown): string {
     placed.splice(next < 0 ? placed.length : next, 0, { type: "paragraph", text: asNote(finding) });
   }
   return markdown.blocks(placed.map(withLines));
+}
+
+function signsOf(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 function runsOf(node: Node): Node[] {

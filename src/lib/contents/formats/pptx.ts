@@ -35,7 +35,12 @@ export async function read(source: Source, pictures: Pictures): Promise<Contents
   const seen = new Set<string>();
   const paths = archive.entries.map(({ name }) => name).filter((name) => PAGES.test(name));
   const mended = new Map(paths.map((path) => [path, rewrite(partOf(archive, path), mender(archive, path, seen))]));
-  return readParts(archive, "pptx", pictures, { mended });
+  const contents = await readParts(archive, "pptx", pictures, { mended });
+  const listed = findAll(partOf(archive, "ppt/presentation.xml"), "p:sldId").length;
+  const missing = listed - (contents.text.match(/^## Slide \d/gm)?.length ?? 0);
+  return missing > 0
+    ? { ...contents, text: `${contents.text}\n\n${note(`${missing} of ${listed} slides could not be read`)}` }
+    : contents;
 }
 
 function run(text: string): Element {

@@ -3,7 +3,7 @@ import { bytesOf, type Contents, type Source } from "./format.ts";
 import { asContents, textOfWhole } from "./office.ts";
 
 /** The label that the writer showed before a list's item. officeparser would count the items itself, in digits. */
-const LABEL = /\{\\(?:listtext|pntext)\b((?:[^{}\\]|\\.|\{[^{}]*\})*)\}/gs;
+const LABEL = /\{\\(?:listtext|pntext)\b ?((?:[^{}\\]|\\.|\{[^{}]*\})*)\}/gs;
 const LIST_SETTINGS = /\{\\\*\\pn\b(?:[^{}]|\{[^{}]*\})*\}|(?<!\\)\\(?:ls|ilvl)\d+ ?/g;
 const BULLET = /\\'(b7|a7|d8|fc)\s*\\tab|\\u(-\d+|6\d{4}|8226)\b|\\bullet/;
 /** Fields whose value is not in their result. */
