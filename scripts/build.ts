@@ -22,8 +22,15 @@ const PAGE = "src/surfaces/web/page";
 
 /** Native add-ons that bundled libraries try to load and do without. */
 const OPTIONAL_ADDONS = ["zlib-sync", "bufferutil", "utf-8-validate", "canvas", "pg-native"];
-/** Pi's image library. Nothing here has Pi resize an image. */
-const UNUSED = ["@silvia-odwyer/photon-node"];
+/** Pi's image library, and what officeparser needs to recognise text in pictures and to draw or write PDFs. */
+const UNUSED = [
+  "@silvia-odwyer/photon-node",
+  "tesseract.js",
+  "puppeteer",
+  "pdf-lib",
+  "@pdf-lib/fontkit",
+  "@napi-rs/canvas",
+];
 
 /** Pi's entry re-exports its whole terminal app, and does not say that loading it has no effect. */
 const ONLY_IF_USED =
@@ -62,6 +69,17 @@ function piBundleApart(): Plugin {
   };
 }
 
+/** officeparser prefers a pdf.js that it finds installed, of whatever version, to the one in the bundle. */
+function bundledPdfJs(): Plugin {
+  return {
+    name: "bundled-pdf-js",
+    transform: {
+      filter: { id: /node_modules[\\/]officeparser[\\/]/, code: "require.resolve" },
+      handler: (code) => code.replaceAll("require.resolve", "undefined"),
+    },
+  };
+}
+
 /** Each worker is an entry of its own. */
 function workerEntries(): Record<string, string> {
   return Object.fromEntries(globSync("src/**/*.worker.ts").map((path) => [parse(path).name, path]));
@@ -95,7 +113,7 @@ function codeOptions(input: Record<string, string>): InputOptions {
     transform: { define: { PI_BUNDLED_NODE: "true" } },
     treeshake: { moduleSideEffects: [{ test: ONLY_IF_USED, sideEffects: false }] },
     preserveEntrySignatures: "allow-extension",
-    plugins: [oneUndiciForDiscord(), piBundleApart()],
+    plugins: [oneUndiciForDiscord(), piBundleApart(), bundledPdfJs()],
     checks: { pluginTimings: false, eval: false },
     onLog,
   };
