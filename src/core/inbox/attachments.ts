@@ -15,7 +15,7 @@ import { SHORTEST_RESULT } from "../../pi/window.ts";
 import type { Basics } from "../../store/basics.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Scope } from "../scope/scope.ts";
-import type { Workspaces } from "../scope/workspaces.ts";
+import { receivedPath, type Workspaces } from "../scope/workspaces.ts";
 import { Downloads } from "./downloads.ts";
 import { READ_ON_TOOL } from "./envelope.ts";
 import type { Inbox } from "./inbox.ts";
@@ -220,7 +220,7 @@ export class Attachments {
 
   /** Agents may change it, so no transcript depends on it. */
   async #copyToWorkspace(versions: Versions, { id, name }: Attachment, from: string): Promise<string> {
-    const path = join("received", id, name.replace(/[/\\\p{C}]|^\.+$/gu, "_"));
+    const path = receivedPath(id, name);
     await using original = await open(from);
     await versions.receive(path, original.createReadStream());
     return path;

@@ -1,9 +1,11 @@
 // The steps that make, commit and save a task's checkout. Each can be repeated after a kill, and none deletes work.
+
 import { readdir } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Core } from "../../core/core.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import type { Scope } from "../../core/scope/scope.ts";
+import { RECEIVED } from "../../core/scope/workspaces.ts";
 import { Checkout } from "../../lib/git/checkout.ts";
 import { GIT_SECONDS } from "../../lib/git/confined.ts";
 import { explain, Problem } from "../../lib/problem.ts";
@@ -62,7 +64,7 @@ export async function isLost({ workspaces }: Core<"workspace">, scope: Scope): P
     if (error.code !== "ENOENT") throw error;
     return [];
   });
-  return entries.every((name) => name === "received");
+  return entries.every((name) => name === RECEIVED);
 }
 
 export interface Submission {

@@ -32,13 +32,13 @@ export function sendFileTool(core: Core<"chat" | "workspace">): TurnTool {
     if (!format || (isReal && format === named)) return { file: { name: basename(path), bytes }, said: "Sent." };
     const contents = await contentsIn(path, bytes, call);
     if (contents.kind !== "text") throw new Error(`${path} is not text. Write Markdown, or CSV for xlsx.`);
-    const isData = contents.isData || /^\.[ct]sv$/i.test(ext);
+    const isData = contents.data !== undefined || /^\.[ct]sv$/i.test(ext);
+    // In a workbook, a unit or a note would turn a number into text.
+    const text = (format === "xlsx" && contents.data) || contents.text;
     // Masked first, since a secret cannot be seen inside a zip.
-    const made = await convert(path, format, { text: secrets.redact(contents.text), isData }, call).catch(
-      (cause: unknown) => {
-        throw new Error(`${path} was not converted, because ${explain(cause).replace(/\.$/, "")}.`, { cause });
-      },
-    );
+    const made = await convert(path, format, { text: secrets.redact(text), isData }, call).catch((cause: unknown) => {
+      throw new Error(`${path} was not converted, because ${explain(cause).replace(/\.$/, "")}.`, { cause });
+    });
     const { resultOf } = await import("../../lib/contents/products/product.ts");
     const lost =
       isReal || DOCUMENT.test(ext) ? [`Only the text of ${path} was converted, not its pictures or layout.`] : [];

@@ -155,6 +155,7 @@ test("a page that is kept stays untrusted text, and a link that nobody gave is n
   const url = web.page("/long", "Tides", `${"Spring tides are strong. ".repeat(2000)}Neaps are weak.`);
   expect(await use("knowledge_add", { collection: "sea", source: url })).toContain("Refused: open only");
   await turn(`Keep ${url}`);
+  expect(await use("web_read", { url })).toContain("[Characters 0 to 35000 of");
   expect(await use("knowledge_add", { collection: "sea", source: url })).toContain(
     'Added "sea/from-the-web/127.0.0.1-',
   );
