@@ -1,4 +1,4 @@
-import { TIERS } from "../lib/access.ts";
+import { MEMBER_TIERS } from "../lib/access.ts";
 import { schemaOf } from "../lib/json-schema.ts";
 import { explain, Problem } from "../lib/problem.ts";
 import { fits } from "../lib/text/words.ts";
@@ -43,7 +43,8 @@ export function checkPlugins(plugins: Plugin[]): void {
 
 function sharedFault({ name, description, tier, run }: Tool | Command): string | undefined {
   if (typeof name !== "string" || !description) return "needs a name and a description";
-  if (tier !== undefined && !TIERS.includes(tier)) return `has a tier that is not one of ${TIERS.join(", ")}`;
+  if (tier !== undefined && !MEMBER_TIERS.some((each) => each === tier))
+    return `has a tier that is not one of ${MEMBER_TIERS.join(", ")}`;
   return typeof run === "function" ? undefined : "needs a run function";
 }
 

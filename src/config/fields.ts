@@ -27,8 +27,8 @@ export const collectionName = z
   .string()
   .trim()
   .max(80)
-  .regex(
-    /^[^./\\\p{C}][^/\\\p{C}]*$/u,
+  .refine(
+    (name) => /^[^./\\\p{C}][^/\\\p{C}]*$/u.test(name),
     "not a collection's name.\nUse one that a folder could have, such as handbook.",
   );
 

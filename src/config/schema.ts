@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { TIERS } from "../lib/access.ts";
+import { MEMBER_TIERS, reaches, TIERS } from "../lib/access.ts";
 import { isHost } from "../lib/hosts.ts";
 import { LEVELS, type Level } from "../lib/levels.ts";
 import {
@@ -15,7 +15,7 @@ import {
   webUrl,
 } from "./fields.ts";
 import { mcp, mcpServers } from "./mcp.ts";
-import { DASHBOARD } from "./names.ts";
+import { COORDINATOR, DASHBOARD } from "./names.ts";
 import type { Plugin } from "./plugin.ts";
 import { repositories } from "./repositories.ts";
 
@@ -37,12 +37,14 @@ const agent = z.strictObject({
   model: optional(modelRef),
   thinking: z.enum([...LEVELS, "auto", "default", "provider"]).optional(),
   tools: z.array(text).optional(),
+  access: z.enum(TIERS).optional(),
+  channels: z.array(idOrLink("channel")).optional(),
 });
 
 const trigger = z.strictObject({
   agent: teamName,
   prompt: z.string().optional(),
-  tier: z.enum(TIERS).default("member"),
+  tier: z.enum(MEMBER_TIERS).default("member"),
   secret: optional(
     z.string().trim().min(8, "it is too short to be safe.\nMake one with `openssl rand -hex 24`, and keep it in .env."),
   ),
@@ -134,11 +136,20 @@ export const configSchema = z.strictObject({
       (agents) => new Set(agents.map(({ name }) => name)).size === agents.length,
       "two agents have the same name.\nGive each its own.",
     )
+    .refine((agents) => {
+      const channels = agents.flatMap((each) => [...new Set(each.channels)]);
+      return new Set(channels).size === channels.length;
+    }, "two agents have the same one among their channels.\nKeep it for one of them.")
+    .refine(
+      (agents) => agents.every(({ name, access = "member" }) => name !== COORDINATOR || reaches("member", access)),
+      "the coordinator is there for every member.\nLeave its access out.",
+    )
     .default([]),
   access: z
     .strictObject({
       admins: z.strictObject(circle).prefault({}),
       members: z.strictObject({ ...circle, everyone: z.boolean().default(false) }).prefault({}),
+      helpRole: optional(discordId),
     })
     .prefault({}),
   toolTiers: z.record(text, z.enum(TIERS)).default({}),
@@ -171,6 +182,7 @@ export const configSchema = z.strictObject({
       tasksAtOnce: whole.default(4),
       queue: whole.default(500),
       messagesPerMinute: whole.default(300),
+      guestMessagesPerDay: whole.default(30),
     })
     .prefault({}),
   web: z
@@ -215,6 +227,7 @@ export const configSchema = z.strictObject({
       dailyUsd: cap.default(25),
       agentDailyUsd: cap.default(false),
       dailyCalls: cap.default(5000),
+      guestDailyUsd: cap.default(1),
       projectUsd: z.number().positive().default(5),
     })
     .prefault({}),

@@ -8,6 +8,7 @@ import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import type { Button, Page } from "./outbox/outbox.ts";
 import type { Invocation } from "./surface-hooks.ts";
+import { closedReason } from "./team/rules.ts";
 
 export type CommandReply = Page & Pick<Menu, "picture">;
 
@@ -17,10 +18,10 @@ const LONGEST_BUTTON_ID = 100;
 /** Every feature's commands and buttons, for any surface. Nothing here throws: an error is an answer too. */
 export class Commands {
   readonly all: Command<Invocation>[];
-  readonly #core: Core<"chat">;
+  readonly #core: Core<"chat" | "team">;
   readonly #features: Feature[];
 
-  constructor(core: Core<"chat">, features: Feature[]) {
+  constructor(core: Core<"chat" | "team">, features: Feature[]) {
     this.all = features.flatMap((feature) => feature.commands ?? []);
     this.#core = core;
     this.#features = features;
@@ -29,6 +30,8 @@ export class Commands {
   run(name: string, values: CommandValues, invocation: Invocation): Promise<CommandReply> {
     return this.#answering(async () => {
       const command = this.#allowed(name, invocation.person);
+      const host = invocation.conversation?.host;
+      if (host && !(await this.#core.team.isOpenTo(invocation.person, host))) throw new Error(closedReason(host));
       for (const { name: option, required, choices } of command.options ?? []) {
         const value = values[option];
         if (required && !value) throw new Error(`/${name} needs ${option}.`);
@@ -64,11 +67,17 @@ export class Commands {
   /** Resolves to what only the person who pressed is told, which may be blank. */
   press(id: string, invocation: Invocation): Promise<CommandReply> {
     const [action = "", argument = ""] = id.split(/:(.*)/s);
-    if (action === RUN) return this.runLine(argument, { ...invocation, fromMenu: true });
+    // A guest may answer a card of their own, and nothing else.
+    const features = invocation.person.tier === "guest" ? [] : this.#features;
+    if (action === RUN && features.length > 0) return this.runLine(argument, { ...invocation, fromMenu: true });
     const handler =
-      this.#features.map(({ buttons }) => buttons?.[action]).find(Boolean) ?? this.#core.cards.buttonsOf(action);
+      features.map(({ buttons }) => buttons?.[action]).find(Boolean) ?? this.#core.cards.buttonsOf(action);
     return this.#answering(async () =>
-      handler ? ((await handler(argument, invocation.person)) ?? "") : "That button no longer does anything.",
+      handler
+        ? ((await handler(argument, invocation.person)) ?? "")
+        : features.length > 0
+          ? "That button no longer does anything."
+          : "That button is not for guests.",
     );
   }
 

@@ -1,4 +1,7 @@
-export const TIERS = ["member", "admin", "owner"] as const;
+/** The tiers of those who have access. */
+export const MEMBER_TIERS = ["member", "admin", "owner"] as const;
+/** A guest is anyone else, and only while writing to an agent that is open to guests, in one of its `channels`. */
+export const TIERS = ["guest", ...MEMBER_TIERS] as const;
 export type Tier = (typeof TIERS)[number];
 
 export interface Person {

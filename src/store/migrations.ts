@@ -99,6 +99,7 @@ function thirdSchema(dialect: Dialect): string[] {
   return [
     "alter table conversations add column opener text",
     "update conversations set opener = 'research' where kind = 'thread' and title is not null",
+    "alter table conversations add column anchor text",
     "alter table conversations add column scope text not null default '{}'",
     "alter table tasks rename to jobs",
     "alter table jobs rename column task to job",

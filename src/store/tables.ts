@@ -19,6 +19,7 @@ export interface Tables {
     title: string | null;
     person: string | null;
     opener: string | null;
+    anchor: string | null;
     scope: Generated<Json>;
     epoch: Generated<number>;
   };

@@ -19,10 +19,15 @@ export interface Conversation {
   title: string | null;
   /** For a thread that the bot opened: the feature that it belongs to. */
   opener: string | null;
+  /** For one in a channel of people's: that channel. Its posts stand there for as long as it has none of its own. */
+  anchor: string | null;
   /** For a direct conversation, and those that hang under it: with whom. */
   person: string | null;
   scope: Scope;
 }
+
+/** The opener of the conversations in an agent's `channels`, which are the only ones where guests may write. */
+export const SERVED = "channels";
 
 /** The bundle of the post, in its parent, on which the bot opens a thread. */
 export function anchorOf(thread: string): string {
@@ -81,7 +86,9 @@ export class Conversations {
 
   thread(
     key: string,
-    fields: Partial<Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "person" | "scope">>,
+    fields: Partial<
+      Pick<Conversation, "host" | "channel" | "parent" | "title" | "opener" | "anchor" | "person" | "scope">
+    >,
   ): Promise<Conversation> {
     return this.#ensure({ id: `${surfaceOf(fields.parent ?? this.surface)}:#${key}`, kind: "thread", ...fields });
   }

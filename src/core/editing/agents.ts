@@ -7,7 +7,6 @@ import { LEVELS } from "../../lib/levels.ts";
 import { fits, oneLine } from "../../lib/text/words.ts";
 import type { Core } from "../core.ts";
 import type { Agent } from "../team/member.ts";
-import { claimName } from "../team/rules.ts";
 
 /** The tool that takes `agentChanges`. */
 export const UPDATE_TOOL = "agent_update";
@@ -46,7 +45,7 @@ export async function prepareCreation(
   const tune = await tuner.prepare({ model, thinking });
   return () =>
     team.edit(async () => {
-      await claimName(team, name);
+      await team.requireFree(name);
       const agent = tune({ name, displayName: oneLine(display_name), prompt, category });
       await team.save(agent);
       return agent;

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { teamName } from "../../config/fields.ts";
 import { type Group, isGroup } from "../team/member.ts";
-import { claimName, defaultHost } from "../team/rules.ts";
+import { defaultHost } from "../team/rules.ts";
 import type { Team } from "../team/team.ts";
 
 export const FEWEST = 2;
@@ -14,7 +14,7 @@ export const groupChanges = z.object({ name: z.string(), members: members.option
 
 export function createGroup(team: Team, { name, members, host }: z.output<typeof newGroup>): Promise<Group> {
   return team.edit(async () => {
-    await claimName(team, name);
+    await team.requireFree(name);
     return save(team, { name, members: await membersOf(team, members), host: "" }, host);
   });
 }

@@ -1,3 +1,4 @@
+import { reaches, type Tier } from "../../lib/access.ts";
 import type { Effort } from "../../lib/levels.ts";
 
 interface Member {
@@ -21,6 +22,10 @@ export interface Agent extends Member {
   /** Names or `prefix*`. Unset, it may use all. */
   tools?: string[];
   skills?: string[];
+  /** The lowest tier that may talk to it. Unset, that is member. */
+  access?: Tier;
+  /** Channels of people's in which it answers, by the surface's ids. */
+  channels?: string[];
 }
 
 export interface Group extends Member {
@@ -30,4 +35,11 @@ export interface Group extends Member {
 
 export function isGroup(member: Agent | Group): member is Group {
   return "members" in member;
+}
+
+/** A group is as closed as the most closed of its members, since everyone there reads what that one says. */
+export function accessOf(member: Agent | Group, agents: Agent[]): Tier {
+  if (!isGroup(member)) return member.access ?? "member";
+  const tiers = agents.flatMap(({ name, access }) => (member.members.includes(name) && access) || []);
+  return tiers.reduce((highest, tier) => (reaches(tier, highest) ? tier : highest), "member");
 }

@@ -1,7 +1,6 @@
-import { COORDINATOR, DASHBOARD, respell } from "../../config/names.ts";
+import { COORDINATOR, respell } from "../../config/names.ts";
 import { fits } from "../../lib/text/words.ts";
 import type { Agent } from "./member.ts";
-import type { Team } from "./team.ts";
 
 export function isFromMcp(tool: string): boolean {
   return /(?:^|\W)mcp__/.test(tool);
@@ -17,10 +16,8 @@ export function archivedReason(name: string): string {
   return `${name} is archived, so nothing answers here. Ask the coordinator to unarchive it.`;
 }
 
-export async function claimName(team: Team, name: string): Promise<void> {
-  const taken = await team.find(name);
-  if (taken?.archived) throw new Error(`${name} exists and is archived. Unarchive it, or choose another name.`);
-  if (taken || name === DASHBOARD) throw new Error(`The name ${name} is taken. Choose another.`);
+export function closedReason(name: string): string {
+  return `Refused: ${name} is open only to a higher tier.`;
 }
 
 export function defaultHost(members: string[]): string {

@@ -1,5 +1,6 @@
-import { COORDINATOR } from "../../config/names.ts";
+import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
+import { reaches, type Speaker } from "../../lib/access.ts";
 import { cut, nearest } from "../../lib/text/words.ts";
 import type { Clock } from "../../lib/time.ts";
 import type { Signals } from "../../store/backend.ts";
@@ -7,12 +8,15 @@ import { countOf, countUp } from "../../store/counters.ts";
 import { Setting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { Revisions } from "../records/revisions.ts";
-import { type Agent, type Group, isGroup } from "./member.ts";
+import { type Agent, accessOf, type Group, isGroup } from "./member.ts";
+import { closedReason } from "./rules.ts";
 
 /** The kind of the revisions that `save` records. */
 export const MEMBER = "member";
 /** The counter that every change to the team raises. */
 const VERSION = "team";
+
+export type Asker = Pick<Speaker, "tier">;
 
 interface EarlierPrompt {
   prompt: string;
@@ -40,7 +44,10 @@ export class Team {
     this.#signals = signals;
   }
 
-  /** The config's agents are created once. After that, chat is where they change. */
+  /**
+   * The config's agents are created once. After that, chat is where they change. Only a change to an agent's `access` or
+   * `channels` in the config is taken up, since an owner who closes one there must not be left with it open.
+   */
   seed(config: Config): Promise<void> {
     const seeds = config.agents.map(({ thinking, ...agent }): Agent => {
       if (!thinking || thinking === "auto" || thinking === "default") return agent;
@@ -48,6 +55,20 @@ export class Team {
     });
     return this.edit(async () => {
       for (const agent of [...seeds, DEFAULT_COORDINATOR]) if (!(await this.find(agent.name))) await this.save(agent);
+      const seeded = new Setting<Record<string, Pick<Agent, "access" | "channels">>>(this.#store, "team.seeded");
+      const last = (await seeded.get()) ?? {};
+      const set = seeds.filter(({ access, channels }) => access || channels);
+      const now = Object.fromEntries(set.map(({ name, access, channels }) => [name, { access, channels }]));
+      if (JSON.stringify(last) === JSON.stringify(now)) return;
+      for (const seed of seeds) {
+        const stored = await this.find(seed.name);
+        for (const key of ["access", "channels"] as const) {
+          if (stored && String(seed[key]) !== String(last[seed.name]?.[key]))
+            Object.assign(stored, { [key]: seed[key] });
+        }
+        if (stored && (now[seed.name] || last[seed.name])) await this.save(stored);
+      }
+      await seeded.set(now);
     });
   }
 
@@ -83,8 +104,22 @@ export class Team {
     return countOf(this.#store, VERSION);
   }
 
-  async roster(): Promise<{ agents: Agent[]; groups: Group[] }> {
-    return { agents: await this.agents(), groups: await this.groups() };
+  /** Those that a tier may talk to. */
+  async roster({ tier }: Asker): Promise<{ agents: Agent[]; groups: Group[] }> {
+    const [agents, groups] = [await this.agents(), await this.groups()];
+    const isOpen = (member: Agent | Group): boolean => reaches(tier, accessOf(member, agents));
+    return { agents: agents.filter(isOpen), groups: groups.filter(isOpen) };
+  }
+
+  /** A name that nobody has counts as a member's. */
+  async isOpenTo({ tier }: Asker, name: string): Promise<boolean> {
+    const member = await this.find(name);
+    return reaches(tier, member ? accessOf(member, isGroup(member) ? await this.agents() : []) : "member");
+  }
+
+  /** The agent that answers in a channel of people's. */
+  async serving(channel: string): Promise<Agent | undefined> {
+    return (await this.agents()).find(({ channels, archived }) => !archived && channels?.includes(channel));
   }
 
   agents(): Promise<Agent[]> {
@@ -109,24 +144,34 @@ export class Team {
     return agent ?? (await readProfiles<Group>(this.#store, "groups", name))[0];
   }
 
-  /** By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. */
-  async lookUp(written: string): Promise<Agent | Group> {
-    const exact = await this.find(written);
-    if (exact) return exact;
+  /** Throws if an agent or a group has the name, or the bot needs it. */
+  async requireFree(name: string): Promise<void> {
+    const taken = await this.find(name);
+    if (taken?.archived) throw new Error(`${name} exists and is archived. Unarchive it, or choose another name.`);
+    if (taken || name === DASHBOARD) throw new Error(`The name ${name} is taken. Choose another.`);
+  }
+
+  /**
+   * By name, or as people write it: "Researcher", "@researcher". The error lists the nearest names. Give the `asker`
+   * wherever a person or a model has written the name: it is refused if it is closed to them.
+   */
+  async lookUp(written: string, asker?: Asker): Promise<Agent | Group> {
     const wanted = written.trim().replace(/^[@#]/, "").toLowerCase();
-    const all = await this.everyone();
     const found =
-      all.find(({ name }) => name === wanted) ??
-      all.find((member) => !isGroup(member) && member.displayName.toLowerCase() === wanted);
+      (await this.find(written)) ??
+      (await this.find(wanted)) ??
+      (await this.agents()).find(({ displayName }) => displayName.toLowerCase() === wanted);
+    if (found && asker && !(await this.isOpenTo(asker, found.name))) throw new Error(closedReason(found.name));
     if (found) return found;
-    const names = all.map(({ name }) => name);
+    const { agents, groups } = await this.roster(asker ?? { tier: "owner" });
+    const names = [...agents, ...groups].map(({ name }) => name);
     throw new Error(
       `Nobody is named "${cut(written, 80)}". Nearest: ${nearest(wanted, names).slice(0, 10).join(", ")}.`,
     );
   }
 
-  async agent(written: string): Promise<Agent> {
-    const member = await this.lookUp(written);
+  async agent(written: string, asker?: Asker): Promise<Agent> {
+    const member = await this.lookUp(written, asker);
     if (isGroup(member)) throw new Error(`${member.name} is a group, not an agent.`);
     return member;
   }

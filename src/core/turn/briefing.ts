@@ -42,7 +42,7 @@ async function promptOf(
   attempt: Attempt,
   hidden: string[],
 ): Promise<Section[]> {
-  const { agents, groups } = await team.roster();
+  const { agents, groups } = await team.roster(attempt.person);
   const own = attempt.turn.subagent
     ? []
     : [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];

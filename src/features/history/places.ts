@@ -184,5 +184,16 @@ export function isPlace({ id }: Conversation): boolean {
 
 /** So that the surface can be asked who may read it. Nobody answers there, so it has no host. */
 export function asConversation({ id, channel, name }: Stored): Conversation {
-  return { id, kind: "thread", host: null, channel, parent: null, title: name, opener: null, person: null, scope: {} };
+  return {
+    id,
+    kind: "thread",
+    host: null,
+    channel,
+    parent: null,
+    title: name,
+    opener: null,
+    anchor: null,
+    person: null,
+    scope: {},
+  };
 }

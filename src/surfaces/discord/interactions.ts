@@ -163,7 +163,10 @@ async function invocationOf(interaction: Interaction, { surface, receiver }: Par
   const roles = member && [...member.roles.cache.keys()];
   const name = member?.displayName ?? user.displayName;
   const person = await surface.admit({ id: user.id, name }, AbortSignal.timeout(PATIENCE), roles);
-  if (!person) return undefined;
+  if (!person) {
+    const isGuest = interaction.isButton() && (await receiver.isServed(interaction.message.id));
+    return isGuest ? { person: { id: user.id, name, tier: "guest" }, channel: channelId ?? "" } : undefined;
+  }
   const task = interaction.isButton() ? await receiver.taskBehind(interaction.message.id) : undefined;
   const known = task ?? (channel ? await receiver.conversationAt(channel) : undefined);
   // A command may be the first thing that is typed in a direct message.

@@ -1,6 +1,6 @@
 import { type AnyThreadChannel, ChannelType, LimitedCollection, type Message, RESTJSONErrorCodes } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
-import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
+import { anchorOf, type Conversation, SERVED } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import type { Hooks } from "../../core/hooks.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
@@ -20,6 +20,7 @@ import { Cursors } from "./cursors.ts";
 import { absent, hasCode } from "./errors.ts";
 import { forumId } from "./forum.ts";
 import type { Layout } from "./layout.ts";
+import { conversationBehind } from "./origins.ts";
 import { placeOf } from "./places.ts";
 import {
   answeredBy,
@@ -170,6 +171,12 @@ export class Receiver {
   /** The task that a message of the bot's belongs to, which may stand in another conversation's channel. */
   taskBehind(message: string): Promise<Conversation | undefined> {
     return this.#parts.core.board.behind(message);
+  }
+
+  /** Whether a message of the bot's stands in a conversation in which guests may write. */
+  async isServed(message: string): Promise<boolean> {
+    const { core } = this.#parts;
+    return (await core.conversations.get((await conversationBehind(core, message)) ?? ""))?.opener === SERVED;
   }
 
   async openDirect(person: string, channel: string): Promise<Conversation> {
