@@ -30,6 +30,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/schedules/feature.ts"),
     import("./features/triggers/feature.ts"),
     import("./features/reload/feature.ts"),
+    import("./features/settings/feature.ts"),
     import("./features/workspace/feature.ts"),
     import("./features/repositories/feature.ts"),
     import("./features/skills/feature.ts"),

@@ -44,6 +44,9 @@ const CASES: Record<string, CommandCase> = {
   "/roundtable skills": { gives: /skill-1/, large: "200 skills" },
   "/roundtable knowledge": { gives: /handbook/, large: "10,000 documents" },
   "/roundtable allowed": { gives: /may call/, large: "200 calls" },
+  "/roundtable settings": { gives: /budget\.projectUsd/ },
+  // With a name that it takes, it opens a form and has no answer to time.
+  "/roundtable secret": { options: () => ({ name: "DISCORD_TOKEN" }), gives: /\.env/ },
   "/roundtable instructions": { gives: /AGENTS\.md/ },
   "/roundtable schedule list": { gives: /repeats/, large: "500 schedules" },
   "/roundtable schedule run": { options: scheduleId, gives: /^Running/ },

@@ -5,6 +5,7 @@ import { secretsOf } from "../../src/config/secrets.ts";
 import { outsideTools } from "./outside-tools.ts";
 import { projectTools } from "./project-tools.ts";
 import { repositoryTools } from "./repository-tools.ts";
+import { settingsTools } from "./settings-tools.ts";
 import { teamTools } from "./team-tools.ts";
 import type { Case, Group } from "./timing.ts";
 import { toolCase } from "./tool-case.ts";
@@ -26,8 +27,8 @@ const plainTurns: Case[] = [
 export const tools: Group = {
   cases: [
     ...plainTurns,
-    ...Object.entries({ ...teamTools, ...workspaceTools, ...repositoryTools, ...outsideTools }).map(([name, how]) =>
-      toolCase(name, how),
+    ...Object.entries({ ...teamTools, ...workspaceTools, ...repositoryTools, ...settingsTools, ...outsideTools }).map(
+      ([name, how]) => toolCase(name, how),
     ),
     ...projectTools,
   ],

@@ -36,6 +36,10 @@ export async function main(argv: string[]): Promise<void> {
         : (await import("./login.ts")).login(provider, options),
     );
   program
+    .command("secret <name>")
+    .description("store a secret that settings can refer to; it is asked for, or read from standard input")
+    .action(async (name) => (await import("./secret.ts")).secret(name));
+  program
     .command("demo")
     .description("watch the bot play a short story, with a scripted model and no account")
     .option("--web", "open the console on the story instead")

@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { checkSetup } from "../config/check.ts";
+import { requireFree } from "../config/layers.ts";
 import { loadConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { secretsOf } from "../config/secrets.ts";
+import type { Trial } from "../core/settings/faults.ts";
 import { type Check, failures } from "../lib/check.ts";
 import { Problem } from "../lib/problem.ts";
 import { describeDatabase, peek } from "../store/backends/peek.ts";
@@ -17,13 +19,14 @@ type Running = Pick<Config, "dataDir" | "database" | "discord" | "owner" | "http
 export async function preflight(): Promise<void> {
   if (!process.send) throw new Problem("only the bot runs this command.", "Use roundtable doctor.");
   process.send("ready");
-  const [running] = await once(process, "message");
-  const faults = await faultsOf(running).catch((error: unknown) => failures("config", error));
+  const [{ running, trial }] = await once(process, "message");
+  const faults = await faultsOf(running, trial).catch((error: unknown) => failures("config", error));
   await new Promise((sent) => process.send?.(faults, sent));
 }
 
-async function faultsOf(running: Running): Promise<Check[]> {
-  const config = await loadConfig(process.cwd());
+async function faultsOf(running: Running, trial?: Trial): Promise<Check[]> {
+  const config = await loadConfig(process.cwd(), trial && { settings: trial.settings });
+  for (const path of trial?.paths ?? []) requireFree(config.layers.written, path);
   const secrets = secretsOf(config);
   const checks = await checksOf(config, running).catch((error: unknown) => failures("config", error));
   return checks.filter(({ ok }) => !ok).map((fault) => redacted({ ...fault, fix: fault.fix ?? "" }, secrets));

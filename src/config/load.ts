@@ -6,18 +6,20 @@ import { pathToFileURL } from "node:url";
 import { explain, Problem } from "../lib/problem.ts";
 import { proxyVariables, readProxies } from "../lib/proxy/settings.ts";
 import { loadDotenv } from "./dotenv.ts";
+import { CONFIG_FILE } from "./names.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
+import type { Stored } from "./stored.ts";
 
-export const CONFIG_FILE = "roundtable.config.ts";
+export { CONFIG_FILE };
 
 /** The environment without .env, for a process that is to read that file afresh. */
 export const INHERITED_ENVIRONMENT = { ...process.env };
 
 /** Loads .env and then the config, and points Pi at `agentDir`. Call it before anything imports Pi. */
-export async function loadConfig(projectDir: string): Promise<Config> {
+export async function loadConfig(projectDir: string, proposed?: Partial<Stored>): Promise<Config> {
   await loadEnvironment(projectDir);
-  const config = parseConfig(await importConfig(join(projectDir, CONFIG_FILE)), projectDir);
+  const config = parseConfig(await importConfig(join(projectDir, CONFIG_FILE)), projectDir, proposed);
   process.env.PI_CODING_AGENT_DIR = config.agentDir;
   return config;
 }

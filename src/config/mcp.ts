@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { teamName, webUrl } from "./fields.ts";
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+export const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 const text = z.string().min(1);
 const names = z.array(text).default([]);

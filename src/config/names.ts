@@ -1,3 +1,9 @@
+export const CONFIG_FILE = "roundtable.config.ts";
+
+/** In `dataDir`. */
+export const SETTINGS_FILE = "settings.json";
+export const SECRETS_FILE = "secrets.json";
+
 /** The agent that always exists and lives in the entry channel. */
 export const COORDINATOR = "coordinator";
 

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { Problem } from "../lib/problem.ts";
 import { meantBy } from "../lib/text/words.ts";
+import type { Layers } from "./layers.ts";
+import { CONFIG_FILE, SETTINGS_FILE } from "./names.ts";
 import { configSchema } from "./schema.ts";
+import { type Tree, valueAt } from "./tree.ts";
 
 const HOW_TO_WRITE: Record<string, [expected: string, fix: string]> = {
   string: ["text", "Put it in quotes."],
@@ -41,19 +44,26 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-export function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+export function problemsOf(issue: z.core.$ZodIssue, { written, settings }: Layers): Problem[] {
+  const isStored = (path: PropertyKey[]): boolean => {
+    const depthIn = (tree: Tree): number => path.findLastIndex((_, index) => isSet(tree, path.slice(0, index + 1)));
+    return depthIn(settings) > depthIn(written);
+  };
+  const subject = (path: PropertyKey[]): string =>
+    `config ${z.core.toDotPath(path) || "export"}${isStored(path) ? ` in ${SETTINGS_FILE}` : ""}`;
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map(
       (key) => new Problem(`${subject([...issue.path, key])}: unknown key.`, hint(key, issue.path)),
     );
   }
   const message = issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
-  const [cause, fix = "Correct it in roundtable.config.ts."] = message.split("\n");
+  const [cause, fix = `Correct it in ${isStored(issue.path) ? SETTINGS_FILE : CONFIG_FILE}.`] = message.split("\n");
   return [new Problem(`${subject(issue.path)}: ${cause}`, fix)];
 }
 
-function subject(path: PropertyKey[]): string {
-  return `config ${z.core.toDotPath(path) || "export"}`;
+function isSet(tree: Tree, path: PropertyKey[]): boolean {
+  const value = valueAt(tree, path.map(String));
+  return value !== undefined && value !== "";
 }
 
 /** A key is either misspelt, or spelt right and outside its section, as `token` is for `discord.token`. */
@@ -65,7 +75,8 @@ function hint(key: string, path: PropertyKey[]): string {
   return likely ? `Did you mean ${likely}?` : "Remove it. docs/configuration.md lists the keys.";
 }
 
-function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
+/** The names of the fields at a path. */
+export function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
   const [step, ...rest] = path;
   if (schema instanceof z.ZodObject) {
     return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(step)], rest);

@@ -14,6 +14,7 @@ import {
   timeZone,
   webUrl,
 } from "./fields.ts";
+import type { Layers } from "./layers.ts";
 import { mcp, mcpServers } from "./mcp.ts";
 import { COORDINATOR, DASHBOARD } from "./names.ts";
 import type { Plugin } from "./plugin.ts";
@@ -265,4 +266,5 @@ export type Config = Omit<z.output<typeof configSchema>, "mcpServers"> & {
   timeZone: string;
   /** By model: the level that `model` or `fallbackModels` ended in. */
   pins: Record<string, Level>;
+  layers: Layers;
 };

@@ -1,8 +1,13 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { addressOf } from "../lib/git/address.ts";
+import { unlessThrown } from "../lib/problem.ts";
 import { proxyLogins, readProxies } from "../lib/proxy/settings.ts";
 import { Secrets } from "../lib/secrets.ts";
 import type { McpEntry } from "./mcp.ts";
+import { SECRETS_FILE } from "./names.ts";
 import type { Config } from "./schema.ts";
+import { readSecrets } from "./stored.ts";
 
 const HARMLESS_HEADER = /^(accept.*|content-type|user-agent|.*-version)$/i;
 /** Some hosted MCP servers take their key as a part of the path. No ordinary part is this long. */
@@ -10,7 +15,8 @@ const KEY_IN_PATH = /[\w=-]{24,}/g;
 
 /** The credentials in the config and the environment. Model logins and webhook tokens join as they are read. */
 export function secretsOf(config: Config): Secrets {
-  const secrets = new Secrets();
+  const secrets = new Secrets(newlyStored(config.dataDir));
+  for (const value of Object.values(config.layers.secrets)) secrets.add(value);
   const { discord, database, web, mcp, sandbox, transcription, embeddings } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription, embeddings]);
   for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
@@ -22,6 +28,20 @@ export function secretsOf(config: Config): Secrets {
   for (const login of proxyLogins(readProxies(process.env))) secrets.add(login);
   for (const server of Object.values(mcp)) collectFromServer(secrets, server);
   return secrets;
+}
+
+/** Gives the stored secrets whenever their file has changed, as another process may have changed it. */
+function newlyStored(dataDir: string): () => string[] {
+  const file = join(dataDir, SECRETS_FILE);
+  let known: string | undefined;
+  const read = (): string[] => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const stamp = stats && `${stats.ino}/${stats.ctimeMs}`;
+    if (stamp === known) return [];
+    known = stamp;
+    return Object.values(readSecrets(dataDir));
+  };
+  return () => unlessThrown(read) ?? [];
 }
 
 /** An MCP server's credentials need not have a name that marks them. */

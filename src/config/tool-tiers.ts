@@ -2,7 +2,11 @@ import type { Tier } from "../lib/access.ts";
 import { fits } from "../lib/text/words.ts";
 
 /** An exact name in `toolTiers` wins over a prefix, and a longer prefix over a shorter. */
-export function tierOfTool(tool: { name: string; tier?: Tier }, moved: Record<string, Tier>): Tier {
+export function tierOfTool(
+  tool: { name: string; tier?: Tier; ownerOnly?: boolean },
+  moved: Record<string, Tier>,
+): Tier {
+  if (tool.ownerOnly) return "owner";
   const specific = (pattern: string): number => (pattern === tool.name ? Infinity : pattern.length);
   const [best] = Object.entries(moved)
     .filter(([pattern]) => fits(tool.name, pattern))

@@ -7,10 +7,12 @@ import type { Conversation } from "./chat/conversations.ts";
 import type { Core } from "./core.ts";
 import type { Feature } from "./feature.ts";
 import type { Button, Page } from "./outbox/outbox.ts";
-import type { Invocation } from "./surface-hooks.ts";
+import type { Form, Invocation } from "./surface-hooks.ts";
 import { closedReason } from "./team/rules.ts";
 
 export type CommandReply = Page & Pick<Menu, "picture">;
+
+export type OpenForm = { id: string; title: string; label: string };
 
 const RUN = "run";
 const LONGEST_BUTTON_ID = 100;
@@ -79,6 +81,30 @@ export class Commands {
           ? "That button no longer does anything."
           : "That button is not for guests.",
     );
+  }
+
+  /** The form that a command or a button opens for the owner, in place of running. */
+  formFor(opener: { command: string; values: CommandValues } | { button: string }): OpenForm | undefined {
+    const isButton = "button" in opener;
+    const parts = isButton ? opener.button.split(":") : [];
+    const form = this.#forms.find(({ name, command }) => (isButton ? name === parts[0] : command === opener.command));
+    const subject = (isButton ? parts.at(-1) : Object.values(opener.values)[0])?.trim() ?? "";
+    const words = form?.about(subject);
+    return form && words && { id: `${form.name}:${subject}`, ...words };
+  }
+
+  submit(id: string, text: string, invocation: Invocation): Promise<CommandReply> {
+    const [name, subject = ""] = id.split(":");
+    return this.#answering(async () => {
+      const form = this.#forms.find((each) => each.name === name);
+      if (!form) return "That form no longer does anything.";
+      this.#allowed(form.command, invocation.person);
+      return form.submit(subject, text, invocation);
+    });
+  }
+
+  get #forms(): Form[] {
+    return this.#features.flatMap(({ forms = [] }) => forms);
   }
 
   #allowed(name: string, person: Speaker): Command<Invocation> {

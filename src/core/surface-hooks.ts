@@ -51,7 +51,20 @@ export interface Found {
   excerpt: string;
 }
 
+/** Takes one text from the owner, outside the chat. Only Discord can show one: elsewhere its command or button runs. */
+export interface Form {
+  /** Also the action of the buttons that open it. Their ids end in `:` and its subject. */
+  name: string;
+  /** The command that opens it, whose first option is the subject. */
+  command: string;
+  /** Nothing for a subject that it does not take. It must answer at once. */
+  about(subject: string): { title: string; label: string } | undefined;
+  /** Returns what the owner alone is told. Nothing may keep or show `text`. */
+  submit(subject: string, text: string, invocation: Invocation): Promise<string>;
+}
+
 export interface ChatHooks {
+  forms?: Form[];
   commands?: Command<Invocation>[];
   /** By the action in a button's id. */
   buttons?: Record<string, ButtonHandler>;

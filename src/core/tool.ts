@@ -1,5 +1,6 @@
 import type { Tool } from "../config/plugin.ts";
 import type { ToolOutcome, ToolSpec } from "../pi/tools.ts";
+import type { Cards } from "./cards.ts";
 import type { Attempt, Effects } from "./records/turn.ts";
 
 /** A tool call in progress. It includes all that a plugin's tool gets. */
@@ -35,6 +36,14 @@ export interface TurnTool<Args = unknown>
   hosts?(args: Args, call: Call): Promise<string[]>;
   /** For its card: what the call would do, beyond what its arguments say. */
   preview?(args: Args): Promise<string>;
+  /**
+   * In place of `hold` and `preview`, for a tool whose every change needs a go-ahead of its own, whatever has been
+   * allowed. It throws to refuse the call, and gives nothing for one that changes nothing. `run` may change only what
+   * `proposedFor` gives it.
+   */
+  propose?(args: Args, call: Call): Promise<Proposal | undefined>;
+  /** `toolTiers` cannot give it to anyone else. */
+  ownerOnly?: boolean;
   /** After web text, its card offers to allow it for the rest of the request. */
   waivable?: boolean;
   /** For the Working message: a verb, such as "Running", and what it acts on. A private call shows the verb alone. */
@@ -49,6 +58,21 @@ export interface TurnTool<Args = unknown>
   /** It is declared even in a small window. The others are found with tool_search. */
   everyday?: boolean;
   run(args: Args, call: Call): string | ToolOutcome | Promise<string | ToolOutcome>;
+}
+
+/** What a card says that a call would do. */
+export interface Proposal {
+  reason: string;
+  preview: string;
+  /** The same for the tool to read after the go-ahead. It is stored as JSON. */
+  data: unknown;
+}
+
+/** The `data` that the card of an approved call was made from. */
+export async function proposedFor<Data>(cards: Cards, { approved, turn, key }: Call): Promise<Data | undefined> {
+  const found = approved && turn.plan.card && (await cards.get<{ calls: { proposed?: Data }[] }>(turn.plan.card.id));
+  // The key of an approved call ends in its place on the card.
+  return found ? found.card.data.calls[Number(key.split(".").at(-1))]?.proposed : undefined;
 }
 
 export function turnTool<Args>(tool: TurnTool<Args>): TurnTool {

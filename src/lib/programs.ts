@@ -7,7 +7,8 @@ import { fileURLToPath } from "node:url";
 /** Runs a command of this same installation in a process of its own. */
 export function spawnRoundtable(command: string, options: SpawnOptions, args: string[] = []): ChildProcess {
   // In the bundle, every file is directly in dist/.
-  const launcher = fileURLToPath(new URL("../bin/roundtable.js", import.meta.url));
+  const root = extname(import.meta.url) === ".ts" ? "../.." : "..";
+  const launcher = fileURLToPath(new URL(`${root}/bin/roundtable.js`, import.meta.url));
   return spawn(process.execPath, [launcher, command, ...args], options);
 }
 

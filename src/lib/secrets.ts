@@ -1,8 +1,8 @@
 import { unescape as decodeLeniently } from "node:querystring";
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 /** Shorter values are placeholders such as `ollama`, and masking them would damage ordinary text. */
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 const SECRET_NAME =
   /key|token|secret|passw|credential|authorization|cookie|^(access|refresh)$|(^|[_-])(pat|pass|auth)$|_pwd$/i;
 /** These name where a secret is, or whose it is. */
@@ -12,6 +12,13 @@ const POINTER_NAME = /_(file|path|dir|id|url)$|^GOOGLE_APPLICATION_CREDENTIALS$/
 export class Secrets {
   /** Longest first, so that a secret which contains another is masked whole. */
   #values: string[] = [];
+  readonly #news: (() => string[]) | undefined;
+  #isFresh = false;
+
+  /** `news` gives further secrets. It is asked before anything is masked, once for each stretch of synchronous work. */
+  constructor(news?: () => string[]) {
+    this.#news = news;
+  }
 
   add(secret: string | null | undefined): void {
     const value = secret?.replace(/^(Bearer|Basic|Bot|token) /i, "").trim();
@@ -35,7 +42,7 @@ export class Secrets {
   }
 
   redact(text: string): string {
-    return mask(text, this.#values);
+    return mask(text, this.#current());
   }
 
   /** For text that is still growing: also withholds an ending that may be the start of a secret. */
@@ -51,8 +58,19 @@ export class Secrets {
 
   /** Latin-1 maps bytes to characters one to one, so a file without a secret comes back unchanged. */
   redactBytes(bytes: Uint8Array): Buffer {
-    const asBytes = this.#values.map((value) => Buffer.from(value).toString("latin1"));
+    const asBytes = this.#current().map((value) => Buffer.from(value).toString("latin1"));
     return Buffer.from(mask(Buffer.from(bytes).toString("latin1"), asBytes), "latin1");
+  }
+
+  #current(): string[] {
+    if (this.#news && !this.#isFresh) {
+      this.#isFresh = true;
+      queueMicrotask(() => {
+        this.#isFresh = false;
+      });
+      for (const secret of this.#news()) this.add(secret);
+    }
+    return this.#values;
   }
 
   #collectFromUrl({ protocol, username, password, searchParams }: URL): void {

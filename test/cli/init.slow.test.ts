@@ -49,7 +49,8 @@ describe("init without a terminal", () => {
     const config = read("my bot/roundtable.config.ts");
     expect(config).toContain('model: "local/Qwen/Qwen3-8B"');
     expect(config).toContain('judge: { model: "local/tiny", timeoutMs: 60000 }');
-    expect(config).toContain('limits: { modelCalls: 1 },\n  timeZone: "Asia/Tokyo"');
+    expect(config).toContain("limits: { modelCalls: 1 }");
+    expect(JSON.parse(read("my bot/data/settings.json"))).toEqual({ timeZone: "Asia/Tokyo" });
     const models = read("my bot/data/pi/models.json");
     expect(JSON.parse(models).providers.local.models).toEqual([{ id: "Qwen/Qwen3-8B" }, { id: "tiny" }]);
     for (const secret of [key, discord.token]) {

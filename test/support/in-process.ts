@@ -17,7 +17,8 @@ export class InProcessBot {
   base?: Base;
   #watched?: Watched;
 
-  constructor(config: Config, time: MovableTime) {
+  /** `load` gives the config, afresh for each restart. */
+  constructor(load: () => Config, time: MovableTime) {
     const logTo = new Writable({
       write: (line, _, done) => {
         this.output += line;
@@ -28,7 +29,20 @@ export class InProcessBot {
       this.base = base;
       this.#watched = watched;
     };
-    this.#ended = runBot(config, this.#stop.promise, { logTo, clock: time.now, timers: time, watch }).finally(() => {
+    const run = async (config: Config): Promise<void> => {
+      const restart = Promise.withResolvers<"restart">();
+      const end = Promise.race([this.#stop.promise, restart.promise]);
+      const host = { logTo, clock: time.now, timers: time, watch, restart: () => restart.resolve("restart") };
+      await runBot(
+        config,
+        end.then(() => {}),
+        host,
+      );
+      if ((await Promise.race([this.#stop.promise, end])) !== "restart") return;
+      time.cancelAll();
+      await run(load());
+    };
+    this.#ended = run(load()).finally(() => {
       this.running = false;
       // The end of a process would take them along.
       time.cancelAll();

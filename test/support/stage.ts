@@ -263,7 +263,7 @@ export class Stage {
   async #startInProcess(): Promise<InProcessBot> {
     const { InProcessBot } = await import("./in-process.ts");
     const discord = { token: this.discord.token, ...this.#config.discord };
-    const bot = new InProcessBot(parseConfig({ ...this.#config, discord }, this.project.dir), this.time);
+    const bot = new InProcessBot(() => parseConfig({ ...this.#config, discord }, this.project.dir), this.time);
     this.#inProcess.push(bot);
     this.#bot = bot;
     return bot;

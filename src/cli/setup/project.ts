@@ -5,6 +5,7 @@ import { tightenDotenv } from "../../config/dotenv.ts";
 import { env } from "../../config/env.ts";
 import { CONFIG_FILE, loadConfig, loadEnvironment } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
+import { readStored, type Stored, writeStored } from "../../config/stored.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import { addVariable, withLines } from "./env-file.ts";
 import { type Choices, configText, SETTINGS, type Setting } from "./settings.ts";
@@ -76,6 +77,17 @@ export class Project {
     }
   }
 
+  /** Whether neither the config nor the stored settings name a time zone. */
+  get lacksTimeZone(): boolean {
+    return this.isOpen("timeZone") && !this.#stored.timeZone;
+  }
+
+  /** It goes in settings.json, where chat can change it, unless the config has one. */
+  async chooseTimeZone(timeZone: string): Promise<void> {
+    if (this.config ? this.config.layers.written.timeZone : this.get("timeZone")) this.choose("timeZone", timeZone);
+    else await writeStored(this.#dataDir, "settings", { ...this.#stored, timeZone });
+  }
+
   /** An empty `value` leaves a line to fill in. */
   saveVariable(name: string, value: string): void {
     addVariable(join(this.dir, ".env"), name, value);
@@ -97,6 +109,14 @@ export class Project {
   /** Does nothing when there is a config. */
   writeConfig(): void {
     if (this.#read(CONFIG_FILE) === undefined) writeFileSync(join(this.dir, CONFIG_FILE), configText(this.#unwritten));
+  }
+
+  get #dataDir(): string {
+    return this.config?.dataDir ?? join(this.dir, "data");
+  }
+
+  get #stored(): Stored["settings"] {
+    return readStored(this.#dataDir).settings;
   }
 
   #readsVariable(setting: Setting): boolean {

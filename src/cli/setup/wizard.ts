@@ -59,8 +59,8 @@ async function takeSteps(setup: Setup): Promise<void> {
 
 async function timeZoneStep({ project, flags, attended }: Setup): Promise<void> {
   if (flags.timeZone) {
-    project.choose("timeZone", flags.timeZone);
-  } else if (attended && project.isOpen("timeZone")) {
-    project.choose("timeZone", await askText("Which time zone are your schedules in?", timeZone, machineTimeZone()));
+    await project.chooseTimeZone(flags.timeZone);
+  } else if (attended && project.lacksTimeZone) {
+    await project.chooseTimeZone(await askText("Which time zone are your schedules in?", timeZone, machineTimeZone()));
   }
 }

@@ -174,6 +174,8 @@ export class Attachments {
     try {
       const path = await untilAborted(this.#downloads.get(download, file), signal);
       if (file.fromOwner) copy = await this.#copyToWorkspace(versions, file, path);
+      // For skill_install, which is open to more people than the workspace is.
+      if (/\.(zip|skill)$/.test(name)) await this.#keepOriginal(conversation.id, file, path);
       if (file.begun)
         throw new Error("the bot crashed while reading it; send it again, in another form if that recurs");
       const { contentsOf } = await import("../../lib/contents/contents.ts");

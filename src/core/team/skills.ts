@@ -9,6 +9,8 @@ import { type Fault, findSkills, type Skill } from "../../pi/skills.ts";
 export const SKILL_FORMAT =
   "A skill is a folder with a SKILL.md in UTF-8, which opens with name and description between two --- lines. Put a description that holds a colon in quotes.";
 
+export const SKILL_NAME = /^[a-z0-9][a-z0-9-]{0,63}$/;
+
 const NOT_MEANT_AS_SKILL = /^(\.|readme|license|node_modules$|desktop\.ini$|__macosx$)/i;
 
 /** Runs work that replaces or deletes what is at a path, so that a version of it can be kept first. */
@@ -68,12 +70,18 @@ export class SkillLibrary {
     throw new Error([`There is no skill "${cut(name, 64)}". Skills: ${others}.`, ...problems.slice(0, 5)].join("\n"));
   }
 
-  async write(name: string, description: string, body: string, around: Around = plainly): Promise<void> {
+  /** The folder that a skill has, or is to have. Throws if that holds another. */
+  placeFor(name: string): string {
     const skills = this.survey().skills.filter((skill) => !this.#packaged.includes(skill));
     const path = skills.find((skill) => skill.name === name)?.filePath ?? join(this.#dir, name, "SKILL.md");
     // Its own SKILL.md would replace, or hide, any other skill in that folder.
     const other = skills.find((skill) => skill.name !== name && skill.filePath.startsWith(join(dirname(path), "/")));
     if (other) throw new Error(`The folder ${name} holds the skill ${other.name}. Choose another name.`);
+    return dirname(path);
+  }
+
+  async write(name: string, description: string, body: string, around: Around = plainly): Promise<void> {
+    const path = join(this.placeFor(name), "SKILL.md");
     // A JSON string is a YAML string, so no description can add a key.
     const text = `---\nname: ${JSON.stringify(name)}\ndescription: ${JSON.stringify(description)}\n---\n\n${body}\n`;
     await around(path, () => writeWhole(path, text));

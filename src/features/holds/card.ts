@@ -23,6 +23,8 @@ export interface HeldCall {
   waivable?: boolean;
   /** What it would do, as its tool found when it was held. */
   preview?: string;
+  /** The `data` of its proposal. Such a call is never allowed beyond this once. */
+  proposed?: unknown;
   /** Its arguments and preview are for the person that it was made for alone. */
   private?: boolean;
 }

@@ -33,6 +33,15 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
     const { tool, given, args, isPrivate } = checked;
+    if (tool.propose) {
+      const proposal = await tool.propose(args, call);
+      if (!proposal) return undefined;
+      const [reason, preview] = [secrets.redact(proposal.reason), secrets.redact(proposal.preview)];
+      return {
+        held: { name: tool.name, args: given, reason, preview, proposed: proposal.data, private: isPrivate },
+        hosts: [],
+      };
+    }
     const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.context;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential =
@@ -75,5 +84,6 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
 
 function choicesFor({ calls, hosts }: Hold): CardChoice[] {
   if (hosts) return HOST_CHOICES;
+  if (calls.some(({ proposed }) => proposed)) return APPROVE_OR_DENY;
   return calls.some(({ waivable }) => waivable) ? CHOICES.toSpliced(2, 0, FOR_THIS_REQUEST) : CHOICES;
 }

@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema.ts";
 import { announceChange, authorOf } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { type Around, SKILL_FORMAT, SkillLibrary } from "../../core/team/skills.ts";
+import { type Around, SKILL_FORMAT, SKILL_NAME, SkillLibrary } from "../../core/team/skills.ts";
 import type { Team } from "../../core/team/team.ts";
 import { type Call, turnTool } from "../../core/tool.ts";
 import { type Check, check } from "../../lib/check.ts";
@@ -16,21 +16,18 @@ import { plain } from "../../lib/text/fence.ts";
 import { brief, count, oneLine, small } from "../../lib/text/words.ts";
 import { skillBody } from "../../pi/skills.ts";
 
-const skillName = z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/);
+const skillName = z.string().regex(SKILL_NAME);
 
 export async function* checks({ dataDir }: Config): AsyncGenerator<Check> {
   yield await check("skills", () => checkSkills(dataDir));
 }
 
 /** Only the names and descriptions of an agent's skills sit in its prompt. */
-export default function skills({
-  outbox,
-  secrets,
-  log,
-  team,
-  workspaces,
-  skills: library,
-}: Core<"chat" | "workspace" | "team">): Feature<"prompt" | "tools" | "chat" | "process"> {
+export default function skills(
+  core: Core<"chat" | "workspace" | "team">,
+): Feature<"prompt" | "tools" | "chat" | "process"> {
+  const { outbox, secrets, log, team, workspaces, skills: library } = core;
+
   function keepingVersions(call: Call): Around {
     return (path, work) => workspaces.of(call.turn.conversation.scope).versions.replacing(authorOf(call), path, work);
   }
@@ -77,6 +74,18 @@ export default function skills({
       ),
   });
 
+  const install = turnTool({
+    name: "skill_install",
+    description:
+      "Install a whole skill folder, which you then carry, after a go-ahead. url is a git repository, a link to a " +
+      "folder in one, or a zip: its link, its name if attached, or its workspace path.",
+    parameters: z.object({ url: z.string().trim().min(1) }),
+    tier: "admin",
+    seldom: true,
+    propose: async ({ url }, call) => (await import("./install/install.ts")).propose(core, url, call),
+    run: async (_, call) => (await import("./install/install.ts")).install(core, call, keepingVersions(call)),
+  });
+
   const remove = turnTool({
     name: "skill_delete",
     description: "Delete a skill, for all agents.",
@@ -101,7 +110,7 @@ export default function skills({
 
   return {
     name: "skills",
-    tools: [read, write, remove],
+    tools: [read, write, install, remove],
     commands: [skillsCommand(team, library)],
     async start() {
       for (const problem of library.survey().problems) log.warn(`${problem} ${SKILL_FORMAT}`);

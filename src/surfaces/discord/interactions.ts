@@ -4,14 +4,17 @@ import {
   type ButtonInteraction,
   type ChatInputCommandInteraction,
   type CommandInteractionOption,
+  ComponentType,
   type Interaction,
   MessageFlags,
+  type ModalSubmitInteraction,
+  TextInputStyle,
 } from "discord.js";
-import type { CommandReply, Commands } from "../../core/commands.ts";
+import type { CommandReply, Commands, OpenForm } from "../../core/commands.ts";
 import type { Page } from "../../core/outbox/outbox.ts";
 import type { Invocation } from "../../core/surface-hooks.ts";
 import { isBug } from "../../lib/problem.ts";
-import { small } from "../../lib/text/words.ts";
+import { cut, small } from "../../lib/text/words.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { sleep } from "../../lib/timers.ts";
 import { isRefusal } from "./errors.ts";
@@ -26,6 +29,9 @@ interface Parts extends RetryParts {
   receiver: Receiver;
 }
 
+type Asking = ChatInputCommandInteraction | ModalSubmitInteraction;
+
+const FIELD = "value";
 const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };
 const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Discord or its database. Try again." };
 const FAULTY: Page = { text: "Nothing was done, because of a fault in the bot. Its log has the details." };
@@ -40,14 +46,47 @@ const PATIENCE = 5 * SECOND;
 /** By then a command may no longer be wanted. */
 const TOO_LATE = 15 * SECOND;
 /** Discord's limits. */
+const LONGEST_LABEL = 45;
 const TIME_TO_ACKNOWLEDGE = 3 * SECOND;
 const TIME_TO_ANSWER = 15 * MINUTE;
 
 /** Discord wants a first response within three seconds, so each is acknowledged before anything else. */
 export async function handleInteraction(interaction: Interaction, parts: Parts): Promise<void> {
   if (interaction.isAutocomplete()) return complete(interaction, parts);
-  if (interaction.isChatInputCommand()) return runCommand(interaction, parts);
-  if (interaction.isButton()) return press(interaction, parts);
+  const { commands } = parts;
+  if (interaction.isModalSubmit()) {
+    const text = interaction.fields.getTextInputValue(FIELD);
+    return reply(interaction, parts, (invocation) => commands.submit(interaction.customId, text, invocation));
+  }
+  if (interaction.isChatInputCommand()) {
+    const command = nameOf(interaction);
+    const values = Object.fromEntries(
+      leavesOf(interaction.options.data).map(({ name, value }) => [name, String(value)]),
+    );
+    if (await showsForm(interaction, commands.formFor({ command, values }), parts)) return;
+    return reply(interaction, parts, (invocation) => commands.run(command, values, invocation));
+  }
+  if (!interaction.isButton()) return;
+  if (!(await showsForm(interaction, commands.formFor({ button: interaction.customId }), parts)))
+    await press(interaction, parts);
+}
+
+/** A form can only be the first response. Anyone but the owner goes the usual way, and is refused there. */
+async function showsForm(
+  interaction: ButtonInteraction | ChatInputCommandInteraction,
+  form: OpenForm | undefined,
+  { surface }: Parts,
+): Promise<boolean> {
+  if (!form || interaction.user.id !== (await surface.owner())?.id) return false;
+  const field = {
+    type: ComponentType.TextInput,
+    customId: FIELD,
+    label: cut(form.label, LONGEST_LABEL),
+    style: TextInputStyle.Short,
+  } as const;
+  const components = [{ type: ComponentType.ActionRow, components: [field] } as const];
+  await interaction.showModal({ customId: form.id, title: cut(form.title, LONGEST_LABEL), components });
+  return true;
 }
 
 async function complete(interaction: AutocompleteInteraction, parts: Parts): Promise<void> {
@@ -58,16 +97,17 @@ async function complete(interaction: AutocompleteInteraction, parts: Parts): Pro
   await interaction.respond(fitting.map((suggestion) => ({ name: suggestion, value: suggestion })));
 }
 
-async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts): Promise<void> {
+async function reply(
+  interaction: Asking,
+  parts: Parts,
+  act: (invocation: Invocation) => Promise<CommandReply>,
+): Promise<void> {
   // discord.js lets only the webhook reply once an acknowledgement has seemed to fail.
   const { webhook } = interaction;
   const fillIn = (message: BaseMessageOptions): Promise<unknown> =>
     insist(parts, () => webhook.editMessage("@original", { ...message, flags: MessageFlags.SuppressEmbeds }));
   if (!(await acknowledge(interaction, parts))) return void (await fillIn({ content: OUT_OF_REACH.text }));
-  const values = Object.fromEntries(leavesOf(interaction.options.data).map(({ name, value }) => [name, String(value)]));
-  const answer = await answerTo(interaction, parts, (invocation) =>
-    parts.commands.run(nameOf(interaction), values, invocation),
-  );
+  const answer = await answerTo(interaction, parts, act);
   const showFirst = async (): Promise<BaseMessageOptions[]> => {
     const [first = { content: "Done." }, ...rest] = await messagesOf(answer, parts);
     await fillIn(first);
@@ -90,7 +130,7 @@ async function runCommand(interaction: ChatInputCommandInteraction, parts: Parts
  * Whether the command may run. Without an acknowledgement Discord tells the person that it failed, so it runs only if
  * one is known to have arrived, and while the person still expects it.
  */
-async function acknowledge(interaction: ChatInputCommandInteraction, parts: Parts): Promise<boolean> {
+async function acknowledge(interaction: Asking, parts: Parts): Promise<boolean> {
   try {
     await interaction.deferReply({ flags });
     return true;
@@ -131,15 +171,15 @@ async function press(interaction: ButtonInteraction, parts: Parts): Promise<void
 
 /** A page whose answer is lost may be shown twice, to that person alone. That is better than a gap. */
 async function followUp(
-  { webhook }: ButtonInteraction | ChatInputCommandInteraction,
+  { webhook }: ButtonInteraction | Asking,
   messages: BaseMessageOptions[],
   parts: Parts,
 ): Promise<void> {
   for (const message of messages) await insist(parts, () => webhook.send({ ...message, flags: FOLLOW_UP }));
 }
 
-function insist(parts: Parts, reply: () => Promise<unknown>): Promise<unknown> {
-  return withRetries(parts, reply, TIME_TO_ANSWER);
+function insist(parts: Parts, send: () => Promise<unknown>): Promise<unknown> {
+  return withRetries(parts, send, TIME_TO_ANSWER);
 }
 
 /** Once it is acknowledged, Discord shows no failure of its own. */

@@ -101,6 +101,17 @@ export class Person {
     return interact(this.#world, this.#user, { type: InteractionType.command, channel, data });
   }
 
+  /** Fills in the modal that an interaction opened, with a text for each of its fields in order. */
+  async submit({ modal, channel, original: message }: Interaction, ...texts: string[]): Promise<Interaction> {
+    if (!modal) throw new Error("The bot opened no modal.");
+    const components = modal.components.map((row, index) => ({
+      type: 1,
+      components: row.components.map(({ custom_id }) => ({ type: 4, custom_id, value: texts[index] ?? "" })),
+    }));
+    const data = { custom_id: modal.custom_id, components };
+    return interact(this.#world, this.#user, { type: InteractionType.modal, channel, data, message });
+  }
+
   /** The choices offered while they type the last of `options`. */
   async autocomplete(channel: Channel, command: string, options: OptionValues): Promise<Interaction["choices"]> {
     const data = commandData(this.#world, channel, command, options, Object.keys(options).at(-1));

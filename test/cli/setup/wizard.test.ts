@@ -43,10 +43,10 @@ describe.runIf(process.platform === "linux")("the wizard on a terminal", () => {
       DEEPSEEK_API_KEY: model.apiKey,
       ROUNDTABLE_MODEL: "deepseek/deepseek-v4-pro",
       ROUNDTABLE_JUDGE_MODEL: "deepseek/deepseek-flash",
-      ROUNDTABLE_TIME_ZONE: "Europe/Lisbon",
       DISCORD_TOKEN: discord.token,
       DISCORD_GUILD: work.id,
     });
+    expect(JSON.parse(user.read("data/settings.json"))).toEqual({ timeZone: "Europe/Lisbon" });
     expect(user.modeOf(".env")).toBe(0o600);
     expect(user.read("roundtable.config.ts")).toBe(config);
     expect(user.read(".gitignore")).not.toContain("data/\n");

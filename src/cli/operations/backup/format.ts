@@ -1,6 +1,7 @@
-// A backup is a .tar.gz of roundtable.json, then store/<table>.jsonl for each table, then the folders.
+// A backup is a .tar.gz of roundtable.json, then store/<table>.jsonl for each table, then settings.json and the folders.
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { SETTINGS_FILE } from "../../../config/names.ts";
 import type { Config } from "../../../config/schema.ts";
 import { count } from "../../../lib/text/words.ts";
 
@@ -27,9 +28,10 @@ export function tableEntry(table: string): string {
   return `store/${table}.jsonl`;
 }
 
-/** Where each folder of a backup belongs. `agentDir`, with the logins, is not one of them. */
+/** Where each folder of a backup belongs, and its one loose file. The logins and the secrets are not among them. */
 export function foldersOf({ dataDir, workDir }: Config): Map<string, string> {
   return new Map([
+    [SETTINGS_FILE, join(dataDir, SETTINGS_FILE)],
     ["skills", join(dataDir, "skills")],
     ["knowledge", join(dataDir, "knowledge")],
     ["attachments", join(dataDir, "attachments")],

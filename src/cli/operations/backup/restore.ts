@@ -3,7 +3,9 @@ import { mkdir, mkdtempDisposable, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { checkSetup } from "../../../config/check.ts";
+import { SETTINGS_FILE } from "../../../config/names.ts";
 import type { Config } from "../../../config/schema.ts";
+import { writeStored } from "../../../config/stored.ts";
 import { TEST_RESULTS } from "../../../core/judge/standing.ts";
 import { noteRestore } from "../../../core/restored.ts";
 import type { Log } from "../../../lib/log.ts";
@@ -51,6 +53,11 @@ async function fill(config: Config, backend: Backend, backup: Unpacked, file: st
     throw new Problem(`roundtable ${role} is using ${describeDatabase(config)}.`, "Stop it first.");
   }
   const made: string[] = [];
+  // The time zone that init has asked for gives way to the backup's settings.
+  const { settings } = config.layers;
+  const ofInit =
+    Object.keys(settings).join() === "timeZone" &&
+    backup.items.find(({ path }) => path === join(config.dataDir, SETTINGS_FILE));
   try {
     await store.exclusively("migrations", async () => {
       await store.takeTime();
@@ -61,10 +68,12 @@ async function fill(config: Config, backend: Backend, backup: Unpacked, file: st
       for (const table of tablesOf(backup.manifest.format)) await fillTable(store, table, backup, file);
       await migrate(store);
       await noteRestore(store, Date.parse(backup.manifest.madeAt) || 0);
+      if (ofInit) await rm(ofInit.path);
       await placeAll(backup.items, made);
     });
   } catch (error) {
     for (const path of made) await rm(path, { recursive: true, force: true });
+    if (ofInit) await writeStored(config.dataDir, "settings", settings);
     throw error;
   }
   await store.flush();

@@ -3,6 +3,7 @@ import { join, posix } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Header } from "tar-stream";
+import { SETTINGS_FILE } from "../../../config/names.ts";
 import { explain, Problem } from "../../../lib/problem.ts";
 import { tablesOf } from "../../../store/catalogue.ts";
 import { FORMAT } from "../../../store/migrations.ts";
@@ -103,7 +104,10 @@ function locate(
   if (!root || !onlyDescends(name)) throw new Error(`${shown} lies outside the folders that a backup holds`);
   if (seen.has(name)) throw new Error(`it holds ${shown} twice`);
   if (!["file", "directory", "symlink"].includes(type)) throw new Error(`${shown} is a ${type}`);
-  if ((isRoot ? type : seen.get(posix.dirname(name))) !== "directory") throw new Error(`${shown} is not in a folder`);
+  if (name === SETTINGS_FILE) {
+    if (type !== "file") throw new Error(`${shown} is not a file`);
+  } else if ((isRoot ? type : seen.get(posix.dirname(name))) !== "directory")
+    throw new Error(`${shown} is not in a folder`);
   if (type === "symlink" && !keepsAnyLink(top) && !staysInside(below.join("/"), linkname ?? "")) {
     throw new Error(`${shown} is a link that leads outside its folder`);
   }

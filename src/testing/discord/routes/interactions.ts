@@ -7,8 +7,12 @@ import { messageJson } from "../world/wire.ts";
 import type { World } from "../world/world.ts";
 import { type Call, draftOf, type Routes } from "./route.ts";
 
-const Callback = { reply: 4, deferReply: 5, deferUpdate: 6, update: 7, choices: 8 } as const;
+const Callback = { reply: 4, deferReply: 5, deferUpdate: 6, update: 7, choices: 8, modal: 9 } as const;
 const callbackBody = z.object({ type: z.enum(Callback), data: z.looseObject({}).default({}) });
+const [customId, label] = [z.string().min(1).max(100), z.string().min(1).max(45)];
+const textInput = z.object({ type: z.literal(4), custom_id: customId, label, style: z.literal([1, 2]) });
+const inputRow = z.object({ type: z.literal(1), components: z.array(textInput).length(1) });
+const modalBody = z.object({ custom_id: customId, title: label, components: z.array(inputRow).min(1).max(5) });
 
 /** Replies travel through a webhook that has the application's id, so these routes go before the webhooks' own. */
 export function interactionRoutes(world: World): Routes {
@@ -25,7 +29,10 @@ export function interactionRoutes(world: World): Routes {
       fail("invalidForm", "choices are the one answer to autocomplete");
     }
     if (type === Callback.choices) interaction.choices = parse(z.object({ choices }), call.body).choices;
-    else if (type === Callback.reply) interaction.original = reply(interaction, draftOf(call));
+    else if (type === Callback.modal) {
+      if (interaction.type === InteractionType.modal) fail("invalidForm", "a modal cannot answer a modal");
+      interaction.modal = parse(modalBody, call.body);
+    } else if (type === Callback.reply) interaction.original = reply(interaction, draftOf(call));
     else if (type === Callback.deferReply) {
       interaction.original = reply(interaction, { flags: (draftOf(call).flags ?? 0) | MessageFlag.loading });
     } else if (!interaction.original) fail("invalidForm", "only a button has a message to update");

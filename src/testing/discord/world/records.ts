@@ -176,7 +176,7 @@ export interface Webhook {
   channel: Channel;
 }
 
-export const InteractionType = { command: 2, button: 3, autocomplete: 4 } as const;
+export const InteractionType = { command: 2, button: 3, autocomplete: 4, modal: 5 } as const;
 
 export interface Interaction {
   id: string;
@@ -190,4 +190,6 @@ export interface Interaction {
   /** The reply and its follow-ups, ephemeral ones included. */
   replies: Message[];
   choices: { name: string; value: string | number }[];
+  /** The form that the bot has opened in response. */
+  modal?: { custom_id: string; title: string; components: { components: { custom_id: string; label: string }[] }[] };
 }
