@@ -55,6 +55,7 @@ const CASES: Record<string, CommandCase> = {
   restore: { run: restoreElsewhere, gives: /^Restored/m },
   "judge eval": { run: labelledCases, gives: /100/, large: "300 cases" },
   send: { run: (site) => ({ args: ["agent-1"], stdin: site.prose(100, 100_000) }), gives: /^$/, large: "100 kB" },
+  secret: { run: () => ({ args: ["BENCH_KEY"], stdin: "a-made-up-secret\n" }), gives: /Stored BENCH_KEY/ },
   login: { run: () => ({ args: ["groq", "--key"], stdin: "a-made-up-key\n" }), gives: /The login for/ },
   init: { run: (site) => setUp(site, site.newName()), gives: /All set/ },
   demo: { gives: /The end/, once: true },

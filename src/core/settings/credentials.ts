@@ -15,8 +15,8 @@ export function literalCredentials(value: unknown, path: Path, known: Secrets): 
   const holdsOne = ([leaf, texts]: [Path, unknown]): boolean =>
     [texts].flat().some((text, index, all) => {
       if (typeof text !== "string") return false;
-      if (text.includes(MASK) || known.redact(text) !== text || KNOWN_KEY.test(text)) return true;
       const own = text.replace(VARIABLE, "$2");
+      if (own.includes(MASK) || known.redact(own) !== own || KNOWN_KEY.test(own)) return true;
       if (!takesSecrets(leaf)) return false;
       // In a list of arguments, a flag or a variable names the value.
       const [, inline, rest] = /^-*([\w-]+)(?:=|: )(.*)/s.exec(own) ?? [];

@@ -75,9 +75,9 @@ test("it is the owner's alone, whatever toolTiers says, and so is its undo", asy
 test("a turn that has read untrusted text is refused, at the go-ahead too", async (context) => {
   const stage = await open(context, { config: { mcp: { s: awkward() }, hold: ["mcp__s__*"] } });
   const tool = await stage.until("the server's tools", async () =>
-    (await tell(stage, "Hi")).tools.includes("mcp__s__whoami"),
+    (await tell(stage, "Hi")).tools.includes("mcp__s__pid"),
   );
-  const card = await raise(stage, [{ name: "mcp__s__whoami", args: {} }, set("steering", false)]);
+  const card = await raise(stage, [{ name: "mcp__s__pid", args: {} }, set("steering", false)]);
   const { agent } = stage;
   stage.agent = (request) =>
     request.toolResult ? agent(request) : call("settings_update", { key: "steering", value: false });

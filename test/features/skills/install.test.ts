@@ -63,7 +63,7 @@ test("a zip is installed as its card listed it, replaces a skill only if that is
   await tell(stage, url);
   const card = await raise(stage, [install(url)]);
   expect(card.content).toMatch(/installs the skill tides.*SKILL\.md.*bin\/run\.sh \(6 bytes, executable\)/s);
-  site.pages["/tides.zip"] = zip({ "SKILL.md": skill("tides", "Changed.") });
+  site.pages["/tides.zip"] = zip({ "SKILL.md": skill("tides", "Changed."), "new/table.csv": "1" });
   expect(await approve(stage, card)).toContain("Installed tides");
   expect(statSync(path("bin/run.sh")).mode & 0o100).toBe(0o100);
   expect(await resultOf(stage, { name: "skill_read", args: { name: "tides" } })).toContain("Do it.");
@@ -71,9 +71,10 @@ test("a zip is installed as its card listed it, replaces a skill only if that is
   const again = await raise(stage, [install(url)]);
   expect(again.content).toContain("replaces the existing skill tides");
   await approve(stage, again);
-  expect(readdirSync(path(""))).toEqual(["SKILL.md"]);
+  expect(readdirSync(path(""))).toEqual(["SKILL.md", "new"]);
   const { command, during } = talk(stage);
   await during(() => command("/roundtable undo"));
+  expect(readdirSync(path(""))).toEqual(["SKILL.md", "bin"]);
   expect(readFileSync(path("SKILL.md"), "utf8")).toContain("Do it.");
   expect(statSync(path("bin/run.sh")).mode & 0o100).toBe(0o100);
 });

@@ -112,23 +112,31 @@ export async function install(core: Parts, call: Call, around: Around): Promise<
     );
   const { name, replaces } = waiting;
   const place = skills.placeFor(name);
-  if ((await digestOf(place)) !== replaces)
-    throw new Error(
-      `Nothing was installed: the skill ${name} has changed since the card was shown. Call skill_install again.`,
-    );
   // Beside its place and hidden, so that it appears whole.
   await mkdir(dirname(place), { recursive: true, mode: 0o700 });
   await using aside = await mkdtempDisposable(join(dirname(place), ".install-"));
   await cp(from, join(aside.path, "new"), { recursive: true });
+  const swap = async (): Promise<void> => {
+    if ((await digestOf(place)) !== replaces)
+      throw new Error(
+        `Nothing was installed: the skill ${name} has changed since the card was shown. Call skill_install again.`,
+      );
+    if (replaces) await rename(place, join(aside.path, "old"));
+    await rename(join(aside.path, "new"), place);
+  };
+  // Undo knows only the paths that are named beforehand: the folder as it is, and each file that is new.
+  const added = filesIn(from)
+    .map((file) => join(place, file))
+    .filter((path) => !existsSync(path));
+  await around(
+    place,
+    added.reduce((work, path) => () => around(path, work), swap),
+  );
   const result = await call.commit(() =>
     team.edit(async () => {
       const agent = await team.agent(call.agent);
       await team.save({ ...agent, skills: [...new Set([...(agent.skills ?? []), name])] });
       await announceChange(outbox, call, `${replaces ? "replaced" : "installed"} the skill ${name}`);
-      await around(place, async () => {
-        if (replaces) await rename(place, join(aside.path, "old"));
-        await rename(join(aside.path, "new"), place);
-      });
       return `Installed ${name}, which you now carry. The coordinator can give it to others with agent_update.`;
     }),
   );
@@ -140,9 +148,12 @@ export async function install(core: Parts, call: Call, around: Around): Promise<
 async function digestOf(folder: string): Promise<string | undefined> {
   if (!existsSync(folder)) return undefined;
   const parts: unknown[] = [];
-  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort()) {
-    const stats = lstatSync(join(folder, name));
-    if (stats.isFile()) parts.push([name, stats.mode, hash("sha256", await readFile(join(folder, name)))]);
-  }
+  for (const file of filesIn(folder))
+    parts.push([file, statSync(join(folder, file)).mode, hash("sha256", await readFile(join(folder, file)))]);
   return hash("sha256", JSON.stringify(parts));
+}
+
+function filesIn(folder: string): string[] {
+  const all = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
+  return all.filter((name) => lstatSync(join(folder, name)).isFile());
 }
