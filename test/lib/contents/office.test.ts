@@ -1,4 +1,4 @@
-// The files in test/fixtures/office were saved by LibreOffice 7.4.
+// The files in test/fixtures/office were saved by LibreOffice.
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { read as readWorkbook, utils, write } from "@e965/xlsx";
