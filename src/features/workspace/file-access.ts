@@ -24,8 +24,8 @@ export function readingFor({ signal, turn }: Call): Reading {
 }
 
 export async function contentsIn(path: string, bytes: Buffer, call: Call, view?: View): Promise<Contents> {
-  const { hasFormat } = await import("../../lib/contents/formats/table.ts");
-  if (!view && isPlainText(bytes) && !hasFormat(path, bytes)) return { kind: "text", text: bytes.toString() };
+  const { needsDecoding } = await import("../../lib/contents/formats/table.ts");
+  if (!view && isPlainText(bytes) && !needsDecoding(path, bytes)) return { kind: "text", text: bytes.toString() };
   const { contentsOfBytes } = await import("../../lib/contents/contents.ts");
   return contentsOfBytes(path, bytes, readingFor(call), view).catch((cause: unknown) => {
     throw new Error(`${path} was not read, because ${explain(cause)}.`, { cause });

@@ -45,7 +45,7 @@ export async function formatOf(source: Source): Promise<Omit<Row, "matches">> {
 }
 
 /** Whether a file that looks like plain text has a format of its own, such as RTF. */
-export function hasFormat(name: string, bytes: Buffer): boolean {
+export function needsDecoding(name: string, bytes: Buffer): boolean {
   const head = bytes.toString("latin1", 0, HEAD_BYTES);
   return FORMATS.some(({ matches }) => matches(head, { path: name, name }));
 }
