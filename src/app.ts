@@ -22,6 +22,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/control/feature.ts"),
     import("./features/status/feature.ts"),
     import("./features/handoffs/feature.ts"),
+    import("./features/community/feature.ts"),
     import("./features/research/feature.ts"),
     import("./features/projects/feature.ts"),
     import("./features/memory/feature.ts"),

@@ -5,7 +5,7 @@ import { type Clock, DAY } from "../lib/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import type { Inbox } from "./inbox/inbox.ts";
-import { type Input, needsPing, type RequestContext } from "./inbox/input.ts";
+import { type Input, isFromGuest, needsPing, type RequestContext } from "./inbox/input.ts";
 import { leaveNote } from "./notes.ts";
 import type { Button, FileToSend, Outbox } from "./outbox/outbox.ts";
 import type { Plan, Turn } from "./records/turn.ts";
@@ -101,6 +101,8 @@ function expiryOf({ openedAt, days = 1 }: Card): number {
 }
 
 export function mayAnswer(card: Card, person: Speaker): boolean {
+  // Someone who has lost their access may still have a card from before.
+  if (person.tier === "guest" && !isFromGuest(card)) return false;
   return person.tier === "owner" || person.id === card.person.id;
 }
 
@@ -145,7 +147,15 @@ export class Cards {
       .execute();
     const buttons = choices.map(({ value, ...button }) => ({ ...button, id: `${kind}:${id}:${value}` }));
     const ping = scope.unattended || needsPing(context, openedAt) ? person.id : undefined;
-    await outbox.say(bundleOf(card), conversation, { speaker: agent, text, footer: hint, buttons, file, ping });
+    await outbox.say(bundleOf(card), conversation, {
+      speaker: agent,
+      text,
+      footer: hint,
+      buttons,
+      file,
+      ping,
+      untrusted: isFromGuest(card),
+    });
   }
 
   /** Closes the card and shows `outcome` on it. Of several who try at once, exactly one gets true. */

@@ -37,7 +37,11 @@ interface HookGroups {
 }
 
 /** A part of the product. Its type names the groups of hooks that it may have, as in `Feature<"tools" | "chat">`. */
-export type Feature<Group extends keyof HookGroups = keyof HookGroups> = { name: string } & Merged<HookGroups, Group>;
+export type Feature<Group extends keyof HookGroups = keyof HookGroups> = {
+  name: string;
+  /** The hooks that a guest's turn has. Of the others it has only the filters on calls. */
+  forGuests?: (keyof (PlanHooks & PromptHooks & ToolHooks & EndHooks))[];
+} & Merged<HookGroups, Group>;
 
 /** What a feature's folder exports from its feature.ts. */
 export interface FeatureModule {

@@ -1,5 +1,6 @@
 /** The tiers of those who have access. */
 export const MEMBER_TIERS = ["member", "admin", "owner"] as const;
+export type MemberTier = (typeof MEMBER_TIERS)[number];
 /** A guest is anyone else, and only while writing to an agent that is open to guests, in one of its `channels`. */
 export const TIERS = ["guest", ...MEMBER_TIERS] as const;
 export type Tier = (typeof TIERS)[number];

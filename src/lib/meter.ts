@@ -1,3 +1,5 @@
+import type { Tier } from "./access.ts";
+
 export type Purpose = "agent" | "judge" | "worker" | "compaction" | "cache" | "voice" | "image" | "embedding";
 
 export interface Spend {
@@ -26,6 +28,8 @@ export interface ModelCall {
   agent: string;
   /** From the scope of the conversation that it is for. */
   account?: string;
+  /** Of the person whom it is for. The lower ones have less of the budget. */
+  tier?: Tier;
   provider: string;
   /** False for flat-rate plans and unpriced models. */
   billed: boolean;

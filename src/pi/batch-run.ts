@@ -5,7 +5,7 @@ import { storedImages } from "./images.ts";
 import { isCutOff, noteOf, type ResultDetails, type StoredImage } from "./messages.ts";
 import { endedAtRepeat, fingerprintOf, timesSeen, WARNED_AT_REPEAT } from "./repeats.ts";
 import type { RunOptions } from "./run-options.ts";
-import { howToCall, needsSearch, SEARCH_TOOL, searchTools, TOOL_SEARCH, unwrapped } from "./tool-search.ts";
+import { howToCall, needsSearch, SEARCH_TOOL, searchTools, TOOL_CALL, TOOL_SEARCH, unwrapped } from "./tool-search.ts";
 import { OUTCOME_UNKNOWN, type ToolRequest } from "./tools.ts";
 import { roomIn } from "./window.ts";
 
@@ -95,6 +95,9 @@ async function makeCall(
   if (answer && isCutOff(answer)) return { text: CUT_OFF, failed: true };
   if (batch.results.some(({ skipped }) => skipped)) return { text: AFTER_SKIPPED, failed: true, unmade: true };
   if (call.name === TOOL_SEARCH && !tools.some(({ name }) => name === TOOL_SEARCH)) return searchFor(run, call);
+
+  if (call.name === TOOL_CALL && !tools.some(({ name }) => name === TOOL_CALL))
+    return { text: `Nothing ran: ${TOOL_CALL} needs a tool's name, and its arguments as JSON.`, failed: true };
 
   await checkpoint?.();
   const room = roomIn(run.window, batch.calls.length);

@@ -193,8 +193,8 @@ export class ModelCalls {
     to: { provider: string; billed: boolean },
     send: (signal: AbortSignal, send: typeof fetch) => Promise<[Result, Spend]>,
   ): Promise<Result> {
-    const { purpose, agent, account } = billing;
-    const settle = await this.#meter.admit({ purpose, agent, account, ...to }, signal);
+    const { purpose, agent, account, tier } = billing;
+    const settle = await this.#meter.admit({ purpose, agent, account, tier, ...to }, signal);
     using timeUp = deadline(timeoutMs);
     const began = performance.now();
     let spend = NO_SPEND;
@@ -230,9 +230,9 @@ export class ModelCalls {
     const { provider, cost } = model;
     // An image model may be priced by the picture, which the catalogue shows as nothing a token.
     const billed = this.#models.isBilled(provider, model.type === "image" ? { input: 0, output: 1 } : cost);
-    const { purpose, agent, account } = billing;
+    const { purpose, agent, account, tier } = billing;
     const queued = performance.now();
-    const settle = await this.#meter.admit({ purpose, agent, account, provider, billed }, signal);
+    const settle = await this.#meter.admit({ purpose, agent, account, tier, provider, billed }, signal);
     try {
       billing.waited?.(performance.now() - queued);
       await billing.admitted?.();

@@ -22,7 +22,7 @@ const PRICES = new Map(
   Object.entries({ "text-embedding-3-small": 0.02, "text-embedding-3-large": 0.13, "text-embedding-ada-002": 0.1 }),
 );
 const ABOUT_SIZE =
-  /too (large|long|many (tokens|inputs))|exceed|maximum|context (length|size)|batch size|less than \d+ tokens/i;
+  /too (large|long|many (tokens|inputs))|(context|input) (length|size)|batch size|(less than|max(imum)?|at most) \d+ (tokens|inputs|items)/i;
 
 const answer = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),

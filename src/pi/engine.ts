@@ -36,14 +36,14 @@ export class Engine {
   async run(options: RunOptions, billing: Billing): Promise<Ending> {
     const config = this.#config;
     const { id } = options.transcript;
-    const { agent, account } = billing;
+    const { agent, account, tier } = billing;
     const onCached = (request: Request, answer: Answer): void => {
       if (config.pi.cacheWarming === "off") return;
       const warming = new Warming();
       this.#warming.get(id)?.end();
       this.#warming.set(id, warming);
       const send = (refresh: Request, signal: AbortSignal): Promise<Reply> =>
-        this.#calls.sendOnce(refresh, { purpose: "cache", agent, account }, { config, signal });
+        this.#calls.sendOnce(refresh, { purpose: "cache", agent, account, tier }, { config, signal });
       // A refresh that is refused or cut off ends the warming, and nothing else.
       void warming
         .keep(request, promptTokensOf(answer), send)

@@ -4,7 +4,7 @@ import type { Failure } from "./failure.ts";
 import type { RequestTweaks } from "./payload.ts";
 
 /** Whom a call is counted under, and what they want to hear of it. */
-export interface Billing extends Pick<ModelCall, "purpose" | "agent" | "account"> {
+export interface Billing extends Pick<ModelCall, "purpose" | "agent" | "account" | "tier"> {
   /** How long the call waited for one of its provider's slots. */
   waited?(ms: number): void;
   /** The call has left the queue and is about to be sent. */

@@ -58,6 +58,10 @@ export class Conversations {
     return `${this.surface}:${name}`;
   }
 
+  threadId(key: string): string {
+    return `${this.surface}:#${key}`;
+  }
+
   boardId(title: string): string {
     return `${this.surface}:!${title}`;
   }
@@ -137,8 +141,8 @@ export class Conversations {
     await this.#store.db.updateTable("conversations").set({ channel }).where("id", "=", id).execute();
   }
 
-  async rehost(id: string, host: string): Promise<void> {
-    await this.#store.db.updateTable("conversations").set({ host }).where("id", "=", id).execute();
+  async change(id: string, fields: Partial<Pick<Conversation, "host" | "opener" | "anchor">>): Promise<void> {
+    await this.#store.db.updateTable("conversations").set(fields).where("id", "=", id).execute();
   }
 
   async #ensure(fields: Partial<Conversation> & Pick<Conversation, "id" | "kind">): Promise<Conversation> {

@@ -22,6 +22,13 @@ export interface ChatMessage {
   text: string;
 }
 
+export interface ReadMessage extends ChatMessage {
+  /** The bot or one of its agents wrote it. */
+  own?: boolean;
+  /** A bot or a webhook did. */
+  automatic?: boolean;
+}
+
 /** A channel in which people talk among themselves, or a public thread in it. */
 export interface Place {
   channel: string;
@@ -84,7 +91,11 @@ export interface Surface {
   /** The id of the channel or thread that has this name in the chat. */
   channelNamed?(name: string): Promise<string | undefined>;
   /** Recent messages of a channel that the person can see, oldest first. Throws for any other channel. */
-  read(person: Speaker, channel: string, range: Range): Promise<ChatMessage[]>;
+  read(person: Speaker, channel: string, range: Range): Promise<ReadMessage[]>;
+  /** Up to `limit` messages before one, oldest first. In a thread, they begin with the message that it hangs on. */
+  leadUp?(channel: string, message: string, limit: number, signal: AbortSignal): Promise<ReadMessage[]>;
+  /** A channel by its name or id, in which the person may have an agent post, or answer people. Throws for any other. */
+  channelFor?(person: Speaker, written: string, use: "post" | "serve"): Promise<Place>;
   /** Whether the first message was written after the second. */
   isAfter(message: string, other: string): boolean;
   /** Why the newest message in a channel started nothing, if it did not. */

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { teamName } from "../../config/fields.ts";
 import { type Group, isGroup } from "../team/member.ts";
 import { defaultHost } from "../team/rules.ts";
-import type { Team } from "../team/team.ts";
+import type { Asker, Team } from "../team/team.ts";
 
 export const FEWEST = 2;
 export const MOST = 6;
@@ -12,24 +12,32 @@ const members = z.array(z.string());
 export const newGroup = z.object({ name: teamName, members, host: z.string().optional() });
 export const groupChanges = z.object({ name: z.string(), members: members.optional(), host: z.string().optional() });
 
-export function createGroup(team: Team, { name, members, host }: z.output<typeof newGroup>): Promise<Group> {
+export function createGroup(
+  team: Team,
+  { name, members, host }: z.output<typeof newGroup>,
+  asker?: Asker,
+): Promise<Group> {
   return team.edit(async () => {
     await team.requireFree(name);
-    return save(team, { name, members: await membersOf(team, members), host: "" }, host);
+    return save(team, { name, members: await membersOf(team, members, asker), host: "" }, host);
   });
 }
 
-export function updateGroup(team: Team, { name, members, host }: z.output<typeof groupChanges>): Promise<Group> {
+export function updateGroup(
+  team: Team,
+  { name, members, host }: z.output<typeof groupChanges>,
+  asker?: Asker,
+): Promise<Group> {
   return team.edit(async () => {
     if (!members && !host) throw new Error("Nothing was changed: give members, host or both.");
-    const group = await team.lookUp(name);
+    const group = await team.lookUp(name, asker);
     if (!isGroup(group)) throw new Error(`${group.name} is an agent, not a group.`);
-    return save(team, { ...group, members: members ? await membersOf(team, members) : group.members }, host);
+    return save(team, { ...group, members: members ? await membersOf(team, members, asker) : group.members }, host);
   });
 }
 
-async function membersOf(team: Team, written: string[]): Promise<string[]> {
-  const agents = await Promise.all(written.map((name) => team.agent(name)));
+async function membersOf(team: Team, written: string[], asker?: Asker): Promise<string[]> {
+  const agents = await Promise.all(written.map((name) => team.agent(name, asker)));
   const archived = agents.find((agent) => agent.archived);
   if (archived) throw new Error(`${archived.name} is archived. Unarchive it first.`);
   const names = [...new Set(agents.map(({ name }) => name))];

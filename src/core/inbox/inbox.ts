@@ -29,13 +29,13 @@ export class Inbox {
     });
   }
 
-  async find(key: string): Promise<{ input: Input; waiting: boolean } | undefined> {
+  async find(key: string): Promise<{ input: Input; waiting: boolean; conversation: string } | undefined> {
     const row = await this.#store.db
       .selectFrom("inbox")
-      .select(["input", "turn"])
+      .select(["input", "turn", "conversation"])
       .where("key", "=", key)
       .executeTakeFirst();
-    return row && { input: JSON.parse(row.input), waiting: row.turn === null };
+    return row && { input: JSON.parse(row.input), waiting: row.turn === null, conversation: row.conversation };
   }
 
   async waitingAmong(keys: string[]): Promise<Set<string>> {

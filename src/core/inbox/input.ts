@@ -32,7 +32,7 @@ export interface RequestContext {
   unwatched?: boolean;
   /** Nobody asked for an answer, so each of its turns may stay silent. */
   maySkip?: boolean;
-  /** Someone else sent the message again, and this is their tier. The work has no higher one. */
+  /** The work has no higher tier: that of a guest who began it, or of someone else who sent the message again. */
   ceiling?: Tier;
   /** The message was sent again, and these tools had run for it before. */
   alreadyCalled?: string[];
@@ -151,6 +151,11 @@ export function messageKey(message: string): string {
 
 export function newContext(requestId: string, began: number): RequestContext {
   return { requestId, began };
+}
+
+/** For an input, a plan or a card. A row that housekeeping has emptied has no context. */
+export function isFromGuest({ context }: { context?: RequestContext }): boolean {
+  return context?.ceiling === "guest";
 }
 
 /** The context once it has read untrusted text. `source` completes "text from", for a source with tools of its own. */

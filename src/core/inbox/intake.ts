@@ -13,26 +13,38 @@ interface Parts extends Pick<Basics, "config" | "store"> {
   outbox: Outbox;
 }
 
-export type Written = Omit<Input, "kind" | "person" | "context"> & { message: string };
+export type Written = Omit<Input, "kind" | "person" | "context"> & {
+  message: string;
+  /** It quotes someone who has no access. */
+  untrusted?: boolean;
+};
 
 /** Puts a person's message in the inbox. Returns the reason if it is past a limit; a flood is told of that once. */
 export async function accept(
   parts: Parts,
   conversation: string,
   speaker: Speaker,
-  written: Written,
+  { untrusted, ...written }: Written,
 ): Promise<string | undefined> {
   const key = messageKey(written.message);
   const refusal = await pastLimit(parts, conversation, speaker, written.at);
   if (refusal) return refuse(parts, conversation, speaker, written, refusal);
   const person = { id: speaker.id, name: speaker.name };
-  await parts.inbox.add(key, conversation, {
-    ...written,
-    kind: "message",
-    person,
-    context: newContext(key, written.at),
-  });
-  if (written.channel) parts.marks.addSoon({ conversation, channel: written.channel, message: written.message });
+  const isGuest = speaker.tier === "guest";
+  const context = {
+    ...newContext(key, written.at),
+    untrusted: isGuest || untrusted || undefined,
+    ceiling: isGuest ? speaker.tier : undefined,
+  };
+  await parts.inbox.add(
+    key,
+    conversation,
+    { ...written, kind: "message", person, context },
+    isGuest ? "after all" : "in order",
+  );
+  // In a flood of guests, the marks would use up the bot's requests.
+  if (written.channel && !isGuest)
+    parts.marks.addSoon({ conversation, channel: written.channel, message: written.message });
   return undefined;
 }
 

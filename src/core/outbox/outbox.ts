@@ -22,7 +22,7 @@ export interface FileToSend {
 export interface Page {
   text: string;
   buttons?: Button[];
-  /** The one person whom it notifies. */
+  /** The one person whom it notifies, or after an & a role. */
   ping?: string;
   /** It notifies nobody. That is settled when it is first sent. */
   silent?: boolean;
@@ -155,10 +155,10 @@ export class Outbox {
   }
 
   /** Which of our posts a chat message is, if any. */
-  identify(message: string): Promise<{ bundle: string; speaker: string | null } | undefined> {
+  identify(message: string): Promise<{ key: string; bundle: string; speaker: string | null } | undefined> {
     return this.#store.db
       .selectFrom("outbox")
-      .select(["bundle", "speaker"])
+      .select(["key", "bundle", "speaker"])
       .where("message", "=", message)
       .executeTakeFirst();
   }

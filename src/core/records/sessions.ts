@@ -4,6 +4,7 @@ import type { Level } from "../../lib/levels.ts";
 import { COMPACTION, keptFrom, type StoredEntry, Transcript } from "../../pi/transcript.ts";
 import { countOf, countUp } from "../../store/counters.ts";
 import type { Store } from "../../store/store.ts";
+import { type Input, isFromGuest } from "../inbox/input.ts";
 
 /** A feature adds the keys that are its own. */
 export interface SessionState {
@@ -30,8 +31,10 @@ export interface OpenSession {
 }
 
 const FORGOTTEN_BY_ALL = "forgotten/all";
+/** Follows the agent's name in the row of a session for guests. No name has a slash. */
+const FOR_GUESTS = "/guests";
 
-/** One transcript for each agent in each conversation. */
+/** One transcript for each agent in each conversation, and a second for its turns with guests. */
 export class Sessions {
   readonly #store: Store;
 
@@ -39,6 +42,7 @@ export class Sessions {
     this.#store = store;
   }
 
+  /** With an agent, only its session for members. */
   async live(conversation: string, agent?: string): Promise<Session[]> {
     const all = this.#store.db
       .selectFrom("sessions")
@@ -46,14 +50,14 @@ export class Sessions {
       .where("conversation", "=", conversation)
       .where("retired_at", "is", null);
     const rows = await (agent ? all.where("agent", "=", agent) : all).execute();
-    return rows.map((row) => ({ ...row, state: JSON.parse(row.state) }));
+    return rows.map((row) => ({ ...row, agent: row.agent.replace(FOR_GUESTS, ""), state: JSON.parse(row.state) }));
   }
 
-  async create(conversation: string, agent: string): Promise<Session> {
+  async create(conversation: string, agent: string, forGuests = false): Promise<Session> {
     const state = { uuid: crypto.randomUUID(), clean: true };
     const { id } = await this.#store.db
       .insertInto("sessions")
-      .values({ conversation, agent, state: JSON.stringify(state) })
+      .values({ conversation, agent: forGuests ? agent + FOR_GUESTS : agent, state: JSON.stringify(state) })
       .returning("id")
       .executeTakeFirstOrThrow();
     return { id, conversation, agent, state };
@@ -116,8 +120,11 @@ export class Sessions {
   }
 
   /** An agent's live session with its transcript, if it has one in the turn's conversation. */
-  async open(turn: { id: number; conversation: { id: string } }, agent?: string): Promise<OpenSession | undefined> {
-    const [session] = await this.live(turn.conversation.id, agent);
+  async open(
+    turn: { id: number; conversation: { id: string }; inputs: Input[] },
+    agent?: string,
+  ): Promise<OpenSession | undefined> {
+    const [session] = await this.live(turn.conversation.id, turn.inputs.some(isFromGuest) ? agent + FOR_GUESTS : agent);
     return session && { session, transcript: await this.transcript(session, turn.id) };
   }
 

@@ -4,7 +4,7 @@ import type { Signals } from "../../store/backend.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import { type Asker, UNDO_KEY } from "../inbox/input.ts";
+import { type Asker, type Input, UNDO_KEY } from "../inbox/input.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Plan, Trace, Turn } from "./turn.ts";
 
@@ -75,12 +75,15 @@ export class Turns {
     });
   }
 
-  /** The turn that was left unfinished, or else a new one from the inbox. Call it under the lease. */
-  async next(conversation: string): Promise<({ turn: StoredTurn } & Pick<Turn, "inputs" | "steering">) | undefined> {
+  /** The turn that was left unfinished, or else a new one from the inbox if it `mayBegin`. Call it under the lease. */
+  async next(
+    conversation: string,
+    mayBegin = (_: Input): boolean => true,
+  ): Promise<({ turn: StoredTurn } & Pick<Turn, "inputs" | "steering">) | undefined> {
     let [turn] = await this.running(conversation);
     if (!turn) {
       const rows = await this.#inbox.next(conversation);
-      if (!rows[0]) return undefined;
+      if (!rows[0] || !mayBegin(rows[0])) return undefined;
       const fields = { conversation, request_id: rows[0].context.requestId, person: rows[0].person.id };
       turn = parsed(await this.#store.db.insertInto("turns").values(fields).returningAll().executeTakeFirstOrThrow());
       await this.#inbox.assign(rows, turn.id);
@@ -90,7 +93,7 @@ export class Turns {
     if (first) return { turn, inputs: [first, ...rest], steering: taken.filter(({ steers }) => steers) };
     // Its only message was deleted at the moment it was taken.
     await this.end(turn.id);
-    return this.next(conversation);
+    return this.next(conversation, mayBegin);
   }
 
   async save(id: number, plan: Plan | undefined, trace: Trace): Promise<void> {

@@ -43,3 +43,8 @@ export function accessOf(member: Agent | Group, agents: Agent[]): Tier {
   const tiers = agents.flatMap(({ name, access }) => (member.members.includes(name) && access) || []);
   return tiers.reduce((highest, tier) => (reaches(tier, highest) ? tier : highest), "member");
 }
+
+/** Whether members may not talk to it, or learn of it. */
+export function isClosed({ access = "member" }: Agent): boolean {
+  return !reaches("member", access);
+}

@@ -111,10 +111,8 @@ export class Team {
     return { agents: agents.filter(isOpen), groups: groups.filter(isOpen) };
   }
 
-  /** A name that nobody has counts as a member's. */
-  async isOpenTo({ tier }: Asker, name: string): Promise<boolean> {
-    const member = await this.find(name);
-    return reaches(tier, member ? accessOf(member, isGroup(member) ? await this.agents() : []) : "member");
+  isOpenTo(asker: Asker, name: string): Promise<boolean> {
+    return isOpenTo(this.#store, asker, name);
   }
 
   /** The agent that answers in a channel of people's. */
@@ -181,6 +179,14 @@ export class Team {
     const member = await this.lookUp(name);
     return isGroup(member) ? Promise.all(member.members.map((each) => this.agent(each))) : [member];
   }
+}
+
+/** Whether a tier may talk to an agent or a group. A name that nobody has is open to members. */
+export async function isOpenTo(store: Store, { tier }: Asker, name: string): Promise<boolean> {
+  if (tier === "owner") return true;
+  const [agent] = await readProfiles<Agent>(store, "agents", name);
+  const [group] = agent ? [] : await readProfiles<Group>(store, "groups", name);
+  return reaches(tier, group ? accessOf(group, await storedAgents(store)) : (agent?.access ?? "member"));
 }
 
 export function storedAgents(store: Store): Promise<Agent[]> {

@@ -42,10 +42,11 @@ async function promptOf(
   attempt: Attempt,
   hidden: string[],
 ): Promise<Section[]> {
-  const { agents, groups } = await team.roster(attempt.person);
-  const own = attempt.turn.subagent
+  const { agent, person, turn } = attempt;
+  const roster = person.tier === "guest" ? undefined : await team.roster(person);
+  const own = turn.subagent
     ? []
-    : [...promptFor(await team.agent(attempt.agent), agents, groups), { name: "surface", text: surface.shows }];
+    : [...promptFor(await team.agent(agent), roster), { name: "surface", text: surface.shows }];
   const ofEach = features.map(async (feature) => {
     const prompt = (await feature.prompt?.(attempt)) || [];
     return typeof prompt === "string" ? [{ name: feature.name, text: prompt }] : prompt;

@@ -2,9 +2,20 @@ import { effortLabel } from "../../lib/levels.ts";
 import { small } from "../../lib/text/words.ts";
 import { inShort, SECOND } from "../../lib/time.ts";
 import type { Cancel } from "../../lib/timers.ts";
+import { SERVED } from "../chat/conversations.ts";
 import type { Core } from "../core.ts";
+import { isFromGuest } from "../inbox/input.ts";
 import type { Post } from "../outbox/outbox.ts";
-import { bundleOfTurn, type Choice, type Outcome, type Receipt, type Step, type Turn } from "../records/turn.ts";
+import {
+  bundleOfTurn,
+  type Choice,
+  type Outcome,
+  type Plan,
+  type Receipt,
+  type Step,
+  type Turn,
+} from "../records/turn.ts";
+import { NO_MORE_FOR_GUESTS } from "../usage/budget.ts";
 
 /** A webhook's post does not clear the bot's typing, so an answer that comes at once is better without it. */
 const TYPING_AFTER = SECOND / 4;
@@ -16,6 +27,7 @@ const WORKING_AFTER = 5 * SECOND;
 const CLOCK_EVERY = 10 * SECOND;
 const NOTICEABLE_WAIT = 2.5 * SECOND;
 
+const NOT_ANSWERED = "Sorry, I could not answer that. Please try again later.";
 const STEPS_SHOWN = 4;
 const MARKS: Record<Step["result"], string> = { ran: "✓", failed: "✗", held: "⏸" };
 
@@ -122,12 +134,17 @@ export class Display {
     const isForNobody = unattended && inputs[0].kind !== "message";
     const goesOn = isForNobody && (outcome?.unfinished || outcome?.waitsFor);
     if (outcome?.notice && outcome.kind !== "skipped" && !goesOn)
-      posts.notice = { speaker: plan.agent, text: outcome.notice };
+      posts.notice = {
+        speaker: plan.agent ?? (conversation.opener === SERVED ? (conversation.host ?? undefined) : undefined),
+        text: outcome.notice,
+      };
     const [first] = Object.values(posts);
     if (isForNobody) for (const post of Object.values(posts)) post.silent = true;
     else if (first && inputs[0].ping) first.ping = plan.person.id;
+    if (isFromGuest(inputs[0])) forGuest(posts, outcome, plan);
     if (receipt) addReceipt(posts, receipt);
-    if (this.#slow && !outcome && this.#core.surface.can.edit) posts.working = this.#working();
+    if (this.#slow && !outcome && this.#core.surface.can.edit && !isFromGuest(inputs[0]))
+      posts.working = this.#working();
     return posts;
   }
 
@@ -190,6 +207,15 @@ export class Display {
 function pauseAfter(characters: number): number {
   if (characters === 0) return FIRST_WORDS_AFTER;
   return DRAFT_EVERY * Math.max(1, Math.min(characters / 150, 5), characters / 2000);
+}
+
+/** What follows from a guest's words is as untrusted as they are. A guest is shown nothing of models, money or the config. */
+function forGuest(posts: Record<string, Post>, outcome: Outcome | undefined, { halt }: Plan): void {
+  for (const post of Object.values(posts))
+    Object.assign(post, { untrusted: true, answers: undefined, footer: undefined });
+  if (!posts.notice || halt || outcome?.kind === "stopped") return;
+  if (outcome?.kind !== "failed") delete posts.notice;
+  else posts.notice.text = typeof outcome.waitsFor === "object" ? NO_MORE_FOR_GUESTS : NOT_ANSWERED;
 }
 
 function addReceipt(posts: Record<string, Post>, { text, buttons }: Receipt): void {

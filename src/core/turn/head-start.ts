@@ -4,6 +4,7 @@ import type { Speaker } from "../../lib/access.ts";
 import type { Level } from "../../lib/levels.ts";
 import { NO_SPEND } from "../../lib/meter.ts";
 import type { EarlyRequest } from "../../pi/early-request.ts";
+import { SERVED } from "../chat/conversations.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import type { Session } from "../records/sessions.ts";
@@ -74,7 +75,8 @@ export class HeadStart {
     const core = this.#core;
     const { team, sessions, chooser, engine, ledger } = core;
     const { id, conversation, inputs, signal } = this.#turn;
-    if (!conversation.host || inputs[0].kind !== "message") return;
+    if (!conversation.host || inputs[0].kind !== "message" || conversation.opener === SERVED) return;
+    if (!(await team.isOpenTo(person, agent))) return;
     if (isGroup(await team.lookUp(conversation.host))) return;
     const [session] = await sessions.live(conversation.id, agent);
     if (!session?.state.level || this.#isLate) return;

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Core } from "../core.ts";
+import { isFromGuest } from "../inbox/input.ts";
 import type { OpenSession } from "../records/sessions.ts";
 import type { Turn } from "../records/turn.ts";
 
@@ -67,7 +68,7 @@ export class History {
   async #create(agent: string): Promise<OpenSession> {
     const { sessions } = this.#core;
     const turn = this.#turn;
-    const session = await turn.commit(() => sessions.create(turn.conversation.id, agent));
+    const session = await turn.commit(() => sessions.create(turn.conversation.id, agent, isFromGuest(turn.inputs[0])));
     return { session, transcript: await sessions.transcript(session, turn.id) };
   }
 }

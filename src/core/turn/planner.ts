@@ -6,7 +6,7 @@ import { ALLOWANCE_SPENT, chargeAllowance, hasAllowance, sayAllowanceSpent } fro
 import { resumedContext } from "../cards.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
-import { anyUntrusted } from "../inbox/distrust.ts";
+import { anyMarked } from "../inbox/distrust.ts";
 import { distrusted, type Input } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import { LEVEL_QUESTION } from "../models/level-question.ts";
@@ -97,7 +97,11 @@ export class Planner {
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
     const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
-    if (await anyUntrusted(this.#core.store, repliedTo)) plan = { ...plan, context: distrusted(plan.context) };
+    if (
+      turn.inputs.some(({ kind, context }) => kind === "message" && context.untrusted) ||
+      (await anyMarked(this.#core.store, repliedTo))
+    )
+      plan = { ...plan, context: distrusted(plan.context) };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});
     const decided: Plan = Object.assign({}, plan, ...decisions);

@@ -7,8 +7,10 @@ import type { Transcript } from "../../pi/transcript.ts";
 import { isPassing } from "../../store/faults.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
+import { isFromGuest } from "../inbox/input.ts";
 import { LeaseLost, MOST_CRASHES } from "../jobs/supervisor.ts";
 import type { Attempt, Outcome, Turn } from "../records/turn.ts";
+import { closedReason } from "../team/rules.ts";
 import { billingOf } from "./billing.ts";
 import { briefingOf, withFilesRead } from "./briefing.ts";
 import { Display } from "./display.ts";
@@ -53,8 +55,11 @@ export class TurnRun {
     try {
       try {
         if (turn.isPlanned && turn.plan.agent) await history.resume(turn.plan.agent);
-        const author = await core.surface.admit(turn.inputs[0].person, signal).catch(unlessStopped);
-        turn.author = capped(author, turn.inputs[0].context.ceiling);
+        const [first] = turn.inputs;
+        const author = isFromGuest(first)
+          ? { ...first.person, tier: "guest" as const }
+          : await core.surface.admit(first.person, signal).catch(unlessStopped);
+        turn.author = capped(author, first.context.ceiling);
       } catch (error) {
         if (!isBug(error)) throw error;
         bug = error;
@@ -97,6 +102,9 @@ export class TurnRun {
     const admitted = forWhom.id === author.id ? author : await core.surface.admit(forWhom, signal);
     const person = capped(admitted, context.ceiling);
     if (!person) throw noAccess(forWhom.name);
+    // Every way to an agent ends here, and its access may have changed since the input was let in.
+    if (!turn.subagent && !(await core.team.isOpenTo(person, agent)))
+      return { kind: "failed", answer: "", notice: closedReason(agent) };
 
     const { session, transcript } = await this.#history.open(agent);
     if (!session.state.clean) turn.adopt({ ...turn.plan, context: { ...context, exposed: true } });

@@ -3,11 +3,13 @@ import { plain } from "../../lib/text/fence.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
+import { isFromGuest } from "../inbox/input.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
 import type { Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import type { Subagent } from "../turn-hooks.ts";
+import { GuestLine } from "./guest-line.ts";
 import { openTurn } from "./open-turn.ts";
 import { Stopped, unlessStopped } from "./outcomes.ts";
 import { TurnRun } from "./run-turn.ts";
@@ -19,10 +21,17 @@ const JUST_WRITTEN = SECOND;
 export class Runner {
   readonly #core: Core;
   readonly #features: Feature[];
+  readonly #guestFeatures: Feature[];
+  readonly #guests: GuestLine;
 
   constructor(core: Core, features: Feature[]) {
     this.#core = core;
     this.#features = features;
+    this.#guestFeatures = features.map((feature) => ({
+      ...filtersOf(feature),
+      ...Object.fromEntries((feature.forGuests ?? []).map((hook) => [hook, feature[hook]])),
+    }));
+    this.#guests = new GuestLine(core.config.limits.modelCalls);
   }
 
   async start(): Promise<void> {
@@ -43,7 +52,8 @@ export class Runner {
     for (const conversation of new Set([...unfinished.keys(), ...(await inbox.backlog()).keys()])) {
       const turn = unfinished.get(conversation);
       if (turn && supervisor.running.includes(String(turn.id))) this.#obeyStop(turn);
-      else if (conversations.isOurs(conversation)) await supervisor.queue.wake(conversation);
+      else if (conversations.isOurs(conversation) && (turn || !this.#guests.holds(conversation)))
+        await supervisor.queue.wake(conversation);
     }
   }
 
@@ -63,7 +73,9 @@ export class Runner {
         const next = await store.transaction(async () => {
           const own = lease ?? (await turns.claim(id));
           lease = own;
-          const taken = await turns.under(own, () => turns.next(id));
+          const taken = await turns.under(own, () =>
+            turns.next(id, (first) => !isFromGuest(first) || this.#guests.enter(id)),
+          );
           const conversation = taken && (await conversations.get(id));
           return conversation && { ...taken, conversation, lease: own };
         });
@@ -83,12 +95,15 @@ export class Runner {
           followsAnother = true;
           await (subagent
             ? this.#runAs(subagent, turn, bug)
-            : new TurnRun(this.#core, this.#features, turn).toEnd(bug));
+            : new TurnRun(this.#core, isFromGuest(inputs[0]) ? this.#guestFeatures : this.#features, turn).toEnd(bug));
         });
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
       log.warn({ conversation: id }, "another process has taken this conversation over");
+    } finally {
+      const next = this.#guests.leave(id);
+      if (next) await supervisor.queue.wake(next);
     }
   }
 
@@ -96,8 +111,7 @@ export class Runner {
     const { supervisor, timers } = this.#core;
     const timeUp = new Stopped(`it timed out after ${subagent.minutes} minutes.`);
     const cancel = timers.after(subagent.minutes * MINUTE, () => supervisor.abort(String(turn.id), timeUp));
-    const filters = this.#features.map(({ name, beforeCall, filterResult }) => ({ name, beforeCall, filterResult }));
-    await new TurnRun(this.#core, [subagent, ...filters], turn).toEnd(bug).finally(cancel);
+    await new TurnRun(this.#core, [subagent, ...this.#features.map(filtersOf)], turn).toEnd(bug).finally(cancel);
   }
 
   /** A message that has waited may have changed while nobody listened. Returns whether the turn's own have. */
@@ -114,4 +128,9 @@ export class Runner {
   #obeyStop({ id, stoppedBy }: StoredTurn): void {
     if (stoppedBy !== null) this.#core.supervisor.abort(String(id), new Stopped(`Stopped by ${plain(stoppedBy)}.`));
   }
+}
+
+/** What every call passes through, whoever makes it. */
+function filtersOf({ name, beforeCall, filterResult }: Feature): Feature {
+  return { name, beforeCall, filterResult };
 }

@@ -67,6 +67,7 @@ export async function steer(
 
   const messages = await withFilesRead(core, features, turn, waiting);
   turn.adopt({ ...turn.plan, context: messages.filter(isHandOff).reduce(joinedBy, turn.plan.context) });
+  if (messages.some(({ kind, context }) => kind === "message" && context.untrusted)) turn.distrust();
   const { text, images } = passageOf(core, messages, attempt.person, window);
   const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });

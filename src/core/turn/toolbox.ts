@@ -77,7 +77,7 @@ export class Toolbox {
     onStep: OnStep = () => {},
   ): Promise<Toolbox> {
     const agent = attempt.turn.subagent ? {} : await core.team.agent(attempt.agent);
-    return new Toolbox(core, features, attempt, await toolsOf(features, attempt, agent), onStep);
+    return new Toolbox(core, features, attempt, await toolsOf(core.config, features, attempt, agent), onStep);
   }
 
   get #usable(): TurnTool[] {

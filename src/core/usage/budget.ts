@@ -8,6 +8,7 @@ export interface Used {
   calls: number;
   usd: number;
   agentUsd: number;
+  guestUsd: number;
 }
 
 export interface Cap {
@@ -19,28 +20,35 @@ export interface Cap {
 }
 
 /** As much of a call as the budget asks about. */
-export type BudgetedCall = Pick<ModelCall, "agent" | "billed" | "account">;
+export type BudgetedCall = Pick<ModelCall, "agent" | "billed" | "account" | "tier">;
 
 export class OverBudget extends Problem {
   readonly call: BudgetedCall;
 
-  constructor({ agent, billed, account }: BudgetedCall, cause: string, fix: string) {
+  constructor({ agent, billed, account, tier }: BudgetedCall, cause: string, fix: string) {
     super(cause, fix);
-    this.call = { agent, billed, account };
+    this.call = { agent, billed, account, tier };
   }
 }
 
+export const NO_MORE_FOR_GUESTS = "Sorry, I cannot answer any more questions today. Please write again tomorrow.";
+
 const WARN_AT_PERCENT = 80;
+/** Members and guests stop here, so that they cannot lock the owner out. */
+const SHARED_PERCENT = 80;
 
 /** The caps that a call counts against. A call that costs nothing counts against `dailyCalls` only. */
-export function capsFor(budget: Config["budget"], used: Used, call: { agent: string; billed: boolean }): Cap[] {
+export function capsFor(budget: Config["budget"], used: Used, call: BudgetedCall): Cap[] {
   const caps: Cap[] = [];
-  const { dailyUsd, agentDailyUsd, dailyCalls } = budget;
+  const { dailyUsd, agentDailyUsd, dailyCalls, guestDailyUsd } = budget;
   if (call.billed && dailyUsd !== false) caps.push({ key: "budget.dailyUsd", used: used.usd, limit: dailyUsd });
   if (call.billed && agentDailyUsd !== false) {
     caps.push({ key: "budget.agentDailyUsd", of: call.agent, used: used.agentUsd, limit: agentDailyUsd });
   }
   if (dailyCalls !== false) caps.push({ key: "budget.dailyCalls", used: used.calls, limit: dailyCalls });
+  if (call.billed && call.tier === "guest" && guestDailyUsd !== false) {
+    caps.push({ key: "budget.guestDailyUsd", of: "guests", used: used.guestUsd, limit: guestDailyUsd });
+  }
   return caps;
 }
 
@@ -55,12 +63,24 @@ export function warningOf(cap: Cap): string | undefined {
   if (cap.used * 100 < cap.limit * WARN_AT_PERCENT) return undefined;
   return (
     `At least ${WARN_AT_PERCENT}% of today's budget is used: ${describeCap(cap)}. ` +
-    `At the cap, model calls stop until midnight; ${cap.key} raises it.`
+    `${cap.key === "budget.guestDailyUsd" ? "At the cap, guests get no answer" : "Members and guests get no further answer, and at the cap all model calls stop,"} until midnight; ${cap.key} raises it.`
   );
 }
 
 export function refusalOf(call: BudgetedCall, caps: Cap[], timeZone: string): OverBudget | undefined {
+  const isSharing = call.tier === "member" || call.tier === "guest";
+  const isReserved = ({ key, used, limit }: Cap): boolean =>
+    isSharing && key !== "budget.guestDailyUsd" && used * 100 >= limit * SHARED_PERCENT;
   const spent = caps.find(({ used, limit }) => used >= limit);
+  const reserved = !spent && caps.find(isReserved);
+  if (reserved) {
+    const fix = `Ask the owner to raise ${reserved.key}, or write again after midnight (${timeZone}).`;
+    return new OverBudget(
+      call,
+      `The rest of today's budget is kept for the owner: ${describeCap(reserved)} are used.`,
+      fix,
+    );
+  }
   if (!spent) return undefined;
   return new OverBudget(
     call,

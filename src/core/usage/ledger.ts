@@ -11,6 +11,9 @@ interface Parts extends Pick<Basics, "config" | "log" | "clock" | "calendar" | "
   alerts: Alerts;
 }
 
+/** The purpose that all of guests' calls are counted under. */
+const GUESTS = "guest";
+
 /** Counts every model call by day, agent, purpose and account, and keeps calls within the budget and `limits.modelCalls`. */
 export class Ledger implements Meter {
   readonly accounts: Accounts;
@@ -26,7 +29,7 @@ export class Ledger implements Meter {
   /** A call is counted as it starts, so one that a crash cuts off still counts. */
   async admit(call: ModelCall, signal = new AbortController().signal): Promise<Settle> {
     const { store } = this.#parts;
-    const release = await this.#slots.take(call.provider, signal, call.account !== undefined);
+    const release = await this.#slots.take(call.provider, signal, call.account !== undefined || call.tier === "guest");
     try {
       await store.exclusively("ledger", async () => {
         const refusal = await this.refusal(call);
@@ -66,12 +69,14 @@ export class Ledger implements Meter {
     const { store, config } = this.#parts;
     const { rows } = await sql<Used>`
       select cast(coalesce(sum(calls), 0) as bigint) as calls, coalesce(sum(usd), 0) as usd,
-        coalesce(sum(usd) filter (where agent = ${call.agent}), 0) as "agentUsd"
+        coalesce(sum(usd) filter (where agent = ${call.agent}), 0) as "agentUsd",
+        coalesce(sum(usd) filter (where purpose = ${GUESTS}), 0) as "guestUsd"
       from ledger where day = ${this.#today}`.execute(store.db);
     return capsFor(config.budget, rows[0] as Used, call);
   }
 
-  async #add({ agent, purpose, account = "" }: ModelCall, calls: number, spend: Spend): Promise<void> {
+  async #add({ agent, account = "", ...call }: ModelCall, calls: number, spend: Spend): Promise<void> {
+    const purpose = call.tier === "guest" ? GUESTS : call.purpose;
     const { input, output, cacheRead, cacheWrite, usd } = spend;
     await sql`
       insert into ledger (day, agent, purpose, account, calls, input, output, cache_read, cache_write, usd)

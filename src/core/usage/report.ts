@@ -18,19 +18,12 @@ export function lastWeek(store: Store, calendar: Calendar, now: number): Promise
 }
 
 /** The last week's model calls, as plain text for a fixed-width font. */
-export async function usageReport(
-  store: Store,
-  calendar: Calendar,
-  now: number,
-  mayName: (account: string) => Promise<boolean> = async () => true,
-): Promise<string> {
-  const rows = await lastWeek(store, calendar, now);
-  for (const [account, own] of Map.groupBy(rows, (row) => row.account))
-    if (account && !(await mayName(account))) for (const row of own) row.account = "private";
-  return rows.length === 0 ? `No model calls in the last ${DAYS_SHOWN} days.` : formatUsage(rows, calendar.timeZone);
+export async function usageReport(store: Store, calendar: Calendar, now: number): Promise<string> {
+  return formatUsage(await lastWeek(store, calendar, now), calendar.timeZone);
 }
 
 export function formatUsage(rows: Row[], timeZone: string): string {
+  if (rows.length === 0) return `No model calls in the last ${DAYS_SHOWN} days.`;
   // Where nothing has a price, the chart shows calls.
   const weight: Amount = rows.some(({ usd }) => usd > 0) ? (row) => row.usd : (row) => row.calls;
   const table = (Object.keys(SECTIONS) as Section[]).flatMap((section) => {

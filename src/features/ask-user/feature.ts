@@ -2,6 +2,7 @@ import { z } from "zod";
 import { bundleOf, CARD_TEXT, type Card, type CardKind, mayAnswer } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
+import { isFromGuest } from "../../core/inbox/input.ts";
 import { type Turn, wordsOf } from "../../core/records/turn.ts";
 import { turnTool } from "../../core/tool.ts";
 import type { Speaker } from "../../lib/access.ts";
@@ -19,7 +20,9 @@ export default function askUser({ outbox, secrets, cards }: Core<"chat">): Featu
   /** The question that a message replies to. Without a reply, the latest that its writer was asked. */
   async function questionAnswered(turn: Turn, author: Speaker): Promise<Card | undefined> {
     const { inputs } = turn;
-    const open = (await cards.openFor(turn)).filter((card) => card.kind === QUESTION && mayAnswer(card, author));
+    const open = (await cards.openFor(turn)).filter(
+      (card) => card.kind === QUESTION && mayAnswer(card, author) && isFromGuest(card) === isFromGuest(inputs[0]),
+    );
     if (open.length === 0 || inputs.every(({ forOthers }) => forOthers)) return undefined;
     const replyTo = inputs.find((input) => input.replyTo)?.replyTo;
     if (replyTo) {
@@ -37,7 +40,7 @@ export default function askUser({ outbox, secrets, cards }: Core<"chat">): Featu
       options: z.array(z.string().trim().min(1)).max(25),
     }),
     aliases: { choices: "options" },
-    tier: "member",
+    tier: "guest",
     effects: { counted: false },
     run: ({ question, options }, call) =>
       call.commit(async () => {
@@ -57,6 +60,7 @@ export default function askUser({ outbox, secrets, cards }: Core<"chat">): Featu
 
   return {
     name: "ask-user",
+    forGuests: ["consider", "tools"],
     tools: [tool],
     cards: [questionCards],
     async consider(turn, author) {

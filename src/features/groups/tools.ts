@@ -18,7 +18,8 @@ export function groupTools({ outbox, team }: Core<"chat" | "team">): TurnTool[] 
       parameters: newGroup,
       tier: "admin",
       consequential: true,
-      run: (fields, call) => call.commit(async () => announce(call, "created", await createGroup(team, fields))),
+      run: (fields, call) =>
+        call.commit(async () => announce(call, "created", await createGroup(team, fields, call.person))),
     }),
     turnTool({
       name: "group_update",
@@ -27,7 +28,8 @@ export function groupTools({ outbox, team }: Core<"chat" | "team">): TurnTool[] 
       parameters: groupChanges,
       tier: "admin",
       consequential: true,
-      run: (changes, call) => call.commit(async () => announce(call, "changed", await updateGroup(team, changes))),
+      run: (changes, call) =>
+        call.commit(async () => announce(call, "changed", await updateGroup(team, changes, call.person))),
     }),
   ];
 }

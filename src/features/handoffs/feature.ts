@@ -38,7 +38,7 @@ export default function handoffs(core: Core<"chat" | "turns" | "team">): Feature
     step: ({ to }) => ["Asking", to],
     async run({ to, text }, call) {
       const { plan, conversation } = call.turn;
-      const { name, archived } = await team.lookUp(to);
+      const { name, archived } = await team.lookUp(to, call.person);
       const home = await conversations.home(name);
       if (name === call.agent) throw new Error("That is you. Do the work yourself.");
       if (home.id === conversation.id) throw new Error("You are in that group. Write @name to pass the word.");

@@ -20,7 +20,10 @@ export default function history(
     name: "history_search",
     description: "Search what was said in past conversations, by keywords. since and before are dates.",
     parameters: z.object({
-      query: z.string().max(1000),
+      query: z
+        .string()
+        .max(1000)
+        .refine((text) => text.trim(), "Give keywords. channel_read gives all that was said in some days"),
       channel: z.string().optional(),
       since: z.string().optional(),
       before: z.string().optional(),
@@ -36,6 +39,7 @@ export default function history(
 
   return {
     name: "history",
+    forGuests: ["finish"],
     tools: [historySearch],
     async search(query, limit, mayRead) {
       const { searchHistory } = await import("./search.ts");

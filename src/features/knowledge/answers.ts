@@ -116,14 +116,15 @@ async function documentAt(
   const source = written
     .trim()
     .replace(/^"(.*)"$/s, "$1")
-    .replaceAll("\0", "");
-  const ending = `%${source.replace(/.*\//s, "").replace(/[\\%_]/g, "_")}`;
+    .replaceAll("\0", "")
+    .normalize();
+  const ending = `%${source.replace(/.*\//s, "").replace(/[\\%_]|\P{ASCII}/gu, "%")}`;
   const select = db.selectFrom("documents").select(["id", "collection", "path", "problem"]);
   const rows = await select
     .where("collection", "in", ["", ...collections])
     .where("path", "like", ending)
     .execute();
-  const named = rows.map((row) => ({ ...row, source: `${row.collection}/${row.path}` }));
+  const named = rows.map((row) => ({ ...row, source: `${row.collection}/${row.path}`.normalize() }));
   const exact = named.filter((row) => row.source === source);
   const fitting = exact.length > 0 ? exact : named.filter((row) => row.source.endsWith(`/${source}`));
   if (fitting[0] && fitting.length === 1) return fitting[0];

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import type { Config } from "../../config/schema.ts";
 import { type Check, check } from "../../lib/check.ts";
@@ -74,6 +75,10 @@ async function checkCollection(
   }
   const pending = waiting > 0 ? `, of which the bot has yet to read ${waiting}` : "";
   const summary = `${count(files.length - problems.length, "document")} for the ${tier} tier${pending}`;
+  if (files.length === 0 && !existsSync(collection.folder) && collection.paths.length === 0) {
+    const fix = `If its folder was renamed or copied, that one is open to members: give knowledge its new name.`;
+    return { name: `knowledge ${name}`, ok: true, warns: true, detail: `it has no folder and no paths.`, fix };
+  }
   if (problems.length === 0) return { name: `knowledge ${name}`, ok: true, detail: summary };
   const more = problems.length > MOST_NAMED ? [`The console's library names all ${problems.length}.`] : [];
   const detail = [`${summary}.`, ...problems.slice(0, MOST_NAMED), ...more].join("\n    ");

@@ -15,7 +15,7 @@ import { cut } from "../../lib/text/words.ts";
 import { SECOND } from "../../lib/time.ts";
 import { embedderOf } from "../../pi/embeddings.ts";
 import type { Store } from "../../store/store.ts";
-import { collectionsFor, collectionsOf } from "./collections.ts";
+import { collectionNamed, collectionsFor, collectionsOf } from "./collections.ts";
 import type { Status } from "./status.ts";
 
 const LIST_EVERY = 3 * SECOND;
@@ -43,7 +43,7 @@ export default function knowledge(
     name: "knowledge_search",
     description: "Search the knowledge collections. Gives the best passages, with their sources.",
     parameters: z.object({ query: z.string().trim().min(1).max(10_000), collection: z.string().optional() }),
-    tier: "member",
+    tier: "guest",
     everyday: true,
     readOnly: true,
     private: (_, attempt) => isPrivate(attempt),
@@ -64,7 +64,7 @@ export default function knowledge(
         .optional(),
     }),
     aliases: { path: "source", file: "source" },
-    tier: "member",
+    tier: "guest",
     everyday: true,
     readOnly: true,
     private: (_, attempt) => isPrivate(attempt),
@@ -82,6 +82,7 @@ export default function knowledge(
     tier: "admin",
     seldom: true,
     consequential: true,
+    private: ({ collection }) => !reaches("member", collectionNamed(config, collection).tier),
     step: ({ source }) => ["Keeping", source],
     async run(args, call) {
       const wake = (): void => void (listedAt === undefined || upkeep().then((loaded) => loaded.wake()));
@@ -97,6 +98,7 @@ export default function knowledge(
 
   return {
     name: "knowledge",
+    forGuests: ["prompt", "tools"],
     tools: (attempt) => [
       ...(!attempt || collectionsFor(config, attempt.person).length > 0 ? [search, read] : []),
       ...(isUnattended(attempt) ? [] : [add]),

@@ -23,7 +23,8 @@ const QUERY_PATIENCE = 3 * SECOND;
 /** After a failure, so that an outage costs one wait and not one for each search. */
 const PAUSE = 30 * SECOND;
 const SHORTEST_TEXT = 100;
-const BACKGROUND: Billing = { purpose: "embedding", agent: "(knowledge)" };
+/** At a member's tier, so that a large collection cannot use up the owner's part of the budget. */
+const BACKGROUND: Billing = { purpose: "embedding", agent: "(knowledge)", tier: "member" };
 
 export class Meaning {
   readonly #core: Core<"models">;
@@ -149,17 +150,20 @@ export class Meaning {
   async #embed(
     texts: string[],
     call: { billing: Billing; timeoutMs: number; signal?: AbortSignal },
+    shorter?: number,
   ): Promise<Int8Array[]> {
-    const sent = texts.map((text) => text.slice(0, this.#longestText).toWellFormed());
+    const sent = texts.map((text) => text.slice(0, shorter ?? this.#longestText).toWellFormed());
     try {
-      return (await this.#core.calls.embed(call, this.#embedder, sent)).map(inBytes);
+      const vectors = await this.#core.calls.embed(call, this.#embedder, sent);
+      // Only now is it known that the length was at fault.
+      this.#longestText = shorter ?? this.#longestText;
+      return vectors.map(inBytes);
     } catch (error) {
       const [only = "", second] = sent;
       if (!(error instanceof TooLarge) || (second === undefined && only.length < SHORTEST_TEXT)) throw error;
-      if (second === undefined) this.#longestText = Math.floor(0.75 * only.length);
+      if (second === undefined) return this.#embed(texts, call, Math.floor(0.75 * only.length));
       const half = Math.ceil(texts.length / 2);
-      const first = await this.#embed(texts.slice(0, half), call);
-      return second === undefined ? first : [...first, ...(await this.#embed(texts.slice(half), call))];
+      return [...(await this.#embed(texts.slice(0, half), call)), ...(await this.#embed(texts.slice(half), call))];
     }
   }
 }

@@ -13,6 +13,10 @@ export interface Document extends File {
   passages: Passage[];
 }
 
+/** What the readers give for pages, slides and pictures that have no words. */
+const MARKS = /\[(Page \d+|Empty page|Picture \d+(: this page is a scan[^\]\n]*)?)\]|^## Slide \d+$/gm;
+/** Failures that say nothing about the file. */
+const PASSING = /^its reader (crashed|could not run)|limit of \d+ minutes|^E(IO|MFILE|NFILE|NOMEM|STALE)\b/;
 const NO_TEXT = "it holds no text, so there is nothing to search; for a scan, recognise its text first (OCR)";
 
 /** Undefined if its bytes still have the digest that is `known`. Throws only when `signal` aborts. */
@@ -30,7 +34,9 @@ export async function readDocument(
     return { ...file, digest, passages: passagesOf(text.toWellFormed(), /\.[ct]sv$/i.test(file.path)) };
   } catch (error) {
     signal?.throwIfAborted();
-    return { ...unread, problem: whyNot(error as Error) };
+    const problem = whyNot(error as Error);
+    // With no stamp, it counts as changed.
+    return { ...unread, problem, ...(PASSING.test(problem) && { stamp: "" }) };
   }
 }
 
@@ -41,7 +47,6 @@ export function digestOf(bytes: Uint8Array): string {
 /** Its error completes "It was not read, because". */
 export async function textIn(location: string, name: string, signal?: AbortSignal): Promise<string> {
   const contents = await contentsOf({ path: location, name }, { signal, scope: "knowledge" });
-  // What stands in square brackets on a line of its own is a reader's mark, such as for a page or a picture.
-  if (contents.kind !== "text" || !/^\s*(?!\[.*\]$)\S/m.test(contents.text)) throw new Error(NO_TEXT);
+  if (contents.kind !== "text" || !contents.text.replace(MARKS, "").trim()) throw new Error(NO_TEXT);
   return contents.text.replaceAll("\0", "").replaceAll("\r\n", "\n");
 }

@@ -15,6 +15,7 @@ import { leftToRead } from "./status.ts";
 const ROUND = 3 * SECOND;
 /** A larger file may take many seconds, so it is read beside the others, and one at a time. */
 const SMALL_FILE = 2 ** 20;
+const MOST_TRIES = 3;
 
 interface Large {
   key: string;
@@ -32,6 +33,8 @@ export class Sync {
   #stamps: Map<string, string> | undefined;
   #large: Large | undefined;
   #left = 0;
+  /** How often each version of a file has failed in this process, for a reason that may pass. */
+  readonly #failures = new Map<string, number>();
 
   constructor(core: Basics, signal: AbortSignal) {
     this.#core = core;
@@ -75,12 +78,12 @@ export class Sync {
     // What someone has just saved does not wait behind a long first reading.
     const age = (file: File): number => Math.floor(-file.changedAt / (2 * ROUND));
     const due = [...files.values()]
-      .filter((file) => known.get(keyOf(file))?.stamp !== file.stamp)
+      .filter((file) => known.get(keyOf(file))?.stamp !== file.stamp && this.#failuresOf(file) < MOST_TRIES)
       .sort((a, b) => age(a) - age(b) || blockOf(a) - blockOf(b));
     await this.#report(due);
     const left = await this.#readSome(due, known);
     await this.#report(left);
-    if (left.length === 0) this.#stamps = new Map(files.entries().map(([key, { stamp }]) => [key, stamp]));
+    if (due.length === 0) this.#stamps = new Map(files.entries().map(([key, { stamp }]) => [key, stamp]));
     return left.length > 0;
   }
 
@@ -125,6 +128,7 @@ export class Sync {
     const { store, secrets, log } = this.#core;
     const now = await readDocument(file, { secrets, signal: this.#signal, known: old?.digest });
     if (now?.problem) log.warn(`knowledge: ${keyOf(file)} was not read, because ${now.problem}.`);
+    if (now?.stamp === "") this.#failures.set(keyOf(file) + file.stamp, this.#failuresOf(file) + 1);
     if (now) return [{ old, now }];
     await store.db
       .updateTable("documents")
@@ -132,6 +136,10 @@ export class Sync {
       .where("id", "=", old?.id ?? 0)
       .execute();
     return [];
+  }
+
+  #failuresOf(file: File): number {
+    return this.#failures.get(keyOf(file) + file.stamp) ?? 0;
   }
 
   async #known(): Promise<Map<string, Known>> {

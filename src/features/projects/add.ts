@@ -55,7 +55,7 @@ export async function agentFor(
   person: Speaker,
   written: string,
 ): Promise<string> {
-  const { name, archived } = await team.agent(written);
+  const { name, archived } = await team.agent(written, person);
   if (archived) throw new Error(archivedReason(name));
   if (!(await surface.canSee(person, await conversations.home(name))))
     throw new Error(`${person.name} cannot see #${name}.`);

@@ -85,7 +85,7 @@ async function reassign({ core }: Board, project: Project, task: Task, agent: st
   }
   Object.assign(task, { agent, awaitsReview: false });
   resume(project, task);
-  await core.conversations.rehost(task.conversation, agent);
+  await core.conversations.change(task.conversation, { host: agent });
   await sayInPost(core, task, { text: small(`${plain(by.name)} has given this task to ${agent}.`) });
   return `${agent} now has ${task.id}.`;
 }

@@ -42,7 +42,7 @@ export default function status(
         name: "roundtable status",
         description: "Show each agent's model, level, state, queue, context use and tasks",
         tier: "member",
-        run: () => overview(core, 4 * ONE_MESSAGE),
+        run: (_, { person }) => overview(core, person, 4 * ONE_MESSAGE),
       },
       {
         name: "roundtable why",
@@ -67,7 +67,9 @@ export default function status(
       if (!channel) return;
       nextUpdate = clock() + DASHBOARD_GAP;
       // Named after the channel, so that one which is made again gets a new message in place of the old.
-      await outbox.show("dashboard", id, { [channel]: { text: await overview(core, ONE_MESSAGE), silent: true } });
+      await outbox.show("dashboard", id, {
+        [channel]: { text: await overview(core, { tier: "admin" }, ONE_MESSAGE), silent: true },
+      });
     },
   };
 }

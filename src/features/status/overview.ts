@@ -3,6 +3,7 @@ import { type Activity, activityIn } from "../../core/activity.ts";
 import type { Core } from "../../core/core.ts";
 import type { Job } from "../../core/jobs/job.ts";
 import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
+import type { Asker } from "../../core/team/team.ts";
 import { effortLabel } from "../../lib/levels.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { count, cut } from "../../lib/text/words.ts";
@@ -11,13 +12,17 @@ import { count, cut } from "../../lib/text/words.ts";
 const LAST_LINE = 60;
 
 /** A line for each agent, the busy ones first, and for each group. It holds no clock, so it changes only with them. */
-export async function overview(core: Core<"chat" | "turns" | "team" | "models">, limit: number): Promise<string> {
+export async function overview(
+  core: Core<"chat" | "turns" | "team" | "models">,
+  asker: Asker,
+  limit: number,
+): Promise<string> {
   const activity = { ...(await activityIn(core, await core.conversations.all())), jobs: await core.jobs.unfinished() };
   const { states, jobs } = activity;
   const isIdle = ({ name }: Agent): number => Number(!states.has(name) && !jobs.some(({ agent }) => agent === name));
-  const everyone = await core.team.agents();
+  const { agents: everyone, groups: allGroups } = await core.team.roster(asker);
   const agents = everyone.filter(({ archived }) => !archived).sort((a, b) => isIdle(a) - isIdle(b));
-  const groups = (await core.team.groups()).filter(({ archived }) => !archived);
+  const groups = allGroups.filter(({ archived }) => !archived);
 
   const lines: string[] = [];
   for (const member of [...agents, ...groups]) {

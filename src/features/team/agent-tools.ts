@@ -3,9 +3,10 @@ import { announceChange } from "../../core/changes.ts";
 import type { Core } from "../../core/core.ts";
 import { agentChanges, newAgent, prepareCreation, prepareUpdate, UPDATE_TOOL } from "../../core/editing/agents.ts";
 import { detached, handedOn } from "../../core/origins.ts";
-import type { Agent } from "../../core/team/member.ts";
+import { type Agent, isClosed } from "../../core/team/member.ts";
 import { roleOf } from "../../core/team/prompt.ts";
 import { type Call, type TurnTool, turnTool } from "../../core/tool.ts";
+import { reaches } from "../../lib/access.ts";
 import { doings } from "./doings.ts";
 
 export function readingTools(core: Core<"chat" | "turns" | "team">): TurnTool[] {
@@ -22,11 +23,12 @@ export function readingTools(core: Core<"chat" | "turns" | "team">): TurnTool[] 
       private: true,
       async run(_, call) {
         const doingsOf = await doings(core, call);
-        const agents = (await team.agents()).map(
+        const roster = await team.roster(call.person);
+        const agents = roster.agents.map(
           (agent) =>
             `${agent.name} (${agent.displayName}), ${settingsOf(agent)} [${doingsOf(agent.name)}]: ${roleOf(agent)}`,
         );
-        const groups = (await team.groups()).map(
+        const groups = roster.groups.map(
           ({ name, members, host, archived }) =>
             `group ${name}: ${members.join(", ")}; host ${host}${archived ? "; archived" : ""}`,
         );
@@ -40,8 +42,9 @@ export function readingTools(core: Core<"chat" | "turns" | "team">): TurnTool[] 
       aliases: { agent: "name" },
       readOnly: true,
       tier: "member",
-      async run({ name }) {
-        const agent = await team.agent(name);
+      private: ({ name }) => team.agent(name).then(isClosed, () => false),
+      async run({ name }, { person }) {
+        const agent = await team.agent(name, person);
         return [
           `${agent.name} (${agent.displayName}), ${settingsOf(agent)}`,
           `tools: ${agent.tools ? agent.tools.join(", ") || "none" : "all"}; skills: ${agent.skills?.join(", ") || "none"}`,
@@ -69,11 +72,16 @@ export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[
     aliases: { system_prompt: "prompt" },
     tier: "admin",
     consequential: true,
+    private: ({ access = "member" }) => !reaches("member", access),
     async run(fields, call) {
-      const create = await prepareCreation(core, fields);
+      const create = await prepareCreation(core, fields, call.person);
       return call.commit(async () => {
         const agent = await create();
-        await announceChange(outbox, call, `created the agent ${agent.name}`);
+        await announceChange(
+          outbox,
+          call,
+          `created the agent ${agent.name}${agent.access === "guest" ? ", open to guests" : ""}`,
+        );
         if (fields.task?.trim()) await startOn(fields.task, agent, call);
         return `Created ${agent.name} in #${agent.name}, ${describeSettings(agent, config.model)}.`;
       });
@@ -88,8 +96,9 @@ export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[
     aliases: { agent: "name", system_prompt: "prompt" },
     tier: "admin",
     consequential: true,
+    private: ({ name }) => core.team.agent(name).then(isClosed, () => false),
     async run({ name, ...changes }, call) {
-      const update = await prepareUpdate(core, { name, ...changes });
+      const update = await prepareUpdate(core, { name, ...changes }, call.person);
       return call.commit(async () => {
         const { agent, lockedOut } = await update();
         const shown = Object.entries(changes).map(([key, value]) => (key === "prompt" ? key : `${key} ${value}`));
@@ -104,5 +113,14 @@ export function changingTools(core: Core<"chat" | "team" | "models">): TurnTool[
 
 function describeSettings(agent: Agent, defaultModel: string): string {
   const thinking = agent.thinking === "provider" ? "the provider's default" : agent.thinking;
-  return `model ${agent.model ?? `${defaultModel} (default)`}, thinking ${thinking ?? "auto"}${agent.archived ? ", archived" : ""}`;
+  const { access = "member", channels = [] } = agent;
+  return [
+    `model ${agent.model ?? `${defaultModel} (default)`}, thinking ${thinking ?? "auto"}`,
+    access !== "member" && `access ${access}`,
+    channels.length > 0 && `answers in ${channels.map((id) => `<#${id}>`).join(" ")}`,
+    access === "guest" && channels.length === 0 && "which guests reach only once it has channels",
+    agent.archived && "archived",
+  ]
+    .filter(Boolean)
+    .join(", ");
 }

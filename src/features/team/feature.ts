@@ -22,7 +22,7 @@ export default function team(core: Core<"chat" | "turns" | "team" | "models">): 
   };
 }
 
-function archiveTools({ archive, outbox }: Core<"chat" | "team">): TurnTool[] {
+function archiveTools({ archive, outbox, team }: Core<"chat" | "team">): TurnTool[] {
   const tool = (name: string, description: string, act: (name: string, by: string) => Promise<string>): TurnTool =>
     turnTool({
       name,
@@ -33,7 +33,7 @@ function archiveTools({ archive, outbox }: Core<"chat" | "team">): TurnTool[] {
       consequential: true,
       run: (args, call) =>
         call.commit(async () => {
-          const change = await act(args.name, call.person.name);
+          const change = await act((await team.lookUp(args.name, call.person)).name, call.person.name);
           await announceChange(outbox, call, change);
           return `Done: ${change}.`;
         }),

@@ -18,7 +18,7 @@ export function stopTool(core: Core<"chat" | "turns" | "team">): TurnTool {
     effects: { irreversible: "The stopping of another agent's work" },
     step: ({ name }) => ["Stopping", name],
     async run(args, { turn, agent, person, signal }) {
-      const { name } = await core.team.agent(args.name);
+      const { name } = await core.team.agent(args.name, person);
       if (name === agent) throw new Error("That is you. To stop, end your turn.");
       const stopper = { conversation: turn.conversation.id, agent, turn: turn.id };
       const work = await unfinishedWork(core);

@@ -18,6 +18,7 @@ export default function thinking(
   const { team, chooser, sessions } = core;
   return {
     name: "thinking",
+    forGuests: ["consider"],
     commands: thinkingCommands(core),
     ...visibleThinking(core),
     async consider({ plan, conversation, inputs }) {

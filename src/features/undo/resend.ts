@@ -1,5 +1,5 @@
 import type { Core } from "../../core/core.ts";
-import { type Input, messageKey, newContext, revised } from "../../core/inbox/input.ts";
+import { type Input, isFromGuest, messageKey, newContext, revised } from "../../core/inbox/input.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { StoredTurn } from "../../core/records/turns.ts";
 import type { Speaker } from "../../lib/access.ts";
@@ -42,7 +42,7 @@ export async function sendAgain(
     const context = {
       ...words.context,
       ...newContext(retrying.requestId, clock()),
-      ceiling: asker.id === words.person.id ? undefined : asker.tier,
+      ceiling: isFromGuest(words) ? words.context.ceiling : asker.id === words.person.id ? undefined : asker.tier,
       alreadyCalled: [...new Set(called)],
     };
     const copy = { ...words, copyOf: message ?? words.copyOf, once: undo?.retry, context };

@@ -1,28 +1,16 @@
+import { budgetRefusal } from "../../core/budget-refusal.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
-import { lastWeek, usageReport } from "../../core/usage/report.ts";
+import { formatUsage, lastWeek } from "../../core/usage/report.ts";
 import type { Speaker } from "../../lib/access.ts";
-import { explain, type Problem } from "../../lib/problem.ts";
+import { explain } from "../../lib/problem.ts";
 import { fenced } from "../../lib/text/fence.ts";
 import type { Tables } from "../../store/tables.ts";
 
 const MOST_AGENTS = 5;
 
 export default function usage(core: Core<"chat" | "team" | "models">): Feature<"plan" | "chat"> {
-  const { team, models, chooser, ledger, store, calendar, clock } = core;
-
-  /** The budget's refusal, if it leaves no agent of that name or group a model to answer on. */
-  async function refusalOfAll(name: string, conversation: string): Promise<Problem | undefined> {
-    let refusal: Problem | undefined;
-    for (const agent of await team.agentsOf(name)) {
-      const prospects = await chooser.prospects(agent, conversation);
-      const billed =
-        prospects.length > 0 && prospects.every(({ model }) => models.isBilled(model.provider, model.price));
-      refusal = await ledger.refusal({ agent: agent.name, billed });
-      if (!refusal) break;
-    }
-    return refusal;
-  }
+  const { team, ledger, store, calendar, clock } = core;
 
   async function maySee(person: Speaker, account: string): Promise<boolean> {
     const { conversations, surface } = core;
@@ -30,8 +18,17 @@ export default function usage(core: Core<"chat" | "team" | "models">): Feature<"
     return surface.ownerOnly || (!!place && conversations.isOurs(place.id) && surface.canSee(person, place));
   }
 
-  async function picture(): Promise<Uint8Array | undefined> {
+  /** Without the names of the projects and agents that are closed to the person. */
+  async function rowsFor(person: Speaker): Promise<Tables["ledger"][]> {
     const rows = await lastWeek(store, calendar, clock());
+    for (const [account, own] of Map.groupBy(rows, (row) => row.account))
+      if (account && !(await maySee(person, account))) for (const row of own) row.account = "private";
+    for (const [agent, own] of Map.groupBy(rows, (row) => row.agent))
+      if (!(await team.isOpenTo(person, agent))) for (const row of own) row.agent = "private";
+    return rows;
+  }
+
+  async function picture(rows: Tables["ledger"][]): Promise<Uint8Array | undefined> {
     if (rows.length === 0) return undefined;
     const { make } = await import("../../lib/contents/contents.ts");
     return (await make("chart", JSON.stringify(usageChart(rows)), {})).bytes;
@@ -45,8 +42,8 @@ export default function usage(core: Core<"chat" | "team" | "models">): Feature<"
         description: "Show tokens, cache hits and cost by day, agent, purpose and project",
         tier: "admin",
         async run(_, { person }) {
-          const text = fenced(await usageReport(store, calendar, clock(), (account) => maySee(person, account)));
-          return { text, choices: [], picture };
+          const rows = await rowsFor(person);
+          return { text: fenced(formatUsage(rows, calendar.timeZone)), choices: [], picture: () => picture(rows) };
         },
       },
     ],
@@ -54,10 +51,9 @@ export default function usage(core: Core<"chat" | "team" | "models">): Feature<"
      * The ledger checks every call. This only keeps a message that cannot be answered out of the transcript.
      * An answer to a card goes through, since what it settles needs no model. So does work that can wait for budget.
      */
-    async veto({ plan, conversation }) {
-      const name = plan.agent ?? conversation.host;
+    async veto(turn) {
       const refusal =
-        name && !plan.card && !conversation.scope.unattended ? await refusalOfAll(name, conversation.id) : undefined;
+        !turn.plan.card && !turn.conversation.scope.unattended ? await budgetRefusal(core, turn) : undefined;
       return refusal && { reason: `⚠️ ${explain(refusal)}`, shown: true };
     },
   };

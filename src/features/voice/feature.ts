@@ -27,6 +27,7 @@ export async function* checks(config: Config): AsyncGenerator<Check> {
 export default function voice({ config, models, calls }: Core<"models">): Feature<"plan"> {
   return {
     name: "voice",
+    forGuests: ["hear"],
     async hear(turn, { path, format }) {
       const transcriber = transcriberOf(config, models);
       if (!transcriber) throw new Error(`transcription is not set up, and the audio was sent nowhere; ${SET_UP}`);

@@ -28,14 +28,14 @@ export function textChannel(guild: Guild, id: string | null | undefined): TextCh
  */
 export async function findOrMakeChannel(
   guild: Guild,
-  wanted: { name: string; topic: string; rules: Rule[]; category?: string },
+  wanted: { name: string; topic: string; rules: Rule[]; category?: { name: string; rules: Rule[] } },
 ): Promise<TextChannel> {
   const { name, topic, rules, category } = wanted;
   const made = guild.channels.cache.find(
     (channel) => textChannel(guild, channel.id)?.topic === topic && namesBot(channel),
   );
   if (made) return made as TextChannel;
-  const parent = category ? await categoryWithRoom(guild, category, rules) : undefined;
+  const parent = category ? await categoryWithRoom(guild, category.name, category.rules) : undefined;
   return guild.channels.create({
     type: ChannelType.GuildText,
     name,

@@ -12,6 +12,8 @@ import {
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { Conversations } from "../../core/chat/conversations.ts";
+import type { Agent } from "../../core/team/member.ts";
+import { storedAgents } from "../../core/team/team.ts";
 import { type Check, check, checked } from "../../lib/check.ts";
 import { explain, Problem } from "../../lib/problem.ts";
 import type { Store } from "../../store/store.ts";
@@ -20,6 +22,7 @@ import { createClient } from "./client.ts";
 import { entryNotFound } from "./entry.ts";
 import { absent, hasCode, intentDisabled, PORTAL } from "./errors.ts";
 import { IN_CHANNEL, inviteLink, NEEDED, permissionName, TWO_FACTOR_FIX } from "./permissions.ts";
+import { lackedToServe, SERVABLE } from "./places.ts";
 import { adoptedEntry, serverInfo } from "./server-info.ts";
 import { strangers } from "./strangers.ts";
 
@@ -46,6 +49,7 @@ export async function* checkDiscord(config: Config, store: Store | undefined): A
   if (guild) {
     yield await check("owner", () => checkOwner(guild, ownerOf(application, config.owner).id));
     yield await check("permissions", () => checkPermissions(guild, application, config, store));
+    yield* checkServed(guild, application, config, store);
     const { channels } = config.history;
     if (channels.length > 0) yield await check("history.channels", () => checkListed(guild, application, channels));
   }
@@ -78,6 +82,41 @@ async function checkOwner(guild: Guild, id: string): Promise<string> {
     `the owner, ${id}, is not in the server, so the bot cannot reach them.`,
     "Join the server with that account, or set owner.id to your own user id.",
   );
+}
+
+/** An agent that the config has yet to create counts too. */
+async function* checkServed(
+  guild: Guild,
+  application: APIApplication,
+  config: Config,
+  store: Store | undefined,
+): AsyncGenerator<Check> {
+  const stored = store ? await storedAgents(store) : [];
+  const agents: Pick<Agent, "name" | "channels" | "access" | "archived">[] = [
+    ...stored,
+    ...config.agents.filter(({ name }) => !stored.some((each) => each.name === name)),
+  ];
+  for (const { name, channels = [], access, archived } of agents) {
+    if (archived || channels.length === 0) continue;
+    yield await check(`${name}'s channels`, async () => {
+      const bot = await guild.members.fetch(application.bot?.id ?? application.id);
+      const names: string[] = [];
+      for (const id of channels) {
+        const channel = await guild.channels.fetch(id).catch(absent);
+        if (!channel || !SERVABLE.includes(channel.type)) {
+          throw new Problem(
+            `${id} is no text channel or forum that the bot can see.`,
+            "Correct the id, or let the bot view it.",
+          );
+        }
+        const lacked = lackedToServe(channel, bot).map(permissionName).join(", ");
+        if (lacked)
+          throw new Problem(`in #${channel.name} the bot lacks ${lacked}.`, "Allow that in the channel's settings.");
+        names.push(`#${channel.name}`);
+      }
+      return `${names.join(", ")}, for the ${access ?? "member"} tier and above`;
+    });
+  }
 }
 
 async function checkListed(guild: Guild, application: APIApplication, ids: string[]): Promise<string> {

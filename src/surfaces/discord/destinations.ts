@@ -1,7 +1,7 @@
 import { ChannelType, type Client, RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import { COORDINATOR } from "../../config/names.ts";
 import type { BoardPost } from "../../core/chat/board.ts";
-import { anchorOf, type Conversation } from "../../core/chat/conversations.ts";
+import { anchorOf, type Conversation, SERVED } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
 import { Refused } from "../../core/outbox/transport.ts";
 import { SECOND } from "../../lib/time.ts";
@@ -91,10 +91,32 @@ export class Destinations {
     if (kind === "home" || kind === "board") return this.#arrangedChannel(conversation);
     const known = conversation.channel ?? (await conversations.get(id))?.channel;
     if (known) return known;
+    if (conversation.anchor) return this.#threadAt(conversation, conversation.anchor);
     const opened = person ? (await this.#client.users.createDM(person)).id : await this.#openThread(conversation);
     if (!opened) return this.#arrangedChannel(await conversations.home(conversation.host ?? COORDINATOR));
     await conversations.attach(id, opened);
     return opened;
+  }
+
+  /** In one of an agent's channels, a thread on the message that called it. Where there can be none, the channel itself. */
+  async #threadAt({ id, opener, title }: Conversation, anchor: string): Promise<string> {
+    const { conversations, store, secrets } = this.#core;
+    const refused = inPlace(store, id);
+    if (opener !== SERVED || (await refused.get())) return anchor;
+    const message = id.slice(conversations.threadId("").length);
+    const body = {
+      name: threadName(secrets.redact(title ?? "")),
+      auto_archive_duration: ThreadAutoArchiveDuration.OneDay,
+    };
+    try {
+      await this.#client.rest.post(Routes.threads(anchor, message), { body });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (!hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage))
+        return refused.set(true).then(() => anchor);
+    }
+    await conversations.attach(id, message);
+    return message;
   }
 
   /** The layout makes these channels, and makes them again. */

@@ -52,7 +52,12 @@ export class Directory {
     if (id) return this.channel(id);
     const { channels } = await this.#guild();
     if (!this.#client.isReady()) await Promise.all([channels.fetch(), channels.fetchActiveThreads()]);
-    return channels.cache.find((channel) => channel.isTextBased() && channel.name.toLowerCase() === name);
+    const named = channels.cache.filter((channel) => channel.name.toLowerCase() === name);
+    // Anyone can open a thread with a channel's name.
+    return (
+      named.find((each) => !each.isThread() && (each.isTextBased() || each.isThreadOnly())) ??
+      named.find((each) => each.isThread())
+    );
   }
 
   /** Always fetched: without the members intent, the gateway does not tell of changed roles. */

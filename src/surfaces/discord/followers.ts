@@ -16,8 +16,8 @@ import {
 type Follower = TextChannel | ForumChannel | CategoryChannel;
 
 interface Followers {
-  /** The bot's own channels. */
-  channels(): Promise<(TextChannel | ForumChannel)[]>;
+  /** The bot's own channels that are open to members. */
+  channels: (TextChannel | ForumChannel)[];
   /** Resolves to false if Discord refuses. */
   apply(channel: Follower, rules: Rule[]): Promise<boolean>;
 }
@@ -45,7 +45,7 @@ export async function followEntry(
     return sameRules(current, wanted) || apply(channel, wanted);
   }
 
-  const others = (await channels()).filter(({ id }) => id !== entry.id);
+  const others = channels.filter(({ id }) => id !== entry.id);
   const categories = others.flatMap(({ parent }) => (parent && isBotsCategory(parent) ? [parent] : []));
   const stillBehind: Record<string, Rule[]> = {};
   for (const channel of new Set([...others, ...categories])) {

@@ -3,7 +3,8 @@ import type { ForumChannel, Guild, TextChannel } from "discord.js";
 import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Conversation } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
-import { type Agent, type Group, isGroup } from "../../core/team/member.ts";
+import { type Agent, accessOf, type Group, isGroup } from "../../core/team/member.ts";
+import { reaches, type Tier } from "../../lib/access.ts";
 import { Loops } from "../../lib/loops.ts";
 import { MINUTE } from "../../lib/time.ts";
 import { Setting } from "../../store/settings.ts";
@@ -14,6 +15,7 @@ import { followEntry } from "./followers.ts";
 import { FORUM, findOrMakeForum, forumChannel, forumId, restoreTags } from "./forum.ts";
 import type { Membership } from "./membership.ts";
 import { fixFor } from "./permissions.ts";
+import { restrict, rulesForTier } from "./restricted.ts";
 import { applyRules, isHidden, type Rule } from "./visibility.ts";
 
 interface Parts {
@@ -114,13 +116,21 @@ export class Layout {
     const entry = await ensureEntry(core, this.#guild, ownerId);
     if (!isHidden(entry))
       await this.#trying(`change who sees #${entry.name}`, () => followAccess(core, entry, ownerId));
+    const { agents, groups } = await core.team.roster({ tier: "owner" });
+    const tiers = new Map([...agents, ...groups].map((member) => [member.name, accessOf(member, agents)]));
+    const channels = (await this.#channels()).map(({ channel, host, title }) => {
+      return { channel, tier: (host ? tiers.get(host) : title === DASHBOARD && "admin") || "member" } as const;
+    });
     const rules = await followEntry(core, entry, ownerId, {
-      channels: async () => (await this.#channels()).map(({ channel }) => channel),
+      channels: channels.flatMap(({ channel, tier }) => (reaches("member", tier) ? channel : [])),
       apply: (channel, wanted) =>
         this.#trying(`keep #${channel.name} as private as the entry channel`, () => applyRules(channel, wanted)),
     });
+    await restrict(core, { ownerId, channels, entryRules: rules }, (channel, wanted) =>
+      this.#trying(`change who sees #${channel.name}`, () => applyRules(channel, wanted)),
+    );
     await this.#reportHidden();
-    await this.#placeTeam(rules);
+    await this.#placeTeam(rules, tiers);
     await this.#trying(`make #${DASHBOARD}`, () => this.#placeDashboard(rules));
     await this.#placeForum(rules);
   }
@@ -148,9 +158,10 @@ export class Layout {
     const made = await findOrMakeChannel(this.#guild, {
       name: DASHBOARD,
       topic: "What your Roundtable is doing.",
-      rules,
+      rules: this.#rulesFor("admin") ?? rules,
     });
     await core.conversations.attach(board.id, made.id);
+    this.wake();
   }
 
   async #forget(channel: string): Promise<void> {
@@ -167,7 +178,7 @@ export class Layout {
    * A channel is moved when its wanted category changes, and otherwise stays where people put it. A member that is in
    * place costs no query: under load each would wait behind the turns', and a pass over many would take a minute.
    */
-  async #placeTeam(rules: Rule[]): Promise<void> {
+  async #placeTeam(rules: Rule[], tiers: Map<string, Tier>): Promise<void> {
     const { core } = this.#parts;
     const stored = new Setting<[name: string, category: string][]>(core.store, "discord.categories");
     const placed = new Map(await stored.get());
@@ -180,18 +191,31 @@ export class Layout {
       const isInPlace = channel ? placed.get(name) === category || isHidden(channel) : archived;
       if (!category || isInPlace || (id && this.#deleted.has(id))) continue;
       await this.#trying(`make or move the channel of ${name}`, async () => {
-        await (channel ? moveChannel(channel, category, rules) : this.#makeHome(name, category, rules));
+        await (channel
+          ? moveChannel(channel, category, rules)
+          : this.#makeHome(name, category, rules, tiers.get(name) ?? "owner"));
         await stored.set([...placed.set(name, category)]);
       });
     }
   }
 
-  async #makeHome(name: string, category: string, rules: Rule[]): Promise<void> {
+  async #makeHome(name: string, category: string, rules: Rule[], tier: Tier): Promise<void> {
     const { core } = this.#parts;
     const home = await core.conversations.home(name);
     const topic = `Talk to ${name}, of your Roundtable, here.`;
-    const made = await findOrMakeChannel(this.#guild, { name, topic, rules, category });
+    const made = await findOrMakeChannel(this.#guild, {
+      name,
+      topic,
+      rules: this.#rulesFor(tier) ?? rules,
+      category: { name: category, rules },
+    });
     await core.conversations.attach(home.id, made.id);
+    // The next pass notes that it is closed.
+    if (!reaches("member", tier)) this.wake();
+  }
+
+  #rulesFor(tier: Tier): Rule[] | undefined {
+    return rulesForTier(this.#parts.core, this.#guild, this.#parts.ownerId, tier);
   }
 
   async #reportHidden(): Promise<void> {

@@ -73,7 +73,7 @@ export class Listener {
         if (client.channels.cache.has(channel.id)) await handle(this.#parts.receiver);
       });
     };
-    client.on(Events.MessageCreate, (message) => queue(message.channel, (receiver) => receiver.receive(message)));
+    client.on(Events.MessageCreate, (message) => queue(message.channel, (receiver) => receiver.receive(message, true)));
     client.on(Events.MessageUpdate, (_, message) => {
       // Each update of an agent's draft comes back here.
       if (!message.webhookId) queue(message.channel, (receiver) => receiver.edited(message));

@@ -60,7 +60,9 @@ export function bodyOf(page: Page, isNew = false): RESTPostAPIChannelMessageJSON
   return {
     content: contentOf(page),
     components: rowsOf(page.buttons),
-    allowed_mentions: { parse: [], users: page.ping ? [page.ping] : [] },
+    allowed_mentions: page.ping?.startsWith("&")
+      ? { parse: [], roles: [page.ping.slice(1)] }
+      : { parse: [], users: page.ping ? [page.ping] : [] },
     // For a preview Discord fetches the link, and a link that a model wrote could carry private text out.
     flags: MessageFlags.SuppressEmbeds | (isNew && page.silent && !page.ping ? MessageFlags.SuppressNotifications : 0),
   };

@@ -2,13 +2,15 @@ import { type AnyThreadChannel, ChannelType, LimitedCollection, type Message, RE
 import { COORDINATOR } from "../../config/names.ts";
 import { anchorOf, type Conversation, SERVED } from "../../core/chat/conversations.ts";
 import type { Core } from "../../core/core.ts";
+import { isTurnedAway } from "../../core/guests.ts";
 import type { Hooks } from "../../core/hooks.ts";
+import { anyUntrusted } from "../../core/inbox/distrust.ts";
 import type { Enclosure } from "../../core/inbox/input.ts";
 import { messageKey, revised } from "../../core/inbox/input.ts";
 import { accept, type Written } from "../../core/inbox/intake.ts";
 import { questionsBehind } from "../../core/inbox/questions.ts";
 import { sayRestored } from "../../core/restored.ts";
-import { archivedReason } from "../../core/team/rules.ts";
+import { archivedReason, closedReason } from "../../core/team/rules.ts";
 import type { Speaker } from "../../lib/access.ts";
 import { atMost } from "../../lib/async.ts";
 import { plain } from "../../lib/text/fence.ts";
@@ -36,6 +38,7 @@ import {
   replyTarget,
   revisionOf,
 } from "./reading.ts";
+import { servedBy } from "./served.ts";
 import { noteStranger } from "./strangers.ts";
 import type { DiscordSurface } from "./surface.ts";
 
@@ -50,6 +53,7 @@ interface Parts {
 const LAYOUT_PATIENCE = 30 * SECOND;
 const REFUSALS_REMEMBERED = 10_000;
 const ELSEWHERE = "This is not an agent's channel. Write in the entry channel or an agent's, or mention the bot here.";
+const GUEST_AT_LIMIT = "That guest has reached a limit for today, and has been told so.";
 const NEW_POST: Enclosure = {
   kind: "note",
   label: "task board",
@@ -70,7 +74,8 @@ export class Receiver {
     this.#cursors = new Cursors(parts.core.store);
   }
 
-  async receive(message: Message): Promise<void> {
+  /** `isLive`: it has just come from the gateway, with its writer's roles. */
+  async receive(message: Message, isLive = false): Promise<void> {
     const { core } = this.#parts;
     const { channelId, id } = message;
     const pass = (unheard?: string): Promise<void> => this.#cursors.advance(channelId, id, unheard);
@@ -82,16 +87,20 @@ export class Receiver {
     const answered = replyTarget(message);
     const task = answered ? await this.taskBehind(answered) : undefined;
     const known = task ?? (await this.conversationAt(message.channel));
+    const served = task ? undefined : await servedBy(core, message, known);
+    if (served?.unheard) return pass(served.unheard);
     // In a channel of people's where the bot has answered in place, it still hears only what is said to it.
     const isInPlace = !task && known?.kind === "thread" && !message.channel.isThread();
-    const goesOn = isInPlace ? await repliesToBot(message) : Boolean(known?.host);
-    if (message.inGuild() && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
+    const goesOn = !served && (isInPlace ? await repliesToBot(message) : Boolean(known?.host));
+    if (message.inGuild() && !served && !goesOn && !mentionsBot(message)) return pass(ELSEWHERE);
     const postedAt = await this.#answeredBefore(message);
     if (postedAt) {
       if (known?.host) await sayRestored(core, known.id, postedAt);
       return pass("It was skipped after a restore, since the bot had posted after it.");
     }
-    const speaker = await this.speakerOf(message);
+    const guest: Speaker = { id: message.author.id, name: nameOf(message), tier: "guest" };
+    const roles = served && isLive ? message.member?.roles.cache.keys().toArray() : undefined;
+    const speaker = (await this.speakerOf(message, roles)) ?? (served?.agent.access === "guest" ? guest : undefined);
     if (!speaker) {
       if (!message.inGuild())
         await noteStranger(core, { id: message.author.id, name: message.author.username }, message.createdTimestamp);
@@ -100,12 +109,18 @@ export class Receiver {
       );
     }
     if (isEmpty(message)) return pass("The message holds nothing that the bot can read.");
-    const conversation = goesOn ? known : await this.#open(message);
+    if (speaker === guest && (await isTurnedAway(core, guest, message.createdTimestamp))) return pass(GUEST_AT_LIMIT);
+    const host = served?.agent.name ?? (goesOn ? known?.host : undefined);
+    if (host && !(await core.team.isOpenTo(speaker, host))) return pass(closedReason(host));
+    const quoted = await answeredBy(message);
+    if (served && !served.isMention && readMessage(message, quoted).forOthers)
+      return pass("It was written to someone else.");
+    const conversation = served ? await served.open() : goesOn ? known : await this.#open(message);
     if (!conversation?.host) return pass(ELSEWHERE);
     this.#parts.surface.watch(id);
     if ((await core.team.find(conversation.host))?.archived) return pass(archivedReason(conversation.host));
 
-    const written = await this.#read(message, conversation, speaker);
+    const written = await this.#read(message, quoted, conversation, speaker);
     await core.store.transaction(async () => {
       const refusal = await accept(core, conversation.id, speaker, written);
       await this.#cursors.advance(channelId, id, refusal ?? null);
@@ -136,8 +151,8 @@ export class Receiver {
     await this.#parts.hooks.revised(message);
   }
 
-  speakerOf({ author, member }: Message): Promise<Speaker | undefined> {
-    return this.#parts.surface.admit({ id: author.id, name: member?.displayName ?? author.displayName });
+  speakerOf(message: Message, roles?: string[]): Promise<Speaker | undefined> {
+    return this.#parts.surface.admit({ id: message.author.id, name: nameOf(message) }, undefined, roles);
   }
 
   /** The conversation in a channel. A thread under an agent's or a group's channel is one of its own. */
@@ -227,9 +242,13 @@ export class Receiver {
     }
   }
 
-  async #read(message: Message, conversation: Conversation, speaker: Speaker): Promise<Written> {
+  async #read(
+    message: Message,
+    answered: Message | undefined,
+    conversation: Conversation,
+    speaker: Speaker,
+  ): Promise<Written> {
     const { core } = this.#parts;
-    const answered = await answeredBy(message);
     const written = readMessage(message, answered);
     const opening = await this.#opening(message, conversation);
     // The files of a message that was itself heard are in the conversation already.
@@ -242,17 +261,29 @@ export class Receiver {
       return { id, name, url, size, contentType, fromOwner, quoted: !message.attachments.has(id) };
     });
     const enclosures = [...opening.enclosures, ...(written.enclosures ?? [])];
-    return { ...written, enclosures, files };
+    const others = [...opening.quoted, ...(answered ? [answered] : [])].filter(isFromPerson).map(asRemark);
+    const untrusted =
+      speaker.tier !== "guest" && ((await this.#forwardsGuests(message)) || (await anyUntrusted(core, others)));
+    return { ...written, enclosures, files, untrusted };
+  }
+
+  /** A forward does not say who wrote it, only where. */
+  async #forwardsGuests({ messageSnapshots, reference }: Message): Promise<boolean> {
+    const { team, conversations } = this.#parts.core;
+    if (messageSnapshots.size === 0 || !reference) return false;
+    const listed = (await conversations.inChannel(reference.channelId))?.anchor ?? reference.channelId;
+    return (await team.serving(listed))?.access === "guest";
   }
 
   /** For a thread's first message: what the thread hangs on, after any question that it answers, or else its title. */
   async #opening(
     { channel, id: first }: Message,
-    { id, channel: own }: Conversation,
+    { id, channel: own, opener }: Conversation,
   ): Promise<{ enclosures: Enclosure[]; quoted: Message[] }> {
     if (!channel.isThread() || channel.id !== own || (await this.#hasBegun(id))) return { enclosures: [], quoted: [] };
     const notes = (await this.#isPersonsPost(channel)) ? [NEW_POST] : [];
-    const starter = await channel.fetchStarterMessage().catch(absent);
+    // In an agent's channels, the turn reads what came before.
+    const starter = opener === SERVED ? undefined : await channel.fetchStarterMessage().catch(absent);
     // A post in a forum is its own thread's starter.
     if (!starter || starter.id === first) {
       return { enclosures: [{ kind: "thread-start", label: "title", text: channel.name }, ...notes], quoted: [] };
@@ -274,4 +305,8 @@ export class Receiver {
       (await sessions.live(conversation)).length > 0
     );
   }
+}
+
+function nameOf({ author, member }: Message): string {
+  return member?.displayName ?? author.displayName;
 }

@@ -5,6 +5,7 @@ import {
   type Collection,
   Events,
   type FetchMessagesOptions,
+  type GuildBasedChannel,
   type GuildMember,
   LimitedCollection,
   type Message,
@@ -13,11 +14,12 @@ import {
   Routes,
   type TextBasedChannel,
 } from "discord.js";
-import { COORDINATOR } from "../../config/names.ts";
+import { COORDINATOR, DASHBOARD } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Conversation, Conversations } from "../../core/chat/conversations.ts";
-import type { ChatMessage, Range, Revision, Surface } from "../../core/chat/surface.ts";
-import { type Person, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
+import type { ChatMessage, Place, Range, ReadMessage, Revision, Surface } from "../../core/chat/surface.ts";
+import { isOpenTo } from "../../core/team/team.ts";
+import { type Person, reaches, type Speaker, tierOf, triggerOf } from "../../lib/access.ts";
 import { lazy } from "../../lib/async.ts";
 import { simplifyMarkdown } from "../../lib/text/markdown.ts";
 import { splitMessage } from "../../lib/text/split.ts";
@@ -32,7 +34,7 @@ import { forumId } from "./forum.ts";
 import { earliest, idAt, isAfter } from "./history.ts";
 import { channelsOf, conversationBehind, inPlace, originsOf } from "./origins.ts";
 import { botMay } from "./permissions.ts";
-import { placesIn } from "./places.ts";
+import { placesIn, usableChannel } from "./places.ts";
 import { asChatMessage, asRemark, isFromPerson, isOwnPost, replyTarget, revisionOf } from "./reading.ts";
 import { type RetryParts, withRetries } from "./retry.ts";
 import type { ServerInfo } from "./server-info.ts";
@@ -99,6 +101,7 @@ export class DiscordSurface implements Surface {
 
   /** A channel that is not made yet will be as visible as the entry channel. A task's post is as its origin is. */
   async canSee(person: Speaker, conversation: Conversation): Promise<boolean> {
+    if (!(await this.#isOpen(person, conversation))) return false;
     const post = (await originsOf(this.#stored, [conversation])).get(conversation.id);
     if (post?.origin.person) return post.origin.person === person.id;
     if (post) {
@@ -131,7 +134,12 @@ export class DiscordSurface implements Surface {
       const verdicts = await Promise.all(places.map(isOpen));
       const open = new Set(places.filter((_, index) => verdicts[index]).map(({ id }) => id));
       const readsForum = conversations.some(inForum) && (await this.#forumAllows(person, READING, member));
-      return conversations.filter((each) => open.has(originOf(each).id) && (readsForum || !inForum(each)));
+      const closed = new Set<string | null>();
+      for (const host of new Set(conversations.map((each) => each.host)))
+        if (!(await this.#isOpen(person, { host }))) closed.add(host);
+      return conversations.filter(
+        (each) => open.has(originOf(each).id) && !closed.has(each.host) && (readsForum || !inForum(each)),
+      );
     });
   }
 
@@ -145,17 +153,19 @@ export class DiscordSurface implements Surface {
     // It may have been written while the post was locked.
     if (changed === "deleted" && own && around) changed = await changeIn(around);
     if (changed === "deleted") return {};
+    // Where only people talk, a message is kept with all that it shows.
+    if (changed && !conversation.host) return { text: asChatMessage(changed).text };
     return changed && isFromPerson(changed) ? { text: changed.cleanContent } : undefined;
   }
 
-  async unchanged({ channel }: Conversation, messages: string[]): Promise<string[]> {
+  async unchanged({ channel, host }: Conversation, messages: string[]): Promise<string[]> {
     if (!channel) return [];
     // Cards and notices lie among them.
     const limit = String(Math.min(100, 4 * messages.length));
     const query = new URLSearchParams({ after: String(BigInt(earliest(...messages)) - 1n), limit });
     const page = await this.#client.rest.get(Routes.channelMessages(channel), { query }).catch(absent);
     return ((page ?? []) as APIMessage[]).flatMap(({ id, author, edited_timestamp }) =>
-      messages.includes(id) && (author.bot || !edited_timestamp) ? id : [],
+      messages.includes(id) && ((host && author.bot) || !edited_timestamp) ? id : [],
     );
   }
 
@@ -185,21 +195,42 @@ export class DiscordSurface implements Surface {
     return (await this.#retry(TOOL_PATIENCE, () => this.#directory.channelNamed(name)))?.id;
   }
 
-  async read(person: Speaker, written: string, range: Range): Promise<ChatMessage[]> {
+  async read(person: Speaker, written: string, range: Range): Promise<ReadMessage[]> {
     const { limit, around, since = 0, before, upTo } = range;
     if (around && !/^\d+$/.test(around)) throw new Error("around is the id of a message, which is a number.");
     const query = around ? { around } : { before: upTo ?? (before === undefined ? undefined : idAt(before)) };
     const messages = await this.#retry(TOOL_PATIENCE, async () => {
       const channel = await this.#directory.channelNamed(written);
       if (!channel?.isTextBased()) return undefined;
-      const isAllowed = await this.#directory.allows(person, channel, READING);
+      const isAllowed =
+        (await this.#directory.allows(person, channel, READING)) && (await this.#isOpenAt(person, channel));
       return isAllowed ? channel.messages.fetch({ ...query, limit, cache: false }) : undefined;
     });
     if (!messages) throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
     return [...messages.values()]
       .reverse()
-      .map(asChatMessage)
+      .map((each) => this.#asRead(each))
       .filter(({ at }) => at >= since);
+  }
+
+  async leadUp(id: string, before: string, limit: number, signal: AbortSignal): Promise<ReadMessage[]> {
+    const read = async (): Promise<ReadMessage[]> => {
+      const channel = await this.#directory.textChannel(id);
+      // Nothing comes before the first message of a forum's post.
+      if (!channel || before === id) return [];
+      const messages = [
+        ...((await channel.messages.fetch({ before, limit, cache: false }).catch(absent))?.values() ?? []),
+      ];
+      const hangsOnOne = channel.isThread() && messages.length < limit && !messages.some((each) => each.id === id);
+      const holder = hangsOnOne ? await this.#directory.textChannel(channel.parentId) : undefined;
+      const starter = await holder?.messages.fetch(id).catch(absent);
+      return [...messages, starter].flatMap((each) => (each && !each.system ? this.#asRead(each) : [])).reverse();
+    };
+    return this.#retry(TURN_PATIENCE, read, signal);
+  }
+
+  channelFor(person: Speaker, written: string, use: "post" | "serve"): Promise<Place> {
+    return this.#retry(TOOL_PATIENCE, () => usableChannel(this.#directory, person, written, use));
   }
 
   isOwn(message: Message): boolean {
@@ -277,7 +308,7 @@ export class DiscordSurface implements Surface {
     const { own, around } = await channelsOf(this.#stored, conversation);
     const isInPlace =
       around && (own ? await this.#isInPlace(own) : await inPlace(this.#stored.store, conversation.id).get());
-    const channel = isInPlace ? around : own;
+    const channel = isInPlace ? around : (own ?? conversation.anchor);
     const { rest } = this.#client;
     // Near Discord's limit for the whole bot, typing would hold up requests that matter and show after its turn.
     const crowded = rest.globalRemaining < SPARE_REQUESTS && Date.now() < rest.globalReset;
@@ -291,6 +322,23 @@ export class DiscordSurface implements Surface {
 
   #retry<T>(patience: number, read: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     return withRetries(this.#retryParts, read, patience, signal);
+  }
+
+  #asRead(message: Message): ReadMessage & { at: number } {
+    return { ...asRemark(message), own: this.isOwn(message) };
+  }
+
+  /** Discord's permissions do not settle this: an administrator of the server sees every channel. */
+  async #isOpen(person: Speaker, { host }: Pick<Conversation, "host">): Promise<boolean> {
+    return !host || person.tier === "owner" || isOpenTo(this.#stored.store, person, host);
+  }
+
+  async #isOpenAt(person: Speaker, channel: GuildBasedChannel): Promise<boolean> {
+    const { conversations } = this.#stored;
+    const conversation =
+      (await conversations.inChannel(channel.id)) ?? (await conversations.inChannel(channel.parentId ?? ""));
+    if (conversation?.id === conversations.boardId(DASHBOARD)) return reaches(person.tier, "admin");
+    return !conversation || this.#isOpen(person, conversation);
   }
 
   async #isInPlace(own: string | null, signal?: AbortSignal): Promise<boolean> {

@@ -5,12 +5,12 @@ import { type App, buildApp } from "../../app.ts";
 import { closeBase, openBase } from "../../base.ts";
 import { parseConfig } from "../../config/parse.ts";
 import type { RoundtableConfig } from "../../config/schema.ts";
-import type { Person, Speaker, Tier } from "../../lib/access.ts";
+import type { MemberTier, Person, Speaker } from "../../lib/access.ts";
 import { Screen } from "../../surfaces/terminal/screen.ts";
 import { TerminalSurface } from "../../surfaces/terminal/surface.ts";
 import { type ModelScript, ScriptedModel } from "../model/scripted-model.ts";
 
-export const PEOPLE: Readonly<Record<Tier, Speaker>> = {
+export const PEOPLE: Readonly<Record<MemberTier, Speaker>> = {
   owner: { id: "owner", name: "Owner", tier: "owner" },
   admin: { id: "admin", name: "Admin", tier: "admin" },
   member: { id: "member", name: "Member", tier: "member" },
@@ -19,7 +19,7 @@ export const PEOPLE: Readonly<Record<Tier, Speaker>> = {
 /** The terminal, but with a person of each tier at it. */
 class SharedTerminal extends TerminalSurface {
   override async admit({ id }: Person): Promise<Speaker> {
-    return PEOPLE[id as Tier];
+    return PEOPLE[id as MemberTier];
   }
 }
 

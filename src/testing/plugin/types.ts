@@ -1,7 +1,7 @@
 // Everything here is published in testing.d.ts, so it names no type of the app's.
 
 import type { CommandValues } from "../../config/plugin.ts";
-import type { Tier } from "../../lib/access.ts";
+import type { MemberTier, Tier } from "../../lib/access.ts";
 
 /** These keys of the config, which change how a plugin's tools behave. */
 export interface PluginTestOptions {
@@ -11,7 +11,7 @@ export interface PluginTestOptions {
 
 export interface Acting {
   /** There is one person of each tier. Default: the owner. */
-  as?: Tier;
+  as?: MemberTier;
 }
 
 export interface ToolCallResult {

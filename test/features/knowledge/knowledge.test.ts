@@ -122,7 +122,7 @@ test("an attached file and a workspace file are kept by chat, found at once, and
   expect((await turn()).tools.filter((name) => name.startsWith("knowledge"))).toEqual([]);
   await turn("Keep this", { files: [{ name: "tides.pdf", data: pdf("Neaps are weak") }] });
   expect(await use("knowledge_add", { collection: "handbook", source: "tides.pdf" })).toBe(
-    'Added "handbook/tides.pdf". The collection handbook is new. Everyone of the member tier or above can find it now.',
+    'Added "handbook/tides.pdf", from the attachment. The collection handbook is new. Everyone of the member tier or above can find it now.',
   );
   expect(await search("neaps")).toContain('"handbook/tides.pdf", page 1');
 
@@ -133,11 +133,26 @@ test("an attached file and a workspace file are kept by chat, found at once, and
   await use("knowledge_add", { collection: "Handbook", source: "long.pdf" }, { as: bob });
   expect(await search("ushant")).toContain('"handbook/long.pdf.md", page 401');
 
+  await turn("A newer one", {
+    as: bob,
+    files: [
+      { name: "tides.pdf", data: pdf("Neaps are mild") },
+      { name: "torn.pdf", data: "%PDF-1.4" },
+    ],
+  });
+  expect(await use("knowledge_add", { collection: "handbook", source: "torn.pdf" }, { as: bob })).toContain(
+    "skipped, because",
+  );
+  expect(await use("knowledge_add", { collection: "handbook", source: "tides.pdf" }, { as: bob })).toContain(
+    "Replaced",
+  );
+  expect((await search("neaps")).match(/Neaps are \w+/g)).toEqual(["Neaps are mild"]);
+
   putInWorkspace(stage, "fees.md", "Fees are 12 crowns.");
   expect(await use("knowledge_add", { collection: "handbook", source: "fees.md" }, { as: bob })).toContain(
     "no access to the workspace",
   );
-  expect(await use("knowledge_add", { collection: "../work", source: "fees.md" })).toContain("Refused");
+  expect(await use("knowledge_add", { collection: "../work", source: "fees.md" })).toContain("not a collection's name");
   putInWorkspace(stage, "empty.md", " ");
   expect(await use("knowledge_add", { collection: "handbook", source: "empty.md" })).toContain("holds no text");
   await use("knowledge_add", { collection: "handbook", source: "fees.md" });
@@ -145,7 +160,11 @@ test("an attached file and a workspace file are kept by chat, found at once, and
   expect(await use("knowledge_add", { collection: "handbook", source: "fees.md" })).toContain("Replaced the earlier");
   await owner.run(stage.entry, "/roundtable undo");
   await until(/12 crowns/, () => search("fees"));
-  expect(readdirSync(stage.project.path("data/knowledge/handbook"))).toEqual(["fees.md", "long.pdf.md", "tides.pdf"]);
+  expect(readdirSync(stage.project.path("data/knowledge/handbook"))).toEqual([
+    "fees.md",
+    "long.pdf.md",
+    "tides.pdf.md",
+  ]);
 });
 
 test("a page that is kept stays untrusted text, and a link that nobody gave is not opened", async (context) => {
@@ -182,4 +201,25 @@ test("a backup holds the knowledge folder", async (context) => {
   await stage.start();
   expect(readdirSync(stage.project.path("data/knowledge/handbook"))).toEqual(["a.md"]);
   expect(await search("neaps")).toContain("weak");
+});
+
+test("a closed collection stays closed inside an open one, behind a link, and while something is added to it", async (context) => {
+  const knowledge = { board: { tier: "owner" }, all: { paths: ["data/knowledge"] } };
+  const files = {
+    "board/pay.md": "The master earns 7731.",
+    "h/faq.json": '[{"q":"Who is the master?"}]',
+    "h/blank.md": `${"\r\n".repeat(50_000)}.`,
+  };
+  const { stage, search, use, turn, until } = await openLibrary(context, files, { knowledge });
+  stage.project.write("data/pi/note.txt", "The master key");
+  symlinkSync(stage.project.path("data/pi"), stage.project.path("data/knowledge/link"));
+  await until(/h: 2 documents.*\nlink: 0 documents.*1 file not read/);
+  putInWorkspace(stage, "layoffs.md", "March");
+  await use("knowledge_add", { collection: "board", source: "layoffs.md" });
+  const member = { as: stage.discord.alice };
+  expect((await search("master", member)).match(/(?<=source ")[^"]*/g).sort()).toEqual([
+    "all/knowledge/h/faq.json",
+    "h/faq.json",
+  ]);
+  expect(everythingIn(await turn("", member)) + stage.posts().map(({ content }) => content)).not.toContain("layoffs");
 });

@@ -20,7 +20,7 @@ async function startEmbedder(context: TestContext) {
   web.route("/v1/embeddings", async (request, response) => {
     const { input } = await json(request);
     server.keys.add(request.headers.authorization);
-    if (server.isDown) return response.writeHead(503).end("down");
+    if (server.isDown) return response.writeHead(400).end("Budget has been exceeded, by a request that is too large");
     if (input.some((text) => text.length > 800)) return response.writeHead(500).end("input is too large to process");
     server.texts.push(...input);
     const ideas = [/dog|puppy/i, /crowns|price/i, /park|vehicle/i];
@@ -54,7 +54,7 @@ test.for(DIALECTS)(
     expect(server.texts).toEqual([expect.stringContaining("crane")]);
 
     server.isDown = true;
-    put("h/new.md", "A vehicle needs a pass.");
+    put("h/new.md", `${"And so on. ".repeat(30)}A vehicle needs a pass.`);
     await until(/3 documents.*1 passage still to embed/);
     expect(await search("leash")).toMatch(/^Only keywords were searched[\s\S]*Dogs/);
     server.isDown = false;

@@ -37,7 +37,7 @@ export async function usageView(core: Core, length: number): Promise<UsageView> 
     dailyUsd: config.budget.dailyUsd || undefined,
     caps: capsFor(
       config.budget,
-      { ...amountsOn(today), agentUsd: costliest?.usd ?? 0 },
+      { ...amountsOn(today), agentUsd: costliest?.usd ?? 0, guestUsd: 0 },
       { agent: costliest?.name ?? "", billed: true },
     ),
   };
