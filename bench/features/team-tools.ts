@@ -46,6 +46,11 @@ export const teamTools: Record<string, ToolCase> = {
     gives: /^Sent/,
     large: "8,000 characters",
   },
+  channel_post: {
+    args: (site) => ({ channel: "general", text: site.prose(100, 8000) }),
+    gives: /^Posted/,
+    large: "8,000 characters",
+  },
   channel_read: {
     args(site) {
       const limit = site.pick(5, 100);

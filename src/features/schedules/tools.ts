@@ -96,6 +96,7 @@ export function scheduleTools({ outbox, config, clock }: Core<"chat">, schedules
     }),
     turnTool({
       name: "schedule_update",
+      seldom: true,
       description: "Change a schedule. A paused one resumes.",
       parameters: z.object({ id: z.number(), title: title.optional(), prompt: prompt.optional(), ...timeFields }),
       tier: "member",

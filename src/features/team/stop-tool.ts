@@ -14,6 +14,7 @@ export function stopTool(core: Core<"chat" | "turns" | "team">): TurnTool {
     parameters: z.object({ name: z.string() }),
     aliases: { agent: "name" },
     tier: "admin",
+    seldom: true,
     consequential: true,
     effects: { irreversible: "The stopping of another agent's work" },
     step: ({ name }) => ["Stopping", name],
