@@ -16,6 +16,9 @@ const LARGEST_UPLOAD = 10 * 2 ** 20;
 /** Other formats that hold more than their text. */
 const DOCUMENT = /^\.(doc|ppt|xls|od[tps]|rtf|epub|eml|msg)$/i;
 
+/** How a document's text marks what its readers would not see. */
+const UNSEEN = /\[Hidden (row|column|slide|text)\b|^## Sheet: .* \(hidden\)$/m;
+
 const reportFormat = z.enum(["docx", "pdf", "pptx", "xlsx"]);
 type Format = z.output<typeof reportFormat>;
 
@@ -42,7 +45,10 @@ export function sendFileTool(core: Core<"chat" | "workspace">): TurnTool {
     const { resultOf } = await import("../../lib/contents/products/product.ts");
     const lost =
       isReal || DOCUMENT.test(ext) ? [`Only the text of ${path} was converted, not its pictures or layout.`] : [];
-    const said = resultOf("Sent.", { warnings: [...lost, ...(made.warnings ?? [])] });
+    const shown = UNSEEN.test(contents.text) ? [`What is hidden in ${path} is in plain view in the copy.`] : [];
+    const said = resultOf("Sent.", {
+      warnings: [...lost, ...(lost.length > 0 ? shown : []), ...(made.warnings ?? [])],
+    });
     return { file: { name: `${name}.${format}`, bytes: made.bytes }, said };
   }
 

@@ -1,4 +1,4 @@
-import { strFromU8, unzipSync } from "fflate";
+import { strFromU8, unzipSync, zipSync } from "fflate";
 
 export interface Entry {
   name: string;
@@ -36,6 +36,14 @@ export class Archive {
 
   text(name: string): string {
     return strFromU8(this.bytes(name));
+  }
+
+  /** A copy of the zip, with these texts in place of its own. */
+  with(texts: [name: string, text: string][]): Buffer {
+    const files = this.unpack(() => true);
+    for (const [name, text] of texts) files[name] = Buffer.from(text);
+    const { buffer, byteOffset, length } = zipSync(files, { level: 0 });
+    return Buffer.from(buffer, byteOffset, length);
   }
 
   /** For reading many entries: each unpacking goes through the whole directory. */

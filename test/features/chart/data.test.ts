@@ -43,6 +43,18 @@ test("a workbook gives the sheet that has the fields, with its dates and full va
   await expect(told(files, { data: { url: "a.xlsx#June" } })).rejects.toThrow("no sheet June; it has Cover, May");
 });
 
+test("a workbook's hidden rows and mixed currencies are named", async () => {
+  const fee = (v: number, sign: string) => ({ t: "n", v, z: `"${sign}"0` });
+  const sheet = utils.aoa_to_sheet([
+    ["berth", "fee"],
+    ["North", fee(9, "€")],
+    ["South", fee(900, "¥")],
+  ]);
+  sheet["!rows"] = [{}, {}, { hidden: true }];
+  const { bytes } = await cellsOf(write(utils.book_new(sheet, "May"), { type: "buffer", bookType: "xlsx" }));
+  expect(await told({ "a.xlsx": bytes })).toMatch(/€ and ¥ in column B.*1 hidden row, from row 3/s);
+});
+
 test("layers and lookups read files too, and sums are told as they were drawn", async () => {
   const files = { "a.csv": "berth,id\nNorth,1\nNorth,2\nSouth,2", "b.csv": "id;fee\n1;1.200,50\n2;4" };
   const transform = [{ lookup: "id", from: { data: { url: "b.csv" }, key: "id", fields: ["fee"] } }];

@@ -33,6 +33,13 @@ test("with default settings, a spreadsheet comes back as a PDF report with a cor
   expect(words).toMatch(/May\s+By berth\s+South is dearest/);
   const bars = heights.filter((height, x) => height > 20 && heights[x - 5] > 20 && !(heights[x - 6] > 20));
   expect(bars.map((height) => Math.round((12 * height) / Math.max(...bars)))).toEqual([3, 12, 6]);
+
+  const sheet = Object.assign(utils.aoa_to_sheet(rows), { "!rows": [{ hidden: true }] });
+  const hiding = write(utils.book_new(sheet), { type: "buffer", bookType: "xlsx" });
+  const [path] = /received\/\d+\/own\.xlsx/.exec(
+    (await turn("", { files: [{ name: "own.xlsx", data: hiding }] })).text,
+  );
+  expect(await use("send_file", { path, as: "pdf" })).toMatch(/What is hidden in .* is in plain view/);
 });
 
 test("a chart reaches only the workspace, only for those with access, and its picture can be undone", async (context) => {

@@ -102,6 +102,12 @@ describe("a Word file", () => {
     expect(await textOf(word(`<w:p>${inner}</w:p>`))).toBe(text);
   });
 
+  test("marks text that a style hides", async () => {
+    const styles = part("w:styles", '<w:style w:styleId="Key"><w:rPr><w:vanish/></w:rPr></w:style>');
+    const file = word(`<w:p>${run("42", '<w:rStyle w:val="Key"/>')}</w:p>`, { "word/styles.xml": styles });
+    expect(await textOf(file)).toBe("[Hidden text: 42]");
+  });
+
   test("has the clause numbers that come from styles and from overrides", async () => {
     const level = (depth: number, start: number, format: string, text: string) =>
       `<w:lvl w:ilvl="${depth}"><w:start w:val="${start}"/><w:numFmt w:val="${format}"/><w:lvlText w:val="${text}"/></w:lvl>`;
@@ -178,6 +184,15 @@ test("an OpenDocument list counts on after a break, and a shape's words are read
   );
 });
 
+test("OpenDocument text may be raised by a percentage, and struck by the line's type alone", async () => {
+  const style = (name: string, setting: string) =>
+    `<style:style style:name="${name}" style:family="text"><style:text-properties style:text-${setting}/></style:style>`;
+  const styles = style("Up", 'position="30% 58%"') + style("Out", 'line-through-type="single"');
+  const words = '10<text:span text:style-name="Up">6</text:span> <text:span text:style-name="Out">4</text:span>3';
+  const more = (xml: string) => xml.replace("</office:automatic-styles>", `${styles}$&`).replace("Soup", words);
+  expect(await textOf(changed(fixture("launch.odp"), { "content.xml": more }))).toContain("10⁶ ~~4~~3");
+});
+
 describe("a sheet", () => {
   const workbook = (rows: unknown[][], more = {}, bookType = "xlsx") =>
     write(utils.book_new(Object.assign(utils.aoa_to_sheet(rows), more), "S"), {
@@ -240,6 +255,18 @@ describe("a sheet", () => {
     ]);
   });
 
+  test("in .xls keeps raised and struck text", async () => {
+    expect(await textOf(fixture("marks.xls"))).toBe("## Sheet: S\n10⁶,~~480~~390,~~75~~,60\n");
+  });
+
+  test("in .ods keeps a time that is stored just short, and a currency that only the shown text has", async () => {
+    const cell = (type: string, value: string, shown: string) =>
+      `<table:table-cell office:value-type="${type}" office:${value}><text:p>${shown}</text:p></table:table-cell>`;
+    const cells = cell("time", 'time-value="PT06H14M59.9999991S"', "06:15") + cell("float", 'value="-3"', "$(3.00)");
+    const more = (xml: string) => xml.replace("</table:table>", `<table:table-row>${cells}</table:table-row>$&`);
+    expect(await textOf(changed(fixture("dues.ods"), { "content.xml": more }))).toContain("06:15:00,-$3");
+  });
+
   test("in .ods has its hidden rows marked", async () => {
     const file = changed(fixture("dues.ods"), {
       "content.xml": (xml) => xml.replace("<table:table-row ", '$&table:visibility="collapse" '),
@@ -261,6 +288,25 @@ describe("a PDF", () => {
     expect(await textOf(pdfOf({ drawing: at(50, 700, "Quay 4") + at(50, 686, "12 Hull") + table.join("") }))).toBe(
       "[Page 1]\nQuay 4\n12 Hull\n\n| Boat | Owed | Paid |\n| --- | --- | --- |\n| Tern | 40 |  |\n| Skua |  | 40 |",
     );
+  });
+
+  test("keeps amounts that are set to the right under their heading", async () => {
+    const labels = ["Boat", "Tern", "Skua", "Gull"].map((text, y) => at(50, 600 - 18 * y, text));
+    const headings = at(269, 600, "Owed") + at(376, 600, "Paid");
+    const amounts = at(293, 582, "5") + at(393, 564, "7") + at(247, 546, "12,000.00");
+    expect(await textOf(pdfOf({ drawing: labels.join("") + headings + amounts }))).toContain(
+      "| Boat | Owed | Paid |\n| --- | --- | --- |\n| Tern | 5 |  |\n| Skua |  | 7 |\n| Gull | 12,000.00 |  |",
+    );
+  });
+
+  test("keeps a digit that is set far below its line in its word", async () => {
+    const drawing = "BT /F1 10 Tf 50 700 Td (Pure H) Tj /F1 8 Tf -5.2 Ts (2) Tj /F1 10 Tf 0 Ts (O only) Tj ET";
+    expect(await textOf(pdfOf({ drawing }))).toMatch(/Pure H₂ ?O only/);
+  });
+
+  test("marks large text that a thick line strikes out", async () => {
+    const drawing = "BT /F1 32 Tf 50 700 Td (7560) Tj ET 2.4 w 50 709 m 85 709 l S";
+    expect(await textOf(pdfOf({ drawing }))).toContain("~~75~~60");
   });
 
   test("marks text that a line strikes out, and not text that is underlined", async () => {
@@ -320,6 +366,20 @@ test.each([
     /Harbour office\nSubject: Crane\n\nGröße 3\n\n\[Attachment: a.txt\]\n\nAt nine/,
   ],
   ["an RTF file", () => "{\\rtf1\\ansi{\\listtext (c)\\tab}\\ls1 F\\'fcr 10{\\super 3}\\par}", /^\(c\) Für 10³$/],
+  [
+    "an RTF file with hidden text, a double strike and no end",
+    () => "{\\rtf1\\ansi{\\striked1 48}39 {\\b\\v key} and",
+    /^~~48~~39 \[Hidden text: key\] and\s+\[The file is cut off here\]$/,
+  ],
+  [
+    "a book with a style sheet",
+    () =>
+      changed(book('<p>10<span class="a up">6</span> <span class="out">4</span><span class="a">3</span></p>'), {
+        "a.css": ".a { vertical-align: top } span.up { vertical-align: super } .out { text-decoration: line-through }",
+      }),
+    /^10⁶ ~~4~~3$/,
+  ],
+  ["an old Word file with tracked changes", () => fixture("changes.doc"), /~~111~~222 ~~481~~391 \[Hidden text: key\]/],
   ["a book", () => book("<h1>Tides</h1><p>H<sub>2</sub>O</p>", "<p>End</p>"), /^# Tides\n\nH₂O\n\nEnd$/],
   [
     "an old Word file",

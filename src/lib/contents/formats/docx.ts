@@ -70,6 +70,9 @@ function addressIn(instruction: string): string | undefined {
 
 function mender(archive: Archive): (element: Element) => Node[] | undefined {
   const roleOf = rolesIn(archive);
+  const hiding = findAll(partOf(archive, "word/styles.xml"), "w:style")
+    .filter((style) => isOn(child(style, "w:rPr", "w:vanish")))
+    .map(({ attributes }) => attributes["w:styleId"] ?? "");
   /** The instructions of the fields that are open. */
   const fields: string[] = [];
 
@@ -95,7 +98,7 @@ function mender(archive: Archive): (element: Element) => Node[] | undefined {
       case "w:p":
         return mendParagraph(each);
       case "w:r":
-        return mendRun(each);
+        return mendRun(each, hiding);
       case "w:instrText":
         fields.push(`${fields.pop() ?? ""}${textOf(each)}`);
         return undefined;
@@ -131,10 +134,12 @@ function mender(archive: Archive): (element: Element) => Node[] | undefined {
   };
 }
 
-function mendRun(own: Element): Node[] {
+/** `hiding` has the ids of the styles that hide text. */
+function mendRun(own: Element, hiding: string[]): Node[] {
   const look = child(own, "w:rPr");
   const text = childrenOf(own, "w:t").map(textOf).join("");
-  const isHidden = text.trim() && isOn(child(look, "w:vanish"));
+  const flag = child(look, "w:vanish");
+  const isHidden = text.trim() && (flag ? isOn(flag) : hiding.includes(setting(look, "w:rStyle") ?? ""));
   const properties = childrenOf(look, ...MEANINGFUL);
   // Some programs raise a digit by hand.
   if (Number(setting(look, "w:position")) >= 4 && /^[-−]?\d{1,3}$/.test(text)) {

@@ -1,6 +1,8 @@
+import { strFromU8 } from "fflate";
 import { Archive } from "../../files/archive.ts";
 import type { Pictures } from "./format.ts";
 import { bytesOf, type Contents, type Source } from "./format.ts";
+import { classesIn } from "./markup/css.ts";
 import { asContents, textOfWhole } from "./office.ts";
 
 export async function read(source: Source, pictures: Pictures): Promise<Contents> {
@@ -11,5 +13,13 @@ export async function read(source: Source, pictures: Pictures): Promise<Contents
   if (/URI="[^"]*\.x?html?"/.test(archive.text("META-INF/encryption.xml"))) {
     throw new Error("the book is copy-protected; send a copy that is not");
   }
-  return asContents(await textOfWhole(bytes, "epub", pictures));
+  const textsOf = (ending: RegExp): [string, string][] =>
+    Object.entries(archive.unpack(({ name }) => ending.test(name))).map(([name, data]) => [name, strFromU8(data)]);
+  const spellOut = classesIn(
+    textsOf(/\.css$/i)
+      .map(([, css]) => css)
+      .join(""),
+  );
+  const book = spellOut ? archive.with(textsOf(/\.x?html?$/i).map(([name, html]) => [name, spellOut(html)])) : bytes;
+  return asContents(await textOfWhole(book, "epub", pictures));
 }

@@ -4,6 +4,7 @@ import type { Pictures } from "./format.ts";
 import { bytesOf, type Contents, type Source } from "./format.ts";
 import { bounded, comment, item, note } from "./markup/marks.ts";
 import { type Level, nextLabel } from "./markup/numbering.ts";
+import { lookIn } from "./markup/odf-look.ts";
 import {
   byAttribute,
   child,
@@ -37,8 +38,20 @@ export async function read(source: Source, pictures: Pictures): Promise<Contents
   const content = partOf(archive, "content.xml");
   const body = find(content, "office:body");
   const type = child(body, "office:presentation") ? "odp" : child(body, "office:drawing") ? "odg" : "odt";
-  if (body) rewrite(body, mender(element("", {}, partOf(archive, "styles.xml"), content), archive));
-  return readParts(archive, type, pictures, { mended: new Map([["content.xml", content]]), main: "content.xml" });
+  const styles = partOf(archive, "styles.xml");
+  const parts = element("", {}, styles, content);
+  findAll(parts, "style:text-properties").forEach(spellOut);
+  if (body) rewrite(body, mender(parts, archive));
+  const mended = new Map([["content.xml", content]]);
+  if (archive.has("styles.xml")) mended.set("styles.xml", styles);
+  return readParts(archive, type, pictures, { mended, main: "content.xml" });
+}
+
+/** officeparser knows one way to say each of these. */
+function spellOut(properties: Element): void {
+  const { superscript, subscript, strikethrough } = lookIn(properties);
+  if (superscript || subscript) properties.attributes["style:text-position"] = superscript ? "super" : "sub";
+  if (strikethrough) properties.attributes["style:text-line-through-style"] = "solid";
 }
 
 function levelsOf(style: Element | undefined): Level[] {

@@ -10,12 +10,18 @@ import { numeral } from "./markup/numbering.ts";
 
 /** anydoc does not tell where these stood, so they are named first. */
 const LEFT_OUT = {
-  doc: "This old format is read without comments, text boxes, form fields, headers or ruby. Hidden text is not marked. For those, save it as .docx",
-  ppt: "This old format is read without slide numbers, pictures, charts or comments. Hidden slides are not marked, and a raised digit joins the number before it. For those, save it as .pptx",
+  doc: "This old format is read without comments, text boxes, form fields, equations, headers or ruby. For those, save it as .docx",
+  ppt: "This old format is read without slide numbers, pictures, charts, comments, links or tables' columns. Hidden slides and struck text are not marked, and a raised digit joins the number before it. For those, save it as .pptx",
 };
 
-/** Word's codes for these settings of a run. */
-const [RAISED, LOWERED, STRUCK] = ["\x48\x2a\x01", "\x48\x2a\x02", "\x37\x08\x01"];
+/** Word's codes for these settings of a run. A tracked deletion is followed by its author, and is shown as struck. */
+const SETTINGS = Object.entries({
+  superscript: "\x48\\x2a\x01",
+  subscript: "\x48\\x2a\x02",
+  strikethrough: "\x53\\x2a[\x01\x81]|\x00\x08[\x01\x81](?=.{0,120}?\x63\x48)",
+  isHidden: "\x3c\x08[\x01\x81]",
+});
+const STRUCK = "\x37\x08\x01";
 
 const load = lazy(async () => {
   initSync({ module: await readFile(new URL("anydoc_wasm_bg.wasm", import.meta.resolve("@firecrawl/anydoc-wasm"))) });
@@ -62,34 +68,42 @@ function textsIn(tree: unknown): Inline[] {
 }
 
 /**
- * anydoc reports struck text, but not raised or lowered text. So a .doc is read again with each of those settings
- * changed to "struck", and the letters that this strikes are the ones that had it.
+ * anydoc reports only plainly struck text. So a .doc is read again with each other setting changed to "struck", and the
+ * letters that this strikes are the ones that had it.
  */
 function runsOf(tree: Pick<Document, "blocks" | "notes">, doc?: Uint8Array): Map<Inline, Run[]> {
   const texts = textsIn(tree);
   const whole = (parts: Inline[]): string => parts.map(({ text }) => text).join("");
-  const [raised, lowered] = [RAISED, LOWERED].map((setting) => {
-    const source = doc ? Buffer.from(doc).toString("latin1") : "";
-    if (!source.includes(setting)) return "";
-    const { blocks, notes } = open(Buffer.from(source.replaceAll(setting, STRUCK), "latin1"), "doc");
-    const probed = textsIn({ blocks, notes });
-    if (whole(probed) !== whole(texts)) return "";
-    return probed.map(({ text = "", style }) => (style?.strike ? "1" : "0").repeat(text.length)).join("");
+  const source = doc ? Buffer.from(doc).toString("latin1") : "";
+  const looks = SETTINGS.map(([look, setting]) => {
+    const changed = source.replace(new RegExp(setting, "gs"), STRUCK);
+    const probed = changed === source ? [] : probe(changed);
+    const flags = probed.map(({ text = "", style }) => (style?.strike ? "1" : "0").repeat(text.length));
+    return { look, flags: whole(probed) === whole(texts) ? flags.join("") : "" };
   });
   let at = 0;
   const split = ({ text = "", style }: Inline): Run[] => {
     const start = at;
     at += text.length;
-    if (style?.strike || ![raised, lowered].some((flags) => flags?.slice(start, at).includes("1"))) {
+    if (style?.strike || !looks.some(({ flags }) => flags.slice(start, at).includes("1"))) {
       return [{ text, strikethrough: style?.strike }];
     }
     return text.split("").map((letter, index) => ({
       text: letter,
-      superscript: raised?.[start + index] === "1",
-      subscript: lowered?.[start + index] === "1",
+      ...Object.fromEntries(looks.map(({ look, flags }) => [look, flags[start + index] === "1"])),
     }));
   };
   return new Map(texts.map((part) => [part, split(part)]));
+}
+
+/** The change may have hit bytes that only looked like a setting. */
+function probe(doc: string): Inline[] {
+  try {
+    const { blocks, notes } = toDocument(Buffer.from(doc, "latin1"), "doc");
+    return textsIn({ blocks, notes });
+  } catch {
+    return [];
+  }
 }
 
 function open(bytes: Uint8Array, format: "doc" | "ppt"): Document {

@@ -31,6 +31,8 @@ const ANNOTATION = { link: 2, freeText: 3, strikeOut: 12, stamp: 13, ink: 15, po
 /** Highlights and the two kinds of underline. */
 const TEXT_MARKUP = [9, 10, 11];
 const THICKEST_LINE = 3;
+/** Through large letters. The bounds of a stroke are twice as thick as it is. */
+const THICKEST_STRIKE = 10;
 const SMALLEST_DRAWING = 20;
 
 export function survey(pdfium: Pdfium, document: number, index: number): Survey {
@@ -104,7 +106,7 @@ class Surveyor {
         this.#object(member, outer ?? box);
       }
     } else if (type === OBJECT.image || this.#isDrawing(object, box)) this.#pictures.push(outer ?? box);
-    else if (!outer && top - bottom <= THICKEST_LINE) this.#strike(box);
+    else if (!outer && top - bottom <= THICKEST_STRIKE) this.#strike(box);
   }
 
   /** Rules, frames and shading are not: they are simple, and grey or behind text. */
@@ -140,7 +142,9 @@ class Surveyor {
     const text = this.#text(first, last - first + 1).trim();
     if (!start || !end || !text) return;
     const overhang = Math.max(start.left - line.left, line.right - end.right);
-    if (overhang < start.top - start.bottom) this.#found(line, "struck", text);
+    const height = start.top - start.bottom;
+    const isThin = line.top - line.bottom <= Math.max(THICKEST_LINE, height / 4);
+    if (isThin && overhang < height) this.#found(line, "struck", text);
   }
 
   #annotation(annotation: number): void {

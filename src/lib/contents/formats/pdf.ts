@@ -4,6 +4,7 @@ import { SECOND } from "../../time.ts";
 import { bytesOf, type Contents, type Pictures, pastLimit, type Source } from "./format.ts";
 import { Markdown, type Node } from "./markup/markdown.ts";
 import { joined, note } from "./markup/marks.ts";
+import { hasStrayText, joinColumns, runsOf } from "./pdf-layout.ts";
 import { type Finding, type Survey, survey } from "./pdf-survey.ts";
 import { showPage, withDocument } from "./pdfium.ts";
 
@@ -11,6 +12,8 @@ const MOST_PAGES = 5000;
 const MOST_ON_A_PAGE = 500_000;
 /** Layout takes several times as long as bare text, and memory for all the pages that it is given at once. */
 const LAYOUT = { pages: 500, atOnce: 25, objectsAtOnce: 30_000, work: 15 * SECOND };
+/** How far off its line text may stand, as a share of its size. On most pages this would join lines that are two. */
+const LOOSE_LINES = 0.85;
 const WITHOUT_LAYOUT = "bare lines, without columns or marks for raised text";
 
 interface Page extends Survey {
@@ -34,9 +37,12 @@ export async function read(source: Source, pictures: Pictures): Promise<Contents
     if ((user + system) / 1000 > LAYOUT.work) break;
     const tree = await layOut(bytes, batch);
     form ??= tree && formOf(tree);
+    const strayed = batch.filter((page) => hasStrayText(blocksOf(tree, page) ?? []));
+    const looser = strayed.length > 0 ? await layOut(bytes, strayed, LOOSE_LINES) : undefined;
     for (const page of batch) {
-      const found = tree?.content.find((node) => node.type === "page" && node.metadata?.pageNumber === page.number);
-      texts.push(pageText(page, laidOut(page, found?.children ?? [], markdown)));
+      const second = blocksOf(looser, page);
+      const blocks = second && !hasStrayText(second) ? second : blocksOf(tree, page);
+      texts.push(pageText(page, laidOut(page, blocks ?? [], markdown)));
     }
   }
   const rest = pages.slice(texts.length).map((page, index) => {
@@ -91,7 +97,11 @@ function batchesOf(pages: Page[]): Page[][] {
 }
 
 /** Pages that it fails on, such as a map, are left with their bare lines. */
-async function layOut(bytes: Uint8Array, pages: Page[]): Promise<OfficeParserAST | undefined> {
+async function layOut(
+  bytes: Uint8Array,
+  pages: Page[],
+  lineToleranceFactor?: number,
+): Promise<OfficeParserAST | undefined> {
   if (pages.some(({ objects }) => objects > LAYOUT.objectsAtOnce)) return undefined;
   const { parse } = await import("./office.ts");
   return parse(bytes, "pdf", {
@@ -104,8 +114,13 @@ async function layOut(bytes: Uint8Array, pages: Page[]): Promise<OfficeParserAST
       keepHeadersAndFootersInPages: true,
       mergeHyphenatedWords: false,
       extractTextColor: false,
+      ...(lineToleranceFactor && { lineToleranceFactor }),
     },
   }).catch(() => undefined);
+}
+
+function blocksOf(tree: OfficeParserAST | undefined, { number }: Page): Node[] | undefined {
+  return tree?.content.find((node) => node.type === "page" && node.metadata?.pageNumber === number)?.children;
 }
 
 function pageText(page: Page, text: string): string {
@@ -132,6 +147,7 @@ function laidOut(page: Page, blocks: Node[], markdown: Markdown): string {
       signsOf(page.text).includes(signsOf(all)) ? all : once,
     );
   }
+  for (const block of blocks) if (block.type === "table") joinColumns(block);
   const placed = [...blocks];
   for (const finding of page.findings) {
     if (finding.kind === "struck" && strikeIn(runs, finding)) continue;
@@ -143,10 +159,6 @@ function laidOut(page: Page, blocks: Node[], markdown: Markdown): string {
 
 function signsOf(text: string): string {
   return text.replace(/[^\p{L}\p{N}]/gu, "");
-}
-
-function runsOf(node: Node): Node[] {
-  return node.type === "text" ? [node] : (node.children ?? []).flatMap(runsOf);
 }
 
 /** Marks the words in place, unless their line has them twice. */
@@ -166,7 +178,8 @@ function withLines(node: Node): Node {
     const before = all[index - 1];
     if (child.type !== "text" || before?.type !== "text") return [withLines(child)];
     const [above, own] = [before.bounds, child.bounds];
-    if (above && own && own.y > above.y + 0.7 * above.height) {
+    const isShifted = child.formatting?.subscript || before.formatting?.superscript;
+    if (above && own && own.y > above.y + 0.7 * above.height && !(isShifted && own.x >= above.x + above.width - 1)) {
       before.text = before.text?.trimEnd();
       return [{ type: "break" }, child];
     }

@@ -34,6 +34,7 @@ export function loadData(spec: Spec, files: Map<string, Uint8Array>, warnings: S
     const others = sheets.filter((other) => other !== sheet && other.name).map((other) => other.name);
     if (others.length > 0 && !(wanted ?? format.sheet))
       warnings.add(`Only ${name} was read. For another sheet, name it in the url: ${cut(others.join(", "), 200)}.`);
+    for (const caveat of sheet.caveats ?? []) warnings.add(`${name} has ${caveat}, read like any others.`);
     const values = rowsInSheet(sheet, fields, name, warnings);
     Object.assign(data, { values, format: { decimal: sheet.mark, ...format } });
     return `${count(values.length, "row")} of ${name}`;

@@ -13,6 +13,8 @@ export interface Sheet<Cell = string> {
   rows: Cell[][];
   /** Its decimal mark, where its cells or its delimiter tell. */
   mark?: Mark;
+  /** What its bare values do not show, such as "2 hidden rows". */
+  caveats?: string[];
 }
 
 /** The comma loses a tie, since it also stands in amounts. */

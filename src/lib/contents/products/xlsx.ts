@@ -1,6 +1,7 @@
 import { type CellObject, utils, type WorkSheet, write } from "@e965/xlsx";
 import { unzipSync, zipSync } from "fflate";
 import { count, cut } from "../../text/words.ts";
+import { styled } from "../formats/markup/marks.ts";
 import { type Amount, amountsIn, isAmbiguous, markOf } from "./amounts.ts";
 import { headerIn, type Section, type Sheet, sectionsOf, sheetOf, widthOf } from "./csv.ts";
 import { type Product, quote, unpack } from "./product.ts";
@@ -43,7 +44,12 @@ async function tablesIn({ name, text }: Section, warnings: string[]): Promise<Sh
   const { blocks } = parseMarkdown(text);
   for (const source of picturesIn(blocks)) warnings.push(`A workbook takes no pictures, so ${source} was left out.`);
   const cell: typeof textOf = (runs) =>
-    runs.map((run) => (run.link && !run.link.includes(run.text) ? `${run.text} (${run.link})` : run.text)).join("");
+    runs
+      .map(
+        ({ text, struck, link }) =>
+          styled(text, { strikethrough: struck }) + (link && !link.includes(text) ? ` (${link})` : ""),
+      )
+      .join("");
   const sheets: Sheet[] = [];
   let next: Sheet = { name, rows: [] };
   for (const [index, block] of blocks.entries()) {
@@ -56,7 +62,8 @@ async function tablesIn({ name, text }: Section, warnings: string[]): Promise<Sh
       next.name = textOf(block.runs);
     } else if (block.kind !== "rule") {
       const isAfter = !next.name && next.rows.length === 0;
-      ((isAfter && sheets.at(-1)) || next).rows.push([cell(block.runs)]);
+      const number = block.item?.number === undefined ? "" : `${block.item.number}. `;
+      ((isAfter && sheets.at(-1)) || next).rows.push([number + cell(block.runs)]);
     }
   }
   return sheets.length > 0 ? sheets : [csvIn({ name, text }, warnings)];

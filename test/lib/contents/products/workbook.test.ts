@@ -60,3 +60,8 @@ test("Markdown's tables become sheets named by their headings, and the text arou
     ],
   });
 });
+
+test("a struck amount is not joined to the next, and a list keeps its numbers", async () => {
+  const { values } = await workbookOf("| Item | Sum |\n| - | - |\n| Berth | ~~480~~390 |\n\n3. Pay");
+  expect(values.Sheet1.slice(1)).toEqual([["Berth", "~~480~~390"], ["3. Pay"]]);
+});

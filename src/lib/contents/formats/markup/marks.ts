@@ -5,6 +5,7 @@ export interface Look {
   superscript?: boolean;
   subscript?: boolean;
   strikethrough?: boolean;
+  isHidden?: boolean;
 }
 
 export interface PictureMarks {
@@ -31,10 +32,11 @@ export function comment(author: string | undefined, text: string): string {
   return note(author?.trim() ? `Comment by ${oneLine(author)}` : "Comment", text);
 }
 
-export function styled(text: string, { superscript, subscript, strikethrough }: Look): string {
+export function styled(text: string, { superscript, subscript, strikethrough, isHidden }: Look): string {
   return inside(text, (words) => {
     const moved = superscript ? shifted(words, RAISED, "^") : subscript ? shifted(words, LOWERED, "_") : words;
-    return strikethrough ? `~~${moved}~~` : moved;
+    const marked = strikethrough ? `~~${moved}~~` : moved;
+    return isHidden ? note("Hidden text", marked) : marked;
   });
 }
 
@@ -49,7 +51,7 @@ export interface Run extends Look {
 
 /** Editors cut text into runs anywhere, even inside a number, so neighbours that look alike are marked as one. */
 export function runsText(runs: Run[]): string {
-  const looks = ["superscript", "subscript", "strikethrough", "isPrompt"] as const;
+  const looks = ["superscript", "subscript", "strikethrough", "isHidden", "isPrompt"] as const;
   const write = (alike: Run[]): string => {
     const [text, last] = [alike.map((run) => run.text).join(""), alike.at(-1)];
     return (last?.isPrompt ? note("Not filled in", text) : styled(text, last ?? {})) + (last?.after ?? "");

@@ -38,10 +38,12 @@ export class Cells {
   }
 
   /** The cell's `value`, with the currency or unit that only its format shows. */
-  withUnit({ t: type, v: number, z }: CellObject, value: string): string {
+  withUnit({ t: type, v: number, z, w: shown }: CellObject, value: string): string {
     if (type !== "n" || typeof number !== "number") return value;
     const { bare, isDate, sections } = this.#format(z);
-    if (isDate || sections.length === 0) return value;
+    if (isDate) return value;
+    // SheetJS loses an .ods's accounting format, but has the text that the cell shows.
+    if (sections.length === 0) return value.replace(/^-?/, (sign) => sign + (shown?.match(/\p{Sc}/u)?.[0] ?? ""));
     const tokens = sections[number < 0 ? 1 : number === 0 ? 2 : 0] ?? sections[0] ?? [];
     const [first, last] = [
       tokens.findIndex((token) => DIGITS.test(token)),

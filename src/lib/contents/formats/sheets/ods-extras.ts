@@ -1,6 +1,7 @@
 import type { Archive } from "../../../files/archive.ts";
 import type { PictureMarks } from "../markup/marks.ts";
 import { bounded, type Look, note, styled } from "../markup/marks.ts";
+import { lookIn } from "../markup/odf-look.ts";
 import {
   byAttribute,
   child,
@@ -15,7 +16,8 @@ import {
 } from "../markup/xml.ts";
 import { cellName, Extras } from "./extras.ts";
 
-const HAS_EXTRAS = /<draw:|table:visibility=|table:display="false"|line-through-style="(?!none)|text-position="(?!0)/;
+const HAS_EXTRAS =
+  /<draw:|table:visibility=|table:display="false"|line-through-(style|type)="(?!none)|text-position="(?!0)/;
 /** A run of empty rows or columns may go on to the sheet's end. */
 const MOST_MARKED = 20_000;
 
@@ -25,15 +27,7 @@ export function odsExtras(archive: Archive, pictures: PictureMarks): Map<string,
   const content = parseXml(HAS_EXTRAS.test(xml) ? xml : "");
   const styles = byAttribute(findAll(content, "style:style"), "style:name");
 
-  function lookOf(name = ""): Look {
-    const { attributes = {} } = child(styles.get(name), "style:text-properties") ?? {};
-    const { "style:text-position": shift = "", "style:text-line-through-style": line = "none" } = attributes;
-    return {
-      superscript: /^(super|[1-9])/.test(shift),
-      subscript: /^(sub|-)/.test(shift),
-      strikethrough: line !== "none",
-    };
-  }
+  const lookOf = (name = ""): Look => lookIn(child(styles.get(name), "style:text-properties"));
 
   function inline(node: Node): string {
     if (typeof node === "string") return node;
