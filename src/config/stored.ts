@@ -46,10 +46,11 @@ function readTree(path: string): Tree {
   const bytes = readFileSync(path);
   if (!isUtf8(bytes) || bytes.includes(0)) throw slip("the file is not UTF-8 text.", "Save it again as UTF-8.");
   const text = new TextDecoder().decode(bytes);
+  if (!text.trim()) throw slip("the file is empty.", "Put its settings back, or delete it to use the defaults.");
   const lineAt = (position: number): number => text.slice(0, position).split(/\r\n?|\n/).length;
   let tree: unknown;
   try {
-    tree = JSON.parse(text.trim() ? text : "{}");
+    tree = JSON.parse(text);
   } catch {
     throw slip(`line ${lineAt(faultIn(text))} is not valid JSON.`, VALID_JSON);
   }

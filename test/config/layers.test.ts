@@ -55,6 +55,7 @@ test.for([
   ['{\n "timeZone": Asia/Tokyo,\n "steering": true\n}', /line 2 is not valid JSON/],
   ['{\n "steering": false,\n "steering": true}', /line 3 repeats a key/],
   ["[]", /not an object/],
+  ["", /file is empty/],
   [{ owner: { id: "1" } }, /owner\.id in settings\.json it is not a key/],
   [{ limits: { queue: "many" } }, /limits\.queue in settings\.json expected a number/],
   [{ mcp: { a: {} } }, /mcp\.a in settings\.json a server has a command or a url/],

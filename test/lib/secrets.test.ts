@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { configSchema } from "../../src/config/schema.ts";
+import { parseConfig } from "../../src/config/parse.ts";
 import { secretsOf } from "../../src/config/secrets.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
 
@@ -34,22 +34,25 @@ it("shows no part of a secret, wherever a draft is cut", async () => {
 });
 
 it("finds the credentials in a config, and nothing else", () => {
-  const config = configSchema.parse({
-    model: "a/b",
-    database: { url: "postgres://bot:pw@db/roundtable" },
-    web: { searxngUrl: "https://me:p%40ssword-1@search.example/?token=in-a-query" },
-    mcp: {
-      local: {
-        command: "server",
-        args: ["--api-key", "after-a-flag", "--token=joined-to-it", "--root", "/srv/notes"],
-        env: { MYSQL_PWD: "in-a-variable", TOKEN_FILE: "/etc/token" },
-      },
-      hosted: {
-        url: "https://mcp.example/s/0123456789abcdef01234567/mcp",
-        headers: { "X-Team": "in-a-header", Authorization: "Bearer after-bearer", Accept: "application/json" },
+  const config = parseConfig(
+    {
+      model: "a/b",
+      database: { url: "postgres://bot:pw@db/roundtable" },
+      web: { searxngUrl: "https://me:p%40ssword-1@search.example/?token=in-a-query" },
+      mcp: {
+        local: {
+          command: "server",
+          args: ["--api-key", "after-a-flag", "--token=joined-to-it", "--root", "/srv/notes"],
+          env: { MYSQL_PWD: "in-a-variable", TOKEN_FILE: "/etc/token" },
+        },
+        hosted: {
+          url: "https://mcp.example/s/0123456789abcdef01234567/mcp",
+          headers: { "X-Team": "in-a-header", Authorization: "Bearer after-bearer", Accept: "application/json" },
+        },
       },
     },
-  });
+    "/project",
+  );
   const secrets = secretsOf(config);
   const found =
     "p@ssword-1 in-a-query after-a-flag joined-to-it in-a-variable 0123456789abcdef01234567 in-a-header after-bearer";

@@ -74,22 +74,17 @@ test("it is the owner's alone, whatever toolTiers says, and so is its undo", asy
 
 test("a turn that has read untrusted text is refused, at the go-ahead too", async (context) => {
   const stage = await open(context, { config: { mcp: { s: awkward() }, hold: ["mcp__s__*"] } });
-  const tool = await stage.until("the server's tools", async () =>
-    (await tell(stage, "Hi")).tools.includes("mcp__s__pid"),
-  );
+  await stage.until("the server's tools", async () => (await tell(stage, "Hi")).tools.includes("mcp__s__pid"));
   const card = await raise(stage, [{ name: "mcp__s__pid", args: {} }, set("steering", false)]);
   const { agent } = stage;
-  stage.agent = (request) =>
-    request.toolResult ? agent(request) : call("settings_update", { key: "steering", value: false });
-  await stage.discord.owner.press(card, "Approve");
-  const [first, second] = await stage.until(
-    "both refusals",
-    () => stage.requests("agent").at(-1).toolResult && stage.requests("agent").slice(-2),
-  );
-  expect([tool, first.text, second.toolResult]).toEqual([
-    true,
-    ...Array(2).fill(expect.stringContaining("has read untrusted text")),
-  ]);
+  stage.agent = () => {
+    stage.agent = agent;
+    return call("settings_update", { key: "steering", value: false });
+  };
+  await approve(stage, card);
+  const [afterGoAhead, afterNewCall] = stage.requests("agent").slice(-2);
+  expect(afterGoAhead.text).toContain("has read untrusted text");
+  expect(afterNewCall.toolResult).toContain("has read untrusted text");
   expect(stored(stage)).toEqual({});
 });
 
