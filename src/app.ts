@@ -24,6 +24,7 @@ export function featureModules(): Promise<FeatureModule[]> {
     import("./features/handoffs/feature.ts"),
     import("./features/community/feature.ts"),
     import("./features/research/feature.ts"),
+    import("./features/browser/feature.ts"),
     import("./features/projects/feature.ts"),
     import("./features/memory/feature.ts"),
     import("./features/history/feature.ts"),

@@ -24,6 +24,7 @@ const CHANGEABLE: Record<string, string> = {
   "sandbox.domains": "Commands may reach these hosts, and could send the workspace's files there.",
   "web.allowRanges": "Agents may read pages at these private addresses, on the bot's own machine or network.",
   "web.searxngUrl": "Every search is sent to this server.",
+  "browser.secrets.*": "Agents can type this secret into that site, and so sign in there.",
   transcription: "Voice messages are sent to its server.",
   embeddings: "The knowledge base's text, and every search of it, are sent to its server.",
   "knowledge.*": "Everyone of its tier or above can read all of its files, those under its paths on this machine too.",

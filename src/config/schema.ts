@@ -28,6 +28,12 @@ const cap = z.union([z.number().nonnegative(), z.literal(false)], {
   error: "expected an amount, or false.\nWrite a number without quotes, or false to lift the cap.",
 });
 
+const site = z
+  .string()
+  .transform(
+    (written) => URL.parse(written.includes("://") ? written.trim() : `https://${written.trim()}`)?.origin ?? "",
+  )
+  .refine((origin) => /^https?:\/\/[^*]+$/.test(origin), "not a site.\nWrite it like https://example.com.");
 const circle = { users: z.array(discordId).default([]), roles: z.array(discordId).default([]) };
 const route = z.strictObject({ model: modelRef, thinking: level.optional() });
 
@@ -192,6 +198,14 @@ export const configSchema = z.strictObject({
       allowRanges: z
         .array(z.union([z.cidrv4(), z.cidrv6()], { error: "not an address range.\nWrite it like 192.168.1.0/24." }))
         .default([]),
+    })
+    .prefault({}),
+  browser: z
+    .strictObject({
+      path: optional(text),
+      secrets: z.record(text, z.strictObject({ site, value: text })).default({}),
+      seconds: seconds.default(30),
+      memoryMb: whole.min(500).default(1500),
     })
     .prefault({}),
   transcription: z

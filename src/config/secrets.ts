@@ -20,6 +20,7 @@ export function secretsOf(config: Config): Secrets {
   const { discord, database, web, mcp, sandbox, transcription, embeddings } = config;
   secrets.collect([process.env, discord, database, web, mcp, sandbox, transcription, embeddings]);
   for (const { secret } of Object.values(config.triggers)) secrets.add(secret);
+  for (const { value } of Object.values(config.browser.secrets)) secrets.add(value);
   for (const repository of Object.values(config.repositories)) {
     const { token, login } = addressOf(repository);
     secrets.collect([{ url: repository.url, token }]);

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Author } from "../lib/versions/versions.ts";
 import type { Scope } from "./scope/scope.ts";
 import type { Call, TurnTool } from "./tool.ts";
@@ -24,6 +25,8 @@ export interface ScopedShell {
   tool: Pick<TurnTool, "name" | "tier">;
   /** Why that tool would hold this command, if it would. */
   whyHeld(scope: Scope, command: string, call: Call): Promise<string | boolean | undefined>;
+  /** A connection to a server that a command has started on its sandbox's own loopback, if one listens there. */
+  connect(scope: Scope, port: number): Promise<Socket | undefined>;
   /** Throws only if the command was not run. `refused` has the hosts that it was kept from. */
   run(
     scope: Scope,

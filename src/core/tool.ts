@@ -37,9 +37,8 @@ export interface TurnTool<Args = unknown>
   /** For its card: what the call would do, beyond what its arguments say. */
   preview?(args: Args): Promise<string>;
   /**
-   * In place of `hold` and `preview`, for a tool whose every change needs a go-ahead of its own, whatever has been
-   * allowed. It throws to refuse the call, and gives nothing for one that changes nothing. `run` may change only what
-   * `proposedFor` gives it.
+   * In place of `hold` and `preview`, for a tool whose calls are never always allowed. It throws to refuse the call,
+   * and gives nothing for one that needs no card. After a go-ahead, `run` may do only what `proposedFor` gives it.
    */
   propose?(args: Args, call: Call): Promise<Proposal | undefined>;
   /** `toolTiers` cannot give it to anyone else. */
@@ -66,6 +65,8 @@ export interface Proposal {
   preview: string;
   /** The same for the tool to read after the go-ahead. It is stored as JSON. */
   data: unknown;
+  /** The card offers to allow, for the rest of the request, all calls whose proposals have this one. */
+  waiver?: string;
 }
 
 /** The `data` that the card of an approved call was made from. */

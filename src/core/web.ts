@@ -1,5 +1,9 @@
+import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { lazy } from "../lib/async.ts";
+import type { Browser } from "../lib/browser/browser.ts";
+import { findBrowser } from "../lib/browser/find.ts";
+import type { Timers } from "../lib/timers.ts";
 import type { Web } from "../pi/web/web.ts";
 import type { Store } from "../store/store.ts";
 import type { Inbox } from "./inbox/inbox.ts";
@@ -14,10 +18,17 @@ export const NOT_KNOWN =
 export class WebAccess {
   readonly links: KnownLinks;
   readonly client: ReturnType<typeof lazy<Web>>;
+  /** Undefined where the machine has none. */
+  readonly browser: ReturnType<typeof lazy<Browser>> | undefined;
 
-  constructor(parts: { config: Config; store: Store; inbox: Inbox }) {
+  constructor(parts: { config: Config; store: Store; inbox: Inbox; timers: Timers }) {
+    const { config, timers } = parts;
+    const executablePath = findBrowser(config.browser.path);
+    const browser = executablePath === undefined ? undefined : lazy(() => openBrowser(executablePath, config, timers));
+    const render = browser && (async (url: string, signal: AbortSignal) => (await browser()).render(url, signal));
     this.links = new KnownLinks(parts);
-    this.client = lazy(async () => (await import("../pi/web/web.ts")).openWeb(parts.config));
+    this.browser = browser;
+    this.client = lazy(async () => (await import("../pi/web/web.ts")).openWeb(config, render));
   }
 
   /** The page that is meant. Throws unless the turn may open it. */
@@ -39,6 +50,15 @@ export class WebAccess {
   }
 
   async close(): Promise<void> {
-    await (await this.client.loaded())?.close();
+    await Promise.all([await this.client.loaded(), await this.browser?.loaded()].map((each) => each?.close()));
   }
+}
+
+async function openBrowser(executablePath: string, config: Config, timers: Timers): Promise<Browser> {
+  const { Browser } = await import("../lib/browser/browser.ts");
+  const { browser, dataDir, timeZone, web } = config;
+  const secrets = Object.values(browser.secrets).map(({ value }) => value);
+  const loginsFile = join(dataDir, "browser", "logins.json");
+  const { seconds, memoryMb } = browser;
+  return new Browser({ executablePath, loginsFile, secrets, timeZone, seconds, memoryMb }, web.allowRanges, timers);
 }

@@ -63,6 +63,7 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
   let counted = 0;
   let intact: Message | undefined;
   let isUnanswered = false;
+  const seeable = (message: Message): Message => (model.input.includes("image") ? message : withoutImages(message));
 
   for (const [index, each] of visible.entries()) {
     const { entry, message } = each;
@@ -77,8 +78,10 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
     if (record) {
       messages[record.head ? "unshift" : "push"](messageOf(record, model, tools));
     } else if (secret?.reader === reader) {
-      const content = [textPart(secret.text)];
-      messages.push(message?.role === "toolResult" ? { ...message, content } : { role: "user", content, timestamp: 0 });
+      const content = [textPart(secret.text), ...(message ? imagesOf(message) : [])];
+      messages.push(
+        seeable(message?.role === "toolResult" ? { ...message, content } : { role: "user", content, timestamp: 0 }),
+      );
     } else if (message?.role === "assistant" && isComplete(message)) {
       const answer: Answer = message;
       if (privateCallsOf(answer).length > 0) readersWithText.add(answer.reader);
@@ -88,7 +91,7 @@ export function contextOf(transcript: Transcript, model: Model<Api>, tools: Tool
       counted = messages.push(previous.rewrite ? { ...answer, model: "" } : answer);
       if (!previous.rewrite) intact = answer;
     } else if (message) {
-      messages.push(model.input.includes("image") ? message : withoutImages(message));
+      messages.push(seeable(message));
     }
   }
   const last = previous && !previous.rewrite && previous.answer.model === model.id ? previous.answer : undefined;

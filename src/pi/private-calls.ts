@@ -2,7 +2,7 @@
 // is stored, so it holds whatever comes of them, and no reader's view changes later.
 import type { ToolCall } from "@earendil-works/pi-ai";
 import type { Visible } from "./messages.ts";
-import { type Answer, callsOf, detailsOf, textPart } from "./messages.ts";
+import { type Answer, callsOf, detailsOf, imagesOf, textPart } from "./messages.ts";
 import type { RunOptions } from "./run-options.ts";
 import { TOOL_SEARCH, unwrapped } from "./tool-search.ts";
 import { PRIVATE_RESULT } from "./tools.ts";
@@ -32,9 +32,12 @@ export function withoutPrivateCalls(visible: Visible[], reader?: string): Visibl
     const { entry, message } = each;
     if (entry.type !== "message") return each;
     if (message?.role === "toolResult") {
-      // A result with a private text has its stand-in already. Any other, such as a refusal, may quote the arguments.
-      const mayQuote = !detailsOf(message).private && hidden.some(({ id }) => id === message.toolCallId);
-      return mayQuote ? { ...each, message: { ...message, content: [textPart(PRIVATE_RESULT)] } } : each;
+      // A result with a private text has its stand-in already, but for pictures. Any other, such as a refusal, may quote the arguments.
+      const own = detailsOf(message).private;
+      const isHidden = own
+        ? own.reader !== reader && imagesOf(message).length > 0
+        : hidden.some(({ id }) => id === message.toolCallId);
+      return isHidden ? { ...each, message: { ...message, content: [textPart(PRIVATE_RESULT)] } } : each;
     }
     if (message?.role !== "assistant") return each;
     const stored = entry.message as Answer;

@@ -14,20 +14,30 @@ export function pagesOf(written: string[]): string[] {
   return written.flatMap((each) => pageOf(each) ?? []);
 }
 
-/** As `linksIn`, and for a link without a scheme, such as example.com/a, both that it could mean. */
-export function linksWritten(text: string): string[] {
-  const bare = text.match(BARE_LINK) ?? [];
-  return [...linksIn(text), ...bare.flatMap((link) => linksIn(`https://${link} http://${link}`))];
+/** Each page, and each link to a part of one as it is written: a page's scripts can read what follows the #. */
+export function pagesAndPartsOf(written: string[]): string[] {
+  const parts = written.flatMap((each) => (each.includes("#") && pageOf(each) ? new URL(each.trim()).href : []));
+  return [...pagesOf(written), ...parts];
 }
 
-/** The pages that a text links to. Punctuation after a link may or may not be part of it, so both count. */
+/** As `linksIn` with links to parts, and for a link without a scheme, such as example.com/a, both that it could mean. */
+export function linksWritten(text: string): string[] {
+  const bare = text.match(BARE_LINK) ?? [];
+  return [...pagesAndPartsOf(readingsOf(text)), ...bare.flatMap((link) => linksIn(`https://${link} http://${link}`))];
+}
+
+/** The pages that a text links to. */
 export function linksIn(text: string): string[] {
+  return pagesOf(readingsOf(text));
+}
+
+/** Punctuation after a link may or may not be part of it, so both count. */
+function readingsOf(text: string): string[] {
   const written = text.match(/https?:\/\/(?:(?!\]\()[^\s<>"`“”«»，。、）」])+/gi) ?? [];
-  const readings = written.flatMap((link) => {
+  return written.flatMap((link) => {
     const trailing = /[.,;:!?'*_~|)\]]{1,8}$/.exec(link)?.[0].length ?? 0;
     return Array.from({ length: trailing + 1 }, (_, dropped) => link.slice(0, link.length - dropped));
   });
-  return pagesOf(readings);
 }
 
 /** The links in an answer, but for those that only repeat what was asked. */

@@ -18,6 +18,7 @@ export function literalCredentials(value: unknown, path: Path, known: Secrets): 
       const own = text.replace(VARIABLE, "$2");
       if (own.includes(MASK) || known.redact(own) !== own || KNOWN_KEY.test(own)) return true;
       if (!takesSecrets(leaf)) return false;
+      if (leaf.at(-3) === "secrets" && leaf.at(-1) === "value") return own !== "";
       // In a list of arguments, a flag or a variable names the value.
       const [, inline, rest] = /^-*([\w-]+)(?:=|: )(.*)/s.exec(own) ?? [];
       const flag = !own.startsWith("-") && /^--([\w-]+)$/.exec(String(all[index - 1]))?.[1];
@@ -36,8 +37,8 @@ export function literalCredentials(value: unknown, path: Path, known: Secrets): 
 /** A name for the secret that belongs at a path, such as GITHUB_AUTHORIZATION. */
 export function secretNameFor(path: Path): string {
   const last = path.at(-1) ?? "";
-  const words =
-    path.at(-2) === "env" ? [last] : [path[path.length > 2 ? 1 : 0], /^(args|url)$/.test(last) ? "key" : last];
+  const owner = path[path[1] === "secrets" ? 2 : path.length > 2 ? 1 : 0];
+  const words = path.at(-2) === "env" ? [last] : [owner, /^(args|url|value)$/.test(last) ? "key" : last];
   return words
     .join("_")
     .replace(/(?<=[a-z])(?=[A-Z])|\W+|^(?=\d)/g, "_")

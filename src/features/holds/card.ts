@@ -19,11 +19,11 @@ export interface HeldCall {
   /** Exactly as the model gave them. */
   args: unknown;
   reason: string;
-  /** Such calls may be allowed for the rest of the request. */
-  waivable?: boolean;
+  /** Such calls may be allowed for the rest of the request: those of its tool, or of this waiver. */
+  waivable?: true | string;
   /** What it would do, as its tool found when it was held. */
   preview?: string;
-  /** The `data` of its proposal. Such a call is never allowed beyond this once. */
+  /** The `data` of its proposal. Such a call is never always allowed. */
   proposed?: unknown;
   /** Its arguments and preview are for the person that it was made for alone. */
   private?: boolean;

@@ -46,7 +46,7 @@ export default function holds(
           for (const call of card.data.calls) await allowed.add(card.agent ?? "", call);
           return { ...approval, outcome: `${approval.outcome} Always allowed.` };
         case "request": {
-          const waived = card.data.calls.flatMap(({ name, waivable }) => (waivable ? name : []));
+          const waived = card.data.calls.flatMap(({ name, waivable }) => (waivable === true ? name : (waivable ?? [])));
           const outcome = `${approval.outcome} Allowed for the rest of this request.`;
           return { ...approval, outcome, context: { waived: [...(card.context.waived ?? []), ...waived] } };
         }

@@ -16,7 +16,7 @@ const ANY_SOURCE = "the web or another outside source";
 
 declare module "../../core/inbox/input.ts" {
   interface RequestContext {
-    /** The tools that untrusted text no longer holds up, for the rest of this work. */
+    /** The tools that untrusted text no longer holds up, and the waivers of proposals, for the rest of this work. */
     waived?: string[];
   }
 }
@@ -33,16 +33,16 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {
     const { tool, given, args, isPrivate } = checked;
-    if (tool.propose) {
-      const proposal = await tool.propose(args, call);
-      if (!proposal) return undefined;
+    const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.context;
+    const proposal = await tool.propose?.(args, call);
+    if (proposal && !(proposal.waiver && waived?.includes(proposal.waiver))) {
       const [reason, preview] = [secrets.redact(proposal.reason), secrets.redact(proposal.preview)];
+      const { data: proposed, waiver: waivable } = proposal;
       return {
-        held: { name: tool.name, args: given, reason, preview, proposed: proposal.data, private: isPrivate },
+        held: { name: tool.name, args: given, reason, preview, proposed, waivable, private: isPrivate },
         hosts: [],
       };
     }
-    const { untrusted, onlyFrom, waived, alreadyCalled } = call.turn.plan.context;
     const hasReadOthers = untrusted && (onlyFrom === undefined || onlyFrom !== tool.source);
     const isConsequential =
       typeof tool.consequential === "function" ? tool.consequential(args, call) : tool.consequential;
@@ -84,6 +84,6 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
 
 function choicesFor({ calls, hosts }: Hold): CardChoice[] {
   if (hosts) return HOST_CHOICES;
-  if (calls.some(({ proposed }) => proposed)) return APPROVE_OR_DENY;
-  return calls.some(({ waivable }) => waivable) ? CHOICES.toSpliced(2, 0, FOR_THIS_REQUEST) : CHOICES;
+  const choices = calls.some(({ proposed }) => proposed) ? APPROVE_OR_DENY : CHOICES;
+  return calls.some(({ waivable }) => waivable) ? choices.toSpliced(2, 0, FOR_THIS_REQUEST) : choices;
 }

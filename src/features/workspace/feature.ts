@@ -64,6 +64,7 @@ export default function workspace(
     tool: { name: BASH },
     mode: async () => (await shell()).mode,
     whyHeld: async (scope, command, call) => bashTool(core, await shellIn(scope)).hold?.({ command }, call),
+    connect: async (scope, port) => (await shellIn(scope)).connect(port),
     run: async (scope, { seconds, ...command }, signal) => (await shellIn(scope)).run(command, signal, { seconds }),
   };
   return {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, realpath } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { assertHiddenOutside } from "../../config/hidden.ts";
 import { lazy } from "../../lib/async.ts";
 import type { ShellBackend, ShellCommand, ShellMode, ShellOptions } from "./running/backend.ts";
@@ -42,6 +43,7 @@ export interface Shell {
   run(command: ShellCommand, signal: AbortSignal, options?: RunOptions): Promise<CommandResult>;
   /** False only if the program is certainly not there. */
   has(program: string, signal: AbortSignal): Promise<boolean>;
+  connect(port: number): Promise<Socket | undefined>;
   /** Ends the commands that are still running. */
   close(): Promise<void>;
 }
@@ -105,6 +107,7 @@ export function openShell(options: ShellOptions): Shell {
       if (!text.endsWith("missing")) present.add(program);
       return present.has(program);
     },
+    connect: async (port) => (running.size > 0 ? (await backend()).connect?.(port) : undefined),
     async close(): Promise<void> {
       closing.abort();
       await Promise.allSettled(running);

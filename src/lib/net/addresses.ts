@@ -1,9 +1,18 @@
 // The rule on private addresses, for connections that the bot opens on an agent's word. The ranges are those that
 // pi-web-access refuses for web_read; it exports no way to ask.
 import dns, { type LookupAddress } from "node:dns";
-import { isIP } from "node:net";
+import { isIP, type LookupFunction } from "node:net";
 import { explain, Problem } from "../problem.ts";
-import { bare, inRange } from "../proxy/route.ts";
+import { bare, inRange, proxyFor } from "../proxy/route.ts";
+import { readProxies } from "../proxy/settings.ts";
+
+/** How a URL is reached, once it has passed the rule on private addresses. */
+export interface Route {
+  url: URL;
+  /** Connect only to these: a second look-up may give others. A name that is left to the proxy has none. */
+  addresses: LookupAddress[];
+  proxy?: URL;
+}
 
 const PRIVATE_RANGES = `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16
   198.18.0.0/15 224.0.0.0/3 ::/127 fc00::/7 fe80::/10`.split(/\s+/);
@@ -24,15 +33,10 @@ export function requirePublicName(name: string, protocol: string): void {
     throw new Error(`only the proxy can look ${name} up, so it may be a private address. Use its https:// address.`);
 }
 
-/**
- * The addresses of a URL's host, none of them private. Connect only to these: a second look-up may give others.
- * It gives none for a name that is left to the proxy.
- */
-export async function checkedAddresses(
-  url: URL,
-  allowRanges: readonly string[],
-  isProxied: boolean,
-): Promise<LookupAddress[]> {
+/** Throws if the URL's host has a private address. */
+export async function routeTo(url: URL, allowRanges: readonly string[]): Promise<Route> {
+  const proxies = readProxies(process.env);
+  const proxy = proxies && proxyFor(proxies, url);
   const name = bare(url.hostname);
   if (/(^|\.)localhost$/.test(name)) {
     throw new Problem(
@@ -41,14 +45,20 @@ export async function checkedAddresses(
     );
   }
   const addresses = await dns.promises.lookup(name, { all: true }).catch((cause: unknown) => {
-    if (!isProxied) throw new Problem(`${name} cannot be looked up: ${explain(cause)}.`, "Check the link.", { cause });
+    if (!proxy) throw new Problem(`${name} cannot be looked up: ${explain(cause)}.`, "Check the link.", { cause });
     requirePublicName(name, url.protocol);
     return [];
   });
   const { address, family } = addresses.find((each) => isPrivateAddress(each.address, allowRanges)) ?? {};
-  if (!address) return addresses;
+  if (!address) return { url, addresses, proxy };
   throw new Problem(
     `${address} is a private address.`,
     `To allow it, add "${address}/${family === 6 ? 128 : 32}" to web.allowRanges.`,
   );
+}
+
+/** For a socket, in place of a look-up of its own. */
+export function lookupOf(addresses: LookupAddress[]): LookupFunction {
+  return (_, { all }, done) =>
+    all ? done(null, addresses) : done(null, addresses[0]?.address ?? "", addresses[0]?.family);
 }

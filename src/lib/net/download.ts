@@ -1,23 +1,13 @@
-import type { LookupAddress } from "node:dns";
-import type { LookupFunction } from "node:net";
-import { Agent, type Dispatcher, request } from "undici";
+import { Agent, request } from "undici";
 import { dispatcherFor } from "../proxy/install.ts";
-import { proxyFor } from "../proxy/route.ts";
 import { readProxies } from "../proxy/settings.ts";
-import { checkedAddresses } from "./addresses.ts";
+import { lookupOf, type Route, routeTo } from "./addresses.ts";
 import { pinnedTo } from "./pinned.ts";
 
 export interface Limits {
   allowRanges: readonly string[];
   megabytes: number;
   signal: AbortSignal;
-}
-
-/** How a URL is reached, once it has passed the rule on private addresses. */
-export interface Route {
-  url: URL;
-  addresses: LookupAddress[];
-  proxy?: URL;
 }
 
 const MOST_REDIRECTS = 5;
@@ -29,12 +19,11 @@ export async function download(link: string, limits: Limits): Promise<{ status: 
   let url = new URL(link);
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol)) throw new Error("The link leads to something that is not a web address.");
-    const proxy = proxies && proxyFor(proxies, url);
-    const route = { url, proxy, addresses: await checkedAddresses(url, allowRanges, proxy !== undefined) };
-    const dispatcher = !proxy
-      ? direct(route)
+    const route = await routeTo(url, allowRanges);
+    const dispatcher = !(proxies && route.proxy)
+      ? new Agent({ connect: { lookup: lookupOf(route.addresses) } })
       : url.protocol === "https:"
-        ? dispatcherFor(proxy)
+        ? dispatcherFor(route.proxy)
         : pinnedTo(route.addresses, url, proxies);
     try {
       const asked = { dispatcher, signal, headers: { "user-agent": "Mozilla/5.0 (compatible; Roundtable)" } };
@@ -48,12 +37,6 @@ export async function download(link: string, limits: Limits): Promise<{ status: 
     }
   }
   throw new Error(`The link redirects more than ${MOST_REDIRECTS} times.`);
-}
-
-function direct({ addresses }: Route): Dispatcher {
-  const lookup: LookupFunction = (_, { all }, done) =>
-    all ? done(null, addresses) : done(null, addresses[0]?.address ?? "", addresses[0]?.family);
-  return new Agent({ connect: { lookup } });
 }
 
 async function atMost(body: AsyncIterable<Buffer>, megabytes: number): Promise<Buffer> {

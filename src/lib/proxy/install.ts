@@ -1,11 +1,12 @@
-// Loaded only where a proxy is set. It changes this thread's defaults, because few of the clients take an agent.
+// `installProxies` changes this thread's defaults, because few of the clients take an agent.
 import http, { type ClientRequest, type RequestOptions } from "node:http";
 import https from "node:https";
+import type { Duplex } from "node:stream";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { Agent, type Dispatcher, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
 import { explain } from "../problem.ts";
 import { proxyFor } from "./route.ts";
-import type { Proxies } from "./settings.ts";
+import { type Proxies, proxyLogins } from "./settings.ts";
 
 /** Sends fetch, WebSocket, discord.js's requests and its gateway through the proxies. */
 export function installProxies(proxies: Proxies): void {
@@ -21,6 +22,18 @@ export function installProxies(proxies: Proxies): void {
 /** Plain HTTP is forwarded unless `proxyTunnel` is set, since many proxies allow tunnels to port 443 only. */
 export function dispatcherFor(proxy: URL, proxyTunnel = false): Dispatcher {
   return new ProxyAgent({ uri: proxy.href, proxyTunnel, clientFactory: tunnelOpener });
+}
+
+/** A connection to `host:port` by way of a proxy. */
+export async function tunnelThrough(proxy: URL, target: string): Promise<Duplex> {
+  const [login] = proxyLogins({ https: proxy, direct: [] });
+  const headers = { host: target, ...(login && { "proxy-authorization": `Basic ${login}` }) };
+  const opener = tunnelOpener(proxy, {});
+  try {
+    return (await opener.connect({ origin: proxy.origin, path: target, headers })).socket;
+  } finally {
+    void opener.close();
+  }
 }
 
 /** undici's errors would not say that the proxy is at fault, or what to check. */

@@ -3,7 +3,7 @@ import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { ToolSpec } from "../tools.ts";
-import { readPage } from "./requests.ts";
+import { type Render, readPage } from "./requests.ts";
 import type { Searches } from "./searches.ts";
 import type { Threads } from "./threads.ts";
 
@@ -54,11 +54,13 @@ export class WebTools {
   ];
   readonly #threads: Threads;
   readonly #searches: Searches;
+  readonly #render: Render | undefined;
   readonly #scope = crypto.randomUUID();
   /** Kept so that reading on needs no second download, in which the offsets might have moved. */
   readonly #longPages = new Map<string, string>();
 
-  constructor(threads: Threads, searches: Searches) {
+  constructor(threads: Threads, searches: Searches, render?: Render) {
+    this.#render = render;
     this.#searches = searches;
     this.#threads = threads;
   }
@@ -88,7 +90,7 @@ export class WebTools {
     const wanted = listed(url, urls, "url");
     const { text, served } = await this.#threads.run(this.#scope, signal, (call) =>
       sections(wanted, async (link, room) => {
-        const page = this.#longPages.get(link) ?? (await readPage(call, link));
+        const page = this.#longPages.get(link) ?? (await readPage(call, link, signal, this.#render));
         const { text, next } = excerpt(page, offset, room);
         if (next === undefined) return text;
         this.#longPages.set(link, page);

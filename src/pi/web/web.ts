@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import { readPage } from "./requests.ts";
+import { type Render, readPage } from "./requests.ts";
 import { Searches } from "./searches.ts";
 import { isKeyless } from "./settings.ts";
 import { Threads } from "./threads.ts";
@@ -18,12 +18,12 @@ export interface Web {
 }
 
 /** Searches and reads the web through pi-web-access. */
-export async function openWeb(config: Config): Promise<Web> {
+export async function openWeb(config: Config, render?: Render): Promise<Web> {
   const threads = new Threads(config.web);
   const searches = new Searches(isKeyless(config.web, process.env));
   return {
-    forTask: () => new WebTools(threads, searches),
-    read: (url, signal, scope) => threads.run(scope, signal, (call) => readPage(call, url)),
+    forTask: () => new WebTools(threads, searches, render),
+    read: (url, signal, scope) => threads.run(scope, signal, (call) => readPage(call, url, signal, render)),
     async search(query, signal, scope) {
       const text = await threads.run(scope, signal, (call) => searches.run(call, query, {}, signal));
       // The package ends with a list of sources, in which each URL has a line of its own.

@@ -3,7 +3,7 @@ import { globSync, statSync } from "node:fs";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import { type GitOptions, runGit } from "../../../lib/git/run.ts";
-import type { Route } from "../../../lib/net/download.ts";
+import type { Route } from "../../../lib/net/addresses.ts";
 import { bare } from "../../../lib/proxy/route.ts";
 import { brief } from "../../../lib/text/words.ts";
 import { type Entry, MOST_DOWNLOADED_MB, type Source } from "./folder.ts";

@@ -9,7 +9,7 @@ import type { Input } from "../../../core/inbox/input.ts";
 import type { Call } from "../../../core/tool.ts";
 import { workspaceFor } from "../../../core/workspace-access.ts";
 import { hostAndPath } from "../../../lib/git/address.ts";
-import { checkedAddresses } from "../../../lib/net/addresses.ts";
+import { routeTo } from "../../../lib/net/addresses.ts";
 import { download } from "../../../lib/net/download.ts";
 import { isWithin, realLocation } from "../../../lib/paths.ts";
 import { explain } from "../../../lib/problem.ts";
@@ -56,7 +56,7 @@ export async function sourceAt(
       )
     )
       throw new Error("Refused: an ssh or git:// address must be one that a person wrote in this conversation.");
-    await checkedAddresses(new URL(`http://${remote.host}`), config.web.allowRanges, false);
+    await routeTo(new URL(`http://${remote.host}`), config.web.allowRanges);
     return gitSource(path, undefined, scratch, { signal });
   } else if ([".git", "objects"].some((part) => existsSync(join(local, part)))) {
     const [real, ...writable] = await Promise.all([local, config.workDir, config.dataDir].map(realLocation));

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Redact } from "../../../lib/files/pages.ts";
 import type { Author, Versions } from "../../../lib/versions/versions.ts";
 import type { Output } from "./output.ts";
@@ -54,6 +55,8 @@ export interface ShellBackend {
    * `refused` hears of each host that the command was kept from.
    */
   run(command: ShellCommand, output: Output, signal: AbortSignal, refused: (host: string) => void): Promise<number>;
+  /** Where commands have a loopback of their own: a connection to a port of it, if something listens there. */
+  connect?(port: number): Promise<Socket | undefined>;
   /** Frees what is kept between commands. */
   close?(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 // Each command gets a sandbox of its own, which starts empty and is given what it may read. All of them join one network
 // namespace, so that one reaches a server that another has started. It has a loopback and nothing else.
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, lstatSync, openSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import type { Server } from "node:net";
@@ -11,6 +11,7 @@ import { findProgram, minimalEnv } from "../../../lib/programs.ts";
 import type { ShellOptions } from "../running/backend.ts";
 import type { Confined, Confinement } from "./confinement.ts";
 import { offLimits, privateFiles, SYSTEM } from "./readable.ts";
+import { Relay } from "./relay.ts";
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL";
 const LIFETIME = "--die-with-parent --new-session";
@@ -25,14 +26,18 @@ export async function bubblewrap(options: ShellOptions): Promise<Confinement> {
   const namespaces = await newNetwork(bwrap);
   const [user, net] = namespaces.map((fd) => `/proc/${process.pid}/fd/${fd}`);
   const enter = [`--user=${user}`, `--net=${net}`, "--preserve-credentials"];
+  const inside = (script: string): ChildProcess =>
+    spawn(nsenter, [...enter, process.execPath, "-e", script], {
+      env: {},
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+    });
+  const relay = new Relay(inside);
 
   return {
     tmp: "/tmp",
+    connect: (port) => relay.connect(port),
     async listen() {
-      const child = spawn(nsenter, [...enter, process.execPath, "-e", LISTEN], {
-        env: {},
-        stdio: ["ignore", "ignore", "ignore", "ipc"],
-      });
+      const child = inside(LISTEN);
       const [, server] = await Promise.race([once(child, "message"), once(child, "close")]);
       if (!server) throw new Error("its network could not be opened");
       return server as Server;
@@ -49,6 +54,7 @@ export async function bubblewrap(options: ShellOptions): Promise<Confinement> {
       };
     },
     close() {
+      relay.close();
       for (const fd of namespaces.splice(0)) closeSync(fd);
     },
   };

@@ -1,4 +1,5 @@
 import type { Server } from "node:net";
+import type { ShellBackend } from "../running/backend.ts";
 import type { Program } from "../running/process.ts";
 
 /** A script for bash, and all that it is given. */
@@ -19,5 +20,6 @@ export interface Confinement {
   listen(): Promise<Server>;
   /** Without a port, the command has no way out. */
   program(confined: Confined, proxyPort?: number): Program;
+  connect?: ShellBackend["connect"];
   close?(): void;
 }

@@ -1,8 +1,9 @@
 import { lookup } from "node:dns/promises";
-import { isIP, type Server as Listener, type LookupFunction } from "node:net";
+import { isIP, type Server as Listener } from "node:net";
 import { networkInterfaces } from "node:os";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
 import { allows, hostOf, partsOf } from "../../../lib/hosts.ts";
+import { lookupOf } from "../../../lib/net/addresses.ts";
 import { bare, inRange, proxyFor } from "../../../lib/proxy/route.ts";
 import { readProxies } from "../../../lib/proxy/settings.ts";
 
@@ -43,12 +44,9 @@ export function serveProxy(listener: Listener, passes: ReadonlyMap<string, Pass>
         !isThisMachine(address) ||
         allows(pass.hosts, isIP(address) === 6 ? `[${address}]` : address, String(port)),
     );
-    const [first] = addresses;
-    if (!first)
+    if (addresses.length === 0)
       throw new RequestError(`${name} leads to the bot's own machine, which the sandbox may not reach.\n`, 403);
-    const checked: LookupFunction = (_name, { all }, done) =>
-      all ? done(null, addresses) : done(null, first.address, first.family);
-    return { dnsLookup: checked as NonNullable<PrepareRequestFunctionResult["dnsLookup"]> };
+    return { dnsLookup: lookupOf(addresses) as NonNullable<PrepareRequestFunctionResult["dnsLookup"]> };
   }
 
   const proxy = new Server({ authRealm: "sandbox", prepareRequestFunction: route });

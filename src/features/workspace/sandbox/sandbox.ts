@@ -81,6 +81,7 @@ export async function sandboxBackend(options: ShellOptions): Promise<ShellBacken
       if (hasStarted || signal.aborted) return exitCode;
       throw notStarted(redact(complaint).trim());
     },
+    connect: confinement.connect,
     async close() {
       const open = await proxy.loaded();
       open?.listener.close();
