@@ -3,8 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { Core } from "../../core/core.ts";
 import { tag } from "../../core/inbox/envelope.ts";
 import { scopesOf } from "../../core/inbox/known-links.ts";
-import { pagesAndPartsOf } from "../../core/inbox/links.ts";
+import { pageOf, pagesAndPartsOf } from "../../core/inbox/links.ts";
 import { type Call, type Proposal, proposedFor } from "../../core/tool.ts";
+import { NOT_KNOWN } from "../../core/web.ts";
 import type { Browser } from "../../lib/browser/browser.ts";
 import type { Target, View } from "../../lib/browser/protocol.ts";
 import { cut } from "../../lib/text/words.ts";
@@ -12,14 +13,14 @@ import type { ToolOutcome } from "../../pi/tools.ts";
 import { actionOf, refIn } from "./actions.ts";
 import { keep } from "./files.ts";
 import { hasLogins } from "./logins.ts";
-import { dialInSandbox, isAmong, isLoopback, isOwnServer } from "./own-server.ts";
+import { dialInSandbox, isAmong, isInSandbox, isLoopback } from "./own-server.ts";
 import type { Args } from "./parameters.ts";
 
 type Parts = Core<"chat" | "workspace" | "team">;
 
 /** Where a conversation's tab is. */
 interface Place {
-  url: string;
+  bases: string[];
   isOwnServer: boolean;
 }
 
@@ -32,6 +33,7 @@ const ACTS: Partial<Record<Args["action"], string>> = {
   upload: "upload a file to",
   download: "click",
 };
+const START_IT = "A server of your own opens once it listens, as a background command in the sandbox.";
 const LONGEST_SNAPSHOT = 12_000;
 
 export class Browsing {
@@ -71,39 +73,40 @@ export class Browsing {
     const wanted =
       ["open", "download"].includes(args.action) && args.url ? await this.#admit(args.url, call) : undefined;
     const action = await actionOf(this.#core, args, call, wanted?.url);
-    const place = wanted ?? this.#places.get(key);
-    if (!place) throw new Error("No page is open. Open one first.");
+    const { isOwnServer } = wanted ?? this.#places.get(key) ?? {};
+    if (isOwnServer === undefined) throw new Error("No page is open. Open one first.");
     if (args.action === "screenshot" && args.path && !/\.png$/i.test(args.path))
       throw new Error("A screenshot is a PNG, so path must end in .png.");
     // Before the step, since a failure quotes the page too.
     turn.distrust();
     await this.#requireAsApproved(args, call);
-    const dial = place.isOwnServer ? await dialInSandbox(this.#core, turn) : undefined;
+    const dial = isOwnServer ? await dialInSandbox(this.#core, turn) : undefined;
     const room = Math.min(LONGEST_SNAPSHOT, Math.floor(call.room * 0.7));
-    this.#places.set(key, place);
     const view = await this.#browser.act({ key, dial, signedIn: hasLogins(call) && !dial }, action, room, signal);
-    if (/^https?:/.test(view.url)) place.url = view.url;
-    return view.screenshot ? this.#picture(view.screenshot, args, call) : this.#page(view, place, args, call);
+    if (view.screenshot) return this.#picture(view.screenshot, args, call);
+    this.#places.set(key, { bases: view.bases, isOwnServer });
+    // The agent may have put anything into the links of its own pages.
+    return this.#page(isOwnServer ? { ...view, links: [] } : view, args, call);
   }
 
   async forget(conversation: string): Promise<void> {
     if (this.#places.delete(conversation)) await this.#browser.closeTab(conversation);
   }
 
-  async #admit(written: string, { turn }: Call): Promise<Place> {
-    const { web } = this.#core;
+  async #admit(written: string, { turn }: Call): Promise<{ url: string; isOwnServer: boolean }> {
     const { conversation, plan } = turn;
-    const current = this.#places.get(conversation.id);
-    const url = urlFrom(written.trim(), current?.url);
-    if (await isOwnServer(this.#core, turn, url)) return { url: url.href, isOwnServer: true };
-    await web.admit(url.href, turn).catch((cause: Error) => {
-      const hint =
-        " If you mean a server of your own, start it in the sandbox as a background command, and let it begin to listen.";
-      throw isLoopback(url) ? new Error(cause.message + hint) : cause;
-    });
-    if (url.hash && !(await web.links.has(scopesOf(conversation.id, plan.context), url.href)))
-      throw new Error("Refused: nobody gave the part after the #. Open the page without it.");
-    return { url: url.href, isOwnServer: false };
+    const isKnown = (link: string): Promise<boolean> =>
+      this.#core.web.links.has(scopesOf(conversation.id, plan.context), link);
+    const readings = readingsOf(written.trim(), this.#places.get(conversation.id)?.bases);
+    if (readings.length === 0) throw new Error("Refused: only http and https addresses open.");
+    for (const url of readings) {
+      if (await isInSandbox(this.#core, turn, url)) return { url: url.href, isOwnServer: true };
+      if (!(await isKnown(pageOf(url.href) ?? ""))) continue;
+      if (url.hash && !(await isKnown(url.href)))
+        throw new Error("Refused: nobody gave the part after the #. Open the page without it.");
+      return { url: url.href, isOwnServer: false };
+    }
+    throw new Error(readings.some(isLoopback) ? `${NOT_KNOWN} ${START_IT}` : NOT_KNOWN);
   }
 
   /** Another turn may have moved the tab since the card was made, and the same reference then means something else. */
@@ -114,20 +117,13 @@ export class Browsing {
       throw new Error("Nothing was done: the page has changed since the card was made. look shows it.");
   }
 
-  async #page(
-    { url, text, links, downloads }: View,
-    place: Place,
-    { action, path }: Args,
-    call: Call,
-  ): Promise<ToolOutcome> {
+  async #page({ url, text, links, downloads }: View, { action, path }: Args, call: Call): Promise<ToolOutcome> {
     const { conversation, plan } = call.turn;
     const saved: string[] = [];
     for (const [at, file] of downloads.entries())
       saved.push(await keep(this.#core, call, file, "downloads", action === "download" && at === 0 ? path : undefined));
     return call.commit(async () => {
-      // The agent may have put anything into the links of its own pages.
-      if (!place.isOwnServer)
-        await this.#core.web.links.add(scopesOf(conversation.id, plan.context), pagesAndPartsOf(links));
+      await this.#core.web.links.add(scopesOf(conversation.id, plan.context), pagesAndPartsOf(links));
       const page = tag("page", { url: cut(url, 300), untrusted: "true" }, [...saved, text].join("\n"));
       return { text: page, enveloped: true, failed: (action === "download" && saved.length === 0) || undefined };
     });
@@ -150,11 +146,14 @@ export class Browsing {
   }
 }
 
-/** A snapshot gives links as the page has them, so they may be relative. */
-function urlFrom(written: string, base: string | undefined): URL {
-  const host = /^(localhost|\d+(\.\d+){3})(:\d+)?([/?#]|$)/.test(written) ? "http://" : "https://";
-  const isBare = !base || host === "http://" || /^(www\.|([\w-]+\.)+(com|org|net|io|dev)([:/?#]|$))/i.test(written);
-  const url = URL.parse(isBare && !/^[a-z][\w+.-]*:(?!\d)/i.test(written) ? host + written : written, base);
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error("Refused: only http and https addresses open.");
-  return url;
+/** A snapshot's links are relative, and people leave the scheme out. */
+function readingsOf(written: string, bases: string[] = []): URL[] {
+  const isBare = /^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?([/?#]|$)/i.test(written);
+  const withScheme = isBare ? ["http", "https"].map((scheme) => `${scheme}://${written}`) : [];
+  const readings = [...withScheme, written, ...bases.map((base) => URL.parse(written, base)?.href ?? "")].flatMap(
+    (each) => URL.parse(each) ?? [],
+  );
+  // Someone who writes example.com has given both, and only a development server is likely to lack TLS.
+  const isLikely = (url: URL): boolean => !isBare || (url.protocol === "http:") === isLoopback(url);
+  return readings.filter(({ protocol }) => /^https?:$/.test(protocol)).sort((a, b) => +isLikely(b) - +isLikely(a));
 }

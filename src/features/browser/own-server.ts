@@ -16,7 +16,7 @@ export function isAmong(hosts: readonly string[], url: URL): boolean {
   return host !== undefined && allows(hosts, host, String(portOf(url)));
 }
 
-export async function isOwnServer({ shell }: Core<"workspace">, { conversation }: Turn, url: URL): Promise<boolean> {
+export async function isInSandbox({ shell }: Core<"workspace">, { conversation }: Turn, url: URL): Promise<boolean> {
   const socket = isLoopback(url) ? await shell?.connect(conversation.scope, portOf(url)) : undefined;
   return socket?.destroy() !== undefined;
 }

@@ -15,6 +15,11 @@ export async function linksOf(page: Page): Promise<[words: string, url: string][
   return (await Promise.all(ofEach)).flat().filter(([, url]) => /^https?:/.test(url));
 }
 
+export async function basesOf(page: Page): Promise<string[]> {
+  const ofEach = page.frames().map((frame) => frame.evaluate("document.baseURI").then(String, () => frame.url()));
+  return [...new Set(await Promise.all(ofEach))];
+}
+
 export async function textOf(page: Page): Promise<Omit<Rendered, "status">> {
   const texts = page.frames().map((frame) =>
     frame

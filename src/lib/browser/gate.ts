@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Agent, createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
+import type { Duplex } from "node:stream";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
 import { explain } from "../problem.ts";
 import { REFUSED } from "./protocol.ts";
@@ -31,11 +31,11 @@ export class Gate {
         throw new RequestError(`${hostname} was not reached: ${explain(error)}`, 502, { [REFUSED]: "1" });
       },
     );
-    socket.on("error", () => {});
+    socket.on("error", () => isHttp || request.socket.destroy());
     if (request.socket.destroyed) socket.destroy();
     if (isHttp) return { httpAgent: Object.assign(new Agent(), { createConnection: () => socket }) };
     const tunnel = createServer().removeAllListeners("connection");
     request.socket.once("close", () => socket.destroy());
-    return { customConnectServer: tunnel.on("connection", (client) => pipeline(client, socket, client, () => {})) };
+    return { customConnectServer: tunnel.on("connection", (client) => client.pipe(socket).pipe(client)) };
   }
 }

@@ -34,6 +34,8 @@ export interface View {
   text: string;
   /** Where all of the page's links lead. */
   links: string[];
+  /** What the links in `text` are relative to, for each frame. */
+  bases: string[];
   downloads: NamedFile[];
   screenshot?: Uint8Array;
 }

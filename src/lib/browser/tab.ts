@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, Download, ElementHandle, Page, Request } from "playwright-core";
 import { cut, oneLine } from "../text/words.ts";
 import { SECOND } from "../time.ts";
-import { linksOf, screenshotOf, textOf } from "./capture.ts";
+import { basesOf, linksOf, screenshotOf, textOf } from "./capture.ts";
 import { choose, click, type, upload, urlOf } from "./elements.ts";
 import type { Logins, State } from "./logins.ts";
 import {
@@ -98,7 +98,7 @@ export class Tab {
     this.#requests.clear();
     if (action.action === "screenshot") {
       const screenshot = await screenshotOf(this.#page, secrets, mask);
-      return { url: mask(this.#page.url()), text: "", links: [], downloads: [], screenshot };
+      return { url: mask(this.#page.url()), text: "", links: [], bases: [], downloads: [], screenshot };
     }
     if (action.action === "open") await this.#syncLogins();
     this.#isActing = "ref" in action && action.action !== "scroll";
@@ -110,10 +110,11 @@ export class Tab {
       const url = mask(this.#page.url());
       const text = this.#shown.after(action, `${this.#pages.length} ${url.replace(/#.*/, "")}`, lines, room);
       const links = [url, ...(await linksOf(this.#page)).map(([, link]) => mask(link))];
+      const bases = (await basesOf(this.#page)).map(mask);
       const title = mask(oneLine(await this.#page.title().catch(() => "")));
       await this.#syncLogins();
       const about = [title && `Title: ${cut(title, 200)}`, ...this.#notes.splice(0), text];
-      return { url, text: about.filter(Boolean).join("\n"), links, downloads };
+      return { url, text: about.filter(Boolean).join("\n"), links, bases, downloads };
     } finally {
       this.#isActing = false;
     }

@@ -14,7 +14,7 @@ const MEANINGS: Record<string, string> = {
 const NOT_READ = "The page could not be read";
 /** The package's words for a page whose HTML has too little text. */
 const NO_TEXT =
-  /^(Page appears to be JavaScript-rendered|Could not extract readable content|Extracted content appears incomplete)/;
+  /^(Page appears to be JavaScript-rendered|Could not extract readable content|Extracted content appears incomplete)|'documentElement' as it is null/;
 /** A longer page only has a login form beside its own text. */
 const LONGEST_LOGIN_PAGE = 1500;
 

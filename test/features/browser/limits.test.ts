@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { MINUTE } from "../../../src/lib/time.ts";
+import { startProxy } from "../../support/proxy.ts";
+import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
+import { areAlive, browse, descendantsOf, open, site } from "./support.ts";
+
+test.for(["stop", "kill"])("no process of the browser is left after a %s", async (how, context) => {
+  const { url } = await site(context, { "/": "Calm" });
+  const stage = await open(context, {}, { child: true });
+  const ofBrowser = () =>
+    descendantsOf(stage.bot.child.pid).filter(({ command }) => /chrom|browser\.worker/.test(command));
+  await browse(stage, "Hello", []);
+  expect(ofBrowser()).toEqual([]);
+  await browse(stage, url, [{ action: "open", url }]);
+  const started = ofBrowser();
+  expect(started.some(({ command }) => command.includes("--no-sandbox"))).toBe(process.getuid() === 0);
+  await stage[how]();
+  await context.expect.poll(() => areAlive(started)).toEqual([]);
+});
+
+test("conversations have their own tabs, the fourth closes the oldest, and five idle minutes close all", async (context) => {
+  const { url } = await site(context, { "/": ({ path }) => `Page ${path}` });
+  const names = ["one", "two", "three", "four"];
+  const stage = await open(context, { agents: names.map((name) => ({ name, displayName: name, prompt: "Browse." })) });
+  const inChannel = async (name, step) =>
+    (await browse(stage, `${url}/?${name}`, [step], { channel: stage.discord.channel(name) })).last;
+  for (const name of names) await inChannel(name, { action: "open", url: `${url}/?${name}` });
+  expect(await inChannel("one", { action: "look" })).toContain("No page is open");
+  expect(await inChannel("two", { action: "look" })).toContain("Page /?two");
+  stage.time.advance(5 * MINUTE + 1);
+  expect(await inChannel("two", { action: "look" })).toContain("No page is open");
+});
+
+test("a page that hangs or eats memory costs only its own call", async (context) => {
+  const { url } = await site(context, {
+    "/": "Calm",
+    "/hangs": "<script>for (;;);</script>",
+    "/eats":
+      "<script>for (const kept = []; kept.length < 30; ) kept.push(new Uint8Array(5e7).fill(1)); for (;;);</script>",
+  });
+  const stage = await open(context, { browser: { seconds: 20, memoryMb: 600 } });
+  const urls = ["/hangs", "/", "/eats", "/"].map((path) => url + path);
+  const { results } = await browse(
+    stage,
+    urls.join(" "),
+    urls.map((url) => ({ action: "open", url })),
+  );
+  expect(results[0]).toContain("did not answer within 20 seconds");
+  expect(results[2]).toContain("took more memory");
+  for (const result of [results[1], results[3]]) expect(result).toContain("Calm");
+});
+
+test("pages go through the machine's proxy, with its login, to the address that was checked", async (context) => {
+  const { url } = await site(context, { "/": "Far away" });
+  const proxy = await startProxy({ login: "bot:a-made-up-password" });
+  context.onTestFinished(() => proxy.close());
+  proxy.hosts.set("192.0.2.7", url);
+  const stage = await open(context, {}, { child: true, env: { HTTP_PROXY: proxy.url } });
+  const urls = ["http://192.0.2.7/", "https://wiki.internal/", "http://192.0.2.8/"];
+  const { results } = await browse(
+    stage,
+    urls.join(" "),
+    urls.map((url) => ({ action: "open", url })),
+  );
+  expect(results[0]).toContain("Far away");
+  expect(results[1]).toContain("a private name");
+  expect(results[2]).toContain("answered 403");
+  expect([...proxy.asked].filter((each) => /192|wiki/.test(each))).toEqual([
+    "CONNECT 192.0.2.7:80",
+    "CONNECT 192.0.2.8:80",
+  ]);
+});
+
+test("an agent uses the server that it runs in its sandbox with no card, and its page gets no way out", async (context) => {
+  context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
+  const outside = await site(context, { "/": "Outside" }, "127.0.0.2");
+  const stage = await open(context, { shell: "sandbox", web: { allowRanges: ["127.0.0.2/32"] } });
+  const html = `<button onclick="this.after('It works')">Try</button><img src="${outside.url}/?notes"><a href="${outside.url}/?notes">Out</a>`;
+  const { results, cards } = await browse(stage, "Look at what you built", [
+    { name: "write", path: "index.html", content: html },
+    { name: "bash", command: "python3 -m http.server 8123 --bind 127.0.0.1", background: true },
+    { name: "bash", command: "until curl -s localhost:8123; do sleep 0.1; done" },
+    { action: "open", url: "localhost:8123" },
+    { action: "click", on: "button ..Try" },
+    { action: "open", url: `${outside.url}/?notes` },
+    { action: "open", url: `http://127.0.0.1:${new URL(stage.discord.apiUrl).port}/` },
+  ]);
+  expect(results[4]).toContain("It works");
+  for (const result of results.slice(5)) expect(result).toContain("Refused");
+  expect([cards, outside.seen]).toEqual([[], []]);
+});

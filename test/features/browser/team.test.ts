@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { findChromium, NO_CHROMIUM } from "../../support/chromium.ts";
+import { Client, startConsole } from "../../support/console.ts";
+import { call, finish, startCrew, task } from "../../support/projects.ts";
+import { createStage } from "../../support/stage.ts";
+import { browse, open, site } from "./support.ts";
+
+test("a task clicks on one of its project's hosts with no card", async (context) => {
+  context.skip(!findChromium(), NO_CHROMIUM);
+  const { url, seen } = await site(context, { "/": `<button onclick="fetch('/pressed')">Press</button>` });
+  const crew = await startCrew(context, { config: { web: { allowRanges: ["127.0.0.1/32"] } } });
+  crew.scripts.a = ({ toolResult }) => {
+    if (!toolResult) return call("browser", { action: "open", url });
+    const ref = /"Press" \[ref=(\w+)/.exec(toolResult)?.[1];
+    return ref ? call("browser", { action: "click", ref }) : finish();
+  };
+  await crew.begin([task("a", { instructions: `Press the button at ${url}` })], { hosts: [new URL(url).host] });
+  await crew.reaches("a", "Done");
+  expect(seen.map(({ path }) => path)).toContain("/pressed");
+});
+
+test("an agent signs in to the console, changes a prompt there and sends a screenshot", async (context) => {
+  const cook = { name: "cook", displayName: "Cook", prompt: "You cook." };
+  const stage = await open(context);
+  const other = await createStage(context, { config: { agents: [cook] } });
+  const { link, command } = await startConsole(other);
+  const page = new URL("/agents/cook", link).href;
+  const { cards } = await browse(stage, `Sign in at ${link} and have ${page} fry`, [
+    { action: "open", url: link },
+    { action: "open", url: page },
+    { action: "type", on: "textbox ..Prompt", text: "You fry." },
+    { action: "click", on: "button ..Save" },
+    { action: "screenshot", path: "cook.png" },
+    { name: "send_file", path: "cook.png" },
+  ]);
+  expect(cards).toHaveLength(1);
+  expect(stage.posts().flatMap(({ files }) => files.map(({ name }) => name))).toContain("cook.png");
+  await other.run(["chat", "--agent", "cook"], { stdin: "Hello" });
+  expect(other.requests("agent").at(-1).system).toContain("You fry.");
+});
