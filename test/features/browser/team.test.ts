@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findChromium, NO_CHROMIUM } from "../../support/chromium.ts";
-import { Client, startConsole } from "../../support/console.ts";
+import { startConsole } from "../../support/console.ts";
 import { call, finish, startCrew, task } from "../../support/projects.ts";
 import { createStage } from "../../support/stage.ts";
 import { browse, open, site } from "./support.ts";
@@ -14,7 +14,8 @@ test("a task clicks on one of its project's hosts with no card", async (context)
     const ref = /"Press" \[ref=(\w+)/.exec(toolResult)?.[1];
     return ref ? call("browser", { action: "click", ref }) : finish();
   };
-  await crew.begin([task("a", { instructions: `Press the button at ${url}` })], { hosts: [new URL(url).host] });
+  await crew.stage.ask(`The site is ${url}`, "Noted.");
+  await crew.begin([task("a")], { domains: [new URL(url).host] });
   await crew.reaches("a", "Done");
   expect(seen.map(({ path }) => path)).toContain("/pressed");
 });
@@ -23,7 +24,7 @@ test("an agent signs in to the console, changes a prompt there and sends a scree
   const cook = { name: "cook", displayName: "Cook", prompt: "You cook." };
   const stage = await open(context);
   const other = await createStage(context, { config: { agents: [cook] } });
-  const { link, command } = await startConsole(other);
+  const { link } = await startConsole(other);
   const page = new URL("/agents/cook", link).href;
   const { cards } = await browse(stage, `Sign in at ${link} and have ${page} fry`, [
     { action: "open", url: link },
@@ -35,6 +36,7 @@ test("an agent signs in to the console, changes a prompt there and sends a scree
   ]);
   expect(cards).toHaveLength(1);
   expect(stage.posts().flatMap(({ files }) => files.map(({ name }) => name))).toContain("cook.png");
-  await other.run(["chat", "--agent", "cook"], { stdin: "Hello" });
+  await other.start();
+  await other.ask("Hello", "Done.", { channel: other.discord.channel("cook") });
   expect(other.requests("agent").at(-1).system).toContain("You fry.");
 });
