@@ -59,6 +59,22 @@ export const outsideTools: Record<string, ToolCase> = {
     gives: /<rt:page.{3000}/s,
     large: "100 pages",
   },
+  "web_read, a page that needs scripts": {
+    args(site) {
+      const script = `<script>document.write(${JSON.stringify(site.texts.html(site.pick(5000, 1e6)))})</script>`;
+      return { url: site.services.serve(`/${site.newName()}`, "text/html", `<html><body>${script}</body></html>`) };
+    },
+    gives: /<rt:page.{3000}/s,
+    large: "1 MB of HTML",
+    restart: {},
+  },
+  "browser, open": {
+    args: (site) => ({ action: "open", url: page(site) }),
+    gives: /<rt:page.{3000}/s,
+    large: "1 MB of HTML",
+    restart: {},
+  },
+  "browser, screenshot": { args: () => ({ action: "screenshot" }), gives: /^Saved as/, large: "1 MB of HTML" },
   delegate_task: {
     args(site) {
       const urls = Array.from({ length: site.pick(1, 5) }, () =>

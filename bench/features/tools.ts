@@ -2,6 +2,7 @@
 import { builtInTools } from "../../src/cli/doctor/built-in-tools.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { secretsOf } from "../../src/config/secrets.ts";
+import { agentsOf } from "./installation.ts";
 import { outsideTools } from "./outside-tools.ts";
 import { projectTools } from "./project-tools.ts";
 import { repositoryTools } from "./repository-tools.ts";
@@ -24,6 +25,31 @@ const plainTurns: Case[] = [
   },
 ];
 
+/** It is offered only in the server's own channels. */
+const askHuman: Case = {
+  name: "ask_human",
+  async prepare(site) {
+    const { stage } = site;
+    const { discord } = stage;
+    const channel = discord.createChannel(site.newName());
+    const desk = {
+      name: site.newName(),
+      displayName: "Desk",
+      prompt: "You help.",
+      access: "guest",
+      channels: [channel.id],
+    };
+    await site.restart({ agents: [...agentsOf(site), desk] });
+    stage.agent = ({ toolResult }) => toolResult ?? { toolCalls: [{ name: "ask_human", args: { summary: "Help." } }] };
+    return async () => {
+      const asked = discord.bob.say(channel, `<@${discord.bot.id}> Is anyone there?`);
+      const thread = await stage.until("the thread", () => discord.channels.find(({ id }) => id === asked.id));
+      return (await stage.waitForPost("A person is needed", { channel: thread })).createdAt - asked.createdAt;
+    };
+  },
+  once: true,
+};
+
 export const tools: Group = {
   cases: [
     ...plainTurns,
@@ -31,6 +57,7 @@ export const tools: Group = {
       ([name, how]) => toolCase(name, how),
     ),
     ...projectTools,
+    askHuman,
   ],
   /** Some are offered only now and then. */
   async offered(site) {

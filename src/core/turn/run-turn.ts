@@ -189,7 +189,7 @@ export class TurnRun {
 function noAccess(name: string): Problem {
   return new Problem(
     `Nothing was done, because ${plain(name)} no longer has access.`,
-    "The owner can give it back in the config.",
+    "The owner can give it back under access in the settings.",
   );
 }
 

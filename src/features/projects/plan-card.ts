@@ -61,7 +61,7 @@ async function whyNoRepository(core: Core<"workspace">, name: string, tier: Tier
   if (!listed.includes(name)) {
     const others = listed.length > 0 ? `Listed: ${listed.join(", ")}.` : "None is listed yet.";
     return [
-      `There is no repository ${cut(name, 80)}. The owner lists them under repositories in the config. ${others}`,
+      `There is no repository ${cut(name, 80)}. The owner lists them under repositories in the settings. ${others}`,
     ];
   }
   if ((await core.shell?.mode()) !== "virtual") return whyNoCommands(core, tier, "A project in a repository");

@@ -19,7 +19,7 @@ export default function triggers(
       {
         id: "triggers",
         title: "Triggers",
-        empty: "There are no triggers. Add one under triggers in roundtable.config.ts.",
+        empty: "There are no triggers. Ask an agent to add one, or list it under triggers in the config.",
         items: async () =>
           checks(config).map(({ name, detail, fix = "" }) => ({ title: name, text: `${detail} ${fix}` })),
       },

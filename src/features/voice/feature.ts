@@ -8,7 +8,7 @@ import { MINUTE } from "../../lib/time.ts";
 import { Models } from "../../pi/models.ts";
 import { AudioRefused, type Recording, transcriberOf } from "../../pi/transcription.ts";
 
-const SET_UP = "set transcription.baseUrl in roundtable.config.ts to an OpenAI-compatible server, such as whisper.cpp";
+const SET_UP = "set transcription.baseUrl to an OpenAI-compatible server, such as whisper.cpp";
 
 /** How Whisper writes what is not speech: [BLANK_AUDIO], (wind blowing), *coughs* and ♪. */
 const MARK = /\[[^[\]]*\]|\([^()]*\)|（[^（）]*）|【[^【】]*】|\*+[^*]*\*+/g;

@@ -32,7 +32,7 @@ interface Parts extends RetryParts {
 type Asking = ChatInputCommandInteraction | ModalSubmitInteraction;
 
 const FIELD = "value";
-const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the config." };
+const NO_ACCESS: Page = { text: "You have no access to this bot. Its owner can add you under access in the settings." };
 const OUT_OF_REACH: Page = { text: "Nothing was done: the bot cannot reach Discord or its database. Try again." };
 const FAULTY: Page = { text: "Nothing was done, because of a fault in the bot. Its log has the details." };
 const NOT_SHOWN = "The command is over, but its answer could not be shown. The bot's log has the cause.";

@@ -105,7 +105,7 @@ export class Receiver {
       if (!message.inGuild())
         await noteStranger(core, { id: message.author.id, name: message.author.username }, message.createdTimestamp);
       return pass(
-        `${plain(message.author.displayName)} has no access. The owner can add them under access in the config.`,
+        `${plain(message.author.displayName)} has no access. The owner can add them under access in the settings.`,
       );
     }
     if (isEmpty(message)) return pass("The message holds nothing that the bot can read.");

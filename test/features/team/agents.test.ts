@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import type { ModelRequest } from "../../../src/testing/index.ts";
 import { test } from "../../support/concurrent.ts";
 import { createStage, type Stage, startStage } from "../../support/stage.ts";
+import { offeredIn } from "../../support/tool-user.ts";
 
 const researcher = { name: "researcher", displayName: "Researcher", prompt: "You study lighthouses." };
 
@@ -60,10 +61,10 @@ test("agent_update applies from the next turn, keeps the conversation and outran
   await stage.restart();
   const judged = stage.requests("judge").length;
   const moved = await nextTurn(stage, "researcher");
-  expect([moved.model, moved.effort, moved.tools]).toEqual([
+  expect([moved.model, moved.effort, offeredIn(moved)]).toEqual([
     "second",
     "high",
-    ["agent_list", "agent_get", "agent_stop"],
+    ["agent_list", "agent_get", "tool_search", "tool_call", "agent_stop"],
   ]);
   expect(JSON.stringify(moved.body.messages)).toMatch(/You study lighthouses.*Fastnet/);
   expect(stage.requests("judge")).toHaveLength(judged);

@@ -2,7 +2,7 @@ import { ChildProcess } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import Vips from "wasm-vips";
 import { contentsOf } from "../../../src/lib/contents/contents.ts";
 import { dismissHelpers } from "../../../src/lib/contents/helpers.ts";
@@ -10,6 +10,11 @@ import { blankPng, pdf, png } from "../../support/samples.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "roundtable-contents-"));
 afterAll(() => rmSync(folder, { recursive: true }));
+// Helpers get the memory that the bot leaves, and this process has run other tests.
+beforeEach(() => {
+  const rss = vi.spyOn(process.memoryUsage, "rss").mockReturnValue(150 * 2 ** 20);
+  return () => rss.mockRestore();
+});
 const vips = await Vips({ dynamicLibraries: [] });
 
 function read(data: Uint8Array | string, contentType = "", reading = {}) {

@@ -15,6 +15,7 @@ function seenBy({ discord }: Stage, person: "owner" | "alice" | "bob") {
 
 test("the bot's channels are for those with access, and follow it when it changes", async (context) => {
   const all = ["Agents", "cook", "dashboard", "roundtable"];
+  const forMembers = all.filter((name) => name !== "dashboard");
   const stage = await startStage(context, {
     config: { agents: agentsNamed("cook") },
     discord: { roles: { bob: ["crew"] } },
@@ -28,10 +29,10 @@ test("the bot's channels are for those with access, and follow it when it change
 
   stage.entry.topic = "A topic of the owner's own";
   await restartWith({ admins: { users: [discord.alice.id] }, members: { roles: [discord.guild.id] } });
-  expect([seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([all, all]);
+  expect([seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([all, forMembers]);
 
   await restartWith({ members: { roles: [discord.roleId("crew")] } });
-  expect([seenBy(stage, "owner"), seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([all, [], all]);
+  expect([seenBy(stage, "owner"), seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([all, [], forMembers]);
 });
 
 test("channels follow a chosen entry channel; one changed by hand follows only restrictions", async (context) => {
@@ -43,14 +44,14 @@ test("channels follow a chosen entry channel; one changed by hand follows only r
   const lobby = discord.createChannel("lobby", { overwrites: [closed, bot, letIn(discord.alice)] });
   stage.configure({ agents: agentsNamed("baker", "cook"), discord: { entryChannel: lobby.id } });
   await stage.start();
-  expect(seenBy(stage, "alice")).toEqual(["Agents", "baker", "cook", "dashboard", "lobby"]);
+  expect(seenBy(stage, "alice")).toEqual(["Agents", "baker", "cook", "lobby"]);
   expect(seenBy(stage, "bob")).toEqual([]);
 
   discord.setOverwrites(discord.channel("cook"), [closed, bot, letIn(discord.alice), letIn(discord.otherBot)]);
   discord.setOverwrites(lobby, [closed, bot, letIn(discord.bob)]);
   await stage.until("the channels to close to Alice", () => seenBy(stage, "alice").length === 0);
   await stage.idle();
-  expect(seenBy(stage, "bob")).toEqual(["Agents", "baker", "dashboard", "lobby"]);
+  expect(seenBy(stage, "bob")).toEqual(["Agents", "baker", "lobby"]);
   await stage.ask("hello", "Done.", { channel: discord.channel("cook") });
 });
 
@@ -165,7 +166,7 @@ test.for([[[]], [["EmbedLinks"]]] as const)(
     }
     stage.configure({ access: { members: { users: [bob.id] } } });
     await stage.start();
-    expect([seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([[], seenBy(stage, "owner")]);
+    expect([seenBy(stage, "alice"), seenBy(stage, "bob")]).toEqual([[], ["Agents", "cook", "roundtable"]]);
     for (const { overwrites } of channels) {
       expect(overwrites).toEqual(
         expect.arrayContaining([noLinks, { id: alice.id, type: 1, allow: "0", deny: noFiles }]),
