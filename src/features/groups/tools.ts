@@ -14,6 +14,7 @@ export function groupTools({ outbox, team }: Core<"chat" | "team">): TurnTool[] 
   return [
     turnTool({
       name: "group_create",
+      seldom: true,
       description: `Create a channel where ${FEWEST} to ${MOST} agents talk together. The host answers when nobody else fits.`,
       parameters: newGroup,
       tier: "admin",
