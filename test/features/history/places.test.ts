@@ -101,6 +101,41 @@ describe.for(DIALECTS)("on %s", (dialect) => {
   });
 });
 
+test("a forum's posts are searched, and a deleted one is forgotten", async (context) => {
+  const { stage, list, find, start } = await setUp(context);
+  const { discord } = stage;
+  const forum = discord.createChannel("questions", { forum: true });
+  list(forum.id);
+  discord.archiveThread(discord.alice.post(forum, "Anchors", "Which anchor holds in shingle?"));
+  await start();
+  const later = discord.alice.post(forum, "Ropes", "Which rope floats?");
+  await stage.idle();
+  expect([await find("shingle"), await find("floats")]).toEqual([
+    expect.stringContaining("#Anchors"),
+    expect.stringContaining("#Ropes"),
+  ]);
+  discord.deleteChannel(later);
+  await stage.idle();
+  expect(await find("floats")).toBe(NOTHING);
+});
+
+test("a past that was read in part is read on after a restart, with what came since", async (context) => {
+  const { stage, general, find, start } = await setUp(context);
+  const { alice } = stage.discord;
+  const said = Array.from({ length: 350 }, (_, n) => alice.say(general, `Entry w${n}x`));
+  const mend = stage.discord.inject({ on: ({ query }) => query.get("before") === said[150].id, status: 400 });
+  await start();
+  expect([await find("w150x"), await find("w149x")]).toEqual([
+    expect.stringContaining("w150x"),
+    expect.stringContaining(NOTHING),
+  ]);
+  await stage.stop();
+  mend();
+  for (let n = 350; n < 500; n++) alice.say(general, `Entry w${n}x`);
+  await start();
+  for (const word of ["w0x", "w149x", "w350x", "w499x"]) expect(await find(word)).toContain(word);
+});
+
 test("doctor names a listed channel that cannot be read", async (context) => {
   const { stage, list, general } = await setUp(context);
   expect((await stage.run(["doctor"])).output).toContain("history.channels: #general");

@@ -1,8 +1,9 @@
-import { readdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect } from "vitest";
 import { DIALECTS } from "../../store/setup.ts";
 import { test } from "../../support/concurrent.ts";
+import { startConsole } from "../../support/console.ts";
 import { pdf, png } from "../../support/samples.ts";
 import { everythingIn } from "../../support/tool-user.ts";
 import { startWeb } from "../../support/web.ts";
@@ -82,6 +83,21 @@ test("a restart reads no file again, and what was deleted meanwhile is gone", as
   await stage.start();
   await until(/^a: 3 documents for the member tier$/);
   expect(documents()).toEqual([...kept, expect.objectContaining({ path: "witness.md" })]);
+});
+
+test("beside the console the bot finds each document once, and takes the reading over when the console is killed", async (context) => {
+  const { stage, put, search, until } = await openLibrary(context, {});
+  await stage.stop();
+  put("a/first.md", "The first tide.");
+  const { command } = await startConsole(stage);
+  await stage.until("the console's lock", () => existsSync(stage.project.path("data/knowledge.lock")));
+  await stage.start();
+  await until(/^a: 1 document /);
+  command.child.kill("SIGKILL");
+  await command.ended;
+  put("a/second.md", "The second tide.");
+  await until(/^a: 2 documents /);
+  expect((await search("tide")).match(/The \w+ tide/g).sort()).toEqual(["The first tide", "The second tide"]);
 });
 
 test("what cannot be read is named by doctor and the command, and the bot's own files never are read", async (context) => {
