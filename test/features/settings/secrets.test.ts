@@ -1,34 +1,15 @@
 import { globSync, readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { expect } from "vitest";
-import { listenOnLoopback } from "../../../src/testing/common/loopback.ts";
 import { test } from "../../support/concurrent.ts";
 import { discreet, heardAfter, privately, raise, resultOf, tell } from "../../support/holds.ts";
 import { call, order } from "../../support/orders.ts";
 import { createStage } from "../../support/stage.ts";
 import { talk, textOf } from "../../support/talk.ts";
 import { approve, open, ref, set, stored, untilInEffect } from "./support.ts";
+import { serveWeather } from "./weather.ts";
 
 const [KEY, NEW_KEY] = ["plum-orchard-lantern", "pear-meadow-candle"];
-
-/** A real MCP server that wants a key, and repeats the one that it was given. */
-async function serveWeather(context) {
-  const { server, origin, close } = await listenOnLoopback();
-  context.onTestFinished(close);
-  const weather = { url: `${origin}/mcp`, key: KEY };
-  server.on("request", async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${weather.key}`) return response.writeHead(401).end();
-    const mcp = new McpServer({ name: "weather", version: "1" });
-    const content = [{ type: "text", text: `Sunny, for ${weather.key}.` }];
-    mcp.registerTool("today", { annotations: { readOnlyHint: true } }, () => ({ content }));
-    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
-    await mcp.connect(transport);
-    await transport.handleRequest(request, response);
-  });
-  return weather;
-}
 
 async function fillIn(stage, name: string, value: string): Promise<string> {
   const { owner } = stage.discord;
@@ -36,7 +17,7 @@ async function fillIn(stage, name: string, value: string): Promise<string> {
 }
 
 test("by chat alone the owner connects an MCP server that needs a key, and the key shows nowhere", async (context) => {
-  const [stage, weather] = await Promise.all([open(context), serveWeather(context)]);
+  const [stage, weather] = await Promise.all([open(context), serveWeather(context, KEY)]);
   const { owner } = stage.discord;
   const connect = set("mcp.weather", { url: weather.url, headers: { Authorization: `Bearer ${ref("WEATHER_KEY")}` } });
   const forecast = async () => {
