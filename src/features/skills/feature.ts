@@ -138,9 +138,9 @@ function skillsCommand(team: Team, library: SkillLibrary): Command {
     name: "roundtable skills",
     description: "List the skills, who carries them, and any that cannot be loaded",
     tier: "admin",
-    async run() {
+    async run(_, { person }) {
       const { skills, problems } = library.survey();
-      const agents = await team.agents();
+      const { agents } = await team.roster(person);
       const listed = skills.map(({ name, description }) => {
         const carriers = agents.filter((agent) => agent.skills?.includes(name)).map((agent) => agent.name);
         return plain(`${name}, carried by ${carriers.join(", ") || "nobody"}: ${brief(description, 100)}`);

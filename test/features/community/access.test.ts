@@ -134,3 +134,12 @@ test("channels are given by name, and only those that the asker may write in, as
   await stage.idle();
   expect([stage.posts(news).length, news.overwrites.length]).toEqual([1, 1]);
 });
+
+test("the list of skills names only the carriers that are open to the asker", async (context) => {
+  const { stage, use } = await setUp(context);
+  await use("skill_write", { name: "ledger", description: "Keeps books.", body: "Count twice." });
+  await use("agent_update", { name: "finance", skills: ["ledger"] });
+  const listFor = async (person) => (await person.run(stage.entry, "/roundtable skills")).replies[0].content;
+  expect(await listFor(stage.discord.owner)).toContain("carried by coordinator, finance:");
+  expect(await listFor(stage.discord.bob)).toContain("carried by coordinator:");
+});
