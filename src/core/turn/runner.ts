@@ -1,12 +1,13 @@
 import { isBug } from "../../lib/problem.ts";
 import { plain } from "../../lib/text/fence.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import { sleep } from "../../lib/timers.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { isFromGuest } from "../inbox/input.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import { LeaseLost } from "../jobs/supervisor.ts";
-import type { Turn } from "../records/turn.ts";
+import { bundleOfTurn, type Turn } from "../records/turn.ts";
 import type { Lease, StoredTurn } from "../records/turns.ts";
 import type { Subagent } from "../turn-hooks.ts";
 import { GuestLine } from "./guest-line.ts";
@@ -81,6 +82,7 @@ export class Runner {
         });
         if (!next) return;
         const { turn: stored, conversation, inputs, steering } = next;
+        const began = performance.now();
         const subagent = this.#core.inputKinds[inputs[0].kind]?.subagent;
         await supervisor.run(String(stored.id), lost, async (signal) => {
           this.#obeyStop(stored);
@@ -97,6 +99,7 @@ export class Runner {
             ? this.#runAs(subagent, turn, bug)
             : new TurnRun(this.#core, isFromGuest(inputs[0]) ? this.#guestFeatures : this.#features, turn).toEnd(bug));
         });
+        if (isFromGuest(inputs[0])) await this.#keepPlace(stored, began);
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
@@ -105,6 +108,14 @@ export class Runner {
       const next = this.#guests.leave(id);
       if (next) await supervisor.queue.wake(next);
     }
+  }
+
+  /** Otherwise guests' posts would pile up in the chat's own queue, ahead of everyone else's. */
+  async #keepPlace({ id }: StoredTurn, began: number): Promise<void> {
+    const { outbox, timers } = this.#core;
+    await outbox.delivered(bundleOfTurn(id), SHUTDOWN_GRACE);
+    const pause = this.#guests.pauseAfter(performance.now() - began);
+    if (pause > 0) await sleep(timers, pause);
   }
 
   async #runAs(subagent: Subagent, turn: Turn, bug: unknown): Promise<void> {

@@ -107,6 +107,11 @@ export class LoopbackDiscord {
     return guild;
   }
 
+  /** Someone new joins a server, with no role. */
+  addPerson(name: string, guild = this.guild): Person {
+    return new Person(this.#world, this.#world.addPerson(name, guild));
+  }
+
   /** Removes the bot from a server, and with it the server's commands. Returns the function that invites it again. */
   kick(guild = this.guild): () => void {
     const roles = guild.members.get(this.bot.id) ?? [];

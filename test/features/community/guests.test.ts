@@ -188,3 +188,16 @@ test.for(DIALECTS)(
     );
   },
 );
+
+test("guests' notices leave one after another, so that the owner's thread is not opened behind them all", async (context) => {
+  const { stage, discord, support, bot, threadOn, mention } = await openDesk(context, {
+    budget: { guestDailyUsd: 0.000001 },
+  });
+  await mention(discord.bob);
+  discord.inject({ on: /^POST .*threads$/, delayMs: 100 });
+  const asked = Array.from({ length: 30 }, (_, n) => discord.addPerson(`Guest ${n}`).say(support, `${bot} hello`));
+  const owners = discord.owner.say(support, `${bot} mine`);
+  await stage.until("the owner's thread", () => threadOn(owners));
+  expect(asked.filter(threadOn).length).toBeLessThan(20);
+  await stage.until("every guest's notice", () => asked.every(threadOn));
+});

@@ -100,6 +100,12 @@ export class World {
     return guild;
   }
 
+  addPerson(name: string, guild: Guild): User {
+    const user = this.#addUser(name, false);
+    guild.members.set(user.id, []);
+    return user;
+  }
+
   guild(id: string): Guild {
     return this.joined.find((guild) => guild.id === id) ?? fail("unknownGuild");
   }
