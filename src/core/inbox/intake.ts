@@ -19,6 +19,8 @@ export type Written = Omit<Input, "kind" | "person" | "context"> & {
   untrusted?: boolean;
 };
 
+const CROWDED = "Sorry, too many messages are waiting here, and I cannot take more. Please write again in a while.";
+
 /** Puts a person's message in the inbox. Returns the reason if it is past a limit; a flood is told of that once. */
 export async function accept(
   parts: Parts,
@@ -61,7 +63,9 @@ export async function pastLimit(
   if ((await parts.inbox.sentBetween(speaker.id, at - MINUTE, at, within)) >= messagesPerMinute) {
     return `That is more than ${messagesPerMinute} messages in a minute, the limit. The ones past it are not taken: wait a minute and send them again, or raise limits.messagesPerMinute.`;
   }
-  if (((await parts.inbox.backlog(conversation)).get(conversation) ?? 0) >= queue) {
+  // Guests leave half of the room to the team.
+  const room = speaker.tier === "guest" ? queue / 2 : queue;
+  if (((await parts.inbox.backlog(conversation)).get(conversation) ?? 0) >= room) {
     return `${queue} messages are waiting here, the limit. Further ones are not taken: send them again when these are answered, or raise limits.queue.`;
   }
   return undefined;
@@ -74,10 +78,12 @@ async function refuse(
   written: Written,
   text: string,
 ): Promise<string> {
-  const lastTold = new Setting<number>(parts.store, `refused/${conversation}/${speaker.id}`);
+  const isGuest = speaker.tier === "guest";
+  // One notice serves a whole crowd.
+  const lastTold = new Setting<number>(parts.store, `refused/${conversation}/${isGuest ? "guests" : speaker.id}`);
   if (written.at - ((await lastTold.get()) ?? 0) >= MINUTE) {
     await lastTold.set(written.at);
-    await parts.outbox.say(`refused/${written.message}`, conversation, { text });
+    await parts.outbox.say(`refused/${written.message}`, conversation, { text: isGuest ? CROWDED : text });
   }
   return text;
 }

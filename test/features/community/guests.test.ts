@@ -201,3 +201,19 @@ test("guests' notices leave one after another, so that the owner's thread is not
   expect(asked.filter(threadOn).length).toBeLessThan(20);
   await stage.until("every guest's notice", () => asked.every(threadOn));
 });
+
+test("guests cannot fill a thread's queue and keep the owner out, and are told so once, in plain words", async (context) => {
+  const { stage, discord, mention, said } = await openDesk(context, { limits: { queue: 4 } });
+  const channel = await mention(discord.bob);
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  stage.agent = ({ text }) => (text.includes('tier="owner"') ? "Yours." : released.then(() => "Theirs."));
+  for (let n = 0; n < 8; n++) discord.addPerson(`Guest ${n}`).say(channel, "Me too");
+  discord.owner.say(channel, "Mine");
+  await stage.heardAll(channel);
+  release(undefined);
+  await stage.idle();
+  expect(said(channel).filter((text) => !/^(Done|Theirs)/.test(text))).toEqual([
+    expect.stringMatching(/^Sorry, too many messages/),
+    expect.stringContaining("Yours."),
+  ]);
+});
