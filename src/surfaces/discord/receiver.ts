@@ -248,7 +248,7 @@ export class Receiver {
     conversation: Conversation,
     speaker: Speaker,
   ): Promise<Written> {
-    const { core } = this.#parts;
+    const { core, surface } = this.#parts;
     const written = readMessage(message, answered);
     const opening = await this.#opening(message, conversation);
     // The files of a message that was itself heard are in the conversation already.
@@ -262,8 +262,11 @@ export class Receiver {
     });
     const enclosures = [...opening.enclosures, ...(written.enclosures ?? [])];
     const others = [...opening.quoted, ...(answered ? [answered] : [])].filter(isFromPerson).map(asRemark);
-    const untrusted =
-      speaker.tier !== "guest" && ((await this.#forwardsGuests(message)) || (await anyUntrusted(core, others)));
+    const isForeign = async (): Promise<boolean> =>
+      (await this.#forwardsGuests(message)) ||
+      (await anyUntrusted(core, others)) ||
+      (opening.titledBy !== undefined && !(await surface.admit({ id: opening.titledBy, name: "" })));
+    const untrusted = speaker.tier !== "guest" && (await isForeign());
     return { ...written, enclosures, files, untrusted };
   }
 
@@ -277,16 +280,18 @@ export class Receiver {
 
   /** For a thread's first message: what the thread hangs on, after any question that it answers, or else its title. */
   async #opening(
-    { channel, id: first }: Message,
+    { channel, id: first, author, client }: Message,
     { id, channel: own, opener }: Conversation,
-  ): Promise<{ enclosures: Enclosure[]; quoted: Message[] }> {
+  ): Promise<{ enclosures: Enclosure[]; quoted: Message[]; titledBy?: string }> {
     if (!channel.isThread() || channel.id !== own || (await this.#hasBegun(id))) return { enclosures: [], quoted: [] };
     const notes = (await this.#isPersonsPost(channel)) ? [NEW_POST] : [];
     // In an agent's channels, the turn reads what came before.
     const starter = opener === SERVED ? undefined : await channel.fetchStarterMessage().catch(absent);
     // A post in a forum is its own thread's starter.
     if (!starter || starter.id === first) {
-      return { enclosures: [{ kind: "thread-start", label: "title", text: channel.name }, ...notes], quoted: [] };
+      const title: Enclosure = { kind: "thread-start", label: "title", text: channel.name };
+      const titledBy = [author.id, client.user.id].includes(channel.ownerId) ? undefined : channel.ownerId;
+      return { enclosures: [title, ...notes], quoted: [], titledBy };
     }
     const asked = await questionsBehind(this.#parts.core.store, starter.id);
     const questions = await Promise.all(
