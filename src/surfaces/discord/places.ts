@@ -2,6 +2,7 @@
 import { ChannelType, type GuildBasedChannel, type GuildMember, type PermissionsString } from "discord.js";
 import type { Place } from "../../core/chat/surface.ts";
 import type { Speaker } from "../../lib/access.ts";
+import { Problem } from "../../lib/problem.ts";
 import { cut } from "../../lib/text/words.ts";
 import type { Directory } from "./directory.ts";
 import { permissionName } from "./permissions.ts";
@@ -32,7 +33,7 @@ export function lackedToServe(channel: GuildBasedChannel, bot: GuildMember): Per
     .missing(["ViewChannel", "ReadMessageHistory", "SendMessagesInThreads", ...opening]);
 }
 
-/** Throws, naming the fix, unless both the person and the bot may use the channel in that way. */
+/** Throws a Problem, which is not retried, unless both the person and the bot may use the channel in that way. */
 export async function usableChannel(
   directory: Directory,
   person: Speaker,
@@ -41,21 +42,25 @@ export async function usableChannel(
 ): Promise<Place> {
   const channel = await directory.channelNamed(written);
   if (!channel || !(await directory.allows(person, channel, ["ViewChannel"]))) {
-    throw new Error(`Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`);
+    throw new Problem(
+      `Refused: there is no channel "${cut(written, 100)}" that ${person.name} can see.`,
+      "Check its name.",
+    );
   }
   const { name } = channel;
   if (use === "post" && !channel.isTextBased())
-    throw new Error(`#${name} takes no messages. In a forum, name one of its posts.`);
+    throw new Problem(`#${name} takes no messages.`, "In a forum, name one of its posts.");
   if (use === "serve" && !SERVABLE.includes(channel.type))
-    throw new Error(`#${name} is not a text channel or a forum.`);
+    throw new Problem(`#${name} is not a text channel or a forum.`, "Name one that is.");
   const writing: PermissionsString[] = ["ViewChannel", channel.isThread() ? "SendMessagesInThreads" : "SendMessages"];
   const isLocked = channel.isThread() && channel.locked;
   if (isLocked || !(await directory.allows(person, channel, writing)))
-    throw new Error(`Refused: ${person.name} may not write in #${name}.`);
+    throw new Problem(`Refused: ${person.name} may not write in #${name}.`, "Someone who may must ask for it.");
   const bot = await channel.guild.members.fetchMe();
   const lacked = use === "serve" ? lackedToServe(channel, bot) : channel.permissionsFor(bot).missing(writing);
   if (lacked.length === 0) return placeOf(channel);
-  throw new Error(
-    `In #${name} the bot lacks ${lacked.map(permissionName).join(", ")}. Someone must allow that in the channel's settings.`,
+  throw new Problem(
+    `In #${name} the bot lacks ${lacked.map(permissionName).join(", ")}.`,
+    "Someone must allow that in the channel's settings.",
   );
 }

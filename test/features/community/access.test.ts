@@ -143,3 +143,11 @@ test("the list of skills names only the carriers that are open to the asker", as
   expect(await listFor(stage.discord.owner)).toContain("carried by coordinator, finance:");
   expect(await listFor(stage.discord.bob)).toContain("carried by coordinator:");
 });
+
+test("a channel that cannot be used is refused at once, and not tried again as if Discord were down", async (context) => {
+  const { stage, use } = await setUp(context);
+  expect(await use("channel_post", { channel: "nowhere", text: "Hello." })).toMatch(
+    /no channel "nowhere".*Check its name/s,
+  );
+  expect(stage.bot.output).not.toContain("trying again");
+});
