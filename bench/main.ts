@@ -1,8 +1,9 @@
-// `npm run bench [-- bare waits projects load scale history year search knowledge versions kills takeover features]` prints the figures in docs/performance.md.
+// `npm run bench [-- bare waits projects load scale guests history year search knowledge versions kills takeover features]` prints the figures in docs/performance.md.
 // What follows `features` narrows it to some groups or cases.
 import { cpus } from "node:os";
 import { bare } from "./bare.ts";
 import { features } from "./features/main.ts";
+import { guests } from "./guests.ts";
 import { history } from "./history.ts";
 import { knowledge } from "./knowledge.ts";
 import { kills, load, scale } from "./load.ts";
@@ -21,6 +22,7 @@ const parts = {
   projects,
   load,
   scale,
+  guests,
   history,
   year,
   search,
