@@ -134,3 +134,20 @@ test("channels are given by name, and only those that the asker may write in, as
   await stage.idle();
   expect([stage.posts(news).length, news.overwrites.length]).toEqual([1, 1]);
 });
+
+test("the list of skills names only the carriers that are open to the asker", async (context) => {
+  const { stage, use } = await setUp(context);
+  await use("skill_write", { name: "ledger", description: "Keeps books.", body: "Count twice." });
+  await use("agent_update", { name: "finance", skills: ["ledger"] });
+  const listFor = async (person) => (await person.run(stage.entry, "/roundtable skills")).replies[0].content;
+  expect(await listFor(stage.discord.owner)).toContain("carried by coordinator, finance:");
+  expect(await listFor(stage.discord.bob)).toContain("carried by coordinator:");
+});
+
+test("a channel that cannot be used is refused at once, and not tried again as if Discord were down", async (context) => {
+  const { stage, use } = await setUp(context);
+  expect(await use("channel_post", { channel: "nowhere", text: "Hello." })).toMatch(
+    /no channel "nowhere".*Check its name/s,
+  );
+  expect(stage.bot.output).not.toContain("trying again");
+});
