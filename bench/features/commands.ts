@@ -44,6 +44,8 @@ const CASES: Record<string, CommandCase> = {
   "/roundtable skills": { gives: /skill-1/, large: "200 skills" },
   "/roundtable knowledge": { gives: /handbook/, large: "10,000 documents" },
   "/roundtable allowed": { gives: /may call/, large: "200 calls" },
+  // A change would restart the bot under the next case.
+  "/roundtable budget": { options: () => ({ limit: "40" }), gives: /roundtable\.config\.ts/ },
   "/roundtable settings": { gives: /budget\.projectUsd/ },
   // With a name that it takes, it opens a form and has no answer to time.
   "/roundtable secret": { options: () => ({ name: "DISCORD_TOKEN" }), gives: /\.env/ },

@@ -85,6 +85,6 @@ export function refusalOf(call: BudgetedCall, caps: Cap[], timeZone: string): Ov
   return new OverBudget(
     call,
     `Today's budget is spent: ${describeCap(spent)}.`,
-    `Raise ${spent.key} in roundtable.config.ts and restart, or write again after midnight (${timeZone}).`,
+    `Raise ${spent.key} with /roundtable budget, or write again after midnight (${timeZone}).`,
   );
 }

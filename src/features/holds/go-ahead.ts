@@ -30,7 +30,7 @@ export interface Reply<Card> {
 
 /**
  * Which open card, if any, messages taken together answer. They are `contested` when they could have been meant for a
- * card that has closed since; then only a reply counts.
+ * card that has closed since, or for someone else; then only a reply counts.
  */
 export function replyTo<Card extends ShownCard>(
   cards: Card[],

@@ -1,4 +1,5 @@
 import { bundleOf, type Card, isAfterPress, mayAnswer, notYours } from "../../core/cards.ts";
+import { SERVED } from "../../core/chat/conversations.ts";
 import type { ChatMessage } from "../../core/chat/surface.ts";
 import type { Core } from "../../core/core.ts";
 import type { Verdict } from "../../core/judge/question.ts";
@@ -50,7 +51,7 @@ export class TypedAnswers {
 
     const shown = await Promise.all(open.map((card) => this.#asShown(card)));
     const reply = replyTo(shown, inputs, {
-      contested: await this.#anotherWasInPlay(turn, open),
+      contested: (await this.#anotherWasInPlay(turn, open)) || (await this.#othersHaveWritten(turn, shown.at(-1))),
       isAfter: surface.isAfter,
     });
     if (!reply || !takesGoAhead(reply.card.stored)) return { decide: () => ({ notes: [STILL_HELD] }) };
@@ -109,6 +110,13 @@ export class TypedAnswers {
         ({ requestId }) => isAfterPress(requestId) && !open.some(({ context }) => context.requestId === requestId),
       )
       .some(({ endedAt }) => endedAt !== null && endedAt > writtenAt);
+  }
+
+  /** In the server's own channels anyone can put a question under a card, and a yes may be the answer to that. */
+  async #othersHaveWritten({ conversation, inputs, signal }: Turn, card?: ShownCard): Promise<boolean> {
+    if (conversation.opener !== SERVED || !card?.message) return false;
+    const since = (await this.#core.surface.writtenAfter?.(conversation, card.message, signal)) ?? [];
+    return since.some(({ author }) => author.id !== inputs[0].person.id);
   }
 
   /** What the chat holds beyond this turn's messages. After downtime, the inbox has yet to hear of it. */

@@ -52,6 +52,16 @@ export default function settings(
         run: async () => (await import("./listing.ts")).listing(config),
       },
       {
+        name: "roundtable budget",
+        description: "Set the day's budget, also when it is spent",
+        options: [
+          { name: "limit", description: "In dollars or calls, such as 40", required: true },
+          { name: "cap", description: "dailyUsd unless given; or dailyCalls, guestDailyUsd or projectUsd" },
+        ],
+        run: async ({ limit = "", cap = "dailyUsd" }, invocation) =>
+          (await import("./budget.ts")).setBudget(core, limit, cap, invocation),
+      },
+      {
         name: "roundtable secret",
         description: "Store a key or a password through a form, for settings to refer to",
         options: [{ name: "name", description: "Its name, such as GITHUB_TOKEN. Not its value", required: true }],

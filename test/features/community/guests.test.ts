@@ -94,6 +94,21 @@ test("what a guest wrote is untrusted in a member's turn, however it is read, an
   await stage.waitForPost("Waiting for a go-ahead", { channel: discord.channels.find(({ id }) => id === asked.id) });
 });
 
+test("a yes under a guest's words is no go-ahead, while one under the card or in reply to it is", async (context) => {
+  const { discord, mention, say, held } = await openDesk(context, { hold: ["memory_add"] });
+  const channel = await mention(discord.bob);
+  const first = await held("memory_add", { text: "We open at eight.", kind: "core", scope: "team" }, { channel });
+  await say(discord.owner, channel, "yes");
+  expect(first.content).toContain("Approved");
+
+  const second = await held("memory_add", { text: "We close at six.", kind: "core", scope: "team" }, { channel });
+  await say(discord.bob, channel, `<@${discord.owner.id}> are you open on Sundays?`);
+  await say(discord.owner, channel, "yes");
+  expect(second.content).not.toContain("Approved");
+  await say(discord.owner, channel, "yes", { replyTo: second });
+  expect(second.content).toContain("Approved");
+});
+
 test("a guest answers the agent's question with a button, and sees no error but an apology", async (context) => {
   const { stage, discord, mention, say, said, requests } = await openDesk(context);
   const ask = { name: "ask_user", args: { question: "Which berth?", options: ["North", "South"] } };

@@ -111,3 +111,16 @@ test("the process restarts in place, a worker follows, and doctor names the sour
   expect((await stage.run(["doctor"])).stdout).toContain("display.footer = false (settings.json)");
   expect(starts(stage)).toBe(2);
 });
+
+test("the owner raises a budget that is spent by a command, which calls no model", async (context) => {
+  const stage = await open(context, { config: ({ alice }) => ({ access: { admins: { users: [alice.id] } } }) });
+  const { command } = talk(stage);
+  await untilInEffect(stage, () => command("/roundtable budget", { limit: "0" }));
+  await stage.ask("Hello", "Raise budget.dailyUsd with /roundtable budget");
+  expect(await command("/roundtable budget", { limit: "plenty" })).toContain("budget.dailyUsd");
+  await stage.discord.alice.run(stage.entry, "/roundtable budget", { limit: "99" });
+  expect(stored(stage)).toEqual({ budget: { dailyUsd: 0 } });
+  await untilInEffect(stage, () => command("/roundtable budget", { limit: "$40" }));
+  expect([stored(stage), stage.model.requests]).toEqual([{ budget: { dailyUsd: 40 } }, []]);
+  await tell(stage, "Hello again");
+});
