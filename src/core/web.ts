@@ -44,9 +44,13 @@ export class WebAccess {
     { turn, signal }: { turn: Turn; signal: AbortSignal },
   ): Promise<{ url: string; text: string }> {
     const url = await this.admit(written, turn);
+    // A page's scripts can read what follows the #, so that must have been given too. An app's route is often there.
+    const part = url + (/#.+/.exec(written.trim())?.[0] ?? "");
+    const isGiven =
+      part !== url && (await this.links.has(scopesOf(turn.conversation.id, turn.plan.context), new URL(part).href));
     // Before the reading, since a failure quotes the server too.
     turn.distrust();
-    return { url, text: await (await this.client()).read(url, signal, turn.conversation.id) };
+    return { url, text: await (await this.client()).read(isGiven ? part : url, signal, turn.conversation.id) };
   }
 
   async close(): Promise<void> {

@@ -23,7 +23,7 @@ export function pagesAndPartsOf(written: string[]): string[] {
 /** As `linksIn` with links to parts, and for a link without a scheme, such as example.com/a, both that it could mean. */
 export function linksWritten(text: string): string[] {
   const bare = text.match(BARE_LINK) ?? [];
-  return [...pagesAndPartsOf(readingsOf(text)), ...bare.flatMap((link) => linksIn(`https://${link} http://${link}`))];
+  return pagesAndPartsOf([text, ...bare.map((link) => `https://${link} http://${link}`)].flatMap(readingsOf));
 }
 
 /** The pages that a text links to. */

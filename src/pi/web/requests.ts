@@ -35,7 +35,7 @@ export async function readPage(call: CallPackage, link: string, signal: AbortSig
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new Problem("That is not a web address.", "Give a URL that starts with http:// or https://.");
   }
-  const { text, failed } = await call("fetch_content", { url: url.href });
+  const { text, failed } = await call("fetch_content", { url: url.href.replace(/#.*/, "") });
   if (failed) {
     const cause = causeIn(text);
     if (NO_TEXT.test(cause)) return readWithScripts(url.href, signal, render);

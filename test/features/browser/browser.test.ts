@@ -149,16 +149,22 @@ test("web_read and research read a page that its script writes, and otherwise sa
   const { url } = await site(context, {
     "/": `<div id="app"></div><script>${script}</script>`,
     "/login": `<script>document.write('Sign in <input type="password">')</script>`,
+    "/app": "<script>document.write('At ' + location.hash + '.')</script>",
     "/closed": (_, response) => response.writeHead(403).end("No bots."),
   });
   const stage = await open(context);
   stage.worker = ({ toolResult }) => (toolResult ? "Read." : { toolCalls: [{ name: "fetch_content", args: { url } }] });
-  const reads = ["", "/login", "/closed"].map((path) => ({ name: "web_read", url: url + path }));
+  const reads = ["", "/login", "/closed", "/app#/tides"].map((path) => ({ name: "web_read", url: url + path }));
   const research = { name: "delegate_task", title: "Tides", task: `Read ${url}` };
-  const { results } = await browse(stage, reads.map(({ url }) => url).join(" "), [...reads, research]);
+  const { results } = await browse(stage, reads.map(({ url }) => url.replace("http://", "")).join(" "), [
+    ...reads,
+    { name: "web_read", url: `${url}/app#/notes` },
+    research,
+  ]);
   expect(results[0]).toMatch(/High water at 42.*More: http.*\/more/s);
   expect(results[1]).toContain("it needs a login");
   expect(results[2]).toContain("the site refused the bot (HTTP 403)");
+  expect(results.slice(3, 5)).toEqual([expect.stringContaining("At #/tides."), expect.stringContaining("At .")]);
   const read = await stage.until("the worker's page", () =>
     stage.requests("worker").find(({ toolResult }) => toolResult),
   );
