@@ -49,15 +49,19 @@ export class Browsing {
   async propose(args: Args, call: Call): Promise<Proposal | undefined> {
     const { id, scope } = call.turn.conversation;
     const [verb, ref] = [ACTS[args.action], refIn(args)];
-    if (!verb || !ref || (args.action === "download" && args.url) || this.#places.get(id)?.isOwnServer)
-      return undefined;
+    if (!verb || !ref || (args.action === "download" && args.url)) return undefined;
     // What is bound to fail is not worth a card.
     const action = await actionOf(this.#core, args, call);
-    const target = await this.#browser.target(id, ref, call.signal);
+    const isOwnServer = this.#places.get(id)?.isOwnServer;
+    // A server in the sandbox can take the port of a secret's site.
+    if (isOwnServer && action.action === "type" && action.origin)
+      throw new Error("Refused: no secret goes into a page of your own server.");
+    const target = await this.#target(ref, call);
     const { origin, label } = target;
     if (action.action === "type" && action.origin && action.origin !== origin)
       throw new Error(`Nothing was typed: that secret is for ${action.origin}, and the field is on ${origin}.`);
-    if (URL.canParse(origin) && isAmong(scope.grants?.hosts ?? [], new URL(origin))) return undefined;
+    const site = URL.parse(origin);
+    if (site && ((isOwnServer && isLoopback(site)) || isAmong(scope.grants?.hosts ?? [], site))) return undefined;
     const what = args.action === "type" && args.secret ? `type the secret ${args.secret} into` : verb;
     return {
       reason: `on ${origin}, it would ${what} ${label}.`,
@@ -93,6 +97,12 @@ export class Browsing {
     if (this.#places.delete(conversation)) await this.#browser.closeTab(conversation);
   }
 
+  #target(ref: string, call: Call): Promise<Target> {
+    const key = call.turn.conversation.id;
+    const signedIn = hasLogins(call) && !this.#places.get(key)?.isOwnServer;
+    return this.#browser.target({ key, signedIn }, ref, call.signal);
+  }
+
   async #admit(written: string, { turn }: Call): Promise<{ url: string; isOwnServer: boolean }> {
     const { conversation, plan } = turn;
     const isKnown = (link: string): Promise<boolean> =>
@@ -113,7 +123,7 @@ export class Browsing {
   async #requireAsApproved(args: Args, call: Call): Promise<void> {
     const [approved, ref] = [await proposedFor<Target>(this.#core.cards, call), refIn(args)];
     if (!approved || !ref) return;
-    if (!isDeepStrictEqual(approved, await this.#browser.target(call.turn.conversation.id, ref, call.signal)))
+    if (!isDeepStrictEqual(approved, await this.#target(ref, call)))
       throw new Error("Nothing was done: the page has changed since the card was made. look shows it.");
   }
 

@@ -50,11 +50,15 @@ export class Browser {
     // The gate would refuse it too, but Chromium does not pass on why.
     if ("url" in action && action.url && !tab.dial) await routeTo(new URL(action.url), this.#allowRanges);
     const id = { key: tab.key, signedIn: tab.signedIn, proxyPort: await this.#gateFor(tab).port };
-    return this.#call("act", [id, action, room], signal);
+    return this.#call("act", [id, action, room], signal).catch((error: unknown) => {
+      // Otherwise the step would go on, and the conversation's next one would wait for it.
+      if (signal.aborted) void this.closeTab(tab.key).catch(() => {});
+      throw error;
+    });
   }
 
-  target(key: string, ref: string, signal: AbortSignal): Promise<Target> {
-    return this.#call("target", [key, ref], signal);
+  target({ key, signedIn }: TabWanted, ref: string, signal: AbortSignal): Promise<Target> {
+    return this.#call("target", [{ key, signedIn }, ref], signal);
   }
 
   /** A page as its scripts make it, with no logins. */

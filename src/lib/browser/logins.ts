@@ -2,10 +2,17 @@
 // that two conversations do not undo each other's logins. Unlike Chromium's own profile, this keeps session cookies too.
 import { readFile } from "node:fs/promises";
 import pLimit from "p-limit";
-import type { BrowserContext } from "playwright-core";
+import type { Cookie, Page } from "playwright-core";
 import { writeWhole } from "../files/write-whole.ts";
 
-export type State = Awaited<ReturnType<BrowserContext["storageState"]>>;
+export interface State {
+  cookies: Cookie[];
+  /** The one that changed last comes last. */
+  origins: { origin: string; localStorage: { name: string; value: string }[]; wasActedOn?: boolean }[];
+}
+
+/** Each site's local storage costs a new tab a page load, and a site that was only read seldom has a login there. */
+const MOST_SITES = { actedOn: 20, onlyRead: 3 };
 
 export class Logins {
   readonly #file: string;
@@ -35,12 +42,38 @@ export class Logins {
           after.cookies,
           ({ domain, path, name }) => `${domain} ${path} ${name}`,
         ),
-        origins: withChanges(stored.origins, before.origins, after.origins, ({ origin }) => origin),
+        origins: latestOf(withChanges(stored.origins, before.origins, after.origins, ({ origin }) => origin)),
       };
       if (JSON.stringify(merged) !== JSON.stringify(stored)) await writeWhole(this.#file, JSON.stringify(merged));
       return merged;
     });
   }
+}
+
+/** Playwright's own `storageState` would load a page for every site that the tab has ever had. */
+export async function withStorageOf(
+  pages: Page[],
+  known: State["origins"],
+  isActing: boolean,
+): Promise<State["origins"]> {
+  const all = new Map(known.map((each) => [each.origin, each]));
+  for (const page of pages) {
+    const [origin, entries] = await page
+      .evaluate<[string, [string, string][]]>("[location.origin, Object.entries(localStorage).sort()]")
+      .catch(() => []);
+    if (!origin) continue;
+    const localStorage = entries.map(([name, value]) => ({ name, value }));
+    if (localStorage.length === 0) all.delete(origin);
+    else all.set(origin, { origin, localStorage, wasActedOn: isActing || all.get(origin)?.wasActedOn });
+  }
+  return [...all.values()];
+}
+
+function latestOf(origins: State["origins"]): State["origins"] {
+  return [
+    ...origins.filter(({ wasActedOn }) => wasActedOn).slice(-MOST_SITES.actedOn),
+    ...origins.filter(({ wasActedOn }) => !wasActedOn).slice(-MOST_SITES.onlyRead),
+  ];
 }
 
 function withChanges<Item>(stored: Item[], before: Item[], after: Item[], keyOf: (item: Item) => string): Item[] {
@@ -50,6 +83,10 @@ function withChanges<Item>(stored: Item[], before: Item[], after: Item[], keyOf:
     Map<string, Item>,
   ];
   for (const key of old.keys()) if (!now.has(key)) all.delete(key);
-  for (const [key, item] of now) if (JSON.stringify(item) !== JSON.stringify(old.get(key))) all.set(key, item);
+  for (const [key, item] of now) {
+    if (JSON.stringify(item) === JSON.stringify(old.get(key))) continue;
+    all.delete(key);
+    all.set(key, item);
+  }
   return [...all.values()];
 }

@@ -13,6 +13,7 @@ export function masker(secrets: string[]): (text: string) => string {
         ...[text, escaped].flatMap((each) => [each, each.replaceAll("'", "''")]),
         ...[encodeURIComponent(text), new URLSearchParams({ "": text }).toString().slice(1)],
         ...[inUrl.pathname, inUrl.search, inUrl.hash].map((part) => part.slice(1)),
+        text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
         Buffer.from(text).toString("base64").replace(/=+$/, ""),
       ];
     }),

@@ -60,7 +60,7 @@ export interface Rendered {
 export interface Methods {
   /** `room` is in characters. */
   act(tab: TabId, action: Action, room: number): Promise<View>;
-  target(key: string, ref: string): Promise<Target>;
+  target(tab: Omit<TabId, "proxyPort">, ref: string): Promise<Target>;
   /** In a tab of its own, with no logins. */
   render(url: string, proxyPort: number): Promise<Rendered>;
   closeTab(key: string): Promise<void>;

@@ -5,6 +5,8 @@ import { cut, takeWithin } from "../text/words.ts";
 /** Roles that only hold or label other things. They need a reference only where the page has made them clickable. */
 const PASSIVE =
   /^'?(generic|group|paragraph|list|listitem|table|rowgroup|row|cell|columnheader|rowheader|heading|main|banner|navigation|contentinfo|complementary|region|article|figure|strong|emphasis|code|separator|term|definition|blockquote|caption|time|superscript|subscript)\b/;
+/** Home-made lists and buttons are often no more than this. */
+const WORDS_ALONE = /^(generic|listitem) .*\]: .{1,40}$/;
 const BARE_WRAPPER = /^(generic|group|rowgroup|list|separator):?$/;
 const LONGEST_LINE = 2000;
 const LONGEST_LINK = 300;
@@ -20,7 +22,7 @@ export function linesOf(snapshot: string): string[] {
       continue;
     }
     while ((above.at(-1) ?? -1) >= indent) above.pop();
-    const isPassive = PASSIVE.test(item) && !item.includes(" [cursor=pointer]");
+    const isPassive = PASSIVE.test(item) && !item.includes(" [cursor=pointer]") && !WORDS_ALONE.test(item);
     const short = (isPassive ? item.replace(/ \[ref=\w+\]/, "") : item).replace(/ \[(cursor=pointer|active)\]/g, "");
     if (BARE_WRAPPER.test(short)) continue;
     const start = " ".repeat(above.length);

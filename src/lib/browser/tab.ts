@@ -1,22 +1,13 @@
 // One conversation's page, and what an agent can do on it.
-import { readFile, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Browser, BrowserContext, Download, ElementHandle, Page, Request } from "playwright-core";
+import type { Browser, BrowserContext, ElementHandle, Page, Request } from "playwright-core";
 import { cut, oneLine } from "../text/words.ts";
 import { SECOND } from "../time.ts";
-import { basesOf, linksOf, screenshotOf, textOf } from "./capture.ts";
-import { choose, click, type, upload, urlOf } from "./elements.ts";
-import type { Logins, State } from "./logins.ts";
-import {
-  type Action,
-  type NamedFile,
-  REFUSED,
-  type Rendered,
-  type Settings,
-  type TabId,
-  type Target,
-  type View,
-} from "./protocol.ts";
+import { basesOf, linksOf, screenshotOf, secretFieldsOf, snapshotOf, textOf } from "./capture.ts";
+import { Downloads, savingAll } from "./downloads.ts";
+import { choose, click, press, type, upload, urlOf } from "./elements.ts";
+import { type Logins, type State, withStorageOf } from "./logins.ts";
+import { type Action, REFUSED, type Rendered, type Settings, type TabId, type Target, type View } from "./protocol.ts";
 import { Shown } from "./shown.ts";
 import { linesOf } from "./snapshot.ts";
 
@@ -27,12 +18,16 @@ interface Parts extends Settings {
 }
 
 const VIEWPORT = { width: 1280, height: 800 };
-const LARGEST_DOWNLOAD = 100 * 2 ** 20;
 /** For an element that is covered or disabled to become usable. */
 const ELEMENT_PATIENCE = 5 * SECOND;
 /** How long a page may go on changing before it is shown as it is. */
-const SETTLING = { step: 100, most: 3 * SECOND, whenBlank: 5 * SECOND };
+const SETTLING = { step: 100, whenRestless: SECOND, most: 3 * SECOND, whenBlank: 5 * SECOND };
 const STILL_TO_COME = /^\W*$|^.{0,300}\b(loading|please wait|enable javascript)\b.{0,300}$/is;
+const MEANINGS: Record<string, string> = {
+  ERR_TUNNEL_CONNECTION_FAILED: "no connection could be made, or it leads to a private address",
+  ERR_INVALID_AUTH_CREDENTIALS: "it needs a login by HTTP authentication, and secrets go only into a page's fields",
+  ERR_CERT_AUTHORITY_INVALID: "its certificate is self-signed, or from an authority that this machine does not trust",
+};
 
 export class Tab {
   readonly id: TabId;
@@ -45,12 +40,14 @@ export class Tab {
   #isActing = false;
   readonly #requests = new Set<Request>();
   #notes: string[] = [];
-  #downloads: Download[] = [];
+  readonly #downloads: Downloads;
+  #words: string | undefined;
   readonly #shown = new Shown();
 
   constructor(id: TabId, parts: Parts) {
     this.id = id;
     this.#parts = parts;
+    this.#downloads = new Downloads(parts.mask, (text) => this.#note(text));
   }
 
   get pages(): number {
@@ -59,10 +56,11 @@ export class Tab {
 
   async start(browser: Browser): Promise<void> {
     const { logins, timeZone } = this.#parts;
+    this.#state = await logins?.read();
     const context = await browser.newContext({
       // Without the bypass, Chromium would go to this machine's own addresses directly.
       proxy: { server: `http://127.0.0.1:${this.id.proxyPort}`, bypass: "<-loopback>" },
-      storageState: await logins?.read(),
+      storageState: this.#state,
       viewport: VIEWPORT,
       timezoneId: timeZone,
       serviceWorkers: "block",
@@ -81,7 +79,6 @@ export class Tab {
     });
     context.on("page", (page) => this.#adopt(page));
     await context.newPage();
-    this.#state = await logins?.read();
   }
 
   async close(): Promise<void> {
@@ -94,18 +91,27 @@ export class Tab {
 
   async act(action: Action, room: number): Promise<View> {
     const { mask, secrets } = this.#parts;
-    this.#downloads = [];
+    using _ = this.#downloads.accept();
+    const before = this.#pages.slice();
     this.#requests.clear();
     if (action.action === "screenshot") {
-      const screenshot = await screenshotOf(this.#page, secrets, mask);
+      const screenshot = await screenshotOf(this.#page, secrets);
       return { url: mask(this.#page.url()), text: "", links: [], bases: [], downloads: [], screenshot };
     }
-    if (action.action === "open") await this.#syncLogins();
+    if (action.action === "open") {
+      this.#words = undefined;
+      await this.#syncLogins();
+    }
     this.#isActing = "ref" in action && action.action !== "scroll";
     try {
-      const saved = await this.#do(action);
-      const lines = await this.#settled(action.action !== "download" && this.#downloads.length === 0);
-      const downloads = [...(saved ? [saved] : []), ...(await this.#downloaded())];
+      await this.#do(action);
+      const contentType = await this.#page.evaluate("document.contentType").catch(() => "");
+      const isFile = /^(application\/pdf|image|audio|video)/.test(String(contentType));
+      if (isFile) this.#note(`This is a file (${contentType}). download with its url saves it.`);
+      const lines = await this.#settled(!isFile && action.action !== "download" && !this.#downloads.hasAny);
+      const downloads = await this.#downloads.files();
+      if (this.#pages.length > 1 && !before.includes(this.#page))
+        this.#note("A new window has opened. back closes it.");
       if (action.action === "download" && downloads.length === 0) this.#note("Nothing was downloaded.");
       const url = mask(this.#page.url());
       const text = this.#shown.after(action, `${this.#pages.length} ${url.replace(/#.*/, "")}`, lines, room);
@@ -140,8 +146,11 @@ export class Tab {
 
   /** A window that an action opens takes the page's place until it closes. Any other is an intrusion. */
   #adopt(page: Page): void {
-    if (this.#pages.length > 0 && !this.#isActing) return void page.close().catch(() => {});
-    if (this.#pages.push(page) > 1) this.#note("A new window has opened. back closes it.");
+    if (this.#pages.length > 0 && !this.#isActing) {
+      this.#note("The page opened a window between steps, which was closed.");
+      return void page.close().catch(() => {});
+    }
+    this.#pages.push(page);
     if (this.#pages.length > 2) void this.closeOpener();
     void this.#parts.makeRoom();
     page.on("close", () => {
@@ -150,11 +159,10 @@ export class Tab {
     page.on("crash", () => {
       this.hasCrashed = true;
     });
-    page.on("download", (download) => this.#downloads.push(download));
+    void this.#downloads.watch(page).catch(() => {});
   }
 
-  /** Gives a file if the address was one that Chromium shows and does not download. */
-  async #do(action: Action): Promise<NamedFile | undefined> {
+  async #do(action: Action): Promise<void> {
     const page = this.#pages.at(-1) ?? (await (this.#context as BrowserContext).newPage());
     switch (action.action) {
       case "open":
@@ -174,7 +182,10 @@ export class Tab {
         await type(await this.#element(action.ref), action.text, action.origin);
         break;
       case "press":
-        await (await this.#element(action.ref)).press(action.text);
+        // An edited secret would no longer be masked, and a copied one could be pasted anywhere.
+        if (!/^(Enter|Tab|Escape)$/.test(action.text) && (await secretFieldsOf(page, this.#parts.secrets)).length > 0)
+          throw new Error("While a field holds a secret, only Enter, Tab and Escape are pressed.");
+        await press(await this.#element(action.ref), action.text);
         break;
       case "choose":
         await choose(await this.#element(action.ref), action.text);
@@ -183,9 +194,8 @@ export class Tab {
         await upload(page, await this.#element(action.ref), action.file);
         break;
       case "download":
-        return this.#download(action);
+        await this.#download(action);
     }
-    return undefined;
   }
 
   async #goTo(url: string): ReturnType<Page["goto"]> {
@@ -193,19 +203,13 @@ export class Tab {
       const response = await this.#page.goto(url, { waitUntil: "domcontentloaded" });
       if (response?.headers()[REFUSED]) throw new Error(await response.text());
       if (response && !response.ok()) this.#note(`The site answered with status ${response.status()}.`);
-      if (response?.headers()["content-type"]?.includes("pdf"))
-        this.#note("This is a PDF. download with its url saves it.");
       return response;
     } catch (error) {
       const { message } = error as Error;
-      if (message.includes("Download is starting")) return this.#untilDownload().then(() => null);
+      if (message.includes("Download is starting")) return this.#downloads.untilOne().then(() => null);
       const code = /net::(\w+)/.exec(message)?.[1];
       if (!code) throw error;
-      const why =
-        code === "ERR_TUNNEL_CONNECTION_FAILED"
-          ? "no connection could be made, or it leads to a private address"
-          : code;
-      throw new Error(`The page could not be opened: ${why}.`);
+      throw new Error(`The page could not be opened: ${MEANINGS[code] ?? code}.`);
     }
   }
 
@@ -217,39 +221,19 @@ export class Tab {
     this.#note("There is no earlier page.");
   }
 
-  async #download({ ref, url }: Extract<Action, { action: "download" }>): Promise<NamedFile | undefined> {
-    if (ref) await click(await this.#element(ref));
-    const response = url ? await this.#goTo(url) : undefined;
-    if (!response) return this.#untilDownload().then(() => undefined);
-    if (!response.ok()) return undefined;
-    const bytes = await response.body();
-    if (bytes.length > LARGEST_DOWNLOAD)
-      throw new Error(`It is larger than the limit of ${LARGEST_DOWNLOAD / 2 ** 20} MB.`);
-    return { name: this.#parts.mask(new URL(response.url()).pathname.split("/").at(-1) || "page.html"), bytes };
-  }
-
-  async #untilDownload(): Promise<void> {
-    for (
-      const until = performance.now() + ELEMENT_PATIENCE;
-      this.#downloads.length === 0 && performance.now() < until;
-    )
-      await sleep(20);
-  }
-
-  async #downloaded(): Promise<NamedFile[]> {
-    const files: NamedFile[] = [];
-    for (const download of this.#downloads.splice(0, 5)) {
-      const name = this.#parts.mask(download.suggestedFilename());
-      const failure = await download.failure();
-      const path = failure ? "" : await download.path();
-      if (failure) this.#note(`${JSON.stringify(name)} was not downloaded: ${failure}.`);
-      else if ((await stat(path)).size > LARGEST_DOWNLOAD)
-        this.#note(`${JSON.stringify(name)} is over the limit of ${LARGEST_DOWNLOAD / 2 ** 20} MB, and was not kept.`);
-      else files.push({ name, bytes: await readFile(path) });
-      await download.delete().catch(() => {});
-    }
-    if (this.#downloads.length > 0) this.#note(`${this.#downloads.length} further downloads were not kept.`);
-    return files;
+  async #download({ ref, url }: Extract<Action, { action: "download" }>): Promise<void> {
+    const page = this.#page;
+    await using _ = await savingAll(page, !ref);
+    if (!ref) return void (await this.#goTo(url ?? ""));
+    await click(await this.#element(ref));
+    const hasWindow = (): boolean => this.#page !== page && /^https?:/.test(this.#page.url());
+    await this.#downloads.untilOne(hasWindow);
+    if (this.#downloads.hasAny || !hasWindow()) return;
+    // A new window is out of reach until it has shown its file.
+    const opened = this.#page;
+    if ((await opened.evaluate("document.contentType")) === "text/html") return this.#downloads.untilOne();
+    await opened.close();
+    await this.#goTo(opened.url());
   }
 
   /** The window moves too, for a screenshot and for pages that load more at their end. */
@@ -285,17 +269,24 @@ export class Tab {
 
   /** The page's lines, once it has stopped loading and changing. One that is still blank gets longer, if `waitsForText`. */
   async #settled(waitsForText: boolean): Promise<string[]> {
-    const began = performance.now();
+    const [began, known] = [performance.now(), this.#words];
     for (let last: string | undefined; ; await sleep(SETTLING.step)) {
       const isOverdue = performance.now() - began > SETTLING.whenBlank;
       // A snapshot fails while the page is being replaced.
-      const snapshot = await this.#page.ariaSnapshot({ mode: "ai", timeout: 0 }).catch((error: unknown) => {
+      const snapshot = await snapshotOf(this.#page).catch((error: unknown) => {
         if (this.hasCrashed || isOverdue) throw error;
       });
       if (snapshot === undefined) continue;
-      const isStill = (snapshot === last && this.#requests.size === 0) || performance.now() - began > SETTLING.most;
-      const isBlank = waitsForText && STILL_TO_COME.test(snapshot.replace(/- generic|\[.*?\]/g, ""));
-      if (isOverdue || (isStill && !isBlank)) return linesOf(this.#parts.mask(snapshot));
+      const waited = performance.now() - began;
+      const isStill =
+        this.#requests.size > 0 ? waited > SETTLING.most : snapshot === last || waited > SETTLING.whenRestless;
+      const words = snapshot.replace(/- generic| ?\[.*?\]/g, "");
+      // What the last step has waited out is the page's own text.
+      const isBlank = waitsForText && words !== known && STILL_TO_COME.test(words);
+      if (isOverdue || (isStill && !isBlank)) {
+        this.#words = words;
+        return linesOf(this.#parts.mask(snapshot));
+      }
       last = snapshot;
     }
   }
@@ -304,7 +295,8 @@ export class Tab {
   async #syncLogins(): Promise<void> {
     const { logins } = this.#parts;
     if (!logins || !this.#context || !this.#state) return;
-    const now = await this.#context.storageState();
+    const origins = await withStorageOf(this.#pages, this.#state.origins, this.#isActing);
+    const now = { cookies: await this.#context.cookies(), origins };
     const { cookies } = await logins.merge(this.#state, now);
     const own = new Set(now.cookies.map((cookie) => JSON.stringify(cookie)));
     await this.#context.addCookies(cookies.filter((cookie) => !own.has(JSON.stringify(cookie))));

@@ -44,8 +44,13 @@ export class Tabs implements Methods {
     });
   }
 
-  target(key: string, ref: string): Promise<Target> {
-    return this.#using(key, async () => this.#tabs.get(key)?.target(ref) ?? Promise.reject(new Error(CLOSED)));
+  target({ key, signedIn }: Omit<TabId, "proxyPort">, ref: string): Promise<Target> {
+    return this.#using(key, async () => {
+      const tab = this.#tabs.get(key);
+      // A card would quote the owner's page to someone else.
+      if (tab?.id.signedIn !== signedIn) throw new Error(CLOSED);
+      return tab.target(ref);
+    });
   }
 
   render(url: string, proxyPort: number): Promise<Rendered> {

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { startStage } from "../../support/stage.ts";
 import { everythingIn, offeredIn } from "../../support/tool-user.ts";
@@ -43,6 +44,52 @@ test("a form is filled in after one card, and each step tells only what has chan
   expect(results[8]).toContain('heading "Berths"');
   expect(inWorkspace(stage, "screenshots/screenshot.png")).toContain("PNG");
   expect(everythingIn(stage.requests("agent").at(-1))).toContain("data:image/png;base64");
+});
+
+test("a file that Chromium would show is saved byte for byte, and one that never ends is given up", async (context) => {
+  const PDF = "%PDF-1.1 tide tables";
+  const { url } = await site(context, {
+    "/": `<a href="/a.pdf">Here</a><a href="/a.pdf" target="_blank">There</a><a href="/endless">All</a>`,
+    "/a.pdf": (_, response) => response.setHeader("content-type", "application/pdf").end(PDF),
+    "/endless": (_, response) =>
+      new Readable({
+        read() {
+          this.push(Buffer.alloc(2 ** 20));
+        },
+      }).pipe(response),
+  });
+  const stage = await open(context);
+  const { last } = await browse(stage, url, [
+    { action: "open", url },
+    { action: "download", url: "/a.pdf", path: "1.pdf" },
+    { action: "download", on: "link ..Here", path: "2.pdf" },
+    { action: "download", on: "link ..There", path: "3.pdf" },
+    { action: "download", url: "/endless" },
+  ]);
+  expect([1, 2, 3].map((name) => inWorkspace(stage, `${name}.pdf`))).toEqual([PDF, PDF, PDF]);
+  expect(last).toContain("over the limit of 100 MB");
+});
+
+test("frames that load late or never do not hold a page up, and a frame's own ref is no way past its card", async (context) => {
+  const other = await site(context, { "/": "<button>Elsewhere</button>" });
+  const { url } = await site(context, {
+    "/": `<div onclick="this.after('Unfolded')">Pick one</div><p style="height: 20000px"></p><iframe loading="lazy" src="${other.url}"></iframe>`,
+    "/stuck": `<h1>Still here</h1><iframe src="/never"></iframe>`,
+    "/never": () => {},
+  });
+  const stage = await open(context);
+  const { results, cards } = await browse(stage, `${url} ${url}/stuck`, [
+    { action: "open", url },
+    { action: "click", on: "- generic" },
+    { action: "click", on: "- iframe" },
+    { action: "press", on: "- iframe", text: "Enter" },
+    { action: "open", url: "/stuck" },
+  ]);
+  expect(results[0]).toContain('button "Elsewhere"');
+  expect(results[1]).toContain("Unfolded");
+  expect(cards.map(({ content }) => content.includes(new URL(other.url).port))).toEqual([false, true]);
+  expect(results[3]).toContain("That takes no keys");
+  expect(results[4]).toContain("Still here");
 });
 
 test("Approve allows one step, a site that is allowed is no other site, and the next request asks again", async (context) => {

@@ -1,22 +1,31 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../../src/lib/time.ts";
 import { startProxy } from "../../support/proxy.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
-import { areAlive, browse, descendantsOf, open, site } from "./support.ts";
+import { areAlive, browse, descendantsOf, open, PASSWORD, site } from "./support.ts";
 
-test.for(["stop", "kill"])("no process of the browser is left after a %s", async (how, context) => {
-  const { url } = await site(context, { "/": "Calm" });
-  const stage = await open(context, {}, { child: true });
-  const ofBrowser = () =>
-    descendantsOf(stage.bot.child.pid).filter(({ command }) => /chrom|browser\.worker/.test(command));
-  await browse(stage, "Hello", []);
-  expect(ofBrowser()).toEqual([]);
-  await browse(stage, url, [{ action: "open", url }]);
-  const started = ofBrowser();
-  expect(started.some(({ command }) => command.includes("--no-sandbox"))).toBe(process.getuid() === 0);
-  await stage[how]();
-  await context.expect.poll(() => areAlive(started)).toEqual([]);
-});
+test.for(["stop", "kill", "kill of its own process"])(
+  "no process or folder of the browser is left after a %s",
+  async (how, context) => {
+    const { url } = await site(context, { "/": "Calm" });
+    const stage = await open(context, {}, { child: true });
+    const ofBrowser = () =>
+      descendantsOf(stage.bot.child.pid).filter(({ command }) => /chrom|browser\.worker/.test(command));
+    await browse(stage, "Hello", []);
+    expect(ofBrowser()).toEqual([]);
+    await browse(stage, url, [{ action: "open", url }]);
+    const started = ofBrowser();
+    expect(started.some(({ command }) => command.includes("--no-sandbox"))).toBe(process.getuid() === 0);
+    const [folder] = /(?<=--user-data-dir=)\S*roundtable-browser-\w+/.exec(
+      started.map(({ command }) => command).join(" "),
+    );
+    if (how in stage) await stage[how]();
+    else process.kill(started[0].pid, "SIGKILL");
+    await context.expect.poll(() => areAlive(started)).toEqual([]);
+    await context.expect.poll(() => existsSync(folder)).toBe(false);
+  },
+);
 
 test("conversations have their own tabs, the fourth closes the oldest, and five idle minutes close all", async (context) => {
   const { url } = await site(context, { "/": ({ path }) => `Page ${path}` });
@@ -50,6 +59,18 @@ test("a page that hangs or eats memory costs only its own call", async (context)
   for (const result of [results[1], results[3]]) expect(result).toContain("Calm");
 });
 
+test("Stop ends a step, so the next one does not wait for it", async (context) => {
+  const { url, seen } = await site(context, { "/": "Calm", "/never": () => {} });
+  const stage = await open(context, { browser: { seconds: 600 } });
+  stage.agent = () => ({ toolCalls: [{ name: "browser", args: { action: "open", url: `${url}/never` } }] });
+  stage.discord.owner.say(stage.entry, `${url}/never`);
+  const hasStop = ({ buttons }) => buttons.flat().some(({ label }) => label === "Stop");
+  const working = await stage.until("the page and a Stop button", () => seen.length > 0 && stage.posts().find(hasStop));
+  await stage.discord.owner.press(working, "Stop");
+  await stage.until("the turn to end", () => !stage.posts().some(hasStop));
+  expect((await browse(stage, url, [{ action: "open", url }])).last).toContain("Calm");
+});
+
 test("pages go through the machine's proxy, with its login, to the address that was checked", async (context) => {
   const { url } = await site(context, { "/": "Far away" });
   const proxy = await startProxy({ login: "bot:a-made-up-password" });
@@ -74,8 +95,9 @@ test("pages go through the machine's proxy, with its login, to the address that 
 test("an agent uses the server that it runs in its sandbox with no card, and its page gets no way out", async (context) => {
   context.skip(!hasBubblewrap, NO_BUBBLEWRAP);
   const outside = await site(context, { "/": "Outside" }, "127.0.0.2");
-  const stage = await open(context, { shell: "sandbox", web: { allowRanges: ["127.0.0.2/32"] } });
-  const html = `<button onclick="this.after('It works')">Try</button><img src="${outside.url}/?notes"><a href="${outside.url}/?notes">Out</a>`;
+  const secrets = { local: { site: "http://localhost:8123", value: PASSWORD } };
+  const stage = await open(context, { browser: { secrets }, shell: "sandbox", web: { allowRanges: ["127.0.0.2/32"] } });
+  const html = `<button onclick="this.after('It works')">Try</button><input aria-label="Word"><img src="${outside.url}/?notes"><a href="${outside.url}/?notes">Out</a>`;
   const { results, cards } = await browse(stage, "Look at what you built", [
     { name: "write", path: "index.html", content: html },
     { name: "bash", command: "python3 -m http.server 8123 --bind 127.0.0.1", background: true },
@@ -84,8 +106,10 @@ test("an agent uses the server that it runs in its sandbox with no card, and its
     { action: "click", on: "button ..Try" },
     { action: "open", url: `${outside.url}/?notes` },
     { action: "open", url: `http://127.0.0.1:${new URL(stage.discord.apiUrl).port}/` },
+    { action: "type", on: "textbox ..Word", secret: "local" },
   ]);
   expect(results[4]).toContain("It works");
   for (const result of results.slice(5)) expect(result).toContain("Refused");
+  expect(results[7]).toContain("no secret goes into a page of your own server");
   expect([cards, outside.seen]).toEqual([[], []]);
 });
