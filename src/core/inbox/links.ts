@@ -20,10 +20,14 @@ export function pagesAndPartsOf(written: string[]): string[] {
   return [...pagesOf(written), ...parts];
 }
 
-/** As `linksIn` with links to parts, and for a link without a scheme, such as example.com/a, both that it could mean. */
+export function pagesAndPartsIn(text: string): string[] {
+  return pagesAndPartsOf(readingsOf(text));
+}
+
+/** As `pagesAndPartsIn`, and for a link without a scheme, such as example.com/a, both that it could mean. */
 export function linksWritten(text: string): string[] {
   const bare = text.match(BARE_LINK) ?? [];
-  return pagesAndPartsOf([text, ...bare.map((link) => `https://${link} http://${link}`)].flatMap(readingsOf));
+  return [text, ...bare.map((link) => `https://${link} http://${link}`)].flatMap(pagesAndPartsIn);
 }
 
 /** The pages that a text links to. */

@@ -14,7 +14,7 @@ export async function actionOf(
   core: Core<"chat" | "workspace" | "team">,
   args: Args,
   call: Call,
-  url?: string,
+  { url, isOwnServer }: { url?: string; isOwnServer?: boolean },
 ): Promise<Action> {
   const { action } = args;
   const need = <Value>(value: Value | undefined, what: string): Value => {
@@ -31,6 +31,8 @@ export async function actionOf(
     case "click":
       return { action, ref: ref() };
     case "type":
+      // A server in the sandbox can take the port of a secret's site.
+      if (args.secret && isOwnServer) throw new Error("Refused: no secret goes into a page of your own server.");
       return {
         action,
         ref: ref(),

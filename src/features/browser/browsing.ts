@@ -51,11 +51,8 @@ export class Browsing {
     const [verb, ref] = [ACTS[args.action], refIn(args)];
     if (!verb || !ref || (args.action === "download" && args.url)) return undefined;
     // What is bound to fail is not worth a card.
-    const action = await actionOf(this.#core, args, call);
     const isOwnServer = this.#places.get(id)?.isOwnServer;
-    // A server in the sandbox can take the port of a secret's site.
-    if (isOwnServer && action.action === "type" && action.origin)
-      throw new Error("Refused: no secret goes into a page of your own server.");
+    const action = await actionOf(this.#core, args, call, { isOwnServer });
     const target = await this.#target(ref, call);
     const { origin, label } = target;
     if (action.action === "type" && action.origin && action.origin !== origin)
@@ -76,8 +73,8 @@ export class Browsing {
     const key = turn.conversation.id;
     const wanted =
       ["open", "download"].includes(args.action) && args.url ? await this.#admit(args.url, call) : undefined;
-    const action = await actionOf(this.#core, args, call, wanted?.url);
     const { isOwnServer } = wanted ?? this.#places.get(key) ?? {};
+    const action = await actionOf(this.#core, args, call, { url: wanted?.url, isOwnServer });
     if (isOwnServer === undefined) throw new Error("No page is open. Open one first.");
     if (args.action === "screenshot" && args.path && !/\.png$/i.test(args.path))
       throw new Error("A screenshot is a PNG, so path must end in .png.");

@@ -1,3 +1,5 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { startStage } from "../../support/stage.ts";
@@ -135,9 +137,14 @@ test("a long page comes in parts, and scrolling reaches all of it", async (conte
 
 test("only links that were given open, and nothing private is reached by any route", async (context) => {
   const inner = await site(context, { "/": "Inner" }, "127.0.0.2");
+  const udp = createSocket("udp4", () => inner.seen.push("a datagram")).bind(0, "127.0.0.2");
+  await once(udp, "listening");
+  context.onTestFinished(() => void udp.close());
+  const call = `const call = new RTCPeerConnection({ iceServers: [{ urls: "stun:127.0.0.2:${udp.address().port}" }] });
+    call.createDataChannel("data"); call.setLocalDescription()`;
   const ws = inner.url.replace("http", "ws");
   const outer = await site(context, {
-    "/": `<a href="/next#part">Next</a><img src="${inner.url}"><script>new WebSocket("${ws}"); new WebSocket("/live"); fetch("${inner.url}")</script>`,
+    "/": `<a href="/next#part">Next</a><img src="${inner.url}"><script>new WebSocket("${ws}"); new WebSocket("/live"); fetch("${inner.url}"); ${call}</script>`,
     "/next": "<script>document.write('At ' + location.hash)</script>",
     "/away": (_, response) => response.writeHead(302, { location: inner.url }).end(),
   });
@@ -200,7 +207,9 @@ test("web_read and research read a page that its script writes, and otherwise sa
     "/closed": (_, response) => response.writeHead(403).end("No bots."),
   });
   const stage = await open(context);
-  stage.worker = ({ toolResult }) => (toolResult ? "Read." : { toolCalls: [{ name: "fetch_content", args: { url } }] });
+  const fetches = [{ url }, { urls: [`${url}/app#/tides`, `${url}/app#/notes`] }];
+  stage.worker = () =>
+    fetches.length > 0 ? { toolCalls: [{ name: "fetch_content", args: fetches.shift() }] } : "Read.";
   const reads = ["", "/login", "/closed", "/app#/tides"].map((path) => ({ name: "web_read", url: url + path }));
   const research = { name: "delegate_task", title: "Tides", task: `Read ${url}` };
   const { results } = await browse(stage, reads.map(({ url }) => url.replace("http://", "")).join(" "), [
@@ -212,10 +221,12 @@ test("web_read and research read a page that its script writes, and otherwise sa
   expect(results[1]).toContain("it needs a login");
   expect(results[2]).toContain("the site refused the bot (HTTP 403)");
   expect(results.slice(3, 5)).toEqual([expect.stringContaining("At #/tides."), expect.stringContaining("At .")]);
-  const read = await stage.until("the worker's page", () =>
-    stage.requests("worker").find(({ toolResult }) => toolResult),
+  const [, page, parts] = await stage.until(
+    "the worker's pages",
+    () => stage.requests("worker")[2] && stage.requests("worker"),
   );
-  expect(read.toolResult).toContain("High water at 42");
+  expect(page.toolResult).toContain("High water at 42");
+  expect(parts.toolResult.match(/^At .*/gm)).toEqual(["At #/tides.", "At ."]);
 });
 
 test("with no browser the tool is not offered, and web_read and doctor say how to get one", async (context) => {

@@ -1,7 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempDisposableSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../../src/lib/time.ts";
-import { startProxy } from "../../support/proxy.ts";
+import { makeCertificate, startProxy } from "../../support/proxy.ts";
 import { hasBubblewrap, NO_BUBBLEWRAP } from "../workspace/project.ts";
 import { areAlive, browse, descendantsOf, open, PASSWORD, site } from "./support.ts";
 
@@ -73,11 +75,13 @@ test("Stop ends a step, so the next one does not wait for it", async (context) =
 
 test("pages go through the machine's proxy, with its login, to the address that was checked", async (context) => {
   const { url } = await site(context, { "/": "Far away" });
-  const proxy = await startProxy({ login: "bot:a-made-up-password" });
+  using folder = mkdtempDisposableSync(join(tmpdir(), "roundtable-proxy-"));
+  const certificate = makeCertificate(folder.path, ["far.test"]);
+  const proxy = await startProxy({ login: "bot:a-made-up-password", certificate });
   context.onTestFinished(() => proxy.close());
   proxy.hosts.set("192.0.2.7", url);
   const stage = await open(context, {}, { child: true, env: { HTTP_PROXY: proxy.url } });
-  const urls = ["http://192.0.2.7/", "https://wiki.internal/", "http://192.0.2.8/"];
+  const urls = ["http://192.0.2.7/", "https://wiki.internal/", "http://192.0.2.8/", "https://192.0.2.7/"];
   const { results } = await browse(
     stage,
     urls.join(" "),
@@ -86,9 +90,11 @@ test("pages go through the machine's proxy, with its login, to the address that 
   expect(results[0]).toContain("Far away");
   expect(results[1]).toContain("a private name");
   expect(results[2]).toContain("answered 403");
+  expect(results[3]).toContain("its certificate is self-signed");
   expect([...proxy.asked].filter((each) => /192|wiki/.test(each))).toEqual([
     "CONNECT 192.0.2.7:80",
     "CONNECT 192.0.2.8:80",
+    "CONNECT 192.0.2.7:443",
   ]);
 });
 

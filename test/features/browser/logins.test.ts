@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { decode } from "fast-png";
 import { expect, test } from "vitest";
+import { freePort } from "../../support/ports.ts";
 import { everythingIn } from "../../support/tool-user.ts";
 import { inWorkspace } from "../../support/workspace.ts";
 import { browse, open, PASSWORD, site } from "./support.ts";
@@ -22,7 +23,15 @@ function harbour(context) {
 
 test("a login lasts across a kill, is the owner's alone, and its secret reaches only the site", async (context) => {
   const { url } = await harbour(context);
-  const stage = await open(context, { ...secretFor(url), toolTiers: { browser: "member" } }, { child: true });
+  const [port, triggers] = [
+    await freePort(),
+    { alerts: { agent: "coordinator", tier: "owner", secret: "for-the-trigger" } },
+  ];
+  const stage = await open(
+    context,
+    { ...secretFor(url), toolTiers: { browser: "member" }, triggers },
+    { child: true, port },
+  );
   const home = { action: "open", url };
   const { last } = await browse(stage, url, [home, typeIt, { action: "click", on: "button ..Enter" }]);
   expect(last).toMatch(/Welcome aboard.*You typed \[secret\]/s);
@@ -42,6 +51,17 @@ test("a login lasts across a kill, is the owner's alone, and its secret reaches 
   expect(results[1]).toContain('textbox "Password"');
   expect(results[2]).toContain("only in the owner's turns");
   expect(everythingIn(stage.requests("agent").at(-1))).not.toMatch(/berth is 19|data:image/);
+
+  const headers = { authorization: "Bearer for-the-trigger" };
+  const trigger = {
+    say: (_, body) => fetch(`http://127.0.0.1:${port}/hooks/alerts`, { method: "POST", headers, body }),
+  };
+  const woken = await browse(stage, url, [home, typeIt], { as: trigger });
+  expect(woken.results).toEqual([
+    expect.stringContaining('textbox "Password"'),
+    expect.stringContaining("only in the owner's turns"),
+  ]);
+  expect(everythingIn(stage.requests("agent").at(-1))).not.toContain("berth is 19");
 });
 
 test("a secret is not typed on another site, in its frame, or where it would be published", async (context) => {
