@@ -35,7 +35,7 @@ test("doctor passes on a .env saved on Windows, and only reads, before and after
       .checks.map(({ name }) => name)
       .join(", "),
   ).toBe(
-    "Node, config, .env, database, model, model login, judge model, worker model, web search, settings, shell, skills, voice, Discord token, Discord server, Message Content intent, owner, permissions",
+    "Node, config, .env, database, model, model login, judge model, worker model, web search, browser, settings, shell, skills, voice, Discord token, Discord server, Message Content intent, owner, permissions",
   );
   expect(filesOf(stage)).toEqual(untouched);
   expect(discord.requests.filter(({ line }) => !line.startsWith("GET "))).toEqual([]);

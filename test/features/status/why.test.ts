@@ -55,7 +55,7 @@ test("why names who was picked in a group, and gives the reason and the fix for 
   bob.say(desk, "let me in");
   await context.expect
     .poll(() => whyIn(desk), { timeout: 30_000 })
-    .toMatch(/No answer.*has no access.*under access in the config/);
+    .toMatch(/No answer.*has no access.*under access in the settings/);
   expect(await whyIn(stage.discord.createChannel("lounge"))).toMatch(/not an agent's channel.*entry channel/);
   await coordinate("archive", { name: "scout" });
   expect(await whyIn(await channelNamed("scout"))).toMatch(/archived/);
