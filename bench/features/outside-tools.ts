@@ -61,7 +61,8 @@ export const outsideTools: Record<string, ToolCase> = {
   },
   "web_read, a page that needs scripts": {
     args(site) {
-      const script = `<script>document.write(${JSON.stringify(site.texts.html(site.pick(5000, 1e6)))})</script>`;
+      const html = Buffer.from(site.texts.html(site.pick(5000, 1e6))).toString("base64");
+      const script = `<script>document.write(atob("${html}"))</script>`;
       return { url: site.services.serve(`/${site.newName()}`, "text/html", `<html><body>${script}</body></html>`) };
     },
     gives: /<rt:page.{3000}/s,
