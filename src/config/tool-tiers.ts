@@ -13,3 +13,8 @@ export function tierOfTool(
     .sort(([a], [b]) => specific(b) - specific(a));
   return best?.[1] ?? tool.tier ?? "owner";
 }
+
+/** Whether the config's `hold` names a tool. */
+export function isHeld({ name }: { name: string }, hold: string[]): boolean {
+  return hold.some((pattern) => fits(name, pattern));
+}

@@ -31,10 +31,15 @@ export class WebAccess {
     this.client = lazy(async () => (await import("../pi/web/web.ts")).openWeb(config, render));
   }
 
+  /** Whether a link, exactly as it is, has been there before in the turn's work. */
+  isGiven(link: string, { conversation, plan }: Turn): Promise<boolean> {
+    return this.links.has(scopesOf(conversation.id, plan.context), link);
+  }
+
   /** The page that is meant. Throws unless the turn may open it. */
-  async admit(url: string, { conversation, plan }: Turn): Promise<string> {
+  async admit(url: string, turn: Turn): Promise<string> {
     const page = pageOf(/^[a-z]+:\/\//i.test(url.trim()) ? url : `https://${url.trim()}`);
-    if (!page || !(await this.links.has(scopesOf(conversation.id, plan.context), page))) throw new Error(NOT_KNOWN);
+    if (!page || !(await this.isGiven(page, turn))) throw new Error(NOT_KNOWN);
     return page;
   }
 
@@ -46,8 +51,7 @@ export class WebAccess {
     const url = await this.admit(written, turn);
     // A page's scripts can read what follows the #, so that must have been given too. An app's route is often there.
     const part = url + (/#.+/.exec(written.trim())?.[0] ?? "");
-    const isGiven =
-      part !== url && (await this.links.has(scopesOf(turn.conversation.id, turn.plan.context), new URL(part).href));
+    const isGiven = part !== url && (await this.isGiven(new URL(part).href, turn));
     // Before the reading, since a failure quotes the server too.
     turn.distrust();
     return { url, text: await (await this.client()).read(isGiven ? part : url, signal, turn.conversation.id) };

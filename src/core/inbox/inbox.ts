@@ -5,6 +5,7 @@ import type { Input } from "./input.ts";
 /** Members that a message picked speak before anything newer; a word passed between agents waits for people. */
 const RANKS = { first: 0, "in order": 1, last: 2, "after all": 3 } as const;
 const DROPPED = 0;
+const MOST_RECENT = 200;
 const MOST_TAKEN_TOGETHER = 50;
 
 export type Waiting = Input & { row: number };
@@ -36,6 +37,17 @@ export class Inbox {
       .where("key", "=", key)
       .executeTakeFirst();
     return row && { input: JSON.parse(row.input), waiting: row.turn === null, conversation: row.conversation };
+  }
+
+  /** The inputs that a conversation's latest turns took, newest first. Housekeeping may have emptied some. */
+  async recent(conversation: string): Promise<Partial<Input>[]> {
+    const taken = this.#store.db
+      .selectFrom("inbox")
+      .select("input")
+      .where("conversation", "=", conversation)
+      .where("turn", ">", 0);
+    const rows = await taken.orderBy("turn", "desc").orderBy("id", "desc").limit(MOST_RECENT).execute();
+    return rows.map(({ input }): Partial<Input> => JSON.parse(input)).filter(({ now }) => now !== "deleted");
   }
 
   async waitingAmong(keys: string[]): Promise<Set<string>> {

@@ -153,6 +153,11 @@ export function newContext(requestId: string, began: number): RequestContext {
   return { requestId, began };
 }
 
+/** A message of a guest's, or one that quotes someone without access. */
+export function isUntrustedMessage({ kind, context }: Input): boolean {
+  return kind === "message" && Boolean(context.untrusted);
+}
+
 /** For an input, a plan or a card. A row that housekeeping has emptied has no context. */
 export function isFromGuest({ context }: { context?: RequestContext }): boolean {
   return context?.ceiling === "guest";

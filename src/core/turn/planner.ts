@@ -7,7 +7,7 @@ import { resumedContext } from "../cards.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { anyMarked } from "../inbox/distrust.ts";
-import { distrusted, type Input } from "../inbox/input.ts";
+import { distrusted, type Input, isUntrustedMessage } from "../inbox/input.ts";
 import type { Verdict } from "../judge/question.ts";
 import { LEVEL_QUESTION } from "../models/level-question.ts";
 import { type Halt, type Plan, type Turn, wordsOf } from "../records/turn.ts";
@@ -97,10 +97,7 @@ export class Planner {
   async #decide(draft: Plan, turn: Turn, author: Speaker, considerations: Consideration[]): Promise<Plan> {
     let plan = await this.#answerCard(draft, author, considerations);
     const repliedTo = turn.inputs.flatMap(({ replyTo }) => replyTo ?? []);
-    if (
-      turn.inputs.some(({ kind, context }) => kind === "message" && context.untrusted) ||
-      (await anyMarked(this.#core.store, repliedTo))
-    )
+    if (turn.inputs.some(isUntrustedMessage) || (await anyMarked(this.#core.store, repliedTo)))
       plan = { ...plan, context: distrusted(plan.context) };
     const decisions: Decision[] = [];
     for (const { decide } of considerations) decisions.push((await decide?.(plan)) ?? {});

@@ -7,7 +7,7 @@ import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
 import { note } from "../inbox/envelope.ts";
 import type { Waiting } from "../inbox/inbox.ts";
-import { distrusted, type Input, type RequestContext } from "../inbox/input.ts";
+import { distrusted, type Input, isUntrustedMessage, type RequestContext } from "../inbox/input.ts";
 import { refreshMessages } from "../inbox/refresh.ts";
 import { originsOf } from "../origins.ts";
 import type { Attempt, Turn } from "../records/turn.ts";
@@ -67,7 +67,7 @@ export async function steer(
 
   const messages = await withFilesRead(core, features, turn, waiting);
   turn.adopt({ ...turn.plan, context: messages.filter(isHandOff).reduce(joinedBy, turn.plan.context) });
-  if (messages.some(({ kind, context }) => kind === "message" && context.untrusted)) turn.distrust();
+  if (messages.some(isUntrustedMessage)) turn.distrust();
   const { text, images } = passageOf(core, messages, attempt.person, window);
   const notes = [hasBegun && ARRIVED, hasOpenCards && NO_GO_AHEAD].filter(Boolean).join(" ");
   await add({ text: core.secrets.redact(notes ? `${text}\n${note(notes)}` : text), images });

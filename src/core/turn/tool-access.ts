@@ -1,9 +1,8 @@
 // Which tools an agent has, and what it is told when it calls another.
 import { COORDINATOR } from "../../config/names.ts";
 import type { Config } from "../../config/schema.ts";
-import { tierOfTool } from "../../config/tool-tiers.ts";
+import { isHeld, tierOfTool } from "../../config/tool-tiers.ts";
 import { reaches } from "../../lib/access.ts";
-import { fits } from "../../lib/text/words.ts";
 import { noSuchTool, toolNamed } from "../../pi/tool-names.ts";
 import type { Core } from "../core.ts";
 import type { Feature } from "../feature.ts";
@@ -28,8 +27,9 @@ export async function toolsOf(
   const own = distinct.filter(({ name, required }) => required || mayUse(agent, name));
   if (attempt.person.tier !== "guest") return own;
   // `toolTiers` can take a tool from guests, and give them none. Nor can they give a held call its go-ahead.
-  const isHeld = ({ name }: TurnTool): boolean => config.hold.some((pattern) => fits(name, pattern));
-  return own.filter((tool) => tool.tier === "guest" && tierOfTool(tool, config.toolTiers) === "guest" && !isHeld(tool));
+  return own.filter(
+    (tool) => tool.tier === "guest" && tierOfTool(tool, config.toolTiers) === "guest" && !isHeld(tool, config.hold),
+  );
 }
 
 /** For a call to a tool that the attempt does not have: who can make it, or else which names are near. */

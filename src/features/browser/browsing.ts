@@ -101,15 +101,13 @@ export class Browsing {
   }
 
   async #admit(written: string, { turn }: Call): Promise<{ url: string; isOwnServer: boolean }> {
-    const { conversation, plan } = turn;
-    const isKnown = (link: string): Promise<boolean> =>
-      this.#core.web.links.has(scopesOf(conversation.id, plan.context), link);
-    const readings = readingsOf(written.trim(), this.#places.get(conversation.id)?.bases);
+    const { web } = this.#core;
+    const readings = readingsOf(written.trim(), this.#places.get(turn.conversation.id)?.bases);
     if (readings.length === 0) throw new Error("Refused: only http and https addresses open.");
     for (const url of readings) {
       if (await isInSandbox(this.#core, turn, url)) return { url: url.href, isOwnServer: true };
-      if (!(await isKnown(pageOf(url.href) ?? ""))) continue;
-      if (url.hash && !(await isKnown(url.href)))
+      if (!(await web.isGiven(pageOf(url.href) ?? "", turn))) continue;
+      if (url.hash && !(await web.isGiven(url.href, turn)))
         throw new Error("Refused: nobody gave the part after the #. Open the page without it.");
       return { url: url.href, isOwnServer: false };
     }

@@ -1,9 +1,11 @@
 // A server that an agent has started in its sandbox. The agent wrote its pages, so they reach no more than its commands do.
+
 import type { Core } from "../../core/core.ts";
 import type { Turn } from "../../core/records/turn.ts";
 import type { Dial } from "../../lib/browser/gate.ts";
 import { allows, hostOf } from "../../lib/hosts.ts";
-import { dial, portOf } from "../../lib/net/dial.ts";
+import { dial } from "../../lib/net/dial.ts";
+import { portOf } from "../../lib/proxy/route.ts";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 

@@ -1,8 +1,8 @@
+import { isHeld } from "../../config/tool-tiers.ts";
 import { APPROVE_OR_DENY, type CardChoice } from "../../core/cards.ts";
 import type { Core } from "../../core/core.ts";
 import type { Feature } from "../../core/feature.ts";
 import type { Call, CheckedCall } from "../../core/tool.ts";
-import { fits } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Allowed } from "./allowed.ts";
 import { type HeldCall, type Hold, openHold } from "./card.ts";
@@ -28,7 +28,7 @@ export function holdGuard(core: Core<"chat">, allowed: Allowed): NonNullable<Fea
   async function usualReason(call: Call, { tool, args }: CheckedCall): Promise<string | undefined> {
     const rule = await tool.hold?.(args, call);
     if (rule) return rule === true ? "this tool asks for a go-ahead." : rule;
-    return config.hold.some((pattern) => fits(tool.name, pattern)) ? "the config holds this tool." : undefined;
+    return isHeld(tool, config.hold) ? "the config holds this tool." : undefined;
   }
 
   async function asHeld(call: Call, checked: CheckedCall): Promise<{ held: HeldCall; hosts: string[] } | undefined> {

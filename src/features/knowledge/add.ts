@@ -32,7 +32,6 @@ interface Addition {
 }
 
 const PATIENCE = 8 * SECOND;
-const MESSAGES_SEARCHED = 200;
 
 /** `wake` has the folders listed at once. */
 export async function add(
@@ -89,7 +88,7 @@ async function additionFrom(core: Parts, source: string, call: Call): Promise<Ad
     const bytes = await (await workspaceFor(core, call)).bytes(source, LARGEST_FILE);
     return { path: fileName(basename(source)), bytes, origin: "the workspace" };
   } catch (cause) {
-    const earlier = await fromAttachment(core, source, call, await earlierInputs(core, call));
+    const earlier = await fromAttachment(core, source, call, await core.inbox.recent(call.turn.conversation.id));
     if (earlier) return earlier;
     const why = explain(cause).replace(/\.?$/, ".");
     const known = "Give the name of a file attached here, a workspace path, or a link that starts with https://.";
@@ -113,18 +112,6 @@ async function fromLink({ web, secrets, calendar, clock }: Parts, link: string, 
     bytes: Buffer.from(secrets.redact(`From ${url}, on ${calendar.day(clock())}.\n\n${text}\n`)),
     origin: "the web",
   };
-}
-
-/** Newest first. */
-async function earlierInputs({ store }: Parts, { turn }: Call): Promise<Partial<Input>[]> {
-  const rows = store.db.selectFrom("inbox").select("input").where("conversation", "=", turn.conversation.id);
-  const recent = await rows
-    .where("turn", ">", 0)
-    .orderBy("turn", "desc")
-    .orderBy("id", "desc")
-    .limit(MESSAGES_SEARCHED)
-    .execute();
-  return recent.map(({ input }): Partial<Input> => JSON.parse(input)).filter(({ now }) => now !== "deleted");
 }
 
 /** The original if the workspace has it, and otherwise its text. */

@@ -4,7 +4,7 @@ import { defuse, tag } from "../../core/inbox/envelope.ts";
 import type { Call } from "../../core/tool.ts";
 import { billingOf } from "../../core/turn/billing.ts";
 import { excerpt } from "../../lib/text/search.ts";
-import { count, cut, takeWithin } from "../../lib/text/words.ts";
+import { count, cut, takeWithin, untorn } from "../../lib/text/words.ts";
 import type { ToolOutcome } from "../../pi/tools.ts";
 import type { Store } from "../../store/store.ts";
 import { collectionsFor, isFromTheWeb, pick } from "./collections.ts";
@@ -82,11 +82,12 @@ export async function read(
     const covering = around.filter(({ start, text }) => start + text.length > offset);
     const [first = last] = covering;
     const from = offset - first.start;
-    const portion = covering
-      .map(({ text }) => text)
-      .join("")
-      .slice(from, from + size)
-      .replace(/[\ud800-\udbff]$/, "");
+    const portion = untorn(
+      covering
+        .map(({ text }) => text)
+        .join("")
+        .slice(from, from + size),
+    );
     const end = offset + portion.length;
     const more = end < length ? `\n[Cut at character ${end} of ${length}. Read on with offset ${end}.]` : "";
     if (isFromTheWeb(path)) turn.distrust();

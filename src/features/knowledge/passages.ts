@@ -1,5 +1,5 @@
 // Cuts a document's text into the pieces that a search finds.
-import { brief, cut } from "../../lib/text/words.ts";
+import { brief, cut, untorn } from "../../lib/text/words.ts";
 
 export interface Passage {
   /** Where it starts in the text, in characters. */
@@ -74,5 +74,5 @@ function cutBefore(text: string, from: number, end: number): number {
     const last = [...window.matchAll(pattern)].at(-1);
     if (last && last.index > even / 2) return from + last.index + last[0].length;
   }
-  return from + window.replace(/[\ud800-\udbff]$/, "").length;
+  return from + untorn(window).length;
 }

@@ -9,7 +9,7 @@ import { applyChanges, BLOCK_SIZE, type Change, type Known } from "./blocks.ts";
 import { collectionsOf } from "./collections.ts";
 import { type File, filesOf } from "./files.ts";
 import { readDocument } from "./reading.ts";
-import { leftToRead } from "./status.ts";
+import { leftToRead, notRead } from "./status.ts";
 
 /** After this long, a round stores what it has read, and the folders are listed again. */
 const ROUND = 3 * SECOND;
@@ -127,7 +127,7 @@ export class Sync {
   async #read(file: File, old: Known | undefined): Promise<Change[]> {
     const { store, secrets, log } = this.#core;
     const now = await readDocument(file, { secrets, signal: this.#signal, known: old?.digest });
-    if (now?.problem) log.warn(`knowledge: ${keyOf(file)} was not read, because ${now.problem}.`);
+    if (now?.problem) log.warn(`knowledge: ${notRead(keyOf(file), now.problem)}`);
     if (now?.stamp === "") this.#failures.set(keyOf(file) + file.stamp, this.#failuresOf(file) + 1);
     if (now) return [{ old, now }];
     await store.db

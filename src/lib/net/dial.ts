@@ -2,13 +2,9 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { tunnelThrough } from "../proxy/install.ts";
-import { bare } from "../proxy/route.ts";
+import { bare, portOf } from "../proxy/route.ts";
 import { lookupOf, routeTo } from "./addresses.ts";
 import { hostnameOf } from "./pinned.ts";
-
-export function portOf({ port, protocol }: URL): number {
-  return Number(port || (protocol === "https:" ? 443 : 80));
-}
 
 /** A connection to a URL's server, within the rule on private addresses and by way of the proxy settings. */
 export async function dial(url: URL, allowRanges: readonly string[]): Promise<Duplex> {

@@ -8,9 +8,13 @@ const THIS_MACHINE = ["localhost", "127.0.0.0/8", "::1", "0.0.0.0", "::"];
 export function proxyFor({ http, https, direct }: Proxies, url: URL): URL | undefined {
   const secure = url.protocol === "https:";
   const host = bare(url.hostname);
-  const port = url.port || (secure ? "443" : "80");
+  const port = String(portOf(url));
   if ([...THIS_MACHINE, ...direct].some((entry) => covers(entry, host, port))) return undefined;
   return secure ? https : http;
+}
+
+export function portOf({ port, protocol }: URL): number {
+  return Number(port || (protocol === "https:" ? 443 : 80));
 }
 
 /** A host without the brackets of an IPv6 address or a name's final dot. */

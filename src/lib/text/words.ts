@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 
 /** At most `limit` UTF-16 units, with no surrogate pair torn. */
 export function cut(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  return text.length <= limit ? text : `${untorn(text.slice(0, limit - 1))}…`;
 }
 
 /** Keeps both ends, where a long message says what it is about and what it asks. */
@@ -101,4 +101,9 @@ export function columns(rows: string[][], flushRight: number[] = []): string {
   const pad = (cell: string, column: number): string =>
     flushRight.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** A slice without the half of a character at its end. */
+export function untorn(slice: string): string {
+  return slice.replace(/[\ud800-\udbff]$/, "");
 }

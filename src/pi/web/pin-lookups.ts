@@ -1,6 +1,7 @@
 import dns, { type LookupAddress } from "node:dns";
 import { syncBuiltinESMExports } from "node:module";
 import type { LookupFunction } from "node:net";
+import { lookupOf } from "../../lib/net/addresses.ts";
 
 /**
  * The package checks a name's addresses, and fetch then looks the name up again, when its server may give a private
@@ -18,9 +19,9 @@ export function pinLookups(): void {
     return answer;
   }
 
-  const forSockets: LookupFunction = (hostname, { all }, done) => {
+  const forSockets: LookupFunction = (hostname, options, done) => {
     addressesOf(hostname).then(
-      (addresses) => (all ? done(null, addresses) : done(null, addresses[0]?.address ?? "", addresses[0]?.family)),
+      (addresses) => lookupOf(addresses)(hostname, options, done),
       (error) => done(error, []),
     );
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { schemaOf } from "../../lib/json-schema.ts";
 import { explain } from "../../lib/problem.ts";
-import { cut } from "../../lib/text/words.ts";
+import { cut, untorn } from "../../lib/text/words.ts";
 import type { ToolSpec } from "../tools.ts";
 import { type Render, readPage } from "./requests.ts";
 import type { Searches } from "./searches.ts";
@@ -106,7 +106,7 @@ export function excerpt(page: string, offset: number, room: number): { text: str
   if (offset > page.length)
     throw new Error(`offset ${offset} is past the end: the page has ${page.length} characters.`);
   if (offset + room >= page.length) return { text: page.slice(offset).toWellFormed() };
-  const shown = page.slice(offset, offset + room).replace(/[\ud800-\udbff]$/, "");
+  const shown = untorn(page.slice(offset, offset + room));
   const next = offset + shown.length;
   return { text: `${shown.toWellFormed()}\n\n[Characters ${offset} to ${next} of ${page.length}.]`, next };
 }

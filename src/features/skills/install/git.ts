@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { join } from "node:path";
 import { type GitOptions, runGit } from "../../../lib/git/run.ts";
 import type { Route } from "../../../lib/net/addresses.ts";
-import { bare } from "../../../lib/proxy/route.ts";
+import { bare, portOf } from "../../../lib/proxy/route.ts";
 import { brief } from "../../../lib/text/words.ts";
 import { type Entry, MOST_DOWNLOADED_MB, type Source } from "./folder.ts";
 
@@ -24,9 +24,8 @@ export function alongRoute({ url, addresses, proxy }: Route): GitOptions {
   const isNamed = !isIP(bare(url.hostname));
   if (proxy && isNamed && url.protocol === "http:")
     throw new Error("Behind a proxy, a repository needs its https:// address.");
-  const port = url.port || (url.protocol === "https:" ? 443 : 80);
   const pins = addresses.map(({ address, family }) => (family === 6 ? `[${address}]` : address));
-  const pinned = isNamed && !proxy && { "http.curloptResolve": `${url.hostname}:${port}:${pins.join()}` };
+  const pinned = isNamed && !proxy && { "http.curloptResolve": `${url.hostname}:${portOf(url)}:${pins.join()}` };
   return {
     settings: { "http.followRedirects": "false", "http.proxy": proxy?.href ?? "", ...pinned },
     env: { GIT_ALLOW_PROTOCOL: "http:https" },

@@ -19,7 +19,6 @@ import { isZip, zipSource } from "./zip.ts";
 
 type Parts = Core<"chat" | "workspace" | "team">;
 
-const MESSAGES_SEARCHED = 200;
 const WHAT_TO_GIVE =
   "Give a link to a git repository or a zip, the name of a zip attached here, or a zip's workspace path.";
 
@@ -33,7 +32,7 @@ export async function sourceAt(
   const { config, workspaces } = core;
   const { workDir } = workspaces.of(call.turn.conversation.scope);
   if (/^https?:\/\//i.test(written)) return fromLink(core, written, call, scratch, signal);
-  const inputs = await recentInputs(core, call);
+  const inputs = await core.inbox.recent(call.turn.conversation.id);
   const attached = await attachedZip(core, inputs, written, call);
   if (attached) return zipSource(attached);
   if (/^[\w-]+(\.[\w-]+)+(:\d+)?\//.test(written) && !existsSync(resolve(workDir, written)))
@@ -100,17 +99,6 @@ async function fromLink(
   if (isZip(bytes)) return zipSource(bytes);
   const answer = status === 200 ? "" : ` (the server answered ${status})`;
   throw new Error(`That link is neither a public git repository nor a zip${answer}. ${WHAT_TO_GIVE}`);
-}
-
-/** Newest first. */
-async function recentInputs({ store }: Parts, { turn }: Call): Promise<Partial<Input>[]> {
-  const taken = store.db
-    .selectFrom("inbox")
-    .select("input")
-    .where("conversation", "=", turn.conversation.id)
-    .where("turn", ">", 0);
-  const rows = await taken.orderBy("turn", "desc").orderBy("id", "desc").limit(MESSAGES_SEARCHED).execute();
-  return rows.map(({ input }): Partial<Input> => JSON.parse(input)).filter(({ now }) => now !== "deleted");
 }
 
 async function attachedZip(

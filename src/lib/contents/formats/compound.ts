@@ -1,7 +1,15 @@
 // Office's old container holds .doc, .xls, .ppt and .msg files, and wraps any newer file that has a password.
 import { CFB } from "@e965/xlsx";
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, damaged, locked, type ReadInner, type Source, unreadable } from "./format.ts";
+import {
+  bytesOf,
+  type Contents,
+  damaged,
+  locked,
+  type Pictures,
+  type ReadInner,
+  type Source,
+  unreadable,
+} from "./format.ts";
 
 export async function read(source: Source, pictures: Pictures, readInner: ReadInner): Promise<Contents> {
   const bytes = await bytesOf(source);

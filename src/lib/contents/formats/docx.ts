@@ -1,6 +1,5 @@
 import { Archive } from "../../files/archive.ts";
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, type Source } from "./format.ts";
+import { bytesOf, type Contents, type Pictures, type Source } from "./format.ts";
 import { isOn, rolesIn, setting } from "./markup/docx-styles.ts";
 import { bounded, item, note } from "./markup/marks.ts";
 import {

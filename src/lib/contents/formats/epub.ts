@@ -1,7 +1,6 @@
 import { strFromU8 } from "fflate";
 import { Archive } from "../../files/archive.ts";
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, type Source } from "./format.ts";
+import { bytesOf, type Contents, type Pictures, type Source } from "./format.ts";
 import { classesIn } from "./markup/css.ts";
 import { asContents, textOfWhole } from "./office.ts";
 

@@ -1,7 +1,6 @@
 // OpenDocument texts, presentations and drawings.
 import { Archive } from "../../files/archive.ts";
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, type Source } from "./format.ts";
+import { bytesOf, type Contents, type Pictures, type Source } from "./format.ts";
 import { bounded, comment, item, note } from "./markup/marks.ts";
 import { type Level, nextLabel } from "./markup/numbering.ts";
 import { lookIn } from "./markup/odf-look.ts";

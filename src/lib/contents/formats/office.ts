@@ -2,8 +2,7 @@
 import { strToU8, zipSync } from "fflate";
 import { type OfficeParserAST, type OfficeParserConfig, parseOffice, type SupportedFileType } from "officeparser";
 import type { Archive } from "../../files/archive.ts";
-import type { Pictures } from "./format.ts";
-import { damaged, locked, type Text } from "./format.ts";
+import { damaged, locked, type Pictures, type Text } from "./format.ts";
 import { Markdown } from "./markup/markdown.ts";
 import { joined } from "./markup/marks.ts";
 import { childrenOf, type Element, type Node, xmlOf } from "./markup/xml.ts";

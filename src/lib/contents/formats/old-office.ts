@@ -3,8 +3,7 @@ import { readFile } from "node:fs/promises";
 import { type Block, type Document, type Inline, initSync, toDocument } from "@firecrawl/anydoc-wasm";
 import { lazy } from "../../async.ts";
 import { oneLine } from "../../text/words.ts";
-import type { Pictures } from "./format.ts";
-import { type Contents, damaged, locked } from "./format.ts";
+import { type Contents, damaged, locked, type Pictures } from "./format.ts";
 import { bounded, item, joined, link, note, type Run, runsText, table } from "./markup/marks.ts";
 import { numeral } from "./markup/numbering.ts";
 

@@ -1,6 +1,5 @@
 import { Archive } from "../../files/archive.ts";
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, type Source } from "./format.ts";
+import { bytesOf, type Contents, type Pictures, type Source } from "./format.ts";
 import { RUNS, runOf } from "./markup/drawing-text.ts";
 import { bounded, item, note, type Run, runsText } from "./markup/marks.ts";
 import { numeral } from "./markup/numbering.ts";

@@ -1,5 +1,4 @@
-import type { Pictures } from "./format.ts";
-import { bytesOf, type Contents, type Source } from "./format.ts";
+import { bytesOf, type Contents, type Pictures, type Source } from "./format.ts";
 import { joined, note } from "./markup/marks.ts";
 import { asContents, textOfWhole } from "./office.ts";
 

@@ -1,8 +1,7 @@
 // officeparser's own Markdown has HTML, base64 and escapes in it, and leaves out comments and what is hidden.
 import type { OfficeAttachment, OfficeContentNode, OfficeParserAST } from "officeparser";
 import { oneLine } from "../../../text/words.ts";
-import type { PictureMarks } from "./marks.ts";
-import { bounded, comment, item, joined, note, type Run, runsText, table } from "./marks.ts";
+import { bounded, comment, item, joined, note, type PictureMarks, type Run, runsText, table } from "./marks.ts";
 
 export type Node = OfficeContentNode;
 type Of<Type> = Extract<Node, { type: Type }>;

@@ -1,6 +1,5 @@
 import type { Archive } from "../../../files/archive.ts";
-import type { PictureMarks } from "../markup/marks.ts";
-import { bounded, type Look, note, styled } from "../markup/marks.ts";
+import { bounded, type Look, note, type PictureMarks, styled } from "../markup/marks.ts";
 import { lookIn } from "../markup/odf-look.ts";
 import {
   byAttribute,

@@ -1,7 +1,6 @@
 import type { Archive } from "../../../files/archive.ts";
 import { RUNS, runOf } from "../markup/drawing-text.ts";
-import type { PictureMarks } from "../markup/marks.ts";
-import { bounded, note, runsText } from "../markup/marks.ts";
+import { bounded, note, type PictureMarks, runsText } from "../markup/marks.ts";
 import {
   byAttribute,
   child,
