@@ -1,6 +1,6 @@
 // Puts the rows of data files into a spec, so that Vega loads nothing and they are checked like any others.
 import { explain } from "../../problem.ts";
-import { count, cut } from "../../text/words.ts";
+import { count, cut, oneLine } from "../../text/words.ts";
 import { isAmbiguous } from "./amounts.ts";
 import type { Cell } from "./cells.ts";
 import { fieldOf, isWorkbook, partsOf, type Spec, sourcesOf, splitUrl, valueAt } from "./chart-spec.ts";
@@ -121,7 +121,5 @@ function isExact(text: string): boolean {
 }
 
 function labelOf(cell: Cell | undefined): string {
-  return String(cell ?? "")
-    .replace(/\s+/g, " ")
-    .trim();
+  return oneLine(String(cell ?? ""));
 }
